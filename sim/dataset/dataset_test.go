@@ -1,0 +1,86 @@
+package dataset_test
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/dataset"
+)
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error, want one with %q", parts)
+	}
+	for _, part := range parts {
+		if !strings.Contains(err.Error(), part) {
+			t.Errorf("error %q lacks %q", err, part)
+		}
+	}
+}
+
+func modesOf(t *testing.T, s *dataset.Set) *dataset.Modes {
+	t.Helper()
+	m, err := s.Modes()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func TestTreeHasThePapersSingularValues(t *testing.T) {
+	ds := dataset.Tree(3)
+	m := modesOf(t, ds)
+	want := []float64{math.Sqrt(15), math.Sqrt(7), math.Sqrt(3), math.Sqrt(3), 1, 1, 1, 1}
+	if !floats.EqualApprox(m.S, want, 1e-12) {
+		t.Errorf("singular values are %v, want %v", m.S, want)
+	}
+	var y mat.Dense
+	y.Product(m.U, mat.NewDiagDense(8, m.S), m.V.T())
+	if !mat.EqualApprox(&y, ds.Y, 1e-12) {
+		t.Error("U S Vᵀ is not Y")
+	}
+	if petals := ds.Y.RawRowView(4); !floats.Equal(petals, []float64{0, 0, 1, 1, 0, 0, 0, 0}) {
+		t.Errorf("the fifth feature is %v, want the rose and the daisy", petals)
+	}
+}
+
+func TestModesLeaveOutZeros(t *testing.T) {
+	x := mat.NewDense(2, 4, []float64{-1, -1, 1, 1, -1, 1, -1, 1})
+	for rank, y := range [][]float64{{-1, 1, 1, -1, 1, -1, -1, 1}, {-1, -1, 1, 1, -2, -2, 2, 2}} {
+		if m := modesOf(t, &dataset.Set{X: x, Y: mat.NewDense(2, 4, y)}); len(m.S) != rank {
+			t.Errorf("singular values are %v, want %d of them", m.S, rank)
+		}
+	}
+}
+
+func TestNewCopies(t *testing.T) {
+	x := mat.NewDense(1, 2, []float64{1, 2})
+	ds, err := dataset.New(x, x)
+	if err != nil {
+		t.Fatal(err)
+	}
+	x.Zero()
+	ds.Clone().X.Zero()
+	if ds.X.At(0, 1) != 2 || ds.Y.At(0, 1) != 2 {
+		t.Error("the set shares memory with its argument or its clone")
+	}
+}
+
+func TestCheckNamesTheCause(t *testing.T) {
+	_, err := dataset.New(mat.NewDense(8, 3, nil), mat.NewDense(8, 5, nil))
+	wantError(t, err, "8×3", "8×5", "transpose")
+	_, err = dataset.New((*mat.Dense)(nil), nil)
+	wantError(t, err, "at least one number")
+	wantError(t, (*dataset.Set)(nil).Check(), "nil")
+
+	ds := dataset.Tree(2)
+	ds.Y.Set(3, 1, math.NaN())
+	wantError(t, ds.Check(), "Y.At(3, 1)", "NaN")
+	ds.Items = ds.Items[:3]
+	wantError(t, ds.Check(), "Items has 3 names", "4 columns")
+}
