@@ -1,0 +1,59 @@
+package display
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"image/png"
+)
+
+// The MIME types that a [Bundle] may hold.
+const (
+	MIMEText     = "text/plain"
+	MIMEHTML     = "text/html"
+	MIMEMarkdown = "text/markdown"
+	MIMELaTeX    = "text/latex"
+	MIMESVG      = "image/svg+xml"
+	MIMEPNG      = "image/png"
+	MIMEJSON     = "application/json"
+)
+
+// A Bundle is one value in each of the forms that a front end may choose from.
+// Both maps are keyed by MIME type, and encode to the JSON that Jupyter expects.
+// In a Bundle made by this package neither map is nil, and Data has plain text.
+type Bundle struct {
+	// Data holds strings, in base64 for PNG, and a json.RawMessage for JSON.
+	Data map[string]any `json:"data"`
+	// Metadata holds a picture's "width" and "height" in CSS pixels.
+	Metadata map[string]any `json:"metadata"`
+}
+
+// Text returns a Bundle that holds only plain text.
+func Text(s string) Bundle {
+	return Bundle{Data: map[string]any{MIMEText: s}, Metadata: map[string]any{}}
+}
+
+// String returns the bundle's plain text.
+func (b Bundle) String() string {
+	s, _ := b.Data[MIMEText].(string)
+	return s
+}
+
+// rich returns a Bundle of plain text and one other form.
+func rich(text, mime string, data any) Bundle {
+	b := Text(text)
+	b.Data[mime] = data
+	return b
+}
+
+// picture returns a Bundle for a PNG file that has density pixels to each CSS pixel.
+func picture(kind string, file []byte, density float64) (Bundle, error) {
+	size, err := png.DecodeConfig(bytes.NewReader(file))
+	if err != nil {
+		return Bundle{}, fmt.Errorf("display: %w", err)
+	}
+	width, height := max(1, int(float64(size.Width)/density)), max(1, int(float64(size.Height)/density))
+	b := rich(fmt.Sprintf("<%s, %d × %d>", kind, width, height), MIMEPNG, base64.StdEncoding.EncodeToString(file))
+	b.Metadata[MIMEPNG] = map[string]int{"width": width, "height": height}
+	return b, nil
+}

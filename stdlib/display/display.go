@@ -1,0 +1,133 @@
+// Package display shows values in a notebook.
+//
+// A cell's last expression is shown by itself. [Show] does the same anywhere in
+// a cell, and [HTML], [Markdown], [LaTeX], [SVG], [PNG] and [JSON] show content
+// that is in that form already. A [Handle] is an output that changes in place.
+// All of them are safe across goroutines. Outside a notebook they print plain text.
+//
+// A kernel implements [Frontend], and calls [Attach] around each cell.
+package display
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"sync"
+)
+
+// Show displays each value as if it were a cell's last expression.
+func Show(values ...any) {
+	for _, v := range values {
+		fresh.Show(v)
+	}
+}
+
+// HTML displays a fragment of HTML. It is not escaped.
+func HTML(source string) { fresh.HTML(source) }
+
+// Markdown displays Markdown, which may hold mathematics between dollar signs.
+func Markdown(source string) { fresh.Markdown(source) }
+
+// LaTeX displays LaTeX. Source with no delimiters of its own, such as `\eta x^2`, is set as an equation.
+func LaTeX(source string) { fresh.LaTeX(source) }
+
+// SVG displays an SVG document.
+func SVG(source string) { fresh.SVG(source) }
+
+// PNG displays the contents of a PNG file.
+func PNG(file []byte) error { return fresh.PNG(file) }
+
+// JSON displays v, encoded by encoding/json, as a tree that folds.
+// To show text that is JSON already, pass it as a json.RawMessage.
+func JSON(v any) error { return fresh.JSON(v) }
+
+// Clear removes the cell's output when its next output arrives, so that an animation does not flicker.
+func Clear() {
+	a := current()
+	a.progress.forget(func() { a.Clear(true) })
+}
+
+// Input asks the user for a line of text. It fails where nobody can answer, as under "rulelab run".
+func Input(prompt string) (string, error) {
+	a := current()
+	return a.Input(a.ctx, prompt, false)
+}
+
+// Password is like [Input], but what the user types is hidden.
+func Password(prompt string) (string, error) {
+	a := current()
+	return a.Input(a.ctx, prompt, true)
+}
+
+// A Handle is one output that changes in place. The first call of one of its
+// methods adds the output to the running cell. Each later call replaces it,
+// even from another cell. The zero value is ready for use.
+type Handle struct {
+	mu sync.Mutex
+	id string
+}
+
+// fresh, the nil Handle, adds a new output at every call.
+var fresh *Handle
+
+// NewHandle returns a Handle that shows v for now.
+func NewHandle(v any) *Handle {
+	h := new(Handle)
+	h.Show(v)
+	return h
+}
+
+// Show displays v as if it were a cell's last expression.
+func (h *Handle) Show(v any) { h.send(Of(v)) }
+
+// HTML is like the function [HTML].
+func (h *Handle) HTML(source string) { h.send(rich(clip(source), MIMEHTML, source)) }
+
+// Markdown is like the function [Markdown].
+func (h *Handle) Markdown(source string) { h.send(rich(clip(source), MIMEMarkdown, source)) }
+
+// LaTeX is like the function [LaTeX].
+func (h *Handle) LaTeX(source string) { h.send(rich(clip(source), MIMELaTeX, delimited(source))) }
+
+// SVG is like the function [SVG].
+func (h *Handle) SVG(source string) { h.send(rich("<SVG picture>", MIMESVG, source)) }
+
+// PNG is like the function [PNG].
+func (h *Handle) PNG(file []byte) error {
+	b, err := picture("PNG picture", file, 1)
+	if err != nil {
+		return err
+	}
+	h.send(b)
+	return nil
+}
+
+// JSON is like the function [JSON].
+func (h *Handle) JSON(v any) error {
+	text, err := json.Marshal(v)
+	if err != nil {
+		return fmt.Errorf("display: %w", err)
+	}
+	h.send(rich(clip(string(text)), MIMEJSON, json.RawMessage(text)))
+	return nil
+}
+
+func (h *Handle) send(b Bundle) {
+	if h == fresh {
+		current().Display(b, "")
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	place(current(), &h.id, b)
+}
+
+// place replaces the output named *id, or adds one and names it if *id is empty.
+func place(f Frontend, id *string, b Bundle) {
+	if *id != "" {
+		f.UpdateDisplay(b, *id)
+		return
+	}
+	*id = rand.Text()
+	f.Display(b, *id)
+}

@@ -1,0 +1,103 @@
+package display
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/png"
+	"maps"
+	"reflect"
+	"regexp"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+)
+
+// A Displayer chooses how it is shown.
+type Displayer interface {
+	// Display returns the value to show in the receiver's place, such as a figure or a [Bundle].
+	Display() any
+}
+
+// Of returns the forms in which v is shown. A value with no richer form is
+// shown as fmt.Print shows it, but with pointers followed and long parts left out.
+// A panic in one of v's own methods reaches the caller.
+func Of(v any) Bundle {
+	if d, ok := v.(Displayer); ok && !isNil(v) {
+		v = d.Display()
+	}
+	if isNil(v) {
+		return Text("<nil>")
+	}
+	b, err := bundle(v)
+	if err != nil {
+		return Text(fmt.Sprintf("<%T cannot be drawn: %v>", v, err))
+	}
+	return b
+}
+
+func bundle(v any) (Bundle, error) {
+	switch v := v.(type) {
+	case Bundle:
+		b := Text("")
+		maps.Copy(b.Data, v.Data)
+		maps.Copy(b.Metadata, v.Metadata)
+		return b, nil
+	case *plot.Plot:
+		return ofPlot(v)
+	case image.Rectangle, *image.Uniform: // images only in name
+	case image.Image:
+		return ofImage(v)
+	case mat.Matrix:
+		return matrixTable(v).bundle(), nil
+	}
+	return Text(plain(v)), nil
+}
+
+func isNil(v any) bool {
+	r := reflect.ValueOf(v)
+	return v == nil || r.Kind() == reflect.Pointer && r.IsNil()
+}
+
+// Plots are drawn with two pixels to each CSS pixel, which keeps them sharp on dense screens.
+const (
+	cssDPI      = 96
+	plotDensity = 2
+)
+
+func ofPlot(p *plot.Plot) (Bundle, error) {
+	canvas := vgimg.NewWith(vgimg.UseWH(5*vg.Inch, 3.5*vg.Inch), vgimg.UseDPI(cssDPI*plotDensity))
+	p.Draw(draw.New(canvas))
+	return encode("plot", canvas.Image(), plotDensity)
+}
+
+// maxPixels is the size of the largest image that is shown.
+const maxPixels = 64 << 20
+
+func ofImage(m image.Image) (Bundle, error) {
+	if size := m.Bounds().Size(); float64(size.X)*float64(size.Y) > maxPixels {
+		return Bundle{}, fmt.Errorf("%d × %d is more than %d megapixels", size.X, size.Y, maxPixels>>20)
+	}
+	return encode("image", m, 1)
+}
+
+func encode(kind string, m image.Image, density float64) (Bundle, error) {
+	var file bytes.Buffer
+	if err := png.Encode(&file, m); err != nil {
+		return Bundle{}, err
+	}
+	return picture(kind, file.Bytes(), density)
+}
+
+var mathDelimiter = regexp.MustCompile(`(^|[^\\])(\$|\\\[|\\\()|^\s*\\begin\{(equation|align|gather|multline|eqnarray)\*?\}`)
+
+// delimited makes an equation of LaTeX that has no mathematics marked in it.
+func delimited(latex string) string {
+	if mathDelimiter.MatchString(latex) {
+		return latex
+	}
+	return "$$" + latex + "$$"
+}

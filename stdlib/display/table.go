@@ -1,0 +1,138 @@
+package display
+
+import (
+	"fmt"
+	"html"
+	"math"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// A table larger than this shows its first and last rows and columns.
+const (
+	maxRows    = 40
+	maxColumns = 20
+)
+
+// A table has a label for each row and column. Only the cells that are shown are asked for.
+type table struct {
+	caption       string
+	rows, columns int
+	row, column   func(i int) string
+	cell          func(i, j int) string
+}
+
+func matrixTable(m mat.Matrix) table {
+	rows, columns := m.Dims()
+	return table{
+		caption: matrixCaption(m), rows: rows, columns: columns, row: strconv.Itoa, column: strconv.Itoa,
+		cell: func(i, j int) string { return number(m.At(i, j)) },
+	}
+}
+
+func matrixCaption(m mat.Matrix) string {
+	rows, columns := m.Dims()
+	return fmt.Sprintf("%d × %d matrix", rows, columns)
+}
+
+// number keeps every digit of a count, and five of any other value.
+func number(x float64) string {
+	if x == math.Trunc(x) && math.Abs(x) < 1e12 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(x, 'g', 5, 64)
+}
+
+// gap stands in a list of indices for those left out.
+const gap = -1
+
+// shown returns which of n rows or columns are shown.
+func shown(n, limit int) []int {
+	var indices []int
+	for i := 0; i < n; i++ {
+		if n > limit && i == limit/2 {
+			indices = append(indices, gap)
+			i = n - limit/2
+		}
+		indices = append(indices, i)
+	}
+	return indices
+}
+
+// grid returns the text that is shown, with the labels as its first row and column.
+func (t table) grid() [][]string {
+	columns := shown(t.columns, maxColumns)
+	line := func(label, elided string, cell func(j int) string) []string {
+		cells := []string{label}
+		for _, j := range columns {
+			if j == gap {
+				cells = append(cells, elided)
+			} else {
+				cells = append(cells, cell(j))
+			}
+		}
+		return cells
+	}
+	grid := [][]string{line("", "…", t.column)}
+	for _, i := range shown(t.rows, maxRows) {
+		if i == gap {
+			grid = append(grid, line("⋮", "⋱", func(int) string { return "⋮" }))
+		} else {
+			grid = append(grid, line(t.row(i), "…", func(j int) string { return t.cell(i, j) }))
+		}
+	}
+	return grid
+}
+
+func (t table) bundle() Bundle {
+	if t.rows == 0 || t.columns == 0 {
+		return Text(t.caption)
+	}
+	grid := t.grid()
+	return rich(t.text(grid), MIMEHTML, t.html(grid))
+}
+
+func (t table) text(grid [][]string) string {
+	var b strings.Builder
+	b.WriteString(t.caption + "\n")
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', tabwriter.AlignRight)
+	for _, row := range grid {
+		for _, cell := range row {
+			fmt.Fprint(w, strings.Join(strings.Fields(cell), " "), "\t")
+		}
+		fmt.Fprintln(w)
+	}
+	w.Flush()
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+func (t table) html(grid [][]string) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, `<table><caption style="caption-side:top;text-align:left;white-space:nowrap">%s</caption><thead>`, escape(t.caption))
+	for i, row := range grid {
+		b.WriteString("<tr>")
+		for j, cell := range row {
+			tag := "td"
+			if i == 0 || j == 0 {
+				tag = "th"
+			}
+			fmt.Fprintf(&b, "<%s>%s</%[1]s>", tag, escape(cell))
+		}
+		b.WriteString("</tr>")
+		if i == 0 {
+			b.WriteString("</thead><tbody>")
+		}
+	}
+	b.WriteString("</tbody></table>")
+	return b.String()
+}
+
+// mathMarks puts the characters that open mathematics in elements of their own,
+// since Jupyter typesets what lies between two of them in one run of text.
+var mathMarks = strings.NewReplacer("$", "<span>$</span>", `\`, `<span>\</span>`)
+
+// escape returns HTML that reads as s.
+func escape(s string) string { return mathMarks.Replace(html.EscapeString(s)) }
