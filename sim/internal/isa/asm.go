@@ -1,0 +1,5 @@
+//go:build !noasm
+
+package isa
+
+const hasAssembly = true
