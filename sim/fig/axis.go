@@ -1,0 +1,297 @@
+package fig
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+)
+
+// huge bounds an axis, so that the width of its range is a finite number.
+const huge = 1e300
+
+func finite(v float64) bool { return v-v == 0 }
+
+// A span is the range of some numbers. It ignores those that no axis can show.
+type span struct {
+	low, high float64
+	least     float64 // the smallest positive number, where a log axis starts
+}
+
+func emptySpan() span { return span{math.Inf(1), math.Inf(-1), math.Inf(1)} }
+
+func (s *span) add(values ...float64) {
+	for _, v := range values {
+		if !finite(v) {
+			continue
+		}
+		v = min(max(v, -huge), huge)
+		s.low, s.high = min(s.low, v), max(s.high, v)
+		if v > 0 {
+			s.least = min(s.least, max(v, 1/huge))
+		}
+	}
+}
+
+// limits returns a range that is never empty, widened by a share of itself at each end.
+func (s span) limits(log bool, pad float64) (low, high float64) {
+	if log {
+		if s.high <= 0 {
+			return 0.1, 10
+		}
+		low, high = span{low: math.Log10(s.least), high: math.Log10(max(s.high, s.least))}.limits(false, pad)
+		return math.Pow(10, max(low, -305)), math.Pow(10, min(high, 305))
+	}
+	size := max(math.Abs(s.low), math.Abs(s.high))
+	switch {
+	case s.low > s.high || size < 1/huge:
+		return -pad, 1
+	case s.high-s.low <= 1e-12*size:
+		return s.low - size/10, s.high + size/10
+	}
+	return s.low - pad*(s.high-s.low), s.high + pad*(s.high-s.low)
+}
+
+// logScale is gonum's, except that zero lies far below the axis and a negative number nowhere.
+type logScale struct{}
+
+func (logScale) Normalize(low, high, v float64) float64 {
+	if v == 0 {
+		return -1e3
+	}
+	return (math.Log(v) - math.Log(low)) / (math.Log(high) - math.Log(low))
+}
+
+func isLog(a *plot.Axis) bool { return a.Scale == logScale{} || a.Scale == plot.LogScale{} }
+
+// autoTicks marks round numbers, as many as fit.
+type autoTicks struct {
+	most int // intervals
+	log  bool
+}
+
+func (t autoTicks) Ticks(low, high float64) []plot.Tick {
+	most := max(t.most, 2)
+	if t.log && high/low >= 10 {
+		return logTicks(low, high, most)
+	}
+	step := roundStep((high - low) / float64(most))
+	if math.Floor(high/step+1e-9)-math.Ceil(low/step-1e-9) < 1 {
+		step = roundStep(step / 2.5)
+	}
+	// Every label has as many digits as tell neighbours apart.
+	size := max(math.Abs(low), math.Abs(high))
+	decimals := -int(math.Floor(math.Log10(step) + 1e-9))
+	var ticks []plot.Tick
+	first := math.Ceil(low/step - 1e-9)
+	for i := 0.0; (first+i)*step <= high+1e-9*step && i < 50; i++ {
+		v := (first + i) * step
+		label := minus(strconv.FormatFloat(v, 'f', max(0, decimals), 64))
+		if v == 0 || size >= 1e6 || size < 1e-3 {
+			label = scientific(v, max(1, decimals+int(math.Floor(math.Log10(size)))+1))
+		}
+		ticks = append(ticks, plot.Tick{Value: min(max(v, low), high), Label: label})
+	}
+	return ticks
+}
+
+// roundStep returns the least of 1, 2, 5, 10, 20, … times a power of ten that reaches v.
+func roundStep(v float64) float64 {
+	unit := math.Pow(10, math.Floor(math.Log10(v)))
+	for _, m := range []float64{1, 2, 5} {
+		if m*unit >= v*(1-1e-9) {
+			return m * unit
+		}
+	}
+	return 10 * unit
+}
+
+func logTicks(low, high float64, most int) []plot.Tick {
+	from, to := math.Log10(low), math.Log10(high)
+	stride := max(1, int(roundStep((to-from)/float64(most+1))))
+	var ticks []plot.Tick
+	for e := int(math.Floor(from)); e <= int(to+1); e++ {
+		for m := 1; m < 10; m++ {
+			v := float64(m) * math.Pow10(e)
+			tick := plot.Tick{Value: min(max(v, low), high)}
+			switch {
+			case v < low*(1-1e-9) || v > high*(1+1e-9) || e%stride != 0 || (m > 1 && to-from > 5):
+				continue
+			case m > 1 && (to-from > 1.7 || (m != 2 && m != 5)):
+			case from >= -3.3 && to <= 4.5:
+				tick.Label = number(v)
+			default:
+				tick.Label = scientific(v, 1)
+			}
+			ticks = append(ticks, tick)
+		}
+	}
+	return ticks
+}
+
+func minus(s string) string { return strings.ReplaceAll(s, "-", "−") }
+
+// scientific writes v as 2.5×10⁻⁷, with at most the given significant digits.
+func scientific(v float64, digits int) string {
+	if v == 0 {
+		return "0"
+	}
+	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(v, 'e', digits-1, 64), "e")
+	if strings.Contains(mantissa, ".") {
+		mantissa = strings.TrimSuffix(strings.TrimRight(mantissa, "0"), ".")
+	}
+	power, _ := strconv.Atoi(exponent)
+	raised := script(strconv.Itoa(power), superscripts)
+	if mantissa == "1" || mantissa == "-1" {
+		return minus(strings.TrimSuffix(mantissa, "1")) + "10" + raised
+	}
+	return minus(mantissa) + "×10" + raised
+}
+
+// number writes v for a label, to three significant digits.
+func number(v float64) string { return rounded(v, 3) }
+
+func rounded(v float64, digits int) string {
+	switch size := math.Abs(v); {
+	case !finite(v):
+		return minus(strconv.FormatFloat(v, 'g', -1, 64))
+	case size >= 1e6 || size < 1e-4:
+		return scientific(v, digits)
+	case v != math.Trunc(v):
+		v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
+	}
+	return minus(strconv.FormatFloat(v, 'f', -1, 64))
+}
+
+// nameTicks puts names at 0, 1, 2 and so on, leaving out some if they would touch.
+type nameTicks []string
+
+func (names nameTicks) Ticks(_, _ float64) []plot.Tick { return names.every(1, "") }
+
+func (names nameTicks) every(stride int, suffix string) plot.ConstantTicks {
+	var ticks []plot.Tick
+	for i := 0; i < len(names); i += stride {
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: shorten(names[i]) + suffix})
+	}
+	return ticks
+}
+
+// rankTicks labels an axis on which a list of values stands at 0, 1, 2 and so on.
+type rankTicks []float64
+
+func (values rankTicks) Ticks(_, _ float64) []plot.Tick { return values.atMost(5) }
+
+// position returns where v lies among the values, or NaN if it is outside them.
+func (values rankTicks) position(v float64) float64 {
+	for i, at := range values {
+		if math.Abs(v-at) <= 1e-9*math.Abs(v) || (v == 0 && i > 0 && math.Abs(at) < 1e-12*math.Abs(values[i-1])) {
+			return float64(i)
+		}
+	}
+	for i := 1; i < len(values); i++ {
+		from, to := values[i-1], values[i]
+		if t := (v - from) / (to - from); t > 0 && t < 1 {
+			if from*to > 0 && !values.evenlySpaced() {
+				t = math.Log(v/from) / math.Log(to/from)
+			}
+			return float64(i-1) + t
+		}
+	}
+	return math.NaN()
+}
+
+// atMost chooses ticks: every value if there are few, or else round numbers that are well apart.
+func (values rankTicks) atMost(most int) plot.ConstantTicks {
+	var ticks []plot.Tick
+	gap := float64(len(values)) / float64(most+1)
+	offer := func(at float64, label string) {
+		if finite(at) && !slices.ContainsFunc(ticks, func(t plot.Tick) bool { return math.Abs(t.Value-at) < gap }) {
+			ticks = append(ticks, plot.Tick{Value: at, Label: label})
+		}
+	}
+	if len(values) > 12 && slices.IsSorted(values) {
+		s := emptySpan()
+		s.add(values...)
+		low, high := s.limits(false, 0)
+		if values.evenlySpaced() {
+			for _, t := range (autoTicks{most: most}).Ticks(low, high) {
+				offer(values.position(t.Value), t.Label)
+			}
+		} else {
+			offer(values.position(0), "0")
+			for e := int(math.Log10(max(-low, high))); e > -30; e-- {
+				offer(values.position(math.Pow10(e)), number(math.Pow10(e)))
+				offer(values.position(-math.Pow10(e)), number(-math.Pow10(e)))
+			}
+		}
+		if len(ticks) >= 3 {
+			return ticks
+		}
+		ticks = nil
+	}
+	if zero := slices.Index(values, 0); zero >= 0 {
+		offer(float64(zero), "0")
+	}
+	for i, v := range values {
+		offer(float64(i), values.label(v))
+	}
+	return ticks
+}
+
+// evenlySpaced reports whether sorted values lie within a step of where equal steps would put them.
+func (values rankTicks) evenlySpaced() bool {
+	step := (values[len(values)-1] - values[0]) / float64(len(values)-1)
+	for i, v := range values {
+		if math.Abs(v-values[0]-float64(i)*step) > step {
+			return false
+		}
+	}
+	return true
+}
+
+// label writes one of the values with enough digits to tell it from the others.
+func (values rankTicks) label(v float64) string {
+	digits := 2
+	for _, other := range values {
+		for other != v && digits < 15 && math.Abs(other-v) < 5*math.Abs(v)*math.Pow10(-digits) {
+			digits++
+		}
+	}
+	return rounded(v, max(digits, 3))
+}
+
+// chooseTicks replaces our own tickers by ticks that suit an axis of the given length.
+func chooseTicks(a *plot.Axis, length vg.Length, horizontal bool) {
+	widest := func(ticks []plot.Tick) (w vg.Length) {
+		for _, t := range ticks {
+			w = max(w, a.Tick.Label.Width(t.Label))
+		}
+		return w
+	}
+	// fewer asks for ever fewer ticks until their labels fit side by side.
+	fewer := func(most int, ticks func(most int) []plot.Tick) plot.ConstantTicks {
+		for horizontal && most > 2 && (widest(ticks(most))+5)*vg.Length(most) > length*1.15 {
+			most--
+		}
+		return ticks(most)
+	}
+	switch marker := a.Tick.Marker.(type) {
+	case autoTicks:
+		a.Tick.Marker = fewer(min(7, int(length/17)), func(most int) []plot.Tick {
+			return autoTicks{most: most, log: isLog(a)}.Ticks(a.Min, a.Max)
+		})
+	case rankTicks:
+		a.Tick.Marker = fewer(max(2, min(9, int(length/15))), func(most int) []plot.Tick { return marker.atMost(most) })
+	case nameTicks:
+		room := length / vg.Length(a.Max-a.Min)
+		stride := int(math.Ceil(float64(a.Tick.Label.Font.Size * 0.95 / room)))
+		a.Tick.Marker = marker.every(stride, "")
+		if horizontal && widest(marker.every(stride, ""))+3 > room*vg.Length(stride) {
+			a.Tick.Marker = marker.every(stride, " ")
+			a.Tick.Label.Rotation, a.Tick.Label.XAlign, a.Tick.Label.YAlign = math.Pi/2, -1, -0.4
+		}
+	}
+}

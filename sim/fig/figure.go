@@ -1,0 +1,242 @@
+package fig
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"rulelab/sim/fig/internal/canvas"
+	"rulelab/sim/safefile"
+)
+
+const (
+	defaultDPI = 192 // twice a screen's nominal 96, for dense displays
+	maxInches  = 200
+)
+
+// A Figure is one panel, or a table of figures. It may be rendered from
+// several goroutines at once, but not while it is being changed.
+type Figure struct {
+	panel   *panel
+	parts   []*Figure // in reading order; nil leaves a gap
+	columns int
+
+	heading  string // of a table; a panel's title is its plot's
+	letter   string
+	lettered bool
+	size     vg.Point // zero: as large as its panels need
+	dpi      int
+	err      error
+}
+
+// failed returns a figure that holds only an error.
+func failed(format string, args ...any) *Figure {
+	return &Figure{err: fmt.Errorf("fig: "+format, args...)}
+}
+
+// fail records the figure's first mistake.
+func (f *Figure) fail(format string, args ...any) *Figure {
+	if f.err == nil {
+		f.err = failed(format, args...).err
+	}
+	return f
+}
+
+// Err returns the first mistake that was made in building the figure or any part of it.
+func (f *Figure) Err() error {
+	if f == nil {
+		return errors.New("fig: the figure is nil")
+	}
+	if f.err != nil {
+		return f.err
+	}
+	for _, part := range f.parts {
+		if part != nil {
+			if err := part.Err(); err != nil {
+				return err
+			}
+		}
+	}
+	if len(f.panels()) == 0 {
+		return errors.New("fig: the figure has no panels")
+	}
+	return nil
+}
+
+// Row sets figures side by side.
+func Row(figures ...*Figure) *Figure { return Panels(max(1, len(figures)), figures...) }
+
+// Column sets figures one above the other.
+func Column(figures ...*Figure) *Figure { return Panels(1, figures...) }
+
+// Panels sets figures in a table with the given number of columns, in reading order
+// and with their axes aligned. A nil figure leaves a gap. The parts are not copied,
+// so a later change to one shows in the whole.
+func Panels(columns int, figures ...*Figure) *Figure {
+	if columns < 1 {
+		return failed("Panels needs at least one column, not %d", columns)
+	}
+	return &Figure{parts: append([]*Figure(nil), figures...), columns: min(columns, len(figures))}
+}
+
+// panels returns every panel, in reading order.
+func (f *Figure) panels() []*panel {
+	if f == nil {
+		return nil
+	}
+	if f.panel != nil {
+		return []*panel{f.panel}
+	}
+	var all []*panel
+	for _, part := range f.parts {
+		all = append(all, part.panels()...)
+	}
+	return all
+}
+
+// each changes every panel and fits its axes again.
+func (f *Figure) each(change func(*panel)) *Figure {
+	for _, p := range f.panels() {
+		change(p)
+		p.fit()
+	}
+	return f
+}
+
+// Plots returns the gonum plot of every panel, in reading order. Changes to
+// them, added plotters included, show when the figure is next drawn.
+func (f *Figure) Plots() []*plot.Plot {
+	var plots []*plot.Plot
+	for _, p := range f.panels() {
+		plots = append(plots, p.plot)
+	}
+	return plots
+}
+
+// Panel returns panel i, counting from 0 in reading order, as a figure that shares its contents with f.
+func (f *Figure) Panel(i int) *Figure {
+	if err := f.Err(); err != nil {
+		return &Figure{err: err}
+	}
+	all := f.panels()
+	if i < 0 || i >= len(all) {
+		return failed("there is no panel %d: the figure has panels 0 to %d", i, len(all)-1)
+	}
+	return &Figure{panel: all[i]}
+}
+
+// Title sets the text above the figure.
+func (f *Figure) Title(text string) *Figure {
+	if f.panel != nil {
+		f.panel.plot.Title.Text = text
+	} else {
+		f.heading = text
+	}
+	return f
+}
+
+// Letters marks the panels a, b, c and so on. A part with a [Figure.Letter] of its own keeps it, and counts once.
+func (f *Figure) Letters() *Figure {
+	f.lettered = true
+	return f
+}
+
+// Letter sets the bold mark at the figure's top left corner.
+func (f *Figure) Letter(mark string) *Figure {
+	f.letter = mark
+	return f
+}
+
+// Resize sets the size of the whole figure in inches. Text keeps its size.
+func (f *Figure) Resize(width, height float64) *Figure {
+	if !(width > 0 && width <= maxInches && height > 0 && height <= maxInches) {
+		return f.fail("a size of %g × %g is out of range: sizes are in inches, above 0 and up to %d", width, height, maxInches)
+	}
+	f.size = inches(width, height)
+	return f
+}
+
+// DPI sets the pixels per inch of a PNG. The default is 192.
+func (f *Figure) DPI(dpi int) *Figure {
+	if dpi < 1 {
+		return f.fail("DPI must be positive, not %d", dpi)
+	}
+	f.dpi = dpi
+	return f
+}
+
+// Size returns the figure's size in inches. A screen shows 96 pixels to the inch.
+// A figure with a mistake has size 0.
+func (f *Figure) Size() (width, height float64) {
+	page, err := f.page()
+	if err != nil {
+		return 0, 0
+	}
+	return float64(page.size.X / vg.Inch), float64(page.size.Y / vg.Inch)
+}
+
+// String describes the figure in one line, for places that cannot show a picture.
+func (f *Figure) String() string {
+	if err := f.Err(); err != nil {
+		return err.Error()
+	}
+	var names []string
+	for _, p := range f.panels() {
+		if name := p.name(); name != "" {
+			names = append(names, strings.ReplaceAll(name, "\n", " "))
+		}
+	}
+	const most = 6
+	if len(names) > most {
+		names = append(names[:most], "…")
+	}
+	return strings.TrimSuffix("Figure: "+strings.Join(names, "; "), ": ")
+}
+
+// Render returns the figure as a file in the format "png", "svg" or "pdf".
+func (f *Figure) Render(format string) (file []byte, err error) {
+	page, err := f.page()
+	if err != nil {
+		return nil, err
+	}
+	defer catch(&err)
+	dpi := f.dpi
+	if dpi == 0 {
+		dpi = defaultDPI
+	}
+	c, err := canvas.New(strings.ToLower(format), page.size.X, page.size.Y, dpi)
+	if err != nil {
+		return nil, fmt.Errorf("fig: %w", err)
+	}
+	page.draw(draw.New(c))
+	return c.Bytes()
+}
+
+// Save writes the figure to path, whose extension is .png, .svg or .pdf.
+func (f *Figure) Save(path string) error {
+	file, err := f.Render(strings.TrimPrefix(filepath.Ext(path), "."))
+	if err != nil {
+		return err
+	}
+	return safefile.WriteBytes(path, file)
+}
+
+// catch turns a panic into an error: plotters and tickers that users add to a plot may panic.
+func catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case error:
+		*err = fmt.Errorf("fig: drawing failed: %w", cause)
+	default:
+		*err = fmt.Errorf("fig: drawing failed: %v", cause)
+	}
+}
+
+func inches(width, height float64) vg.Point {
+	return vg.Point{X: vg.Length(width) * vg.Inch, Y: vg.Length(height) * vg.Inch}
+}

@@ -1,0 +1,206 @@
+package fig
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+const (
+	pageMargin  vg.Length = 5
+	panelGap    vg.Length = 12
+	headingRoom vg.Length = 18
+	letterRoom  vg.Length = 13
+	leastArea   vg.Length = 8
+)
+
+// An extent is the room that something takes along one direction: its data area, and
+// the labels before and after that. Figures align by their data areas.
+type extent struct{ before, inner, after vg.Length }
+
+func (e extent) total() vg.Length { return e.before + e.inner + e.after }
+
+func (e extent) union(o extent) extent {
+	return extent{max(e.before, o.before), max(e.inner, o.inner), max(e.after, o.after)}
+}
+
+// join returns the extent of several in a line.
+func join(line []extent) extent {
+	e := extent{before: line[0].before, after: line[len(line)-1].after}
+	for _, part := range line {
+		e.inner += part.total() + panelGap
+	}
+	e.inner -= panelGap + e.before + e.after
+	return e
+}
+
+// spread stretches the data areas of a line to span length, and returns where each starts and ends.
+func spread(line []extent, length vg.Length) [][2]vg.Length {
+	var inner vg.Length
+	for _, e := range line {
+		inner += e.inner
+	}
+	stretch := 1 + (length-join(line).inner)/max(inner, leastArea)
+	spans := make([][2]vg.Length, len(line))
+	at := -line[0].before
+	for i, e := range line {
+		start := at + e.before
+		spans[i] = [2]vg.Length{start, start + max(leastArea, e.inner*stretch)}
+		at = spans[i][1] + e.after + panelGap
+	}
+	return spans
+}
+
+// A block is a measured figure. Its y extent runs from the top down.
+type block struct {
+	x, y            extent
+	letter, heading string
+	panel           *placedPanel
+	parts           []*block
+	columns, rows   []extent
+}
+
+// measure lays f out. If next is not nil, it counts the letters given so far.
+func (f *Figure) measure(next *int) *block {
+	b := &block{letter: f.letter, heading: f.heading}
+	if next != nil && (f.letter != "" || f.panel != nil) {
+		if b.letter == "" {
+			b.letter = letterName(*next)
+		}
+		*next++
+		next = nil
+	}
+	if next == nil && f.lettered {
+		next = new(int)
+	}
+	if f.panel != nil {
+		b.panel = f.panel.place()
+		b.x, b.y = b.panel.x, b.panel.y
+	} else {
+		b.measureParts(f, next)
+	}
+	if b.heading != "" {
+		b.y.before += headingRoom + headingStyle.Height(b.heading) - headingStyle.Height("x")
+		if over := (headingStyle.Width(b.heading) - b.x.inner) / 2; over > 0 {
+			b.x.before, b.x.after = max(b.x.before, over), max(b.x.after, over)
+		}
+	}
+	if b.letter != "" {
+		if f.panel != nil {
+			b.y.before = max(b.y.before, letterRoom)
+			b.x.before = max(b.x.before, b.panel.titleOverhang+letterRoom)
+		} else {
+			b.x.before += letterRoom
+		}
+	}
+	if f.size.X > 0 {
+		b.x.inner = max(leastArea, f.size.X-b.x.before-b.x.after)
+		b.y.inner = max(leastArea, f.size.Y-b.y.before-b.y.after)
+	}
+	return b
+}
+
+func (b *block) measureParts(f *Figure, next *int) {
+	b.parts = make([]*block, len(f.parts))
+	b.columns = make([]extent, f.columns)
+	b.rows = make([]extent, (len(f.parts)+f.columns-1)/f.columns)
+	for i, part := range f.parts {
+		if part != nil {
+			b.parts[i] = part.measure(next)
+			column, row := &b.columns[i%f.columns], &b.rows[i/f.columns]
+			*column, *row = column.union(b.parts[i].x), row.union(b.parts[i].y)
+		}
+	}
+	b.x, b.y = join(b.columns), join(b.rows)
+}
+
+// letterName counts a, b, …, z, aa, ab.
+func letterName(i int) string {
+	if i >= 26 {
+		return letterName(i/26-1) + letterName(i%26)
+	}
+	return string(rune('a' + i))
+}
+
+// draw puts the block's data area on c. The corner is where its letter goes.
+func (b *block) draw(c draw.Canvas, corner vg.Point) {
+	if b.heading != "" {
+		write(c, headingStyle, vg.Point{X: c.Center().X, Y: c.Max.Y + b.y.before}, draw.XCenter, draw.YTop, b.heading)
+		corner.Y = min(corner.Y, c.Max.Y+b.y.before)
+	}
+	if b.letter != "" {
+		write(c, letterStyle, corner, draw.XLeft, draw.YTop, b.letter)
+	}
+	if b.panel != nil {
+		b.panel.draw(c)
+		return
+	}
+	xs, ys := spread(b.columns, c.Size().X), spread(b.rows, c.Size().Y)
+	for i, part := range b.parts {
+		if part == nil {
+			continue
+		}
+		column, row := i%len(xs), i/len(xs)
+		area := vg.Rectangle{
+			Min: vg.Point{X: c.Min.X + xs[column][0], Y: c.Max.Y - ys[row][1]},
+			Max: vg.Point{X: c.Min.X + xs[column][1], Y: c.Max.Y - ys[row][0]},
+		}
+		part.draw(within(c, area), vg.Point{X: area.Min.X - b.columns[column].before, Y: area.Max.Y + b.rows[row].before})
+	}
+}
+
+func within(c draw.Canvas, area vg.Rectangle) draw.Canvas {
+	return draw.Canvas{Canvas: c.Canvas, Rectangle: area}
+}
+
+// A page is a whole figure, with one key at its foot for the marks that its panels share.
+type page struct {
+	size vg.Point
+	body *block
+	key  legend
+}
+
+func (f *Figure) page() (p *page, err error) {
+	if err := f.Err(); err != nil {
+		return nil, err
+	}
+	defer catch(&err)
+	p = &page{body: f.measure(nil), size: f.size}
+	for _, panel := range f.panels() {
+		for _, e := range panel.sharedKey() {
+			if !slices.ContainsFunc(p.key, func(o entry) bool { return o.name == e.name }) {
+				p.key = append(p.key, e)
+			}
+		}
+	}
+	if p.size.X == 0 {
+		// Whole screen pixels, so that a browser need not resample the picture.
+		whole := func(l vg.Length) vg.Length { return vg.Length(math.Ceil((l + 2*pageMargin).Dots(96))) * vg.Inch / 96 }
+		p.size.X = whole(p.body.x.total())
+		p.size.Y = whole(p.body.y.total() + p.keyRoom())
+	}
+	return p, nil
+}
+
+func (p *page) keyLines() []legend { return p.key.wrap(p.size.X - 2*pageMargin) }
+
+func (p *page) keyRoom() vg.Length {
+	if len(p.key) == 0 {
+		return 0
+	}
+	return vg.Length(len(p.keyLines()))*entryHeight + 5
+}
+
+func (p *page) draw(c draw.Canvas) {
+	c = draw.Crop(c, pageMargin, -pageMargin, pageMargin, -pageMargin)
+	lines := p.keyLines()
+	for i, line := range lines {
+		line.drawAcross(c, vg.Point{X: c.Center().X, Y: c.Min.Y + vg.Length(len(lines)-i)*entryHeight})
+	}
+	b := p.body
+	area := draw.Crop(c, b.x.before, -b.x.after, b.y.after+p.keyRoom(), -b.y.before)
+	area.Max.X, area.Min.Y = max(area.Max.X, area.Min.X+leastArea), min(area.Min.Y, area.Max.Y-leastArea)
+	b.draw(area, vg.Point{X: c.Min.X, Y: c.Max.Y})
+}

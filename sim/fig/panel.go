@@ -1,0 +1,270 @@
+package fig
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A panel is one gonum plot with what we draw around it.
+type panel struct {
+	plot   *plot.Plot
+	area   vg.Point // the natural size of the data area
+	rigid  bool     // the data area keeps its proportions
+	equal  bool     // a unit is as long on one axis as on the other
+	x, y   axisData
+	layers []layer
+	heat   *heat
+	series int // how many have taken a colour
+
+	legend      legend
+	legendBelow bool // in the key that the whole figure shares
+}
+
+// axisData is what an axis must show.
+type axisData struct {
+	span
+	pad   float64
+	fixed *[2]float64
+}
+
+// A layer is a plotter that can say where its ink is, so that the legend keeps clear of it.
+type layer interface {
+	plot.Plotter
+	// covers reports whether it draws in a box, given in shares of the data area.
+	covers(p *plot.Plot, box vg.Rectangle) bool
+}
+
+func newPanel() *Figure {
+	p := &panel{plot: newPlot(), area: inches(2.6, 1.8), x: axisData{span: emptySpan(), pad: 0.02}, y: axisData{span: emptySpan(), pad: 0.04}}
+	p.fit()
+	return &Figure{panel: p}
+}
+
+func (p *panel) add(l layer) {
+	p.layers = append(p.layers, l)
+	p.plot.Add(l)
+}
+
+func (p *panel) fit() {
+	p.x.fit(&p.plot.X)
+	p.y.fit(&p.plot.Y)
+}
+
+func (d *axisData) fit(a *plot.Axis) {
+	a.Min, a.Max = d.limits(isLog(a), d.pad)
+	if d.fixed != nil {
+		if low := d.fixed[0]; finite(low) && (low > 0 || !isLog(a)) {
+			a.Min = low
+		}
+		if high := d.fixed[1]; finite(high) && (high > 0 || !isLog(a)) {
+			a.Max = high
+		}
+	}
+}
+
+// repair makes an axis drawable whatever a user has set on it.
+func (d *axisData) repair(a *plot.Axis) {
+	if isLog(a) {
+		a.Scale = logScale{}
+		if a.Min <= 0 {
+			a.Min, _ = d.limits(true, d.pad)
+		}
+	}
+	s := emptySpan()
+	s.add(a.Min, a.Max)
+	if !(a.Min < a.Max) || !finite(a.Max-a.Min) {
+		a.Min, a.Max = s.limits(isLog(a), 0)
+	}
+}
+
+func (p *panel) name() string {
+	if p.heat != nil {
+		return cmp.Or(p.plot.Title.Text, p.heat.label)
+	}
+	return cmp.Or(p.plot.Title.Text, p.plot.Y.Label.Text)
+}
+
+func (p *panel) sharedKey() legend {
+	var key legend
+	if p.legendBelow {
+		key = slices.Clone(p.legend)
+	}
+	if p.heat != nil {
+		key = append(key, p.heat.key()...)
+	}
+	return key
+}
+
+// XLabel names the horizontal axis of every panel.
+func (f *Figure) XLabel(text string) *Figure {
+	for _, p := range f.Plots() {
+		p.X.Label.Text = text
+	}
+	return f
+}
+
+// YLabel names the vertical axis of every panel.
+func (f *Figure) YLabel(text string) *Figure {
+	for _, p := range f.Plots() {
+		p.Y.Label.Text = text
+	}
+	return f
+}
+
+// LogX makes the horizontal axis logarithmic, in every panel where it holds numbers rather than cells or names.
+func (f *Figure) LogX() *Figure { return f.each(func(p *panel) { makeLog(&p.plot.X) }) }
+
+// LogY is like [Figure.LogX] for the vertical axis.
+func (f *Figure) LogY() *Figure { return f.each(func(p *panel) { makeLog(&p.plot.Y) }) }
+
+func makeLog(a *plot.Axis) {
+	if _, numeric := a.Tick.Marker.(autoTicks); numeric {
+		a.Scale = logScale{}
+	}
+}
+
+// XRange sets the ends of the horizontal axis of every panel. NaN leaves an end to the data.
+// On a map the ends are parameter values, and on a matrix they are indices.
+func (f *Figure) XRange(low, high float64) *Figure {
+	return f.setRange(low, high, func(p *panel) (*axisData, *plot.Axis) { return &p.x, &p.plot.X })
+}
+
+// YRange is like [Figure.XRange] for the vertical axis.
+func (f *Figure) YRange(low, high float64) *Figure {
+	return f.setRange(low, high, func(p *panel) (*axisData, *plot.Axis) { return &p.y, &p.plot.Y })
+}
+
+func (f *Figure) setRange(low, high float64, axis func(*panel) (*axisData, *plot.Axis)) *Figure {
+	if low >= high {
+		return f.fail("a range runs from low to high, not from %g to %g", low, high)
+	}
+	return f.each(func(p *panel) {
+		data, a := axis(p)
+		data.fixed = &[2]float64{low, high}
+		if values, ok := a.Tick.Marker.(rankTicks); ok {
+			data.fixed = &[2]float64{values.position(low) - 0.5, values.position(high) + 0.5}
+		}
+	})
+}
+
+// EqualAxes gives a unit the same length on both axes, as embeddings need.
+func (f *Figure) EqualAxes() *Figure {
+	return f.each(func(p *panel) { p.equal = p.heat == nil })
+}
+
+// PanelSize sets the data area of every panel, in inches. Labels take their room around it.
+func (f *Figure) PanelSize(width, height float64) *Figure {
+	if !(width > 0 && width <= maxInches && height > 0 && height <= maxInches) {
+		return f.fail("a panel of %g × %g is out of range: sizes are in inches, above 0 and up to %d", width, height, maxInches)
+	}
+	return f.each(func(p *panel) { p.area = inches(width, height) })
+}
+
+// NoLegend removes the legend of every panel.
+func (f *Figure) NoLegend() *Figure { return f.each(func(p *panel) { p.legend = nil }) }
+
+// SharedLegend moves the panels' legends into one at the foot of the figure. Each name appears once.
+func (f *Figure) SharedLegend() *Figure { return f.each(func(p *panel) { p.legendBelow = true }) }
+
+// A placedPanel is a panel whose margins and legend have been worked out for one drawing.
+type placedPanel struct {
+	*panel
+	x, y          extent
+	titleOverhang vg.Length
+	corner        *vg.Point // of the legend, from (0, 0) to (1, 1); nil: beside the panel
+	bar           *colorBar
+}
+
+// plotFor returns a copy of the plot that is ready to be drawn with a data area of the given size.
+func (p *panel) plotFor(size vg.Point) *plot.Plot {
+	q := *p.plot
+	p.x.repair(&q.X)
+	p.y.repair(&q.Y)
+	if p.equal && !isLog(&q.X) && !isLog(&q.Y) {
+		unit := max((q.X.Max-q.X.Min)/float64(size.X), (q.Y.Max-q.Y.Min)/float64(size.Y))
+		widen := func(a *plot.Axis, length vg.Length) {
+			middle, half := (a.Min+a.Max)/2, unit*float64(length)/2
+			a.Min, a.Max = middle-half, middle+half
+		}
+		widen(&q.X, size.X)
+		widen(&q.Y, size.Y)
+	}
+	chooseTicks(&q.X, size.X, true)
+	chooseTicks(&q.Y, size.Y, false)
+	return &q
+}
+
+// frame returns the rectangle on which q must be drawn for its data to fall on area.
+func frame(q *plot.Plot, area vg.Rectangle) vg.Rectangle {
+	outer := vg.Rectangle{Min: area.Min.Sub(vg.Point{X: 200, Y: 200}), Max: area.Max.Add(vg.Point{X: 10, Y: 40})}
+	for range 8 { // gonum's padding depends a little on the size
+		got := q.DataCanvas(draw.Canvas{Rectangle: outer})
+		low, high := area.Min.Sub(got.Min), area.Max.Sub(got.Max)
+		outer.Min, outer.Max = outer.Min.Add(low), outer.Max.Add(high)
+		if math.Sqrt(float64(low.Dot(low)+high.Dot(high))) < 0.05 {
+			break
+		}
+	}
+	return outer
+}
+
+func (p *panel) place() *placedPanel {
+	q := p.plotFor(p.area)
+	title := q.Title.Text
+	q.Title.Text = ""
+	outer := frame(q, vg.Rectangle{Max: p.area})
+	placed := &placedPanel{
+		panel: p,
+		x:     extent{-outer.Min.X, p.area.X, outer.Max.X - p.area.X},
+		y:     extent{max(3, outer.Max.Y-p.area.Y), p.area.Y, -outer.Min.Y},
+	}
+	var beside vg.Length
+	if p.heat != nil && !p.heat.noBar {
+		placed.bar = p.heat.colorBar(p.area.Y)
+		beside = placed.bar.width()
+	}
+	if len(p.legend) > 0 && !p.legendBelow {
+		if placed.corner = p.clearCorner(q); placed.corner == nil {
+			size := p.legend.size(p.area.Y)
+			beside += legendInset + size.X
+		}
+	}
+	placed.x.after = max(placed.x.after, beside)
+	if title != "" {
+		placed.y.before = q.Title.TextStyle.Height(title) + q.Title.Padding + 1
+		placed.titleOverhang = max(0, q.Title.TextStyle.Width(title)-p.area.X) / 2
+		placed.x = placed.x.union(extent{before: placed.titleOverhang, after: placed.titleOverhang})
+	}
+	return placed
+}
+
+func (p *placedPanel) draw(c draw.Canvas) {
+	if p.rigid {
+		size := p.area.Scale(min(c.Size().X/p.area.X, c.Size().Y/p.area.Y))
+		c.Min = vg.Point{X: c.Center().X - size.X/2, Y: c.Max.Y - size.Y}
+		c.Max = c.Min.Add(size)
+	}
+	q := p.plotFor(c.Size())
+	// gonum would centre the title on the labels too.
+	write(c, q.Title.TextStyle, vg.Point{X: c.Center().X, Y: c.Max.Y + q.Title.Padding}, draw.XCenter, draw.YBottom, q.Title.Text)
+	q.Title.Text = ""
+	q.Draw(within(c, frame(q, c.Rectangle)))
+	right := c.Max.X
+	if p.bar != nil {
+		p.bar.draw(c)
+		right += p.bar.width()
+	}
+	if len(p.legend) > 0 && !p.legendBelow {
+		at := vg.Point{X: right + legendInset, Y: c.Max.Y}
+		if p.corner != nil {
+			box := legendBox(c.Size(), p.legend.size(p.area.Y), *p.corner)
+			at = c.Min.Add(vg.Point{X: box.Min.X, Y: box.Max.Y})
+		}
+		p.legend.draw(c, at, p.area.Y)
+	}
+}
