@@ -1,0 +1,43 @@
+package vec
+
+// A Work describes an operation well enough to estimate its time.
+type Work struct {
+	Fn      Fn
+	M, N, K int
+	// Nonzero counts the elements of a sparse product's A.
+	Nonzero int
+}
+
+// Cycles estimates how long w takes with vectors of the given number of lanes.
+// Only comparisons between estimates matter.
+func (w Work) Cycles(lanes int) float64 {
+	const call = 15
+	m, k, vectors := float64(w.M), float64(w.K), float64(ceilDiv(w.N, lanes))
+	switch w.Fn {
+	case Product:
+		perFMA := 0.5
+		if w.M == 1 || vectors == 1 {
+			perFMA = 0.7
+		}
+		return call + k*max(4, m*vectors*perFMA) + m*vectors
+	case SparseProduct:
+		return call + float64(w.Nonzero)*max(4, 0.8*vectors) + m*(4+vectors)
+	case ColumnDots:
+		return call + k*max(4, vectors)
+	case Transpose:
+		return call + 0.5*float64(RoundUp(w.M, Block)*RoundUp(w.N, Block))
+	case Div, Sqrt:
+		return call + m*(2+6*vectors)
+	case Exp, Log, Tanh, Sigmoid:
+		return call + m*(2+20*vectors)
+	}
+	return call + m*(2+2*vectors)
+}
+
+func (o *Op) cycles(lanes int) float64 {
+	w := Work{Fn: o.Fn, M: o.M, N: o.N, K: o.K}
+	if o.Fn == SparseProduct {
+		w.Nonzero = len(sparseEntries(*o)) - o.M
+	}
+	return w.Cycles(lanes)
+}

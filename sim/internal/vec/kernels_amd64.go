@@ -1,0 +1,35 @@
+//go:build !noasm
+
+package vec
+
+import "rulelab/sim/internal/isa"
+
+//go:noescape
+func runAVX2(steps *step, times int)
+
+var (
+	elementwiseAVX2      [Product]uintptr
+	productAVX2          [maxTileRows][maxTileVectors]uintptr
+	sparseAVX2, dotsAVX2 [4]uintptr
+	transposeAVX2        [1]uintptr
+)
+
+//go:noescape
+func runAVX512(steps *step, times int)
+
+var (
+	elementwiseAVX512        [Product]uintptr
+	productAVX512            [maxTileRows][maxTileVectors]uintptr
+	sparseAVX512, dotsAVX512 [4]uintptr
+	transposeAVX512          [1]uintptr
+)
+
+func kernelsOf(set isa.Set) kernels {
+	switch set {
+	case isa.AVX2:
+		return kernels{runAVX2, &elementwiseAVX2, &productAVX2, &sparseAVX2, &dotsAVX2, &transposeAVX2}
+	case isa.AVX512:
+		return kernels{runAVX512, &elementwiseAVX512, &productAVX512, &sparseAVX512, &dotsAVX512, &transposeAVX512}
+	}
+	return kernels{}
+}

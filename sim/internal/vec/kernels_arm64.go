@@ -1,0 +1,22 @@
+//go:build !noasm
+
+package vec
+
+import "rulelab/sim/internal/isa"
+
+//go:noescape
+func runNEON(steps *step, times int)
+
+var (
+	elementwiseNEON      [Product]uintptr
+	productNEON          [maxTileRows][maxTileVectors]uintptr
+	sparseNEON, dotsNEON [4]uintptr
+	transposeNEON        [1]uintptr
+)
+
+func kernelsOf(set isa.Set) kernels {
+	if set == isa.NEON {
+		return kernels{runNEON, &elementwiseNEON, &productNEON, &sparseNEON, &dotsNEON, &transposeNEON}
+	}
+	return kernels{}
+}

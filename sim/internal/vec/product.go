@@ -1,0 +1,82 @@
+package vec
+
+// A product is cut three ways: into pieces of C that a core takes on its own
+// (see [Op.pieces]), into stretches of K that keep a panel of B in the first
+// cache, and into tiles of C that fill the registers.
+const depthBlock = 192
+
+// A span is count tiles of one size, side by side.
+type span struct{ size, count int }
+
+// spans covers n with the fewest tiles of at most limit, as evenly as possible.
+func spans(n, limit int) [2]span {
+	tiles := ceilDiv(n, limit)
+	size, larger := n/tiles, n%tiles
+	return [2]span{{size + 1, larger}, {size, tiles - larger}}
+}
+
+// tileCycles estimates one step along K of a tile, which waits for the
+// slowest of its multiplications, its loads and the latency of one FMA.
+func tileCycles(rows, vectors int) float64 {
+	return max(float64(rows*vectors)/2, float64(rows+vectors)/1.5, 4.5) + 0.3
+}
+
+// tallest returns the most rows of a tile that is the given number of vectors wide.
+func (e *encoder) tallest(vectors int) int {
+	rows := maxTileRows
+	for e.product[rows-1][vectors-1] == 0 {
+		rows--
+	}
+	return rows
+}
+
+// widest returns the width of tile, in vectors, that covers a result soonest.
+func (e *encoder) widest(rows, vectors int) int {
+	best, least := 0, 0.0
+	for _, width := range []int{2, 4, 3} {
+		cycles := 0.0
+		for _, across := range spans(vectors, width) {
+			if across.count == 0 {
+				continue
+			}
+			for _, down := range spans(rows, e.tallest(across.size)) {
+				cycles += float64(across.count*down.count) * tileCycles(down.size, across.size)
+			}
+		}
+		// Whole cache lines of B are worth a little, so earlier widths win near ties.
+		if best == 0 || cycles < 0.97*least {
+			best, least = width, cycles
+		}
+	}
+	return best
+}
+
+func (e *encoder) encodeProduct(o Op) {
+	vectors := ceilDiv(o.N, e.lanes)
+	columns := spans(vectors, e.widest(o.M, vectors))
+	depth := ceilDiv(o.K, ceilDiv(o.K, depthBlock))
+	for k := 0; k < o.K; k += depth {
+		stretch := o
+		stretch.K, stretch.A, stretch.B = min(depth, o.K-k), o.A.from(0, k), o.B.from(k, 0)
+		if k > 0 {
+			stretch.D, stretch.Beta = o.C, 1
+		}
+		j := 0
+		for _, across := range columns {
+			if across.count > 0 {
+				e.encodeTiles(stretch.part(0, j, o.M, o.N-j), across)
+				j += across.count * across.size * e.lanes
+			}
+		}
+	}
+}
+
+func (e *encoder) encodeTiles(o Op, across span) {
+	i := 0
+	for _, down := range spans(o.M, e.tallest(across.size)) {
+		if down.count > 0 {
+			e.add(e.product[down.size-1][across.size-1], o.part(i, 0, o.M-i, o.N), down.count, across.count, o.K)
+			i += down.count * down.size
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package vec
+
+import (
+	"math"
+
+	"rulelab/sim/internal/isa"
+)
+
+// A step is one call of a kernel, in the form that assembly reads.
+// What m, n and k count depends on the kernel; see gen.
+type step struct {
+	code        uintptr
+	a, b, c, d  operand
+	m, n, k     int
+	alpha, beta float64
+	entries     *entry
+}
+
+// An operand is a [Matrix] with strides in bytes.
+type operand struct {
+	data     *float64
+	row, col int
+}
+
+// An entry is either the start of a row of a sparse matrix, with n its number
+// of elements, or one such element, with n the offset of the row of B that it weighs.
+type entry struct {
+	n     int
+	value float64
+}
+
+// kernels holds the addresses of one instruction set's kernels. A tile that
+// does not fit the set's registers has none.
+type kernels struct {
+	run         func(steps *step, times int)
+	elementwise *[Product]uintptr
+	product     *[maxTileRows][maxTileVectors]uintptr // by rows, then vectors, less one
+	sparse      *[4]uintptr                           // for 1, 2, 4 and 8 vectors
+	dots        *[4]uintptr                           // likewise
+	transpose   *[1]uintptr
+}
+
+const (
+	maxTileRows    = 8
+	maxTileVectors = 4
+)
+
+// negativeZero is a vector whose addition changes nothing, not even the sign of a zero.
+var negativeZero = func() (v [8]float64) {
+	for i := range v {
+		v[i] = math.Copysign(0, -1)
+	}
+	return v
+}()
+
+func (m Matrix) operand() operand {
+	if m.Data == nil {
+		return operand{}
+	}
+	return operand{data: &m.Data[0], row: 8 * m.Row, col: 8 * m.Col}
+}
+
+// An encoder turns operations into the steps of one instruction set.
+type encoder struct {
+	kernels
+	lanes int
+	steps []step
+}
+
+func newEncoder(set isa.Set) *encoder { return &encoder{kernels: kernelsOf(set), lanes: Lanes(set)} }
+
+func (e *encoder) add(code uintptr, o Op, m, n, k int) *step {
+	e.steps = append(e.steps, step{
+		code: code, m: m, n: n, k: k, alpha: o.Alpha, beta: o.Beta,
+		a: o.A.operand(), b: o.B.operand(), c: o.C.operand(), d: o.D.operand(),
+	})
+	return &e.steps[len(e.steps)-1]
+}
+
+func (e *encoder) encode(o Op) {
+	switch o.Fn {
+	case Product:
+		e.encodeProduct(o)
+	case SparseProduct:
+		entries := sparseEntries(o)
+		e.inStrips(o, func(size int, o Op, strips int) {
+			e.add(e.sparse[size], o, o.M, strips, 0).entries = &entries[0]
+		})
+	case ColumnDots:
+		e.inStrips(o, func(size int, o Op, strips int) { e.add(e.dots[size], o, 1, strips, o.K) })
+	case Transpose:
+		e.add(e.transpose[0], o, ceilDiv(o.M, Block), ceilDiv(o.N, Block), 0)
+	default:
+		e.encodeElementwise(o)
+	}
+}
+
+// inStrips covers the columns of o with strips of 2^size vectors, the widest first.
+func (e *encoder) inStrips(o Op, f func(size int, o Op, strips int)) {
+	vectors, done := ceilDiv(o.N, e.lanes), 0
+	for size := len(e.sparse) - 1; size >= 0; size-- {
+		if strips := (vectors - done) >> size; strips > 0 {
+			f(size, o.part(0, done*e.lanes, o.M, o.N-done*e.lanes), strips)
+			done += strips << size
+		}
+	}
+}
+
+func sparseEntries(o Op) []entry {
+	var entries []entry
+	for i := range o.M {
+		start := len(entries)
+		entries = append(entries, entry{})
+		for k := range o.K {
+			if v := o.A.at(i, k); v != 0 {
+				entries = append(entries, entry{n: 8 * k * o.B.Row, value: v})
+				entries[start].n++
+			}
+		}
+	}
+	return entries
+}
+
+func (e *encoder) encodeElementwise(o Op) {
+	if o.D.Data == nil {
+		o.D, o.Beta = Matrix{Data: negativeZero[:]}, 1
+	}
+	rows, vectors := o.M, ceilDiv(o.N, e.lanes)
+	oneRow := o.C.Row == vectors*e.lanes
+	for _, m := range []Matrix{o.A, o.B, o.D} {
+		oneRow = oneRow && m.Row == o.C.Row*m.Col
+	}
+	if oneRow {
+		rows, vectors = 1, rows*vectors
+	}
+	s := e.add(e.elementwise[o.Fn], o, rows, vectors, 0)
+	for _, x := range []*operand{&s.a, &s.b, &s.c, &s.d} {
+		x.col *= e.lanes
+		x.row -= vectors * x.col
+	}
+}
