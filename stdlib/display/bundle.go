@@ -53,7 +53,12 @@ func picture(kind string, file []byte, density float64) (Bundle, error) {
 		return Bundle{}, fmt.Errorf("display: %w", err)
 	}
 	width, height := max(1, int(float64(size.Width)/density)), max(1, int(float64(size.Height)/density))
-	b := rich(fmt.Sprintf("<%s, %d × %d>", kind, width, height), MIMEPNG, base64.StdEncoding.EncodeToString(file))
+	return sized(fmt.Sprintf("<%s, %d × %d>", kind, width, height), file, width, height), nil
+}
+
+// sized returns a Bundle for a PNG file that is shown at the given size in CSS pixels.
+func sized(text string, file []byte, width, height int) Bundle {
+	b := rich(text, MIMEPNG, base64.StdEncoding.EncodeToString(file))
 	b.Metadata[MIMEPNG] = map[string]int{"width": width, "height": height}
-	return b, nil
+	return b
 }

@@ -11,15 +11,19 @@ package display
 import (
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 )
 
-// Show displays each value as if it were a cell's last expression.
-func Show(values ...any) {
+// Show displays each value as if it were a cell's last expression. In place of
+// one that cannot be drawn it shows the reason, which it also returns.
+func Show(values ...any) error {
+	var errs []error
 	for _, v := range values {
-		fresh.Show(v)
+		errs = append(errs, fresh.Show(v))
 	}
+	return errors.Join(errs...)
 }
 
 // HTML displays a fragment of HTML. It is not escaped.
@@ -73,12 +77,19 @@ var fresh *Handle
 // NewHandle returns a Handle that shows v for now.
 func NewHandle(v any) *Handle {
 	h := new(Handle)
-	h.Show(v)
+	h.send(Of(v))
 	return h
 }
 
-// Show displays v as if it were a cell's last expression.
-func (h *Handle) Show(v any) { h.send(Of(v)) }
+// Show is like the function [Show].
+func (h *Handle) Show(v any) error {
+	b, err := Render(v)
+	if err != nil {
+		b = undrawn(v, err)
+	}
+	h.send(b)
+	return err
+}
 
 // HTML is like the function [HTML].
 func (h *Handle) HTML(source string) { h.send(rich(clip(source), MIMEHTML, source)) }

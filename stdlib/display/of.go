@@ -14,6 +14,9 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
+
+	"rulelab/sim/dataset"
+	"rulelab/sim/fig"
 )
 
 // A Displayer chooses how it is shown.
@@ -25,34 +28,42 @@ type Displayer interface {
 // Of returns the forms in which v is shown. A value with no richer form is
 // shown as fmt.Print shows it, but with pointers followed and long parts left out.
 // A panic in one of v's own methods reaches the caller.
+// If v cannot be drawn, as a figure with a mistake in it cannot, the text says why.
 func Of(v any) Bundle {
-	if d, ok := v.(Displayer); ok && !isNil(v) {
-		v = d.Display()
-	}
-	if isNil(v) {
-		return Text("<nil>")
-	}
-	b, err := bundle(v)
+	b, err := Render(v)
 	if err != nil {
-		return Text(fmt.Sprintf("<%T cannot be drawn: %v>", v, err))
+		return undrawn(v, err)
 	}
 	return b
 }
 
-func bundle(v any) (Bundle, error) {
+func undrawn(v any, err error) Bundle { return Text(fmt.Sprintf("<%T cannot be drawn: %v>", v, err)) }
+
+// Render is like [Of], but returns an error if v cannot be drawn.
+func Render(v any) (Bundle, error) {
+	if d, ok := v.(Displayer); ok && !isNil(v) {
+		v = d.Display()
+	}
+	if isNil(v) {
+		return Text("<nil>"), nil
+	}
 	switch v := v.(type) {
 	case Bundle:
 		b := Text("")
 		maps.Copy(b.Data, v.Data)
 		maps.Copy(b.Metadata, v.Metadata)
 		return b, nil
+	case *fig.Figure:
+		return ofFigure(v)
+	case *dataset.Set:
+		return ofSet(v)
 	case *plot.Plot:
 		return ofPlot(v)
 	case image.Rectangle, *image.Uniform: // images only in name
 	case image.Image:
 		return ofImage(v)
 	case mat.Matrix:
-		return matrixTable(v).bundle(), nil
+		return tables(matrixTable(v)), nil
 	}
 	return Text(plain(v)), nil
 }

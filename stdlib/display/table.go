@@ -87,12 +87,17 @@ func (t table) grid() [][]string {
 	return grid
 }
 
-func (t table) bundle() Bundle {
-	if t.rows == 0 || t.columns == 0 {
-		return Text(t.caption)
+// tables shows tables one under the other.
+func tables(all ...table) Bundle {
+	var texts, pages []string
+	for _, t := range all {
+		var grid [][]string
+		if t.rows > 0 && t.columns > 0 {
+			grid = t.grid()
+		}
+		texts, pages = append(texts, t.text(grid)), append(pages, t.html(grid))
 	}
-	grid := t.grid()
-	return rich(t.text(grid), MIMEHTML, t.html(grid))
+	return rich(strings.Join(texts, "\n\n"), MIMEHTML, strings.Join(pages, "\n"))
 }
 
 func (t table) text(grid [][]string) string {
@@ -111,8 +116,11 @@ func (t table) text(grid [][]string) string {
 
 func (t table) html(grid [][]string) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, `<table><caption style="caption-side:top;text-align:left;white-space:nowrap">%s</caption><thead>`, escape(t.caption))
+	fmt.Fprintf(&b, `<p>%s</p><table style="margin-left:0">`, escape(t.caption))
 	for i, row := range grid {
+		if i == 0 {
+			b.WriteString("<thead>")
+		}
 		b.WriteString("<tr>")
 		for j, cell := range row {
 			tag := "td"
@@ -123,10 +131,10 @@ func (t table) html(grid [][]string) string {
 		}
 		b.WriteString("</tr>")
 		if i == 0 {
-			b.WriteString("</thead><tbody>")
+			b.WriteString("</thead>")
 		}
 	}
-	b.WriteString("</tbody></table>")
+	b.WriteString("</table>")
 	return b.String()
 }
 
