@@ -287,7 +287,7 @@ func chooseTicks(a *plot.Axis, length vg.Length, horizontal bool) {
 		a.Tick.Marker = fewer(max(2, min(9, int(length/15))), func(most int) []plot.Tick { return marker.atMost(most) })
 	case nameTicks:
 		room := length / vg.Length(a.Max-a.Min)
-		stride := int(math.Ceil(float64(a.Tick.Label.Font.Size * 0.95 / room)))
+		stride := 1 + int(min(float64(len(marker)), float64(a.Tick.Label.Font.Size*0.95/room)))
 		a.Tick.Marker = marker.every(stride, "")
 		if horizontal && widest(marker.every(stride, ""))+3 > room*vg.Length(stride) {
 			a.Tick.Marker = marker.every(stride, " ")

@@ -14,8 +14,8 @@ import (
 // A curve draws a series as a line or as points.
 type curve struct{ Series }
 
-func (s *curve) hasLine() bool { return s.Style != Dots && s.Style != Rings }
-func (s *curve) hasDots() bool { return s.Style != Solid && s.Style != Dashed }
+func (s *curve) hasLine() bool { return s.Style == Solid || s.Style == Dashed || s.Style == LineDots }
+func (s *curve) hasDots() bool { return s.Style == Dots || s.Style == Rings || s.Style == LineDots }
 
 func (s *curve) lineStyle() draw.LineStyle {
 	style := draw.LineStyle{Color: s.Color, Width: vg.Length(cmp.Or(s.Width, 1.4))}

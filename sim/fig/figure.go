@@ -102,6 +102,8 @@ func (f *Figure) panels() []*panel {
 // each changes every panel and fits its axes again.
 func (f *Figure) each(change func(*panel)) *Figure {
 	for _, p := range f.panels() {
+		p.x.adopt(&p.plot.X)
+		p.y.adopt(&p.plot.Y)
 		change(p)
 		p.fit()
 	}

@@ -28,8 +28,11 @@ type panel struct {
 // axisData is what an axis must show.
 type axisData struct {
 	span
-	pad   float64
-	fixed *[2]float64
+	pad        float64
+	fixed      *[2]float64
+	fitted     [2]float64
+	ceiling    float64 // if positive, a linear axis stops here rather than follow data that blow up
+	unlabelled bool    // its ticks have no numbers, since its neighbour's do
 }
 
 // A layer is a plotter that can say where its ink is, so that the legend keeps clear of it.
@@ -53,10 +56,29 @@ func (p *panel) add(l layer) {
 func (p *panel) fit() {
 	p.x.fit(&p.plot.X)
 	p.y.fit(&p.plot.Y)
+	p.x.fitted, p.y.fitted = [2]float64{p.plot.X.Min, p.plot.X.Max}, [2]float64{p.plot.Y.Min, p.plot.Y.Max}
+}
+
+// adopt keeps a range that the user has set on the gonum axis since it was last fitted.
+func (d *axisData) adopt(a *plot.Axis) {
+	if now := [2]float64{a.Min, a.Max}; now != d.fitted {
+		d.fixed = &now
+	}
+}
+
+func (d *axisData) top() float64 {
+	if d.ceiling > 0 {
+		return min(d.high, d.ceiling)
+	}
+	return d.high
 }
 
 func (d *axisData) fit(a *plot.Axis) {
-	a.Min, a.Max = d.limits(isLog(a), d.pad)
+	shown := d.span
+	if !isLog(a) {
+		shown.high = d.top()
+	}
+	a.Min, a.Max = shown.limits(isLog(a), d.pad)
 	if d.fixed != nil {
 		if low := d.fixed[0]; finite(low) && (low > 0 || !isLog(a)) {
 			a.Min = low
@@ -196,6 +218,15 @@ func (p *panel) plotFor(size vg.Point) *plot.Plot {
 	}
 	chooseTicks(&q.X, size.X, true)
 	chooseTicks(&q.Y, size.Y, false)
+	if p.y.unlabelled {
+		ticks := slices.Clone(q.Y.Tick.Marker.Ticks(q.Y.Min, q.Y.Max))
+		for i, t := range ticks {
+			if !t.IsMinor() {
+				ticks[i].Label = " "
+			}
+		}
+		q.Y.Tick.Marker = plot.ConstantTicks(ticks)
+	}
 	return &q
 }
 

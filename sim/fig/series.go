@@ -41,6 +41,7 @@ const (
 	Dots                      // a dot at each point
 	Rings                     // an open circle at each point
 	LineDots                  // a line with a dot at each point
+	labelsOnly
 )
 
 // Mean returns the series that is the mean of several repeats, such as seeds, with a band of

@@ -14,6 +14,7 @@ import (
 
 var (
 	smallStyle   = textStyle(8, xfont.WeightNormal)
+	strongStyle  = textStyle(8.5, xfont.WeightBold)
 	labelStyle   = textStyle(9, xfont.WeightNormal)
 	titleStyle   = textStyle(9.5, xfont.WeightNormal)
 	headingStyle = textStyle(10.5, xfont.WeightNormal)

@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/png"
 	"math"
+	"slices"
 
 	"git.sr.ht/~sbinet/gg"
 	xdraw "golang.org/x/image/draw"
@@ -27,6 +28,7 @@ type raster struct {
 	ctx    *gg.Context
 	pixels *image.RGBA
 	width  vg.Length // of lines
+	dashed bool
 	glyphs sfnt.Buffer
 }
 
@@ -47,6 +49,11 @@ func (c *raster) SetLineWidth(w vg.Length) {
 	c.Canvas.SetLineWidth(w)
 }
 
+func (c *raster) SetLineDash(dashes []vg.Length, offset vg.Length) {
+	c.dashed = len(dashes) > 0
+	c.Canvas.SetLineDash(dashes, offset)
+}
+
 // Stroke moves a horizontal or vertical line onto whole pixels, so that axes and ticks are crisp.
 func (c *raster) Stroke(p vg.Path) {
 	if len(p) == 2 && p[1].Type == vg.LineComp && (p[0].Pos.X == p[1].Pos.X || p[0].Pos.Y == p[1].Pos.Y) {
@@ -56,6 +63,14 @@ func (c *raster) Stroke(p vg.Path) {
 		for i := range p {
 			p[i].Pos = vg.Point{X: snap(p[i].Pos.X), Y: snap(p[i].Pos.Y)}
 		}
+	}
+	// The rasteriser's time grows with the square of the crossings in a row of pixels, so a
+	// long polyline goes in pieces, which overlap by a segment to keep their joins.
+	const piece = 64
+	divisible := !c.dashed && !slices.ContainsFunc(p, func(part vg.PathComp) bool { return part.Type != vg.MoveComp && part.Type != vg.LineComp })
+	for divisible && len(p) > piece+2 {
+		c.Canvas.Stroke(p[:piece+2])
+		p = p[piece:]
 	}
 	c.Canvas.Stroke(p)
 }

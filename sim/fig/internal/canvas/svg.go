@@ -42,7 +42,7 @@ func (c svg) Bytes() ([]byte, error) {
 	}
 	// Arial and Helvetica have the widths of Liberation Sans. Quotes never occur in escaped text.
 	return []byte(strings.NewReplacer(
-		`"font-family:Liberation Sans;`, `"stroke:none;font-family:Liberation Sans,Arial,Helvetica,sans-serif;`,
+		`"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`,
 		`"data:image/jpg;`, `"data:image/png;`,
 		`<svg `, `<svg stroke-linejoin="round" `,
 	).Replace(b.String())), nil
