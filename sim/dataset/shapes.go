@@ -54,6 +54,71 @@ func Branching(branches ...int) *Set {
 	return oneHot(fmt.Sprintf("tree with branching %v", branches), y, nil, features)
 }
 
+// Ring returns n items on a circle, with one-hot inputs. Each item has a feature that is 1 there and halves
+// with each step away, so the modes are sines and cosines. Ring panics unless n is at least 3.
+func Ring(n int) *Set {
+	need(n >= 3, "Ring(%d): a ring needs at least 3 items", n)
+	needRoom(float64(n), float64(n))
+	return fading(fmt.Sprintf("ring of %d", n), numberedNames("item", n), func(i, j int) int {
+		return min(gap(i, j), n-gap(i, j))
+	})
+}
+
+// Grid returns items on a lattice, row by row, with features that fade as those of [Ring] do.
+// Grid(1, n) is a chain. It panics unless both sizes are positive.
+func Grid(rows, cols int) *Set {
+	need(rows >= 1 && cols >= 1, "Grid(%d, %d): both sizes must be positive", rows, cols)
+	needRoom(0, float64(rows)*float64(cols))
+	items := make([]string, rows*cols)
+	for i := range items {
+		items[i] = fmt.Sprintf("r%d c%d", i/cols+1, i%cols+1)
+	}
+	return fading(fmt.Sprintf("%d×%d grid", rows, cols), items, func(i, j int) int {
+		return gap(i/cols, j/cols) + gap(i%cols, j%cols)
+	})
+}
+
+func gap(i, j int) int { return max(i-j, j-i) }
+
+func fading(name string, items []string, steps func(i, j int) int) *Set {
+	// Beyond this many steps a feature is zero, since products of smaller values are subnormal and slow.
+	const reach = 64
+	y := mat.NewDense(len(items), len(items), nil)
+	features := make([]string, len(items))
+	for i, item := range items {
+		features[i] = "near " + item
+		for j := range items {
+			if d := steps(i, j); d <= reach {
+				y.Set(i, j, math.Ldexp(1, -d))
+			}
+		}
+	}
+	return oneHot(name, y, items, features)
+}
+
+// Clusters returns unrelated categories of the given sizes, with one-hot inputs. There is a feature for each
+// category, and then one for each item. It panics unless each size is positive.
+func Clusters(sizes ...int) *Set {
+	need(len(sizes) > 0 && slices.Min(sizes) >= 1, "Clusters(%v): give a positive size for each cluster", sizes)
+	n := 0.0
+	for _, size := range sizes {
+		n += float64(size)
+	}
+	needRoom(n+float64(len(sizes)), n)
+	y := mat.NewDense(int(n)+len(sizes), int(n), nil)
+	features := numberedNames("cluster", len(sizes))
+	var items []string
+	for cluster, size := range sizes {
+		for member := range size {
+			y.Set(cluster, len(items), 1)
+			y.Set(len(features), len(items), 1)
+			item := fmt.Sprintf("%d.%d", cluster+1, member+1)
+			items, features = append(items, item), append(features, "is "+item)
+		}
+	}
+	return oneHot(fmt.Sprintf("clusters of %v", sizes), y, items, features)
+}
+
 // need panics with an error unless ok.
 func need(ok bool, format string, args ...any) {
 	if !ok {

@@ -1,0 +1,250 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// A Format settles what a file leaves open. Its zero value works everything out from the file.
+// Its methods are the package's loaders with those settings:
+//
+//	dataset.Format{Sheet: "ratings", Skip: []string{"notes"}}.Load("zoo.xlsx")
+type Format struct {
+	// Inputs names the columns that are the network's inputs. Without any, inputs are one-hot.
+	Inputs []string
+	// Skip names columns to leave out, such as one of notes.
+	Skip []string
+	// ItemsInColumns is for a file with one column per item and one row per feature. Inputs then names rows.
+	ItemsInColumns bool
+	// Sheet names a workbook's sheet. It is needed when several hold numbers.
+	Sheet string
+	// Header is the row that names the columns, counting from 1, or -1 if there is none. Rows above it are ignored.
+	Header int
+	// Names is the column that names the rows, counting from 1, or -1 if there is none.
+	Names int
+	// Separator divides the cells of a text file. A space stands for any run of white space.
+	Separator rune
+	// Decimal is the decimal mark, '.' or ','.
+	Decimal rune
+	// Encoding names the encoding of a text file that is neither UTF-8 nor marked as UTF-16, such as "windows-1252".
+	Encoding string
+}
+
+// Load reads targets from a table with one row per item and one column per feature, and gives them one-hot inputs.
+// The file may be text (CSV, TSV and the like), an .xlsx workbook or a .npy array, whatever its name.
+// A header row and a first column of names are optional.
+// A cell that is empty or not a number is an error that gives its row and column.
+func Load(path string) (*Set, error) { return Format{}.Load(path) }
+
+// LoadPair reads inputs and targets from two files like those of [Load].
+// If both name their items, rows are matched by name, and otherwise by position.
+func LoadPair(inputs, targets string) (*Set, error) { return Format{}.LoadPair(inputs, targets) }
+
+// LoadMatrix reads a measured item × item matrix, such as dissimilarities, and returns it in the order of s.Items.
+// Names are matched whatever their order or letter case, and other items in the file are left out. A file without
+// names must have exactly the items of s, in order. An empty triangle mirrors the other; an empty diagonal is NaN.
+func LoadMatrix(path string, s *Set) (*mat.Dense, error) { return Format{}.LoadMatrix(path, s) }
+
+// Load is the package's [Load] in format f.
+func (f Format) Load(path string) (*Set, error) {
+	t, err := f.read(path, false)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	if len(f.Inputs) > 0 {
+		s, err := t.split(f.Inputs)
+		if err != nil {
+			return nil, fileError(path, err)
+		}
+		s.Name = stem(path)
+		return s.numbered(), nil
+	}
+	if items, _ := t.values.Dims(); items*items > MaxValues {
+		return nil, fileError(path, fmt.Errorf("%d items are too many for one-hot inputs (at most %.0f); name the inputs with Format.Inputs", items, math.Sqrt(MaxValues)))
+	}
+	return oneHot(stem(path), mat.DenseCopyOf(t.values.T()), t.rows, t.columns), nil
+}
+
+// LoadPair is the package's [LoadPair] with both files in format f.
+func (f Format) LoadPair(inputs, targets string) (*Set, error) {
+	x, err := f.read(inputs, false)
+	if err != nil {
+		return nil, fileError(inputs, err)
+	}
+	y, err := f.read(targets, false)
+	if err != nil {
+		return nil, fileError(targets, err)
+	}
+	have, _ := x.values.Dims()
+	want, _ := y.values.Dims()
+	if have != want {
+		return nil, fmt.Errorf("dataset: %s has %d items, but %s has %d", inputs, have, targets, want)
+	}
+	s := &Set{Name: stem(targets), Y: mat.DenseCopyOf(y.values.T()), Items: y.rows, Features: y.columns, Inputs: x.columns}
+	var order []int
+	if y.rows == nil {
+		s.Items = x.rows
+	} else if order, err = positions(y.rows, x.rows, "item"); err != nil {
+		return nil, fileError(inputs, err)
+	}
+	s.X = pick(x.values.T(), nil, order)
+	return s.numbered(), nil
+}
+
+// LoadMatrix is the package's [LoadMatrix] in format f.
+func (f Format) LoadMatrix(path string, s *Set) (*mat.Dense, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	t, err := f.read(path, true)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	m, err := t.between(s.Clone().Items)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	return m, nil
+}
+
+func fileError(path string, err error) error { return fmt.Errorf("dataset: %s: %w", path, err) }
+
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+// split divides the table's columns into the named inputs and the targets.
+func (t *table) split(inputs []string) (*Set, error) {
+	if t.columns == nil {
+		return nil, errors.New("there is no header in which to find Format.Inputs")
+	}
+	in, err := positions(inputs, t.columns, "column")
+	if err != nil {
+		return nil, err
+	}
+	s := &Set{Items: t.rows, X: pick(t.values.T(), in, nil), Inputs: slices.Clone(inputs)}
+	var out []int
+	for j, name := range t.columns {
+		if !slices.Contains(in, j) {
+			out, s.Features = append(out, j), append(s.Features, name)
+		}
+	}
+	if out == nil {
+		return nil, errors.New("every column is an input, which leaves no targets")
+	}
+	s.Y = pick(t.values.T(), out, nil)
+	return s, nil
+}
+
+// between returns the square table's entries for the given items.
+func (t *table) between(items []string) (*mat.Dense, error) {
+	n, cols := t.values.Dims()
+	if n != cols {
+		return nil, fmt.Errorf("it has %d rows and %d columns of numbers, and should be square", n, cols)
+	}
+	rowNames, columnNames := t.rows, t.columns
+	if rowNames == nil {
+		rowNames = columnNames
+	} else if columnNames == nil {
+		columnNames = rowNames
+	}
+	if rowNames == nil && n != len(items) {
+		return nil, fmt.Errorf("it has %d unnamed items, but the data set has %d", n, len(items))
+	}
+	if err := t.mirror(slices.EqualFunc(rowNames, columnNames, strings.EqualFold)); err != nil {
+		return nil, err
+	}
+	rows, err := positions(items, rowNames, "row")
+	if err != nil {
+		return nil, err
+	}
+	columns, err := positions(items, columnNames, "column")
+	if err != nil {
+		return nil, err
+	}
+	return pick(t.values, rows, columns), nil
+}
+
+// mirror fills a triangle that is wholly empty from the other one, and refuses any other gap but a whole diagonal.
+// Triangles mean something only if rows and columns are aligned.
+func (t *table) mirror(aligned bool) error {
+	n, _ := t.values.Dims()
+	side := func(i, j int) int { return min(max(i-j, -1), 1) + 1 }
+	const above, diagonal, below = 0, 1, 2
+	var filled [3]bool
+	for i := range n {
+		for j, v := range t.values.RawRowView(i) {
+			filled[side(i, j)] = filled[side(i, j)] || !math.IsNaN(v) || !aligned
+		}
+	}
+	filled[below] = filled[below] || !filled[above]
+	for i := range n {
+		for j, v := range t.values.RawRowView(i) {
+			if math.IsNaN(v) && filled[side(i, j)] {
+				return fmt.Errorf("%s has no value", t.place(i, j))
+			}
+			if !filled[side(i, j)] && side(i, j) != diagonal {
+				t.values.Set(i, j, t.values.At(j, i))
+			}
+		}
+	}
+	return nil
+}
+
+// positions finds each wanted name among names, exactly or else in any letter case. It returns nil if there are no names.
+func positions(wanted, names []string, kind string) ([]int, error) {
+	if names == nil {
+		return nil, nil
+	}
+	exact, folded := map[string]int{}, map[string][]int{}
+	for i, name := range names {
+		exact[name] = i
+		folded[strings.ToLower(name)] = append(folded[strings.ToLower(name)], i)
+	}
+	found := make([]int, len(wanted))
+	for i, name := range wanted {
+		at, ok := exact[name]
+		if similar := folded[strings.ToLower(name)]; !ok && len(similar) == 1 {
+			at, ok = similar[0], true
+		}
+		if !ok {
+			return nil, fmt.Errorf("no %s is named %q; there are %s", kind, name, someOf(names))
+		}
+		found[i] = at
+	}
+	return found, nil
+}
+
+func someOf(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%q and %d more", names[:most], len(names)-most)
+	}
+	return fmt.Sprintf("%q", names)
+}
+
+// pick copies the given rows and columns of m, where nil stands for all.
+func pick(m mat.Matrix, rows, columns []int) *mat.Dense {
+	r, c := m.Dims()
+	if rows == nil {
+		rows = upTo(r)
+	}
+	if columns == nil {
+		columns = upTo(c)
+	}
+	out := mat.NewDense(len(rows), len(columns), nil)
+	out.Apply(func(i, j int, _ float64) float64 { return m.At(rows[i], columns[j]) }, out)
+	return out
+}
+
+func upTo(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}

@@ -1,0 +1,264 @@
+package dataset_test
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+	"golang.org/x/text/encoding/unicode"
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/dataset"
+)
+
+func file(t testing.TB, contents string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "table.dat")
+	if err := os.WriteFile(path, []byte(contents), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// describe gives a set's items, features and targets by item, or the error.
+func describe(s *dataset.Set, err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	return fmt.Sprintf("%s|%s|%v", strings.Join(s.Items, ","), strings.Join(s.Features, ","), mat.DenseCopyOf(s.Y.T()).RawMatrix().Data)
+}
+
+const (
+	zooValues = "[1 0 0.5 0 1 2.25 1 1 -3]"
+	zoo       = "robin,salmon,duck|flies,swims,size|" + zooValues
+	zooBare   = "item 1,item 2,item 3|feature 1,feature 2,feature 3|" + zooValues
+	zooText   = "animal,flies,swims,size\nrobin,1,0,0.5\nsalmon,0,1,2.25\nduck,1,1,-3\n"
+)
+
+var zooForms = map[string]string{
+	"clean":          zooText,
+	"German Excel":   "\ufeff" + strings.NewReplacer(",", ";", ".", ",", "\n", "\r\n").Replace(zooText),
+	"tabs":           strings.NewReplacer(",", "\t", ".", ",").Replace(zooText),
+	"bars":           strings.ReplaceAll(zooText, ",", " | "),
+	"spaces":         strings.ReplaceAll(zooText, ",", "   "),
+	"old Mac":        strings.ReplaceAll(zooText, "\n", "\r"),
+	"sep hint":       "sep=:\n" + strings.ReplaceAll(zooText, ",", ":"),
+	"title":          "My zoo, 2024\nRaters,24\n\n" + zooText,
+	"padded title":   "My zoo,,,\n,,,\n" + zooText + ",,,\n",
+	"wide title":     "Birds, fish, and others, rated, twice\nby us\n" + zooText,
+	"blank rows":     strings.ReplaceAll(zooText, "\n", "\n\n"),
+	"margins":        ",," + strings.ReplaceAll(zooText, "\n", ",,\n,,"),
+	"comments":       "# a, b, c, d\n" + zooText + "# the end\n",
+	"names last":     "flies,swims,size,animal\n1,0,0.5,robin\n0,1,2.25,salmon\n1,1,-3,duck\n",
+	"two files":      strings.Replace(zooText, "duck", "animal,flies,swims,size\nduck", 1),
+	"pandas":         ",flies,swims,size\nrobin,True,False,0.5\nsalmon,False,True,2.25\nduck,True,True,-3.0\n",
+	"pandas indexed": ",animal,flies,swims,size\n0,robin,1,0,.5\n1,salmon,0,1,225e-2\n2,duck,1,+1,−3\n",
+	"R":              `"flies" "swims" "size"` + "\n\"robin\" 1 0 0.5\n\"salmon\" 0 1 2.25\n\"duck\" 1 1 -3\n",
+	"quoted commas":  "animal,flies,swims,size\nrobin,1,0,\"0,5\"\nsalmon,0,1,\"2,250\"\nduck,1,1,-3",
+}
+
+func TestFormsOfOneTable(t *testing.T) {
+	for name, text := range zooForms {
+		if got := describe(dataset.Load(file(t, text))); got != zoo {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(zooText)
+	if got := describe(dataset.Load(file(t, wide))); got != zoo {
+		t.Errorf("UTF-16: got %s", got)
+	}
+}
+
+func TestLayoutsAndErrors(t *testing.T) {
+	type format = dataset.Format
+	for _, c := range []struct {
+		text   string
+		format format
+		want   string
+	}{
+		{text: "1,0,0.5\n0,1,2.25\n1,1,-3\n", want: zooBare},
+		{text: "1,2,3\n4,5,6\n", want: "[1 2 3 4 5 6]"},
+		{text: "1\n2\n", want: "item 1,item 2|feature 1|[1 2]"},
+		{text: "body size\n1\n2\n", want: "item 1,item 2|body size|[1 2]"},
+		{text: "a,1,0\nb,0,1\n", want: "a,b|feature 1,feature 2|[1 0 0 1]"},
+		{text: "# a b\n1 0\n0 1\n", want: "item 1,item 2|a,b|[1 0 0 1]"},
+		{text: "id,a\n7,1\n9,0\n", want: "7,9|a|[1 0]"},
+		{text: ",0,1\nx,1,0\ny,0,1\n", want: "x,y|0,1|[1 0 0 1]"},
+		{text: "item,a\noak,1\noak,2\noak (2),3\n,4\n", want: "oak,oak (3),oak (2),item 4|a|[1 2 3 4]"},
+		{text: "item,a,,b\nx,1,,2\n", want: "x|a,b|[1 2]"},
+		{text: "item;a;b\nx;1.234,5;1.234\ny;1 000;1,234\n", want: "[1234.5 1234 1000 1.234]"},
+		{text: "item,a,b\nx,\"1,234\",0.5\n", want: "[1234 0.5]"},
+		{text: "item,a\nx,1.234\n", want: "[1.234]"},
+		{text: "item;a\nx;1,234\n", want: `row 2 ("x"), column 2 ("a") holds "1,234", which may mean 1.234 or 1234`},
+		{text: "item;a\nx;1,234\n", format: format{Decimal: ','}, want: "[1.234]"},
+		{text: "item,a,b\n\nx,1,\ny,0,1\n", want: `row 3 ("x"), column 3 ("b") is empty`},
+		{text: "item,a,b\nx,1,\ny,0,\n", want: `row 2 ("x"), column 3 ("b") is empty`},
+		{text: "item,a,b\nx,1,0\ny\n", want: `row 3 ("y"), column 2 ("a") is empty`},
+		{text: "item,a,b\nx,1,NaN\n", want: `column 3 ("b") holds "NaN", which is not a number`},
+		{text: "item,a\nx,big\ny,2\n", want: `row 2 ("x"), column 2 ("a") holds "big"`},
+		{text: "item,a,b\nx,yes,no\ny,no,no\n", want: `row 2 ("x"), column 2 ("a") holds "yes"`},
+		{text: "x,1,o,0\ny,0,1,1\n", want: `row 1 ("x"), column 3 holds "o"`},
+		{text: "1,0\n1,0,1\n0,1,1\n", want: "row 1, column 3 is empty"},
+		{text: ",0,1\n1,0,1\n0,1,1\n", want: "row 1, column 1 is empty"},
+		{text: "a,b\n1,0\no,1\n0,0\n", want: `row 3, column 1 ("a") holds "o"`},
+		{text: "item,a\nx,1\ny,1,0\nz,1\n", want: `row 3 ("y"), column 3 holds "0", but the table has only 2 columns`},
+		{text: "item,a\nx,1\ny,1\nTotal,2\n", want: `row 4 ("Total") looks like a summary`},
+		{text: "0,1,2\n1,0,0\n", want: "row 1 may be numbered headings or an item"},
+		{text: "0,1,2\n1,0,0\n", format: format{Header: 1}, want: "item 1|0,1,2|[1 0 0]"},
+		{text: "0,1,2\n1,0,0\n", format: format{Header: -1}, want: "[0 1 2 1 0 0]"},
+		{text: "animal,a\n1,0\n2,1\n3,0\n", want: "column 1 may number the items or be a feature"},
+		{text: "animal,a\n1,0\n2,1\n3,0\n", format: format{Names: 1}, want: "1,2,3|a|[0 1 0]"},
+		{text: "item,kind,a\nx,bird,1\n", want: `dataset.Format{Skip: []string{"kind"}}`},
+		{text: "item,kind,a\nx,bird,1\n", format: format{Skip: []string{"Kind"}}, want: "x|a|[1]"},
+		{text: zooText, format: format{Skip: []string{"colour"}}, want: `no column is named "colour"`},
+		{text: ",x,y\na,1,2\n", format: format{ItemsInColumns: true}, want: "x,y|a|[1 2]"},
+		{text: "item,a\nB\xe4r,1\n", want: "row 2 is not UTF-8"},
+		{text: "item,a\nB\xe4r,1\n", format: format{Encoding: "windows-1252"}, want: "Bär|a|[1]"},
+		{text: " \n", want: "it is empty"},
+		{text: "item,a,b\n", want: "no rows of numbers"},
+		{text: "PK\x03\x04", want: "no readable .xlsx"},
+	} {
+		if got := describe(c.format.Load(file(t, c.text))); !strings.Contains(got, c.want) {
+			t.Errorf("%q:\n got %s\nwant %s", c.text, got, c.want)
+		}
+	}
+	if _, err := dataset.Load("testdata/missing.csv"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a missing file gives %v", err)
+	}
+}
+
+func TestArrays(t *testing.T) {
+	for name, want := range map[string]string{
+		"float64": zooBare, "fortran-float32": zooBare, "bool": "[1 0 0 1 1 1]", "strings": "astype(float)", "cube": "shape [2 2 2]",
+	} {
+		if got := describe(dataset.Load("testdata/" + name + ".npy")); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+	whole, _ := os.ReadFile("testdata/float64.npy")
+	for n := range len(whole) {
+		if s, err := dataset.Load(file(t, string(whole[:n]))); err == nil {
+			t.Fatalf("the first %d bytes read as %s", n, s)
+		}
+	}
+}
+
+func TestWorkbook(t *testing.T) {
+	book := excelize.NewFile()
+	rounded, _ := book.NewStyle(&excelize.Style{NumFmt: 1})
+	fill := func(sheet string) {
+		_, err := book.NewSheet(sheet)
+		for i, cells := range [][]any{{"My zoo"}, {}, {"animal", "flies", "swims", "size"}, {"robin", true, 0, 0.5}, {"salmon", false, "1", 2.25}, {"duck", 1, 1, -3}} {
+			err = errors.Join(err, book.SetSheetRow(sheet, fmt.Sprint("B", i+2), &cells))
+		}
+		if err = errors.Join(err, book.SetColStyle(sheet, "E", rounded)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	load := func(f dataset.Format) string {
+		data, _ := book.WriteToBuffer()
+		return describe(f.Load(file(t, data.String())))
+	}
+	fill("adults")
+	if got := load(dataset.Format{}); got != zoo {
+		t.Errorf("one sheet: got %s", got)
+	}
+	fill("children")
+	if got := load(dataset.Format{}); !strings.Contains(got, `["adults" "children"]`) {
+		t.Errorf("two sheets: got %s", got)
+	}
+	if got := load(dataset.Format{Sheet: "children"}); got != zoo {
+		t.Errorf("a chosen sheet: got %s", got)
+	}
+}
+
+func TestInputsFromFiles(t *testing.T) {
+	split, err := dataset.Format{Inputs: []string{"size"}}.Load("testdata/zoo.csv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	targets := file(t, "animal,flies,swims\nrobin,1,0\nsalmon,0,1\nduck,1,1\n")
+	paired, err := dataset.LoadPair(file(t, "animal,size\nDuck,-3\nrobin,0.5\nsalmon,2.25\n"), targets)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range []*dataset.Set{split, paired} {
+		if got := fmt.Sprint(s.Inputs, s.X.RawRowView(0), describe(s, s.Check())); got != "[size] [0.5 2.25 -3]robin,salmon,duck|flies,swims|[1 0 0 1 1 1]" {
+			t.Error(got)
+		}
+	}
+	_, err = dataset.LoadPair(file(t, "animal,size\ngoose,-3\nrobin,0.5\nsalmon,2.25\n"), targets)
+	wantError(t, err, `no item is named "duck"`)
+}
+
+func TestLoadMatrix(t *testing.T) {
+	s, err := dataset.Load("testdata/zoo.csv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const whole = "[0 1 2 1 0 3 2 3 0]"
+	hollow := strings.ReplaceAll(whole, "0", fmt.Sprint(math.NaN()))
+	for text, want := range map[string]string{
+		"0,1,2\n1,0,3\n2,3,0\n":                    whole,
+		"0\n1,0\n2,3,0\n":                          whole,
+		"robin,salmon,duck\n0,1,2\n1,0,3\n2,3,0\n": whole,
+		",Duck,cat,robin,salmon\nsalmon,3,9,1,0\ncat,9,0,9,9\nrobin,2,9,0,1\nduck,0,9,2,3\n": whole,
+		",duck,robin,salmon\nduck,0\nrobin,2,0\nsalmon,3,1,0\n":                              whole,
+		",robin,salmon,duck\nrobin,,1,2\nsalmon,,,3\nduck\n":                                 hollow,
+		",robin,salmon,duck\nrobin\nsalmon,1\nduck,2,3\n":                                    hollow,
+		",robin,salmon,duck\nrobin,0,1,\nsalmon,1,0,3\nduck,2,3,0\n":                         `row 2 ("robin"), column 4 ("duck") has no value`,
+		",robin,salmon\nrobin,0,1\nsalmon,1,0\n":                                             `no row is named "duck"`,
+		"0,1\n1,0\n":                                                                         "2 unnamed items, but the data set has 3",
+		"0,1\n1,0\n1,1\n":                                                                    "should be square",
+	} {
+		m, err := dataset.LoadMatrix(file(t, text), s)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(m.RawMatrix().Data)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%q:\n got %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func FuzzLoad(f *testing.F) {
+	for _, text := range zooForms {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		path := file(t, text)
+		if s, err := dataset.Load(path); err == nil && s.Check() != nil {
+			t.Error(s.Check())
+		}
+		if m, err := dataset.LoadMatrix(path, dataset.Ring(3)); err == nil && math.IsNaN(m.At(0, 1)) {
+			t.Error("a gap was let through")
+		}
+	})
+}
+
+func BenchmarkLoad(b *testing.B) {
+	text := strings.Repeat("oak"+strings.Repeat(",0.123456,1", 250)+"\n", 2000)
+	path := file(b, text)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		if _, err := dataset.Load(path); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func ExampleLoad() {
+	ds, err := dataset.Load("testdata/zoo.csv")
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(ds.Items, ds.Features)
+	// Output: [robin salmon duck] [flies swims size]
+}
