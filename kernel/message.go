@@ -1,0 +1,135 @@
+package kernel
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"hash"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
+)
+
+const protocolVersion = "5.5"
+
+var (
+	delimiter   = []byte("<IDS|MSG>")
+	emptyObject = []byte("{}")
+
+	errMalformed = errors.New("it is malformed")
+	errSignature = errors.New("its signature is wrong or missing")
+	errReplayed  = errors.New("it has been seen before")
+)
+
+// An object is the content of an outgoing message.
+type object map[string]any
+
+// A message is an incoming message that has passed its checks.
+type message struct {
+	route    [][]byte // the frames before the delimiter
+	header   []byte   // returned untouched as the parent header
+	kind     string
+	parentID string
+	content  []byte
+}
+
+type header struct {
+	ID       string `json:"msg_id"`
+	Kind     string `json:"msg_type"`
+	Session  string `json:"session"`
+	Username string `json:"username"`
+	Date     string `json:"date"`
+	Version  string `json:"version"`
+}
+
+// A codec turns frames into messages and back. It is safe across goroutines.
+type codec struct {
+	key     []byte
+	hash    func() hash.Hash
+	session string
+	sent    atomic.Int64
+
+	mu sync.Mutex
+	// seen holds the start of every accepted signature. Nothing is ever
+	// forgotten, since a forgotten message could be replayed.
+	seen map[[16]byte]struct{}
+}
+
+func newCodec(key string, hash func() hash.Hash) *codec {
+	return &codec{key: []byte(key), hash: hash, session: rand.Text(), seen: map[[16]byte]struct{}{}}
+}
+
+// sign returns the signature of a message's four JSON frames, which is empty if the key is.
+func (c *codec) sign(parts [][]byte) []byte {
+	if len(c.key) == 0 {
+		return nil
+	}
+	mac := hmac.New(c.hash, c.key)
+	for _, part := range parts {
+		mac.Write(part)
+	}
+	return mac.Sum(nil)
+}
+
+func (c *codec) decode(frames [][]byte) (*message, error) {
+	at := slices.IndexFunc(frames, func(f []byte) bool { return bytes.Equal(f, delimiter) })
+	if at < 0 || len(frames) < at+6 {
+		return nil, errMalformed
+	}
+	signature, parts := frames[at+1], frames[at+2:at+6]
+	sum := c.sign(parts)
+	if sum != nil && !hmac.Equal(signature, hex.AppendEncode(nil, sum)) {
+		return nil, errSignature
+	}
+
+	var own, parent struct {
+		ID   string `json:"msg_id"`
+		Kind string `json:"msg_type"`
+	}
+	var metadata, content struct{}
+	for i, dst := range []any{&own, &parent, &metadata, &content} {
+		if json.Unmarshal(parts[i], dst) != nil {
+			return nil, errMalformed
+		}
+	}
+	if own.Kind == "" || !utf8.Valid(parts[0]) { // the header goes out again, to every client
+		return nil, errMalformed
+	}
+	if sum != nil && !c.firstSight([16]byte(sum)) {
+		return nil, errReplayed
+	}
+	return &message{route: frames[:at], header: parts[0], kind: own.Kind, parentID: parent.ID, content: parts[3]}, nil
+}
+
+func (c *codec) firstSight(sum [16]byte) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, seen := c.seen[sum]
+	c.seen[sum] = struct{}{}
+	return !seen
+}
+
+// encode returns the frames of a new message, and its id. The parent may be nil.
+func (c *codec) encode(route [][]byte, parent *message, kind string, content object) (frames [][]byte, id string, err error) {
+	body, err := json.Marshal(content)
+	if err != nil {
+		return nil, "", err
+	}
+	id = c.session + "_" + strconv.FormatInt(c.sent.Add(1), 10)
+	date := time.Now().UTC().Format("2006-01-02T15:04:05.000000Z")
+	own, err := json.Marshal(header{id, kind, c.session, "kernel", date, protocolVersion})
+	if err != nil {
+		return nil, "", err
+	}
+	parts := [][]byte{own, emptyObject, emptyObject, body}
+	if parent != nil {
+		parts[1] = parent.header
+	}
+	return slices.Concat(route, [][]byte{delimiter, hex.AppendEncode(nil, c.sign(parts))}, parts), id, nil
+}
