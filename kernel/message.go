@@ -16,7 +16,8 @@ import (
 	"unicode/utf8"
 )
 
-const protocolVersion = "5.5"
+// ProtocolVersion is the version of the messaging protocol that a Kernel speaks.
+const ProtocolVersion = "5.5"
 
 var (
 	delimiter   = []byte("<IDS|MSG>")
@@ -123,7 +124,7 @@ func (c *codec) encode(route [][]byte, parent *message, kind string, content obj
 	}
 	id = c.session + "_" + strconv.FormatInt(c.sent.Add(1), 10)
 	date := time.Now().UTC().Format("2006-01-02T15:04:05.000000Z")
-	own, err := json.Marshal(header{id, kind, c.session, "kernel", date, protocolVersion})
+	own, err := json.Marshal(header{id, kind, c.session, "kernel", date, ProtocolVersion})
 	if err != nil {
 		return nil, "", err
 	}

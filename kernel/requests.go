@@ -99,7 +99,7 @@ func bundleContent(b display.Bundle) object {
 
 func (k *Kernel) kernelInfo(*request) (object, error) {
 	return object{
-		"protocol_version":       protocolVersion,
+		"protocol_version":       ProtocolVersion,
 		"implementation":         k.info.Name,
 		"implementation_version": k.info.Version,
 		"language_info":          k.info.Language,
