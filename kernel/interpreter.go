@@ -41,6 +41,13 @@ type Interpreter interface {
 	IsComplete(code string) (status, indent string)
 }
 
+// A Restarter is an [Interpreter] with work that should outlive a restart, such as jobs on a cluster.
+type Restarter interface {
+	// Restarting is called when a client asks for a restart, perhaps while a cell runs.
+	// Jupyter interrupts the cell just before it asks.
+	Restarting()
+}
+
 // A Completion is one entry of the menu that Tab opens.
 type Completion struct {
 	Text string

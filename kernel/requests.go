@@ -116,6 +116,9 @@ func (k *Kernel) interrupt(*request) (object, error) {
 }
 
 func (k *Kernel) shutdown(r *request, c struct{ Restart bool }) object {
+	if restarter, ok := k.interpreter.(Restarter); ok && c.Restart {
+		restarter.Restarting()
+	}
 	k.stop()
 	reply := object{"status": "ok", "restart": c.Restart}
 	k.iopub.publish(r.message, "shutdown_reply", reply) // for the clients that did not ask
