@@ -112,7 +112,7 @@ func sparseEntries(o Op) []entry {
 		start := len(entries)
 		entries = append(entries, entry{})
 		for k := range o.K {
-			if v := o.A.at(i, k); v != 0 {
+			if v := o.A.At(i, k); v != 0 {
 				entries = append(entries, entry{n: 8 * k * o.B.Row, value: v})
 				entries[start].n++
 			}

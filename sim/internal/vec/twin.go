@@ -34,7 +34,8 @@ func (f Fn) Scalar(a, b, d float64) float64 {
 	return a
 }
 
-func (m Matrix) at(i, j int) float64 {
+// At returns an element, or 0 if m has no Data.
+func (m Matrix) At(i, j int) float64 {
 	if m.Data == nil {
 		return 0
 	}
@@ -73,7 +74,7 @@ func (o *Op) function(dst []float64, i, j int) {
 	switch o.Fn {
 	case Product, SparseProduct:
 		for k := range o.K {
-			if a := o.A.at(i, k); a != 0 || o.Fn == Product {
+			if a := o.A.At(i, k); a != 0 || o.Fn == Product {
 				for n, b := range o.B.from(k, j).Data[:len(dst)] {
 					dst[n] += a * b
 				}
@@ -88,11 +89,11 @@ func (o *Op) function(dst []float64, i, j int) {
 		}
 	case Transpose:
 		for n := range dst {
-			dst[n] = o.A.at(j+n, i)
+			dst[n] = o.A.At(j+n, i)
 		}
 	default:
 		for n := range dst {
-			dst[n] = o.Fn.Scalar(o.A.at(i, j+n), o.B.at(i, j+n), o.D.at(i, j+n))
+			dst[n] = o.Fn.Scalar(o.A.At(i, j+n), o.B.At(i, j+n), o.D.At(i, j+n))
 		}
 	}
 }

@@ -36,7 +36,7 @@ func padded(set isa.Set, rng *rand.Rand, rows, cols int) Matrix {
 
 func dense(m Matrix, rows, cols int) *mat.Dense {
 	d := mat.NewDense(rows, cols, nil)
-	d.Apply(func(i, j int, _ float64) float64 { return m.at(i, j) }, d)
+	d.Apply(func(i, j int, _ float64) float64 { return m.At(i, j) }, d)
 	return d
 }
 
@@ -102,7 +102,7 @@ func randomOperands(set isa.Set, rng *rand.Rand, o *Op) *mat.Dense {
 	want.Scale(o.Alpha, &want)
 	o.C, o.Beta = padded(set, rng, o.M, o.N), rng.NormFloat64()
 	o.D = []Matrix{{}, o.C, padded(set, rng, o.M, o.N), {Data: padded(set, rng, 1, o.N).Data, Col: 1}}[rng.IntN(4)]
-	want.Apply(func(i, j int, v float64) float64 { return v + o.Beta*o.D.at(i, j) }, &want)
+	want.Apply(func(i, j int, v float64) float64 { return v + o.Beta*o.D.At(i, j) }, &want)
 	return &want
 }
 
@@ -129,7 +129,7 @@ func TestFunctionsAgreeWithPackageMath(t *testing.T) {
 			}
 			for j, got := range o.C.Data[:n] {
 				a, b := o.A.Data[j], o.B.Data[j]
-				want := o.Fn.Scalar(a, b, o.D.at(0, j))
+				want := o.Fn.Scalar(a, b, o.D.At(0, j))
 				if got == want || math.IsNaN(got) && math.IsNaN(want) {
 					continue
 				}

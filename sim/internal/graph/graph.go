@@ -1,0 +1,290 @@
+// Package graph holds learning rules as data: graphs of matrix expressions,
+// which can be stored, printed and compiled.
+package graph
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// An Op is what a node computes. Where users can call it, it has the name of their method.
+type Op string
+
+// The operations. From Add on they work element by element, and repeat a
+// scalar, a single row or a single column to the shape of the other operands.
+const (
+	Input     Op = "Input"
+	Constant  Op = "Const"
+	Transpose Op = "T"
+	Product   Op = "Mul"
+	RowSums   Op = "RowSums"
+	ColSums   Op = "ColSums"
+
+	Add     Op = "Add"
+	Sub     Op = "Sub"
+	Mul     Op = "MulElem"
+	Div     Op = "DivElem"
+	Max     Op = "Max"
+	Min     Op = "Min"
+	Select  Op = "IfPositive"
+	Abs     Op = "Abs"
+	Sqrt    Op = "Sqrt"
+	Exp     Op = "Exp"
+	Log     Op = "Log"
+	Tanh    Op = "Tanh"
+	Sigmoid Op = "Sigmoid"
+)
+
+// arity gives the number of operands of each operation.
+var arity = map[Op]int{
+	Input: 0, Constant: 0, Transpose: 1, Product: 2, RowSums: 1, ColSums: 1,
+	Add: 2, Sub: 2, Mul: 2, Div: 2, Max: 2, Min: 2, Select: 3,
+	Abs: 1, Sqrt: 1, Exp: 1, Log: 1, Tanh: 1, Sigmoid: 1,
+}
+
+// The limits of a graph.
+const (
+	MaxNodes    = 200_000
+	MaxElements = 1 << 27 // of one matrix: a gigabyte
+)
+
+// An ID is a node's index. A node's operands come before it.
+type ID int
+
+// A Shape is the size of a matrix.
+type Shape struct{ Rows, Cols int }
+
+// ShapeOf returns the shape of m.
+func ShapeOf(m mat.Matrix) Shape {
+	rows, cols := m.Dims()
+	return Shape{rows, cols}
+}
+
+func (s Shape) String() string { return fmt.Sprintf("%d×%d", s.Rows, s.Cols) }
+
+// Scalar reports whether s is 1×1.
+func (s Shape) Scalar() bool { return s == Shape{1, 1} }
+
+// T returns the shape of the transpose.
+func (s Shape) T() Shape { return Shape{s.Cols, s.Rows} }
+
+// Check returns an error unless s is within the limits.
+func (s Shape) Check() error {
+	if s.Rows < 1 || s.Cols < 1 || s.Rows > MaxElements/s.Cols {
+		return fmt.Errorf("a matrix cannot be %v: it must have from 1 to %d elements", s, MaxElements)
+	}
+	return nil
+}
+
+// A Node is one operation.
+type Node struct {
+	Op   Op
+	Args []ID `json:",omitempty"`
+	Shape
+	// Name is an input's, or a count's.
+	Name string `json:",omitempty"`
+	// Data is a constant's: all its elements by rows, or one that fills it.
+	Data Floats `json:",omitempty"`
+	// Label is what printed equations call the node. It has no effect on numbers.
+	Label string `json:"-"`
+}
+
+// A Graph is a list of nodes. The methods that add nodes panic with a [*Mistake]
+// on misuse, and return the existing node if there is an equal one.
+type Graph struct {
+	Nodes []Node
+	// Lenient lets shapes disagree, for a graph that is only printed.
+	Lenient bool `json:"-"`
+
+	known map[nodeKey]ID
+}
+
+type nodeKey struct {
+	op    Op
+	args  [3]ID
+	shape Shape
+	name  string
+	fill  uint64
+}
+
+// A Mistake is a misuse found while building a graph.
+type Mistake struct{ Message string }
+
+func (m *Mistake) Error() string { return m.Message }
+
+// Fail panics with a [*Mistake].
+func Fail(format string, args ...any) { panic(&Mistake{fmt.Sprintf(format, args...)}) }
+
+// Catch, when deferred, turns a panic with a [*Mistake] into an error.
+func Catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case *Mistake:
+		*err = r
+	default:
+		panic(r)
+	}
+}
+
+// Clone returns a graph to which nodes can be added without changing g.
+func (g *Graph) Clone() *Graph { return &Graph{Nodes: g.Nodes[:len(g.Nodes):len(g.Nodes)]} }
+
+// Shape returns the shape of a node.
+func (g *Graph) Shape(id ID) Shape { return g.Nodes[id].Shape }
+
+func (n *Node) key() nodeKey {
+	k := nodeKey{op: n.Op, shape: n.Shape, name: n.Name}
+	copy(k.args[:], n.Args)
+	if len(n.Data) > 0 {
+		k.fill = math.Float64bits(n.Data[0])
+	}
+	return k
+}
+
+func (g *Graph) add(n Node) ID {
+	if g.known == nil {
+		g.known = make(map[nodeKey]ID, 2*len(g.Nodes))
+		for id := range g.Nodes {
+			if old := &g.Nodes[id]; len(old.Data) <= 1 {
+				g.known[old.key()] = ID(id)
+			}
+		}
+	}
+	if err := n.Check(); err != nil {
+		Fail("%s: %v", n.Op, err)
+	}
+	if len(n.Data) <= 1 {
+		if id, ok := g.known[n.key()]; ok {
+			return id
+		}
+		g.known[n.key()] = ID(len(g.Nodes))
+	}
+	if len(g.Nodes) >= MaxNodes {
+		Fail("the rule has more than %d operations; does one of its loops never end?", MaxNodes)
+	}
+	g.Nodes = append(g.Nodes, n)
+	return ID(len(g.Nodes) - 1)
+}
+
+// Input returns the named value that is supplied from outside.
+func (g *Graph) Input(name string, s Shape) ID { return g.add(Node{Op: Input, Name: name, Shape: s}) }
+
+// Fill returns a constant whose elements are all x.
+func (g *Graph) Fill(s Shape, x float64) ID {
+	return g.add(Node{Op: Constant, Shape: s, Data: Floats{x}})
+}
+
+// Number returns a constant scalar.
+func (g *Graph) Number(x float64) ID { return g.Fill(Shape{1, 1}, x) }
+
+// Count returns a constant scalar that stands for a size, and so is printed as N.
+func (g *Graph) Count(n int) ID {
+	return g.add(Node{Op: Constant, Shape: Shape{1, 1}, Name: "N", Data: Floats{float64(n)}})
+}
+
+// Matrix returns a constant copy of m.
+func (g *Graph) Matrix(m mat.Matrix) ID {
+	return g.add(Node{Op: Constant, Shape: ShapeOf(m), Data: mat.DenseCopyOf(m).RawMatrix().Data})
+}
+
+// Apply returns op of args.
+func (g *Graph) Apply(op Op, args ...ID) ID {
+	return g.add(Node{Op: op, Args: args, Shape: g.resultShape(op, args)})
+}
+
+func (g *Graph) resultShape(op Op, args []ID) Shape {
+	s := g.Shape(args[0])
+	switch op {
+	case Transpose:
+		return s.T()
+	case RowSums:
+		return Shape{s.Rows, 1}
+	case ColSums:
+		return Shape{1, s.Cols}
+	case Product:
+		right := g.Shape(args[1])
+		if s.Cols != right.Rows && !g.Lenient {
+			Fail("Mul: cannot multiply %v by %v: the left has %d columns and the right has %d rows%s",
+				s, right, s.Cols, right.Rows, productHint(s, right))
+		}
+		return Shape{s.Rows, right.Cols}
+	}
+	fits := func(m, n int) bool { return m == n || m == 1 || n == 1 }
+	for _, arg := range args[1:] {
+		other := g.Shape(arg)
+		if (!fits(s.Rows, other.Rows) || !fits(s.Cols, other.Cols)) && !g.Lenient {
+			Fail("%s: the shapes %v and %v do not match%s", op, s, other, TransposeHint(s, other))
+		}
+		s = Shape{max(s.Rows, other.Rows), max(s.Cols, other.Cols)}
+	}
+	return s
+}
+
+// TransposeHint returns advice to append to a message about two shapes that should be equal.
+func TransposeHint(a, b Shape) string {
+	if a == b.T() {
+		return "; is a transpose missing?"
+	}
+	return ""
+}
+
+func productHint(left, right Shape) string {
+	switch {
+	case left == right:
+		return "; is a transpose missing, or is the element-wise product meant?"
+	case left.Cols == right.Cols:
+		return "; should the right be transposed?"
+	case left.Rows == right.Rows:
+		return "; should the left be transposed?"
+	}
+	return ""
+}
+
+// Sum returns the sum of all elements of x.
+func (g *Graph) Sum(x ID) ID {
+	// Vectors run along the side that is summed last, so that should be the longer.
+	if s := g.Shape(x); s.Rows > s.Cols {
+		return g.Apply(ColSums, g.Apply(RowSums, x))
+	}
+	return g.Apply(RowSums, g.Apply(ColSums, x))
+}
+
+// SumSquares returns the square of the Frobenius norm of x.
+func (g *Graph) SumSquares(x ID) ID { return g.Sum(g.Apply(Mul, x, x)) }
+
+// Total returns the sum of terms of shape s, which is zero if there are none.
+func (g *Graph) Total(s Shape, terms []ID) ID {
+	if len(terms) == 0 {
+		return g.Fill(s, 0)
+	}
+	total := terms[0]
+	for _, term := range terms[1:] {
+		total = g.Apply(Add, total, term)
+	}
+	return total
+}
+
+// Check returns an error if g, which was read from a file, could not have been built.
+func (g *Graph) Check() (err error) {
+	defer Catch(&err)
+	for id, n := range g.Nodes {
+		count, ok := arity[n.Op]
+		ok = ok && count == len(n.Args) && n.Check() == nil
+		for _, arg := range n.Args {
+			ok = ok && 0 <= arg && int(arg) < id
+		}
+		switch {
+		case !ok:
+		case n.Op == Constant:
+			ok = len(n.Data) == 1 || len(n.Data) == n.Rows*n.Cols
+		case count > 0:
+			ok = n.Shape == g.resultShape(n.Op, n.Args)
+		}
+		if !ok {
+			Fail("operation %d of the rule, %q, is malformed", id, n.Op)
+		}
+	}
+	return nil
+}

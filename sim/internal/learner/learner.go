@@ -1,0 +1,175 @@
+// Package learner applies a traced rule to a network, one update after another.
+package learner
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/internal/graph"
+	"rulelab/sim/internal/plan"
+)
+
+// A Config says what a [Learner] trains.
+type Config struct {
+	Rule *graph.Rule
+	// Constants hold the [Settings], and X and Y if every update sees the same items.
+	Constants Values
+	// Start holds the weights, the biases if there are any, and the rule's states: see [FirstStates].
+	Start Values
+	// Watch, if set, adds to g the outputs that [Learner.Observe] computes.
+	Watch func(g *graph.Graph) []graph.ID
+	Seed  int64
+	Cores int
+}
+
+// A Learner is a network that learns by a compiled rule. It is not safe for concurrent use.
+type Learner struct {
+	*plan.Plan
+	// X and Y take the items of the next update. Each has no Data if it is
+	// constant, or if the rule never reads it.
+	X, Y plan.Matrix
+
+	rule      *graph.Rule
+	constants Values
+	start     Values
+	time      plan.Matrix
+	noise     []plan.Matrix
+	random    Stream
+	seed      int64
+}
+
+// New compiles the rule and sets the network to its start.
+func New(c Config) (*Learner, error) {
+	r, g := c.Rule, c.Rule.Graph.Clone()
+	spec := plan.Spec{Graph: g, Constants: maps.Clone(c.Constants), Cores: c.Cores}
+	for k := 1; k <= r.Network.Depth(); k++ {
+		for _, bias := range []bool{false, true} {
+			if !bias || r.Network.Bias {
+				learned := r.Network.Learned(g, k, bias)
+				spec.Updates = append(spec.Updates, plan.Update{Variable: learned, Next: g.Apply(graph.Add, learned, r.Change(g, k, bias))})
+			}
+		}
+	}
+	for _, s := range r.States {
+		if name := graph.StateInput(s.Name); s.Next == s.Node {
+			spec.Constants[name] = c.Start[name]
+		} else {
+			spec.Updates = append(spec.Updates, plan.Update{Variable: s.Node, Next: s.Next})
+		}
+	}
+	if c.Watch != nil {
+		spec.Outputs = c.Watch(g)
+	}
+	p, err := plan.Compile(spec)
+	if err != nil {
+		return nil, err
+	}
+	for _, u := range spec.Updates {
+		n := g.Nodes[u.Variable]
+		if got := graph.ShapeOf(c.Start[n.Name]); got != n.Shape {
+			return nil, fmt.Errorf("%s is %v, but the rule needs it %v", n.Name, got, n.Shape)
+		}
+		p.Variable(n.Name).Load(c.Start[n.Name])
+	}
+	l := &Learner{
+		Plan: p, X: p.Variable(graph.InputX), Y: p.Variable(graph.InputY), time: p.Variable(graph.InputTime),
+		rule: r, constants: c.Constants, start: c.Start, random: NewStream(c.Seed, UpdateNoise, 0), seed: c.Seed,
+	}
+	for _, id := range r.Noise {
+		if m := p.Variable(g.Nodes[id].Name); m.Data != nil {
+			l.noise = append(l.noise, m)
+		}
+	}
+	if r.Func != nil {
+		l.addUnread()
+	}
+	return l, nil
+}
+
+// addUnread gives memory to the inputs that only a plain Go function reads.
+func (l *Learner) addUnread() {
+	g := l.rule.Graph.Clone()
+	for m, id := range map[*plan.Matrix]graph.ID{
+		&l.X: l.rule.Network.X(g), &l.Y: l.rule.Network.Y(g), &l.time: g.Input(graph.InputTime, graph.Shape{Rows: 1, Cols: 1}),
+	} {
+		if m.Data == nil && l.constants[g.Nodes[id].Name] == nil {
+			*m = plan.NewMatrix(g.Shape(id))
+		}
+	}
+}
+
+// Steady reports whether the rule needs nothing new between updates, so that
+// [plan.Plan.Step] can make many at once without [Learner.Begin] or [Learner.Prepare].
+func (l *Learner) Steady() bool {
+	return l.X.Data == nil && l.Y.Data == nil && l.time.Data == nil && len(l.noise) == 0
+}
+
+// Begin sets the time. The noise that follows depends only on it and the seed.
+func (l *Learner) Begin(epoch int) {
+	if l.time.Data != nil {
+		l.time.Set(0, 0, float64(epoch))
+	}
+	if len(l.noise) > 0 {
+		l.random.Jump(l.seed, UpdateNoise, epoch)
+	}
+}
+
+// Prepare must come before each update, once X and Y are filled. It draws the
+// noise, and calls the rule's plain Go function if it has one.
+func (l *Learner) Prepare() error {
+	for _, m := range l.noise {
+		for i := range m.Rows {
+			for j := range m.Cols {
+				m.Set(i, j, l.random.NormFloat64())
+			}
+		}
+	}
+	if l.rule.Func == nil {
+		return nil
+	}
+	values := l.Values()
+	maps.Copy(values, l.constants)
+	for name, m := range map[string]plan.Matrix{graph.InputX: l.X, graph.InputY: l.Y, graph.InputTime: l.time} {
+		if m.Data != nil {
+			values[name] = m.Dense()
+		}
+	}
+	if err := AddChanges(l.rule, values); err != nil {
+		return err
+	}
+	for k := 1; k <= l.rule.Network.Depth(); k++ {
+		if m := l.Variable(graph.ChangeInput(k)); m.Data != nil {
+			m.Load(values[graph.ChangeInput(k)])
+		}
+	}
+	return nil
+}
+
+// Update prepares and makes one update.
+func (l *Learner) Update(ctx context.Context) error {
+	if err := l.Prepare(); err != nil {
+		return err
+	}
+	return l.Step(ctx, 1)
+}
+
+// Value returns a copy of a weight matrix, bias or state, by its input name.
+// A state that never changes is not copied.
+func (l *Learner) Value(name string) *mat.Dense {
+	if m := l.Variable(name); m.Data != nil {
+		return m.Dense()
+	}
+	return l.start[name]
+}
+
+// Values returns [Learner.Value] of all that Start held.
+func (l *Learner) Values() Values {
+	values := make(Values, len(l.start))
+	for name := range l.start {
+		values[name] = l.Value(name)
+	}
+	return values
+}

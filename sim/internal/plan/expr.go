@@ -1,0 +1,271 @@
+package plan
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/internal/graph"
+	"rulelab/sim/internal/vec"
+)
+
+// A kind is a form of expression.
+type kind byte
+
+const (
+	ones     kind = iota // every constant with equal elements is a multiple of it
+	constant             // any other
+	variable
+	sum // of args, each repeated to the shape
+	product
+	function // fn of args, element by element
+)
+
+// An expr is a matrix expression in a canonical form. Equal ones are the same pointer.
+type expr struct {
+	id   int
+	kind kind
+	graph.Shape
+	fn   vec.Fn
+	args []term
+	name string // a variable's
+
+	data     *mat.Dense // a constant's
+	nonzero  int
+	identity bool
+}
+
+// A term is a multiple of an expression, or of its transpose. Neither costs a
+// pass over memory, so both stay outside the expression.
+type term struct {
+	*expr
+	coef       float64
+	transposed bool
+}
+
+func (t term) shape() graph.Shape {
+	if t.transposed {
+		return t.T()
+	}
+	return t.Shape
+}
+
+func (t term) flip() term {
+	t.transposed = !t.transposed && !t.Scalar()
+	return t
+}
+
+func (t term) flipIf(yes bool) term {
+	if yes {
+		return t.flip()
+	}
+	return t
+}
+
+func (t term) times(c float64) term {
+	t.coef *= c
+	return t
+}
+
+// unit returns t without its coefficient.
+func (t term) unit() term {
+	t.coef = 1
+	return t
+}
+
+// order ranks terms by their expression, then their transposition.
+func (t term) order() int {
+	if t.transposed {
+		return 2*t.id + 1
+	}
+	return 2 * t.id
+}
+
+// factors returns the two sides of a term that is a product.
+func (t term) factors() (left, right term) {
+	if t.transposed {
+		return t.args[1].flip(), t.args[0].flip()
+	}
+	return t.args[0], t.args[1]
+}
+
+func (e *expr) fixed() bool { return e.kind == ones || e.kind == constant }
+
+// An algebra builds expressions, simplifying and sharing them as it goes.
+type algebra struct {
+	known map[string]term
+	count int
+	key   []byte
+}
+
+func (a *algebra) fresh(e expr) term {
+	a.count++
+	e.id = a.count
+	return term{expr: &e, coef: 1}
+}
+
+// find returns the expression equal to e, if one has been built.
+func (a *algebra) find(e *expr) (term, bool) {
+	a.key = append(a.key[:0], byte(e.kind), byte(e.fn))
+	a.key = binary.AppendUvarint(binary.AppendUvarint(a.key, uint64(e.Rows)), uint64(e.Cols))
+	for _, t := range e.args {
+		a.key = binary.AppendUvarint(a.key, uint64(t.order()))
+		a.key = binary.LittleEndian.AppendUint64(a.key, math.Float64bits(t.coef))
+	}
+	t, ok := a.known[string(a.key)]
+	return t, ok
+}
+
+// share returns the one copy of e, computed already if its operands are constant.
+func (a *algebra) share(e expr) term {
+	t, ok := a.find(&e)
+	if ok {
+		return t
+	}
+	key := string(a.key)
+	if e.kind == ones || slices.ContainsFunc(e.args, func(t term) bool { return !t.fixed() }) {
+		t = a.fresh(e)
+	} else {
+		t = a.constant(e.fold())
+	}
+	a.known[key] = t
+	return t
+}
+
+// fill returns the constant whose elements are all x.
+func (a *algebra) fill(s graph.Shape, x float64) term {
+	return a.share(expr{kind: ones, Shape: s}).times(x)
+}
+
+// constant returns m, which must not change while the algebra is in use.
+func (a *algebra) constant(m *mat.Dense) term {
+	e := expr{kind: constant, Shape: graph.ShapeOf(m), data: m}
+	first, uniform := m.At(0, 0), true
+	e.identity = e.Rows == e.Cols
+	for i := range e.Rows {
+		row := m.RawRowView(i)
+		e.identity = e.identity && row[i] == 1
+		for _, v := range row {
+			uniform = uniform && math.Float64bits(v) == math.Float64bits(first)
+			if v != 0 {
+				e.nonzero++
+			}
+		}
+	}
+	if uniform {
+		return a.fill(e.Shape, first)
+	}
+	e.identity = e.identity && e.nonzero == e.Rows
+	return a.fresh(e)
+}
+
+// oriented shares an element-wise e in the one of its two orientations whose
+// first operand with a direction is not transposed.
+func (a *algebra) oriented(e expr) term {
+	first := slices.IndexFunc(e.args, func(t term) bool { return !t.Scalar() })
+	if first < 0 || !e.args[first].transposed {
+		return a.share(e)
+	}
+	e.Shape = e.T()
+	for i, t := range e.args {
+		e.args[i] = t.flip()
+	}
+	return a.share(e).flip()
+}
+
+// sum returns the sum of terms, each repeated to the shape s. It reorders terms.
+func (a *algebra) sum(s graph.Shape, terms ...term) term {
+	for i, t := range terms {
+		if t.kind == ones {
+			terms[i] = a.fill(graph.Shape{Rows: 1, Cols: 1}, t.coef)
+		}
+	}
+	slices.SortStableFunc(terms, func(x, y term) int { return x.order() - y.order() })
+	var merged []term
+	for _, t := range terms {
+		if last := len(merged) - 1; last >= 0 && merged[last].order() == t.order() {
+			merged[last].coef += t.coef
+		} else {
+			merged = append(merged, t)
+		}
+	}
+	merged = slices.DeleteFunc(merged, func(t term) bool { return t.coef == 0 })
+	switch {
+	case len(merged) == 0:
+		return a.fill(s, 0)
+	case len(merged) == 1 && merged[0].kind == ones:
+		return a.fill(s, merged[0].coef)
+	case len(merged) == 1 && merged[0].shape() == s:
+		return merged[0]
+	}
+	// A common factor stays outside, so that c·Y − c·Ŷ and Ŷ − Y share Y − Ŷ.
+	common := merged[0].coef
+	if math.IsInf(common, 0) || slices.ContainsFunc(merged, func(t term) bool { return math.Abs(t.coef) != math.Abs(common) }) {
+		common = 1
+	}
+	for i := range merged {
+		merged[i].coef /= common
+	}
+	return a.oriented(expr{kind: sum, Shape: s, args: merged}).times(common)
+}
+
+// productOf returns the canonical form of left·right, and whether it is the transpose of that.
+func productOf(left, right term) (e expr, transposed bool) {
+	left, right = left.unit(), right.unit()
+	if transposed = right.flip().order() < left.order(); transposed {
+		left, right = right.flip(), left.flip()
+	}
+	s := graph.Shape{Rows: left.shape().Rows, Cols: right.shape().Cols}
+	return expr{kind: product, Shape: s, args: []term{left, right}}, transposed
+}
+
+func (a *algebra) product(left, right term) term {
+	coef := left.coef * right.coef
+	s := graph.Shape{Rows: left.shape().Rows, Cols: right.shape().Cols}
+	switch {
+	case left.Scalar() || right.Scalar():
+		return a.function(vec.Mul, s, left, right)
+	case coef == 0:
+		return a.fill(s, 0)
+	case left.identity:
+		return right.unit().times(coef)
+	case right.identity:
+		return left.unit().times(coef)
+	}
+	e, transposed := productOf(left, right)
+	return a.share(e).flipIf(transposed).times(coef)
+}
+
+// function returns fn of args, each repeated to the shape s. It changes args.
+func (a *algebra) function(fn vec.Fn, s graph.Shape, args ...term) term {
+	coef := 1.0
+	switch x, y := args[0], args[len(args)-1]; {
+	case fn == vec.Select && x.kind == ones:
+		if x.coef > 0 {
+			return a.sum(s, args[1])
+		}
+		return a.sum(s, args[2])
+	case fn == vec.Mul && (y.kind == ones || y.coef == 0):
+		return a.sum(s, x.times(y.coef))
+	case fn == vec.Mul && (x.kind == ones || x.coef == 0):
+		return a.sum(s, y.times(x.coef))
+	case fn == vec.Mul:
+		coef, args[0], args[1] = x.coef*y.coef, x.unit(), y.unit()
+		slices.SortFunc(args, func(x, y term) int { return x.order() - y.order() })
+	case fn == vec.Div && y.kind == ones:
+		x.coef /= y.coef
+		return a.sum(s, x)
+	case fn == vec.Div && y.shape() != s:
+		// One division for each divisor, rather than for each element.
+		inverse := a.function(vec.Div, y.shape(), a.fill(y.shape(), 1), y)
+		return a.function(vec.Mul, s, x, inverse)
+	}
+	for i, t := range args {
+		if t.kind == ones {
+			args[i] = a.fill(graph.Shape{Rows: 1, Cols: 1}, t.coef)
+		}
+	}
+	return a.oriented(expr{kind: function, fn: fn, Shape: s, args: args}).times(coef)
+}

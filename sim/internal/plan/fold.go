@@ -1,0 +1,90 @@
+package plan
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/internal/isa"
+	"rulelab/sim/internal/vec"
+)
+
+// view returns the elements of a constant term, without its coefficient,
+// repeated to any larger shape.
+func (t term) view() vec.Matrix {
+	if t.kind == ones {
+		return vec.Matrix{Data: []float64{1}}
+	}
+	raw := t.data.RawMatrix()
+	m := vec.Matrix{Data: raw.Data, Row: raw.Stride, Col: 1}
+	if t.Rows == 1 {
+		m.Row = 0
+	}
+	if t.Cols == 1 {
+		m.Col = 0
+	}
+	if t.transposed {
+		m.Row, m.Col = m.Col, m.Row
+	}
+	return m
+}
+
+// copyTo writes a constant term to dst, repeated to the given size.
+func (t term) copyTo(dst vec.Matrix, rows, cols int) {
+	src := t.view()
+	for i := range rows {
+		row := dst.Data[i*dst.Row:][:cols]
+		for j := range row {
+			row[j] = t.coef * src.At(i, j)
+		}
+	}
+}
+
+// dense returns a constant term as a new matrix.
+func (t term) dense() *mat.Dense {
+	s := t.shape()
+	data := make([]float64, s.Rows*s.Cols)
+	t.copyTo(vec.Matrix{Data: data, Row: s.Cols, Col: 1}, s.Rows, s.Cols)
+	return mat.NewDense(s.Rows, s.Cols, data)
+}
+
+// fold computes an expression whose operands are constant.
+func (e *expr) fold() *mat.Dense {
+	if e.kind == product {
+		return foldProduct(e.args[0], e.args[1])
+	}
+	views := make([]vec.Matrix, len(e.args))
+	for n, t := range e.args {
+		views[n] = t.view()
+	}
+	result := mat.NewDense(e.Rows, e.Cols, nil)
+	x := make([]float64, max(3, len(e.args)))
+	for i := range e.Rows {
+		row := result.RawRowView(i)
+		for j := range row {
+			for n, t := range e.args {
+				x[n] = t.coef * views[n].At(i, j)
+				row[j] += x[n]
+			}
+			if e.kind == function {
+				row[j] = e.fn.Scalar(x[0], x[1], x[2])
+			}
+		}
+	}
+	return result
+}
+
+// foldProduct multiplies constants on the vector kernels, since data sets can be large.
+func foldProduct(left, right term) *mat.Dense {
+	set := isa.Current()
+	op := vec.Op{Fn: vec.Product, M: left.shape().Rows, K: left.shape().Cols, N: right.shape().Cols, Alpha: 1, A: left.view()}
+	stride := vec.Stride(set, op.N)
+	op.B = vec.Matrix{Data: make([]float64, op.K*stride), Row: stride, Col: 1}
+	op.C = vec.Matrix{Data: make([]float64, op.M*stride), Row: stride, Col: 1}
+	right.copyTo(op.B, op.K, op.N)
+	_ = vec.Assemble(set, []vec.Op{op}).Run(context.Background(), 1, 1) // only a cancel fails
+	var result mat.Dense
+	result.SetRawMatrix(blas64.General{Rows: op.M, Cols: op.N, Stride: stride, Data: op.C.Data})
+	return &result
+}

@@ -1,0 +1,180 @@
+package plan
+
+import (
+	"rulelab/sim/internal/graph"
+	"rulelab/sim/internal/vec"
+)
+
+// Vectors run along the stored rows of a result, so each value can be computed
+// as it is or transposed. The choice sets how full the vectors are, which side
+// of a product may be sparse, and which operands must be transposed first.
+
+// A form is an operation as it runs on stored matrices.
+type form struct {
+	vec.Work
+	a, b, d ref
+}
+
+// form returns v's operation, given the way round that it is stored.
+func (v *value) form(lanes int) form {
+	s := ref{v, v.flipped}.shape()
+	f := form{Work: vec.Work{Fn: v.fn, M: s.Rows, N: s.Cols}, a: v.a.flipIf(v.flipped), b: v.b.flipIf(v.flipped), d: v.d.flipIf(v.flipped)}
+	switch v.fn {
+	case vec.ColumnDots:
+		f.K = f.a.shape().Rows
+	case vec.Product:
+		if v.flipped {
+			f.a, f.b = f.b, f.a
+		}
+		f.K = f.a.shape().Cols
+		if f.a.fixed() && f.a.source.kind == constant {
+			sparse := f.Work
+			sparse.Fn, sparse.Nonzero = vec.SparseProduct, f.a.source.nonzero
+			if sparse.Cycles(lanes) < f.Cycles(lanes) {
+				f.Work = sparse
+			}
+		}
+	}
+	return f
+}
+
+// An access is the way in which an operation reads an operand.
+type access int
+
+const (
+	alongRows access = iota // by vectors, so it must be stored that way round
+	anyWay                  // an element at a time
+	spread                  // a column, each element filling a vector
+)
+
+// each calls visit with the operands of f, by position: A, B, D.
+func (f *form) each(visit func(position int, r ref, how access)) {
+	for i, r := range [...]ref{f.a, f.b, f.d} {
+		switch {
+		case r.value == nil:
+		case i == 0 && (f.Fn == vec.Product || f.Fn == vec.SparseProduct):
+			visit(i, r, anyWay)
+		case r.shape().Cols < f.N:
+			visit(i, r, spread)
+		default:
+			visit(i, r, alongRows)
+		}
+	}
+}
+
+// A layout chooses which values are stored transposed.
+type layout struct {
+	values []*value
+	lanes  int
+	turned []float64 // for each value, how often its transpose is made
+}
+
+// cycles estimates the time of an update under the present choice.
+func (l *layout) cycles() (total float64) {
+	clear(l.turned)
+	for _, v := range l.values {
+		if !v.computed() {
+			continue
+		}
+		f := v.form(l.lanes)
+		total += v.weight * f.Cycles(l.lanes)
+		f.each(func(_ int, r ref, how access) {
+			switch {
+			case r.fixed():
+			case how == spread:
+				total += v.weight * vec.Work{Fn: vec.Product, M: r.shape().Rows, N: l.lanes, K: 1}.Cycles(l.lanes)
+			case how == alongRows && r.transposed != r.flipped && !r.Scalar():
+				l.turned[r.index] = max(l.turned[r.index], v.weight)
+			}
+		})
+	}
+	for i, v := range l.values {
+		if l.turned[i] > 0 {
+			total += l.turned[i] * vec.Work{Fn: vec.Transpose, M: v.Rows, N: v.Cols}.Cycles(l.lanes)
+		}
+	}
+	return total
+}
+
+// A link joins two values that are best stored alike: a result and an operand
+// of its shape that it reads element by element, or a variable and its next value.
+type link struct {
+	from *value
+	to   ref
+}
+
+// clusters groups the linked values, and lays each group out with its vectors along its longer side.
+func (l *layout) clusters(links []link) (groups [][]*value) {
+	for _, v := range l.values {
+		for i, r := range [...]ref{v.a, v.b, v.d} {
+			if r.value != nil && !r.fixed() && r.shape() == v.Shape && (i == 2 || v.fn.Elementwise()) {
+				links = append(links, link{v, r})
+			}
+		}
+	}
+	neighbours := make([][]ref, len(l.values))
+	for _, k := range links {
+		if k.from.fn != vec.ColumnDots && k.to.fn != vec.ColumnDots {
+			neighbours[k.from.index] = append(neighbours[k.from.index], k.to)
+			neighbours[k.to.index] = append(neighbours[k.to.index], ref{k.from, k.to.transposed})
+		}
+	}
+	seen := make([]bool, len(l.values))
+	for _, first := range l.values {
+		if seen[first.index] || first.fixed() || first.fn == vec.ColumnDots || first.Shape == (graph.Shape{Rows: 1, Cols: 1}) {
+			continue
+		}
+		seen[first.index], first.flipped = true, first.Rows > first.Cols
+		group := []*value{first}
+		for i := 0; i < len(group); i++ {
+			for _, r := range neighbours[group[i].index] {
+				if !seen[r.index] {
+					seen[r.index], r.flipped = true, group[i].flipped != r.transposed
+					group = append(group, r.value)
+				}
+			}
+		}
+		groups = append(groups, group)
+	}
+	return groups
+}
+
+// chooseLayout sets flipped in each value. It turns one cluster at a time, or
+// two, for as long as that saves time and the search itself stays quick.
+func chooseLayout(values []*value, updates []link, lanes int) {
+	l := &layout{values: values, lanes: lanes, turned: make([]float64, len(values))}
+	groups := l.clusters(updates)
+	turn := func(groups ...[]*value) {
+		for _, group := range groups {
+			for _, v := range group {
+				v.flipped = !v.flipped
+			}
+		}
+	}
+	const searchLimit, pairLimit = 4_000_000, 16
+	best, budget, improved := l.cycles(), searchLimit/len(values), true
+	try := func(groups ...[]*value) {
+		if budget--; budget < 0 {
+			return
+		}
+		turn(groups...)
+		if cycles := l.cycles(); cycles < best {
+			best, improved = cycles, true
+			return
+		}
+		turn(groups...)
+	}
+	for improved {
+		improved = false
+		for _, group := range groups {
+			try(group)
+		}
+		for i := 0; i < min(len(groups), pairLimit) && !improved; i++ {
+			for _, other := range groups[:i] {
+				if groups[i][0].weight == 1 {
+					try(groups[i], other)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package plan
+
+import (
+	"slices"
+
+	"rulelab/sim/internal/graph"
+	"rulelab/sim/internal/vec"
+)
+
+// A value is a matrix that a plan holds in memory: a constant, a variable, or
+// the result of one operation, alpha·fn(a, b) + beta·d.
+type value struct {
+	graph.Shape
+	source term // a constant's or variable's; otherwise it has no expr
+
+	fn          vec.Fn
+	a, b, d     ref
+	alpha, beta float64
+	// partial marks a sum that only the next operation of the same sum reads.
+	partial bool
+
+	index   int     // in lowering.values
+	weight  float64 // how often it is computed, per update
+	flipped bool    // whether it is stored transposed
+}
+
+// A ref is a value or its transpose. The zero ref stands for no operand.
+type ref struct {
+	*value
+	transposed bool
+}
+
+func (r ref) shape() graph.Shape {
+	if r.transposed {
+		return r.T()
+	}
+	return r.Shape
+}
+
+func (r ref) flipIf(yes bool) ref {
+	r.transposed = r.transposed != yes
+	return r
+}
+
+func (v *value) computed() bool { return v.source.expr == nil }
+
+func (v *value) fixed() bool { return !v.computed() && v.source.fixed() }
+
+func (v *value) operands() []ref {
+	return slices.DeleteFunc([]ref{v.a, v.b, v.d}, func(r ref) bool { return r.value == nil })
+}
+
+// A lowering turns terms into values. It folds each private product or
+// function into the sum that uses it.
+type lowering struct {
+	uses
+	values []*value
+	done   map[term]ref
+	weight float64
+}
+
+func (l *lowering) emit(v value) ref {
+	v.index, v.weight = len(l.values), l.weight
+	l.values = append(l.values, &v)
+	return ref{value: &v}
+}
+
+// results lowers terms to values that are computed, never merely stored.
+func (l *lowering) results(terms []term, weight float64) []ref {
+	l.weight = weight
+	l.add(terms)
+	refs := make([]ref, len(terms))
+	for i, t := range terms {
+		if refs[i] = l.lower(t); !refs[i].computed() {
+			refs[i] = l.emit(value{Shape: t.shape(), fn: vec.Copy, a: refs[i], alpha: 1})
+		}
+	}
+	return refs
+}
+
+func (l *lowering) lower(t term) ref {
+	transposed := t.transposed
+	t.transposed = false
+	r, ok := l.done[t]
+	if !ok {
+		switch {
+		case t.fixed() || t.kind == variable && t.coef == 1:
+			r = l.emit(value{Shape: t.Shape, source: t})
+		case t.coef != 1:
+			r = l.lowerSum(t.Shape, l.flatten(nil, t))
+		case t.kind == sum:
+			r = l.lowerSum(t.Shape, l.summands(t.args))
+		default:
+			r = l.operation(t, ref{}, 0)
+		}
+		l.done[t] = r
+	}
+	return r.flipIf(transposed)
+}
+
+// lowerSum accumulates terms, one operation for each but the first that is in memory already.
+func (l *lowering) lowerSum(s graph.Shape, terms []term) ref {
+	var functions, products, stored, repeated []term
+	for _, t := range terms {
+		_, lowered := l.done[term{expr: t.expr, coef: 1}]
+		switch {
+		case t.shape() != s:
+			repeated = append(repeated, t)
+		case !lowered && l.private(t, function) && t.fn != vec.Select:
+			functions = append(functions, t)
+		case !lowered && l.private(t, product):
+			products = append(products, t)
+		default:
+			stored = append(stored, t)
+		}
+	}
+	// Starting from a variable lets its update happen in place.
+	slices.SortStableFunc(stored, func(x, y term) int { return int(x.kind) - int(y.kind) })
+	var total ref
+	var beta float64
+	start := func(from *[]term) {
+		total, beta, *from = l.lower((*from)[0].unit()), (*from)[0].coef, (*from)[1:]
+	}
+	switch count := len(terms); {
+	case count > 1 && len(stored) > 0:
+		start(&stored)
+	case count > 1 && len(repeated) > 0 && (len(functions) > 0 || len(products) == 0):
+		start(&repeated) // only an element-wise operation can repeat it
+	}
+	for _, t := range slices.Concat(functions, products) {
+		total, beta = l.operation(t, total, beta), 1
+		total.partial = true
+	}
+	for _, t := range slices.Concat(stored, repeated) {
+		total, beta = l.emit(value{Shape: s, fn: vec.Copy, a: l.lower(t.unit()), alpha: t.coef, d: total, beta: beta, partial: true}), 1
+	}
+	total.partial = false
+	return total
+}
+
+// operation emits t + beta·d, where t is a product or a function.
+func (l *lowering) operation(t term, d ref, beta float64) ref {
+	v := value{Shape: t.Shape, fn: t.fn, alpha: t.coef, d: d.flipIf(t.transposed), beta: beta}
+	args := t.args
+	if t.kind == product {
+		v.fn = vec.Product
+		for _, transposed := range []bool{false, true} {
+			if x, ok := l.summedProduct(term{t.expr, 1, transposed}); ok {
+				v.fn, v.Shape, v.d = vec.ColumnDots, graph.Shape{Rows: 1, Cols: x.shape().Cols}, v.d.flipIf(transposed)
+				args = []term{x.args[0].flipIf(x.transposed), x.args[1].flipIf(x.transposed)}
+				t.transposed = t.transposed != transposed
+				break
+			}
+		}
+	}
+	operands := []*ref{&v.a, &v.b, &v.d}
+	for i, arg := range args {
+		*operands[i] = l.lower(arg)
+	}
+	return l.emit(v).flipIf(t.transposed)
+}
+
+// summedProduct returns x if t sums the columns of a private element-wise product x of equal shapes.
+func (l *lowering) summedProduct(t term) (x term, ok bool) {
+	left, x := t.factors()
+	ok = left.kind == ones && left.shape().Rows == 1 && l.private(x, function) && x.fn == vec.Mul &&
+		x.args[0].shape() == x.args[1].shape()
+	return x, ok
+}

@@ -1,0 +1,309 @@
+package plan
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/internal/graph"
+	"rulelab/sim/internal/isa"
+)
+
+var graphs = flag.Int("graphs", 1500, "random graphs to try on each instruction set")
+
+// plainly evaluates every node of g with gonum, in the order written.
+func plainly(g *graph.Graph, inputs map[string]*mat.Dense) []*mat.Dense {
+	functions := map[graph.Op]func(x []float64) float64{
+		graph.Add: func(x []float64) float64 { return x[0] + x[1] },
+		graph.Sub: func(x []float64) float64 { return x[0] - x[1] },
+		graph.Mul: func(x []float64) float64 { return x[0] * x[1] },
+		graph.Div: func(x []float64) float64 { return x[0] / x[1] },
+		graph.Max: func(x []float64) float64 { return math.Max(x[0], x[1]) },
+		graph.Min: func(x []float64) float64 { return math.Min(x[0], x[1]) },
+		graph.Select: func(x []float64) float64 {
+			return map[bool]float64{true: x[1], false: x[2]}[x[0] > 0]
+		},
+		graph.Abs:     func(x []float64) float64 { return math.Abs(x[0]) },
+		graph.Sqrt:    func(x []float64) float64 { return math.Sqrt(x[0]) },
+		graph.Exp:     func(x []float64) float64 { return math.Exp(x[0]) },
+		graph.Log:     func(x []float64) float64 { return math.Log(x[0]) },
+		graph.Tanh:    func(x []float64) float64 { return math.Tanh(x[0]) },
+		graph.Sigmoid: func(x []float64) float64 { return (1 + math.Tanh(x[0]/2)) / 2 },
+	}
+	values := make([]*mat.Dense, len(g.Nodes))
+	for id, n := range g.Nodes {
+		v := mat.NewDense(n.Rows, n.Cols, nil)
+		var x [3]float64
+		element := func(i, j int, _ float64) float64 {
+			switch n.Op {
+			case graph.Input:
+				return inputs[n.Name].At(i, j)
+			case graph.Constant:
+				return n.Data[(i*n.Cols+j)%len(n.Data)]
+			case graph.Transpose:
+				return values[n.Args[0]].At(j, i)
+			case graph.RowSums:
+				return mat.Sum(values[n.Args[0]].RowView(i))
+			case graph.ColSums:
+				return mat.Sum(values[n.Args[0]].ColView(j))
+			}
+			for k, arg := range n.Args {
+				x[k] = values[arg].At(i%g.Nodes[arg].Rows, j%g.Nodes[arg].Cols)
+			}
+			return functions[n.Op](x[:])
+		}
+		if n.Op == graph.Product {
+			v.Mul(values[n.Args[0]], values[n.Args[1]])
+		} else {
+			v.Apply(element, v)
+		}
+		values[id] = v
+	}
+	return values
+}
+
+// A maker builds a random graph whose subexpressions often recur.
+type maker struct {
+	*rand.Rand
+	g                 *graph.Graph
+	sizes             []int
+	made              map[graph.Shape][]graph.ID
+	values, constants map[string]*mat.Dense
+}
+
+func (m *maker) size() int { return m.sizes[m.IntN(len(m.sizes))] }
+
+func (m *maker) shape() graph.Shape { return graph.Shape{Rows: m.size(), Cols: m.size()} }
+
+func (m *maker) random(s graph.Shape, density float64) *mat.Dense {
+	d := mat.NewDense(s.Rows, s.Cols, nil)
+	d.Apply(func(int, int, float64) float64 {
+		if m.Float64() > density {
+			return 0
+		}
+		return m.NormFloat64() / 2
+	}, d)
+	return d
+}
+
+func (m *maker) input(value *mat.Dense, constant bool) graph.ID {
+	name := fmt.Sprint("v", len(m.values))
+	if m.values[name] = value; constant {
+		m.constants[name] = value
+	}
+	id := m.g.Input(name, graph.ShapeOf(value))
+	m.made[m.g.Shape(id)] = append(m.made[m.g.Shape(id)], id)
+	return id
+}
+
+func (m *maker) leaf(s graph.Shape) graph.ID {
+	switch m.IntN(8) {
+	case 0:
+		return m.g.Fill(s, []float64{0, 1, -1, 0.5}[m.IntN(4)])
+	case 1:
+		return m.g.Matrix(m.random(s, 1))
+	case 2:
+		return m.input(m.random(s, 0.15), true)
+	case 3:
+		eye := mat.NewDense(s.Rows, s.Cols, nil)
+		for i := range min(s.Rows, s.Cols) {
+			eye.Set(i, i, 1)
+		}
+		return m.input(eye, true)
+	}
+	return m.input(m.random(s, 1), false)
+}
+
+func (m *maker) expr(s graph.Shape, depth int) graph.ID {
+	if old := m.made[s]; len(old) > 0 && (m.IntN(4) == 0 || depth <= 0 && m.IntN(3) > 0) {
+		return old[m.IntN(len(old))]
+	}
+	if depth <= 0 {
+		return m.leaf(s)
+	}
+	id := m.operation(s, depth-1)
+	m.made[s] = append(m.made[s], id)
+	return id
+}
+
+func (m *maker) operation(s graph.Shape, depth int) graph.ID {
+	apply := m.g.Apply
+	shaped := func(rows, cols int) graph.ID { return m.expr(graph.Shape{Rows: rows, Cols: cols}, depth-m.IntN(2)) }
+	whole := func() graph.ID { return shaped(s.Rows, s.Cols) }
+	part := func() graph.ID {
+		return shaped([]int{1, s.Rows, s.Rows}[m.IntN(3)], []int{1, s.Cols, s.Cols}[m.IntN(3)])
+	}
+	either := func(op graph.Op) graph.ID {
+		args := []graph.ID{whole(), part()}
+		if m.IntN(5) == 0 {
+			args = []graph.ID{shaped(s.Rows, 1), shaped(1, s.Cols)}
+		}
+		i := m.IntN(2)
+		return apply(op, args[i], args[1-i])
+	}
+	positive := func(x graph.ID) graph.ID { return apply(graph.Add, apply(graph.Abs, x), m.g.Number(0.5)) }
+	k := m.size()
+	switch choice := m.IntN(16); {
+	case choice < 3:
+		return apply(graph.Mul, m.g.Number(1/math.Sqrt(float64(k))), apply(graph.Product, shaped(s.Rows, k), shaped(k, s.Cols)))
+	case choice < 7:
+		return either([]graph.Op{graph.Add, graph.Sub, graph.Add, graph.Mul}[choice-3])
+	case choice == 7:
+		return either([]graph.Op{graph.Max, graph.Min}[m.IntN(2)])
+	case choice == 8:
+		return apply(graph.Div, whole(), positive(part()))
+	case choice == 9:
+		// The offset keeps conditions that cancel to zero away from the edge.
+		return apply(graph.Select, apply(graph.Sub, part(), m.g.Number(0.01234)), whole(), part())
+	case choice == 10:
+		x := whole()
+		return []graph.ID{apply(graph.Exp, apply(graph.Tanh, x)), apply(graph.Sigmoid, x), apply(graph.Log, positive(x)), apply(graph.Sqrt, positive(x))}[m.IntN(4)]
+	case choice == 11:
+		a, b, c := shaped(s.Rows, k), shaped(k, s.Cols), shaped(k, s.Cols)
+		ab, ac, both := apply(graph.Product, a, b), apply(graph.Product, a, c), apply(graph.Product, a, apply(graph.Sub, b, c))
+		return apply(graph.Tanh, []graph.ID{apply(graph.Add, ab, ac), apply(graph.Add, both, apply(graph.Max, ab, ac))}[m.IntN(2)])
+	case choice < 14 && s.Cols == 1:
+		return apply(graph.RowSums, m.summand(graph.Shape{Rows: s.Rows, Cols: k}, depth))
+	case choice < 14 && s.Rows == 1:
+		return apply(graph.ColSums, m.summand(graph.Shape{Rows: k, Cols: s.Cols}, depth))
+	}
+	return apply(graph.Transpose, shaped(s.Cols, s.Rows))
+}
+
+func (m *maker) summand(s graph.Shape, depth int) graph.ID {
+	if m.IntN(2) == 0 {
+		return m.expr(s, depth)
+	}
+	return m.g.Apply(graph.Mul, m.expr(s, depth), m.expr(s, depth))
+}
+
+func randomSpec(seed int) (Spec, map[string]*mat.Dense) {
+	m := &maker{
+		Rand: rand.New(rand.NewPCG(uint64(seed), 0)), g: &graph.Graph{}, made: map[graph.Shape][]graph.ID{},
+		values: map[string]*mat.Dense{}, constants: map[string]*mat.Dense{},
+	}
+	limit := 12
+	if seed%10 == 0 {
+		limit = 40
+	}
+	if seed%300 == 0 {
+		limit = 260
+	}
+	m.sizes = []int{1, 1 + m.IntN(limit), 1 + m.IntN(limit), 1 + 2*m.IntN(limit/2)}
+	s := Spec{Graph: m.g, Constants: m.constants, Cores: 1 + seed%7%2}
+	for range 1 + m.IntN(3) {
+		shape := m.shape()
+		s.Updates = append(s.Updates, Update{Variable: m.input(m.random(shape, 1), false)})
+	}
+	for i, u := range s.Updates {
+		if s.Updates[i].Next = m.expr(m.g.Shape(u.Variable), m.IntN(6)); m.IntN(3) > 0 {
+			s.Updates[i].Next = m.g.Apply(graph.Add, u.Variable, s.Updates[i].Next)
+		}
+	}
+	for range m.IntN(4) {
+		s.Outputs = append(s.Outputs, m.expr(m.shape(), m.IntN(4)))
+	}
+	return s, m.values
+}
+
+func near(got, want *mat.Dense) bool {
+	var difference mat.Dense
+	difference.Sub(got, want)
+	return mat.Norm(&difference, 2) <= 1e-9*(1+mat.Norm(want, 2))
+}
+
+func TestRandomGraphsAgreeWithGonum(t *testing.T) {
+	for _, set := range isa.Available() {
+		t.Run(set.String(), func(t *testing.T) {
+			defer isa.Use(isa.Use(set))
+			for seed := range *graphs {
+				if err := compareWithGonum(t, seed); err != nil {
+					t.Fatalf("seed %d: %v", seed, err)
+				}
+			}
+		})
+	}
+}
+
+func compareWithGonum(t *testing.T, seed int) error {
+	s, values := randomSpec(seed)
+	p, err := Compile(s)
+	if err != nil {
+		return err
+	}
+	for name, value := range values {
+		if m := p.Variable(name); m.Data != nil {
+			m.Load(value)
+		}
+	}
+	// The second round would show a constant or a variable that the first had overwritten.
+	for range 2 {
+		want, before := plainly(s.Graph, values), p.Save(nil)
+		folded, err := Evaluate(s.Graph, values, s.Outputs)
+		if err != nil {
+			return err
+		}
+		if err := p.Observe(t.Context()); err != nil {
+			return err
+		}
+		for i, id := range s.Outputs {
+			if !near(p.Outputs[i].Dense(), want[id]) || !near(folded[i], want[id]) {
+				return fmt.Errorf("output %d differs", i)
+			}
+		}
+		for _, u := range s.Updates {
+			m := p.Variable(s.Graph.Nodes[u.Variable].Name)
+			values[s.Graph.Nodes[u.Variable].Name] = m.Dense()
+		}
+		p.Restore(before)
+		if err := p.Step(t.Context(), 1); err != nil {
+			return err
+		}
+		for i, u := range s.Updates {
+			name := s.Graph.Nodes[u.Variable].Name
+			if m := p.Variable(name); !near(m.Dense(), want[u.Next]) {
+				return fmt.Errorf("update %d differs", i)
+			} else if !mat.Equal(m.Dense(), values[name]) {
+				return fmt.Errorf("update %d is not the same in Step and Observe", i)
+			}
+		}
+	}
+	return nil
+}
+
+func TestRunningAllocatesNothing(t *testing.T) {
+	for seed := 1; seed < 50; seed++ {
+		s, _ := randomSpec(seed)
+		p, err := Compile(s)
+		if err != nil {
+			t.Fatal(err)
+		}
+		ctx := t.Context()
+		if n := testing.AllocsPerRun(3, func() { _, _ = p.Step(ctx, 5), p.Observe(ctx) }); n > 0 {
+			t.Fatalf("seed %d: %v allocations", seed, n)
+		}
+	}
+}
+
+// A parameter of zero in a divisor must not vanish from the result.
+func TestZeroOverZeroIsNaN(t *testing.T) {
+	g := &graph.Graph{}
+	w, zero := g.Input("w", graph.Shape{Rows: 3, Cols: 2}), g.Number(0)
+	shifted := g.Apply(graph.Add, w, g.Apply(graph.Mul, zero, w))
+	quotient := g.Apply(graph.Div, g.Apply(graph.Sub, shifted, w), zero)
+	next := g.Apply(graph.Product, quotient, g.Apply(graph.Product, g.Apply(graph.Transpose, w), w))
+	p, err := Compile(Spec{Graph: g, Updates: []Update{{w, g.Apply(graph.Add, w, next)}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := p.Step(t.Context(), 1); err != nil {
+		t.Fatal(err)
+	}
+	if m := p.Variable("w"); !math.IsNaN(m.At(2, 1)) {
+		t.Errorf("got %v, want NaN", m.At(2, 1))
+	}
+}
