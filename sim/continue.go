@@ -1,0 +1,78 @@
+package sim
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/dataset"
+)
+
+// Continue trains the run's network further, with its rule, biases and states,
+// and returns a new run. Its epochs count on from the old one's.
+//
+// If ds is nil or equals the run's data, the new run has the old records too,
+// and the numbers of one longer run. With other data its records begin where
+// the old ones end. Zero fields of o keep the run's settings; those that shape the network cannot change.
+func (r *Run) Continue(ds *dataset.Set, o Options) (*Run, error) {
+	if err := r.Setup.checkTrainable(); err != nil {
+		return nil, err
+	}
+	if r.Diverged {
+		return nil, fmt.Errorf("sim: the run diverged at epoch %d, and cannot continue", r.DivergedAt)
+	}
+	ctx, old, last := o.Context, r.Setup.options, r.Last()
+	if o.Start != nil || o.Scale != 0 && o.Scale != old.Scale || o.Units != Linear && o.Units != old.Units || o.Bias && !old.Bias {
+		return nil, errors.New("sim: a run that continues keeps its network, so Start, Scale, Units and Bias cannot change")
+	}
+	if o.Phases == nil {
+		o.Epochs = cmp.Or(o.Epochs, old.Epochs)
+	}
+	o.Start, o.Scale, o.Units, o.Bias = last.Weights, old.Scale, old.Units, old.Bias
+	o.Rate, o.Seed, o.Batch = cmp.Or(o.Rate, old.Rate), cmp.Or(o.Seed, old.Seed), cmp.Or(o.Batch, old.Batch)
+	o.Every, o.Snapshots = cmp.Or(o.Every, old.Every), cmp.Or(o.Snapshots, old.Snapshots)
+
+	s, err := prepare(cmp.Or(ds, r.Data), r.Setup.source, o, r.Setup.retrace)
+	if err == nil {
+		s, err = s.Vary(s.options, r.Setup.params)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.options.Start, s.firstEpoch, s.resumed = nil, last.Epoch, last.values()
+	for name, m := range s.resumed {
+		s.resumed[name] = mat.DenseCopyOf(m)
+	}
+	next, err := s.trainAsTask(ctx)
+	if err == nil && mat.Equal(s.data.X, r.Data.X) && mat.Equal(s.data.Y, r.Data.Y) {
+		next.prepend(r)
+	}
+	return next, err
+}
+
+// prepend puts the records of the run that r continues before its own, which repeat their last.
+func (r *Run) prepend(before *Run) {
+	n := len(before.Epochs) - 1
+	r.Epochs = slices.Concat(before.Epochs[:n], r.Epochs)
+	r.Loss = slices.Concat(before.Loss[:n], r.Loss)
+	r.UpdateNorm = slices.Concat(before.UpdateNorm[:n], r.UpdateNorm)
+	for i, t := range r.Terms {
+		earlier := make([]float64, n)
+		if j := slices.IndexFunc(before.Terms, func(old Term) bool { return old.Name == t.Name }); j >= 0 {
+			copy(earlier, before.Terms[j].Norm)
+		}
+		r.Terms[i].Norm = append(earlier, t.Norm...)
+	}
+	if modes := len(r.Modes.S); modes > 0 {
+		var strengths mat.Dense
+		strengths.Stack(before.Strengths.Slice(0, n, 0, modes), r.Strengths)
+		r.Strengths = &strengths
+	}
+	r.OutputIntegral.Add(r.OutputIntegral, before.OutputIntegral)
+	if len(r.Snapshots) > 0 && len(before.Snapshots) > 0 {
+		r.Snapshots = slices.Concat(before.Snapshots[:len(before.Snapshots)-1], r.Snapshots)
+	}
+}

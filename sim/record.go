@@ -1,0 +1,219 @@
+package sim
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/internal/graph"
+	"rulelab/sim/internal/learner"
+	"rulelab/sim/internal/plan"
+)
+
+// snapshotBudget is how many numbers the snapshots of a run hold by default: 128 MB.
+const snapshotBudget = 1 << 24
+
+// The outputs that a recorder watches. The squared norm of each term follows them.
+const (
+	lossOutput = iota
+	weightSumOutput
+	activityOutput
+	strengthsOutput
+	updateOutput
+	termOutputs
+)
+
+// A recorder fills in a Run.
+type recorder struct {
+	run       *Run
+	setup     *Setup
+	basis     *basis
+	strengths []float64
+	// outputs holds Ŷ at the last record. Its share of the integral waits for the gap to the next.
+	outputs, integral []float64
+	lastGap           int
+	stride            int // records between snapshots; 0 for no snapshots
+	spare             []float64
+}
+
+func newRecorder(ctx context.Context, s *Setup, first learner.Values) (*recorder, error) {
+	b, err := s.awaitBasis(ctx)
+	if err != nil {
+		return nil, err
+	}
+	series := func() []float64 { return make([]float64, 0, s.records()) }
+	run := &Run{
+		Setup: s, Data: s.data, Rule: s.Rule(), Params: s.Params(), Options: s.Options(), Version: Version,
+		Modes: b.Modes, Epochs: make([]int, 0, s.records()), Loss: series(), UpdateNorm: series(),
+	}
+	for _, trace := range s.traces {
+		for _, t := range trace.Terms {
+			if t.Layer == 1 && !t.Bias && !slices.ContainsFunc(run.Terms, func(old Term) bool { return old.Name == t.Name }) {
+				run.Terms = append(run.Terms, Term{Name: t.Name, Norm: series()})
+			}
+		}
+	}
+	y := graph.ShapeOf(s.data.Y)
+	return &recorder{
+		run: run, setup: s, basis: b, stride: s.snapshotStride(first),
+		strengths: make([]float64, 0, s.records()*len(b.S)), integral: make([]float64, y.Rows*y.Cols),
+	}, nil
+}
+
+// awaitBasis waits for the modes, which take seconds for large data and cannot be interrupted, unless ctx is cancelled.
+func (s *Setup) awaitBasis(ctx context.Context) (*basis, error) {
+	const quick = 1 << 12 // elements of Y Xᵀ
+	if s.data.X.RawMatrix().Rows*s.data.Y.RawMatrix().Rows > quick {
+		ready := make(chan struct{})
+		go func() {
+			defer close(ready)
+			_, _ = s.basis()
+		}()
+		select {
+		case <-ready:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	return s.basis()
+}
+
+func (s *Setup) snapshotStride(values learner.Values) int {
+	size := 0
+	for _, m := range values {
+		size += m.RawMatrix().Rows * m.RawMatrix().Cols
+	}
+	most := min(s.options.Snapshots, maxRecorded/size)
+	switch {
+	case s.options.Snapshots < 0:
+		return 0
+	case s.options.Snapshots == 0:
+		most = snapshotBudget / size
+	}
+	// The first and last networks are always kept, so the stride spans the gaps between.
+	gaps := (s.options.Epochs + s.firstEpoch%s.options.Every + s.options.Every - 1) / s.options.Every
+	return (gaps + max(most, 2) - 2) / (max(most, 2) - 1)
+}
+
+// watch returns the function that adds the outputs to a rule's graph. It adds the constants that they need.
+func (r *recorder) watch(trace *graph.Rule, constants learner.Values) func(*graph.Graph) []graph.ID {
+	// Where the network learns from the very items that measure it, records share the rule's work.
+	names := map[*mat.Dense]string{r.setup.data.X: "all X", r.setup.data.Y: "all Y", r.basis.U: "U", r.basis.xv: "XV"}
+	for _, name := range []string{graph.InputX, graph.InputY} {
+		if names[constants[name]] != "" && constants[name] != nil {
+			names[constants[name]] = name
+		}
+	}
+	for m, name := range names {
+		if m != nil {
+			constants[name] = m
+		}
+	}
+	return func(g *graph.Graph) []graph.ID {
+		input := func(m *mat.Dense) graph.ID { return g.Input(names[m], graph.ShapeOf(m)) }
+		network := trace.Network
+		_, activities := network.Forward(g, input(r.setup.data.X))
+		out := activities[network.Depth()]
+		var sums []graph.ID
+		for k := 1; k <= network.Depth(); k++ {
+			sums = append(sums, g.Sum(network.W(g, k)), g.Sum(network.B(g, k)))
+		}
+		outputs := []graph.ID{
+			lossOutput:      g.SumSquares(g.Apply(graph.Sub, input(r.setup.data.Y), out)),
+			weightSumOutput: g.Total(graph.Shape{}, sums),
+			activityOutput:  out,
+			strengthsOutput: g.Number(0),
+			updateOutput:    g.SumSquares(trace.Change(g, 1, false)),
+		}
+		if r.basis.xv != nil {
+			projected := g.Apply(graph.Product, out, input(r.basis.xv))
+			outputs[strengthsOutput] = g.Apply(graph.ColSums, g.Apply(graph.Mul, input(r.basis.U), projected))
+		}
+		for _, term := range r.run.Terms {
+			node := g.Number(0)
+			for _, t := range trace.Terms {
+				if t.Layer == 1 && !t.Bias && t.Name == term.Name {
+					node = g.SumSquares(t.Node)
+				}
+			}
+			outputs = append(outputs, node)
+		}
+		return outputs
+	}
+}
+
+// finite reports whether the network that net has just observed was finite.
+func (r *recorder) finite(net *learner.Learner) bool {
+	return finite(net.Outputs[lossOutput].Data[0]) && finite(net.Outputs[weightSumOutput].Data[0])
+}
+
+// record keeps what net has just observed of the saved network, unless that epoch has a record already.
+func (r *recorder) record(net *learner.Learner, epoch int, saved []float64, last bool) {
+	run, count := r.run, len(r.run.Epochs)
+	if count == 0 || run.Epochs[count-1] < epoch {
+		if count > 0 {
+			r.integrate(epoch - run.Epochs[count-1])
+		}
+		r.appendSeries(net.Outputs, epoch)
+	}
+	kept := len(run.Snapshots)
+	if r.stride > 0 && (last || count%r.stride == 0) && (kept == 0 || run.Snapshots[kept-1].Epoch < epoch) {
+		r.spare = net.Save(r.spare)
+		net.Restore(saved)
+		run.Snapshots = append(run.Snapshots, r.snapshot(epoch, net.Value))
+		net.Restore(r.spare)
+	}
+}
+
+func (r *recorder) appendSeries(outputs []plan.Matrix, epoch int) {
+	run := r.run
+	run.Epochs, run.Loss = append(run.Epochs, epoch), append(run.Loss, outputs[lossOutput].Data[0])
+	run.UpdateNorm = append(run.UpdateNorm, math.Sqrt(outputs[updateOutput].Data[0]))
+	for i := range run.Terms {
+		run.Terms[i].Norm = append(run.Terms[i].Norm, math.Sqrt(outputs[termOutputs+i].Data[0]))
+	}
+	if r.basis.xv != nil {
+		r.strengths = outputs[strengthsOutput].AppendTo(r.strengths)
+	}
+	r.outputs = outputs[activityOutput].AppendTo(r.outputs[:0])
+}
+
+// integrate adds the last record's outputs to the integral, now that the gap after it is known.
+func (r *recorder) integrate(gap int) {
+	floats.AddScaled(r.integral, float64(r.lastGap+gap)/2, r.outputs)
+	r.lastGap = gap
+}
+
+func (r *recorder) snapshot(epoch int, value func(name string) *mat.Dense) Snapshot {
+	trace := r.setup.traces[0]
+	s := Snapshot{Epoch: epoch, Weights: make([]*mat.Dense, trace.Network.Depth())}
+	for i := range s.Weights {
+		s.Weights[i] = value(graph.WeightInput(i + 1))
+		if trace.Network.Bias {
+			s.Biases = append(s.Biases, value(graph.BiasInput(i+1)))
+		}
+	}
+	if len(trace.States) > 0 {
+		s.State = make(map[string]*mat.Dense, len(trace.States))
+	}
+	for _, state := range trace.States {
+		s.State[state.Name] = value(graph.StateInput(state.Name))
+	}
+	return s
+}
+
+// finish returns the run, which ends with the given network.
+func (r *recorder) finish(values learner.Values) *Run {
+	run, y := r.run, graph.ShapeOf(r.setup.data.Y)
+	last := r.snapshot(0, func(name string) *mat.Dense { return values[name] })
+	run.Weights, run.Biases, run.State = last.Weights, last.Biases, last.State
+	r.integrate(0)
+	run.OutputIntegral, run.Strengths = mat.NewDense(y.Rows, y.Cols, r.integral), &mat.Dense{}
+	if r.basis.xv != nil {
+		run.Strengths = mat.NewDense(len(run.Epochs), len(r.basis.S), r.strengths)
+	}
+	return run
+}

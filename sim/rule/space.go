@@ -1,0 +1,87 @@
+package rule
+
+// Space returns a point in the space of rules of Cao, Summerfield and Saxe
+// (NeurIPS 2020): contrastive Hebbian learning with top-down feedback gamma,
+// plus a Hebbian term of strength eta. With h = W₁x and ŷ = W₂h,
+//
+//	ΔW₁ = λ W₂ᵀ(y − ŷ)xᵀ + hebb
+//	ΔW₂ = λ (y (h + γW₂ᵀy)ᵀ − ŷ (h + γW₂ᵀŷ)ᵀ)
+//
+// where a hidden unit's hebb is Oja's η h(xᵀ − h wᵀ) for η > 0, and
+// η h xᵀ/(1 + ‖w‖²) otherwise. The parameters are "gamma" and "eta", and the terms "error" and "hebb".
+//
+// The paper's network is linear, with one hidden layer. In any other, feedback
+// reaches the last hidden layer only, errors are backpropagated, and each hidden layer
+// has a Hebbian term. So Space(0, 0) is always gradient descent. See also [Settling].
+func Space(gamma, eta float64) *Rule {
+	return New("contrastive + Hebbian", func(n *Net) {
+		gamma, eta, top := n.Param("gamma", 0), n.Param("eta", 0), n.Depth()
+		for k := 1; k < top; k++ {
+			n.Associate(k, "error", n.Rate().Mul(n.Delta(k)), n.Activity(k-1))
+			n.Learn(k, "hebb", boundedHebb(n, k, eta))
+		}
+		y, out, h := n.Y(), n.Output(), n.Activity(top-1)
+		clamped := h.Add(gamma.Mul(n.W(top).T().Mul(y)))
+		free := h.Add(gamma.Mul(n.W(top).T().Mul(out)))
+		n.Learn(top, "error", n.Rate().Mul(y.Mul(clamped.T()).Sub(out.Mul(free.T()))))
+		n.LearnBias(top, "error", n.Rate().Mul(y.Sub(out).RowSums()))
+	}).With("gamma", gamma).With("eta", eta)
+}
+
+// boundedHebb returns the Hebbian term of [Space] for layer k.
+func boundedHebb(n *Net, k int, eta Expr) Expr {
+	anti := n.Activity(k).Mul(n.Activity(k - 1).T()).DivElem(n.W(k).Square().RowSums().Add(n.Const(1)))
+	return eta.Mul(n.IfPositive(eta, oja(n, k), anti))
+}
+
+// oja returns h xᵀ − h² w for each unit of layer k, summed over items.
+func oja(n *Net, k int) Expr {
+	h := n.Activity(k)
+	return h.Mul(n.Activity(k - 1).T()).Sub(h.Square().RowSums().MulElem(n.W(k)))
+}
+
+// GradientDescent returns Space(0, 0).
+func GradientDescent() *Rule { return Space(0, 0).Renamed("gradient descent") }
+
+// ContrastiveHebbian returns Space(1, 0).
+func ContrastiveHebbian() *Rule { return Space(1, 0).Renamed("contrastive Hebbian") }
+
+// QuasiPredictiveCoding returns Space(−1, 0).
+func QuasiPredictiveCoding() *Rule { return Space(-1, 0).Renamed("quasi-predictive coding") }
+
+// Hebbian returns Space(0, 0.1), the strongest Hebbian rule of the paper's Fig. 4.
+func Hebbian() *Rule { return Space(0, 0.1).Renamed("Hebbian") }
+
+// AntiHebbian returns Space(0, −0.001), the anti-Hebbian rule of the paper's Fig. 4 that still learns the task.
+func AntiHebbian() *Rule { return Space(0, -0.001).Renamed("anti-Hebbian") }
+
+// Named returns the five named rules of [Space].
+func Named() []*Rule {
+	return []*Rule{GradientDescent(), ContrastiveHebbian(), QuasiPredictiveCoding(), Hebbian(), AntiHebbian()}
+}
+
+// Settling returns the rule of the paper's supplement, for any depth D. From
+// zero, all layers take the given number of steps together,
+//
+//	aₖ += dt (−aₖ + Wₖ aₖ₋₁ + γ Wₖ₊₁ᵀ aₖ₊₁)
+//
+// once freely and once with the outputs clamped to the targets. Then
+// ΔWₖ = λ γ^(k−D) (aₖ aₖ₋₁ᵀ clamped − free), so gamma cannot be zero. Each hidden
+// layer adds the Hebbian term of [Space]. The parameters are "gamma", "eta" and "dt".
+func Settling(gamma, eta, dt float64, steps int) *Rule {
+	return New("settling contrastive + Hebbian", func(n *Net) {
+		gamma, eta, dt, top := n.Param("gamma", 0), n.Param("eta", 0), n.Param("dt", 0), n.Depth()
+		settle := func(clamp bool) []Expr {
+			a := restingLayers(n)
+			free := top
+			if clamp {
+				a[top], free = n.Y(), top-1
+			}
+			return relax(a, free, steps, dt, func(a []Expr, k int) Expr { return n.Activate(k, withFeedback(n, a, k, gamma)) })
+		}
+		contrast(n, settle(true), settle(false), func(k int) Expr { return n.Rate().Mul(gamma.Pow(float64(k - top))) })
+		for k := 1; k < top; k++ {
+			n.Learn(k, "hebb", boundedHebb(n, k, eta))
+		}
+	}).With("gamma", gamma).With("eta", eta).With("dt", dt)
+}

@@ -1,0 +1,259 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/dataset"
+	"rulelab/sim/internal/graph"
+	"rulelab/sim/internal/learner"
+	"rulelab/sim/rule"
+	"rulelab/sim/work"
+)
+
+// Train trains one network on ds by the rule r. A large one uses all cores.
+// A run that diverges is a result, not an error: see [Run.Diverged].
+func Train(ds *dataset.Set, r *rule.Rule, o Options) (*Run, error) {
+	s, err := Prepare(ds, r, o)
+	if err != nil {
+		return nil, err
+	}
+	return s.trainAsTask(o.Context)
+}
+
+func (s *Setup) trainAsTask(ctx context.Context) (*Run, error) {
+	task := work.Start(ctx, "Training "+s.Rule(), int64(s.options.Epochs))
+	defer task.End()
+	return s.train(task.Context(), runtime.GOMAXPROCS(0), task.Add)
+}
+
+// Train trains the network on one core, and reports no progress. The numbers are those of the function [Train].
+func (s *Setup) Train(ctx context.Context) (*Run, error) { return s.train(ctx, 1, func(int64) {}) }
+
+func (s *Setup) checkTrainable() error {
+	if s == nil || len(s.traces) == 0 {
+		return errors.New("sim: there is no Setup; make one with Prepare")
+	}
+	if !s.Portable() && s.traces[0].Func == nil {
+		return fmt.Errorf("sim: the rule %q is a plain Go function, which was not stored; train with the rule itself", s.Rule())
+	}
+	return nil
+}
+
+func (s *Setup) train(ctx context.Context, cores int, progress func(epochs int64)) (*Run, error) {
+	if err := s.checkTrainable(); err != nil {
+		return nil, err
+	}
+	values, err := s.firstValues()
+	if err != nil {
+		return nil, fmt.Errorf("rule %q: %w", s.Rule(), err)
+	}
+	rec, err := newRecorder(ctx, s, values)
+	if err != nil {
+		return nil, err
+	}
+	t := &trainer{Setup: s, ctx: ctx, recorder: rec, cores: cores, progress: progress, epoch: s.firstEpoch}
+	for phase := 0; phase < len(s.traces) && !rec.run.Diverged; phase++ {
+		if values, err = t.trainPhase(phase, values); err != nil {
+			return nil, err
+		}
+	}
+	return rec.finish(values), nil
+}
+
+// firstValues returns the weights, biases and states with which training begins.
+func (s *Setup) firstValues() (learner.Values, error) {
+	if len(s.resumed) > 0 {
+		return s.resumed, nil
+	}
+	o, sizes := s.options, s.traces[0].Network.Sizes
+	first := Snapshot{Weights: o.Start}
+	for k := 1; k < len(sizes); k++ {
+		if o.Start == nil {
+			w := learner.NewStream(o.Seed, learner.FirstWeights, k).Normal(graph.Shape{Rows: sizes[k], Cols: sizes[k-1]}, o.Scale)
+			first.Weights = append(first.Weights, w)
+		}
+		if o.Bias {
+			first.Biases = append(first.Biases, mat.NewDense(sizes[k], 1, nil))
+		}
+	}
+	values := first.values()
+	if len(s.traces[0].States) == 0 {
+		return values, nil
+	}
+	inputs := s.inputs(0, 0, learner.NewStream(o.Seed, learner.ItemOrder, 0))
+	maps.Copy(inputs, values)
+	states, err := learner.FirstStates(s.traces[0], inputs, o.Seed)
+	maps.Copy(values, states)
+	return values, err
+}
+
+// A trainer is a run in progress.
+type trainer struct {
+	*Setup
+	ctx      context.Context
+	recorder *recorder
+	cores    int
+	progress func(epochs int64)
+	epoch    int // how many are done
+
+	// Of the present phase:
+	net    *learner.Learner
+	items  *dataset.Set
+	batch  int
+	order  []int // nil if each update sees all items
+	random learner.Stream
+}
+
+func (t *trainer) beginPhase(phase int, values learner.Values) (err error) {
+	trace := t.traces[phase]
+	t.items, t.batch, t.order = t.phases()[phase].Data, trace.Network.Items, nil
+	constants := learner.Settings(t.options.Rate, t.params)
+	if items := t.items.X.RawMatrix().Cols; t.batch < items {
+		t.order, t.random = make([]int, items), learner.NewStream(0, learner.ItemOrder, 0)
+	} else {
+		constants[graph.InputX], constants[graph.InputY] = t.items.X, t.items.Y
+	}
+	t.net, err = learner.New(learner.Config{
+		Rule: trace, Constants: constants, Start: values, Seed: t.options.Seed, Cores: t.cores,
+		Watch: t.recorder.watch(trace, constants),
+	})
+	if err != nil {
+		return fmt.Errorf("sim: %w", err)
+	}
+	return nil
+}
+
+// trainPhase goes from one record to the next, through a phase, and returns the network at its end.
+func (t *trainer) trainPhase(phase int, values learner.Values) (learner.Values, error) {
+	if err := t.beginPhase(phase, values); err != nil {
+		return nil, err
+	}
+	end := t.epoch + t.phases()[phase].Epochs
+	var here, good []float64 // the network now, and when last seen to be finite
+	goodEpoch := -1
+	for {
+		here = t.net.Save(here)
+		ok, err := t.observe()
+		if err != nil {
+			return nil, err
+		}
+		if !ok {
+			return t.findDivergence(good, goodEpoch)
+		}
+		here, good, goodEpoch = good, here, t.epoch
+		if t.epoch == end {
+			if phase == len(t.traces)-1 {
+				t.recorder.record(t.net, t.epoch, good, true)
+			}
+			t.net.Restore(good)
+			return t.net.Values(), nil
+		}
+		if t.epoch%t.options.Every == 0 || t.epoch == t.firstEpoch {
+			t.recorder.record(t.net, t.epoch, good, false)
+		}
+		epochs := min(t.options.Every-t.epoch%t.options.Every, end-t.epoch)
+		if err := t.advance(epochs); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// observe makes the first update of an epoch, and reports whether the network was finite before it.
+func (t *trainer) observe() (bool, error) {
+	t.beginEpoch()
+	t.show(0)
+	if err := t.net.Prepare(); err != nil {
+		return false, err
+	}
+	if err := t.net.Observe(t.ctx); err != nil {
+		return false, err
+	}
+	return t.recorder.finite(t.net), nil
+}
+
+func (t *trainer) beginEpoch() {
+	t.net.Begin(t.epoch)
+	if t.order != nil {
+		t.random.Jump(t.options.Seed, learner.ItemOrder, t.epoch)
+		shuffle(t.order, t.random)
+	}
+}
+
+// show puts the mini-batch that starts at an item before the network.
+func (t *trainer) show(first int) {
+	if t.order != nil {
+		gather(t.net.X, t.items.X, t.order, first)
+		gather(t.net.Y, t.items.Y, t.order, first)
+	}
+}
+
+// advance completes the given number of epochs, the first of which observe has begun.
+func (t *trainer) advance(epochs int) error {
+	if t.order == nil && t.net.Steady() {
+		const stretch = 1000 // between reports of progress
+		t.progress(1)
+		for left := epochs - 1; left > 0; left -= stretch {
+			if err := t.net.Step(t.ctx, min(left, stretch)); err != nil {
+				return err
+			}
+			t.progress(int64(min(left, stretch)))
+		}
+		t.epoch += epochs
+		return nil
+	}
+	for i := range epochs {
+		first := t.batch
+		if i > 0 {
+			first = 0
+			t.beginEpoch()
+		}
+		for ; first < max(len(t.order), t.batch); first += t.batch {
+			t.show(first)
+			if err := t.net.Update(t.ctx); err != nil {
+				return err
+			}
+		}
+		t.epoch++
+		t.progress(1)
+	}
+	return nil
+}
+
+// findDivergence goes again from the last network seen to be finite, an epoch
+// at a time. It records the last finite one, and returns it.
+func (t *trainer) findDivergence(good []float64, goodEpoch int) (learner.Values, error) {
+	if goodEpoch < 0 {
+		return nil, errors.New("sim: the first weights are so large that the loss overflows")
+	}
+	seenAt := t.epoch
+	t.net.Restore(good)
+	for t.epoch = goodEpoch; t.epoch < seenAt; {
+		here := t.net.Save(nil)
+		ok, err := t.observe()
+		if err == nil && ok {
+			good, goodEpoch = here, t.epoch
+			err = t.advance(1)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !ok {
+			break
+		}
+	}
+	t.recorder.run.Diverged, t.recorder.run.DivergedAt = true, goodEpoch+1
+	t.epoch = goodEpoch
+	t.net.Restore(good)
+	if _, err := t.observe(); err != nil {
+		return nil, err
+	}
+	t.recorder.record(t.net, t.epoch, good, true)
+	t.net.Restore(good)
+	return t.net.Values(), nil
+}
