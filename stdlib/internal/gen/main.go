@@ -60,6 +60,9 @@ func generate() (map[string][]byte, error) {
 		name := strings.ReplaceAll(path, "/", "-")
 		files[filepath.Join("internal", "symbols", group, name+".gen.go")] = source
 		files[filepath.Join("typedata", name+".bin")] = data.Bytes()
+		if files[filepath.Join("typedata", name+".doc.bin")], err = docFile(l.fset, pkgs[0]); err != nil {
+			return nil, err
+		}
 	}
 	return files, nil
 }

@@ -1,0 +1,89 @@
+package cell
+
+import (
+	_ "embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"rulelab/kernel/cell/internal/editor"
+	"rulelab/stdlib/display"
+)
+
+var (
+	magicNames = []string{"%help", "%who", "%time", "%%time", "%reset", "%%rule"}
+	// mayHaveMagic spares most cells the search for magics.
+	mayHaveMagic = regexp.MustCompile(`(?m)^[\s\x{FEFF}]*[%!]`)
+
+	//go:embed help.txt
+	helpText string
+)
+
+// argument returns what follows a magic's name on its line, but for a comment.
+func (x execution) argument(c editor.Chunk) string {
+	line, _, _ := strings.Cut(x.code[c.Start+len(c.Magic):c.End], "\n")
+	if c.Magic != "!" {
+		line, _, _ = strings.Cut(line, "//")
+	}
+	return strings.TrimSpace(line)
+}
+
+// checkMagic finds the mistakes that can be found before any part of the cell runs.
+func (x execution) checkMagic(c editor.Chunk) error {
+	switch {
+	case c.Magic == "" || c.Magic == "!":
+	case !slices.Contains(magicNames, c.Magic):
+		return x.failAt("SyntaxError", c.Start, fmt.Sprintf("there is no magic %s; there are %s and !command", c.Magic, strings.Join(magicNames, ", ")))
+	case (c.Magic == "%who" || c.Magic == "%reset") && x.argument(c) != "":
+		return x.failAt("SyntaxError", c.Start, c.Magic+" takes no argument")
+	}
+	return nil
+}
+
+func (x execution) magic(c editor.Chunk) error {
+	switch c.Magic {
+	case "!":
+		if err := shell(x.ctx, x.argument(c), x.front); x.ctx.Err() != nil {
+			return x.failAt("Interrupted", c.Start, "the command was interrupted")
+		} else if err != nil {
+			return x.failAt("Error", c.Start, err.Error())
+		}
+	case "%help":
+		return x.help(c)
+	case "%reset":
+		x.Reset()
+	}
+	return nil
+}
+
+func (x execution) help(c editor.Chunk) error {
+	text := display.Text(strings.TrimSpace(helpText))
+	if name := x.argument(c); name != "" {
+		var found bool
+		if text, found = x.Inspect(name, len(name)); !found {
+			return x.failAt("Error", c.Start, "nothing is called "+name)
+		}
+	}
+	fmt.Fprintln(x.front.Stdout(), text)
+	return nil
+}
+
+// timed prints how long run takes, if it succeeds.
+func (x execution) timed(run func() error) error {
+	began := time.Now()
+	if err := run(); err != nil {
+		return err
+	}
+	elapsed, precision := time.Since(began), time.Microsecond
+	for elapsed >= 1000*precision && precision < time.Second {
+		precision *= 10
+	}
+	fmt.Fprintln(x.front.Stdout(), "Wall time:", elapsed.Round(precision))
+	return nil
+}
+
+func (x execution) failAt(name string, offset int, message string) error {
+	return &Error{Name: name, Message: message, Traceback: []string{name + ": " + message}}
+}
