@@ -133,3 +133,11 @@ func (a Arch) Field(layer int) (size, stride, pad int) {
 	size, stride, pad = a.Field(l.From)
 	return size + (l.Kernel-1)*stride, stride * l.Stride, pad + l.Pad*stride
 }
+
+// Label names a convolution for a reader. PyTorch only numbers AlexNet's, which go by their taps.
+func (l Layer) Label() string {
+	if l.Norm == "" {
+		return l.Tap
+	}
+	return l.Name
+}

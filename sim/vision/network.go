@@ -1,0 +1,125 @@
+package vision
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"rulelab/sim/internal/convnet"
+	"rulelab/sim/internal/weights"
+)
+
+// Size is the width and height of every image, in pixels.
+const Size = 227
+
+// A Network is a stack of convolutions before any training on the task.
+// Training never changes it, and it is safe across goroutines.
+type Network struct {
+	name, checksum string
+	model          *convnet.Model
+	layout
+}
+
+// Backbone returns a network by name, or from a file.
+//
+//   - "alexnet" is the paper's: torchvision's AlexNet with ImageNet weights.
+//     It is the one to use for research, and the empty name means it too.
+//   - "resnet18" is ResNet-18 with timm's ImageNet weights (resnet18.a1_in1k).
+//   - "gabor" is [StandIn](1), which needs no download.
+//   - Anything else is the path of a .safetensors or .pth file that holds the
+//     state dictionary of either architecture. Nothing in the file is run.
+//
+// The first two are downloaded on first use, checked against a pinned
+// checksum, and cached where PyTorch and Hugging Face's client keep them.
+func Backbone(name string) (*Network, error) { return BackboneContext(context.Background(), name) }
+
+// BackboneContext is [Backbone] with a context that cancels the download.
+func BackboneContext(ctx context.Context, name string) (*Network, error) {
+	switch known := strings.ToLower(name); known {
+	case "gabor":
+		return StandIn(1), nil
+	case "alexnet", "":
+		return fetch(ctx, "alexnet", weights.Torch("alexnet-owt-7be5be79.pth",
+			"7be5be791159472b1fbf3c69796f7cb30dca7ad8466c2df70058c37116cdee02", 244408911))
+	case "resnet18":
+		return fetch(ctx, known, weights.Hub("timm/resnet18.a1_in1k", "model.safetensors",
+			"80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612", 46807446))
+	}
+	return load(name, name)
+}
+
+func fetch(ctx context.Context, name string, remote weights.Remote) (*Network, error) {
+	if err := remote.Fetch(ctx, "Downloading "+name); errors.Is(err, context.Canceled) {
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf("vision: backbone %q: %w. The stand-in \"gabor\" needs no download", name, err)
+	}
+	return load(name, remote.Path)
+}
+
+func load(name, path string) (*Network, error) {
+	model, err := readModel(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf(`vision: the backbone %q is not "alexnet", "resnet18" or "gabor", and there is no such file`, name)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("vision: cannot use the weights in %s: %w", path, err)
+	}
+	return newNetwork(name, model), nil
+}
+
+func readModel(path string) (*convnet.Model, error) {
+	file, err := weights.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, arch := range []convnet.Arch{convnet.AlexNet(), convnet.ResNet18()} {
+		if !file.Has(arch.Layers[0].Name + ".weight") {
+			continue
+		}
+		model, err := convnet.Load(arch, file.Tensor)
+		if extra := file.Unread(); err == nil && len(extra) > 0 {
+			err = weights.Mismatch("it also has " + extra[0])
+		}
+		if _, wrong := errors.AsType[weights.Mismatch](err); wrong {
+			return nil, fmt.Errorf("the architecture is not %s, which it comes closest to: %w", arch.Name, err)
+		}
+		return model, err
+	}
+	found := "it has no convolutions"
+	if names := file.Unread(); len(names) > 0 {
+		found = fmt.Sprintf("it has %q", names[0])
+	}
+	return nil, fmt.Errorf("the architecture is neither AlexNet (features.0.weight, ...) nor ResNet-18 (conv1.weight, ...): %s", found)
+}
+
+func newNetwork(name string, model *convnet.Model) *Network {
+	hash := sha256.New()
+	for _, p := range model.Params {
+		for _, numbers := range [][]float32{p.Weights, p.Scale, p.Shift} {
+			_ = binary.Write(hash, binary.LittleEndian, numbers) // A hash takes all writes.
+		}
+	}
+	return &Network{name, hex.EncodeToString(hash.Sum(nil)), model, newLayout(model.Arch)}
+}
+
+// Name returns the name or path that the network was asked for by.
+func (n *Network) Name() string { return n.name }
+
+// Architecture returns "AlexNet" or "ResNet-18".
+func (n *Network) Architecture() string { return n.model.Name }
+
+// String describes the network and its taps.
+func (n *Network) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: %s with a readout from %d units", n.name, n.Architecture(), n.units)
+	for _, t := range n.Taps() {
+		fmt.Fprintf(&b, "\n  %-6s %3d × %3d × %3d", t.Name, t.Channels, t.Height, t.Width)
+	}
+	return b.String()
+}

@@ -1,0 +1,174 @@
+package vision
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A Schedule is a curriculum: the stages of training, in order. At each new
+// stage the momentum is cleared and the reference's noise is drawn afresh.
+type Schedule struct {
+	// Name labels results and figures.
+	Name   string
+	Stages []Stage
+}
+
+// A Stage says by how many degrees each of its targets differs from the reference. The direction is random.
+type Stage struct {
+	// Angles are drawn from at random on each trial.
+	Angles []float64
+	// Odds weigh the Angles. Without them all are equally likely.
+	Odds []float64
+	// Next, in place of Angles, chooses each trial's angle from all the run's
+	// trials so far. It must depend on nothing else, and leave them unchanged.
+	Next func(past []Trial) float64 `json:"-"`
+	// Steps is the stage's length; Options.Steps.
+	Steps int
+}
+
+// A Trial is one target and the answer to it, given before learning from it.
+type Trial struct {
+	Stage     int
+	Angle     float64
+	Clockwise bool
+	// P is the network's probability of clockwise, and Loss its cross-entropy.
+	P, Loss float64
+	// Correct says whether P, plus Gaussian noise of SD 0.3, fell on the right side of one half.
+	Correct bool
+}
+
+// Curriculum trains on each angle in turn. Curriculum(10, 5, 2, 1, 0.5) is the
+// paper's sequential one, and Curriculum(0.5) a single task.
+func Curriculum(angles ...float64) Schedule {
+	s := Schedule{Name: degrees(angles, " → ")}
+	for _, angle := range angles {
+		s.Stages = append(s.Stages, Stage{Angles: []float64{angle}})
+	}
+	return s
+}
+
+// NonSequential trains on one angle for so many stages, and so matches a longer curriculum in steps.
+func NonSequential(angle float64, stages int) Schedule {
+	return Curriculum(slices.Repeat([]float64{angle}, max(stages, 0))...).Named(fmt.Sprintf("%g° × %d", angle, stages))
+}
+
+// Shuffled draws one of the angles at random on each trial, for as many stages as there are angles.
+func Shuffled(angles ...float64) Schedule {
+	return Schedule{"shuffled " + degrees(angles, ", "), slices.Repeat([]Stage{{Angles: slices.Clone(angles)}}, len(angles))}
+}
+
+// Adaptive is one stage in which next chooses each angle. See [Stage].
+func Adaptive(name string, next func(past []Trial) float64) Schedule {
+	return Schedule{name, []Stage{{Next: next}}}
+}
+
+// Staircase is one stage that starts at the first of the angles, moves to the
+// next after down correct answers in a row, and back after each wrong one. Three
+// down holds accuracy near 79%. It panics without angles, or if down is not positive.
+func Staircase(down int, angles ...float64) Schedule {
+	if down < 1 || len(angles) == 0 {
+		panic(fmt.Errorf("vision: a staircase needs angles, and at least 1 correct answer to step down; it has %v and %d", angles, down))
+	}
+	angles = slices.Clone(angles)
+	return Adaptive(fmt.Sprintf("staircase %g° to %g°", angles[0], angles[len(angles)-1]), func(past []Trial) float64 {
+		if len(past) == 0 {
+			return angles[0]
+		}
+		last := past[len(past)-1]
+		level := slices.Index(angles, last.Angle)
+		switch {
+		case level < 0:
+			return angles[0]
+		case !last.Correct:
+			return angles[max(level-1, 0)]
+		case len(past) < down || slices.ContainsFunc(past[len(past)-down:], func(t Trial) bool { return !t.Correct || t.Angle != last.Angle }):
+			return last.Angle
+		}
+		return angles[min(level+1, len(angles)-1)]
+	})
+}
+
+// Then returns s followed by next.
+func (s Schedule) Then(next Schedule) Schedule {
+	return Schedule{s.Name + " → " + next.Name, slices.Concat(s.Stages, next.Stages)}
+}
+
+// Named returns s under another name.
+func (s Schedule) Named(name string) Schedule { return Schedule{name, s.Stages} }
+
+// String returns the name.
+func (s Schedule) String() string { return s.Name }
+
+func degrees(angles []float64, separator string) string {
+	var parts []string
+	for _, a := range angles {
+		parts = append(parts, fmt.Sprintf("%g°", a))
+	}
+	return strings.Join(parts, separator)
+}
+
+// resolved returns a checked copy of s in which every stage has its length.
+func (s Schedule) resolved(steps int) (Schedule, error) {
+	if len(s.Stages) == 0 || len(s.Stages) > maxStages {
+		return s, fmt.Errorf("the curriculum has %d stages, and needs from 1 to %d", len(s.Stages), maxStages)
+	}
+	s = Schedule{cmp.Or(s.Name, "custom curriculum"), slices.Clone(s.Stages)}
+	for i, stage := range s.Stages {
+		s.Stages[i] = Stage{slices.Clone(stage.Angles), slices.Clone(stage.Odds), stage.Next, cmp.Or(stage.Steps, steps)}
+		if err := s.Stages[i].check(); err != nil {
+			return s, fmt.Errorf("stage %d of the curriculum: %w", i+1, err)
+		}
+	}
+	return s, nil
+}
+
+func (s Stage) check() error {
+	switch {
+	case (s.Next == nil) == (len(s.Angles) == 0):
+		return errors.New("it needs either Angles or Next")
+	case s.Steps < 0 || s.Steps > maxTrials:
+		return fmt.Errorf("it has %d steps, and needs from 1 to %d", s.Steps, maxTrials)
+	case len(s.Odds) > 0 && len(s.Odds) != len(s.Angles):
+		return fmt.Errorf("it has %d odds for %d angles", len(s.Odds), len(s.Angles))
+	case len(s.Odds) > 0 && (floats.Min(s.Odds) < 0 || floats.Sum(s.Odds) == 0 || !finite(floats.Sum(s.Odds))):
+		return fmt.Errorf("the odds %v must be finite, none negative and some positive", s.Odds)
+	}
+	for _, angle := range s.Angles {
+		if err := checkAngle(angle); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkAngle refuses 90°, at which the two directions give the same bars.
+func checkAngle(angle float64) error {
+	if !(angle > 0 && angle < 90) {
+		return fmt.Errorf("the angle %g is not above 0 and below 90 degrees", angle)
+	}
+	return nil
+}
+
+// draw picks one of the stage's angles, or 0 if Next does. It always takes one random number.
+func (s Stage) draw(rng *rand.Rand) float64 {
+	u := rng.Float64()
+	if s.Next != nil {
+		return 0
+	}
+	if len(s.Odds) == 0 {
+		return s.Angles[int(u*float64(len(s.Angles)))]
+	}
+	u *= floats.Sum(s.Odds)
+	for i, odds := range s.Odds {
+		if u -= odds; u < 0 {
+			return s.Angles[i]
+		}
+	}
+	return s.Angles[floats.MaxIdx(s.Odds)]
+}
