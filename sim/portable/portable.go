@@ -7,6 +7,7 @@
 package portable
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -35,8 +36,11 @@ var packer atomic.Pointer[Packer]
 // SetPacker installs p for the whole process. A nil p removes it.
 func SetPacker(p Packer) { packer.Store(&p) }
 
-// Pack packs the function f with the installed [Packer]. Without one, the error is [ErrCompiled].
+// Pack packs the function f by its [Recipe], or else with the installed [Packer]. Without either, the error is [ErrCompiled].
 func Pack(f any) ([]byte, error) {
+	if pack := recipeOf(f); pack != nil {
+		return pack()
+	}
 	if p := packer.Load(); p != nil && *p != nil {
 		return (*p).Pack(f)
 	}
@@ -45,6 +49,9 @@ func Pack(f any) ([]byte, error) {
 
 // Unpack revives what [Pack] packed.
 func Unpack(data []byte) (any, error) {
+	if recipe, ok := bytes.CutPrefix(data, []byte(recipeMark)); ok {
+		return followRecipe(recipe)
+	}
 	if p := packer.Load(); p != nil && *p != nil {
 		return (*p).Unpack(data)
 	}
