@@ -74,7 +74,10 @@ type declaration struct {
 func declarations(code string) map[string]declaration {
 	code = regexp.MustCompile(`(?m)^([%!].*|import\s*\([^)]*\)|import\s.*)`).ReplaceAllString(code, "")
 	code = regexp.MustCompile(`(?m)^func\s+\w+\(`).ReplaceAllString(code, "_ = func(")
-	file, _ := parser.ParseFile(token.NewFileSet(), "", "package p; func _() {\n"+code+"\n}", parser.SkipObjectResolution)
+	file, _ := parser.ParseFile(token.NewFileSet(), "", "package p; func _() {\n"+code+"\n}", parser.SkipObjectResolution|parser.AllErrors)
+	if len(file.Decls) == 0 { // the parser gave up
+		return nil
+	}
 	found := map[string]declaration{}
 	add := func(name string, d declaration, values []ast.Expr, i int) {
 		if i < len(values) {

@@ -112,12 +112,17 @@ func (p *parser) rows(end string) [][]string {
 func (p *parser) row(ends ...string) string {
 	defer func(outer font) { p.font = outer }(p.font)
 	var b strings.Builder
+	previous := ""
 	for token := p.peek(); token != "" && !slices.Contains(ends, token); token = p.peek() {
 		item := p.scripted()
 		if b.Len() == 0 && strings.HasPrefix(item, "<mo>=") { // as after the & of aligned equations
 			b.WriteString("<mrow></mrow>")
 		}
+		if token == "-" && strings.HasPrefix(previous, "<mo") && !strings.ContainsAny(previous, ")]}|‖⟩!") && !strings.HasPrefix(previous, "<mover") {
+			item = strings.Replace(item, "<mo>", `<mo form="prefix">`, 1) // a sign, set close
+		}
 		b.WriteString(item)
+		previous = item
 	}
 	return "<mrow>" + b.String() + "</mrow>"
 }
@@ -143,7 +148,7 @@ func (p *parser) scripted() string {
 			above += p.atom(false)
 		case "'":
 			p.next()
-			above += "<mo>′</mo>"
+			base = element("mrow", base, leaf(`mo lspace="0" rspace="0"`, "′")) // the character is raised already
 		default:
 			item := scripts(base, below, above, limits)
 			if slices.Contains(functions, first) || first == `\operatorname` {

@@ -20,7 +20,7 @@ func outline(mathml string) string {
 var cases = map[string]string{
 	`\Delta W_1 = \eta\,W_2^\top (Y - \hat{Y})`: "Δsub(W1)=ηsubsup(W2⊤)(Y−over(Yˆ))",
 	`x^23 + \frac12`:                                "sup(x2)3+frac(12)",
-	`\sum_{i=1}^n \int_0^1 f'`:                      "underover(∑i=1n)subsup(∫01)sup(f′)",
+	`\sum_{i=1}^n \int_0^1 f'`:                      "underover(∑i=1n)subsup(∫01)f′",
 	`\sqrt[3]{x} \sqrt y`:                           "root(x3)sqrt(y)",
 	`\left\lVert a \right\rVert^2`:                  "sup(‖a‖2)",
 	`\mathbf{W}\mathbb R\mathcal L\bm\beta`:         "𝐖ℝℒ𝜷",
