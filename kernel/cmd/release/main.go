@@ -28,10 +28,9 @@ import (
 	"testing/fstest"
 	"time"
 
+	"rulelab/sim"
 	"rulelab/sim/safefile"
 )
-
-const simVersion = "0.1.0"
 
 const program = "./kernel/cmd/rulelab"
 
@@ -56,7 +55,7 @@ func release(dir string, platforms []string) error {
 	var sums bytes.Buffer
 	for _, platform := range platforms {
 		goos, goarch, _ := strings.Cut(platform, "/")
-		name := fmt.Sprintf("rulelab-%s-%s-%s", simVersion, goos, goarch)
+		name := fmt.Sprintf("rulelab-%s-%s-%s", sim.Version, goos, goarch)
 		files, err := contents(name, goos, goarch)
 		if err != nil {
 			return fmt.Errorf("%s: %w", platform, err)

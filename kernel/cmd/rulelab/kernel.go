@@ -14,14 +14,15 @@ import (
 
 	"rulelab/kernel"
 	"rulelab/kernel/cell"
+	"rulelab/sim"
 	"rulelab/stdlib/display"
 )
 
 var info = kernel.Info{
 	Name:    "rulelab",
 	Title:   "rulelab (Go)",
-	Version: simVersion,
-	Banner:  "rulelab " + simVersion + ": learning rules in Go. Type %help for help.",
+	Version: sim.Version,
+	Banner:  "rulelab " + sim.Version + ": learning rules in Go. Type %help for help.",
 	Language: kernel.Language{
 		Name: "go", Version: strings.TrimPrefix(runtime.Version(), "go"), MIMEType: "text/x-go",
 		FileExtension: ".go", PygmentsLexer: "go", CodeMirrorMode: "go",
@@ -83,4 +84,32 @@ func (g *goCells) Execute(ctx context.Context, c kernel.Cell, out display.Fronte
 		return &kernel.Error{Name: e.Name, Message: e.Message, Traceback: e.Traceback}
 	}
 	return err
+}
+
+func (g *goCells) Complete(code string, cursor int) (matches []kernel.Completion, start, end int) {
+	s, err := g.session()
+	if err != nil {
+		return nil, cursor, cursor
+	}
+	found, start, end := s.Complete(code, cursor)
+	for _, c := range found {
+		matches = append(matches, kernel.Completion(c))
+	}
+	return matches, start, end
+}
+
+func (g *goCells) Inspect(code string, cursor int) (display.Bundle, bool) {
+	s, err := g.session()
+	if err != nil {
+		return display.Bundle{}, false
+	}
+	return s.Inspect(code, cursor)
+}
+
+func (g *goCells) IsComplete(code string) (status, indent string) {
+	s, err := g.session()
+	if err != nil {
+		return "complete", ""
+	}
+	return s.IsComplete(code)
 }

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"rulelab/sim"
 )
 
 // A command is one subcommand. One without a summary is left out of the list.
@@ -108,6 +110,6 @@ func versionCommand(flags *pflag.FlagSet, args []string) error {
 	if err := parse(flags, args); err != nil {
 		return err
 	}
-	fmt.Printf("rulelab %s (%s, %s/%s)\ninstruction set: %s\n", simVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH, simInstructionSet())
+	fmt.Printf("rulelab %s (%s, %s/%s)\ninstruction set: %s\n", sim.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH, sim.InstructionSet())
 	return nil
 }
