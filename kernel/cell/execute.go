@@ -14,7 +14,7 @@ import (
 //
 // Magics divide a cell into parts, which are checked and run in turn.
 func (s *Session) Execute(ctx context.Context, code string, f display.Frontend) error {
-	defer display.Attach(ctx, f)()
+	defer display.Attach(ctx, s.streams.ordered(f))()
 	if !mayHaveMagic.MatchString(code) {
 		return s.run(ctx, code, f)
 	}

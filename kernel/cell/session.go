@@ -1,33 +1,96 @@
-// Package cell runs the cells of a notebook.
+// Package cell runs the cells of a notebook. A cell does what the Go compiler
+// would have it do, or is refused before it runs.
+//
+// A cell passes through the packages under internal in this order: source parses
+// it, check type-checks it against the earlier cells, lower reduces it to a small
+// normal form, with run-time types from reify and rtype, and machine has yaegi
+// evaluate that form.
 package cell
 
 import (
 	"context"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"sync/atomic"
 
-	"github.com/traefik/yaegi/interp"
-
+	"rulelab/kernel/cell/internal/check"
+	"rulelab/kernel/cell/internal/lower"
+	"rulelab/kernel/cell/internal/machine"
+	"rulelab/kernel/cell/internal/rtype"
+	"rulelab/stdlib"
 	"rulelab/stdlib/display"
 )
 
-// A Session holds what the cells run so far have declared.
-type Session struct{ yaegi *interp.Interpreter }
+// A Session holds what the cells run so far have declared. Its methods must not be called at the same time.
+type Session struct {
+	importer *stdlib.Importer
+	scope    *check.Scope
+	linker   *lower.Linker
+	machine  *machine.Machine
+	streams  *streams
+	count    int
+	// running is the cell whose statements are being run, or were last.
+	running atomic.Pointer[progress]
+}
 
-// New returns an empty session.
-func New() (*Session, error) { return &Session{interp.New(interp.Options{})}, nil }
-
-// Close ends the session.
-func (s *Session) Close() error { return nil }
-
-// Reset forgets all that the cells have declared.
-func (s *Session) Reset() { s.yaegi = interp.New(interp.Options{}) }
-
-func (s *Session) run(ctx context.Context, code string, f display.Frontend) error {
-	v, err := s.yaegi.EvalWithContext(ctx, code)
-	if err != nil {
-		return &Error{Name: "Error", Message: err.Error(), Traceback: []string{err.Error()}}
+// New returns an empty session, and makes it the destination of the process's standard logger.
+func New() (*Session, error) {
+	if err := rtype.Verify(); err != nil {
+		return nil, err
 	}
-	if v.IsValid() {
-		f.Result(display.Of(v.Interface()))
+	s := &Session{importer: stdlib.NewImporter(), machine: machine.New(), streams: newStreams(), count: 1}
+	s.scope = check.NewScope(s.importer)
+	s.linker = lower.NewLinker(s.machine, s.importer, s.natives())
+	s.machine.Print = func(text string) { _, _ = io.WriteString(&s.streams.stderr, text) }
+	s.machine.Orphan = func(p *machine.Panic) {
+		s.machine.Print("A goroutine of an earlier cell has failed.\n" + s.failure(p).text())
+	}
+	s.streams.takeLogger()
+	return s, nil
+}
+
+// SetCount sets the number by which tracebacks refer to the cells run from now on.
+func (s *Session) SetCount(n int) { s.count = n }
+
+// Reset forgets all that the cells have declared, and stops their goroutines.
+func (s *Session) Reset() {
+	s.machine.StopAll()
+	s.scope.Reset()
+	s.linker.Reset()
+	s.running.Store(nil)
+}
+
+// Close ends the session. Values that its cells made must not be used afterwards.
+func (s *Session) Close() error {
+	s.Reset()
+	s.linker.Close()
+	return s.streams.close()
+}
+
+// run runs one cell of Go code.
+func (s *Session) run(ctx context.Context, code string, f display.Frontend) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = newError(nameInternal, fmt.Sprint("rulelab failed on this cell, which is its own fault: ", fault), []string{string(debug.Stack())})
+		}
+	}()
+	s.streams.attach(ctx, f)
+	defer s.streams.flush()
+	cell, refusal := s.scope.Check(s.count, code)
+	if refusal != nil {
+		return refused(refusal)
+	}
+	defer cell.Release()
+	unit, refusal := s.linker.Lower(cell.Build())
+	if refusal != nil {
+		return refused(refusal)
+	}
+	for _, note := range unit.Commit() {
+		s.machine.Print(fmt.Sprintf("Note: %s: %s\n", note.Message, note.More[0].Message))
+	}
+	if p := s.execute(ctx, cell, unit.Body); p != nil {
+		return s.failure(p)
 	}
 	return nil
 }

@@ -1,0 +1,334 @@
+// Package lower turns a checked cell into code for the machine.
+//
+// It starts from go/ssa, which has already fixed the order of evaluation, made
+// conversions explicit, folded constants and instantiated generics. Each SSA value
+// becomes a register, and each instruction a statement for yaegi or a compiled op.
+package lower
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"rulelab/kernel/cell/internal/check"
+	"rulelab/kernel/cell/internal/machine"
+	"rulelab/kernel/cell/internal/reify"
+	"rulelab/kernel/cell/internal/rtype"
+	"rulelab/kernel/cell/internal/source"
+	"rulelab/stdlib"
+)
+
+// A Linker connects the code of a session's cells. Calls go through one place
+// for each function, so a redefinition reaches every caller at once.
+type Linker struct {
+	machine *machine.Machine
+	// natives take the place of compiled functions and variables, under their full names.
+	natives  map[string]any
+	registry *reify.Registry
+	funcs    map[string]*machine.Func
+	entries  map[*machine.Func]rtype.Entry
+}
+
+// NewLinker returns a linker. Each of natives replaces the function or variable of that full
+// name. It is a function, a function that returns a variable's address, or the reason for a refusal.
+func NewLinker(m *machine.Machine, importer *stdlib.Importer, natives map[string]any) *Linker {
+	return &Linker{m, natives, reify.NewRegistry(importer), map[string]*machine.Func{}, map[*machine.Func]rtype.Entry{}}
+}
+
+// Reset lets go of the code of all functions. Their places stay, since method tables lead to them.
+func (l *Linker) Reset() {
+	for _, fn := range l.funcs {
+		fn.Retire(errors.New("this function belongs to a session that has been reset"))
+		fn.Origin = nil
+	}
+}
+
+// Close lets other sessions use the entries of this one's methods.
+func (l *Linker) Close() {
+	for _, entry := range l.entries {
+		entry.Free()
+	}
+	clear(l.entries)
+}
+
+// A Unit is a lowered cell.
+type Unit struct {
+	// Body runs the cell's statements.
+	Body *machine.Func
+
+	*Linker
+	program *check.Program
+	types   *reify.Mapper
+	linked  map[*ssa.Function]*machine.Func
+	queue   []*ssa.Function
+	code    map[*machine.Func]*machine.Code
+	commits []func()
+	pos     token.Pos // the last place in a cell that was lowered
+}
+
+// Lower lowers a cell, which has no effect on the session until the unit is committed.
+func (l *Linker) Lower(p *check.Program) (u *Unit, err *source.Error) {
+	u = &Unit{Linker: l, program: p, linked: map[*ssa.Function]*machine.Func{}, code: map[*machine.Func]*machine.Code{}}
+	u.types = l.registry.Mapper(p.Keys, u)
+	defer func() {
+		switch refusal := recover().(type) {
+		case nil:
+		case reify.Refusal:
+			u, err = nil, &source.Error{Name: source.Unsupported, Message: string(refusal), At: p.Position(u.pos)}
+		default:
+			panic(refusal)
+		}
+	}()
+	for _, t := range p.Types {
+		u.pos = t.Pos()
+		u.types.Of(types.NewPointer(t.Type()))
+	}
+	for global, v := range p.Globals {
+		u.pos = p.Defined(v)
+		u.allocate(v, u.types.Of(global.Type()).Elem())
+	}
+	u.Body = u.link(p.Body)
+	for _, fn := range p.Funcs {
+		u.link(fn)
+	}
+	for ; len(u.queue) > 0; u.queue = u.queue[1:] {
+		fn := u.queue[0]
+		u.code[u.linked[fn]] = u.lower(fn)
+	}
+	return u, nil
+}
+
+func refuse(format string, args ...any) { panic(reify.Refusal(fmt.Sprintf(format, args...))) }
+
+// Commit makes the cell's declarations take effect. It returns notes on the earlier ones that they broke.
+func (u *Unit) Commit() []*source.Error {
+	u.types.Commit(u.machine)
+	for _, commit := range u.commits {
+		commit()
+	}
+	for fn, code := range u.code {
+		fn.Define(code)
+	}
+	return u.program.Commit(func(fn *machine.Func, reason error) {
+		if u.code[fn] == nil {
+			fn.Retire(reason)
+		}
+	})
+}
+
+func (u *Unit) allocate(v *check.Variable, t reflect.Type) {
+	if v.Storage == nil {
+		v.Storage = &machine.Global{Name: v.Name, Address: reflect.New(t).UnsafePointer()}
+	}
+	u.commits = append(u.commits, func() { v.Reflect = t })
+}
+
+// link returns the place of a function that is not compiled, and has it lowered if it has a body.
+func (u *Unit) link(fn *ssa.Function) *machine.Func {
+	if place := u.linked[fn]; place != nil {
+		return place
+	}
+	place := u.place(fn)
+	u.linked[fn] = place
+	if fn.Blocks != nil {
+		u.queue = append(u.queue, fn)
+	}
+	return place
+}
+
+func (u *Unit) place(fn *ssa.Function) *machine.Func {
+	var place *machine.Func
+	obj, _ := fn.Object().(*types.Func)
+	switch recv := fn.Signature.Recv(); {
+	case recv != nil:
+		place = u.named(u.methodKey(recv.Type(), obj, fn.Signature))
+	case fn.Parent() == nil && fn.Syntax() != nil && check.Plain(obj.Name()) == obj.Name():
+		key := obj.FullName() + u.types.Layout(fn.Signature)
+		for _, arg := range fn.TypeArgs() {
+			key += ";" + u.types.Layout(arg)
+		}
+		place = u.named(key)
+	default:
+		place = &machine.Func{Machine: u.machine}
+	}
+	if fn.Syntax() == nil || fn.Blocks == nil {
+		return place
+	}
+	owner := u.program.Owner(fn.Syntax().Pos())
+	if owner == nil {
+		return place
+	}
+	return u.adopt(owner, fn, place)
+}
+
+// adopt records a function with its declaration. A literal whose declaration is
+// lowered again keeps its place, so that the closures made from it run the new code.
+func (u *Unit) adopt(owner *check.Decl, fn *ssa.Function, place *machine.Func) *machine.Func {
+	key := u.types.Layout(fn.Signature)
+	for _, v := range fn.FreeVars {
+		key += ";" + v.Name() + " " + u.types.Layout(v.Type())
+	}
+	id := check.FuncID{Offset: int(fn.Syntax().Pos() - owner.Pos()), Literal: fn.Parent() != nil}
+	for _, arg := range fn.TypeArgs() {
+		id.TypeArgs += u.types.Layout(arg) + ";"
+	}
+	old := owner.Funcs[id]
+	if id.Literal && old.Key == key {
+		place = old.Func
+	}
+	origin := &Origin{owner, id, fn.Name(), nil}
+	for _, v := range fn.FreeVars {
+		origin.Free = append(origin.Free, v.Name())
+	}
+	u.commits = append(u.commits, func() {
+		if old.Func != nil && old.Func != place && !owner.IsMethod() {
+			old.Func.Retire(errors.New("a type that this function takes or captures was redefined; run again the cell that made it"))
+		}
+		owner.Funcs[id] = check.Linked{Func: place, Key: key}
+		place.Origin = origin
+	})
+	return place
+}
+
+// An Origin says where the source of a function is. It also keeps a literal's declaration in the scope.
+type Origin struct {
+	Decl *check.Decl
+	ID   check.FuncID
+	Name string
+	// Free are the names of the variables that it captures.
+	Free []string
+}
+
+func (u *Unit) named(key string) *machine.Func {
+	if u.funcs[key] == nil {
+		u.funcs[key] = &machine.Func{Machine: u.machine}
+	}
+	return u.funcs[key]
+}
+
+func (u *Unit) methodKey(receiver types.Type, method types.Object, signature types.Type) string {
+	return u.types.Layout(receiver) + "." + method.Id() + u.types.Layout(signature)
+}
+
+// Method implements [reify.Linker].
+func (u *Unit) Method(m *types.Selection, fresh bool) rtype.Entry {
+	place := u.named(u.methodKey(m.Recv(), m.Obj(), m.Type()))
+	declared := m.Obj().(*types.Func)
+	if generic := declared.Origin() != declared; fresh || generic || !place.Defined() {
+		fn := u.program.SSA.MethodValue(m)
+		if native := u.compiled(fn); native.IsValid() {
+			u.code[place] = u.forward(fn, native)
+		} else {
+			u.link(fn)
+		}
+	}
+	if _, ok := u.entries[place]; !ok {
+		closure := machine.NewClosure(place, u.types.Func(m.Recv(), m.Type().(*types.Signature)), nil)
+		entry, err := rtype.NewEntry(&closure.Thunk)
+		if err != nil {
+			refuse("%v", err)
+		}
+		u.entries[place] = entry
+	}
+	return u.entries[place]
+}
+
+// forward returns code that only calls a compiled function.
+func (u *Unit) forward(fn *ssa.Function, native reflect.Value) *machine.Code {
+	code := machine.NewCode(fn.Name())
+	for in := range native.Type().Ins() {
+		code.Params = append(code.Params, code.Register(in))
+	}
+	for out := range native.Type().Outs() {
+		code.Results = append(code.Results, code.Register(out))
+	}
+	code.Add(machine.CallCompiled(native, code.Params, code.Results, false), source.Position{})
+	code.Body = code.Step() + "\n"
+	return code
+}
+
+// compiled returns the compiled code of fn. The value is invalid for a function that is lowered.
+func (u *Unit) compiled(fn *ssa.Function) reflect.Value {
+	obj, _ := fn.Object().(*types.Func)
+	if fn.Blocks != nil || obj.Pkg().Path() == reify.UserPath {
+		return reflect.Value{}
+	}
+	name := obj.Origin().FullName()
+	if native, ok := u.natives[name]; ok {
+		if advice, refused := native.(string); refused {
+			refuse("%s %s", name, advice)
+		}
+		return reflect.ValueOf(native)
+	}
+	if fn.TypeArgs() != nil {
+		refuse("the generic function %s is not built in; write what it does in a function of your own", name)
+	}
+	value := stdlib.Symbol(obj.Pkg().Path(), obj.Name())
+	recv := fn.Signature.Recv()
+	if recv != nil {
+		method, _ := u.types.Of(recv.Type()).MethodByName(obj.Name())
+		value = method.Func
+	}
+	if !value.IsValid() {
+		refuse("%s is not built in, since it exists on some platforms only; use its portable counterpart", name)
+	}
+	var receiver types.Type
+	if recv != nil {
+		receiver = recv.Type()
+	}
+	if !sameLayout(value.Type(), u.types.Func(receiver, fn.Signature)) {
+		refuse(`%s has changed since its type data was made; run "go generate ./stdlib" and build rulelab again`, name)
+	}
+	return value
+}
+
+// sameLayout reports whether two function types pass their operands alike.
+func sameLayout(a, b reflect.Type) bool {
+	alike := func(x, y reflect.Type) bool { return x.String() == y.String() }
+	return slices.EqualFunc(slices.Collect(a.Ins()), slices.Collect(b.Ins()), alike) && slices.EqualFunc(slices.Collect(a.Outs()), slices.Collect(b.Outs()), alike)
+}
+
+// address returns a pointer to a variable of the session or of a library.
+func (u *Unit) address(g *ssa.Global) unsafe.Pointer {
+	if v := u.program.Globals[g]; v != nil {
+		return v.Storage.Address
+	}
+	if native, ok := u.natives[g.String()]; ok {
+		return reflect.ValueOf(native).Call(nil)[0].UnsafePointer()
+	}
+	symbol := stdlib.Symbol(g.Pkg.Pkg.Path(), g.Name())
+	if !symbol.IsValid() {
+		refuse("%s is not built in, since it exists on some platforms only; use its portable counterpart", g)
+	}
+	return symbol.UnsafePointer()
+}
+
+// displayName returns the name by which tracebacks show a function.
+func (u *Unit) displayName(fn *ssa.Function) string {
+	literal := false
+	for ; fn.Parent() != nil; fn = fn.Parent() {
+		_, written := fn.Syntax().(*ast.FuncLit)
+		literal = literal || written
+	}
+	name := ""
+	if decl, ok := fn.Syntax().(*ast.FuncDecl); ok {
+		name = check.Plain(decl.Name.Name)
+		if owner := u.program.Owner(decl.Pos()); owner != nil && owner.IsMethod() {
+			name = owner.Name()
+		}
+	}
+	switch {
+	case literal && name == "":
+		return "a function literal"
+	case literal:
+		return "a function literal in " + name
+	}
+	return name
+}

@@ -1,0 +1,112 @@
+package machine
+
+import (
+	"math"
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"rulelab/kernel/cell/internal/rtype"
+)
+
+// MemoryLimit returns how many bytes the process may use: three quarters
+// of its control group's limit, or else of the computer's memory.
+var MemoryLimit = sync.OnceValue(func() uint64 {
+	limit, err := memlimit.FromSystem()
+	if err != nil {
+		limit = math.MaxInt64
+	}
+	if group, err := memlimit.FromCgroup(); err == nil {
+		limit = min(limit, group)
+	}
+	return limit / 4 * 3
+})
+
+// Reserve panics if the product of the factors is more bytes than the process
+// may use. The runtime would end the process instead.
+func Reserve(factors ...int) {
+	bytes := 1.0
+	for _, f := range factors {
+		bytes *= float64(max(f, 0))
+	}
+	if bytes > 1<<26 && bytes > float64(MemoryLimit()) {
+		panic(runtimeErrorf("out of memory: this needs %.4g GB, and the kernel can use %.3g GB", bytes/1e9, float64(MemoryLimit())/1e9))
+	}
+}
+
+// pointer returns the first word of a register, and panics as a dereference would if it is nil.
+func pointer(f *Frame, r Reg) unsafe.Pointer {
+	p := *at[unsafe.Pointer](f, r)
+	if p == nil {
+		*(*byte)(p) = 0
+	}
+	return p
+}
+
+// Move copies a register to one with the same layout.
+func (c *Code) Move(dst, src Reg) Op {
+	move := c.memory(dst).Move
+	return func(f *Frame) { move(f.regs[dst], f.regs[src]) }
+}
+
+// Load is dst = *ptr.
+func (c *Code) Load(dst, ptr Reg) Op {
+	move := c.memory(dst).Move
+	if c.Type(dst).Size() == 0 {
+		return func(f *Frame) { pointer(f, ptr) }
+	}
+	return func(f *Frame) { move(f.regs[dst], pointer(f, ptr)) }
+}
+
+// Store is *ptr = src.
+func (c *Code) Store(ptr, src Reg) Op {
+	move := c.memory(src).Move
+	return func(f *Frame) { move(pointer(f, ptr), f.regs[src]) }
+}
+
+// New points dst at a new variable of type t. Unless the variable escapes, it lives in the frame.
+func (c *Code) New(dst Reg, t reflect.Type, escapes bool) Op {
+	const maxInFrame = 1 << 16
+	if escapes || t.Size() > maxInFrame {
+		memory := rtype.MemoryOf(t)
+		return func(f *Frame) {
+			Reserve(int(t.Size()))
+			*at[unsafe.Pointer](f, dst) = memory.New()
+		}
+	}
+	variable := c.Register(t)
+	memory := c.memory(variable)
+	zero := memory.New()
+	return func(f *Frame) {
+		memory.Move(f.regs[variable], zero)
+		*at[unsafe.Pointer](f, dst) = f.regs[variable]
+	}
+}
+
+// FieldAddress points dst at a field of the struct to which ptr points.
+func FieldAddress(dst, ptr Reg, offset uintptr) Op {
+	return func(f *Frame) { *at[unsafe.Pointer](f, dst) = unsafe.Add(pointer(f, ptr), offset) }
+}
+
+// Field copies a field of the struct in src.
+func (c *Code) Field(dst, src Reg, offset uintptr) Op {
+	move := c.memory(dst).Move
+	return func(f *Frame) { move(f.regs[dst], unsafe.Add(f.regs[src], offset)) }
+}
+
+// IsNil tells whether the pointer, slice, map, channel, function or interface in src is nil.
+func IsNil(dst, src Reg) Op {
+	return func(f *Frame) { *at[bool](f, dst) = *at[unsafe.Pointer](f, src) == nil }
+}
+
+// CheckReceiver panics if a method of a value is called through a nil pointer.
+func CheckReceiver(dst, ptr Reg, message string) Op {
+	return func(f *Frame) {
+		if *at[unsafe.Pointer](f, ptr) == nil {
+			panic(runtimeError(message))
+		}
+		*at[unsafe.Pointer](f, dst) = *at[unsafe.Pointer](f, ptr)
+	}
+}

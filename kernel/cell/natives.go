@@ -1,0 +1,184 @@
+package cell
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"image"
+	"io"
+	"log"
+	"maps"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/kernel/cell/internal/check"
+	"rulelab/kernel/cell/internal/lower"
+	"rulelab/kernel/cell/internal/machine"
+)
+
+// natives returns what cells get in the place of some library functions and
+// variables: those that reach the terminal, block, or would end the process.
+func (s *Session) natives() map[string]any {
+	all := map[string]any{
+		"time.Sleep":     sleep,
+		"runtime.Goexit": func() { panic(machine.Fatal{Err: machine.ErrGoexit}) },
+
+		// The code of these methods does not depend on the type argument.
+		"(*sync/atomic.Pointer[T]).Load":           (*atomic.Pointer[byte]).Load,
+		"(*sync/atomic.Pointer[T]).Store":          (*atomic.Pointer[byte]).Store,
+		"(*sync/atomic.Pointer[T]).Swap":           (*atomic.Pointer[byte]).Swap,
+		"(*sync/atomic.Pointer[T]).CompareAndSwap": (*atomic.Pointer[byte]).CompareAndSwap,
+	}
+	for _, name := range []string{"Caller", "Callers", "CallersFrames", "FuncForPC"} {
+		all["runtime."+name] = "would see the interpreter's functions, not the cell's; pass the name that you need as a string"
+	}
+	for name, native := range s.preludeNatives() {
+		all[check.PreludeName(name)] = native
+	}
+	for _, group := range []map[string]any{s.streams.natives(), s.exitNatives(), lockNatives, allocationNatives} {
+		maps.Copy(all, group)
+	}
+	return all
+}
+
+func sleep(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-machine.Stopped():
+	}
+}
+
+func (s *streams) natives() map[string]any {
+	stdin := func() io.Reader { return s.stdin.reader(s.stdin.variable) }
+	return map[string]any{
+		"os.Stdout": s.stdout.file, "os.Stderr": s.stderr.file, "os.Stdin": s.stdin.file,
+
+		lower.StdinReader: s.stdin.reader,
+		"(*os.File).Read": func(f *os.File, p []byte) (int, error) { return s.stdin.reader(f).Read(p) },
+		"(*os.File).Close": func(f *os.File) error {
+			if s.stdout.owns(f) || s.stderr.owns(f) || f == s.stdin.own {
+				return nil // later cells need them
+			}
+			return f.Close()
+		},
+
+		"fmt.Print":   func(a ...any) (int, error) { return fmt.Fprint(s.stdout.current(), a...) },
+		"fmt.Println": func(a ...any) (int, error) { return fmt.Fprintln(s.stdout.current(), a...) },
+		"fmt.Printf":  func(format string, a ...any) (int, error) { return fmt.Fprintf(s.stdout.current(), format, a...) },
+		"fmt.Scan":    func(a ...any) (int, error) { return fmt.Fscan(stdin(), a...) },
+		"fmt.Scanln":  func(a ...any) (int, error) { return fmt.Fscanln(stdin(), a...) },
+		"fmt.Scanf":   func(format string, a ...any) (int, error) { return fmt.Fscanf(stdin(), format, a...) },
+	}
+}
+
+func exit(code int) { panic(machine.Fatal{Err: machine.Exit{Code: code}}) }
+
+func logFatal(l *log.Logger, text string) {
+	l.Print(text)
+	exit(1)
+}
+
+const programName = "rulelab"
+
+// resetFlags lets a program define its flags each time that it is run.
+func resetFlags() {
+	flag.CommandLine = flag.NewFlagSet(programName, flag.ExitOnError)
+	_ = flag.CommandLine.Parse(nil) // which cannot fail, and other users of the package expect
+}
+
+func (s *Session) exitNatives() map[string]any {
+	args := []string{programName}
+	parse := func(flags *flag.FlagSet, args []string) error {
+		if flags.Output() == os.Stderr {
+			flags.SetOutput(&s.streams.stderr)
+		}
+		if flags.ErrorHandling() != flag.ExitOnError {
+			return flags.Parse(args)
+		}
+		defer flags.Init(flags.Name(), flag.ExitOnError)
+		flags.Init(flags.Name(), flag.ContinueOnError)
+		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+			exit(0)
+		} else if err != nil {
+			exit(2)
+		}
+		return nil
+	}
+	return map[string]any{
+		"os.Exit":               exit,
+		"os.Args":               func() *[]string { return &args },
+		"flag.Parse":            func() { _ = parse(flag.CommandLine, args[1:]) },
+		"(*flag.FlagSet).Parse": parse,
+		"log.Fatal":             func(a ...any) { logFatal(log.Default(), fmt.Sprint(a...)) },
+		"log.Fatalln":           func(a ...any) { logFatal(log.Default(), fmt.Sprintln(a...)) },
+		"log.Fatalf":            func(format string, a ...any) { logFatal(log.Default(), fmt.Sprintf(format, a...)) },
+		"(*log.Logger).Fatal":   func(l *log.Logger, a ...any) { logFatal(l, fmt.Sprint(a...)) },
+		"(*log.Logger).Fatalln": func(l *log.Logger, a ...any) { logFatal(l, fmt.Sprintln(a...)) },
+		"(*log.Logger).Fatalf":  func(l *log.Logger, format string, a ...any) { logFatal(l, fmt.Sprintf(format, a...)) },
+	}
+}
+
+// lock takes a lock, but does not keep it for a goroutine that is about to unwind.
+func lock(l sync.Locker) {
+	if l.Lock(); machine.MustStop() {
+		l.Unlock()
+		panic(machine.Fatal{Err: machine.ErrStopped})
+	}
+}
+
+// unlock releases l. If the lock turns out to be free, which the runtime
+// would not survive, it undoes the probe that found so, and fails the cell.
+func unlock(l sync.Locker, free bool, probe sync.Locker) {
+	if free {
+		probe.Unlock()
+		panic(machine.Fatal{Err: errors.New("sync: unlock of unlocked mutex")})
+	}
+	l.Unlock()
+}
+
+var lockNatives = map[string]any{
+	"(*sync.Mutex).Lock":      func(m *sync.Mutex) { lock(m) },
+	"(*sync.RWMutex).Lock":    func(m *sync.RWMutex) { lock(m) },
+	"(*sync.RWMutex).RLock":   func(m *sync.RWMutex) { lock(m.RLocker()) },
+	"(*sync.Mutex).Unlock":    func(m *sync.Mutex) { unlock(m, m.TryLock(), m) },
+	"(*sync.RWMutex).Unlock":  func(m *sync.RWMutex) { unlock(m, m.TryRLock(), m.RLocker()) },
+	"(*sync.RWMutex).RUnlock": func(m *sync.RWMutex) { unlock(m.RLocker(), m.TryLock(), m) },
+}
+
+const (
+	matPath   = "gonum.org/v1/gonum/mat."
+	floatSize = 8
+)
+
+// allocationNatives refuse the sizes at which the runtime would end the process.
+var allocationNatives = map[string]any{
+	matPath + "NewDense": func(r, c int, data []float64) *mat.Dense {
+		machine.Reserve(r, c, floatSize)
+		return mat.NewDense(r, c, data)
+	},
+	matPath + "NewSymDense": func(n int, data []float64) *mat.SymDense {
+		machine.Reserve(n, n, floatSize)
+		return mat.NewSymDense(n, data)
+	},
+	matPath + "NewVecDense": func(n int, data []float64) *mat.VecDense {
+		machine.Reserve(n, floatSize)
+		return mat.NewVecDense(n, data)
+	},
+	"(*" + matPath + "Dense).Mul": func(m *mat.Dense, a, b mat.Matrix) {
+		rows, _ := a.Dims()
+		_, columns := b.Dims()
+		machine.Reserve(rows, columns, floatSize)
+		m.Mul(a, b)
+	},
+	"image.NewRGBA":           func(r image.Rectangle) *image.RGBA { machine.Reserve(r.Dx(), r.Dy(), 4); return image.NewRGBA(r) },
+	"strings.Repeat":          func(s string, n int) string { machine.Reserve(len(s), n); return strings.Repeat(s, n) },
+	"bytes.Repeat":            func(b []byte, n int) []byte { machine.Reserve(len(b), n); return bytes.Repeat(b, n) },
+	"(*strings.Builder).Grow": func(b *strings.Builder, n int) { machine.Reserve(n); b.Grow(n) },
+	"(*bytes.Buffer).Grow":    func(b *bytes.Buffer, n int) { machine.Reserve(n); b.Grow(n) },
+}

@@ -1,0 +1,95 @@
+package cell_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"rulelab/kernel/cell"
+	"rulelab/stdlib/display/displaytest"
+)
+
+// A notebook is a session under test.
+type notebook struct {
+	testing.TB
+	session *cell.Session
+	count   int
+}
+
+func newNotebook(t testing.TB) *notebook {
+	t.Helper()
+	s, err := cell.New()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = s.Close() })
+	return &notebook{TB: t, session: s}
+}
+
+// try runs a cell, which is interrupted after the given time.
+func (n *notebook) try(code string, limit time.Duration) (*displaytest.Recorder, *cell.Error) {
+	n.Helper()
+	ctx, cancel := context.WithTimeout(n.Context(), limit)
+	defer cancel()
+	n.count++
+	n.session.SetCount(n.count)
+	out := &displaytest.Recorder{Answers: []string{"12 apples", "second line"}}
+	err := n.session.Execute(ctx, code, out)
+	failure, ok := errors.AsType[*cell.Error](err)
+	if err != nil && !ok {
+		n.Fatalf("the error is a %T", err)
+	}
+	return out, failure
+}
+
+// must runs a cell that has to succeed, and returns what it prints and displays.
+func (n *notebook) must(code string) string {
+	n.Helper()
+	out, err := n.try(code, 10 * time.Second)
+	if err != nil {
+		n.Fatalf("%s\n%s", code, strings.Join(err.Traceback, "\n"))
+	}
+	return out.Text("stdout", "result")
+}
+
+// TestReferenceCells runs cases in which yaegi by itself goes wrong.
+func TestReferenceCells(t *testing.T) {
+	data, err := os.ReadFile("testdata/cells.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var cases []struct {
+		Name      string
+		Cells     []string
+		Stdout    string `json:"expect_stdout"`
+		Fails     bool   `json:"expect_error"`
+		Interrupt *int   `json:"interrupt_cell"`
+	}
+	if err := json.Unmarshal(data, &cases); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range cases {
+		t.Run(c.Name, func(t *testing.T) {
+			defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate) // one case sets it
+			n, last := newNotebook(t), len(c.Cells)-1
+			for i, code := range c.Cells[:last] {
+				limit := 10 * time.Second
+				if c.Interrupt != nil && *c.Interrupt == i {
+					limit = 20 * time.Millisecond
+				}
+				if _, err := n.try(code, limit); err != nil {
+					t.Log(strings.Join(err.Traceback, "\n"))
+				}
+			}
+			out, err := n.try(c.Cells[last], 10 * time.Second)
+			if (err != nil) != c.Fails || out.Text("stdout") != c.Stdout {
+				t.Errorf("printed %q with error %v, want %q", out.Text("stdout"), err, c.Stdout)
+			}
+		})
+	}
+}
