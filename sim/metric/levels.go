@@ -1,0 +1,142 @@
+package metric
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim"
+	"rulelab/sim/dataset"
+)
+
+// OnsetShare is the share of its singular value at which a level's learning is said to begin.
+const OnsetShare = 0.05
+
+// A Level is a group of the data's modes that have one singular value. In a
+// hierarchy it is one tier of distinctions. Single modes of a level depend on an
+// arbitrary choice of basis, and their mean does not.
+type Level struct {
+	Singular     float64
+	First, Count int       // its modes are First to First+Count−1, counting from 0
+	Strength     []float64 // the mean strength of its modes at each of the run's Epochs
+	Onset        float64   // the first recorded epoch at which Strength reaches 5% of Singular; NaN if none
+}
+
+// levelsOf groups modes into levels, from the largest singular value down.
+func levelsOf(modes *dataset.Modes) []Level {
+	if modes == nil {
+		return nil
+	}
+	var levels []Level
+	for i, s := range modes.S {
+		// The tolerance joins values that differ only because a file rounded the data.
+		if n := len(levels); n > 0 && levels[n-1].Singular-s <= 1e-5*s {
+			levels[n-1].Count++
+		} else {
+			levels = append(levels, Level{Singular: s, First: i, Count: 1})
+		}
+	}
+	return levels
+}
+
+func (l Level) strengthAt(run *sim.Run, record int) float64 {
+	return floats.Sum(run.Strengths.RawRowView(record)[l.First:l.First+l.Count]) / float64(l.Count)
+}
+
+func (l Level) onset(epochs []int, strength func(record int) float64) float64 {
+	for record, epoch := range epochs {
+		if strength(record) >= OnsetShare*l.Singular {
+			return float64(epoch)
+		}
+	}
+	return math.NaN()
+}
+
+// traced returns the level with its Strength and Onset filled in.
+func (l Level) traced(epochs []int, strength func(record int) float64) Level {
+	l.Strength = make([]float64, len(epochs))
+	for record := range epochs {
+		l.Strength[record] = strength(record)
+	}
+	l.Onset = l.onset(epochs, strength)
+	return l
+}
+
+// Levels returns how the run learned each level of its data, from the broadest to the finest.
+func Levels(run *sim.Run) []Level {
+	levels := levelsOf(run.Modes)
+	for i, l := range levels {
+		levels[i] = l.traced(run.Epochs, func(record int) float64 { return l.strengthAt(run, record) })
+	}
+	return levels
+}
+
+// Onsets returns each level's Onset.
+func Onsets(run *sim.Run) []float64 {
+	var onsets []float64
+	for _, l := range levelsOf(run.Modes) {
+		onsets = append(onsets, l.onset(run.Epochs, func(record int) float64 { return l.strengthAt(run, record) }))
+	}
+	return onsets
+}
+
+// Lag measures progressive differentiation: the mean gap between the onsets of successive levels,
+// over the last level's onset. With n levels it is at most 1/(n−1), and it is negative if the
+// finest level comes before the broadest. It is NaN if there is one level only, if a level is
+// never reached, or if the last is there from the start.
+func Lag(run *sim.Run) float64 {
+	gap, last := meanGap(run)
+	if last == 0 {
+		return math.NaN()
+	}
+	return gap / last
+}
+
+// LagEpochs is the mean gap between the onsets of successive levels, in epochs.
+func LagEpochs(run *sim.Run) float64 {
+	gap, _ := meanGap(run)
+	return gap
+}
+
+func meanGap(run *sim.Run) (gap, last float64) {
+	onsets := Onsets(run)
+	if run.Diverged || len(onsets) < 2 || floats.HasNaN(onsets) {
+		return math.NaN(), math.NaN()
+	}
+	last = onsets[len(onsets)-1]
+	return (last - onsets[0]) / float64(len(onsets)-1), last
+}
+
+// ModeMatrix returns Uᵀ Ŷ Xᵀ V at an epoch: the mode strengths on the diagonal,
+// and off it what one mode's input adds to another's output.
+func ModeMatrix(run *sim.Run, epoch int) *mat.Dense {
+	if len(levelsOf(run.Modes)) == 0 {
+		misuse("the data have no modes, since Y Xᵀ is zero")
+	}
+	return modeMatrix(run, snapshot(run, epoch))
+}
+
+func modeMatrix(run *sim.Run, s sim.Snapshot) *mat.Dense {
+	activity := run.Activity(s)
+	var m mat.Dense
+	m.Product(run.Modes.U.T(), activity[len(activity)-1], run.Data.X.T(), run.Modes.V)
+	return &m
+}
+
+// Coupling follows how far the levels interfere: the norm of the entries of [ModeMatrix] that
+// join different levels, over the norm of the singular values. Gradient descent from small
+// weights keeps it near zero. Entries within a level are left out, as they depend on the basis.
+func Coupling(run *sim.Run) Curve {
+	levels := levelsOf(run.Modes)
+	return Over(run, "coupling", func(s sim.Snapshot) float64 {
+		if len(levels) == 0 {
+			return math.NaN()
+		}
+		m := modeMatrix(run, s)
+		for _, l := range levels {
+			m.Slice(l.First, l.First+l.Count, l.First, l.First+l.Count).(*mat.Dense).Zero()
+		}
+		return mat.Norm(m, 2) / floats.Norm(run.Modes.S, 2)
+	})
+}

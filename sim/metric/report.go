@@ -1,0 +1,229 @@
+package metric
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"rulelab/sim"
+	"rulelab/sim/dataset"
+	"rulelab/sim/rule"
+	"rulelab/sim/work"
+)
+
+const reportSeeds = 5
+
+// A Hallmark is a feature of human semantic development, with the test by which a run shows it.
+type Hallmark struct {
+	Name    string
+	Measure string // what is measured
+	Least   float64
+
+	measure func(*sim.Run) float64
+}
+
+// Test says what a run must reach, as in "stages ≥ 2".
+func (h Hallmark) Test() string { return fmt.Sprintf("%s ≥ %.2g", h.Measure, h.Least) }
+
+// hallmarks returns the tests for data with a number of levels. The paper gives no thresholds; these are ours.
+func hallmarks(levels int) []Hallmark {
+	return []Hallmark{
+		{"Learns the task", "accuracy", 0.99, Accuracy},
+		// At this lag, the finest level starts twice as late as the broadest.
+		{"Progressive differentiation", "lag", 0.5 / float64(max(1, levels-1)), Lag},
+		{"Stage-like transitions", "stages", 2, Stages},
+		{"Illusory correlations", "illusion peak", 0.25, IllusionPeak},
+		{"Hierarchical representation", "hierarchy", 0.9, Hierarchy},
+		{"Task-driven features", "error share", 0, ErrorShare},
+	}
+}
+
+// Accuracy is the share of the targets' summed squares that the final network accounts for: 1 − [Loss]/‖Y‖².
+func Accuracy(run *sim.Run) float64 { return 1 - Loss(run)/math.Pow(mat.Norm(run.Data.Y, 2), 2) }
+
+// A Card says which hallmarks each of several rules shows.
+type Card struct {
+	Data      string
+	Seeds     int
+	Rules     []string // the rule asked about, then the named ones
+	Hallmarks []Hallmark
+	Scores    [][]Score // rule × hallmark
+	Diverged  []int     // for each rule, how many seeds diverged
+	Notes     []string  // why a named rule is missing
+}
+
+// A Score is one rule's result on one hallmark.
+type Score struct {
+	Values []float64 // one for each seed; NaN where undefined
+	Passed int       // how many of them pass
+}
+
+// Shown reports whether most seeds pass.
+func (s Score) Shown() bool { return 2*s.Passed > len(s.Values) }
+
+// Mean returns the mean and standard deviation of the values that are defined.
+func (s Score) Mean() (mean, sd float64) {
+	defined := slices.DeleteFunc(slices.Clone(s.Values), math.IsNaN)
+	if len(defined) == 0 {
+		return math.NaN(), math.NaN()
+	}
+	return stat.MeanStdDev(defined, nil)
+}
+
+// Verdict is "yes" or "no" if the seeds agree, and otherwise as in "3 of 5".
+func (s Score) Verdict() string {
+	switch s.Passed {
+	case 0:
+		return "no"
+	case len(s.Values):
+		return "yes"
+	}
+	return fmt.Sprintf("%d of %d", s.Passed, len(s.Values))
+}
+
+// String gives the mean, and the standard deviation if it shows in two decimals.
+func (s Score) String() string {
+	mean, sd := s.Mean()
+	switch {
+	case math.IsNaN(mean):
+		return "undefined"
+	case math.Abs(mean) >= 1000:
+		return fmt.Sprintf("%.2g", mean)
+	case sd >= 0.005:
+		return fmt.Sprintf("%.2f ± %.2f", mean, sd)
+	}
+	return fmt.Sprintf("%.2f", math.Round(mean*100)/100+0) // adding 0 turns −0 into 0
+}
+
+// Report trains a rule and the five named ones with the same options, from five seeds that start at
+// o.Seed, and says which hallmarks of human semantic development each shows. A named
+// rule that cannot train the network that o describes is left out, with a note.
+func Report(ds *dataset.Set, r *rule.Rule, o sim.Options) (*Card, error) {
+	if o.Snapshots < 0 {
+		return nil, errors.New("metric: a report card needs snapshots, so Options.Snapshots cannot be negative")
+	}
+	own, err := sim.Prepare(ds, r, o)
+	if err != nil {
+		return nil, err
+	}
+	modes, err := ds.Modes()
+	if err != nil {
+		return nil, err
+	}
+	card := &Card{Data: ds.Name, Seeds: reportSeeds, Rules: []string{r.Name()}, Hallmarks: hallmarks(len(levelsOf(modes)))}
+	setups := []*sim.Setup{own}
+	for _, named := range rule.Named() {
+		setup, err := sim.Prepare(ds, named, o)
+		if err != nil {
+			card.Notes = append(card.Notes, fmt.Sprintf("%s is left out: %v", named.Name(), err))
+			continue
+		}
+		setups, card.Rules = append(setups, setup), append(card.Rules, named.Name())
+	}
+
+	task := work.Start(o.Context, "Report card", int64(len(setups)*reportSeeds))
+	defer task.End()
+	group, ctx := errgroup.WithContext(task.Context())
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	trials := make([]trial, len(setups)*reportSeeds)
+	for i := range trials {
+		group.Go(func() error {
+			defer task.Add(1)
+			return trials[i].run(ctx, setups[i/reportSeeds], int64(i%reportSeeds), card.Hallmarks)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for seeds := range slices.Chunk(trials, reportSeeds) {
+		card.add(seeds)
+	}
+	return card, nil
+}
+
+// A trial is one rule's run from one seed.
+type trial struct {
+	values   []float64 // for each hallmark
+	diverged bool
+}
+
+func (t *trial) run(ctx context.Context, setup *sim.Setup, seedOffset int64, tests []Hallmark) (err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case error:
+			err = cause
+		default:
+			err = fmt.Errorf("metric: %v", cause)
+		}
+	}()
+	o := setup.Options()
+	o.Seed += seedOffset
+	if setup, err = setup.Vary(o, nil); err != nil {
+		return err
+	}
+	run, err := setup.Train(ctx)
+	if err != nil {
+		return err
+	}
+	t.diverged = run.Diverged
+	for _, h := range tests {
+		t.values = append(t.values, h.measure(run))
+	}
+	return nil
+}
+
+func (c *Card) add(seeds []trial) {
+	scores, diverged := make([]Score, len(c.Hallmarks)), 0
+	for _, t := range seeds {
+		if t.diverged {
+			diverged++
+		}
+		for k, v := range t.values {
+			scores[k].Values = append(scores[k].Values, v)
+			if v >= c.Hallmarks[k].Least {
+				scores[k].Passed++
+			}
+		}
+	}
+	c.Scores, c.Diverged = append(c.Scores, scores), append(c.Diverged, diverged)
+}
+
+// Shows reports whether most seeds of the rule that was asked about show the named hallmark.
+func (c *Card) Shows(hallmark string) bool {
+	var names []string
+	for _, h := range c.Hallmarks {
+		names = append(names, h.Name)
+	}
+	return c.Scores[0][index("hallmark", names, hallmark)].Shown()
+}
+
+// String returns the card as a table of text, with a row for each hallmark.
+func (c *Card) String() string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "%d seeds\t%s\n", c.Seeds, strings.Join(c.Rules, "\t"))
+	for k, h := range c.Hallmarks {
+		fmt.Fprintf(table, "%s (%s)", h.Name, h.Test())
+		for _, scores := range c.Scores {
+			fmt.Fprintf(table, "\t%s: %v", scores[k].Verdict(), scores[k])
+		}
+		fmt.Fprintln(table)
+	}
+	table.Flush()
+	for i, n := range c.Diverged {
+		if n > 0 {
+			fmt.Fprintf(&text, "%s diverged from %d of %d seeds\n", c.Rules[i], n, c.Seeds)
+		}
+	}
+	return strings.TrimSpace(text.String() + strings.Join(c.Notes, "\n"))
+}

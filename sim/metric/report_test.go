@@ -1,0 +1,62 @@
+package metric_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim"
+	"rulelab/sim/dataset"
+	"rulelab/sim/metric"
+	"rulelab/sim/rule"
+)
+
+// The verdicts are those that the paper reaches in words, in its sections 3.1 to 3.3.
+func TestReportAgreesWithThePaper(t *testing.T) {
+	card, err := metric.Report(dataset.Tree(3), rule.Space(1, -0.001).Renamed("mine"), sim.Options{Seed: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := map[string]string{
+		"mine":                    "++++-+",
+		"gradient descent":        "++++++",
+		"contrastive Hebbian":     "++++++",
+		"quasi-predictive coding": "+--+++",
+		"Hebbian":                 "+-----",
+		"anti-Hebbian":            "++++++",
+	}
+	for i, name := range card.Rules {
+		got := ""
+		for _, score := range card.Scores[i] {
+			got += map[bool]string{true: "+", false: "-"}[score.Shown()]
+		}
+		if got != want[name] {
+			t.Errorf("%s shows %s, want %s", name, got, want[name])
+		}
+	}
+	if len(card.Rules) != 6 || card.Rules[0] != "mine" || card.Shows("Hierarchical representation") {
+		t.Errorf("the card is\n%v", card)
+	}
+	near(t, "the third seed's error share", card.Scores[0][5].Values[2], metric.ErrorShare(onTree(t, 1, -0.001, 3)), 0)
+}
+
+func TestReportOfTrouble(t *testing.T) {
+	ds := dataset.Tree(2)
+	card, err := metric.Report(ds, rule.GradientDescent(), sim.Options{Rate: 2, Epochs: 300})
+	if err != nil || !strings.Contains(card.String(), "gradient descent diverged from 5 of 5 seeds") || card.Shows("Learns the task") {
+		t.Errorf("got %v, %v", card, err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := metric.Report(ds, rule.Hebbian(), sim.Options{Context: ctx}); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled report gave %v", err)
+	}
+	cause := errors.New("no good")
+	broken := rule.Func("broken", nil, func(*rule.Values) []*mat.Dense { panic(cause) })
+	if _, err := metric.Report(ds, broken, sim.Options{Epochs: 10}); !errors.Is(err, cause) {
+		t.Errorf("a rule that panics gave %v", err)
+	}
+}

@@ -1,0 +1,164 @@
+package metric
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"rulelab/sim"
+)
+
+// Stages counts stage-like transitions: the peaks of the loss's downward slope, minus one. It uses the
+// stretch between 1% and 99% of the total drop, and peaks above 0.001 of the steepest slope.
+// It is NaN if the loss did not fall.
+//
+// If the slope jitters from record to record, as with mini-batches or noise, only
+// the peaks that stand clear of the jitter count. A smooth slope is counted as it is.
+func Stages(run *sim.Run) float64 {
+	from, to, fell := learningStretch(run)
+	if run.Diverged || !fell {
+		return math.NaN()
+	}
+	slope := make([]float64, len(run.Loss)-1)
+	for i := range slope {
+		slope[i] = (run.Loss[i] - run.Loss[i+1]) / float64(run.Epochs[i+1]-run.Epochs[i])
+	}
+	count := len(peaks(slope[from:to]))
+	if count > 1 && jitters(peaks(slope)) {
+		// Smoothing brings out slow stages and merges quick ones, so take the scale that shows the most.
+		count = 0
+		for part := slope[from:to]; len(part) >= 8; part = coarsen(part) {
+			count = max(count, clearPeaks(part))
+		}
+	}
+	return float64(max(0, count-1))
+}
+
+// learningStretch returns the last record before the loss has made 1% of its whole drop,
+// and the first at which it has made 99%.
+func learningStretch(run *sim.Run) (from, to int, fell bool) {
+	if len(run.Loss) < 2 {
+		return 0, 0, false
+	}
+	first := run.Loss[0]
+	drop := first - run.Loss[len(run.Loss)-1]
+	if !(drop > 1e-6*first) {
+		return 0, 0, false
+	}
+	reaches := func(share float64) int {
+		return slices.IndexFunc(run.Loss, func(loss float64) bool { return first-loss >= share*drop })
+	}
+	return reaches(0.01) - 1, reaches(0.99), true
+}
+
+// peaks returns where the slope has a local maximum that counts. A fall that is
+// steepest at the very start, as it is from large weights, has a peak there.
+func peaks(slope []float64) []int {
+	var found []int
+	least := 0.001 * slices.Max(slope)
+	for i, v := range slope[:len(slope)-1] {
+		if v > least && (i == 0 || v > slope[i-1]) && v >= slope[i+1] {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+// jitters reports whether several peaks are as close together as those of noise are.
+func jitters(peaks []int) bool {
+	const near, several = 4, 3
+	crowded := 0
+	for i := 1; i < len(peaks); i++ {
+		if peaks[i]-peaks[i-1] <= near {
+			crowded++
+		}
+	}
+	return crowded >= several
+}
+
+// clearPeaks counts the peaks that exceed the valleys between them by four standard deviations of the noise at each.
+func clearPeaks(slope []float64) int {
+	const margin = 4
+	noise, least := localNoise(slope), 0.001*slices.Max(slope)
+	count, rising := 0, true
+	extreme := math.Inf(-1) // while rising, the surest height so far; while falling, the surest depth
+	for i, v := range slope {
+		low, high := v-margin*noise[i], v+margin*noise[i]
+		switch {
+		case rising && high < extreme && extreme > least:
+			count, rising, extreme = count+1, false, high
+		case rising:
+			extreme = max(extreme, low)
+		case low > extreme:
+			rising, extreme = true, low
+		default:
+			extreme = min(extreme, high)
+		}
+	}
+	if rising && extreme > least {
+		count++
+	}
+	return count
+}
+
+// localNoise estimates the standard deviation of the noise near each value, from
+// fourth differences, which leave little of a smooth curve.
+func localNoise(values []float64) []float64 {
+	const reach, gain = 10, 1 + 16 + 36 + 16 + 1
+	rough := make([]float64, len(values)-4)
+	for i := range rough {
+		rough[i] = values[i] - 4*values[i+1] + 6*values[i+2] - 4*values[i+3] + values[i+4]
+	}
+	noise := make([]float64, len(values))
+	for i := range noise {
+		near := rough[max(0, i-2-reach):min(len(rough), i-1+reach)]
+		noise[i] = math.Sqrt(floats.Dot(near, near) / float64(len(near)) / gain)
+	}
+	return noise
+}
+
+// coarsen returns the slope that the loss would have if its records were averaged in pairs.
+func coarsen(slope []float64) []float64 {
+	half := make([]float64, (len(slope)-1)/2)
+	for i := range half {
+		half[i] = (slope[2*i] + 2*slope[2*i+1] + slope[2*i+2]) / 4
+	}
+	return half
+}
+
+// ErrorShare says what drove the first layer's learning: (∫‖ΔW₁ error‖ − ∫‖ΔW₁ other‖) / ∫‖ΔW₁‖. The
+// error terms are the rule's terms that depend on the targets, and the others are its Hebbian terms, decay
+// and the like. It is 1 for a purely error-driven rule and −1 for a purely unsupervised one, and may pass
+// either where terms cancel. It is NaN if the first layer never changed.
+func ErrorShare(run *sim.Run) float64 {
+	total := integral(run.Epochs, run.UpdateNorm)
+	if run.Diverged || total == 0 {
+		return math.NaN()
+	}
+	var balance float64
+	for _, term := range run.Terms {
+		if term.Name == "error" {
+			balance += integral(run.Epochs, term.Norm)
+		} else {
+			balance -= integral(run.Epochs, term.Norm)
+		}
+	}
+	return balance / total
+}
+
+// integral applies the trapezoid rule.
+func integral(epochs []int, values []float64) (sum float64) {
+	for i := 1; i < len(values); i++ {
+		sum += float64(epochs[i]-epochs[i-1]) * (values[i] + values[i-1]) / 2
+	}
+	return sum
+}
+
+// Loss is the summed squared error at the end of the run.
+func Loss(run *sim.Run) float64 {
+	if run.Diverged {
+		return math.NaN()
+	}
+	return run.Loss[len(run.Loss)-1]
+}
