@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -22,21 +23,24 @@ const formatFile = "format.json"
 
 // A Format says what an archive holds.
 type Format struct {
-	Kind    string `json:"kind"`
-	Version int    `json:"version"`
+	Kind    string
+	Version int
 }
 
 // Save writes an archive at path, whole or not at all.
 func Save(path string, format Format, contents func(*Writer)) error {
-	return safefile.Write(path, func(file io.Writer) error {
-		w := &Writer{zip: zip.NewWriter(file)}
-		w.JSON(formatFile, format)
-		contents(w)
-		if w.err != nil {
-			return w.err
-		}
-		return w.zip.Close()
-	})
+	return safefile.Write(path, func(file io.Writer) error { return Write(file, format, contents) })
+}
+
+// Write writes an archive to out. Equal contents give equal bytes.
+func Write(out io.Writer, format Format, contents func(*Writer)) error {
+	w := &Writer{zip: zip.NewWriter(out)}
+	w.JSON(formatFile, format)
+	contents(w)
+	if w.err != nil {
+		return w.err
+	}
+	return w.zip.Close()
 }
 
 // A Writer adds members to an archive.
@@ -81,12 +85,10 @@ func (w *Writer) Ints(name string, values []int, shape ...int) {
 	})
 }
 
-// Matrix adds m, unless it is nil.
+// Matrix adds m.
 func (w *Writer) Matrix(name string, m *mat.Dense) {
-	if m != nil {
-		rows, cols := m.Dims()
-		w.matrices(name, []int{rows, cols}, m)
-	}
+	rows, cols := m.Dims()
+	w.matrices(name, []int{rows, cols}, m)
 }
 
 // Stack adds matrices of one shape as an array of three dimensions, unless there are none.
@@ -118,22 +120,31 @@ func (w *Writer) matrices(name string, shape []int, ms ...*mat.Dense) {
 	})
 }
 
-// Open checks that the archive at path is of the given kind, and no newer than the given version, and passes it to contents.
+// Open is [Read] for the file at path.
 func Open(path string, format Format, contents func(*Reader) error) error {
-	if err := open(path, format, contents); err != nil {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err == nil {
+		err = Read(file, info.Size(), format, contents)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot open %s as a %s: %w", path, format.Kind, err)
 	}
 	return nil
 }
 
-func open(path string, want Format, contents func(*Reader) error) error {
-	archive, err := zip.OpenReader(path)
+// Read checks that an archive is of the given kind, and no newer than the given version, and passes it to contents.
+func Read(in io.ReaderAt, size int64, want Format, contents func(*Reader) error) error {
+	archive, err := zip.NewReader(in, size)
 	if errors.Is(err, zip.ErrFormat) {
 		return errors.New("it is not an .npz archive, or it was cut short")
 	} else if err != nil {
 		return err
 	}
-	defer archive.Close()
 	r := &Reader{files: archive}
 	var got Format
 	r.JSON(formatFile, &got)
@@ -159,12 +170,6 @@ type Reader struct {
 
 // Err returns the first error so far.
 func (r *Reader) Err() error { return r.err }
-
-// Has reports whether the archive holds the named array.
-func (r *Reader) Has(name string) bool {
-	_, err := fs.Stat(r.files, name+".npy")
-	return err == nil
-}
 
 func (r *Reader) member(name string, decode func([]byte) error) {
 	if r.err != nil {
@@ -211,11 +216,8 @@ func (r *Reader) Ints(name string, shape ...int) []int {
 	return convert[int](r.Floats(name, shape...))
 }
 
-// Matrix reads what [Writer.Matrix] wrote, and so returns nil for a missing array.
+// Matrix reads what [Writer.Matrix] wrote.
 func (r *Reader) Matrix(name string) *mat.Dense {
-	if !r.Has(name) {
-		return nil
-	}
 	a, ok := r.array(name, -1, -1)
 	if !ok {
 		return nil
