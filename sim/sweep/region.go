@@ -1,0 +1,183 @@
+package sweep
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+)
+
+// A Point is a place on a grid. Pass its Values to [Result.Run] for the run there.
+type Point struct {
+	Names   []string // of the axes
+	Values  []float64
+	Metrics map[string]float64 // means over the seeds
+}
+
+func pointOf(axes []Axis, values []float64) Point {
+	return Point{Names: axisNames(axes), Values: values}
+}
+
+func (g *Result) point(index int) Point {
+	p := pointOf(g.Axes, valuesAt(g.Axes, index))
+	p.Metrics = make(map[string]float64, len(g.names))
+	for m, name := range g.names {
+		p.Metrics[name] = stat.Mean(g.values[m][index*len(g.Seeds):][:len(g.Seeds)], nil)
+	}
+	return p
+}
+
+// String gives the point's coordinates.
+func (p Point) String() string {
+	parts := make([]string, len(p.Names))
+	for k, name := range p.Names {
+		parts[k] = fmt.Sprintf("%s = %v", name, p.Values[k])
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Lowest returns the first point with the lowest mean of a metric, among those where no run diverged.
+func (g *Result) Lowest(name string) (Point, error) { return g.extreme(name, -1) }
+
+// Highest returns the first point with the highest mean of a metric, among those where no run diverged.
+func (g *Result) Highest(name string) (Point, error) { return g.extreme(name, 1) }
+
+func (g *Result) extreme(name string, sign float64) (Point, error) {
+	if _, err := g.find(name); err != nil {
+		return Point{}, err
+	}
+	best, means, diverged := -1, g.Metric(name).RawMatrix().Data, g.Diverged().RawMatrix().Data
+	for i, v := range means {
+		if !math.IsNaN(v) && diverged[i] == 0 && (best < 0 || sign*v > sign*means[best]) {
+			best = i
+		}
+	}
+	if best < 0 {
+		return Point{}, fmt.Errorf("sweep: no point has a value of %q", name)
+	}
+	return g.point(best), nil
+}
+
+// A Signature is something observed in real learners: that a metric lies from Min to Max. A NaN never does.
+type Signature struct {
+	Metric   string
+	Min, Max float64
+	// Strict leaves out Min and Max themselves.
+	Strict bool
+}
+
+// AtLeast is the signature metric ≥ value.
+func AtLeast(metric string, value float64) Signature { return Between(metric, value, math.Inf(1)) }
+
+// AtMost is the signature metric ≤ value.
+func AtMost(metric string, value float64) Signature { return Between(metric, math.Inf(-1), value) }
+
+// Above is the signature metric > value.
+func Above(metric string, value float64) Signature {
+	return Signature{metric, value, math.Inf(1), true}
+}
+
+// Below is the signature metric < value.
+func Below(metric string, value float64) Signature {
+	return Signature{metric, math.Inf(-1), value, true}
+}
+
+// Between is the signature low ≤ metric ≤ high.
+func Between(metric string, low, high float64) Signature { return Signature{metric, low, high, false} }
+
+func (s Signature) holds(v float64) bool {
+	onBound := (v == s.Min || v == s.Max) && !math.IsInf(v, 0)
+	return v >= s.Min && v <= s.Max && (!s.Strict || !onBound)
+}
+
+// String writes the signature as an inequality.
+func (s Signature) String() string {
+	less, more := "≤", "≥"
+	if s.Strict {
+		less, more = "<", ">"
+	}
+	switch {
+	case math.IsInf(s.Max, 1):
+		return fmt.Sprintf("%s %s %v", s.Metric, more, s.Min)
+	case math.IsInf(s.Min, -1):
+		return fmt.Sprintf("%s %s %v", s.Metric, less, s.Max)
+	}
+	return fmt.Sprintf("%v %s %s %[2]s %[4]v", s.Min, less, s.Metric, s.Max)
+}
+
+// A Region is the part of a grid that shows a set of signatures. Its matrices are laid out as those of [Result].
+type Region struct {
+	Grid       *Result
+	Signatures []Signature
+	// Mask is 1 where no run diverged and the means over the seeds show every signature, 0 where not, and NaN where unfinished.
+	Mask *mat.Dense
+	// Share is the share of the seeds whose own run shows every signature, and is NaN where unfinished.
+	Share *mat.Dense
+	// Points are those at which Mask is 1.
+	Points []Point
+}
+
+// Feasible returns the region of rules that the signatures leave possible.
+func (g *Result) Feasible(signatures ...Signature) (*Region, error) {
+	if len(signatures) == 0 {
+		return nil, errors.New(`sweep: Feasible needs a signature, such as sweep.AtLeast("stages", 3)`)
+	}
+	values := make([][]float64, len(signatures))
+	for i, s := range signatures {
+		var err error
+		if values[i], err = g.find(s.Metric); err != nil {
+			return nil, err
+		}
+		if !(s.Min <= s.Max) {
+			return nil, fmt.Errorf("sweep: no value can satisfy %s", s)
+		}
+	}
+	// shows tests the means over a range of runs.
+	shows := func(from, to int) float64 {
+		if count(g.states[from:to], isDone) < to-from {
+			return math.NaN()
+		}
+		for i, s := range signatures {
+			if !s.holds(stat.Mean(values[i][from:to], nil)) {
+				return 0
+			}
+		}
+		return float64(1 - min(1, count(g.states[from:to], isDiverged)))
+	}
+	r := &Region{Grid: g, Signatures: slices.Clone(signatures), Mask: g.matrix(shows)}
+	r.Share = g.matrix(func(from, to int) (sum float64) {
+		for run := from; run < to; run++ {
+			sum += shows(run, run+1)
+		}
+		return sum / float64(to-from)
+	})
+	for i, v := range r.Mask.RawMatrix().Data {
+		if v == 1 {
+			r.Points = append(r.Points, g.point(i))
+		}
+	}
+	return r, nil
+}
+
+// String gives the region's size, and its range on each axis.
+func (r *Region) String() string {
+	var signatures []string
+	for _, s := range r.Signatures {
+		signatures = append(signatures, s.String())
+	}
+	text := fmt.Sprintf("%d of %.0f points have %s", len(r.Points), mat.Sum(r.Grid.Done()), strings.Join(signatures, " and "))
+	for k, a := range r.Grid.Axes {
+		low, high := math.Inf(1), math.Inf(-1)
+		for _, p := range r.Points {
+			low, high = min(low, p.Values[k]), max(high, p.Values[k])
+		}
+		if len(r.Points) > 0 {
+			text += fmt.Sprintf("; %s from %.3g to %.3g", a.Name, low, high)
+		}
+	}
+	return text
+}

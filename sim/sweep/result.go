@@ -1,0 +1,244 @@
+package sweep
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"rulelab/sim"
+	"rulelab/sim/work"
+)
+
+// A Result holds the metrics of every run of a sweep. Treat its fields as read-only.
+//
+// Its matrices have a row for each value of the first axis, and a column for each combination
+// of the others, with the last fastest. [Result.Slice] takes a plane from three axes or more.
+// Methods that return a matrix panic if there is no metric of the given name.
+type Result struct {
+	Rule  string
+	Axes  []Axis
+	Seeds []int64
+	// Fixed holds the values of the axes that were sliced away.
+	Fixed map[string]float64
+	// Version is that of the rulelab that trained the runs.
+	Version string
+	// Notes say what went wrong and was made good, such as a lost cluster task.
+	Notes []string
+
+	plan   *plan
+	names  []string
+	values [][]float64 // metric × run
+	states []int       // by run: unfinished, finished, or the epoch at which it diverged
+}
+
+const (
+	unfinished = -2
+	finished   = -1
+)
+
+func newResult(p *plan, names []string) *Result {
+	g := &Result{Rule: p.Rule, Axes: p.Axes, Seeds: p.Seeds, Version: sim.Version, plan: p, names: names}
+	g.states = slices.Repeat([]int{unfinished}, p.runs())
+	for range names {
+		g.values = append(g.values, slices.Repeat([]float64{math.NaN()}, p.runs()))
+	}
+	return g
+}
+
+func (g *Result) clone() *Result { return g.subset(g.Axes, func(int) bool { return true }) }
+
+// subset copies the runs at the chosen points, which the given axes span.
+func (g *Result) subset(axes []Axis, chosen func(point int) bool) *Result {
+	out := *g
+	out.Axes, out.Seeds, out.Fixed, out.Notes = nil, slices.Clone(g.Seeds), maps.Clone(g.Fixed), slices.Clone(g.Notes)
+	for _, a := range axes {
+		out.Axes = append(out.Axes, Over(a.Name, a.Values...))
+	}
+	runs := countPoints(axes) * len(g.Seeds)
+	out.states, out.values = make([]int, 0, runs), make([][]float64, len(g.values))
+	for m := range out.values {
+		out.values[m] = make([]float64, 0, runs)
+	}
+	for run, state := range g.states {
+		if chosen(run / len(g.Seeds)) {
+			out.states = append(out.states, state)
+			for m, values := range g.values {
+				out.values[m] = append(out.values[m], values[run])
+			}
+		}
+	}
+	return &out
+}
+
+// Names lists the metrics: "loss", "lag", "stages", "illusion" and "error share", and then the user's in alphabetical order.
+func (g *Result) Names() []string { return slices.Clone(g.names) }
+
+// Options returns the training options at the grid's first point.
+func (g *Result) Options() (sim.Options, error) {
+	setup, err := g.setup(g.Seeds[0], valuesAt(g.Axes, 0))
+	if err != nil {
+		return sim.Options{}, err
+	}
+	return setup.Options(), nil
+}
+
+// Progress counts the runs that are finished, and all of them.
+func (g *Result) Progress() (done, total int) {
+	return count(g.states, isDone), len(g.states)
+}
+
+func isDone(state int) bool     { return state != unfinished }
+func isDiverged(state int) bool { return state >= 0 }
+
+func count(states []int, is func(int) bool) (n int) {
+	for _, state := range states {
+		if is(state) {
+			n++
+		}
+	}
+	return n
+}
+
+// Metric returns the mean of a metric over the seeds. It is NaN at a point where any run
+// is unfinished or has no value, since a mean of the rest would be biased. The "loss" is that
+// after the last epoch, and is NaN for a run that diverged.
+func (g *Result) Metric(name string) *mat.Dense {
+	values := g.mustFind(name)
+	return g.matrix(func(from, to int) float64 { return stat.Mean(values[from:to], nil) })
+}
+
+// Spread returns the sample standard deviation of a metric over the seeds. With one seed it is NaN.
+func (g *Result) Spread(name string) *mat.Dense {
+	values := g.mustFind(name)
+	return g.matrix(func(from, to int) float64 { return stat.StdDev(values[from:to], nil) })
+}
+
+// PerSeed returns a metric for each of Seeds.
+func (g *Result) PerSeed(name string) []*mat.Dense {
+	values := g.mustFind(name)
+	matrices := make([]*mat.Dense, len(g.Seeds))
+	for k := range matrices {
+		matrices[k] = g.matrix(func(from, _ int) float64 { return values[from+k] })
+	}
+	return matrices
+}
+
+// Diverged returns the share of each point's seeds whose run diverged.
+func (g *Result) Diverged() *mat.Dense {
+	return g.matrix(func(from, to int) float64 { return float64(count(g.states[from:to], isDiverged)) / float64(to-from) })
+}
+
+// Done returns 1 at the points whose runs are all finished, and 0 elsewhere.
+func (g *Result) Done() *mat.Dense {
+	return g.matrix(func(from, to int) float64 { return float64(count(g.states[from:to], isDone) / (to - from)) })
+}
+
+// matrix calls f with each point's range of runs.
+func (g *Result) matrix(f func(from, to int) float64) *mat.Dense {
+	data := make([]float64, len(g.states)/len(g.Seeds))
+	for point := range data {
+		data[point] = f(point*len(g.Seeds), (point+1)*len(g.Seeds))
+	}
+	rows := countPoints(g.Axes[:min(1, len(g.Axes))])
+	return mat.NewDense(rows, len(data)/rows, data)
+}
+
+func (g *Result) find(name string) ([]float64, error) {
+	m := slices.Index(g.names, name)
+	if m < 0 {
+		return nil, fmt.Errorf("sweep: there is no metric %q; this sweep has %q", name, g.names)
+	}
+	return g.values[m], nil
+}
+
+func (g *Result) mustFind(name string) []float64 {
+	values, err := g.find(name)
+	if err != nil {
+		panic(err)
+	}
+	return values
+}
+
+// Slice returns the part of the grid in which one axis has the given value, without that axis.
+func (g *Result) Slice(axis string, value float64) (*Result, error) {
+	k := slices.Index(axisNames(g.Axes), axis)
+	if k < 0 {
+		return nil, fmt.Errorf("sweep: there is no axis %q; this sweep has %q", axis, axisNames(g.Axes))
+	}
+	i, err := g.Axes[k].index(value)
+	if err != nil {
+		return nil, fmt.Errorf("sweep: %w", err)
+	}
+	inner, size := countPoints(g.Axes[k+1:]), len(g.Axes[k].Values)
+	out := g.subset(slices.Delete(slices.Clone(g.Axes), k, k+1), func(point int) bool { return point/inner%size == i })
+	out.Fixed = map[string]float64{axis: g.Axes[k].Values[i]}
+	maps.Copy(out.Fixed, g.Fixed)
+	return out, nil
+}
+
+// Run trains again the run with the first seed at a point, given by one value for each axis, and keeps
+// its whole trajectory. The point may lie between those of the grid, unless it needs another shape of network.
+func (g *Result) Run(values ...float64) (*sim.Run, error) { return g.RunSeed(g.Seeds[0], values...) }
+
+// RunSeed is like [Result.Run] for any seed.
+func (g *Result) RunSeed(seed int64, values ...float64) (*sim.Run, error) {
+	setup, err := g.setup(seed, values)
+	if err != nil {
+		return nil, fmt.Errorf("sweep: %w", err)
+	}
+	task := work.Start(context.Background(), "Training "+g.Rule, 1)
+	defer task.End()
+	return setup.Train(task.Context())
+}
+
+func (g *Result) setup(seed int64, values []float64) (*sim.Setup, error) {
+	if len(values) != len(g.Axes) {
+		return nil, fmt.Errorf("a point needs one value for each of the axes %q, but got %v", axisNames(g.Axes), values)
+	}
+	full := make([]float64, len(g.plan.Axes))
+	for k, a := range g.plan.Axes {
+		full[k] = g.Fixed[a.Name]
+		if given := slices.Index(axisNames(g.Axes), a.Name); given >= 0 {
+			full[k] = values[given]
+		}
+		i, err := a.index(full[k])
+		switch s := g.plan.setting(a); {
+		case err == nil:
+			full[k] = a.Values[i]
+		case s.shapes:
+			return nil, err
+		case s.set != nil:
+			if err := s.check(Over(a.Name, full[k]), sim.Options{}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return g.plan.vary(g.plan.shape(full), full, seed, true)
+}
+
+// String summarises the sweep.
+func (g *Result) String() string {
+	var b strings.Builder
+	b.WriteString(g.Rule)
+	for k, a := range g.Axes {
+		fmt.Fprintf(&b, "%s %d %s", []string{" over", " ×"}[min(k, 1)], len(a.Values), a.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(g.Fixed)) {
+		fmt.Fprintf(&b, ", at %s = %v", name, g.Fixed[name])
+	}
+	if len(g.Seeds) > 1 {
+		fmt.Fprintf(&b, ", %d seeds", len(g.Seeds))
+	}
+	done, total := g.Progress()
+	fmt.Fprintf(&b, ": %d of %d runs finished, %d diverged", done, total, count(g.states, isDiverged))
+	for _, note := range g.Notes {
+		b.WriteString("\n" + note)
+	}
+	return b.String()
+}

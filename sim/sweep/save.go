@@ -1,0 +1,115 @@
+package sweep
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+
+	"rulelab/sim/internal/npz"
+	"rulelab/sim/internal/tidy"
+	"rulelab/sim/safefile"
+)
+
+var gridFormat = npz.Format{Kind: "sweep", Version: 1}
+
+// about is the part of a saved sweep that is not arrays.
+type about struct {
+	Rule    string
+	Version string
+	Axes    []Axis
+	Seeds   []int64
+	Fixed   map[string]float64
+	Metrics []string
+	Notes   []string
+}
+
+// Save writes the whole result as a NumPy .npz archive, which [Load] reopens.
+// If path ends in .csv, it writes the table of [Result.WriteCSV] instead. A failed save leaves the old file as it was.
+func (g *Result) Save(path string) error {
+	if tidy.IsCSV(path) {
+		return safefile.Write(path, g.WriteCSV)
+	}
+	return npz.Save(path, gridFormat, func(w *npz.Writer) {
+		w.JSON("about.json", about{g.Rule, g.Version, g.Axes, g.Seeds, g.Fixed, g.names, g.Notes})
+		w.JSON("plan.json", g.plan)
+		w.Floats("metrics", slices.Concat(g.values...), append([]int{len(g.names)}, g.shape()...)...)
+		w.Ints("states", g.states, g.shape()...)
+	})
+}
+
+func (g *Result) shape() []int {
+	var shape []int
+	for _, a := range g.Axes {
+		shape = append(shape, len(a.Values))
+	}
+	return append(shape, len(g.Seeds))
+}
+
+// Load reopens a result that [Result.Save] wrote.
+func Load(path string) (*Result, error) {
+	var g *Result
+	err := npz.Open(path, gridFormat, func(r *npz.Reader) error {
+		var a about
+		r.JSON("about.json", &a)
+		g = &Result{Rule: a.Rule, Version: a.Version, Axes: a.Axes, Seeds: a.Seeds, Fixed: a.Fixed, names: a.Metrics, Notes: a.Notes}
+		r.JSON("plan.json", &g.plan)
+		g.states = r.Ints("states", g.shape()...)
+		values := r.Floats("metrics", append([]int{len(g.names)}, g.shape()...)...)
+		if len(g.states) == 0 || g.plan == nil || len(g.plan.Setups) == 0 {
+			return errors.New("it holds no runs")
+		}
+		g.values = slices.Collect(slices.Chunk(values, len(g.states)))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+const (
+	ruleColumn     = "rule"
+	seedColumn     = "seed"
+	divergedColumn = "diverged at"
+)
+
+// WriteCSV writes a tidy table with a row for each finished run. Its columns are the rule,
+// each axis, the seed, the epoch at which the run diverged (empty if it did not) and each metric.
+func (g *Result) WriteCSV(w io.Writer) error {
+	fixed := slices.Sorted(maps.Keys(g.Fixed))
+	header := slices.Concat([]string{ruleColumn}, fixed, axisNames(g.Axes), []string{seedColumn, divergedColumn}, g.names)
+	for i, name := range header {
+		header[i] = tidy.Text(name)
+	}
+	table := csv.NewWriter(w)
+	if err := table.Write(header); err != nil {
+		return err
+	}
+	for run, state := range g.states {
+		if !isDone(state) {
+			continue
+		}
+		row := []string{tidy.Text(g.Rule)}
+		for _, name := range fixed {
+			row = append(row, tidy.Number(g.Fixed[name]))
+		}
+		for _, v := range valuesAt(g.Axes, run/len(g.Seeds)) {
+			row = append(row, tidy.Number(v))
+		}
+		row = append(row, strconv.FormatInt(g.Seeds[run%len(g.Seeds)], 10), "")
+		if isDiverged(state) {
+			row[len(row)-1] = strconv.Itoa(state)
+		}
+		for _, values := range g.values {
+			row = append(row, tidy.Number(values[run]))
+		}
+		if err := table.Write(row); err != nil {
+			return err
+		}
+	}
+	table.Flush()
+	return table.Error()
+}
