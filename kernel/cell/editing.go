@@ -2,7 +2,7 @@ package cell
 
 import (
 	"rulelab/kernel/cell/internal/editor"
-	"rulelab/stdlib"
+	"rulelab/kernel/cell/internal/reify"
 	"rulelab/stdlib/display"
 )
 
@@ -42,5 +42,11 @@ func (s *Session) isCondition(before, line string) bool {
 func ignorePanic() { _ = recover() }
 
 func (s *Session) workspace() editor.Workspace {
-	return editor.Workspace{Path: "main", Importer: stdlib.NewImporter(), Doc: func(string) string { return "" }}
+	doc := func(name string) (doc string) {
+		if d := s.scope.Decl(name); d != nil {
+			_, doc = d.Source()
+		}
+		return doc
+	}
+	return editor.Workspace{Path: reify.UserPath, Names: s.scope.Objects(), Packages: s.scope.Packages(), Importer: s.importer, Doc: doc}
 }

@@ -1,14 +1,19 @@
 package cell
 
 import (
+	"bytes"
 	_ "embed"
 	"fmt"
+	"go/types"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"text/tabwriter"
 	"time"
 
 	"rulelab/kernel/cell/internal/editor"
+	"rulelab/kernel/cell/internal/source"
 	"rulelab/stdlib/display"
 )
 
@@ -35,9 +40,9 @@ func (x execution) checkMagic(c editor.Chunk) error {
 	switch {
 	case c.Magic == "" || c.Magic == "!":
 	case !slices.Contains(magicNames, c.Magic):
-		return x.failAt("SyntaxError", c.Start, fmt.Sprintf("there is no magic %s; there are %s and !command", c.Magic, strings.Join(magicNames, ", ")))
+		return x.failAt(source.SyntaxError, c.Start, fmt.Sprintf("there is no magic %s; there are %s and !command", c.Magic, strings.Join(magicNames, ", ")))
 	case (c.Magic == "%who" || c.Magic == "%reset") && x.argument(c) != "":
-		return x.failAt("SyntaxError", c.Start, c.Magic+" takes no argument")
+		return x.failAt(source.SyntaxError, c.Start, c.Magic+" takes no argument")
 	}
 	return nil
 }
@@ -46,12 +51,14 @@ func (x execution) magic(c editor.Chunk) error {
 	switch c.Magic {
 	case "!":
 		if err := shell(x.ctx, x.argument(c), x.front); x.ctx.Err() != nil {
-			return x.failAt("Interrupted", c.Start, "the command was interrupted")
+			return x.failAt(nameInterrupted, c.Start, errInterrupted.Error())
 		} else if err != nil {
-			return x.failAt("Error", c.Start, err.Error())
+			return x.failAt(nameError, c.Start, err.Error())
 		}
 	case "%help":
 		return x.help(c)
+	case "%who":
+		x.who()
 	case "%reset":
 		x.Reset()
 	}
@@ -63,11 +70,35 @@ func (x execution) help(c editor.Chunk) error {
 	if name := x.argument(c); name != "" {
 		var found bool
 		if text, found = x.Inspect(name, len(name)); !found {
-			return x.failAt("Error", c.Start, "nothing is called "+name)
+			return x.failAt(nameError, c.Start, "nothing is called "+name)
 		}
 	}
 	fmt.Fprintln(x.front.Stdout(), text)
 	return nil
+}
+
+// who lists the names that cells have declared, with their types.
+func (x execution) who() {
+	w := x.workspace()
+	if len(w.Names) == 0 {
+		fmt.Fprintln(x.front.Stdout(), "Nothing is declared.")
+	}
+	var table bytes.Buffer
+	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	for _, name := range slices.Sorted(maps.Keys(w.Names)) {
+		kind, t := "var", w.Names[name].Type()
+		switch w.Names[name].(type) {
+		case *types.Const:
+			kind = "const"
+		case *types.Func:
+			kind = "func"
+		case *types.TypeName:
+			kind, t = "type", t.Underlying()
+		}
+		fmt.Fprintf(columns, "%s\t%s\t%s\n", kind, name, w.TypeString(t))
+	}
+	columns.Flush()
+	_, _ = table.WriteTo(x.front.Stdout())
 }
 
 // timed prints how long run takes, if it succeeds.
@@ -85,5 +116,6 @@ func (x execution) timed(run func() error) error {
 }
 
 func (x execution) failAt(name string, offset int, message string) error {
-	return &Error{Name: name, Message: message, Traceback: []string{name + ": " + message}}
+	at := source.Position{Cell: &source.Cell{Number: x.count, Text: x.code}, Offset: offset}
+	return newError(name, message, excerpt(at, "")).at(at)
 }

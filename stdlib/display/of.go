@@ -47,7 +47,7 @@ func Render(v any) (Bundle, error) {
 	if isNil(v) {
 		return Text("<nil>"), nil
 	}
-	switch v := v.(type) {
+	switch v := byAddress(v).(type) {
 	case Bundle:
 		b := Text("")
 		maps.Copy(b.Data, v.Data)
@@ -66,6 +66,18 @@ func Render(v any) (Bundle, error) {
 		return tables(matrixTable(v)), nil
 	}
 	return Text(plain(v)), nil
+}
+
+// byAddress returns a pointer to a copy of v if v is a matrix only through its
+// pointer, as after "var m mat.Dense". Otherwise it returns v.
+func byAddress(v any) any {
+	value := reflect.ValueOf(v)
+	if value.Kind() != reflect.Struct || !reflect.PointerTo(value.Type()).Implements(reflect.TypeFor[mat.Matrix]()) {
+		return v
+	}
+	address := reflect.New(value.Type())
+	address.Elem().Set(value)
+	return address.Interface()
 }
 
 func isNil(v any) bool {

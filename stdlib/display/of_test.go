@@ -74,6 +74,7 @@ func TestAwkwardValues(t *testing.T) {
 		{&dataset.Set{}, "cannot be drawn"},
 		{image.NewGray(image.Rectangle{}), "cannot be drawn"},
 		{[]*mat.Dense{mat.NewDense(2, 3, nil), nil}, "[<2 × 3 matrix> <nil>]"},
+		{*mat.NewDense(1, 2, []float64{7, 8}), "7  8"},
 		{celsius(4), "4 °C"},
 		{strings.ToUpper, "<func(string) string>"},
 	} {

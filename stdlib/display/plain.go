@@ -97,7 +97,7 @@ func (p *printer) value(v reflect.Value, depth int) {
 
 // byMethod prints v if it knows how to print itself.
 func (p *printer) byMethod(v any) bool {
-	switch v := v.(type) {
+	switch v := byAddress(v).(type) {
 	case fmt.Formatter:
 		p.WriteString(clip(fmt.Sprint(v)))
 	case error:

@@ -7,8 +7,6 @@ import (
 	"go/types"
 	"maps"
 	"slices"
-
-	"rulelab/stdlib"
 )
 
 // A Workspace is what the cells run so far have declared.
@@ -16,8 +14,8 @@ type Workspace struct {
 	// Path is that of the package to which Names belong.
 	Path  string
 	Names map[string]types.Object
-	// Imports maps the names under which cells have imported packages to their paths.
-	Imports  map[string]string
+	// Packages maps each name that stands for a package to its path.
+	Packages map[string]string
 	Importer types.Importer
 	// Doc returns the doc comment of one of Names, or of a method named as "Type.Method".
 	Doc func(name string) string
@@ -127,7 +125,6 @@ func (a *analysis) check(files *token.FileSet, file *ast.File) {
 			own[name] = true
 		}
 	}
-	packages := a.packages()
 	for n := range ast.Preorder(file) {
 		id, ok := n.(*ast.Ident)
 		if !ok || own[id.Name] {
@@ -135,7 +132,7 @@ func (a *analysis) check(files *token.FileSet, file *ast.File) {
 		}
 		if obj := a.Names[id.Name]; obj != nil {
 			a.pkg.Scope().Insert(obj)
-		} else if path := packages[id.Name]; path != "" {
+		} else if path := a.Packages[id.Name]; path != "" {
 			if imported, err := a.Importer.Import(path); err == nil {
 				a.pkg.Scope().Insert(types.NewPkgName(token.NoPos, a.pkg, id.Name, imported))
 			}
@@ -143,13 +140,6 @@ func (a *analysis) check(files *token.FileSet, file *ast.File) {
 	}
 	config := &types.Config{Importer: a.Importer, Error: func(error) {}}
 	_ = types.NewChecker(config, files, a.pkg, a.info).Files([]*ast.File{file}) // an unfinished cell has mistakes
-}
-
-// packages maps each name that stands for a package to its path.
-func (w Workspace) packages() map[string]string {
-	paths := maps.Clone(stdlib.Imported())
-	maps.Copy(paths, w.Imports)
-	return paths
 }
 
 // addErrors assigns to _ the errors that the cell's statements leave off, and reports whether there were any.

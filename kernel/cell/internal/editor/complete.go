@@ -189,9 +189,15 @@ func (w Workspace) visible(obj types.Object) bool {
 
 // members returns what may follow x and a dot.
 func (a *analysis) members(x ast.Expr) []types.Object {
+	var exported []types.Object
 	if id, ok := x.(*ast.Ident); ok {
 		if name, ok := a.info.Uses[id].(*types.PkgName); ok {
 			return a.exports(name.Imported())
+		}
+		if shadow := a.Names[id.Name]; shadow != nil && shadow == a.info.Uses[id] { // cells still reach the package that it shadows
+			if pkg, err := a.Importer.Import(a.Packages[id.Name]); err == nil {
+				exported = a.exports(pkg)
+			}
 		}
 	}
 	t := a.info.TypeOf(x)
@@ -201,7 +207,7 @@ func (a *analysis) members(x ast.Expr) []types.Object {
 	if t == nil {
 		return nil
 	}
-	return a.membersOf(t)
+	return append(a.membersOf(t), exported...)
 }
 
 func (w Workspace) exports(pkg *types.Package) []types.Object {
@@ -263,7 +269,7 @@ func (a *analysis) namesInScope() []Completion {
 		objects = append(objects, obj)
 	}
 	all := a.completions(objects)
-	for name, path := range a.packages() {
+	for name, path := range a.Packages {
 		all = append(all, Completion{name, "module", path})
 	}
 	for _, name := range types.Universe.Names() {

@@ -5,6 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -30,9 +31,10 @@ var (
 
 func workspace(t testing.TB) editor.Workspace {
 	w := editor.Workspace{
-		Path: "main", Names: map[string]types.Object{}, Imports: map[string]string{"str": "strings"},
+		Path: "main", Names: map[string]types.Object{}, Packages: maps.Clone(stdlib.Imported()),
 		Importer: stdlib.NewImporter(), Doc: func(name string) string { return "About " + name },
 	}
+	w.Packages["str"] = "strings"
 	files := token.NewFileSet()
 	file, err := parser.ParseFile(files, "", earlier, 0)
 	if err != nil {
