@@ -50,9 +50,10 @@ func newRecorder(ctx context.Context, s *Setup, first learner.Values) (*recorder
 		Modes: b.Modes, Epochs: make([]int, 0, s.records()), Loss: series(), UpdateNorm: series(),
 	}
 	for _, trace := range s.traces {
+		supervised := trace.Supervised()
 		for _, t := range trace.Terms {
 			if t.Layer == 1 && !t.Bias && !slices.ContainsFunc(run.Terms, func(old Term) bool { return old.Name == t.Name }) {
-				run.Terms = append(run.Terms, Term{Name: t.Name, Norm: series()})
+				run.Terms = append(run.Terms, Term{Name: t.Name, Supervised: supervised[t.Node], Norm: series()})
 			}
 		}
 	}

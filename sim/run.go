@@ -55,6 +55,9 @@ type Run struct {
 // A Term is what one name given to [rule.Net.Learn] adds to the first layer's weights.
 type Term struct {
 	Name string
+	// Supervised is set if it depends on the targets, directly or through a state of
+	// the rule. That cannot be known of a rule that is not [Setup.Portable].
+	Supervised bool
 	// Norm is its Frobenius norm at each record.
 	Norm []float64
 }

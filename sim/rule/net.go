@@ -62,6 +62,9 @@ func (n *Net) Size(k int) int { return n.network.Sizes[n.layer("Size", k, 0)] }
 // Items returns the number of items in one update: all of them, or a mini-batch.
 func (n *Net) Items() int { return n.network.Items }
 
+// HasBias reports whether the network has biases.
+func (n *Net) HasBias() bool { return n.network.Bias }
+
 // X returns the inputs.
 func (n *Net) X() Expr { return n.expr(n.network.X(n.graph())) }
 
@@ -143,8 +146,8 @@ func (n *Net) apply(op graph.Op, args ...Expr) Expr {
 }
 
 // Learn adds change to the weights of layer k at each update. All terms are
-// computed from the same weights, and applied together. Metrics tell terms
-// apart by name: "error" marks those driven by the task.
+// computed from the same weights, and applied together. Metrics compare
+// terms, so give error-driven and unsupervised parts names of their own.
 func (n *Net) Learn(k int, name string, change Expr) {
 	n.learn("Learn", graph.Term{Layer: n.layer("Learn", k, 1), Name: name, Node: n.node(change)})
 }

@@ -116,3 +116,20 @@ func DescribeParams(params map[string]float64) string {
 	}
 	return " (" + strings.Join(settings, ", ") + ")"
 }
+
+// Supervised reports, for each node, whether it depends on the targets: directly or through a state, but not through the weights.
+func (r *Rule) Supervised() []bool {
+	depends := make([]bool, len(r.Graph.Nodes))
+	for again := true; again; {
+		again = false
+		for id, n := range r.Graph.Nodes {
+			depends[id] = depends[id] || n.Name == InputY || slices.ContainsFunc(n.Args, func(arg ID) bool { return depends[arg] })
+		}
+		for _, s := range r.States {
+			if !depends[s.Node] && (depends[s.First] || depends[s.Next]) {
+				depends[s.Node], again = true, true
+			}
+		}
+	}
+	return depends
+}

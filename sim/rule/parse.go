@@ -1,0 +1,294 @@
+package rule
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"text/scanner"
+
+	"rulelab/sim/internal/graph"
+)
+
+// A SyntaxError is a mistake in a rule's equations. Line and Col count from 1, and Col counts characters.
+type SyntaxError struct {
+	Line, Col int
+	Message   string
+}
+
+func (e *SyntaxError) Error() string {
+	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Col, e.Message)
+}
+
+// Parse returns the rule that text gives as equations, one to a line:
+//
+//	eta = 0.01                        # a plain number is a parameter
+//	h = W1*X                          # anything else is a value for later lines
+//	dW1 = rate * W2' * (Y - W2*h) * X'
+//	dW1.hebb = eta * h * X'           # a term with a name
+//	state v = zeros(W2)               # see Net.State
+//	next v = 0.9*v + (Y - W2*h) * h'
+//	dW2 = rate * v
+//
+// * is the matrix product, ' the transpose, and .* ./ .^ work element by element.
+// Lines within "repeat 20 {" and "}" run that many times. The manual lists the functions.
+// It builds the same graph as the Go form. The error, if any, is a [*SyntaxError].
+func Parse(name, text string) (r *Rule, err error) {
+	defer func() {
+		switch failure := recover().(type) {
+		case nil:
+		case *SyntaxError:
+			r, err = nil, failure
+		default:
+			panic(failure)
+		}
+	}()
+	p := &parser{lines: strings.Split(text, "\n"), defined: map[string]definition{}, repeats: 1}
+	p.Init(strings.NewReader(text))
+	p.Mode, p.Whitespace = scanner.ScanIdents|scanner.ScanFloats, 1<<' '|1<<'\t'|1<<'\r'
+	p.Error = func(s *scanner.Scanner, message string) { p.failAt(s.Pos(), "%s", message) }
+	p.advance()
+	body := p.block()
+	if p.token != scanner.EOF {
+		p.fail("this } closes nothing")
+	}
+	if !p.learns {
+		p.fail("no line changes a weight; write one such as dW1 = ...")
+	}
+	return New(name, func(n *Net) { body(&scope{n, map[string]Expr{}}) }), nil
+}
+
+// A scope holds the named values while equations are traced.
+type scope struct {
+	*Net
+	values map[string]Expr
+}
+
+// A definition says what a name stands for.
+type definition int
+
+const (
+	definedValue definition = iota + 1
+	definedState
+	definedChange
+)
+
+// A parser turns equations into functions that trace them.
+type parser struct {
+	scanner.Scanner
+	token   rune
+	text    string
+	at      scanner.Position
+	lines   []string
+	defined map[string]definition
+	learns  bool
+	open    int // brackets, within which a line may go on
+	depth   int // of recursion
+	repeats int // of the present line
+	work    int // tokens, times their repeats
+}
+
+// maxWork bounds the time that tracing can take.
+const maxWork = 2_000_000
+
+func (p *parser) failAt(at scanner.Position, format string, args ...any) {
+	panic(&SyntaxError{max(at.Line, 1), max(at.Column, 1), fmt.Sprintf(format, args...)})
+}
+
+func (p *parser) fail(format string, args ...any) { p.failAt(p.at, format, args...) }
+
+// lookalikes are the characters that come with equations copied from a paper.
+var lookalikes = map[rune]rune{'−': '-', '–': '-', '’': '\'', '′': '\'', '·': '*', '×': '*'}
+
+// advance reads the next token. A dot and the operator after it are one token, with the dot in its text.
+func (p *parser) advance() {
+	p.token = p.Scan()
+	p.text, p.at = p.TokenText(), p.Position
+	if plain, ok := lookalikes[p.token]; ok {
+		p.token = plain
+	}
+	if p.work += p.repeats; p.work > maxWork {
+		p.fail("the equations are too long, with their repeats")
+	}
+	if p.token == '#' || p.token == '/' && p.Peek() == '/' {
+		for p.Peek() != '\n' && p.Peek() != scanner.EOF {
+			p.Next()
+		}
+		p.token, p.text = p.Scan(), ""
+	}
+	if p.token == '.' && strings.ContainsRune("*/^", p.Peek()) {
+		p.token = p.Next()
+		p.text += string(p.token)
+	}
+	if p.token == '\n' && p.open > 0 {
+		p.advance()
+	}
+}
+
+func (p *parser) found() string {
+	if p.token == '\n' || p.token == scanner.EOF {
+		return "the end of the line"
+	}
+	return strconv.Quote(p.text)
+}
+
+func (p *parser) accept(token rune) bool {
+	if p.token != token {
+		return false
+	}
+	p.advance()
+	return true
+}
+
+func (p *parser) expect(token rune, what string) string {
+	text := p.text
+	if !p.accept(token) {
+		p.fail("expected %s, but found %s", what, p.found())
+	}
+	return text
+}
+
+// enter counts one level of nesting, until the function that it returns is called.
+func (p *parser) enter() (leave func()) {
+	if p.depth++; p.depth > 200 {
+		p.fail("this is nested too deeply")
+	}
+	return func() { p.depth-- }
+}
+
+func (p *parser) block() func(*scope) {
+	defer p.enter()()
+	var statements []func(*scope)
+	for p.token != scanner.EOF && p.token != '}' {
+		if p.accept('\n') || p.accept(';') {
+			continue
+		}
+		statements = append(statements, p.statement())
+		if !strings.ContainsRune("\n;}", p.token) && p.token != scanner.EOF {
+			p.fail("expected an operator or the end of the line, but found %s; a product needs a *", p.found())
+		}
+	}
+	return func(s *scope) {
+		for _, statement := range statements {
+			statement(s)
+		}
+	}
+}
+
+var changeName = regexp.MustCompile(`^(?:d|Δ)([Wb])(\d{1,3})$`)
+
+func (p *parser) statement() func(*scope) {
+	at := p.at
+	name := p.expect(scanner.Ident, "a name")
+	var statement func(*scope)
+	switch parts := changeName.FindStringSubmatch(name); {
+	case name == "repeat":
+		return p.repeat()
+	case name == "state" || name == "next":
+		statement = p.state(name == "next")
+	case parts != nil:
+		layer, _ := strconv.Atoi(parts[2])
+		statement = p.change(at, layer, parts[1] == "b")
+	default:
+		statement = p.assignment(at, name)
+	}
+	where := fmt.Sprintf("line %d of its equations, %s", at.Line, strings.TrimSpace(p.lines[at.Line-1]))
+	return func(s *scope) {
+		if err := traceStatement(s, statement); err != nil {
+			graph.Fail("%s: %v", where, err)
+		}
+	}
+}
+
+func traceStatement(s *scope, statement func(*scope)) (err error) {
+	defer graph.Catch(&err)
+	statement(s)
+	return nil
+}
+
+func (p *parser) repeat() func(*scope) {
+	outer := p.repeats
+	times, err := strconv.Atoi(p.text)
+	if err != nil || times < 1 || times > maxWork/outer {
+		p.fail("repeat needs a whole number from 1 to %d, but found %s", maxWork/outer, p.found())
+	}
+	p.advance()
+	p.expect('{', "{")
+	p.repeats *= times
+	body := p.block()
+	p.repeats = outer
+	p.expect('}', "}")
+	return func(s *scope) {
+		for range times {
+			body(s)
+		}
+	}
+}
+
+func (p *parser) state(next bool) func(*scope) {
+	at := p.at
+	name := p.expect(scanner.Ident, "the state's name")
+	p.expect('=', "=")
+	value := p.sum()
+	if next {
+		if p.defined[name] != definedState {
+			p.failAt(at, "%s is not a state; declare it first, as in: state %[1]s = zeros(W1)", name)
+		}
+		return func(s *scope) { s.Next(s.values[name], value(s)) }
+	}
+	p.define(at, name, definedState)
+	return func(s *scope) { s.values[name] = s.State(name, value(s)) }
+}
+
+func (p *parser) change(at scanner.Position, layer int, bias bool) func(*scope) {
+	term := "update"
+	if p.accept('.') {
+		term = p.expect(scanner.Ident, "the term's name")
+	}
+	key := fmt.Sprint(layer, bias, term)
+	if !p.accept('+') && (p.defined[key] != 0 || p.repeats > 1) {
+		p.failAt(at, "this change is given more than once; add to it with +=, or give each term a name, as in dW1.hebb")
+	}
+	p.expect('=', "=")
+	value := p.sum()
+	p.defined[key], p.learns = definedChange, true
+	if bias {
+		return func(s *scope) { s.LearnBias(layer, term, value(s)) }
+	}
+	return func(s *scope) { s.Learn(layer, term, value(s)) }
+}
+
+var plainNumber = regexp.MustCompile(`^=\s*([-+−]?)\s*([0-9.][0-9.eE+-]*)\s*($|[;#}]|//)`)
+
+func (p *parser) assignment(at scanner.Position, name string) func(*scope) {
+	var literal []string
+	if p.token == '=' && p.defined[name] == 0 {
+		line := []rune(p.lines[p.at.Line-1])
+		literal = plainNumber.FindStringSubmatch(string(line[min(p.at.Column-1, len(line)):]))
+	}
+	p.expect('=', "=")
+	value := p.sum()
+	p.define(at, name, definedValue)
+	if literal != nil {
+		if x, err := strconv.ParseFloat(strings.Replace(literal[1], "−", "-", 1)+literal[2], 64); err == nil {
+			return func(s *scope) { s.values[name] = s.Param(name, x) }
+		}
+	}
+	label := name
+	if p.repeats > 1 {
+		label = "" // each round's value would have the same name
+	}
+	return func(s *scope) { s.values[name] = value(s).Named(label) }
+}
+
+var reserved = regexp.MustCompile(`^(X|Y|rate|time|[Wb]\d+)$`)
+
+func (p *parser) define(at scanner.Position, name string, as definition) {
+	switch {
+	case reserved.MatchString(name):
+		p.failAt(at, "%s comes from the network or its options, and cannot be assigned; weights change through lines such as dW1 = ...", name)
+	case p.defined[name] == definedState:
+		p.failAt(at, "%s is a state; change it with: next %[1]s = ...", name)
+	}
+	p.defined[name] = as
+}

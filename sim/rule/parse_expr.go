@@ -1,0 +1,220 @@
+package rule
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/scanner"
+
+	"rulelab/sim/internal/graph"
+)
+
+// A formula is the right side of an equation, or part of it.
+type formula func(*scope) Expr
+
+func combine(left, right formula, op func(a, b Expr) Expr) formula {
+	return func(s *scope) Expr { return op(left(s), right(s)) }
+}
+
+// operator passes an operator, after which the line may break.
+func (p *parser) operator() {
+	p.advance()
+	for p.accept('\n') {
+		continue
+	}
+}
+
+func (p *parser) sum() formula {
+	defer p.enter()()
+	f := p.product()
+	for p.token == '+' || p.token == '-' {
+		op := map[rune]func(a, b Expr) Expr{'+': Expr.Add, '-': Expr.Sub}[p.token]
+		p.operator()
+		f = combine(f, p.product(), op)
+	}
+	return f
+}
+
+func (p *parser) product() formula {
+	f := p.signed()
+	for p.token == '*' || p.token == '/' || p.token == '⊙' {
+		op := map[string]func(a, b Expr) Expr{".*": Expr.MulElem, "⊙": Expr.MulElem, "./": Expr.DivElem, "/": divide}[p.text]
+		if op == nil {
+			op = Expr.Mul
+		}
+		p.operator()
+		f = combine(f, p.signed(), op)
+	}
+	return f
+}
+
+// divide refuses what a reader could take for a product with an inverse.
+func divide(a, b Expr) Expr {
+	if s := b.shape(); s.Rows > 1 && s.Cols > 1 && !a.shape().Scalar() {
+		graph.Fail("/ cannot divide by a %v matrix; ./ divides element by element", s)
+	}
+	return a.DivElem(b)
+}
+
+func (p *parser) signed() formula {
+	defer p.enter()()
+	if p.accept('-') {
+		f := p.signed()
+		return func(s *scope) Expr { return f(s).Neg() }
+	}
+	p.accept('+')
+	f, raised := p.operand(), false
+	for {
+		switch base := f; {
+		case p.accept('\''):
+			f = func(s *scope) Expr { return base(s).T() }
+		case p.token == '^' && raised:
+			p.fail("a power of a power needs brackets")
+		case p.token == '^':
+			f, raised = p.power(base), true
+		default:
+			return f
+		}
+	}
+}
+
+func (p *parser) power(base formula) formula {
+	dotted := p.text == ".^"
+	p.advance()
+	checked := func(s *scope) Expr {
+		b := base(s)
+		if shape := b.shape(); !dotted && !shape.Scalar() {
+			graph.Fail("^ needs a scalar, not a %v matrix; .^ raises each element", shape)
+		}
+		return b
+	}
+	sign := 1.0
+	if p.accept('-') {
+		sign = -1
+	}
+	if p.token == scanner.Int || p.token == scanner.Float {
+		exponent := sign * p.number()
+		return func(s *scope) Expr { return checked(s).Pow(exponent) }
+	}
+	return combine(checked, p.operand(), func(a, b Expr) Expr { return a.Log().MulElem(b.Scale(sign)).Exp() })
+}
+
+func (p *parser) number() float64 {
+	// In 2.*X, the scanner takes the dot for the number's, which means the same for a scalar.
+	x, err := strconv.ParseFloat(p.text, 64)
+	if err != nil {
+		p.fail("%s is not a number that a rule can use", p.text)
+	}
+	p.advance()
+	return x
+}
+
+func (p *parser) operand() formula {
+	switch at := p.at; p.token {
+	case scanner.Int, scanner.Float:
+		x := p.number()
+		return func(s *scope) Expr { return s.Const(x) }
+	case '(':
+		if args := p.arguments(); len(args) == 1 {
+			return args[0]
+		}
+		p.failAt(at, "these brackets hold a list, not one value")
+	case scanner.Ident:
+		name := p.text
+		if p.advance(); p.token == '(' {
+			return p.call(at, name)
+		}
+		return p.name(at, name)
+	}
+	p.fail("expected a value, but found %s", p.found())
+	return nil
+}
+
+func (p *parser) arguments() []formula {
+	p.open++
+	p.advance()
+	args := []formula{p.sum()}
+	for p.accept(',') {
+		args = append(args, p.sum())
+	}
+	p.open--
+	p.expect(')', "an operator or )")
+	return args
+}
+
+var (
+	givenValues = map[string]func(*Net) Expr{
+		"X": (*Net).X, "Y": (*Net).Y, "Yhat": (*Net).Output, "rate": (*Net).Rate, "time": (*Net).Time,
+		"N": func(n *Net) Expr { return n.expr(n.g.Count(n.Items())) },
+	}
+	layerValues = map[string]func(*Net, int) Expr{"W": (*Net).W, "b": (*Net).B, "H": (*Net).Activity, "delta": (*Net).Delta}
+	layerName   = regexp.MustCompile(`^(W|b|H|delta)(\d{1,3})$`)
+)
+
+func (p *parser) name(at scanner.Position, name string) formula {
+	if p.defined[name] != 0 {
+		return func(s *scope) Expr { return s.values[name] }
+	}
+	if given := givenValues[name]; given != nil {
+		return func(s *scope) Expr { return given(s.Net) }
+	}
+	parts := layerName.FindStringSubmatch(name)
+	if parts == nil {
+		if upper := strings.ToUpper(name); reserved.MatchString(upper) {
+			p.failAt(at, "%s is not defined; did you mean %s?", name, upper)
+		}
+		p.failAt(at, "%s is not defined; to make it a parameter, put a line such as %[1]s = 0.1 before this one", name)
+	}
+	layer, _ := strconv.Atoi(parts[2])
+	return func(s *scope) Expr { return layerValues[parts[1]](s.Net, layer) }
+}
+
+// A function is one that equations can call.
+type function struct {
+	arity int
+	apply func(n *Net, args []Expr) Expr
+}
+
+func unary(f func(Expr) Expr) function {
+	return function{1, func(_ *Net, args []Expr) Expr { return f(args[0]) }}
+}
+
+// sized makes a function that returns a matrix with the shape of its argument.
+func sized(f func(n *Net, rows, cols int) Expr) function {
+	return function{1, func(n *Net, args []Expr) Expr { return f(n, args[0].shape().Rows, args[0].shape().Cols) }}
+}
+
+var functions = map[string]function{
+	"tanh": unary(Expr.Tanh), "sigmoid": unary(Expr.Sigmoid), "relu": unary(Expr.ReLU), "step": unary(Expr.Step),
+	"exp": unary(Expr.Exp), "log": unary(Expr.Log), "sqrt": unary(Expr.Sqrt), "abs": unary(Expr.Abs), "sign": unary(Expr.Sign),
+	"sum": unary(Expr.Sum), "mean": unary(Expr.Mean), "norm": unary(Expr.Norm),
+	"rowsums": unary(Expr.RowSums), "colsums": unary(Expr.ColSums), "rowmeans": unary(Expr.RowMeans), "colmeans": unary(Expr.ColMeans),
+	"lower": unary(Expr.Lower), "diagonal": unary(Expr.Diagonal),
+	"zeros": sized((*Net).Zeros), "ones": sized((*Net).Ones), "noise": sized((*Net).Noise),
+	"eye":   sized(func(n *Net, rows, _ int) Expr { return n.Eye(rows) }),
+	"max":   {2, func(_ *Net, args []Expr) Expr { return args[0].Max(args[1]) }},
+	"min":   {2, func(_ *Net, args []Expr) Expr { return args[0].Min(args[1]) }},
+	"ifpos": {3, func(n *Net, args []Expr) Expr { return n.IfPositive(args[0], args[1], args[2]) }},
+	"act":   {1, func(n *Net, args []Expr) Expr { return n.Activate(1, args[0]) }},
+	"slope": {1, func(n *Net, args []Expr) Expr { return n.Gate(1, args[0], n.Ones(args[0].Dims())) }},
+}
+
+func (p *parser) call(at scanner.Position, name string) formula {
+	f, ok := functions[name]
+	if !ok {
+		p.failAt(at, "%s is not a function, and a product needs a *; the functions are %s", name, strings.Join(slices.Sorted(maps.Keys(functions)), ", "))
+	}
+	args := p.arguments()
+	if len(args) != f.arity {
+		p.failAt(at, "%s takes %d, not %d arguments", name, f.arity, len(args))
+	}
+	return func(s *scope) Expr {
+		values := make([]Expr, len(args))
+		for i, arg := range args {
+			values[i] = arg(s)
+		}
+		return f.apply(s.Net, values)
+	}
+}

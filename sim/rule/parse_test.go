@@ -1,0 +1,123 @@
+package rule_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"rulelab/sim"
+	"rulelab/sim/dataset"
+	"rulelab/sim/rule"
+)
+
+var equations = map[string]*rule.Rule{
+	`gamma = 0.5
+	eta = -1e-2 # anti-Hebbian
+	h = W1*X; out = W2*h
+	dW1.error = rate * W2' * (Y - out) * X'
+	dW1.hebb = eta * ifpos(eta, h*X' - rowsums(h.^2) .* W1,
+		h*X' / (1 + rowsums(W1.^2)))
+	dW2 = rate * (Y * (h + gamma*W2'*Y)' -
+		out * (h + gamma*W2'*out)')`: rule.Space(0.5, -0.01),
+
+	"ΔW1 = rate · W2′ · (Y − Yhat) · X′\r\nΔW2 = rate * (Y - Yhat) * H1' // the readout\r\n": rule.Backprop(),
+
+	`state B1 = 0.1 * noise(W2')
+	dW1 = rate * (slope(W1*X) .* (B1 * delta2)) * X'
+	dW2 = rate * delta2 * act(W1*X)'`: rule.FeedbackAlignment(),
+
+	`tau = 2
+	state theta = zeros(b1)
+	next theta = theta + (rowsums(H1.^2)/N - theta) * tau^-1
+	dW1 = rate * (H1 .* (H1 - theta)) * X'
+	dW2 = -rate * Yhat * H1'
+	dW2 += rate * Y * H1'`: rule.BCM(),
+
+	`v = W1*X
+	repeat 7 {
+		v = v + 0.1 * (W2'*(Y - W2*v) - (v - W1*X))
+	}
+	dW1 = rate * (v - W1*X) * X'
+	dW2 = rate * (Y - W2*v) * v'`: rule.PredictiveCoding(7),
+}
+
+func TestEquationsGiveTheNumbersOfTheirGoForm(t *testing.T) {
+	ds, o := dataset.Tree(3).Correlated(0.2), sim.Options{Epochs: 300, Scale: 0.1, Hidden: []int{9}}
+	for text, goForm := range equations {
+		parsed, err := rule.Parse("parsed", text)
+		if err != nil {
+			t.Fatal(goForm, err)
+		}
+		if got, want := train(t, ds, parsed, o), train(t, ds, goForm, o); want.Diverged || !floats.EqualApprox(flatten(got.Weights...), flatten(want.Weights...), 1e-12) {
+			t.Errorf("%v differs from %v", got, want)
+		}
+	}
+}
+
+func TestOperatorsBindAsInMathematics(t *testing.T) {
+	for text, want := range map[string]float64{
+		"-2^2": -4, "2*3^2": 18, "8/4/2": 1, "1-2-3": -4, "2^-1": 0.5, "2^(1+2)": 8, "(-2)^3": -8, "9^0.5": 3, "4^1.5": 8, "2.*3": 6,
+		"sum(X)": 2, "mean(Y)": 4.0 / 6, "norm(Y)": 2, "sum(lower(ones(X)))": 3, "sum(diagonal(Y'*Y))": 4, "sum(eye(Y))": 3,
+		"sign(-3) + sign(0) + step(2) + relu(-1) + abs(-5)": 5, "max(1, 2) - min(1, 2) + time": 1, "sum(colmeans(Y)) * log(exp(3))": 4,
+	} {
+		r, err := rule.Parse("", "state s = "+text+"\ndW1 = W1")
+		if err != nil {
+			t.Fatal(text, err)
+		}
+		if got := train(t, dataset.Tree(1), r, sim.Options{Epochs: 1}).State["s"].At(0, 0); !floats.EqualApprox([]float64{got}, []float64{want}, 1e-14) {
+			t.Errorf("%s is %g, want %g", text, got, want)
+		}
+	}
+}
+
+func TestMistakesInEquationsAreLocated(t *testing.T) {
+	for text, want := range map[string]string{
+		"γ = 1\ndW1 = γ * eta":      "line 2, column 11: eta is not defined",
+		"dW1 = w1":                  "did you mean W1?",
+		"dW1 = rate W1":             "column 12: expected an operator",
+		"dW1 = rate (W1)":           "rate is not a function",
+		"dW1 = (W1":                 "expected an operator or )",
+		"W1 = W1 + 1":               "cannot be assigned",
+		"h = X":                     "no line changes a weight",
+		"dW1 = W1\ndW1 = W1":        "line 2, column 1: this change is given more than once",
+		"next v = W1":               "v is not a state",
+		"dW1 = max(W1)":             "max takes 2, not 1",
+		"dW1 = W1.^2^3":             "needs brackets",
+		"repeat 9999999 {}":         "repeat needs a whole number",
+		"\n\ndW1 = W2 * X":          "line 3 of its equations, dW1 = W2 * X: Mul: cannot multiply 15×32 by 8×8",
+		"dW1 = W1^2":                ".^ raises each element",
+		"dW1 = W1 / (X*X')":         "./ divides element by element",
+		"dW2 = W2'":                 "is 32×15, but W2 is 15×32; is a transpose missing?",
+		"dW3 = W1":                  "this network has 2",
+		strings.Repeat("(", 10_000): "expected a name",
+	} {
+		r, err := rule.Parse("mine", text)
+		if err == nil {
+			_, err = sim.Prepare(dataset.Tree(3), r, sim.Options{})
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.30q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for text := range equations {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		r, err := rule.Parse("fuzzed", text)
+		if err != nil {
+			if syntax, ok := errors.AsType[*rule.SyntaxError](err); !ok || syntax.Line > strings.Count(text, "\n")+1 {
+				t.Fatalf("the error has no place in the text: %v", err)
+			}
+			return
+		}
+		_, _ = r.LaTeX()
+		if run, err := sim.Train(dataset.Tree(1), r, sim.Options{Epochs: 2, Hidden: []int{5}, Scale: 0.1}); err == nil && len(run.Loss) == 0 {
+			t.Fatal("the run has no records")
+		}
+	})
+}

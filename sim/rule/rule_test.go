@@ -1,0 +1,110 @@
+package rule_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim"
+	"rulelab/sim/dataset"
+	"rulelab/sim/rule"
+)
+
+func TestMistakesAreNamed(t *testing.T) {
+	var kept rule.Expr
+	keeper := rule.New("keeper", func(n *rule.Net) { kept = n.W(1); n.Learn(1, "", kept) })
+	train(t, dataset.Tree(1), keeper, sim.Options{Epochs: 1})
+	for want, define := range map[string]func(*rule.Net){
+		"Mul: cannot multiply 32×8 by 15×32":            func(n *rule.Net) { n.W(1).Mul(n.W(2)) },
+		"Add: the shapes 32×8 and 8×32 do not match; i": func(n *rule.Net) { n.W(1).Add(n.W(1).T()) },
+		`the term "hebb" is 8×8, but W1 is 32×8`:        func(n *rule.Net) { n.Learn(1, "hebb", n.X()) },
+		"W(0): layers count from 1":                     func(n *rule.Net) { n.W(0) },
+		"never calls Learn":                             func(*rule.Net) {},
+		"never assigned":                                func(n *rule.Net) { n.X().Add(rule.Expr{}) },
+		"kept from another call":                        func(n *rule.Net) { n.Learn(1, "", kept) },
+		`"eta" is both 0 and 0.1`:                       func(n *rule.Net) { n.Include(rule.Sum(rule.Space(0, 0), rule.Space(0, 0.1))) },
+		`no parameter "gama"; the rule has ["eta" "gam`: func(n *rule.Net) { n.Include(rule.Hebbian().With("gama", 1)) },
+		"State returned":                                func(n *rule.Net) { n.Next(n.X(), n.X()) },
+		"cannot be 0×3":                                 func(n *rule.Net) { n.Zeros(0, 3) },
+		"loops never end": func(n *rule.Net) {
+			for x := n.X(); ; {
+				x = x.Tanh()
+			}
+		},
+	} {
+		if _, err := sim.Prepare(dataset.Tree(3), rule.New("mine", define), sim.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	if _, err := sim.Prepare(dataset.Tree(3), keeper, sim.Options{Bias: true}); err == nil || !strings.Contains(err.Error(), "LearnBias") {
+		t.Errorf("biases that never learn: got %v", err)
+	}
+}
+
+func TestASumAppliesBothRules(t *testing.T) {
+	o := sim.Options{Epochs: 100, Scale: 0.1}
+	got := train(t, dataset.Tree(2), rule.Sum(rule.Backprop(), rule.GradientDescent()), o)
+	o.Rate = 0.01
+	if want := train(t, dataset.Tree(2), rule.Backprop(), o); !floats.EqualApprox(flatten(got.Weights...), flatten(want.Weights...), 1e-12) {
+		t.Error("two rules at one rate differ from one at twice the rate")
+	}
+}
+
+func TestSchedulesAndVariablesAreReadWhenTrainingStarts(t *testing.T) {
+	var gain float64
+	clock := rule.New("clock", func(n *rule.Net) { n.Learn(1, "tick", n.Ones(3, 2).Mul(n.Time()).Scale(gain)) })
+	for gain = 1; gain < 3; gain++ {
+		run := train(t, dataset.Tree(1), clock, sim.Options{Epochs: 101, Start: []*mat.Dense{mat.NewDense(3, 2, nil)}})
+		if got := run.Weights[0].At(2, 1); got != gain*5050 {
+			t.Errorf("got %g, want %g", got, gain*5050)
+		}
+	}
+}
+
+func TestTermsKnowWhetherTheyAreSupervised(t *testing.T) {
+	r, _ := rule.Parse("", "state v = zeros(W1)\nnext v = W2'*Y*X'\ndW1.a = v\ndW1.b = H1*X'")
+	if terms := train(t, dataset.Tree(1), r, sim.Options{Epochs: 1}).Terms; !terms[0].Supervised || terms[1].Supervised {
+		t.Error(terms)
+	}
+}
+
+func TestNamesStayTextInLaTeX(t *testing.T) {
+	const name = `$$}\href{x}<b>%`
+	tex, err := rule.New(name, func(n *rule.Net) {
+		n.Learn(1, name, n.Param(name, 1).Mul(n.State(name, n.W(1))).Named(name))
+		n.Learn(1, "other", n.W(1))
+	}).LaTeX()
+	if err != nil || strings.ContainsAny(tex, "$<") || strings.Contains(tex, `\href`) || strings.Count(tex, "%") != strings.Count(tex, `\%`) {
+		t.Error(tex, err)
+	}
+}
+
+func ExampleNew() {
+	delta := rule.New("gradient descent", func(n *rule.Net) {
+		h := n.W(1).Mul(n.X())
+		miss := n.Y().Sub(n.W(2).Mul(h))
+		n.Learn(1, "error", n.Rate().Mul(n.W(2).T().Mul(miss).Mul(n.X().T())))
+		n.Learn(2, "error", n.Rate().Mul(miss.Mul(h.T())))
+	})
+	run, err := sim.Train(dataset.Tree(3), delta, sim.Options{})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Printf("the loss falls from %.0f to %.6f\n", run.Loss[0], run.Loss[len(run.Loss)-1])
+	// Output: the loss falls from 32 to 0.000000
+}
+
+func ExampleRule_LaTeX() {
+	r, _ := rule.Parse("Hebb", "eta = 0.01\ndW1 = eta * (W1*X*X' - W1)")
+	tex, _ := r.LaTeX()
+	fmt.Println(tex)
+	// Output:
+	// \begin{aligned}
+	// H_{1} &= W_{1}\,X \\
+	// \Delta W_{1} &= {\eta}\,\left(H_{1}\,X^{\top} - W_{1}\right) \\
+	// &\text{with } {\eta} = 0.01
+	// \end{aligned}
+}
