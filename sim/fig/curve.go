@@ -99,7 +99,7 @@ func drawLabel(c draw.Canvas, at vg.Point, text string, taken []vg.Rectangle) []
 	for _, side := range []vg.Point{{X: 1}, {Y: 1}, {Y: -1}, {X: -1}, {X: 0.8, Y: 0.8}, {X: 0.8, Y: -0.8}, {X: -0.8, Y: 0.8}, {X: -0.8, Y: -0.8}} {
 		centre := at.Add(vg.Point{X: side.X * out.X * (half.X + 4.5), Y: side.Y * out.Y * (half.Y + 3.5)})
 		low, high := centre.Sub(half), centre.Add(half)
-		inside := draw.Crop(c, -1, 5, -1, 3)
+		inside := draw.Crop(c, 1.5, 5, 1, 3)
 		if inside.Contains(low) && inside.Contains(high) && !slices.ContainsFunc(taken, func(r vg.Rectangle) bool { return touches(low, high, r) }) {
 			c.SetColor(faded(color.White, 0.7))
 			c.Fill(vg.Rectangle{Min: low.Sub(vg.Point{X: 1}), Max: high.Add(vg.Point{X: 1})}.Path())

@@ -27,9 +27,9 @@ var cellStates = [...]struct {
 	name  string
 	color color.NRGBA
 }{
-	cellUndefined: {"undefined", rgb(0xc4c4c4)},
-	cellDiverged:  {"diverged", rgb(0x111111)},
-	cellPending:   {"not yet run", rgb(0xf3efe6)},
+	cellUndefined: {"undefined", rgb(0xd4d4d4)},
+	cellDiverged:  {"diverged", rgb(0x737373)},
+	cellPending:   {"not yet run", rgb(0xfbf5e6)},
 }
 
 // heat draws a table of values as coloured cells, centred on whole coordinates.
@@ -309,7 +309,12 @@ func (h *heat) covers(*plot.Plot, vg.Rectangle) bool { return true }
 
 // key explains the colours that are not on the colour bar.
 func (h *heat) key() legend {
-	key := slices.Clone(h.classes)
+	var key legend
+	for class, e := range h.classes {
+		if slices.Contains(h.values, float64(class)) {
+			key = append(key, e)
+		}
+	}
 	for state := cellUndefined; state <= cellPending; state++ {
 		if slices.Contains(h.states, state) {
 			key = append(key, entry{cellStates[state].name, swatch{cellStates[state].color}})

@@ -29,8 +29,12 @@ type entry struct {
 type swatch struct{ color color.Color }
 
 func (s swatch) Thumbnail(c *draw.Canvas) {
+	box := draw.Crop(*c, 2, -2, 1.5, -1.5).Rectangle
 	c.SetColor(s.color)
-	c.Fill(draw.Crop(*c, 2, -2, 1.5, -1.5).Rectangle.Path())
+	c.Fill(box.Path())
+	if color.GrayModel.Convert(s.color).(color.Gray).Y > 235 {
+		outline(*c, box)
+	}
 }
 
 func (e entry) width() vg.Length { return iconWidth + iconGap + smallStyle.Width(shorten(e.name)) }

@@ -54,7 +54,8 @@ func Accuracy(run *sim.Run) float64 { return 1 - Loss(run)/math.Pow(mat.Norm(run
 type Card struct {
 	Data      string
 	Seeds     int
-	Rules     []string // the rule asked about, then the named ones
+	Rules     []string           // the rule asked about, then the named ones
+	Params    map[string]float64 // of the rule asked about
 	Hallmarks []Hallmark
 	Scores    [][]Score // rule × hallmark
 	Diverged  []int     // for each rule, how many seeds diverged
@@ -119,7 +120,7 @@ func Report(ds *dataset.Set, r *rule.Rule, o sim.Options) (*Card, error) {
 	if err != nil {
 		return nil, err
 	}
-	card := &Card{Data: ds.Name, Seeds: reportSeeds, Rules: []string{r.Name()}, Hallmarks: hallmarks(len(levelsOf(modes)))}
+	card := &Card{Data: ds.Name, Seeds: reportSeeds, Rules: []string{r.Name()}, Params: own.Params(), Hallmarks: hallmarks(len(levelsOf(modes)))}
 	setups := []*sim.Setup{own}
 	for _, named := range rule.Named() {
 		setup, err := sim.Prepare(ds, named, o)

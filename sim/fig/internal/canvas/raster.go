@@ -66,8 +66,8 @@ func (c *raster) Stroke(p vg.Path) {
 	}
 	// The rasteriser's time grows with the square of the crossings in a row of pixels, so a
 	// long polyline goes in pieces, which overlap by a segment to keep their joins.
-	const piece = 64
-	divisible := !c.dashed && !slices.ContainsFunc(p, func(part vg.PathComp) bool { return part.Type != vg.MoveComp && part.Type != vg.LineComp })
+	const piece, long = 64, 500
+	divisible := len(p) > long && !c.dashed && !slices.ContainsFunc(p, func(part vg.PathComp) bool { return part.Type != vg.MoveComp && part.Type != vg.LineComp })
 	for divisible && len(p) > piece+2 {
 		c.Canvas.Stroke(p[:piece+2])
 		p = p[piece:]

@@ -1,0 +1,101 @@
+package fig
+
+import (
+	"fmt"
+	"image/color"
+	"slices"
+
+	"gonum.org/v1/plot"
+
+	"rulelab/sim"
+)
+
+func itemColor(i, n int) color.Color {
+	if n > 8 {
+		return Shade(i, n)
+	}
+	return Color(i)
+}
+
+// across makes a panel for each run.
+func across(runs []*sim.Run, draw func(*sim.Run) *Figure) []*Figure {
+	row := make([]*Figure, len(runs))
+	for i, run := range runs {
+		row[i] = draw(run)
+	}
+	return row
+}
+
+// titled heads each panel with its run's label.
+func titled(runs []*sim.Run, row []*Figure) []*Figure {
+	for i, label := range labels(runs) {
+		row[i].Title(label)
+	}
+	return row
+}
+
+// shareY gives a row of panels one vertical axis, labelled at the left only.
+func shareY(row []*Figure) []*Figure {
+	whole, shared := Row(row...), axisData{span: emptySpan()}
+	for _, p := range whole.panels() {
+		shared.add(p.y.low, p.y.least, p.y.top())
+		shared.pad = p.y.pad
+	}
+	whole.each(func(p *panel) { p.y = shared })
+	for _, p := range Row(row[1:]...).panels() {
+		p.plot.Y.Label.Text, p.y.unlabelled = "", true
+	}
+	return row
+}
+
+// Dynamics draws each run's levels above its loss, as in Fig. 2d of Cao, Summerfield and Saxe.
+func Dynamics(runs ...*sim.Run) *Figure {
+	return from(runs, func() *Figure {
+		levels := shareY(titled(runs, across(runs, Levels)))
+		Row(levels...).XLabel("").SharedLegend()
+		losses := shareY(across(runs, func(r *sim.Run) *Figure { return Loss(r).NoLegend() }))
+		return Panels(len(runs), slices.Concat(levels, losses)...).PanelSize(min(2.6, max(1.2, 7.5/float64(len(runs)))), 1.25)
+	})
+}
+
+// Compare draws a column for each run, with its loss, its final hidden similarity and the
+// paths of its items in a plane, as in Figs. 3 and 4 of Cao, Summerfield and Saxe.
+func Compare(runs ...*sim.Run) *Figure {
+	return from(runs, func() *Figure {
+		losses := shareY(titled(runs, across(runs, func(r *sim.Run) *Figure { return Loss(r).NoLegend() })))
+		similarities := across(runs, Similarity)
+		paths := across(runs, func(r *sim.Run) *Figure { return mds(r, false).NoAxes().XLabel("").YLabel("").SharedLegend() })
+		side := min(1.7, max(1, 7/float64(len(runs))))
+		f := Panels(len(runs), slices.Concat(losses, similarities, paths)...).PanelSize(side, side)
+		if f.Err() != nil {
+			return f
+		}
+		Row(losses...).PanelSize(side, 0.75*side)
+		for i, s := range similarities {
+			s.panel.heat.noBar = i < len(runs)-1
+			if i > 0 && slices.Equal(runs[i].Data.Items, runs[0].Data.Items) {
+				s.panel.plot.Y.Tick.Marker = plot.ConstantTicks(nil)
+			}
+		}
+		losses[0].Letter("a")
+		similarities[0].Letter("b")
+		paths[0].Letter("c").YLabel("Hidden activity (MDS)")
+		return f
+	})
+}
+
+// Generalisation draws a row for each run, as in Fig. 5 of Cao, Summerfield and Saxe: how a new property
+// of the named item would extend to the others, and the similarity of the outputs after
+// every item has been given 10 new properties at an epoch.
+func Generalisation(item string, epoch int, runs ...*sim.Run) *Figure {
+	return from(runs, func() *Figure {
+		var panels []*Figure
+		for i, label := range labels(runs) {
+			run := runs[i]
+			panels = append(panels,
+				OneShot(run, item).VLine(float64(min(epoch, run.Last().Epoch))).Title(label).Letter(letterName(i)).PanelSize(3, 1.6).SharedLegend(),
+				OneShotSimilarity(run, epoch, 10).Title(fmt.Sprint("New properties at epoch ", run.At(epoch).Epoch)).PanelSize(1.6, 1.6))
+		}
+		return Panels(2, panels...)
+	})
+}

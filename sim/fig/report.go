@@ -1,0 +1,118 @@
+package fig
+
+import (
+	"fmt"
+	"image/color"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"rulelab/sim/metric"
+)
+
+const (
+	cardColumn vg.Length = 68
+	cardRow    vg.Length = 27
+	cardNames  vg.Length = 122
+	cardHead   vg.Length = 36
+)
+
+// Report draws a report card as a table, with a column for each rule. Each cell
+// says whether the rule shows a hallmark, above its measure's mean and SD over the seeds.
+func Report(card *metric.Card) *Figure {
+	if card == nil || len(card.Rules) == 0 {
+		return failed("Report needs a card from metric.Report")
+	}
+	table := cardTable{heads: make([]string, len(card.Rules)), hallmarks: append([]metric.Hallmark(nil), card.Hallmarks...)}
+	for i, scores := range card.Scores {
+		table.heads[i] = wrap(shorten(card.Rules[i]), strongStyle, cardColumn-4)
+		for _, score := range scores {
+			cell := cardCell{verdict: score.Verdict(), detail: minus(score.String()), fill: rgb(0xeeeeee), ink: ink}
+			if card.Diverged[i] > 0 && score.String() == "undefined" {
+				cell.detail = "diverged"
+			}
+			if score.Passed == len(score.Values) {
+				cell.fill, cell.ink = Color(0), color.White
+			} else if score.Passed > 0 {
+				cell.fill = rgb(0xbfdcee)
+			}
+			table.cells = append(table.cells, cell)
+		}
+	}
+	f := newPanel().NoAxes()
+	notes := []string{fmt.Sprintf("Mean ± SD over %d seeds", card.Seeds)}
+	if card.Data != "" {
+		notes[0] += "; data: " + shorten(card.Data)
+	}
+	f.panel.area = vg.Point{X: cardNames + cardColumn*vg.Length(len(card.Rules)), Y: cardHead + cardRow*vg.Length(len(card.Hallmarks))}
+	for i, n := range card.Diverged {
+		if n > 0 {
+			notes = append(notes, fmt.Sprintf("%s diverged from %d of them", card.Rules[i], n))
+		}
+	}
+	notes = append(notes, card.Notes...)
+	for i, note := range notes {
+		notes[i] = wrap(note, smallStyle, f.panel.area.X)
+	}
+	f.panel.plot.X.Label.TextStyle.Font = smallStyle.Font
+	f.panel.plot.Add(table)
+	return f.XLabel(strings.Join(notes, "\n")).Title("Report card: " + describe(shorten(card.Rules[0]), card.Params))
+}
+
+// wrap breaks text into lines at spaces.
+func wrap(s string, style text.Style, width vg.Length) string {
+	var lines []string
+	for _, word := range strings.Fields(s) {
+		if n := len(lines) - 1; n >= 0 && style.Width(lines[n]+" "+word) <= width {
+			lines[n] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+type cardTable struct {
+	heads     []string
+	hallmarks []metric.Hallmark
+	cells     []cardCell // by columns
+}
+
+type cardCell struct {
+	verdict, detail string
+	fill, ink       color.Color
+}
+
+func (t cardTable) Plot(c draw.Canvas, _ *plot.Plot) {
+	const apart = 6 // between the rule asked about and the others
+	width := (c.Size().X - cardNames - apart) / vg.Length(len(t.heads))
+	height := (c.Size().Y - cardHead) / vg.Length(len(t.hallmarks))
+	twoLines := func(at vg.Point, align draw.XAlignment, upper, lower text.Style, first, second string) {
+		write(c, upper, at.Add(vg.Point{Y: 5}), align, draw.YCenter, first)
+		write(c, lower, at.Sub(vg.Point{Y: 5}), align, draw.YCenter, second)
+	}
+	middle := func(row int) vg.Length { return c.Max.Y - cardHead - height*(vg.Length(row)+0.5) }
+	quiet := smallStyle
+	quiet.Color = rgb(0x666666)
+	for row, h := range t.hallmarks {
+		twoLines(vg.Point{X: c.Min.X, Y: middle(row)}, draw.XLeft, labelStyle, quiet, h.Name, h.Test())
+	}
+	for column, head := range t.heads {
+		x, style := c.Min.X+cardNames+width*(vg.Length(column)+0.5), strongStyle
+		if column > 0 {
+			x, style = x+apart, smallStyle
+		}
+		write(c, style, vg.Point{X: x, Y: c.Max.Y - cardHead + 2}, draw.XCenter, draw.YBottom, head)
+		for row := range t.hallmarks {
+			cell, at, half := t.cells[column*len(t.hallmarks)+row], vg.Point{X: x, Y: middle(row)}, vg.Point{X: width/2 - 1, Y: height/2 - 1}
+			c.SetColor(cell.fill)
+			c.Fill(vg.Rectangle{Min: at.Sub(half), Max: at.Add(half)}.Path())
+			upper, lower := strongStyle, smallStyle
+			upper.Color, lower.Color = cell.ink, cell.ink
+			twoLines(at, draw.XCenter, upper, lower, cell.verdict, cell.detail)
+		}
+	}
+}

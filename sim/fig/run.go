@@ -1,0 +1,202 @@
+package fig
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"rulelab/sim"
+	"rulelab/sim/metric"
+)
+
+// from builds a figure of some runs.
+func from(runs []*sim.Run, build func() *Figure) *Figure {
+	if len(runs) == 0 || slices.ContainsFunc(runs, func(r *sim.Run) bool { return r == nil || len(r.Epochs) == 0 }) {
+		return failed("the figure needs at least one run, and no run may be nil or empty")
+	}
+	return guarded(build)
+}
+
+// guarded keeps a panic, which is how metrics report misuse, as the figure's mistake.
+func guarded(build func() *Figure) (f *Figure) {
+	f = &Figure{}
+	defer catch(&f.err)
+	return build()
+}
+
+func fromOne(run *sim.Run, build func() *Figure) *Figure { return from([]*sim.Run{run}, build) }
+
+// Run is a run's summary: its loss, the strength of each level, and the similarity of its hidden activity.
+func Run(run *sim.Run) *Figure {
+	return fromOne(run, func() *Figure {
+		panels := []*Figure{Loss(run).NoLegend().PanelSize(2.2, 1.6)}
+		if len(metric.Onsets(run)) > 0 {
+			panels = append(panels, Levels(run).PanelSize(2.2, 1.6))
+		}
+		similarity := Similarity(run)
+		if run.Diverged {
+			similarity = SimilarityAt(run, run.Last().Epoch)
+		}
+		return Row(append(panels, similarity.PanelSize(1.6, 1.6))...).Title(describe(run.Rule, run.Params) + fate(run))
+	})
+}
+
+// perRun draws one series for each run over its epochs, with a legend if there are several.
+func perRun(runs []*sim.Run, label string, series func(*sim.Run) Series) *Figure {
+	return from(runs, func() *Figure {
+		all := make([]Series, len(runs))
+		for i, name := range labels(runs) {
+			all[i] = series(runs[i])
+			if len(runs) > 1 || runs[i].Diverged {
+				all[i].Name = name
+			}
+		}
+		return Lines(all...).XLabel("Epoch").YLabel(label)
+	})
+}
+
+func epochs(run *sim.Run) []float64 {
+	values := make([]float64, len(run.Epochs))
+	for i, epoch := range run.Epochs {
+		values[i] = float64(epoch)
+	}
+	return values
+}
+
+// Loss draws the summed squared error of each run. Where a run blows up, its line leaves the top of the panel.
+func Loss(runs ...*sim.Run) *Figure {
+	f := perRun(runs, "Loss", func(run *sim.Run) Series { return Series{X: epochs(run), Y: run.Loss} })
+	return f.each(func(p *panel) {
+		var top float64
+		for _, run := range runs {
+			if run.Diverged {
+				top = max(top, min(floats.Max(run.Loss), 3*run.Loss[0]))
+				p.x.add(float64(run.DivergedAt))
+			} else {
+				top = max(top, floats.Max(run.Loss))
+			}
+		}
+		p.y.add(0)
+		p.y.ceiling = top
+	})
+}
+
+// Levels draws the strength of each level of the data as the run learns it, with a ring at its onset.
+func Levels(run *sim.Run) *Figure {
+	return fromOne(run, func() *Figure {
+		levels := metric.Levels(run)
+		if len(levels) == 0 {
+			return failed("the data have no levels, since Y Xᵀ is zero")
+		}
+		const mostNamed, mostDrawn = 8, 64
+		levels = levels[:min(len(levels), mostDrawn)]
+		f, x := newPanel().XLabel("Epoch").YLabel("Level strength"), epochs(run)
+		if all := len(metric.Onsets(run)); all > mostDrawn {
+			f.YLabel(fmt.Sprintf("Strength of first %d levels", mostDrawn))
+		}
+		for i, l := range levels {
+			s := Series{X: x, Y: l.Strength, Color: Shade(i, len(levels))}
+			if len(levels) <= mostNamed || i == 0 || i == len(levels)-1 {
+				s.Name = fmt.Sprint("level ", i+1)
+			}
+			f.panel.addCurve(s)
+		}
+		for i, l := range levels {
+			if at := slices.Index(x, l.Onset); at >= 0 && len(levels) <= 2*mostNamed {
+				f.panel.addCurve(Series{X: x[at : at+1], Y: l.Strength[at : at+1], Color: Shade(i, len(levels)), Style: Rings, Width: 2.1})
+			}
+		}
+		return f.each(func(p *panel) {
+			p.y.add(0, levels[0].Singular)
+			if run.Diverged {
+				p.y.ceiling, p.y.low = 2*levels[0].Singular, max(p.y.low, -levels[0].Singular)
+			}
+		})
+	})
+}
+
+// Theory draws [Levels] with the closed form for gradient descent, metric.Theory, dashed over it.
+func Theory(run *sim.Run) *Figure {
+	return fromOne(run, func() *Figure {
+		predicted, err := metric.Theory(run)
+		if err != nil {
+			return &Figure{err: err}
+		}
+		f, name := Levels(run), "closed form"
+		for _, l := range predicted {
+			f.Add(Series{Name: name, X: epochs(run), Y: l.Strength, Color: Color(1), Style: Dashed, Width: 1})
+			name = ""
+		}
+		return f
+	})
+}
+
+// Curves draws measures over the course of a run, such as those from metric.Over.
+func Curves(curves ...metric.Curve) *Figure {
+	series := make([]Series, len(curves))
+	for i, c := range curves {
+		series[i] = Series{Name: c.Name, X: c.Epochs, Y: c.Values}
+	}
+	f := Lines(series...).XLabel("Epoch")
+	if len(curves) == 1 {
+		f.NoLegend().YLabel(sentence(curves[0].Name))
+	}
+	return f
+}
+
+func curveSeries(c metric.Curve) Series { return Series{X: c.Epochs, Y: c.Values} }
+
+// Illusion draws the output for a feature that an item does not have, whose integral is metric.Illusion.
+// The pair is the first run's metric.IllusoryPair.
+func Illusion(runs ...*sim.Run) *Figure {
+	return from(runs, func() *Figure {
+		item, feature := metric.IllusoryPair(runs[0])
+		if item == "" {
+			return failed("no target is zero, so no correlation is illusory")
+		}
+		return perRun(runs, "Output (target 0)", func(run *sim.Run) Series { return curveSeries(metric.Output(run, item, feature)) }).
+			HLine(0).Title(fmt.Sprintf("“%s” for %s", shorten(feature), shorten(item)))
+	})
+}
+
+// Coupling draws metric.Coupling for each run.
+func Coupling(runs ...*sim.Run) *Figure {
+	return perRun(runs, "Coupling between levels", func(run *sim.Run) Series { return curveSeries(metric.Coupling(run)) })
+}
+
+// WeightNorms draws the norm of each layer's weights.
+func WeightNorms(run *sim.Run) *Figure {
+	return fromOne(run, func() *Figure { return Curves(metric.WeightNorms(run)...).YLabel("Weight norm") })
+}
+
+// Angles draws each layer's angle to steepest descent. Below the line at 90°, updates lower the loss.
+func Angles(run *sim.Run) *Figure {
+	return fromOne(run, func() *Figure {
+		return Curves(metric.Angles(run)...).YLabel("Angle to the gradient (°)").HLine(90).YRange(-3, math.NaN())
+	})
+}
+
+// SignalToNoise draws the signal-to-noise ratio of each layer's updates.
+func SignalToNoise(run *sim.Run) *Figure {
+	return fromOne(run, func() *Figure {
+		curves := metric.SignalToNoise(run)
+		f := Curves(curves...).YLabel("Signal-to-noise ratio")
+		if !slices.ContainsFunc(curves, func(c metric.Curve) bool { return slices.ContainsFunc(c.Values, finite) }) {
+			f.Title("The updates have no noise")
+		}
+		return f
+	})
+}
+
+// Terms draws the size of each of the rule's terms for the first layer, whose integrals make metric.ErrorShare.
+func Terms(run *sim.Run) *Figure {
+	return fromOne(run, func() *Figure {
+		var series []Series
+		for _, term := range run.Terms {
+			series = append(series, Series{Name: term.Name, X: epochs(run), Y: term.Norm})
+		}
+		return Lines(series...).XLabel("Epoch").YLabel("‖ΔW₁‖")
+	})
+}
