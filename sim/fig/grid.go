@@ -1,0 +1,345 @@
+package fig
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/sweep"
+)
+
+// Grid draws a sweep's metrics, or the named ones: as maps over two axes, as lines with
+// a band of one SD over one axis, or seed by seed over none. Further axes give a
+// row of maps for each of up to six of their values. Diverged, undefined and unfinished points
+// are marked apart. Fig. 2a to 2c of Cao, Summerfield and Saxe are Grid(g, "lag", "stages", "illusion"),
+// and Fig. 6 is Grid(g, "error share").
+func Grid(g *sweep.Result, metrics ...string) *Figure {
+	return fromGrid(g, metrics, func(v *gridView, metrics []string) *Figure {
+		var layers []gridLayer
+		for _, name := range metrics {
+			layer := gridLayer{title: sentence(name), values: v.sorted(g.Metric(name)), style: func(p *panel) { styleMetric(p, name) }}
+			if len(v.axes) < 2 {
+				layer.spread = v.sorted(g.Spread(name))
+			}
+			if len(v.axes) == 0 {
+				layer.values, layer.spread = nil, nil
+				for _, m := range g.PerSeed(name) {
+					layer.values = append(layer.values, m.At(0, 0))
+				}
+			}
+			layers = append(layers, layer)
+		}
+		return v.draw(layers)
+	})
+}
+
+// Spread is like [Grid], for the standard deviation of each metric over the seeds.
+func Spread(g *sweep.Result, metrics ...string) *Figure {
+	return fromGrid(g, metrics, func(v *gridView, metrics []string) *Figure {
+		if len(g.Seeds) < 2 || len(v.axes) == 0 {
+			return failed("Spread needs a sweep with several points and several seeds; see sweep.Options.Seeds")
+		}
+		var layers []gridLayer
+		for _, name := range metrics {
+			layers = append(layers, gridLayer{title: "SD of " + name, values: v.sorted(g.Spread(name)), style: func(p *panel) { styleMetric(p, "") }})
+		}
+		return v.draw(layers)
+	})
+}
+
+// Region draws where each signature holds and, if there are several, where they all do.
+func Region(r *sweep.Region) *Figure {
+	if r == nil {
+		return failed("Region needs a region from Feasible")
+	}
+	return fromGrid(r.Grid, nil, func(v *gridView, _ []string) *Figure {
+		classes := legend{{"ruled out", swatch{rgb(0xffffff)}}, {"shows the signature", swatch{rgb(0x9ecae1)}}, {"feasible", swatch{Color(0)}}}
+		layer := func(title string, mask *mat.Dense, class float64) gridLayer {
+			values := v.sorted(mask)
+			for i := range values {
+				values[i] *= class
+			}
+			return gridLayer{title: minus(title), values: values, cells: true, style: func(p *panel) { p.heat.classes, p.heat.noBar = classes, true }}
+		}
+		var layers []gridLayer
+		if len(r.Signatures) == 1 {
+			return v.draw([]gridLayer{layer(r.Signatures[0].String(), r.Mask, 2)})
+		}
+		for _, s := range r.Signatures {
+			alone, err := r.Grid.Feasible(s)
+			if err != nil {
+				return &Figure{err: err}
+			}
+			layers = append(layers, layer(s.String(), alone.Mask, 1))
+		}
+		return v.draw(append(layers, layer(fmt.Sprintf("All: %d of %d points", len(r.Points), len(v.order)), r.Mask, 2)))
+	})
+}
+
+func fromGrid(g *sweep.Result, metrics []string, build func(*gridView, []string) *Figure) *Figure {
+	if g == nil || len(g.Seeds) == 0 {
+		return failed("the figure needs the result of a sweep")
+	}
+	if len(metrics) == 0 {
+		metrics = g.Names()
+	}
+	return guarded(func() *Figure { return build(newGridView(g), metrics) })
+}
+
+// A gridView is a sweep with each axis sorted, and those with one value set aside.
+type gridView struct {
+	*sweep.Result
+	axes   []sweep.Axis
+	fixed  map[string]float64
+	order  []int // the sweep's index of each of our points
+	states []cellState
+}
+
+// A gridLayer is one quantity over a view's points.
+type gridLayer struct {
+	title          string
+	values, spread []float64
+	cells          bool // drawn as cells even over one axis
+	style          func(*panel)
+}
+
+func newGridView(g *sweep.Result) *gridView {
+	v := &gridView{Result: g, fixed: map[string]float64{}, order: []int{0}}
+	maps.Copy(v.fixed, g.Fixed)
+	for _, a := range g.Axes {
+		ranks := make([]int, len(a.Values))
+		for i := range ranks {
+			ranks[i] = i
+		}
+		slices.SortFunc(ranks, func(i, j int) int { return cmp.Compare(a.Values[i], a.Values[j]) })
+		var order []int
+		for _, outer := range v.order {
+			for _, i := range ranks {
+				order = append(order, outer*len(ranks)+i)
+			}
+		}
+		if v.order = order; len(ranks) == 1 {
+			v.fixed[a.Name] = a.Values[0]
+		} else {
+			v.axes = append(v.axes, sweep.Over(a.Name, slices.Sorted(slices.Values(a.Values))...))
+		}
+	}
+	v.states = make([]cellState, len(v.order))
+	done := v.sorted(g.Done())
+	for i, share := range v.sorted(g.Diverged()) {
+		if share > 0 {
+			v.states[i] = cellDiverged
+		} else if done[i] == 0 {
+			v.states[i] = cellPending
+		}
+	}
+	return v
+}
+
+func (v *gridView) sorted(m *mat.Dense) []float64 {
+	_, columns := m.Dims()
+	values := make([]float64, len(v.order))
+	for i, at := range v.order {
+		values[i] = m.At(at/columns, at%columns)
+	}
+	return values
+}
+
+func (v *gridView) heading() string {
+	parts := []string{v.Rule}
+	for _, name := range parameterNames(v.fixed) {
+		parts = append(parts, setting(name, v.fixed[name]))
+	}
+	if len(v.Seeds) > 1 {
+		parts = append(parts, fmt.Sprint(len(v.Seeds), " seeds"))
+	}
+	if done, total := v.Progress(); done < total {
+		parts = append(parts, fmt.Sprintf("%d of %d runs", done, total))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (v *gridView) draw(layers []gridLayer) *Figure {
+	if len(v.axes) >= 2 {
+		return v.drawPlanes(layers)
+	}
+	var panels []*Figure
+	for _, layer := range layers {
+		switch {
+		case layer.cells:
+			panels = append(panels, v.strip(layer))
+		case len(v.axes) == 1:
+			panels = append(panels, v.line(layer))
+		default:
+			seeds := make([]string, len(v.Seeds))
+			for i, seed := range v.Seeds {
+				seeds[i] = fmt.Sprint(seed)
+			}
+			f := Scatter(Series{Y: layer.values}).XLabel("Seed").YLabel(layer.title).XRange(-0.5, float64(len(seeds))-0.5).PanelSize(2.1, 1.4)
+			f.panel.plot.X.Tick.Marker = nameTicks(seeds)
+			panels = append(panels, f)
+		}
+	}
+	return Panels(3, panels...).Title(v.heading())
+}
+
+// line draws a layer over the only axis, with a mark at the foot for each point that diverged.
+func (v *gridView) line(layer gridLayer) *Figure {
+	x := v.axes[0].Values
+	f := newPanel().XLabel(sentence(symbol(v.axes[0].Name))).YLabel(layer.title).PanelSize(2.1, 1.4)
+	p := f.panel
+	if ranks := rankTicks(x); !ranks.evenlySpaced() || (x[0] > 0 && x[len(x)-1] > 99*x[0]) {
+		if x[0] > 0 {
+			p.plot.X.Scale = logScale{}
+		} else {
+			p.plot.X.Tick.Marker = ranks
+		}
+	}
+	s := Series{X: x, Y: slices.Clone(layer.values), Style: Solid}
+	if len(x) <= 25 {
+		s.Style = LineDots
+	}
+	var diverged []float64
+	for i, state := range v.states {
+		if state == cellDiverged {
+			diverged, s.Y[i] = append(diverged, x[i]), math.NaN()
+		}
+		if layer.spread != nil {
+			s.Low, s.High = append(s.Low, s.Y[i]-layer.spread[i]), append(s.High, s.Y[i]+layer.spread[i])
+		}
+	}
+	p.addCurve(s)
+	if len(diverged) > 0 {
+		onAxis(&p.plot.X, diverged)
+		p.add(crosses(diverged))
+		p.legend, p.legendBelow = legend{{cellStates[cellDiverged].name, crosses(nil)}}, true
+		p.y.pad = 0.12
+	}
+	p.fit()
+	return f
+}
+
+// strip draws a layer over one axis, or none, as a row of cells.
+func (v *gridView) strip(layer gridLayer) *Figure {
+	axis := sweep.Over("", 0)
+	if len(v.axes) == 1 {
+		axis = v.axes[0]
+	}
+	f := v.plane(layer, axis, sweep.Over("", 0), 1, 0).PanelSize(2.1, 0.3).Title(layer.title)
+	layer.style(f.panel)
+	f.panel.plot.HideY()
+	return f
+}
+
+// plane draws one of a number of planes over two axes, whose points are interleaved.
+func (v *gridView) plane(layer gridLayer, x, y sweep.Axis, planes, which int) *Figure {
+	z := mat.NewDense(len(x.Values), len(y.Values), nil)
+	point := func(i, j int) int { return (i*len(y.Values)+j)*planes + which }
+	z.Apply(func(i, j int, _ float64) float64 { return layer.values[point(i, j)] }, z)
+	f := Map(x.Values, y.Values, z).XLabel(sentence(symbol(x.Name))).YLabel(sentence(symbol(y.Name)))
+	h := f.panel.heat
+	for cell := range h.states {
+		h.states[cell] = cmp.Or(v.states[point(cell%h.columns, cell/h.columns)], h.states[cell])
+	}
+	return f
+}
+
+func (v *gridView) drawPlanes(layers []gridLayer) *Figure {
+	const mostRows, mostColumns = 6, 5
+	planes, heading := len(v.order)/len(v.axes[0].Values)/len(v.axes[1].Values), v.heading()
+	rows, columns := min(planes, mostRows), len(layers)
+	if rows < planes {
+		heading += fmt.Sprintf(" (%d of %d planes; Slice gives any other)", rows, planes)
+	}
+	if planes == 1 && columns > mostColumns {
+		columns = 4
+	}
+	panels := make([]*Figure, rows*len(layers))
+	for k, layer := range layers {
+		// Every plane of a layer takes the colours that suit all of them together.
+		whole := newHeat(mat.NewDense(1, len(layer.values), layer.values)).panel
+		for i, state := range v.states {
+			whole.heat.states[i] = cmp.Or(state, whole.heat.states[i])
+		}
+		layer.style(whole)
+		scale := whole.heat.scale()
+		for row := range rows {
+			which := row * (planes - 1) / max(1, rows-1)
+			f := v.plane(layer, v.axes[0], v.axes[1], planes, which)
+			h, like := f.panel.heat, whole.heat
+			h.palette, h.whole, h.classes, h.noBar = like.palette, like.whole, like.classes, like.noBar
+			if planes > 1 {
+				h.low, h.high = scale.Min, scale.Max
+				f.YLabel(v.planeName(which) + "\n" + f.panel.plot.Y.Label.Text)
+			} else {
+				h.low, h.high = like.low, like.high
+			}
+			if row == 0 {
+				f.Title(layer.title)
+			}
+			if k%columns > 0 {
+				f.YLabel("").panel.y.unlabelled = true
+			}
+			panels[row*len(layers)+k] = f
+		}
+	}
+	width := min(2.1, 6.2/float64(columns))
+	return Panels(columns, panels...).PanelSize(width, min(1.9, max(1.2, 4/float64(rows)))).Title(heading)
+}
+
+// planeName gives the values of the axes after the second.
+func (v *gridView) planeName(which int) string {
+	var parts []string
+	for _, a := range slices.Backward(v.axes[2:]) {
+		parts = slices.Insert(parts, 0, setting(a.Name, a.Values[which%len(a.Values)]))
+		which /= len(a.Values)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// styleMetric chooses a map's colours. A few extreme points, as lie along the edge of
+// divergence, would flatten all the rest, so the colour bar stops short of them.
+func styleMetric(p *panel, name string) {
+	h := p.heat
+	var values []float64
+	for i, v := range h.values {
+		if h.states[i] == cellValue {
+			values = append(values, v)
+		}
+	}
+	if len(values) == 0 {
+		return
+	}
+	slices.Sort(values)
+	last := len(values) - 1
+	low, high := values[last/20], values[last-last/20]
+	if width := high - low; width > 0 {
+		if values[last] > high+width/2 {
+			h.high = high
+		}
+		if values[0] < low-width/2 {
+			h.low = low
+		}
+	}
+	switch name {
+	case "error share":
+		h.palette, h.low, h.high = BlueRed, -1, 1
+	case "stages":
+		h.palette, h.whole, h.low, h.high = Viridis, true, 0, max(1, math.Ceil(high))
+	case "loss":
+		h.palette, h.low, h.high = Viridis, 0, math.NaN()
+		if values[last] > 100*high && high > 1 {
+			h.high = high
+		}
+	case "lag", "illusion":
+		h.palette = Viridis
+		if high > 0 && -low < high/5 {
+			h.low = 0
+		}
+	}
+}
