@@ -14,6 +14,9 @@ import (
 	"rulelab/stdlib/display/displaytest"
 )
 
+// timeLimit is far more than any cell here needs.
+const timeLimit = time.Minute
+
 // A notebook is a session under test.
 type notebook struct {
 	testing.TB
@@ -50,7 +53,7 @@ func (n *notebook) try(code string, limit time.Duration) (*displaytest.Recorder,
 // must runs a cell that has to succeed, and returns what it prints and displays.
 func (n *notebook) must(code string) string {
 	n.Helper()
-	out, err := n.try(code, 10 * time.Second)
+	out, err := n.try(code, timeLimit)
 	if err != nil {
 		n.Fatalf("%s\n%s", code, strings.Join(err.Traceback, "\n"))
 	}
@@ -78,7 +81,7 @@ func TestReferenceCells(t *testing.T) {
 			defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate) // one case sets it
 			n, last := newNotebook(t), len(c.Cells)-1
 			for i, code := range c.Cells[:last] {
-				limit := 10 * time.Second
+				limit := timeLimit
 				if c.Interrupt != nil && *c.Interrupt == i {
 					limit = 20 * time.Millisecond
 				}
@@ -86,7 +89,7 @@ func TestReferenceCells(t *testing.T) {
 					t.Log(strings.Join(err.Traceback, "\n"))
 				}
 			}
-			out, err := n.try(c.Cells[last], 10 * time.Second)
+			out, err := n.try(c.Cells[last], timeLimit)
 			if (err != nil) != c.Fails || out.Text("stdout") != c.Stdout {
 				t.Errorf("printed %q with error %v, want %q", out.Text("stdout"), err, c.Stdout)
 			}

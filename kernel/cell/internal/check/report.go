@@ -60,7 +60,7 @@ func (c *Cell) explain(err types.Error) *source.Error {
 		e.Message += "; did you mean " + near + "?"
 	}
 	for v := range c.frozen {
-		if regexp.MustCompile(`\b` + v.Name + `\b`).MatchString(e.Message) {
+		if regexp.MustCompile(`\b(` + v.Name + `|main\.(` + strings.Join(v.uses, "|") + `))\b`).MatchString(e.Message) {
 			e.Message += fmt.Sprintf("; the type of %s was redefined after %[1]s was made, so run the cell that defines %[1]s again", v.Name)
 			break
 		}

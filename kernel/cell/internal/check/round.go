@@ -21,7 +21,7 @@ import (
 type round struct {
 	pkg    *types.Package
 	info   *types.Info
-	fset *token.FileSet
+	fset   *token.FileSet
 	files  []*ast.File
 	errors []types.Error
 	keys   *reify.Keys

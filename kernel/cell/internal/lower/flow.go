@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"go/ast"
 	"go/token"
 	"slices"
 
@@ -13,7 +14,8 @@ func (f *function) block(b *ssa.BasicBlock) {
 	if len(b.Preds) > 0 || b == f.fn.Recover {
 		f.statement("%s:", label(b))
 	}
-	for _, instruction := range f.schedule(b) {
+	f.order = f.schedule(b)
+	for _, instruction := range f.order {
 		f.moveTo(instruction.Pos())
 		f.instruction(instruction)
 	}
@@ -24,10 +26,24 @@ func (f *function) jump(from *ssa.BasicBlock, n int, mayFallThrough bool) {
 	to := from.Succs[n]
 	f.parallelMove(f.edgeMoves(from, n))
 	if to.Index <= from.Index { // every loop has such an edge
+		f.findEmptyLoop(from, to)
 		f.op(machine.Poll)
 	}
 	if !mayFallThrough || to.Index != from.Index+1 {
 		f.statement("goto %s", label(to))
+	}
+}
+
+// findEmptyLoop moves to a "for {}", if that is what the edge closes. It has no instruction to mark its place.
+func (f *function) findEmptyLoop(from, to *ssa.BasicBlock) {
+	if from != to || len(from.Instrs) > 1 || f.fn.Syntax() == nil {
+		return
+	}
+	for n := range ast.Preorder(f.fn.Syntax()) {
+		if loop, ok := n.(*ast.ForStmt); ok && loop.Cond == nil && len(loop.Body.List) == 0 {
+			f.moveTo(loop.For)
+			return
+		}
 	}
 }
 
@@ -46,8 +62,8 @@ func (f *function) branch(b *ssa.BasicBlock, condition ssa.Value) {
 
 // inlined reports whether a comparison is written in the branch that follows it, which is its only use.
 func (f *function) inlined(v *ssa.BinOp) bool {
-	uses, block := *v.Referrers(), v.Block().Instrs
-	if len(uses) != 1 || !isComparison(v.Op) || !isBasic(v.X.Type()) {
+	uses, block := *v.Referrers(), f.order
+	if v.Block() != block[0].Block() || len(uses) != 1 || !isComparison(v.Op) || !isBasic(v.X.Type()) {
 		return false
 	}
 	_, branches := uses[0].(*ssa.If)
@@ -102,7 +118,7 @@ func (f *function) shareRegisters() {
 	for _, b := range f.fn.Blocks {
 		for _, phi := range phis(b) {
 			for edge, v := range phi.Edges {
-				if next, ok := v.(*ssa.BinOp); ok && next.Block() == b.Preds[edge] && mayOverwrite(phi, next, edge) {
+				if next, ok := v.(*ssa.BinOp); ok && next.Block() == b.Preds[edge] && f.mayOverwrite(phi, next, edge) {
 					f.regs[next] = f.reg(phi)
 				}
 			}
@@ -111,9 +127,10 @@ func (f *function) shareRegisters() {
 }
 
 // mayOverwrite reports whether nothing reads phi between next, its value on an edge, and that edge.
-func mayOverwrite(phi *ssa.Phi, next *ssa.BinOp, edge int) bool {
+func (f *function) mayOverwrite(phi *ssa.Phi, next *ssa.BinOp, edge int) bool {
 	block := next.Block()
-	after := block.Instrs[slices.Index(block.Instrs, ssa.Instruction(next))+1:]
+	order := f.schedule(block)
+	after := order[slices.Index(order, ssa.Instruction(next))+1:]
 	readsPhi := func(user ssa.Instruction) bool {
 		other, ok := user.(*ssa.Phi)
 		return slices.Contains(after, user) || ok && other.Block() == phi.Block() && other.Edges[edge] == phi
@@ -133,5 +150,3 @@ func (f *function) exit() {
 	f.mayFail = false
 	f.statement("{}; return") // yaegi loops for ever at a return that two paths lead to
 }
-
-func (f *function) schedule(b *ssa.BasicBlock) []ssa.Instruction { return b.Instrs }

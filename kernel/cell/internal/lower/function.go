@@ -28,6 +28,8 @@ type function struct {
 	// tuples has the registers of the values that have several parts.
 	tuples    map[ssa.Value][]machine.Reg
 	constants map[constantKey]machine.Reg
+	bounds    []token.Pos       // of the statements
+	order     []ssa.Instruction // of the block being lowered
 	body      strings.Builder
 	site      source.Position
 	mayFail   bool // the step being built may leave the function panicking
@@ -40,7 +42,7 @@ type constantKey struct {
 
 func (u *Unit) lower(fn *ssa.Function) *machine.Code {
 	f := &function{
-		Unit: u, fn: fn, code: machine.NewCode(u.displayName(fn)),
+		Unit: u, fn: fn, bounds: statementBounds(fn.Syntax()), code: machine.NewCode(u.displayName(fn)),
 		regs: map[ssa.Value]machine.Reg{}, tuples: map[ssa.Value][]machine.Reg{}, constants: map[constantKey]machine.Reg{},
 	}
 	f.enter()

@@ -50,6 +50,11 @@ func (f *function) instruction(instruction ssa.Instruction) {
 	case *ssa.Send:
 		send := machine.Case{Send: true, Chan: f.reg(in.Chan), Value: f.reg(in.X)}
 		f.op(f.code.Select(scratch[int](f), scratch[bool](f), []machine.Case{send}, true))
+	case *ssa.Alloc:
+		if !madeSlice(in) {
+			dst := f.reg(in)
+			f.op(f.code.New(dst, f.code.Type(dst).Elem(), in.Heap))
+		}
 	case *ssa.Range:
 		f.startLoop(in)
 	case ssa.Value:
@@ -61,9 +66,6 @@ func (f *function) instruction(instruction ssa.Instruction) {
 func (f *function) value(v ssa.Value) machine.Op {
 	c := f.code
 	switch v := v.(type) {
-	case *ssa.Alloc:
-		dst := f.reg(v)
-		return c.New(dst, c.Type(dst).Elem(), v.Heap)
 	case *ssa.FieldAddr:
 		return machine.FieldAddress(f.reg(v), f.reg(v.X), f.offset(v.X.Type().Underlying().(*types.Pointer).Elem(), v.Field))
 	case *ssa.Field:
@@ -73,6 +75,10 @@ func (f *function) value(v ssa.Value) machine.Op {
 	case *ssa.Index:
 		return c.Index(f.reg(v), f.reg(v.X), f.integer(v.Index))
 	case *ssa.Slice:
+		if madeSlice(v.X) {
+			capacity := v.X.Type().(*types.Pointer).Elem().(*types.Array).Len()
+			return c.MakeSlice(f.reg(v), f.integer(v.High), f.intConstant(capacity))
+		}
 		return c.Slice(f.reg(v), f.reg(v.X), f.integer(v.Low), f.integer(v.High), f.integer(v.Max))
 	case *ssa.Lookup:
 		dst, ok := f.withOK(v)
@@ -111,6 +117,17 @@ func (f *function) value(v ssa.Value) machine.Op {
 		return f.choose(v)
 	}
 	panic(fmt.Sprintf("lower: unknown instruction %T", v))
+}
+
+// madeSlice reports whether v is the array by which go/ssa writes make with a constant capacity.
+// It needs no type of its own, which could never be freed.
+func madeSlice(v ssa.Value) bool {
+	array, ok := v.(*ssa.Alloc)
+	return ok && array.Comment == "makeslice"
+}
+
+func (f *function) intConstant(n int64) machine.Reg {
+	return f.reg(ssa.NewConst(constant.MakeInt64(n), types.Typ[types.Int]))
 }
 
 // offset returns the place of a struct's nth field. A library's struct may have other fields on this platform.
@@ -158,7 +175,7 @@ func (f *function) iterator(loop *ssa.Range) machine.Reg {
 
 func (f *function) startLoop(loop *ssa.Range) {
 	if isBasic(loop.X.Type()) {
-		f.op(f.code.Move(f.iterator(loop), f.reg(ssa.NewConst(constant.MakeInt64(0), types.Typ[types.Int]))))
+		f.op(f.code.Move(f.iterator(loop), f.intConstant(0)))
 	} else {
 		f.op(f.code.RangeMap(f.iterator(loop), f.reg(loop.X)))
 	}

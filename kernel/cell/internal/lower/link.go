@@ -140,6 +140,9 @@ func (u *Unit) link(fn *ssa.Function) *machine.Func {
 	if fn.Blocks != nil {
 		u.queue = append(u.queue, fn)
 	}
+	for _, literal := range fn.AnonFuncs { // which may be there only to replace its earlier code
+		u.link(literal)
+	}
 	return place
 }
 
