@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 	"runtime"
 	"strings"
@@ -34,15 +35,15 @@ func newNotebook(t testing.TB) *notebook {
 	return &notebook{TB: t, session: s}
 }
 
-// try runs a cell, which is interrupted after the given time.
-func (n *notebook) try(code string, limit time.Duration) (*displaytest.Recorder, *cell.Error) {
+// try runs a cell. One that writes "interrupt me" to standard error is interrupted a moment later.
+func (n *notebook) try(code string) (*displaytest.Recorder, *cell.Error) {
 	n.Helper()
-	ctx, cancel := context.WithTimeout(n.Context(), limit)
+	ctx, cancel := context.WithTimeout(n.Context(), timeLimit)
 	defer cancel()
 	n.count++
 	n.session.SetCount(n.count)
 	out := &displaytest.Recorder{Answers: []string{"12 apples", "second line"}}
-	err := n.session.Execute(ctx, code, out)
+	err := n.session.Execute(ctx, code, interrupter{out, cancel})
 	failure, ok := errors.AsType[*cell.Error](err)
 	if err != nil && !ok {
 		n.Fatalf("the error is a %T", err)
@@ -50,10 +51,26 @@ func (n *notebook) try(code string, limit time.Duration) (*displaytest.Recorder,
 	return out, failure
 }
 
+const interruptMe = `print("interrupt me");`
+
+type interrupter struct {
+	*displaytest.Recorder
+	interrupt func()
+}
+
+func (i interrupter) Stderr() io.Writer { return i }
+
+func (i interrupter) Write(p []byte) (int, error) {
+	if string(p) == "interrupt me" {
+		time.AfterFunc(30*time.Millisecond, i.interrupt)
+	}
+	return i.Recorder.Stderr().Write(p)
+}
+
 // must runs a cell that has to succeed, and returns what it prints and displays.
 func (n *notebook) must(code string) string {
 	n.Helper()
-	out, err := n.try(code, timeLimit)
+	out, err := n.try(code)
 	if err != nil {
 		n.Fatalf("%s\n%s", code, strings.Join(err.Traceback, "\n"))
 	}
@@ -81,15 +98,14 @@ func TestReferenceCells(t *testing.T) {
 			defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate) // one case sets it
 			n, last := newNotebook(t), len(c.Cells)-1
 			for i, code := range c.Cells[:last] {
-				limit := timeLimit
 				if c.Interrupt != nil && *c.Interrupt == i {
-					limit = 20 * time.Millisecond
+					code = interruptMe + code
 				}
-				if _, err := n.try(code, limit); err != nil {
+				if _, err := n.try(code); err != nil {
 					t.Log(strings.Join(err.Traceback, "\n"))
 				}
 			}
-			out, err := n.try(c.Cells[last], timeLimit)
+			out, err := n.try(c.Cells[last])
 			if (err != nil) != c.Fails || out.Text("stdout") != c.Stdout {
 				t.Errorf("printed %q with error %v, want %q", out.Text("stdout"), err, c.Stdout)
 			}

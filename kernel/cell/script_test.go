@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 )
 
 // TestScripts runs the notebooks in testdata/*.cells. A line "== name" starts a notebook, and
@@ -47,12 +46,12 @@ func (n *notebook) expect(text string) {
 		marked[mark] = append(marked[mark], rest)
 	}
 	part := func(mark string) string { return strings.Join(marked[mark], "\n") }
-	limit := timeLimit
+	code := part("")
 	if marked["^"] != nil {
-		limit = 100 * time.Millisecond
+		code = interruptMe + code
 		marked["!"] = append([]string{"Interrupted: the cell was interrupted"}, marked["!"]...)
 	}
-	out, err := n.try(part(""), limit)
+	out, err := n.try(code)
 	traceback := ""
 	if err != nil {
 		traceback = strings.Join(err.Traceback, "\n")

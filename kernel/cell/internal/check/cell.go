@@ -87,6 +87,9 @@ func (s *Scope) newCell(syntax *source.Syntax) (c *Cell, err *source.Error) {
 		c.own = append(c.own, declsOf(c.Cell, decl)...)
 	}
 	for _, d := range c.own {
+		if fn, ok := d.node.(*ast.FuncDecl); ok && fn.Body == nil {
+			err = cmp.Or(err, &source.Error{Name: source.CompileError, Message: "missing function body", At: d.At()})
+		}
 		c.addOwn(d)
 	}
 	for _, d := range c.own {

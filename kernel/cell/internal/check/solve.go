@@ -223,8 +223,7 @@ func (c *Cell) faults() []types.Error {
 		case err.Soft && (strings.HasPrefix(err.Msg, "declared and not used") || strings.HasSuffix(err.Msg, "declared and not used")):
 			return true
 		case has("missing function body") || has("must have a body"):
-			d := c.declAt(err.Pos)
-			return d != nil && !c.last.decls[d]
+			return true
 		case c.hoisted:
 			return false
 		case has("no new variables"):

@@ -123,7 +123,7 @@ func (f *function) value(v ssa.Value) machine.Op {
 // It needs no type of its own, which could never be freed.
 func madeSlice(v ssa.Value) bool {
 	array, ok := v.(*ssa.Alloc)
-	return ok && array.Comment == "makeslice"
+	return ok && array.Comment == "makeslice" && len(*array.Referrers()) == 1 && (*array.Referrers())[0].Pos() == array.Pos()
 }
 
 func (f *function) intConstant(n int64) machine.Reg {
