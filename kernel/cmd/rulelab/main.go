@@ -38,7 +38,10 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-func main() { os.Exit(dispatch(os.Args[1:])) }
+func main() {
+	serveSweeps()
+	os.Exit(dispatch(os.Args[1:]))
+}
 
 // dispatch runs a command line, and returns the exit status: 1 for a failure and 2 for misuse.
 func dispatch(args []string) int {
