@@ -26,6 +26,9 @@ func (v *value) form(lanes int) form {
 		if v.flipped {
 			f.a, f.b = f.b, f.a
 		}
+		if v.Scalar() && f.a.fixed() {
+			f.a, f.b = f.b.flipIf(true), f.a.flipIf(true) // a constant can be stored either way round for nothing
+		}
 		f.K = f.a.shape().Cols
 		if f.a.fixed() && f.a.source.kind == constant {
 			sparse := f.Work

@@ -13,9 +13,9 @@ type value struct {
 	graph.Shape
 	source term // a constant's or variable's; otherwise it has no expr
 
-	fn          vec.Fn
-	a, b, d     ref
-	alpha, beta float64
+	fn                 vec.Fn
+	a, b, d            ref
+	alpha, beta, gamma float64
 	// partial marks a sum that only the next operation of the same sum reads.
 	partial bool
 
@@ -98,7 +98,7 @@ func (l *lowering) lower(t term) ref {
 	return r.flipIf(transposed)
 }
 
-// lowerSum accumulates terms, one operation for each but the first that is in memory already.
+// lowerSum accumulates terms: one operation for each that must be computed, and one for each two that are in memory already.
 func (l *lowering) lowerSum(s graph.Shape, terms []term) ref {
 	var functions, products, stored, repeated []term
 	for _, t := range terms {
@@ -131,8 +131,12 @@ func (l *lowering) lowerSum(s graph.Shape, terms []term) ref {
 		total, beta = l.operation(t, total, beta), 1
 		total.partial = true
 	}
-	for _, t := range slices.Concat(stored, repeated) {
-		total, beta = l.emit(value{Shape: s, fn: vec.Copy, a: l.lower(t.unit()), alpha: t.coef, d: total, beta: beta, partial: true}), 1
+	for pair := range slices.Chunk(slices.Concat(stored, repeated), 2) {
+		v := value{Shape: s, fn: vec.Copy, a: l.lower(pair[0].unit()), alpha: pair[0].coef, d: total, beta: beta, partial: true}
+		if len(pair) == 2 {
+			v.fn, v.b, v.gamma = vec.Add, l.lower(pair[1].unit()), pair[1].coef/pair[0].coef
+		}
+		total, beta = l.emit(v), 1
 	}
 	total.partial = false
 	return total

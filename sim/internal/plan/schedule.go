@@ -129,7 +129,7 @@ func (p *schedule) compute(v *value) *buffer {
 		return b
 	}
 	f := v.form(vec.Lanes(p.set))
-	in := instruction{Op: vec.Op{Fn: f.Fn, M: f.M, N: f.N, K: f.K, Alpha: v.alpha, Beta: v.beta}, out: p.newBuffer(key.shape())}
+	in := instruction{Op: vec.Op{Fn: f.Fn, M: f.M, N: f.N, K: f.K, Alpha: v.alpha, Beta: v.beta, Gamma: v.gamma}, out: p.newBuffer(key.shape())}
 	f.each(func(position int, r ref, how access) {
 		in.in[position] = p.read(r, how)
 		if f.Fn.Elementwise() && r.shape().Rows < f.M {

@@ -31,7 +31,7 @@ func (w Work) Cycles(lanes int) float64 {
 	case Exp, Log, Tanh, Sigmoid:
 		return call + m*(2+20*vectors)
 	}
-	return call + m*(2+2*vectors)
+	return call + m*(2+1.5*vectors)
 }
 
 func (o *Op) cycles(lanes int) float64 {

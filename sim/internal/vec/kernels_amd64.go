@@ -9,6 +9,7 @@ func runAVX2(steps *step, times int)
 
 var (
 	elementwiseAVX2      [Product]uintptr
+	unrolledAVX2         [Mul + 1]uintptr
 	productAVX2          [maxTileRows][maxTileVectors]uintptr
 	sparseAVX2, dotsAVX2 [4]uintptr
 	transposeAVX2        [1]uintptr
@@ -19,6 +20,7 @@ func runAVX512(steps *step, times int)
 
 var (
 	elementwiseAVX512        [Product]uintptr
+	unrolledAVX512           [Mul + 1]uintptr
 	productAVX512            [maxTileRows][maxTileVectors]uintptr
 	sparseAVX512, dotsAVX512 [4]uintptr
 	transposeAVX512          [1]uintptr
@@ -27,9 +29,9 @@ var (
 func kernelsOf(set isa.Set) kernels {
 	switch set {
 	case isa.AVX2:
-		return kernels{runAVX2, &elementwiseAVX2, &productAVX2, &sparseAVX2, &dotsAVX2, &transposeAVX2}
+		return kernels{runAVX2, &elementwiseAVX2, &unrolledAVX2, &productAVX2, &sparseAVX2, &dotsAVX2, &transposeAVX2}
 	case isa.AVX512:
-		return kernels{runAVX512, &elementwiseAVX512, &productAVX512, &sparseAVX512, &dotsAVX512, &transposeAVX512}
+		return kernels{runAVX512, &elementwiseAVX512, &unrolledAVX512, &productAVX512, &sparseAVX512, &dotsAVX512, &transposeAVX512}
 	}
 	return kernels{}
 }

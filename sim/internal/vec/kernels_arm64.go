@@ -9,6 +9,7 @@ func runNEON(steps *step, times int)
 
 var (
 	elementwiseNEON      [Product]uintptr
+	unrolledNEON         [Mul + 1]uintptr
 	productNEON          [maxTileRows][maxTileVectors]uintptr
 	sparseNEON, dotsNEON [4]uintptr
 	transposeNEON        [1]uintptr
@@ -16,7 +17,7 @@ var (
 
 func kernelsOf(set isa.Set) kernels {
 	if set == isa.NEON {
-		return kernels{runNEON, &elementwiseNEON, &productNEON, &sparseNEON, &dotsNEON, &transposeNEON}
+		return kernels{runNEON, &elementwiseNEON, &unrolledNEON, &productNEON, &sparseNEON, &dotsNEON, &transposeNEON}
 	}
 	return kernels{}
 }

@@ -37,6 +37,7 @@ TEXT copy<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_col)(DI), R10
 	VBROADCASTSD (step_alpha)(DI), Y8
 	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
 	MOVQ (step_m)(DI), AX
 l1:
 	MOVQ (step_n)(DI), BX
@@ -57,7 +58,7 @@ l2:
 	JNE l1
 	RET
 
-TEXT mul<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT add<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_c+operand_data)(DI), SI
@@ -68,13 +69,14 @@ TEXT mul<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_col)(DI), R12
 	VBROADCASTSD (step_alpha)(DI), Y8
 	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
 	MOVQ (step_m)(DI), AX
 l3:
 	MOVQ (step_n)(DI), BX
 l4:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(R11), Y1
-	VMULPD Y1, Y0, Y0
+	VFMADD231PD Y1, Y10, Y0
 	VMULPD 0(R9), Y9, Y1
 	VFMADD231PD Y0, Y8, Y1
 	VMOVUPS Y1, 0(SI)
@@ -92,7 +94,7 @@ l4:
 	JNE l3
 	RET
 
-TEXT div<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT mul<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_c+operand_data)(DI), SI
@@ -103,13 +105,14 @@ TEXT div<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_col)(DI), R12
 	VBROADCASTSD (step_alpha)(DI), Y8
 	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
 	MOVQ (step_m)(DI), AX
 l5:
 	MOVQ (step_n)(DI), BX
 l6:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(R11), Y1
-	VDIVPD Y1, Y0, Y0
+	VMULPD Y1, Y0, Y0
 	VMULPD 0(R9), Y9, Y1
 	VFMADD231PD Y0, Y8, Y1
 	VMOVUPS Y1, 0(SI)
@@ -127,7 +130,7 @@ l6:
 	JNE l5
 	RET
 
-TEXT max<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT div<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_c+operand_data)(DI), SI
@@ -138,15 +141,14 @@ TEXT max<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_col)(DI), R12
 	VBROADCASTSD (step_alpha)(DI), Y8
 	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
 	MOVQ (step_m)(DI), AX
 l7:
 	MOVQ (step_n)(DI), BX
 l8:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(R11), Y1
-	VMAXPD Y1, Y0, Y2
-	VMAXPD Y0, Y1, Y0
-	VORPD Y2, Y0, Y0
+	VDIVPD Y1, Y0, Y0
 	VMULPD 0(R9), Y9, Y1
 	VFMADD231PD Y0, Y8, Y1
 	VMOVUPS Y1, 0(SI)
@@ -164,7 +166,7 @@ l8:
 	JNE l7
 	RET
 
-TEXT min<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT max<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_c+operand_data)(DI), SI
@@ -175,14 +177,15 @@ TEXT min<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_col)(DI), R12
 	VBROADCASTSD (step_alpha)(DI), Y8
 	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
 	MOVQ (step_m)(DI), AX
 l9:
 	MOVQ (step_n)(DI), BX
 l10:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(R11), Y1
-	VMINPD Y1, Y0, Y2
-	VMINPD Y0, Y1, Y0
+	VMAXPD Y1, Y0, Y2
+	VMAXPD Y0, Y1, Y0
 	VORPD Y2, Y0, Y0
 	VMULPD 0(R9), Y9, Y1
 	VFMADD231PD Y0, Y8, Y1
@@ -201,7 +204,7 @@ l10:
 	JNE l9
 	RET
 
-TEXT select<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT min<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_c+operand_data)(DI), SI
@@ -212,17 +215,19 @@ TEXT select<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_col)(DI), R12
 	VBROADCASTSD (step_alpha)(DI), Y8
 	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
 	MOVQ (step_m)(DI), AX
 l11:
 	MOVQ (step_n)(DI), BX
 l12:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(R11), Y1
-	VMOVUPS 0(R9), Y2
-	VXORPD Y3, Y3, Y3
-	VCMPPD $0x1e, Y3, Y0, Y0
-	VBLENDVPD Y0, Y1, Y2, Y0
-	VMOVUPS Y0, 0(SI)
+	VMINPD Y1, Y0, Y2
+	VMINPD Y0, Y1, Y0
+	VORPD Y2, Y0, Y0
+	VMULPD 0(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 0(SI)
 	ADDQ DX, CX
 	ADDQ R8, SI
 	ADDQ R10, R9
@@ -237,6 +242,43 @@ l12:
 	JNE l11
 	RET
 
+TEXT select<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_c+operand_data)(DI), SI
+	MOVQ (step_c+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R9
+	MOVQ (step_d+operand_col)(DI), R10
+	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_b+operand_col)(DI), R12
+	VBROADCASTSD (step_alpha)(DI), Y8
+	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
+	MOVQ (step_m)(DI), AX
+l13:
+	MOVQ (step_n)(DI), BX
+l14:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y1
+	VMOVUPS 0(R9), Y2
+	VXORPD Y3, Y3, Y3
+	VCMPPD $0x1e, Y3, Y0, Y0
+	VBLENDVPD Y0, Y1, Y2, Y0
+	VMOVUPS Y0, 0(SI)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	ADDQ R12, R11
+	DECQ BX
+	JNE l14
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_c+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R9
+	ADDQ (step_b+operand_row)(DI), R11
+	DECQ AX
+	JNE l13
+	RET
+
 TEXT abs<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
@@ -246,43 +288,14 @@ TEXT abs<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_col)(DI), R10
 	VBROADCASTSD (step_alpha)(DI), Y8
 	VBROADCASTSD (step_beta)(DI), Y9
-	MOVQ (step_m)(DI), AX
-l13:
-	MOVQ (step_n)(DI), BX
-l14:
-	VMOVUPS 0(CX), Y0
-	VBROADCASTSD pool<>+0(SB), Y2
-	VANDPD Y2, Y0, Y0
-	VMULPD 0(R9), Y9, Y1
-	VFMADD231PD Y0, Y8, Y1
-	VMOVUPS Y1, 0(SI)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	DECQ BX
-	JNE l14
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_c+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
-	DECQ AX
-	JNE l13
-	RET
-
-TEXT sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), CX
-	MOVQ (step_a+operand_col)(DI), DX
-	MOVQ (step_c+operand_data)(DI), SI
-	MOVQ (step_c+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSD (step_alpha)(DI), Y8
-	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
 	MOVQ (step_m)(DI), AX
 l15:
 	MOVQ (step_n)(DI), BX
 l16:
 	VMOVUPS 0(CX), Y0
-	VSQRTPD Y0, Y0
+	VBROADCASTSD pool<>+0(SB), Y2
+	VANDPD Y2, Y0, Y0
 	VMULPD 0(R9), Y9, Y1
 	VFMADD231PD Y0, Y8, Y1
 	VMOVUPS Y1, 0(SI)
@@ -298,6 +311,37 @@ l16:
 	JNE l15
 	RET
 
+TEXT sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_c+operand_data)(DI), SI
+	MOVQ (step_c+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R9
+	MOVQ (step_d+operand_col)(DI), R10
+	VBROADCASTSD (step_alpha)(DI), Y8
+	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
+	MOVQ (step_m)(DI), AX
+l17:
+	MOVQ (step_n)(DI), BX
+l18:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMULPD 0(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 0(SI)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	DECQ BX
+	JNE l18
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_c+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R9
+	DECQ AX
+	JNE l17
+	RET
+
 TEXT exp<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
@@ -307,10 +351,11 @@ TEXT exp<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_col)(DI), R10
 	VBROADCASTSD (step_alpha)(DI), Y8
 	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
 	MOVQ (step_m)(DI), AX
-l17:
+l19:
 	MOVQ (step_n)(DI), BX
-l18:
+l20:
 	VMOVUPS 0(CX), Y0
 	VMOVAPS Y0, Y1
 	VBROADCASTSD pool<>+8(SB), Y2
@@ -367,12 +412,12 @@ l18:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l18
+	JNE l20
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_c+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l17
+	JNE l19
 	RET
 
 TEXT log<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -384,10 +429,11 @@ TEXT log<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_col)(DI), R10
 	VBROADCASTSD (step_alpha)(DI), Y8
 	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
 	MOVQ (step_m)(DI), AX
-l19:
+l21:
 	MOVQ (step_n)(DI), BX
-l20:
+l22:
 	VMOVUPS 0(CX), Y0
 	VMOVAPS Y0, Y1
 	VBROADCASTSD pool<>+152(SB), Y2
@@ -453,12 +499,12 @@ l20:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l20
+	JNE l22
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_c+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l19
+	JNE l21
 	RET
 
 TEXT tanh<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -470,10 +516,11 @@ TEXT tanh<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_col)(DI), R10
 	VBROADCASTSD (step_alpha)(DI), Y8
 	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
 	MOVQ (step_m)(DI), AX
-l21:
+l23:
 	MOVQ (step_n)(DI), BX
-l22:
+l24:
 	VMOVUPS 0(CX), Y0
 	VBROADCASTSD pool<>+0(SB), Y2
 	VANDPD Y2, Y0, Y3
@@ -532,12 +579,12 @@ l22:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l22
+	JNE l24
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_c+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l21
+	JNE l23
 	RET
 
 TEXT sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -549,10 +596,11 @@ TEXT sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_col)(DI), R10
 	VBROADCASTSD (step_alpha)(DI), Y8
 	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
 	MOVQ (step_m)(DI), AX
-l23:
+l25:
 	MOVQ (step_n)(DI), BX
-l24:
+l26:
 	VMOVUPS 0(CX), Y0
 	VBROADCASTSD pool<>+320(SB), Y2
 	VXORPD Y2, Y0, Y0
@@ -614,12 +662,162 @@ l24:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l24
+	JNE l26
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_c+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l23
+	JNE l25
+	RET
+
+TEXT copy4<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_c+operand_data)(DI), SI
+	MOVQ (step_c+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R9
+	MOVQ (step_d+operand_col)(DI), R10
+	VBROADCASTSD (step_alpha)(DI), Y8
+	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
+	MOVQ (step_m)(DI), AX
+l27:
+	MOVQ (step_n)(DI), BX
+l28:
+	VMOVUPS 0(CX), Y0
+	VMULPD 0(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 0(SI)
+	VMOVUPS 32(CX), Y0
+	VMULPD 32(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS 64(CX), Y0
+	VMULPD 64(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 64(SI)
+	VMOVUPS 96(CX), Y0
+	VMULPD 96(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 96(SI)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	DECQ BX
+	JNE l28
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_c+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R9
+	DECQ AX
+	JNE l27
+	RET
+
+TEXT add4<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_c+operand_data)(DI), SI
+	MOVQ (step_c+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R9
+	MOVQ (step_d+operand_col)(DI), R10
+	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_b+operand_col)(DI), R12
+	VBROADCASTSD (step_alpha)(DI), Y8
+	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
+	MOVQ (step_m)(DI), AX
+l29:
+	MOVQ (step_n)(DI), BX
+l30:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y1
+	VFMADD231PD Y1, Y10, Y0
+	VMULPD 0(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 0(SI)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(R11), Y1
+	VFMADD231PD Y1, Y10, Y0
+	VMULPD 32(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS 64(CX), Y0
+	VMOVUPS 64(R11), Y1
+	VFMADD231PD Y1, Y10, Y0
+	VMULPD 64(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 64(SI)
+	VMOVUPS 96(CX), Y0
+	VMOVUPS 96(R11), Y1
+	VFMADD231PD Y1, Y10, Y0
+	VMULPD 96(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 96(SI)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	ADDQ R12, R11
+	DECQ BX
+	JNE l30
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_c+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R9
+	ADDQ (step_b+operand_row)(DI), R11
+	DECQ AX
+	JNE l29
+	RET
+
+TEXT mul4<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_c+operand_data)(DI), SI
+	MOVQ (step_c+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R9
+	MOVQ (step_d+operand_col)(DI), R10
+	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_b+operand_col)(DI), R12
+	VBROADCASTSD (step_alpha)(DI), Y8
+	VBROADCASTSD (step_beta)(DI), Y9
+	VBROADCASTSD (step_gamma)(DI), Y10
+	MOVQ (step_m)(DI), AX
+l31:
+	MOVQ (step_n)(DI), BX
+l32:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y1
+	VMULPD Y1, Y0, Y0
+	VMULPD 0(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 0(SI)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS 32(R11), Y1
+	VMULPD Y1, Y0, Y0
+	VMULPD 32(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS 64(CX), Y0
+	VMOVUPS 64(R11), Y1
+	VMULPD Y1, Y0, Y0
+	VMULPD 64(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 64(SI)
+	VMOVUPS 96(CX), Y0
+	VMOVUPS 96(R11), Y1
+	VMULPD Y1, Y0, Y0
+	VMULPD 96(R9), Y9, Y1
+	VFMADD231PD Y0, Y8, Y1
+	VMOVUPS Y1, 96(SI)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	ADDQ R12, R11
+	DECQ BX
+	JNE l32
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_c+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R9
+	ADDQ (step_b+operand_row)(DI), R11
+	DECQ AX
+	JNE l31
 	RET
 
 TEXT product1x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -627,49 +825,49 @@ TEXT product1x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l25:
+l33:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l26:
+l34:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l27:
+l35:
 	VMOVUPS 0(R12), Y2
 	VBROADCASTSD 0(SI), Y1
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l27
+	JNE l35
 	VBROADCASTSD (step_alpha)(DI), Y1
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l28
+	JEQ l36
 	VBROADCASTSD (step_beta)(DI), Y2
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l29
-l28:
+	JMP l37
+l36:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l29:
+l37:
 	DECQ CX
-	JNE l26
+	JNE l34
 	ADDQ $32, BX
 	DECQ AX
-	JNE l25
+	JNE l33
 	RET
 
 TEXT product1x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -677,14 +875,14 @@ TEXT product1x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l30:
+l38:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l31:
+l39:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	MOVQ (step_b+operand_data)(DI), R12
@@ -692,7 +890,7 @@ l31:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l32:
+l40:
 	VBROADCASTSD 0(SI), Y3
 	VMOVUPS 0(R12), Y2
 	VFMADD231PD Y3, Y2, Y0
@@ -701,11 +899,11 @@ l32:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l32
+	JNE l40
 	VBROADCASTSD (step_alpha)(DI), Y2
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l33
+	JEQ l41
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -715,19 +913,19 @@ l32:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l34
-l33:
+	JMP l42
+l41:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l34:
+l42:
 	DECQ CX
-	JNE l31
+	JNE l39
 	ADDQ $64, BX
 	DECQ AX
-	JNE l30
+	JNE l38
 	RET
 
 TEXT product1x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -735,14 +933,14 @@ TEXT product1x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l35:
+l43:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l36:
+l44:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	MOVQ (step_b+operand_data)(DI), R12
@@ -751,7 +949,7 @@ l36:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l37:
+l45:
 	VBROADCASTSD 0(SI), Y4
 	VMOVUPS 0(R12), Y3
 	VFMADD231PD Y4, Y3, Y0
@@ -762,11 +960,11 @@ l37:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l37
+	JNE l45
 	VBROADCASTSD (step_alpha)(DI), Y3
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l38
+	JEQ l46
 	VBROADCASTSD (step_beta)(DI), Y4
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y0, Y3, Y5
@@ -779,8 +977,8 @@ l37:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l39
-l38:
+	JMP l47
+l46:
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	VMULPD Y1, Y3, Y5
@@ -788,12 +986,12 @@ l38:
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l39:
+l47:
 	DECQ CX
-	JNE l36
+	JNE l44
 	ADDQ $96, BX
 	DECQ AX
-	JNE l35
+	JNE l43
 	RET
 
 TEXT product1x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -801,14 +999,14 @@ TEXT product1x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l40:
+l48:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l41:
+l49:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	MOVQ (step_b+operand_data)(DI), R12
@@ -818,7 +1016,7 @@ l41:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l42:
+l50:
 	VBROADCASTSD 0(SI), Y5
 	VMOVUPS 0(R12), Y4
 	VFMADD231PD Y5, Y4, Y0
@@ -831,11 +1029,11 @@ l42:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l42
+	JNE l50
 	VBROADCASTSD (step_alpha)(DI), Y4
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l43
+	JEQ l51
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -851,8 +1049,8 @@ l42:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l44
-l43:
+	JMP l52
+l51:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -862,12 +1060,12 @@ l43:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l44:
+l52:
 	DECQ CX
-	JNE l41
+	JNE l49
 	ADDQ $128, BX
 	DECQ AX
-	JNE l40
+	JNE l48
 	RET
 
 TEXT product2x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -875,14 +1073,14 @@ TEXT product2x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l45:
+l53:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l46:
+l54:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -891,7 +1089,7 @@ l46:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l47:
+l55:
 	VMOVUPS 0(R12), Y3
 	VBROADCASTSD 0(SI), Y2
 	VFMADD231PD Y3, Y2, Y0
@@ -900,11 +1098,11 @@ l47:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l47
+	JNE l55
 	VBROADCASTSD (step_alpha)(DI), Y2
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l48
+	JEQ l56
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -916,20 +1114,20 @@ l47:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l49
-l48:
+	JMP l57
+l56:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l49:
+l57:
 	DECQ CX
-	JNE l46
+	JNE l54
 	ADDQ $32, BX
 	DECQ AX
-	JNE l45
+	JNE l53
 	RET
 
 TEXT product2x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -937,14 +1135,14 @@ TEXT product2x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l50:
+l58:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l51:
+l59:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -955,7 +1153,7 @@ l51:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l52:
+l60:
 	VMOVUPS 0(R12), Y5
 	VMOVUPS 32(R12), Y6
 	VBROADCASTSD 0(SI), Y4
@@ -967,11 +1165,11 @@ l52:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l52
+	JNE l60
 	VBROADCASTSD (step_alpha)(DI), Y4
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l53
+	JEQ l61
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -989,8 +1187,8 @@ l52:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l54
-l53:
+	JMP l62
+l61:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -1001,12 +1199,12 @@ l53:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l54:
+l62:
 	DECQ CX
-	JNE l51
+	JNE l59
 	ADDQ $64, BX
 	DECQ AX
-	JNE l50
+	JNE l58
 	RET
 
 TEXT product2x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1014,14 +1212,14 @@ TEXT product2x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l55:
+l63:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l56:
+l64:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1034,7 +1232,7 @@ l56:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l57:
+l65:
 	VBROADCASTSD 0(SI), Y7
 	VBROADCASTSD 0(SI)(R10*1), Y8
 	VMOVUPS 0(R12), Y6
@@ -1049,11 +1247,11 @@ l57:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l57
+	JNE l65
 	VBROADCASTSD (step_alpha)(DI), Y6
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l58
+	JEQ l66
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -1077,8 +1275,8 @@ l57:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l59
-l58:
+	JMP l67
+l66:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -1093,12 +1291,12 @@ l58:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l59:
+l67:
 	DECQ CX
-	JNE l56
+	JNE l64
 	ADDQ $96, BX
 	DECQ AX
-	JNE l55
+	JNE l63
 	RET
 
 TEXT product2x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1106,14 +1304,14 @@ TEXT product2x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l60:
+l68:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l61:
+l69:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1128,7 +1326,7 @@ l61:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l62:
+l70:
 	VBROADCASTSD 0(SI), Y9
 	VBROADCASTSD 0(SI)(R10*1), Y10
 	VMOVUPS 0(R12), Y8
@@ -1146,11 +1344,11 @@ l62:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l62
+	JNE l70
 	VBROADCASTSD (step_alpha)(DI), Y8
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l63
+	JEQ l71
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -1180,8 +1378,8 @@ l62:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l64
-l63:
+	JMP l72
+l71:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -1200,12 +1398,12 @@ l63:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l64:
+l72:
 	DECQ CX
-	JNE l61
+	JNE l69
 	ADDQ $128, BX
 	DECQ AX
-	JNE l60
+	JNE l68
 	RET
 
 TEXT product3x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1213,14 +1411,14 @@ TEXT product3x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l65:
+l73:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l66:
+l74:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1231,7 +1429,7 @@ l66:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l67:
+l75:
 	VMOVUPS 0(R12), Y4
 	VBROADCASTSD 0(SI), Y3
 	VFMADD231PD Y4, Y3, Y0
@@ -1242,11 +1440,11 @@ l67:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l67
+	JNE l75
 	VBROADCASTSD (step_alpha)(DI), Y3
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l68
+	JEQ l76
 	VBROADCASTSD (step_beta)(DI), Y4
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y0, Y3, Y5
@@ -1263,8 +1461,8 @@ l67:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l69
-l68:
+	JMP l77
+l76:
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -1274,12 +1472,12 @@ l68:
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l69:
+l77:
 	DECQ CX
-	JNE l66
+	JNE l74
 	ADDQ $32, BX
 	DECQ AX
-	JNE l65
+	JNE l73
 	RET
 
 TEXT product3x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1287,14 +1485,14 @@ TEXT product3x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l70:
+l78:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l71:
+l79:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1308,7 +1506,7 @@ l71:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l72:
+l80:
 	VMOVUPS 0(R12), Y7
 	VMOVUPS 32(R12), Y8
 	VBROADCASTSD 0(SI), Y6
@@ -1323,11 +1521,11 @@ l72:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l72
+	JNE l80
 	VBROADCASTSD (step_alpha)(DI), Y6
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l73
+	JEQ l81
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -1353,8 +1551,8 @@ l72:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l74
-l73:
+	JMP l82
+l81:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -1370,12 +1568,12 @@ l73:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l74:
+l82:
 	DECQ CX
-	JNE l71
+	JNE l79
 	ADDQ $64, BX
 	DECQ AX
-	JNE l70
+	JNE l78
 	RET
 
 TEXT product3x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1383,14 +1581,14 @@ TEXT product3x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l75:
+l83:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l76:
+l84:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1407,7 +1605,7 @@ l76:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ (step_k)(DI), DX
-l77:
+l85:
 	VMOVUPS 0(R12), Y10
 	VMOVUPS 32(R12), Y11
 	VMOVUPS 64(R12), Y12
@@ -1426,11 +1624,11 @@ l77:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l77
+	JNE l85
 	VBROADCASTSD (step_alpha)(DI), Y9
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l78
+	JEQ l86
 	VBROADCASTSD (step_beta)(DI), Y10
 	VMULPD 0(R15), Y10, Y11
 	VFMADD231PD Y0, Y9, Y11
@@ -1465,8 +1663,8 @@ l77:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l79
-l78:
+	JMP l87
+l86:
 	VMULPD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y1, Y9, Y11
@@ -1488,12 +1686,12 @@ l78:
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l79:
+l87:
 	DECQ CX
-	JNE l76
+	JNE l84
 	ADDQ $96, BX
 	DECQ AX
-	JNE l75
+	JNE l83
 	RET
 
 TEXT product3x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1501,14 +1699,14 @@ TEXT product3x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l80:
+l88:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l81:
+l89:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1528,7 +1726,7 @@ l81:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l82:
+l90:
 	VBROADCASTSD 0(SI), Y13
 	VBROADCASTSD 0(SI)(R10*1), Y14
 	VBROADCASTSD 0(SI)(R10*2), Y15
@@ -1551,11 +1749,11 @@ l82:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l82
+	JNE l90
 	VBROADCASTSD (step_alpha)(DI), Y12
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l83
+	JEQ l91
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -1599,8 +1797,8 @@ l82:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l84
-l83:
+	JMP l92
+l91:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -1628,12 +1826,12 @@ l83:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l84:
+l92:
 	DECQ CX
-	JNE l81
+	JNE l89
 	ADDQ $128, BX
 	DECQ AX
-	JNE l80
+	JNE l88
 	RET
 
 TEXT product4x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1641,14 +1839,14 @@ TEXT product4x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l85:
+l93:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l86:
+l94:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1662,7 +1860,7 @@ l86:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l87:
+l95:
 	VMOVUPS 0(R12), Y5
 	VBROADCASTSD 0(SI), Y4
 	VFMADD231PD Y5, Y4, Y0
@@ -1676,11 +1874,11 @@ l87:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l87
+	JNE l95
 	VBROADCASTSD (step_alpha)(DI), Y4
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l88
+	JEQ l96
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -1702,8 +1900,8 @@ l87:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l89
-l88:
+	JMP l97
+l96:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -1716,12 +1914,12 @@ l88:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l89:
+l97:
 	DECQ CX
-	JNE l86
+	JNE l94
 	ADDQ $32, BX
 	DECQ AX
-	JNE l85
+	JNE l93
 	RET
 
 TEXT product4x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1729,14 +1927,14 @@ TEXT product4x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l90:
+l98:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l91:
+l99:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1754,7 +1952,7 @@ l91:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l92:
+l100:
 	VMOVUPS 0(R12), Y9
 	VMOVUPS 32(R12), Y10
 	VBROADCASTSD 0(SI), Y8
@@ -1773,11 +1971,11 @@ l92:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l92
+	JNE l100
 	VBROADCASTSD (step_alpha)(DI), Y8
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l93
+	JEQ l101
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -1811,8 +2009,8 @@ l92:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l94
-l93:
+	JMP l102
+l101:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -1833,12 +2031,12 @@ l93:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l94:
+l102:
 	DECQ CX
-	JNE l91
+	JNE l99
 	ADDQ $64, BX
 	DECQ AX
-	JNE l90
+	JNE l98
 	RET
 
 TEXT product4x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1846,14 +2044,14 @@ TEXT product4x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l95:
+l103:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l96:
+l104:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1875,7 +2073,7 @@ l96:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l97:
+l105:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VMOVUPS 64(R12), Y15
@@ -1899,11 +2097,11 @@ l97:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l97
+	JNE l105
 	VBROADCASTSD (step_alpha)(DI), Y12
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l98
+	JEQ l106
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -1949,8 +2147,8 @@ l97:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l99
-l98:
+	JMP l107
+l106:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -1979,12 +2177,12 @@ l98:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l99:
+l107:
 	DECQ CX
-	JNE l96
+	JNE l104
 	ADDQ $96, BX
 	DECQ AX
-	JNE l95
+	JNE l103
 	RET
 
 TEXT product5x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1992,14 +2190,14 @@ TEXT product5x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l100:
+l108:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l101:
+l109:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2015,7 +2213,7 @@ l101:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	MOVQ (step_k)(DI), DX
-l102:
+l110:
 	VMOVUPS 0(R12), Y6
 	VBROADCASTSD 0(SI), Y5
 	VFMADD231PD Y6, Y5, Y0
@@ -2031,11 +2229,11 @@ l102:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l102
+	JNE l110
 	VBROADCASTSD (step_alpha)(DI), Y5
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l103
+	JEQ l111
 	VBROADCASTSD (step_beta)(DI), Y6
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y0, Y5, Y7
@@ -2062,8 +2260,8 @@ l102:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l104
-l103:
+	JMP l112
+l111:
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -2079,12 +2277,12 @@ l103:
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l104:
+l112:
 	DECQ CX
-	JNE l101
+	JNE l109
 	ADDQ $32, BX
 	DECQ AX
-	JNE l100
+	JNE l108
 	RET
 
 TEXT product5x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2092,14 +2290,14 @@ TEXT product5x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l105:
+l113:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l106:
+l114:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2120,7 +2318,7 @@ l106:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	MOVQ (step_k)(DI), DX
-l107:
+l115:
 	VMOVUPS 0(R12), Y11
 	VMOVUPS 32(R12), Y12
 	VBROADCASTSD 0(SI), Y10
@@ -2142,11 +2340,11 @@ l107:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l107
+	JNE l115
 	VBROADCASTSD (step_alpha)(DI), Y10
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l108
+	JEQ l116
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -2188,8 +2386,8 @@ l107:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l109
-l108:
+	JMP l117
+l116:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -2215,12 +2413,12 @@ l108:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l109:
+l117:
 	DECQ CX
-	JNE l106
+	JNE l114
 	ADDQ $64, BX
 	DECQ AX
-	JNE l105
+	JNE l113
 	RET
 
 TEXT product6x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2228,14 +2426,14 @@ TEXT product6x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l110:
+l118:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l111:
+l119:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2253,7 +2451,7 @@ l111:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l112:
+l120:
 	VMOVUPS 0(R12), Y7
 	VBROADCASTSD 0(SI), Y6
 	VFMADD231PD Y7, Y6, Y0
@@ -2271,11 +2469,11 @@ l112:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l112
+	JNE l120
 	VBROADCASTSD (step_alpha)(DI), Y6
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l113
+	JEQ l121
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -2307,8 +2505,8 @@ l112:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l114
-l113:
+	JMP l122
+l121:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -2327,12 +2525,12 @@ l113:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l114:
+l122:
 	DECQ CX
-	JNE l111
+	JNE l119
 	ADDQ $32, BX
 	DECQ AX
-	JNE l110
+	JNE l118
 	RET
 
 TEXT product6x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2340,14 +2538,14 @@ TEXT product6x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l115:
+l123:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l116:
+l124:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2371,7 +2569,7 @@ l116:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l117:
+l125:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VBROADCASTSD 0(SI), Y12
@@ -2396,11 +2594,11 @@ l117:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l117
+	JNE l125
 	VBROADCASTSD (step_alpha)(DI), Y12
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l118
+	JEQ l126
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -2450,8 +2648,8 @@ l117:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l119
-l118:
+	JMP l127
+l126:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -2482,12 +2680,12 @@ l118:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l119:
+l127:
 	DECQ CX
-	JNE l116
+	JNE l124
 	ADDQ $64, BX
 	DECQ AX
-	JNE l115
+	JNE l123
 	RET
 
 TEXT product7x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2495,14 +2693,14 @@ TEXT product7x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l120:
+l128:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l121:
+l129:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2523,7 +2721,7 @@ l121:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	MOVQ (step_k)(DI), DX
-l122:
+l130:
 	VMOVUPS 0(R12), Y8
 	VBROADCASTSD 0(SI), Y7
 	VFMADD231PD Y8, Y7, Y0
@@ -2544,11 +2742,11 @@ l122:
 	ADDQ (step_a+operand_col)(DI), R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l122
+	JNE l130
 	VBROADCASTSD (step_alpha)(DI), Y7
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l123
+	JEQ l131
 	VBROADCASTSD (step_beta)(DI), Y8
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y0, Y7, Y9
@@ -2585,8 +2783,8 @@ l122:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l124
-l123:
+	JMP l132
+l131:
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -2608,12 +2806,12 @@ l123:
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l124:
+l132:
 	DECQ CX
-	JNE l121
+	JNE l129
 	ADDQ $32, BX
 	DECQ AX
-	JNE l120
+	JNE l128
 	RET
 
 TEXT product8x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2621,14 +2819,14 @@ TEXT product8x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l125:
+l133:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l126:
+l134:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2651,7 +2849,7 @@ l126:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l127:
+l135:
 	VMOVUPS 0(R12), Y9
 	VBROADCASTSD 0(SI), Y8
 	VFMADD231PD Y9, Y8, Y0
@@ -2674,11 +2872,11 @@ l127:
 	ADDQ (step_a+operand_col)(DI), R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l127
+	JNE l135
 	VBROADCASTSD (step_alpha)(DI), Y8
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l128
+	JEQ l136
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -2720,8 +2918,8 @@ l127:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l129
-l128:
+	JMP l137
+l136:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -2746,18 +2944,18 @@ l128:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l129:
+l137:
 	DECQ CX
-	JNE l126
+	JNE l134
 	ADDQ $32, BX
 	DECQ AX
-	JNE l125
+	JNE l133
 	RET
 
 TEXT sparse1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l130:
+l138:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -2766,48 +2964,48 @@ l130:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l131:
+l139:
 	VXORPD Y0, Y0, Y0
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
 	TESTQ DX, DX
-	JEQ l132
-l133:
+	JEQ l140
+l141:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y1
 	ADDQ $16, SI
 	VFMADD231PD 0(R12), Y1, Y0
 	DECQ DX
-	JNE l133
-l132:
+	JNE l141
+l140:
 	VBROADCASTSD (step_alpha)(DI), Y1
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l134
+	JEQ l142
 	VBROADCASTSD (step_beta)(DI), Y2
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l135
-l134:
+	JMP l143
+l142:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l135:
+l143:
 	DECQ CX
-	JNE l131
+	JNE l139
 	ADDQ $32, BX
 	DECQ AX
-	JNE l130
+	JNE l138
 	RET
 
 TEXT dots1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l136:
+l144:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -2818,38 +3016,38 @@ l136:
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l137:
+l145:
 	VMOVUPS 0(SI), Y1
 	VFMADD231PD 0(R12), Y1, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l137
+	JNE l145
 	VBROADCASTSD (step_alpha)(DI), Y1
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l138
+	JEQ l146
 	VBROADCASTSD (step_beta)(DI), Y2
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l139
-l138:
+	JMP l147
+l146:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l139:
+l147:
 	ADDQ $32, BX
 	DECQ AX
-	JNE l136
+	JNE l144
 	RET
 
 TEXT sparse2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l140:
+l148:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -2858,14 +3056,14 @@ l140:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l141:
+l149:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
 	TESTQ DX, DX
-	JEQ l142
-l143:
+	JEQ l150
+l151:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y2
@@ -2873,12 +3071,12 @@ l143:
 	VFMADD231PD 0(R12), Y2, Y0
 	VFMADD231PD 32(R12), Y2, Y1
 	DECQ DX
-	JNE l143
-l142:
+	JNE l151
+l150:
 	VBROADCASTSD (step_alpha)(DI), Y2
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l144
+	JEQ l152
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -2888,25 +3086,25 @@ l142:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l145
-l144:
+	JMP l153
+l152:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l145:
+l153:
 	DECQ CX
-	JNE l141
+	JNE l149
 	ADDQ $64, BX
 	DECQ AX
-	JNE l140
+	JNE l148
 	RET
 
 TEXT dots2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l146:
+l154:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -2918,7 +3116,7 @@ l146:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l147:
+l155:
 	VMOVUPS 0(SI), Y2
 	VFMADD231PD 0(R12), Y2, Y0
 	VMOVUPS 32(SI), Y2
@@ -2926,11 +3124,11 @@ l147:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l147
+	JNE l155
 	VBROADCASTSD (step_alpha)(DI), Y2
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l148
+	JEQ l156
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -2940,23 +3138,23 @@ l147:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l149
-l148:
+	JMP l157
+l156:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l149:
+l157:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l146
+	JNE l154
 	RET
 
 TEXT sparse4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l150:
+l158:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -2965,7 +3163,7 @@ l150:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l151:
+l159:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -2973,8 +3171,8 @@ l151:
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
 	TESTQ DX, DX
-	JEQ l152
-l153:
+	JEQ l160
+l161:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y4
@@ -2984,12 +3182,12 @@ l153:
 	VFMADD231PD 64(R12), Y4, Y2
 	VFMADD231PD 96(R12), Y4, Y3
 	DECQ DX
-	JNE l153
-l152:
+	JNE l161
+l160:
 	VBROADCASTSD (step_alpha)(DI), Y4
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l154
+	JEQ l162
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -3005,8 +3203,8 @@ l152:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l155
-l154:
+	JMP l163
+l162:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -3016,18 +3214,18 @@ l154:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l155:
+l163:
 	DECQ CX
-	JNE l151
+	JNE l159
 	ADDQ $128, BX
 	DECQ AX
-	JNE l150
+	JNE l158
 	RET
 
 TEXT dots4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l156:
+l164:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -3041,7 +3239,7 @@ l156:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l157:
+l165:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -3053,11 +3251,11 @@ l157:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l157
+	JNE l165
 	VBROADCASTSD (step_alpha)(DI), Y4
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l158
+	JEQ l166
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -3073,8 +3271,8 @@ l157:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l159
-l158:
+	JMP l167
+l166:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -3084,16 +3282,16 @@ l158:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l159:
+l167:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l156
+	JNE l164
 	RET
 
 TEXT sparse8<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l160:
+l168:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -3102,7 +3300,7 @@ l160:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l161:
+l169:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3114,8 +3312,8 @@ l161:
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
 	TESTQ DX, DX
-	JEQ l162
-l163:
+	JEQ l170
+l171:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y8
@@ -3129,12 +3327,12 @@ l163:
 	VFMADD231PD 192(R12), Y8, Y6
 	VFMADD231PD 224(R12), Y8, Y7
 	DECQ DX
-	JNE l163
-l162:
+	JNE l171
+l170:
 	VBROADCASTSD (step_alpha)(DI), Y8
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l164
+	JEQ l172
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -3162,8 +3360,8 @@ l162:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l165
-l164:
+	JMP l173
+l172:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -3181,18 +3379,18 @@ l164:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l165:
+l173:
 	DECQ CX
-	JNE l161
+	JNE l169
 	ADDQ $256, BX
 	DECQ AX
-	JNE l160
+	JNE l168
 	RET
 
 TEXT dots8<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l166:
+l174:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -3210,7 +3408,7 @@ l166:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l167:
+l175:
 	VMOVUPS 0(SI), Y8
 	VFMADD231PD 0(R12), Y8, Y0
 	VMOVUPS 32(SI), Y8
@@ -3230,11 +3428,11 @@ l167:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l167
+	JNE l175
 	VBROADCASTSD (step_alpha)(DI), Y8
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l168
+	JEQ l176
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -3262,8 +3460,8 @@ l167:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l169
-l168:
+	JMP l177
+l176:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -3281,10 +3479,10 @@ l168:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l169:
+l177:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l166
+	JNE l174
 	RET
 
 TEXT transpose<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3293,11 +3491,11 @@ TEXT transpose<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R9
 	MOVQ (step_c+operand_row)(DI), R12
 	MOVQ (step_m)(DI), AX
-l170:
+l178:
 	MOVQ CX, DX
 	MOVQ R9, R10
 	MOVQ (step_n)(DI), BX
-l171:
+l179:
 	LEAQ 0(R10)(R12*2), R11
 	LEAQ 0(DX)(R8*2), SI
 	VMOVUPD 0(DX), X0
@@ -3319,29 +3517,35 @@ l171:
 	LEAQ 0(DX)(R8*4), DX
 	ADDQ $32, R10
 	DECQ BX
-	JNE l171
+	JNE l179
 	ADDQ $32, CX
 	LEAQ 0(R9)(R12*4), R9
 	DECQ AX
-	JNE l170
+	JNE l178
 	RET
 
 DATA ·transposeAVX2+0(SB)/8, $transpose<>(SB)
 GLOBL ·transposeAVX2(SB), RODATA|NOPTR, $8
 
 DATA ·elementwiseAVX2+0(SB)/8, $copy<>(SB)
-DATA ·elementwiseAVX2+8(SB)/8, $mul<>(SB)
-DATA ·elementwiseAVX2+16(SB)/8, $div<>(SB)
-DATA ·elementwiseAVX2+24(SB)/8, $max<>(SB)
-DATA ·elementwiseAVX2+32(SB)/8, $min<>(SB)
-DATA ·elementwiseAVX2+40(SB)/8, $select<>(SB)
-DATA ·elementwiseAVX2+48(SB)/8, $abs<>(SB)
-DATA ·elementwiseAVX2+56(SB)/8, $sqrt<>(SB)
-DATA ·elementwiseAVX2+64(SB)/8, $exp<>(SB)
-DATA ·elementwiseAVX2+72(SB)/8, $log<>(SB)
-DATA ·elementwiseAVX2+80(SB)/8, $tanh<>(SB)
-DATA ·elementwiseAVX2+88(SB)/8, $sigmoid<>(SB)
-GLOBL ·elementwiseAVX2(SB), RODATA|NOPTR, $96
+DATA ·elementwiseAVX2+8(SB)/8, $add<>(SB)
+DATA ·elementwiseAVX2+16(SB)/8, $mul<>(SB)
+DATA ·elementwiseAVX2+24(SB)/8, $div<>(SB)
+DATA ·elementwiseAVX2+32(SB)/8, $max<>(SB)
+DATA ·elementwiseAVX2+40(SB)/8, $min<>(SB)
+DATA ·elementwiseAVX2+48(SB)/8, $select<>(SB)
+DATA ·elementwiseAVX2+56(SB)/8, $abs<>(SB)
+DATA ·elementwiseAVX2+64(SB)/8, $sqrt<>(SB)
+DATA ·elementwiseAVX2+72(SB)/8, $exp<>(SB)
+DATA ·elementwiseAVX2+80(SB)/8, $log<>(SB)
+DATA ·elementwiseAVX2+88(SB)/8, $tanh<>(SB)
+DATA ·elementwiseAVX2+96(SB)/8, $sigmoid<>(SB)
+GLOBL ·elementwiseAVX2(SB), RODATA|NOPTR, $104
+
+DATA ·unrolledAVX2+0(SB)/8, $copy4<>(SB)
+DATA ·unrolledAVX2+8(SB)/8, $add4<>(SB)
+DATA ·unrolledAVX2+16(SB)/8, $mul4<>(SB)
+GLOBL ·unrolledAVX2(SB), RODATA|NOPTR, $24
 
 DATA ·productAVX2+0(SB)/8, $product1x1<>(SB)
 DATA ·productAVX2+8(SB)/8, $product1x2<>(SB)

@@ -37,6 +37,7 @@ TEXT copy<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_col)(DI), R10
 	VBROADCASTSD (step_alpha)(DI), Z8
 	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
 	MOVQ (step_m)(DI), AX
 l1:
 	MOVQ (step_n)(DI), BX
@@ -57,7 +58,7 @@ l2:
 	JNE l1
 	RET
 
-TEXT mul<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT add<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_c+operand_data)(DI), SI
@@ -68,13 +69,14 @@ TEXT mul<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_col)(DI), R12
 	VBROADCASTSD (step_alpha)(DI), Z8
 	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
 	MOVQ (step_m)(DI), AX
 l3:
 	MOVQ (step_n)(DI), BX
 l4:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(R11), Z1
-	VMULPD Z1, Z0, Z0
+	VFMADD231PD Z1, Z10, Z0
 	VMULPD 0(R9), Z9, Z1
 	VFMADD231PD Z0, Z8, Z1
 	VMOVUPS Z1, 0(SI)
@@ -92,7 +94,7 @@ l4:
 	JNE l3
 	RET
 
-TEXT div<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT mul<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_c+operand_data)(DI), SI
@@ -103,13 +105,14 @@ TEXT div<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_col)(DI), R12
 	VBROADCASTSD (step_alpha)(DI), Z8
 	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
 	MOVQ (step_m)(DI), AX
 l5:
 	MOVQ (step_n)(DI), BX
 l6:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(R11), Z1
-	VDIVPD Z1, Z0, Z0
+	VMULPD Z1, Z0, Z0
 	VMULPD 0(R9), Z9, Z1
 	VFMADD231PD Z0, Z8, Z1
 	VMOVUPS Z1, 0(SI)
@@ -127,7 +130,7 @@ l6:
 	JNE l5
 	RET
 
-TEXT max<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT div<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_c+operand_data)(DI), SI
@@ -138,15 +141,14 @@ TEXT max<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_col)(DI), R12
 	VBROADCASTSD (step_alpha)(DI), Z8
 	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
 	MOVQ (step_m)(DI), AX
 l7:
 	MOVQ (step_n)(DI), BX
 l8:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(R11), Z1
-	VMAXPD Z1, Z0, Z2
-	VMAXPD Z0, Z1, Z0
-	VORPD Z2, Z0, Z0
+	VDIVPD Z1, Z0, Z0
 	VMULPD 0(R9), Z9, Z1
 	VFMADD231PD Z0, Z8, Z1
 	VMOVUPS Z1, 0(SI)
@@ -164,7 +166,7 @@ l8:
 	JNE l7
 	RET
 
-TEXT min<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT max<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_c+operand_data)(DI), SI
@@ -175,14 +177,15 @@ TEXT min<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_col)(DI), R12
 	VBROADCASTSD (step_alpha)(DI), Z8
 	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
 	MOVQ (step_m)(DI), AX
 l9:
 	MOVQ (step_n)(DI), BX
 l10:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(R11), Z1
-	VMINPD Z1, Z0, Z2
-	VMINPD Z0, Z1, Z0
+	VMAXPD Z1, Z0, Z2
+	VMAXPD Z0, Z1, Z0
 	VORPD Z2, Z0, Z0
 	VMULPD 0(R9), Z9, Z1
 	VFMADD231PD Z0, Z8, Z1
@@ -201,7 +204,7 @@ l10:
 	JNE l9
 	RET
 
-TEXT select<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT min<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_c+operand_data)(DI), SI
@@ -212,17 +215,19 @@ TEXT select<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_col)(DI), R12
 	VBROADCASTSD (step_alpha)(DI), Z8
 	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
 	MOVQ (step_m)(DI), AX
 l11:
 	MOVQ (step_n)(DI), BX
 l12:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(R11), Z1
-	VMOVUPS 0(R9), Z2
-	VXORPD Z3, Z3, Z3
-	VCMPPD $0x1e, Z3, Z0, K1
-	VBLENDMPD Z1, Z2, K1, Z0
-	VMOVUPS Z0, 0(SI)
+	VMINPD Z1, Z0, Z2
+	VMINPD Z0, Z1, Z0
+	VORPD Z2, Z0, Z0
+	VMULPD 0(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 0(SI)
 	ADDQ DX, CX
 	ADDQ R8, SI
 	ADDQ R10, R9
@@ -237,6 +242,43 @@ l12:
 	JNE l11
 	RET
 
+TEXT select<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_c+operand_data)(DI), SI
+	MOVQ (step_c+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R9
+	MOVQ (step_d+operand_col)(DI), R10
+	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_b+operand_col)(DI), R12
+	VBROADCASTSD (step_alpha)(DI), Z8
+	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
+	MOVQ (step_m)(DI), AX
+l13:
+	MOVQ (step_n)(DI), BX
+l14:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z1
+	VMOVUPS 0(R9), Z2
+	VXORPD Z3, Z3, Z3
+	VCMPPD $0x1e, Z3, Z0, K1
+	VBLENDMPD Z1, Z2, K1, Z0
+	VMOVUPS Z0, 0(SI)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	ADDQ R12, R11
+	DECQ BX
+	JNE l14
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_c+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R9
+	ADDQ (step_b+operand_row)(DI), R11
+	DECQ AX
+	JNE l13
+	RET
+
 TEXT abs<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
@@ -246,43 +288,14 @@ TEXT abs<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_col)(DI), R10
 	VBROADCASTSD (step_alpha)(DI), Z8
 	VBROADCASTSD (step_beta)(DI), Z9
-	MOVQ (step_m)(DI), AX
-l13:
-	MOVQ (step_n)(DI), BX
-l14:
-	VMOVUPS 0(CX), Z0
-	VBROADCASTSD pool<>+0(SB), Z2
-	VANDPD Z2, Z0, Z0
-	VMULPD 0(R9), Z9, Z1
-	VFMADD231PD Z0, Z8, Z1
-	VMOVUPS Z1, 0(SI)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	DECQ BX
-	JNE l14
-	ADDQ (step_a+operand_row)(DI), CX
-	ADDQ (step_c+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
-	DECQ AX
-	JNE l13
-	RET
-
-TEXT sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_a+operand_data)(DI), CX
-	MOVQ (step_a+operand_col)(DI), DX
-	MOVQ (step_c+operand_data)(DI), SI
-	MOVQ (step_c+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSD (step_alpha)(DI), Z8
-	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
 	MOVQ (step_m)(DI), AX
 l15:
 	MOVQ (step_n)(DI), BX
 l16:
 	VMOVUPS 0(CX), Z0
-	VSQRTPD Z0, Z0
+	VBROADCASTSD pool<>+0(SB), Z2
+	VANDPD Z2, Z0, Z0
 	VMULPD 0(R9), Z9, Z1
 	VFMADD231PD Z0, Z8, Z1
 	VMOVUPS Z1, 0(SI)
@@ -298,6 +311,37 @@ l16:
 	JNE l15
 	RET
 
+TEXT sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_c+operand_data)(DI), SI
+	MOVQ (step_c+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R9
+	MOVQ (step_d+operand_col)(DI), R10
+	VBROADCASTSD (step_alpha)(DI), Z8
+	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
+	MOVQ (step_m)(DI), AX
+l17:
+	MOVQ (step_n)(DI), BX
+l18:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMULPD 0(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 0(SI)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	DECQ BX
+	JNE l18
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_c+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R9
+	DECQ AX
+	JNE l17
+	RET
+
 TEXT exp<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
@@ -307,10 +351,11 @@ TEXT exp<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_col)(DI), R10
 	VBROADCASTSD (step_alpha)(DI), Z8
 	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
 	MOVQ (step_m)(DI), AX
-l17:
+l19:
 	MOVQ (step_n)(DI), BX
-l18:
+l20:
 	VMOVUPS 0(CX), Z0
 	VMOVAPS Z0, Z1
 	VBROADCASTSD pool<>+8(SB), Z2
@@ -367,12 +412,12 @@ l18:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l18
+	JNE l20
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_c+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l17
+	JNE l19
 	RET
 
 TEXT log<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -384,10 +429,11 @@ TEXT log<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_col)(DI), R10
 	VBROADCASTSD (step_alpha)(DI), Z8
 	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
 	MOVQ (step_m)(DI), AX
-l19:
+l21:
 	MOVQ (step_n)(DI), BX
-l20:
+l22:
 	VMOVUPS 0(CX), Z0
 	VMOVAPS Z0, Z1
 	VBROADCASTSD pool<>+152(SB), Z2
@@ -453,12 +499,12 @@ l20:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l20
+	JNE l22
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_c+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l19
+	JNE l21
 	RET
 
 TEXT tanh<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -470,10 +516,11 @@ TEXT tanh<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_col)(DI), R10
 	VBROADCASTSD (step_alpha)(DI), Z8
 	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
 	MOVQ (step_m)(DI), AX
-l21:
+l23:
 	MOVQ (step_n)(DI), BX
-l22:
+l24:
 	VMOVUPS 0(CX), Z0
 	VBROADCASTSD pool<>+0(SB), Z2
 	VANDPD Z2, Z0, Z3
@@ -532,12 +579,12 @@ l22:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l22
+	JNE l24
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_c+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l21
+	JNE l23
 	RET
 
 TEXT sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -549,10 +596,11 @@ TEXT sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_col)(DI), R10
 	VBROADCASTSD (step_alpha)(DI), Z8
 	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
 	MOVQ (step_m)(DI), AX
-l23:
+l25:
 	MOVQ (step_n)(DI), BX
-l24:
+l26:
 	VMOVUPS 0(CX), Z0
 	VBROADCASTSD pool<>+320(SB), Z2
 	VXORPD Z2, Z0, Z0
@@ -614,12 +662,162 @@ l24:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l24
+	JNE l26
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_c+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l23
+	JNE l25
+	RET
+
+TEXT copy4<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_c+operand_data)(DI), SI
+	MOVQ (step_c+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R9
+	MOVQ (step_d+operand_col)(DI), R10
+	VBROADCASTSD (step_alpha)(DI), Z8
+	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
+	MOVQ (step_m)(DI), AX
+l27:
+	MOVQ (step_n)(DI), BX
+l28:
+	VMOVUPS 0(CX), Z0
+	VMULPD 0(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 0(SI)
+	VMOVUPS 64(CX), Z0
+	VMULPD 64(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS 128(CX), Z0
+	VMULPD 128(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 128(SI)
+	VMOVUPS 192(CX), Z0
+	VMULPD 192(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 192(SI)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	DECQ BX
+	JNE l28
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_c+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R9
+	DECQ AX
+	JNE l27
+	RET
+
+TEXT add4<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_c+operand_data)(DI), SI
+	MOVQ (step_c+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R9
+	MOVQ (step_d+operand_col)(DI), R10
+	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_b+operand_col)(DI), R12
+	VBROADCASTSD (step_alpha)(DI), Z8
+	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
+	MOVQ (step_m)(DI), AX
+l29:
+	MOVQ (step_n)(DI), BX
+l30:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z1
+	VFMADD231PD Z1, Z10, Z0
+	VMULPD 0(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 0(SI)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(R11), Z1
+	VFMADD231PD Z1, Z10, Z0
+	VMULPD 64(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS 128(CX), Z0
+	VMOVUPS 128(R11), Z1
+	VFMADD231PD Z1, Z10, Z0
+	VMULPD 128(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 128(SI)
+	VMOVUPS 192(CX), Z0
+	VMOVUPS 192(R11), Z1
+	VFMADD231PD Z1, Z10, Z0
+	VMULPD 192(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 192(SI)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	ADDQ R12, R11
+	DECQ BX
+	JNE l30
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_c+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R9
+	ADDQ (step_b+operand_row)(DI), R11
+	DECQ AX
+	JNE l29
+	RET
+
+TEXT mul4<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_c+operand_data)(DI), SI
+	MOVQ (step_c+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R9
+	MOVQ (step_d+operand_col)(DI), R10
+	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_b+operand_col)(DI), R12
+	VBROADCASTSD (step_alpha)(DI), Z8
+	VBROADCASTSD (step_beta)(DI), Z9
+	VBROADCASTSD (step_gamma)(DI), Z10
+	MOVQ (step_m)(DI), AX
+l31:
+	MOVQ (step_n)(DI), BX
+l32:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z1
+	VMULPD Z1, Z0, Z0
+	VMULPD 0(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 0(SI)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS 64(R11), Z1
+	VMULPD Z1, Z0, Z0
+	VMULPD 64(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS 128(CX), Z0
+	VMOVUPS 128(R11), Z1
+	VMULPD Z1, Z0, Z0
+	VMULPD 128(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 128(SI)
+	VMOVUPS 192(CX), Z0
+	VMOVUPS 192(R11), Z1
+	VMULPD Z1, Z0, Z0
+	VMULPD 192(R9), Z9, Z1
+	VFMADD231PD Z0, Z8, Z1
+	VMOVUPS Z1, 192(SI)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	ADDQ R12, R11
+	DECQ BX
+	JNE l32
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_c+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R9
+	ADDQ (step_b+operand_row)(DI), R11
+	DECQ AX
+	JNE l31
 	RET
 
 TEXT product1x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -627,49 +825,49 @@ TEXT product1x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l25:
+l33:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l26:
+l34:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l27:
+l35:
 	VMOVUPS 0(R12), Z2
 	VBROADCASTSD 0(SI), Z1
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l27
+	JNE l35
 	VBROADCASTSD (step_alpha)(DI), Z1
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l28
+	JEQ l36
 	VBROADCASTSD (step_beta)(DI), Z2
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l29
-l28:
+	JMP l37
+l36:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l29:
+l37:
 	DECQ CX
-	JNE l26
+	JNE l34
 	ADDQ $64, BX
 	DECQ AX
-	JNE l25
+	JNE l33
 	RET
 
 TEXT product1x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -677,14 +875,14 @@ TEXT product1x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l30:
+l38:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l31:
+l39:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	MOVQ (step_b+operand_data)(DI), R12
@@ -692,7 +890,7 @@ l31:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l32:
+l40:
 	VBROADCASTSD 0(SI), Z3
 	VMOVUPS 0(R12), Z2
 	VFMADD231PD Z3, Z2, Z0
@@ -701,11 +899,11 @@ l32:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l32
+	JNE l40
 	VBROADCASTSD (step_alpha)(DI), Z2
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l33
+	JEQ l41
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -715,19 +913,19 @@ l32:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l34
-l33:
+	JMP l42
+l41:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l34:
+l42:
 	DECQ CX
-	JNE l31
+	JNE l39
 	ADDQ $128, BX
 	DECQ AX
-	JNE l30
+	JNE l38
 	RET
 
 TEXT product1x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -735,14 +933,14 @@ TEXT product1x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l35:
+l43:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l36:
+l44:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	MOVQ (step_b+operand_data)(DI), R12
@@ -751,7 +949,7 @@ l36:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l37:
+l45:
 	VBROADCASTSD 0(SI), Z4
 	VMOVUPS 0(R12), Z3
 	VFMADD231PD Z4, Z3, Z0
@@ -762,11 +960,11 @@ l37:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l37
+	JNE l45
 	VBROADCASTSD (step_alpha)(DI), Z3
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l38
+	JEQ l46
 	VBROADCASTSD (step_beta)(DI), Z4
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z0, Z3, Z5
@@ -779,8 +977,8 @@ l37:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l39
-l38:
+	JMP l47
+l46:
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	VMULPD Z1, Z3, Z5
@@ -788,12 +986,12 @@ l38:
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l39:
+l47:
 	DECQ CX
-	JNE l36
+	JNE l44
 	ADDQ $192, BX
 	DECQ AX
-	JNE l35
+	JNE l43
 	RET
 
 TEXT product1x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -801,14 +999,14 @@ TEXT product1x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l40:
+l48:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l41:
+l49:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	MOVQ (step_b+operand_data)(DI), R12
@@ -818,7 +1016,7 @@ l41:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l42:
+l50:
 	VBROADCASTSD 0(SI), Z5
 	VMOVUPS 0(R12), Z4
 	VFMADD231PD Z5, Z4, Z0
@@ -831,11 +1029,11 @@ l42:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l42
+	JNE l50
 	VBROADCASTSD (step_alpha)(DI), Z4
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l43
+	JEQ l51
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -851,8 +1049,8 @@ l42:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l44
-l43:
+	JMP l52
+l51:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -862,12 +1060,12 @@ l43:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l44:
+l52:
 	DECQ CX
-	JNE l41
+	JNE l49
 	ADDQ $256, BX
 	DECQ AX
-	JNE l40
+	JNE l48
 	RET
 
 TEXT product2x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -875,14 +1073,14 @@ TEXT product2x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l45:
+l53:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l46:
+l54:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -891,7 +1089,7 @@ l46:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l47:
+l55:
 	VMOVUPS 0(R12), Z3
 	VBROADCASTSD 0(SI), Z2
 	VFMADD231PD Z3, Z2, Z0
@@ -900,11 +1098,11 @@ l47:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l47
+	JNE l55
 	VBROADCASTSD (step_alpha)(DI), Z2
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l48
+	JEQ l56
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -916,20 +1114,20 @@ l47:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l49
-l48:
+	JMP l57
+l56:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l49:
+l57:
 	DECQ CX
-	JNE l46
+	JNE l54
 	ADDQ $64, BX
 	DECQ AX
-	JNE l45
+	JNE l53
 	RET
 
 TEXT product2x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -937,14 +1135,14 @@ TEXT product2x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l50:
+l58:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l51:
+l59:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -955,7 +1153,7 @@ l51:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l52:
+l60:
 	VMOVUPS 0(R12), Z5
 	VMOVUPS 64(R12), Z6
 	VBROADCASTSD 0(SI), Z4
@@ -967,11 +1165,11 @@ l52:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l52
+	JNE l60
 	VBROADCASTSD (step_alpha)(DI), Z4
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l53
+	JEQ l61
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -989,8 +1187,8 @@ l52:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l54
-l53:
+	JMP l62
+l61:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -1001,12 +1199,12 @@ l53:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l54:
+l62:
 	DECQ CX
-	JNE l51
+	JNE l59
 	ADDQ $128, BX
 	DECQ AX
-	JNE l50
+	JNE l58
 	RET
 
 TEXT product2x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1014,14 +1212,14 @@ TEXT product2x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l55:
+l63:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l56:
+l64:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1034,7 +1232,7 @@ l56:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l57:
+l65:
 	VBROADCASTSD 0(SI), Z7
 	VBROADCASTSD 0(SI)(R10*1), Z8
 	VMOVUPS 0(R12), Z6
@@ -1049,11 +1247,11 @@ l57:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l57
+	JNE l65
 	VBROADCASTSD (step_alpha)(DI), Z6
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l58
+	JEQ l66
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -1077,8 +1275,8 @@ l57:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l59
-l58:
+	JMP l67
+l66:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -1093,12 +1291,12 @@ l58:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l59:
+l67:
 	DECQ CX
-	JNE l56
+	JNE l64
 	ADDQ $192, BX
 	DECQ AX
-	JNE l55
+	JNE l63
 	RET
 
 TEXT product2x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1106,14 +1304,14 @@ TEXT product2x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l60:
+l68:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l61:
+l69:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1128,7 +1326,7 @@ l61:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l62:
+l70:
 	VBROADCASTSD 0(SI), Z9
 	VBROADCASTSD 0(SI)(R10*1), Z10
 	VMOVUPS 0(R12), Z8
@@ -1146,11 +1344,11 @@ l62:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l62
+	JNE l70
 	VBROADCASTSD (step_alpha)(DI), Z8
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l63
+	JEQ l71
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -1180,8 +1378,8 @@ l62:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l64
-l63:
+	JMP l72
+l71:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -1200,12 +1398,12 @@ l63:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l64:
+l72:
 	DECQ CX
-	JNE l61
+	JNE l69
 	ADDQ $256, BX
 	DECQ AX
-	JNE l60
+	JNE l68
 	RET
 
 TEXT product3x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1213,14 +1411,14 @@ TEXT product3x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l65:
+l73:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l66:
+l74:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1231,7 +1429,7 @@ l66:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l67:
+l75:
 	VMOVUPS 0(R12), Z4
 	VBROADCASTSD 0(SI), Z3
 	VFMADD231PD Z4, Z3, Z0
@@ -1242,11 +1440,11 @@ l67:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l67
+	JNE l75
 	VBROADCASTSD (step_alpha)(DI), Z3
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l68
+	JEQ l76
 	VBROADCASTSD (step_beta)(DI), Z4
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z0, Z3, Z5
@@ -1263,8 +1461,8 @@ l67:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l69
-l68:
+	JMP l77
+l76:
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -1274,12 +1472,12 @@ l68:
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l69:
+l77:
 	DECQ CX
-	JNE l66
+	JNE l74
 	ADDQ $64, BX
 	DECQ AX
-	JNE l65
+	JNE l73
 	RET
 
 TEXT product3x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1287,14 +1485,14 @@ TEXT product3x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l70:
+l78:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l71:
+l79:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1308,7 +1506,7 @@ l71:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l72:
+l80:
 	VMOVUPS 0(R12), Z7
 	VMOVUPS 64(R12), Z8
 	VBROADCASTSD 0(SI), Z6
@@ -1323,11 +1521,11 @@ l72:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l72
+	JNE l80
 	VBROADCASTSD (step_alpha)(DI), Z6
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l73
+	JEQ l81
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -1353,8 +1551,8 @@ l72:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l74
-l73:
+	JMP l82
+l81:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -1370,12 +1568,12 @@ l73:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l74:
+l82:
 	DECQ CX
-	JNE l71
+	JNE l79
 	ADDQ $128, BX
 	DECQ AX
-	JNE l70
+	JNE l78
 	RET
 
 TEXT product3x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1383,14 +1581,14 @@ TEXT product3x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l75:
+l83:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l76:
+l84:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1407,7 +1605,7 @@ l76:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ (step_k)(DI), DX
-l77:
+l85:
 	VMOVUPS 0(R12), Z10
 	VMOVUPS 64(R12), Z11
 	VMOVUPS 128(R12), Z12
@@ -1426,11 +1624,11 @@ l77:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l77
+	JNE l85
 	VBROADCASTSD (step_alpha)(DI), Z9
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l78
+	JEQ l86
 	VBROADCASTSD (step_beta)(DI), Z10
 	VMULPD 0(R15), Z10, Z11
 	VFMADD231PD Z0, Z9, Z11
@@ -1465,8 +1663,8 @@ l77:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l79
-l78:
+	JMP l87
+l86:
 	VMULPD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z1, Z9, Z11
@@ -1488,12 +1686,12 @@ l78:
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l79:
+l87:
 	DECQ CX
-	JNE l76
+	JNE l84
 	ADDQ $192, BX
 	DECQ AX
-	JNE l75
+	JNE l83
 	RET
 
 TEXT product3x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1501,14 +1699,14 @@ TEXT product3x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l80:
+l88:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l81:
+l89:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1528,7 +1726,7 @@ l81:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l82:
+l90:
 	VBROADCASTSD 0(SI), Z13
 	VBROADCASTSD 0(SI)(R10*1), Z14
 	VBROADCASTSD 0(SI)(R10*2), Z15
@@ -1551,11 +1749,11 @@ l82:
 	ADDQ (step_a+operand_col)(DI), SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l82
+	JNE l90
 	VBROADCASTSD (step_alpha)(DI), Z12
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l83
+	JEQ l91
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -1599,8 +1797,8 @@ l82:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l84
-l83:
+	JMP l92
+l91:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -1628,12 +1826,12 @@ l83:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l84:
+l92:
 	DECQ CX
-	JNE l81
+	JNE l89
 	ADDQ $256, BX
 	DECQ AX
-	JNE l80
+	JNE l88
 	RET
 
 TEXT product4x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1641,14 +1839,14 @@ TEXT product4x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l85:
+l93:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l86:
+l94:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1662,7 +1860,7 @@ l86:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l87:
+l95:
 	VMOVUPS 0(R12), Z5
 	VBROADCASTSD 0(SI), Z4
 	VFMADD231PD Z5, Z4, Z0
@@ -1676,11 +1874,11 @@ l87:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l87
+	JNE l95
 	VBROADCASTSD (step_alpha)(DI), Z4
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l88
+	JEQ l96
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -1702,8 +1900,8 @@ l87:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l89
-l88:
+	JMP l97
+l96:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -1716,12 +1914,12 @@ l88:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l89:
+l97:
 	DECQ CX
-	JNE l86
+	JNE l94
 	ADDQ $64, BX
 	DECQ AX
-	JNE l85
+	JNE l93
 	RET
 
 TEXT product4x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1729,14 +1927,14 @@ TEXT product4x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l90:
+l98:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l91:
+l99:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1754,7 +1952,7 @@ l91:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l92:
+l100:
 	VMOVUPS 0(R12), Z9
 	VMOVUPS 64(R12), Z10
 	VBROADCASTSD 0(SI), Z8
@@ -1773,11 +1971,11 @@ l92:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l92
+	JNE l100
 	VBROADCASTSD (step_alpha)(DI), Z8
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l93
+	JEQ l101
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -1811,8 +2009,8 @@ l92:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l94
-l93:
+	JMP l102
+l101:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -1833,12 +2031,12 @@ l93:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l94:
+l102:
 	DECQ CX
-	JNE l91
+	JNE l99
 	ADDQ $128, BX
 	DECQ AX
-	JNE l90
+	JNE l98
 	RET
 
 TEXT product4x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1846,14 +2044,14 @@ TEXT product4x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l95:
+l103:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l96:
+l104:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -1875,7 +2073,7 @@ l96:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l97:
+l105:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VMOVUPS 128(R12), Z15
@@ -1899,11 +2097,11 @@ l97:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l97
+	JNE l105
 	VBROADCASTSD (step_alpha)(DI), Z12
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l98
+	JEQ l106
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -1949,8 +2147,8 @@ l97:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l99
-l98:
+	JMP l107
+l106:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -1979,12 +2177,12 @@ l98:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l99:
+l107:
 	DECQ CX
-	JNE l96
+	JNE l104
 	ADDQ $192, BX
 	DECQ AX
-	JNE l95
+	JNE l103
 	RET
 
 TEXT product4x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1992,14 +2190,14 @@ TEXT product4x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l100:
+l108:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l101:
+l109:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2025,7 +2223,7 @@ l101:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ (step_k)(DI), DX
-l102:
+l110:
 	VMOVUPS 0(R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS 128(R12), Z19
@@ -2054,11 +2252,11 @@ l102:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l102
+	JNE l110
 	VBROADCASTSD (step_alpha)(DI), Z16
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l103
+	JEQ l111
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -2116,8 +2314,8 @@ l102:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l104
-l103:
+	JMP l112
+l111:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -2154,12 +2352,12 @@ l103:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l104:
+l112:
 	DECQ CX
-	JNE l101
+	JNE l109
 	ADDQ $256, BX
 	DECQ AX
-	JNE l100
+	JNE l108
 	RET
 
 TEXT product5x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2167,14 +2365,14 @@ TEXT product5x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l105:
+l113:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l106:
+l114:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2190,7 +2388,7 @@ l106:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	MOVQ (step_k)(DI), DX
-l107:
+l115:
 	VMOVUPS 0(R12), Z6
 	VBROADCASTSD 0(SI), Z5
 	VFMADD231PD Z6, Z5, Z0
@@ -2206,11 +2404,11 @@ l107:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l107
+	JNE l115
 	VBROADCASTSD (step_alpha)(DI), Z5
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l108
+	JEQ l116
 	VBROADCASTSD (step_beta)(DI), Z6
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z0, Z5, Z7
@@ -2237,8 +2435,8 @@ l107:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l109
-l108:
+	JMP l117
+l116:
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -2254,12 +2452,12 @@ l108:
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l109:
+l117:
 	DECQ CX
-	JNE l106
+	JNE l114
 	ADDQ $64, BX
 	DECQ AX
-	JNE l105
+	JNE l113
 	RET
 
 TEXT product5x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2267,14 +2465,14 @@ TEXT product5x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l110:
+l118:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l111:
+l119:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2295,7 +2493,7 @@ l111:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ (step_k)(DI), DX
-l112:
+l120:
 	VMOVUPS 0(R12), Z11
 	VMOVUPS 64(R12), Z12
 	VBROADCASTSD 0(SI), Z10
@@ -2317,11 +2515,11 @@ l112:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l112
+	JNE l120
 	VBROADCASTSD (step_alpha)(DI), Z10
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l113
+	JEQ l121
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -2363,8 +2561,8 @@ l112:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l114
-l113:
+	JMP l122
+l121:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -2390,12 +2588,12 @@ l113:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l114:
+l122:
 	DECQ CX
-	JNE l111
+	JNE l119
 	ADDQ $128, BX
 	DECQ AX
-	JNE l110
+	JNE l118
 	RET
 
 TEXT product5x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2403,14 +2601,14 @@ TEXT product5x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l115:
+l123:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l116:
+l124:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2436,7 +2634,7 @@ l116:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ (step_k)(DI), DX
-l117:
+l125:
 	VMOVUPS 0(R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -2464,11 +2662,11 @@ l117:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l117
+	JNE l125
 	VBROADCASTSD (step_alpha)(DI), Z15
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l118
+	JEQ l126
 	VBROADCASTSD (step_beta)(DI), Z16
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z0, Z15, Z17
@@ -2525,8 +2723,8 @@ l117:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l119
-l118:
+	JMP l127
+l126:
 	VMULPD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z1, Z15, Z17
@@ -2562,12 +2760,12 @@ l118:
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l119:
+l127:
 	DECQ CX
-	JNE l116
+	JNE l124
 	ADDQ $192, BX
 	DECQ AX
-	JNE l115
+	JNE l123
 	RET
 
 TEXT product5x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2575,14 +2773,14 @@ TEXT product5x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l120:
+l128:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l121:
+l129:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2613,7 +2811,7 @@ l121:
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
 	MOVQ (step_k)(DI), DX
-l122:
+l130:
 	VMOVUPS 0(R12), Z21
 	VMOVUPS 64(R12), Z22
 	VMOVUPS 128(R12), Z23
@@ -2647,11 +2845,11 @@ l122:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l122
+	JNE l130
 	VBROADCASTSD (step_alpha)(DI), Z20
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l123
+	JEQ l131
 	VBROADCASTSD (step_beta)(DI), Z21
 	VMULPD 0(R15), Z21, Z22
 	VFMADD231PD Z0, Z20, Z22
@@ -2723,8 +2921,8 @@ l122:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l124
-l123:
+	JMP l132
+l131:
 	VMULPD Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z1, Z20, Z22
@@ -2770,12 +2968,12 @@ l123:
 	VMULPD Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l124:
+l132:
 	DECQ CX
-	JNE l121
+	JNE l129
 	ADDQ $256, BX
 	DECQ AX
-	JNE l120
+	JNE l128
 	RET
 
 TEXT product6x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2783,14 +2981,14 @@ TEXT product6x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l125:
+l133:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l126:
+l134:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2808,7 +3006,7 @@ l126:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l127:
+l135:
 	VMOVUPS 0(R12), Z7
 	VBROADCASTSD 0(SI), Z6
 	VFMADD231PD Z7, Z6, Z0
@@ -2826,11 +3024,11 @@ l127:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l127
+	JNE l135
 	VBROADCASTSD (step_alpha)(DI), Z6
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l128
+	JEQ l136
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -2862,8 +3060,8 @@ l127:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l129
-l128:
+	JMP l137
+l136:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -2882,12 +3080,12 @@ l128:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l129:
+l137:
 	DECQ CX
-	JNE l126
+	JNE l134
 	ADDQ $64, BX
 	DECQ AX
-	JNE l125
+	JNE l133
 	RET
 
 TEXT product6x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2895,14 +3093,14 @@ TEXT product6x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l130:
+l138:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l131:
+l139:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -2926,7 +3124,7 @@ l131:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l132:
+l140:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VBROADCASTSD 0(SI), Z12
@@ -2951,11 +3149,11 @@ l132:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l132
+	JNE l140
 	VBROADCASTSD (step_alpha)(DI), Z12
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l133
+	JEQ l141
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -3005,8 +3203,8 @@ l132:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l134
-l133:
+	JMP l142
+l141:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -3037,12 +3235,12 @@ l133:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l134:
+l142:
 	DECQ CX
-	JNE l131
+	JNE l139
 	ADDQ $128, BX
 	DECQ AX
-	JNE l130
+	JNE l138
 	RET
 
 TEXT product6x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3050,14 +3248,14 @@ TEXT product6x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l135:
+l143:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l136:
+l144:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -3087,7 +3285,7 @@ l136:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	MOVQ (step_k)(DI), DX
-l137:
+l145:
 	VMOVUPS 0(R12), Z19
 	VMOVUPS 64(R12), Z20
 	VMOVUPS 128(R12), Z21
@@ -3119,11 +3317,11 @@ l137:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l137
+	JNE l145
 	VBROADCASTSD (step_alpha)(DI), Z18
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l138
+	JEQ l146
 	VBROADCASTSD (step_beta)(DI), Z19
 	VMULPD 0(R15), Z19, Z20
 	VFMADD231PD Z0, Z18, Z20
@@ -3191,8 +3389,8 @@ l137:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l139
-l138:
+	JMP l147
+l146:
 	VMULPD Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z1, Z18, Z20
@@ -3235,12 +3433,12 @@ l138:
 	VMULPD Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l139:
+l147:
 	DECQ CX
-	JNE l136
+	JNE l144
 	ADDQ $192, BX
 	DECQ AX
-	JNE l135
+	JNE l143
 	RET
 
 TEXT product6x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3248,14 +3446,14 @@ TEXT product6x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l140:
+l148:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l141:
+l149:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -3291,7 +3489,7 @@ l141:
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
 	MOVQ (step_k)(DI), DX
-l142:
+l150:
 	VMOVUPS 0(R12), Z25
 	VMOVUPS 64(R12), Z26
 	VMOVUPS 128(R12), Z27
@@ -3330,11 +3528,11 @@ l142:
 	ADDQ (step_a+operand_col)(DI), R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l142
+	JNE l150
 	VBROADCASTSD (step_alpha)(DI), Z24
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l143
+	JEQ l151
 	VBROADCASTSD (step_beta)(DI), Z25
 	VMULPD 0(R15), Z25, Z26
 	VFMADD231PD Z0, Z24, Z26
@@ -3420,8 +3618,8 @@ l142:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l144
-l143:
+	JMP l152
+l151:
 	VMULPD Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z1, Z24, Z26
@@ -3476,12 +3674,12 @@ l143:
 	VMULPD Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l144:
+l152:
 	DECQ CX
-	JNE l141
+	JNE l149
 	ADDQ $256, BX
 	DECQ AX
-	JNE l140
+	JNE l148
 	RET
 
 TEXT product7x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3489,14 +3687,14 @@ TEXT product7x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l145:
+l153:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l146:
+l154:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -3517,7 +3715,7 @@ l146:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	MOVQ (step_k)(DI), DX
-l147:
+l155:
 	VMOVUPS 0(R12), Z8
 	VBROADCASTSD 0(SI), Z7
 	VFMADD231PD Z8, Z7, Z0
@@ -3538,11 +3736,11 @@ l147:
 	ADDQ (step_a+operand_col)(DI), R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l147
+	JNE l155
 	VBROADCASTSD (step_alpha)(DI), Z7
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l148
+	JEQ l156
 	VBROADCASTSD (step_beta)(DI), Z8
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -3579,8 +3777,8 @@ l147:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l149
-l148:
+	JMP l157
+l156:
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -3602,12 +3800,12 @@ l148:
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l149:
+l157:
 	DECQ CX
-	JNE l146
+	JNE l154
 	ADDQ $64, BX
 	DECQ AX
-	JNE l145
+	JNE l153
 	RET
 
 TEXT product8x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3615,14 +3813,14 @@ TEXT product8x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l150:
+l158:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), R11
 	MOVQ (step_m)(DI), CX
-l151:
+l159:
 	MOVQ R11, SI
 	ADDQ R10, R11
 	ADDQ R10, R11
@@ -3645,7 +3843,7 @@ l151:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l152:
+l160:
 	VMOVUPS 0(R12), Z9
 	VBROADCASTSD 0(SI), Z8
 	VFMADD231PD Z9, Z8, Z0
@@ -3668,11 +3866,11 @@ l152:
 	ADDQ (step_a+operand_col)(DI), R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l152
+	JNE l160
 	VBROADCASTSD (step_alpha)(DI), Z8
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l153
+	JEQ l161
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -3714,8 +3912,8 @@ l152:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l154
-l153:
+	JMP l162
+l161:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -3740,18 +3938,18 @@ l153:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l154:
+l162:
 	DECQ CX
-	JNE l151
+	JNE l159
 	ADDQ $64, BX
 	DECQ AX
-	JNE l150
+	JNE l158
 	RET
 
 TEXT sparse1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l155:
+l163:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -3760,48 +3958,48 @@ l155:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l156:
+l164:
 	VXORPD Z0, Z0, Z0
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
 	TESTQ DX, DX
-	JEQ l157
-l158:
+	JEQ l165
+l166:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z1
 	ADDQ $16, SI
 	VFMADD231PD 0(R12), Z1, Z0
 	DECQ DX
-	JNE l158
-l157:
+	JNE l166
+l165:
 	VBROADCASTSD (step_alpha)(DI), Z1
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l159
+	JEQ l167
 	VBROADCASTSD (step_beta)(DI), Z2
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l160
-l159:
+	JMP l168
+l167:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l160:
+l168:
 	DECQ CX
-	JNE l156
+	JNE l164
 	ADDQ $64, BX
 	DECQ AX
-	JNE l155
+	JNE l163
 	RET
 
 TEXT dots1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l161:
+l169:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -3812,38 +4010,38 @@ l161:
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l162:
+l170:
 	VMOVUPS 0(SI), Z1
 	VFMADD231PD 0(R12), Z1, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l162
+	JNE l170
 	VBROADCASTSD (step_alpha)(DI), Z1
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l163
+	JEQ l171
 	VBROADCASTSD (step_beta)(DI), Z2
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l164
-l163:
+	JMP l172
+l171:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l164:
+l172:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l161
+	JNE l169
 	RET
 
 TEXT sparse2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l165:
+l173:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -3852,14 +4050,14 @@ l165:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l166:
+l174:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
 	TESTQ DX, DX
-	JEQ l167
-l168:
+	JEQ l175
+l176:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z2
@@ -3867,12 +4065,12 @@ l168:
 	VFMADD231PD 0(R12), Z2, Z0
 	VFMADD231PD 64(R12), Z2, Z1
 	DECQ DX
-	JNE l168
-l167:
+	JNE l176
+l175:
 	VBROADCASTSD (step_alpha)(DI), Z2
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l169
+	JEQ l177
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -3882,25 +4080,25 @@ l167:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l170
-l169:
+	JMP l178
+l177:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l170:
+l178:
 	DECQ CX
-	JNE l166
+	JNE l174
 	ADDQ $128, BX
 	DECQ AX
-	JNE l165
+	JNE l173
 	RET
 
 TEXT dots2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l171:
+l179:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -3912,7 +4110,7 @@ l171:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l172:
+l180:
 	VMOVUPS 0(SI), Z2
 	VFMADD231PD 0(R12), Z2, Z0
 	VMOVUPS 64(SI), Z2
@@ -3920,11 +4118,11 @@ l172:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l172
+	JNE l180
 	VBROADCASTSD (step_alpha)(DI), Z2
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l173
+	JEQ l181
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -3934,23 +4132,23 @@ l172:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l174
-l173:
+	JMP l182
+l181:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l174:
+l182:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l171
+	JNE l179
 	RET
 
 TEXT sparse4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l175:
+l183:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -3959,7 +4157,7 @@ l175:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l176:
+l184:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -3967,8 +4165,8 @@ l176:
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
 	TESTQ DX, DX
-	JEQ l177
-l178:
+	JEQ l185
+l186:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z4
@@ -3978,12 +4176,12 @@ l178:
 	VFMADD231PD 128(R12), Z4, Z2
 	VFMADD231PD 192(R12), Z4, Z3
 	DECQ DX
-	JNE l178
-l177:
+	JNE l186
+l185:
 	VBROADCASTSD (step_alpha)(DI), Z4
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l179
+	JEQ l187
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -3999,8 +4197,8 @@ l177:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l180
-l179:
+	JMP l188
+l187:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -4010,18 +4208,18 @@ l179:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l180:
+l188:
 	DECQ CX
-	JNE l176
+	JNE l184
 	ADDQ $256, BX
 	DECQ AX
-	JNE l175
+	JNE l183
 	RET
 
 TEXT dots4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l181:
+l189:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -4035,7 +4233,7 @@ l181:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l182:
+l190:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -4047,11 +4245,11 @@ l182:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l182
+	JNE l190
 	VBROADCASTSD (step_alpha)(DI), Z4
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l183
+	JEQ l191
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -4067,8 +4265,8 @@ l182:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l184
-l183:
+	JMP l192
+l191:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -4078,16 +4276,16 @@ l183:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l184:
+l192:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l181
+	JNE l189
 	RET
 
 TEXT sparse8<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l185:
+l193:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -4096,7 +4294,7 @@ l185:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l186:
+l194:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4108,8 +4306,8 @@ l186:
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
 	TESTQ DX, DX
-	JEQ l187
-l188:
+	JEQ l195
+l196:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z8
@@ -4123,12 +4321,12 @@ l188:
 	VFMADD231PD 384(R12), Z8, Z6
 	VFMADD231PD 448(R12), Z8, Z7
 	DECQ DX
-	JNE l188
-l187:
+	JNE l196
+l195:
 	VBROADCASTSD (step_alpha)(DI), Z8
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l189
+	JEQ l197
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -4156,8 +4354,8 @@ l187:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l190
-l189:
+	JMP l198
+l197:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -4175,18 +4373,18 @@ l189:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l190:
+l198:
 	DECQ CX
-	JNE l186
+	JNE l194
 	ADDQ $512, BX
 	DECQ AX
-	JNE l185
+	JNE l193
 	RET
 
 TEXT dots8<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l191:
+l199:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -4204,7 +4402,7 @@ l191:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l192:
+l200:
 	VMOVUPS 0(SI), Z8
 	VFMADD231PD 0(R12), Z8, Z0
 	VMOVUPS 64(SI), Z8
@@ -4224,11 +4422,11 @@ l192:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l192
+	JNE l200
 	VBROADCASTSD (step_alpha)(DI), Z8
 	MOVQ (step_d+operand_data)(DI), DX
 	TESTQ DX, DX
-	JEQ l193
+	JEQ l201
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -4256,8 +4454,8 @@ l192:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l194
-l193:
+	JMP l202
+l201:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -4275,10 +4473,10 @@ l193:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l194:
+l202:
 	ADDQ $512, BX
 	DECQ AX
-	JNE l191
+	JNE l199
 	RET
 
 TEXT transpose<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4287,11 +4485,11 @@ TEXT transpose<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R9
 	MOVQ (step_c+operand_row)(DI), R12
 	MOVQ (step_m)(DI), AX
-l195:
+l203:
 	MOVQ CX, DX
 	MOVQ R9, R10
 	MOVQ (step_n)(DI), BX
-l196:
+l204:
 	LEAQ 0(R10)(R12*2), R11
 	LEAQ 0(DX)(R8*2), SI
 	VMOVUPD 0(DX), X0
@@ -4313,29 +4511,35 @@ l196:
 	LEAQ 0(DX)(R8*4), DX
 	ADDQ $32, R10
 	DECQ BX
-	JNE l196
+	JNE l204
 	ADDQ $32, CX
 	LEAQ 0(R9)(R12*4), R9
 	DECQ AX
-	JNE l195
+	JNE l203
 	RET
 
 DATA ·transposeAVX512+0(SB)/8, $transpose<>(SB)
 GLOBL ·transposeAVX512(SB), RODATA|NOPTR, $8
 
 DATA ·elementwiseAVX512+0(SB)/8, $copy<>(SB)
-DATA ·elementwiseAVX512+8(SB)/8, $mul<>(SB)
-DATA ·elementwiseAVX512+16(SB)/8, $div<>(SB)
-DATA ·elementwiseAVX512+24(SB)/8, $max<>(SB)
-DATA ·elementwiseAVX512+32(SB)/8, $min<>(SB)
-DATA ·elementwiseAVX512+40(SB)/8, $select<>(SB)
-DATA ·elementwiseAVX512+48(SB)/8, $abs<>(SB)
-DATA ·elementwiseAVX512+56(SB)/8, $sqrt<>(SB)
-DATA ·elementwiseAVX512+64(SB)/8, $exp<>(SB)
-DATA ·elementwiseAVX512+72(SB)/8, $log<>(SB)
-DATA ·elementwiseAVX512+80(SB)/8, $tanh<>(SB)
-DATA ·elementwiseAVX512+88(SB)/8, $sigmoid<>(SB)
-GLOBL ·elementwiseAVX512(SB), RODATA|NOPTR, $96
+DATA ·elementwiseAVX512+8(SB)/8, $add<>(SB)
+DATA ·elementwiseAVX512+16(SB)/8, $mul<>(SB)
+DATA ·elementwiseAVX512+24(SB)/8, $div<>(SB)
+DATA ·elementwiseAVX512+32(SB)/8, $max<>(SB)
+DATA ·elementwiseAVX512+40(SB)/8, $min<>(SB)
+DATA ·elementwiseAVX512+48(SB)/8, $select<>(SB)
+DATA ·elementwiseAVX512+56(SB)/8, $abs<>(SB)
+DATA ·elementwiseAVX512+64(SB)/8, $sqrt<>(SB)
+DATA ·elementwiseAVX512+72(SB)/8, $exp<>(SB)
+DATA ·elementwiseAVX512+80(SB)/8, $log<>(SB)
+DATA ·elementwiseAVX512+88(SB)/8, $tanh<>(SB)
+DATA ·elementwiseAVX512+96(SB)/8, $sigmoid<>(SB)
+GLOBL ·elementwiseAVX512(SB), RODATA|NOPTR, $104
+
+DATA ·unrolledAVX512+0(SB)/8, $copy4<>(SB)
+DATA ·unrolledAVX512+8(SB)/8, $add4<>(SB)
+DATA ·unrolledAVX512+16(SB)/8, $mul4<>(SB)
+GLOBL ·unrolledAVX512(SB), RODATA|NOPTR, $24
 
 DATA ·productAVX512+0(SB)/8, $product1x1<>(SB)
 DATA ·productAVX512+8(SB)/8, $product1x2<>(SB)

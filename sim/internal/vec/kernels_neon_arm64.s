@@ -34,6 +34,8 @@ TEXT copy<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V8.D2]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
 	MOVD (step_m)(R0), R1
 l1:
 	MOVD (step_n)(R0), R2
@@ -58,7 +60,7 @@ l2:
 	BNE l1
 	RET
 
-TEXT mul<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT add<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_c+operand_data)(R0), R5
@@ -71,13 +73,15 @@ TEXT mul<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V8.D2]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
 	MOVD (step_m)(R0), R1
 l3:
 	MOVD (step_n)(R0), R2
 l4:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F1
-	WORD $0x6e61dc00 // FMUL V1, V0, V0
+	WORD $0x4e61cd40 // FMLA V1, V10, V0
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdd21 // FMUL V31, V9, V1
 	WORD $0x4e60cd01 // FMLA V0, V8, V1
@@ -100,7 +104,7 @@ l4:
 	BNE l3
 	RET
 
-TEXT div<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT mul<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_c+operand_data)(R0), R5
@@ -113,13 +117,15 @@ TEXT div<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V8.D2]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
 	MOVD (step_m)(R0), R1
 l5:
 	MOVD (step_n)(R0), R2
 l6:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F1
-	WORD $0x6e61fc00 // FDIV V1, V0, V0
+	WORD $0x6e61dc00 // FMUL V1, V0, V0
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdd21 // FMUL V31, V9, V1
 	WORD $0x4e60cd01 // FMLA V0, V8, V1
@@ -142,7 +148,7 @@ l6:
 	BNE l5
 	RET
 
-TEXT max<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT div<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_c+operand_data)(R0), R5
@@ -155,15 +161,15 @@ TEXT max<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V8.D2]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
 	MOVD (step_m)(R0), R1
 l7:
 	MOVD (step_n)(R0), R2
 l8:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F1
-	WORD $0x4e61f402 // FMAX V1, V0, V2
-	WORD $0x4e60f420 // FMAX V0, V1, V0
-	VORR V2.B16, V0.B16, V0.B16
+	WORD $0x6e61fc00 // FDIV V1, V0, V0
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdd21 // FMUL V31, V9, V1
 	WORD $0x4e60cd01 // FMLA V0, V8, V1
@@ -186,7 +192,7 @@ l8:
 	BNE l7
 	RET
 
-TEXT min<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT max<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_c+operand_data)(R0), R5
@@ -199,14 +205,16 @@ TEXT min<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V8.D2]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
 	MOVD (step_m)(R0), R1
 l9:
 	MOVD (step_n)(R0), R2
 l10:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F1
-	WORD $0x4ee1f402 // FMIN V1, V0, V2
-	WORD $0x4ee0f420 // FMIN V0, V1, V0
+	WORD $0x4e61f402 // FMAX V1, V0, V2
+	WORD $0x4e60f420 // FMAX V0, V1, V0
 	VORR V2.B16, V0.B16, V0.B16
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdd21 // FMUL V31, V9, V1
@@ -230,7 +238,7 @@ l10:
 	BNE l9
 	RET
 
-TEXT select<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT min<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_c+operand_data)(R0), R5
@@ -243,17 +251,21 @@ TEXT select<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V8.D2]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
 	MOVD (step_m)(R0), R1
 l11:
 	MOVD (step_n)(R0), R2
 l12:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F1
-	FMOVQ 0(R7), F2
-	VEOR V3.B16, V3.B16, V3.B16
-	WORD $0x6ee3e400 // FCMGT V3, V0, V0
-	VBSL V2.B16, V1.B16, V0.B16
-	FMOVQ F0, 0(R5)
+	WORD $0x4ee1f402 // FMIN V1, V0, V2
+	WORD $0x4ee0f420 // FMIN V0, V1, V0
+	VORR V2.B16, V0.B16, V0.B16
+	FMOVQ 0(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
 	ADD R8, R7
@@ -272,6 +284,50 @@ l12:
 	BNE l11
 	RET
 
+TEXT select<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_c+operand_data)(R0), R5
+	MOVD (step_c+operand_col)(R0), R6
+	MOVD (step_d+operand_data)(R0), R7
+	MOVD (step_d+operand_col)(R0), R8
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_col)(R0), R10
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V8.D2]
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
+	MOVD (step_m)(R0), R1
+l13:
+	MOVD (step_n)(R0), R2
+l14:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F1
+	FMOVQ 0(R7), F2
+	VEOR V3.B16, V3.B16, V3.B16
+	WORD $0x6ee3e400 // FCMGT V3, V0, V0
+	VBSL V2.B16, V1.B16, V0.B16
+	FMOVQ F0, 0(R5)
+	ADD R4, R3
+	ADD R6, R5
+	ADD R8, R7
+	ADD R10, R9
+	SUBS $1, R2
+	BNE l14
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l13
+	RET
+
 TEXT abs<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
@@ -283,50 +339,16 @@ TEXT abs<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V8.D2]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
-	MOVD (step_m)(R0), R1
-l13:
-	MOVD (step_n)(R0), R2
-l14:
-	FMOVQ 0(R3), F0
-	MOVD $pool<>+0(SB), R19
-	VLD1R (R19), [V2.D2]
-	VAND V2.B16, V0.B16, V0.B16
-	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
-	FMOVQ F1, 0(R5)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	SUBS $1, R2
-	BNE l14
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R7
-	SUBS $1, R1
-	BNE l13
-	RET
-
-TEXT sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_data)(R0), R3
-	MOVD (step_a+operand_col)(R0), R4
-	MOVD (step_c+operand_data)(R0), R5
-	MOVD (step_c+operand_col)(R0), R6
-	MOVD (step_d+operand_data)(R0), R7
-	MOVD (step_d+operand_col)(R0), R8
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
 	MOVD (step_m)(R0), R1
 l15:
 	MOVD (step_n)(R0), R2
 l16:
 	FMOVQ 0(R3), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	MOVD $pool<>+0(SB), R19
+	VLD1R (R19), [V2.D2]
+	VAND V2.B16, V0.B16, V0.B16
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdd21 // FMUL V31, V9, V1
 	WORD $0x4e60cd01 // FMLA V0, V8, V1
@@ -346,6 +368,44 @@ l16:
 	BNE l15
 	RET
 
+TEXT sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_c+operand_data)(R0), R5
+	MOVD (step_c+operand_col)(R0), R6
+	MOVD (step_d+operand_data)(R0), R7
+	MOVD (step_d+operand_col)(R0), R8
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V8.D2]
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
+	MOVD (step_m)(R0), R1
+l17:
+	MOVD (step_n)(R0), R2
+l18:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 0(R5)
+	ADD R4, R3
+	ADD R6, R5
+	ADD R8, R7
+	SUBS $1, R2
+	BNE l18
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R7
+	SUBS $1, R1
+	BNE l17
+	RET
+
 TEXT exp<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
@@ -357,10 +417,12 @@ TEXT exp<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V8.D2]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
 	MOVD (step_m)(R0), R1
-l17:
+l19:
 	MOVD (step_n)(R0), R2
-l18:
+l20:
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
 	MOVD $pool<>+8(SB), R19
@@ -438,7 +500,7 @@ l18:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l18
+	BNE l20
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_c+operand_row)(R0), R19
@@ -446,7 +508,7 @@ l18:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l17
+	BNE l19
 	RET
 
 TEXT log<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -460,10 +522,12 @@ TEXT log<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V8.D2]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
 	MOVD (step_m)(R0), R1
-l19:
+l21:
 	MOVD (step_n)(R0), R2
-l20:
+l22:
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
 	MOVD $pool<>+152(SB), R19
@@ -552,7 +616,7 @@ l20:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l20
+	BNE l22
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_c+operand_row)(R0), R19
@@ -560,7 +624,7 @@ l20:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l19
+	BNE l21
 	RET
 
 TEXT tanh<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -574,10 +638,12 @@ TEXT tanh<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V8.D2]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
 	MOVD (step_m)(R0), R1
-l21:
+l23:
 	MOVD (step_n)(R0), R2
-l22:
+l24:
 	FMOVQ 0(R3), F0
 	MOVD $pool<>+0(SB), R19
 	VLD1R (R19), [V2.D2]
@@ -658,7 +724,7 @@ l22:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l22
+	BNE l24
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_c+operand_row)(R0), R19
@@ -666,7 +732,7 @@ l22:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l21
+	BNE l23
 	RET
 
 TEXT sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -680,10 +746,12 @@ TEXT sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V8.D2]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
 	MOVD (step_m)(R0), R1
-l23:
+l25:
 	MOVD (step_n)(R0), R2
-l24:
+l26:
 	FMOVQ 0(R3), F0
 	MOVD $pool<>+320(SB), R19
 	VLD1R (R19), [V2.D2]
@@ -768,7 +836,7 @@ l24:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l24
+	BNE l26
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_c+operand_row)(R0), R19
@@ -776,7 +844,189 @@ l24:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l23
+	BNE l25
+	RET
+
+TEXT copy4<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_c+operand_data)(R0), R5
+	MOVD (step_c+operand_col)(R0), R6
+	MOVD (step_d+operand_data)(R0), R7
+	MOVD (step_d+operand_col)(R0), R8
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V8.D2]
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
+	MOVD (step_m)(R0), R1
+l27:
+	MOVD (step_n)(R0), R2
+l28:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 0(R5)
+	FMOVQ 16(R3), F0
+	FMOVQ 16(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 16(R5)
+	FMOVQ 32(R3), F0
+	FMOVQ 32(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 32(R5)
+	FMOVQ 48(R3), F0
+	FMOVQ 48(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 48(R5)
+	ADD R4, R3
+	ADD R6, R5
+	ADD R8, R7
+	SUBS $1, R2
+	BNE l28
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R7
+	SUBS $1, R1
+	BNE l27
+	RET
+
+TEXT add4<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_c+operand_data)(R0), R5
+	MOVD (step_c+operand_col)(R0), R6
+	MOVD (step_d+operand_data)(R0), R7
+	MOVD (step_d+operand_col)(R0), R8
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_col)(R0), R10
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V8.D2]
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
+	MOVD (step_m)(R0), R1
+l29:
+	MOVD (step_n)(R0), R2
+l30:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F1
+	WORD $0x4e61cd40 // FMLA V1, V10, V0
+	FMOVQ 0(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 0(R5)
+	FMOVQ 16(R3), F0
+	FMOVQ 16(R9), F1
+	WORD $0x4e61cd40 // FMLA V1, V10, V0
+	FMOVQ 16(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 16(R5)
+	FMOVQ 32(R3), F0
+	FMOVQ 32(R9), F1
+	WORD $0x4e61cd40 // FMLA V1, V10, V0
+	FMOVQ 32(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 32(R5)
+	FMOVQ 48(R3), F0
+	FMOVQ 48(R9), F1
+	WORD $0x4e61cd40 // FMLA V1, V10, V0
+	FMOVQ 48(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 48(R5)
+	ADD R4, R3
+	ADD R6, R5
+	ADD R8, R7
+	ADD R10, R9
+	SUBS $1, R2
+	BNE l30
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l29
+	RET
+
+TEXT mul4<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_c+operand_data)(R0), R5
+	MOVD (step_c+operand_col)(R0), R6
+	MOVD (step_d+operand_data)(R0), R7
+	MOVD (step_d+operand_col)(R0), R8
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_col)(R0), R10
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V8.D2]
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V9.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V10.D2]
+	MOVD (step_m)(R0), R1
+l31:
+	MOVD (step_n)(R0), R2
+l32:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F1
+	WORD $0x6e61dc00 // FMUL V1, V0, V0
+	FMOVQ 0(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 0(R5)
+	FMOVQ 16(R3), F0
+	FMOVQ 16(R9), F1
+	WORD $0x6e61dc00 // FMUL V1, V0, V0
+	FMOVQ 16(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 16(R5)
+	FMOVQ 32(R3), F0
+	FMOVQ 32(R9), F1
+	WORD $0x6e61dc00 // FMUL V1, V0, V0
+	FMOVQ 32(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 32(R5)
+	FMOVQ 48(R3), F0
+	FMOVQ 48(R9), F1
+	WORD $0x6e61dc00 // FMUL V1, V0, V0
+	FMOVQ 48(R7), F31
+	WORD $0x6e7fdd21 // FMUL V31, V9, V1
+	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	FMOVQ F1, 48(R5)
+	ADD R4, R3
+	ADD R6, R5
+	ADD R8, R7
+	ADD R10, R9
+	SUBS $1, R2
+	BNE l32
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l31
 	RET
 
 TEXT product1x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -784,21 +1034,21 @@ TEXT product1x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l25:
+l33:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l26:
+l34:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l27:
+l35:
 	FMOVQ 0(R10), F2
 	VLD1R (R5), [V1.D2]
 	WORD $0x4e62cc20 // FMLA V2, V1, V0
@@ -806,11 +1056,11 @@ l27:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l27
+	BNE l35
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l28
+	CBZ R4, l36
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -821,18 +1071,18 @@ l27:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l29
-l28:
+	JMP l37
+l36:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l29:
+l37:
 	SUBS $1, R3
-	BNE l26
+	BNE l34
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l25
+	BNE l33
 	RET
 
 TEXT product1x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -840,14 +1090,14 @@ TEXT product1x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l30:
+l38:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l31:
+l39:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_b+operand_data)(R0), R10
@@ -855,7 +1105,7 @@ l31:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l32:
+l40:
 	VLD1R (R5), [V3.D2]
 	FMOVQ 0(R10), F2
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -865,11 +1115,11 @@ l32:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l32
+	BNE l40
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l33
+	CBZ R4, l41
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -884,20 +1134,20 @@ l32:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l34
-l33:
+	JMP l42
+l41:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l34:
+l42:
 	SUBS $1, R3
-	BNE l31
+	BNE l39
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l30
+	BNE l38
 	RET
 
 TEXT product1x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -905,14 +1155,14 @@ TEXT product1x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l35:
+l43:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l36:
+l44:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_b+operand_data)(R0), R10
@@ -921,7 +1171,7 @@ l36:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l37:
+l45:
 	VLD1R (R5), [V4.D2]
 	FMOVQ 0(R10), F3
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -933,11 +1183,11 @@ l37:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l37
+	BNE l45
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l38
+	CBZ R4, l46
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	FMOVQ 0(R13), F31
@@ -956,8 +1206,8 @@ l37:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l39
-l38:
+	JMP l47
+l46:
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	WORD $0x6e61dc65 // FMUL V1, V3, V5
@@ -966,12 +1216,12 @@ l38:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l39:
+l47:
 	SUBS $1, R3
-	BNE l36
+	BNE l44
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l35
+	BNE l43
 	RET
 
 TEXT product1x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -979,14 +1229,14 @@ TEXT product1x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l40:
+l48:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l41:
+l49:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_b+operand_data)(R0), R10
@@ -996,7 +1246,7 @@ l41:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l42:
+l50:
 	VLD1R (R5), [V5.D2]
 	FMOVQ 0(R10), F4
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -1010,11 +1260,11 @@ l42:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l42
+	BNE l50
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l43
+	CBZ R4, l51
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -1037,8 +1287,8 @@ l42:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l44
-l43:
+	JMP l52
+l51:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -1049,12 +1299,12 @@ l43:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l44:
+l52:
 	SUBS $1, R3
-	BNE l41
+	BNE l49
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l40
+	BNE l48
 	RET
 
 TEXT product2x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1062,14 +1312,14 @@ TEXT product2x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l45:
+l53:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l46:
+l54:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -1078,7 +1328,7 @@ l46:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l47:
+l55:
 	FMOVQ 0(R10), F3
 	VLD1R (R5), [V2.D2]
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -1089,11 +1339,11 @@ l47:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l47
+	BNE l55
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l48
+	CBZ R4, l56
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -1112,8 +1362,8 @@ l47:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l49
-l48:
+	JMP l57
+l56:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -1122,12 +1372,12 @@ l48:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l49:
+l57:
 	SUBS $1, R3
-	BNE l46
+	BNE l54
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l45
+	BNE l53
 	RET
 
 TEXT product2x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1135,14 +1385,14 @@ TEXT product2x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l50:
+l58:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l51:
+l59:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -1153,7 +1403,7 @@ l51:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l52:
+l60:
 	FMOVQ 0(R10), F5
 	FMOVQ 16(R10), F6
 	VLD1R (R5), [V4.D2]
@@ -1167,11 +1417,11 @@ l52:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l52
+	BNE l60
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l53
+	CBZ R4, l61
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -1198,8 +1448,8 @@ l52:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l54
-l53:
+	JMP l62
+l61:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -1212,12 +1462,12 @@ l53:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l54:
+l62:
 	SUBS $1, R3
-	BNE l51
+	BNE l59
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l50
+	BNE l58
 	RET
 
 TEXT product2x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1225,14 +1475,14 @@ TEXT product2x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l55:
+l63:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l56:
+l64:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -1245,7 +1495,7 @@ l56:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l57:
+l65:
 	VLD1R (R5), [V7.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V8.D2]
@@ -1262,11 +1512,11 @@ l57:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l57
+	BNE l65
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l58
+	CBZ R4, l66
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -1301,8 +1551,8 @@ l57:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l59
-l58:
+	JMP l67
+l66:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -1319,12 +1569,12 @@ l58:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l59:
+l67:
 	SUBS $1, R3
-	BNE l56
+	BNE l64
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l55
+	BNE l63
 	RET
 
 TEXT product2x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1332,14 +1582,14 @@ TEXT product2x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l60:
+l68:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l61:
+l69:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -1354,7 +1604,7 @@ l61:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l62:
+l70:
 	VLD1R (R5), [V9.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V10.D2]
@@ -1374,11 +1624,11 @@ l62:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l62
+	BNE l70
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l63
+	CBZ R4, l71
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -1421,8 +1671,8 @@ l62:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l64
-l63:
+	JMP l72
+l71:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -1443,12 +1693,12 @@ l63:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l64:
+l72:
 	SUBS $1, R3
-	BNE l61
+	BNE l69
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l60
+	BNE l68
 	RET
 
 TEXT product3x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1456,14 +1706,14 @@ TEXT product3x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l65:
+l73:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l66:
+l74:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -1474,7 +1724,7 @@ l66:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l67:
+l75:
 	FMOVQ 0(R10), F4
 	VLD1R (R5), [V3.D2]
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -1488,11 +1738,11 @@ l67:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l67
+	BNE l75
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l68
+	CBZ R4, l76
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	FMOVQ 0(R13), F31
@@ -1519,8 +1769,8 @@ l67:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l69
-l68:
+	JMP l77
+l76:
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -1533,12 +1783,12 @@ l68:
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l69:
+l77:
 	SUBS $1, R3
-	BNE l66
+	BNE l74
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l65
+	BNE l73
 	RET
 
 TEXT product3x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1546,14 +1796,14 @@ TEXT product3x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l70:
+l78:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l71:
+l79:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -1567,7 +1817,7 @@ l71:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l72:
+l80:
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	VLD1R (R5), [V6.D2]
@@ -1585,11 +1835,11 @@ l72:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l72
+	BNE l80
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l73
+	CBZ R4, l81
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -1628,8 +1878,8 @@ l72:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l74
-l73:
+	JMP l82
+l81:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -1648,12 +1898,12 @@ l73:
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l74:
+l82:
 	SUBS $1, R3
-	BNE l71
+	BNE l79
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l70
+	BNE l78
 	RET
 
 TEXT product3x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1661,14 +1911,14 @@ TEXT product3x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l75:
+l83:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l76:
+l84:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -1685,7 +1935,7 @@ l76:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l77:
+l85:
 	FMOVQ 0(R10), F10
 	FMOVQ 16(R10), F11
 	FMOVQ 32(R10), F12
@@ -1707,11 +1957,11 @@ l77:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l77
+	BNE l85
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l78
+	CBZ R4, l86
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	FMOVQ 0(R13), F31
@@ -1762,8 +2012,8 @@ l77:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l79
-l78:
+	JMP l87
+l86:
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
@@ -1788,12 +2038,12 @@ l78:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l79:
+l87:
 	SUBS $1, R3
-	BNE l76
+	BNE l84
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l75
+	BNE l83
 	RET
 
 TEXT product3x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1801,14 +2051,14 @@ TEXT product3x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l80:
+l88:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l81:
+l89:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -1828,7 +2078,7 @@ l81:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l82:
+l90:
 	VLD1R (R5), [V13.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V14.D2]
@@ -1854,11 +2104,11 @@ l82:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l82
+	BNE l90
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l83
+	CBZ R4, l91
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -1921,8 +2171,8 @@ l82:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l84
-l83:
+	JMP l92
+l91:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -1953,12 +2203,12 @@ l83:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l84:
+l92:
 	SUBS $1, R3
-	BNE l81
+	BNE l89
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l80
+	BNE l88
 	RET
 
 TEXT product4x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1966,14 +2216,14 @@ TEXT product4x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l85:
+l93:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l86:
+l94:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -1987,7 +2237,7 @@ l86:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l87:
+l95:
 	FMOVQ 0(R10), F5
 	VLD1R (R5), [V4.D2]
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -2005,11 +2255,11 @@ l87:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l87
+	BNE l95
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l88
+	CBZ R4, l96
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -2044,8 +2294,8 @@ l87:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l89
-l88:
+	JMP l97
+l96:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -2062,12 +2312,12 @@ l88:
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l89:
+l97:
 	SUBS $1, R3
-	BNE l86
+	BNE l94
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l85
+	BNE l93
 	RET
 
 TEXT product4x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2075,14 +2325,14 @@ TEXT product4x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l90:
+l98:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l91:
+l99:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -2100,7 +2350,7 @@ l91:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l92:
+l100:
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	VLD1R (R5), [V8.D2]
@@ -2123,11 +2373,11 @@ l92:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l92
+	BNE l100
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l93
+	CBZ R4, l101
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -2178,8 +2428,8 @@ l92:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l94
-l93:
+	JMP l102
+l101:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -2204,12 +2454,12 @@ l93:
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l94:
+l102:
 	SUBS $1, R3
-	BNE l91
+	BNE l99
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l90
+	BNE l98
 	RET
 
 TEXT product4x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2217,14 +2467,14 @@ TEXT product4x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l95:
+l103:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l96:
+l104:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -2246,7 +2496,7 @@ l96:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l97:
+l105:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
@@ -2274,11 +2524,11 @@ l97:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l97
+	BNE l105
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l98
+	CBZ R4, l106
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -2345,8 +2595,8 @@ l97:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l99
-l98:
+	JMP l107
+l106:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -2379,12 +2629,12 @@ l98:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l99:
+l107:
 	SUBS $1, R3
-	BNE l96
+	BNE l104
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l95
+	BNE l103
 	RET
 
 TEXT product4x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2392,14 +2642,14 @@ TEXT product4x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l100:
+l108:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l101:
+l109:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -2425,7 +2675,7 @@ l101:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l102:
+l110:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	FMOVQ 32(R10), F19
@@ -2458,11 +2708,11 @@ l102:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l102
+	BNE l110
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l103
+	CBZ R4, l111
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -2545,8 +2795,8 @@ l102:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l104
-l103:
+	JMP l112
+l111:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -2587,12 +2837,12 @@ l103:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l104:
+l112:
 	SUBS $1, R3
-	BNE l101
+	BNE l109
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l100
+	BNE l108
 	RET
 
 TEXT product5x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2600,14 +2850,14 @@ TEXT product5x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l105:
+l113:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l106:
+l114:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -2623,7 +2873,7 @@ l106:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l107:
+l115:
 	FMOVQ 0(R10), F6
 	VLD1R (R5), [V5.D2]
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -2644,11 +2894,11 @@ l107:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l107
+	BNE l115
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l108
+	CBZ R4, l116
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	FMOVQ 0(R13), F31
@@ -2691,8 +2941,8 @@ l107:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l109
-l108:
+	JMP l117
+l116:
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -2713,12 +2963,12 @@ l108:
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l109:
+l117:
 	SUBS $1, R3
-	BNE l106
+	BNE l114
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l105
+	BNE l113
 	RET
 
 TEXT product5x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2726,14 +2976,14 @@ TEXT product5x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l110:
+l118:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l111:
+l119:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -2754,7 +3004,7 @@ l111:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l112:
+l120:
 	FMOVQ 0(R10), F11
 	FMOVQ 16(R10), F12
 	VLD1R (R5), [V10.D2]
@@ -2781,11 +3031,11 @@ l112:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l112
+	BNE l120
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l113
+	CBZ R4, l121
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -2848,8 +3098,8 @@ l112:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l114
-l113:
+	JMP l122
+l121:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -2880,12 +3130,12 @@ l113:
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l114:
+l122:
 	SUBS $1, R3
-	BNE l111
+	BNE l119
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l110
+	BNE l118
 	RET
 
 TEXT product5x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2893,14 +3143,14 @@ TEXT product5x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l115:
+l123:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l116:
+l124:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -2926,7 +3176,7 @@ l116:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l117:
+l125:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -2959,11 +3209,11 @@ l117:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l117
+	BNE l125
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l118
+	CBZ R4, l126
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	FMOVQ 0(R13), F31
@@ -3046,8 +3296,8 @@ l117:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l119
-l118:
+	JMP l127
+l126:
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
@@ -3088,12 +3338,12 @@ l118:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l119:
+l127:
 	SUBS $1, R3
-	BNE l116
+	BNE l124
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l115
+	BNE l123
 	RET
 
 TEXT product5x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3101,14 +3351,14 @@ TEXT product5x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l120:
+l128:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l121:
+l129:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -3139,7 +3389,7 @@ l121:
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
 	MOVD (step_k)(R0), R4
-l122:
+l130:
 	FMOVQ 0(R10), F21
 	FMOVQ 16(R10), F22
 	FMOVQ 32(R10), F23
@@ -3178,11 +3428,11 @@ l122:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l122
+	BNE l130
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l123
+	CBZ R4, l131
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -3285,8 +3535,8 @@ l122:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l124
-l123:
+	JMP l132
+l131:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -3337,12 +3587,12 @@ l123:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l124:
+l132:
 	SUBS $1, R3
-	BNE l121
+	BNE l129
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l120
+	BNE l128
 	RET
 
 TEXT product6x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3350,14 +3600,14 @@ TEXT product6x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l125:
+l133:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l126:
+l134:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -3375,7 +3625,7 @@ l126:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l127:
+l135:
 	FMOVQ 0(R10), F7
 	VLD1R (R5), [V6.D2]
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -3399,11 +3649,11 @@ l127:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l127
+	BNE l135
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l128
+	CBZ R4, l136
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -3454,8 +3704,8 @@ l127:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l129
-l128:
+	JMP l137
+l136:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -3480,12 +3730,12 @@ l128:
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l129:
+l137:
 	SUBS $1, R3
-	BNE l126
+	BNE l134
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l125
+	BNE l133
 	RET
 
 TEXT product6x2<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3493,14 +3743,14 @@ TEXT product6x2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l130:
+l138:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l131:
+l139:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -3524,7 +3774,7 @@ l131:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l132:
+l140:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	VLD1R (R5), [V12.D2]
@@ -3555,11 +3805,11 @@ l132:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l132
+	BNE l140
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l133
+	CBZ R4, l141
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -3634,8 +3884,8 @@ l132:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l134
-l133:
+	JMP l142
+l141:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -3672,12 +3922,12 @@ l133:
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l134:
+l142:
 	SUBS $1, R3
-	BNE l131
+	BNE l139
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l130
+	BNE l138
 	RET
 
 TEXT product6x3<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3685,14 +3935,14 @@ TEXT product6x3<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l135:
+l143:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l136:
+l144:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -3722,7 +3972,7 @@ l136:
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
 	MOVD (step_k)(R0), R4
-l137:
+l145:
 	FMOVQ 0(R10), F19
 	FMOVQ 16(R10), F20
 	FMOVQ 32(R10), F21
@@ -3760,11 +4010,11 @@ l137:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l137
+	BNE l145
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l138
+	CBZ R4, l146
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -3863,8 +4113,8 @@ l137:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l139
-l138:
+	JMP l147
+l146:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -3913,12 +4163,12 @@ l138:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l139:
+l147:
 	SUBS $1, R3
-	BNE l136
+	BNE l144
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l135
+	BNE l143
 	RET
 
 TEXT product6x4<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3926,14 +4176,14 @@ TEXT product6x4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l140:
+l148:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l141:
+l149:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -3969,7 +4219,7 @@ l141:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD (step_k)(R0), R4
-l142:
+l150:
 	FMOVQ 0(R10), F25
 	FMOVQ 16(R10), F26
 	FMOVQ 32(R10), F27
@@ -4014,11 +4264,11 @@ l142:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l142
+	BNE l150
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l143
+	CBZ R4, l151
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -4141,8 +4391,8 @@ l142:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l144
-l143:
+	JMP l152
+l151:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -4203,12 +4453,12 @@ l143:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l144:
+l152:
 	SUBS $1, R3
-	BNE l141
+	BNE l149
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l140
+	BNE l148
 	RET
 
 TEXT product7x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4216,14 +4466,14 @@ TEXT product7x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l145:
+l153:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l146:
+l154:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -4244,7 +4494,7 @@ l146:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l147:
+l155:
 	FMOVQ 0(R10), F8
 	VLD1R (R5), [V7.D2]
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -4272,11 +4522,11 @@ l147:
 	ADD R19, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l147
+	BNE l155
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l148
+	CBZ R4, l156
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	FMOVQ 0(R13), F31
@@ -4335,8 +4585,8 @@ l147:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l149
-l148:
+	JMP l157
+l156:
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -4365,12 +4615,12 @@ l148:
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l149:
+l157:
 	SUBS $1, R3
-	BNE l146
+	BNE l154
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l145
+	BNE l153
 	RET
 
 TEXT product8x1<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4378,14 +4628,14 @@ TEXT product8x1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l150:
+l158:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l151:
+l159:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -4408,7 +4658,7 @@ l151:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l152:
+l160:
 	FMOVQ 0(R10), F9
 	VLD1R (R5), [V8.D2]
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -4439,11 +4689,11 @@ l152:
 	ADD R19, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l152
+	BNE l160
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l153
+	CBZ R4, l161
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -4510,8 +4760,8 @@ l152:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l154
-l153:
+	JMP l162
+l161:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -4544,18 +4794,18 @@ l153:
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l154:
+l162:
 	SUBS $1, R3
-	BNE l151
+	BNE l159
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l150
+	BNE l158
 	RET
 
 TEXT sparse1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l155:
+l163:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -4564,12 +4814,12 @@ l155:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l156:
+l164:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l157
-l158:
+	CBZ R4, l165
+l166:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -4578,12 +4828,12 @@ l158:
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l158
-l157:
+	BNE l166
+l165:
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l159
+	CBZ R4, l167
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -4594,24 +4844,24 @@ l157:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l160
-l159:
+	JMP l168
+l167:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l160:
+l168:
 	SUBS $1, R3
-	BNE l156
+	BNE l164
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l155
+	BNE l163
 	RET
 
 TEXT dots1<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l161:
+l169:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -4622,7 +4872,7 @@ l161:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l162:
+l170:
 	FMOVQ 0(R5), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
@@ -4631,11 +4881,11 @@ l162:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l162
+	BNE l170
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l163
+	CBZ R4, l171
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -4646,22 +4896,22 @@ l162:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l164
-l163:
+	JMP l172
+l171:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l164:
+l172:
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l161
+	BNE l169
 	RET
 
 TEXT sparse2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l165:
+l173:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -4670,13 +4920,13 @@ l165:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l166:
+l174:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l167
-l168:
+	CBZ R4, l175
+l176:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -4687,12 +4937,12 @@ l168:
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l168
-l167:
+	BNE l176
+l175:
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l169
+	CBZ R4, l177
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -4707,26 +4957,26 @@ l167:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l170
-l169:
+	JMP l178
+l177:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l170:
+l178:
 	SUBS $1, R3
-	BNE l166
+	BNE l174
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l165
+	BNE l173
 	RET
 
 TEXT dots2<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l171:
+l179:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -4738,7 +4988,7 @@ l171:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l172:
+l180:
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
@@ -4750,11 +5000,11 @@ l172:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l172
+	BNE l180
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l173
+	CBZ R4, l181
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -4769,24 +5019,24 @@ l172:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l174
-l173:
+	JMP l182
+l181:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l174:
+l182:
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l171
+	BNE l179
 	RET
 
 TEXT sparse4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l175:
+l183:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -4795,15 +5045,15 @@ l175:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l176:
+l184:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l177
-l178:
+	CBZ R4, l185
+l186:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -4818,12 +5068,12 @@ l178:
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l178
-l177:
+	BNE l186
+l185:
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l179
+	CBZ R4, l187
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -4846,8 +5096,8 @@ l177:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l180
-l179:
+	JMP l188
+l187:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -4858,18 +5108,18 @@ l179:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l180:
+l188:
 	SUBS $1, R3
-	BNE l176
+	BNE l184
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l175
+	BNE l183
 	RET
 
 TEXT dots4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l181:
+l189:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -4883,7 +5133,7 @@ l181:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l182:
+l190:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -4901,11 +5151,11 @@ l182:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l182
+	BNE l190
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l183
+	CBZ R4, l191
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -4928,8 +5178,8 @@ l182:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l184
-l183:
+	JMP l192
+l191:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -4940,16 +5190,16 @@ l183:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l184:
+l192:
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l181
+	BNE l189
 	RET
 
 TEXT sparse8<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l185:
+l193:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -4958,7 +5208,7 @@ l185:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l186:
+l194:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -4969,8 +5219,8 @@ l186:
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l187
-l188:
+	CBZ R4, l195
+l196:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -4993,12 +5243,12 @@ l188:
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l188
-l187:
+	BNE l196
+l195:
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l189
+	CBZ R4, l197
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -5037,8 +5287,8 @@ l187:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l190
-l189:
+	JMP l198
+l197:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -5057,18 +5307,18 @@ l189:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l190:
+l198:
 	SUBS $1, R3
-	BNE l186
+	BNE l194
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l185
+	BNE l193
 	RET
 
 TEXT dots8<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l191:
+l199:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -5086,7 +5336,7 @@ l191:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l192:
+l200:
 	FMOVQ 0(R5), F8
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcd00 // FMLA V31, V8, V0
@@ -5116,11 +5366,11 @@ l192:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l192
+	BNE l200
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l193
+	CBZ R4, l201
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -5159,8 +5409,8 @@ l192:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l194
-l193:
+	JMP l202
+l201:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -5179,10 +5429,10 @@ l193:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l194:
+l202:
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l191
+	BNE l199
 	RET
 
 TEXT transpose<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5191,11 +5441,11 @@ TEXT transpose<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R7
 	MOVD (step_c+operand_row)(R0), R10
 	MOVD (step_m)(R0), R1
-l195:
+l203:
 	MOVD R3, R4
 	MOVD R7, R8
 	MOVD (step_n)(R0), R2
-l196:
+l204:
 	ADD R10<<1, R8, R19
 	MOVD $0(R19), R9
 	ADD R6<<1, R4, R19
@@ -5236,30 +5486,36 @@ l196:
 	MOVD $0(R19), R4
 	ADD $32, R8
 	SUBS $1, R2
-	BNE l196
+	BNE l204
 	ADD $32, R3
 	ADD R10<<2, R7, R19
 	MOVD $0(R19), R7
 	SUBS $1, R1
-	BNE l195
+	BNE l203
 	RET
 
 DATA ·transposeNEON+0(SB)/8, $transpose<>(SB)
 GLOBL ·transposeNEON(SB), RODATA|NOPTR, $8
 
 DATA ·elementwiseNEON+0(SB)/8, $copy<>(SB)
-DATA ·elementwiseNEON+8(SB)/8, $mul<>(SB)
-DATA ·elementwiseNEON+16(SB)/8, $div<>(SB)
-DATA ·elementwiseNEON+24(SB)/8, $max<>(SB)
-DATA ·elementwiseNEON+32(SB)/8, $min<>(SB)
-DATA ·elementwiseNEON+40(SB)/8, $select<>(SB)
-DATA ·elementwiseNEON+48(SB)/8, $abs<>(SB)
-DATA ·elementwiseNEON+56(SB)/8, $sqrt<>(SB)
-DATA ·elementwiseNEON+64(SB)/8, $exp<>(SB)
-DATA ·elementwiseNEON+72(SB)/8, $log<>(SB)
-DATA ·elementwiseNEON+80(SB)/8, $tanh<>(SB)
-DATA ·elementwiseNEON+88(SB)/8, $sigmoid<>(SB)
-GLOBL ·elementwiseNEON(SB), RODATA|NOPTR, $96
+DATA ·elementwiseNEON+8(SB)/8, $add<>(SB)
+DATA ·elementwiseNEON+16(SB)/8, $mul<>(SB)
+DATA ·elementwiseNEON+24(SB)/8, $div<>(SB)
+DATA ·elementwiseNEON+32(SB)/8, $max<>(SB)
+DATA ·elementwiseNEON+40(SB)/8, $min<>(SB)
+DATA ·elementwiseNEON+48(SB)/8, $select<>(SB)
+DATA ·elementwiseNEON+56(SB)/8, $abs<>(SB)
+DATA ·elementwiseNEON+64(SB)/8, $sqrt<>(SB)
+DATA ·elementwiseNEON+72(SB)/8, $exp<>(SB)
+DATA ·elementwiseNEON+80(SB)/8, $log<>(SB)
+DATA ·elementwiseNEON+88(SB)/8, $tanh<>(SB)
+DATA ·elementwiseNEON+96(SB)/8, $sigmoid<>(SB)
+GLOBL ·elementwiseNEON(SB), RODATA|NOPTR, $104
+
+DATA ·unrolledNEON+0(SB)/8, $copy4<>(SB)
+DATA ·unrolledNEON+8(SB)/8, $add4<>(SB)
+DATA ·unrolledNEON+16(SB)/8, $mul4<>(SB)
+GLOBL ·unrolledNEON(SB), RODATA|NOPTR, $24
 
 DATA ·productNEON+0(SB)/8, $product1x1<>(SB)
 DATA ·productNEON+8(SB)/8, $product1x2<>(SB)

@@ -22,6 +22,7 @@ type Fn int
 // The functions. Those before Product work element by element.
 const (
 	Copy Fn = iota // A
+	Add            // A + Gamma·B
 	Mul
 	Div
 	Max // keeps NaN, as Min does
@@ -66,10 +67,10 @@ func (m Matrix) from(i, j int) Matrix {
 // B and D have no Data where they are not used. C may be D, and in an
 // element-wise Op it may be A or B.
 type Op struct {
-	Fn          Fn
-	M, N, K     int
-	A, B, C, D  Matrix
-	Alpha, Beta float64
+	Fn                 Fn
+	M, N, K            int
+	A, B, C, D         Matrix
+	Alpha, Beta, Gamma float64
 }
 
 // Lanes returns the number of elements in one of the set's vectors.

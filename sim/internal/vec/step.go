@@ -9,11 +9,11 @@ import (
 // A step is one call of a kernel, in the form that assembly reads.
 // What m, n and k count depends on the kernel; see gen.
 type step struct {
-	code        uintptr
-	a, b, c, d  operand
-	m, n, k     int
-	alpha, beta float64
-	entries     *entry
+	code               uintptr
+	a, b, c, d         operand
+	m, n, k            int
+	alpha, beta, gamma float64
+	entries            *entry
 }
 
 // An operand is a [Matrix] with strides in bytes.
@@ -34,6 +34,7 @@ type entry struct {
 type kernels struct {
 	run         func(steps *step, times int)
 	elementwise *[Product]uintptr
+	unrolled    *[Mul + 1]uintptr                     // the cheapest functions again, for whole groups of vectors
 	product     *[maxTileRows][maxTileVectors]uintptr // by rows, then vectors, less one
 	sparse      *[4]uintptr                           // for 1, 2, 4 and 8 vectors
 	dots        *[4]uintptr                           // likewise
@@ -43,10 +44,11 @@ type kernels struct {
 const (
 	maxTileRows    = 8
 	maxTileVectors = 4
+	unrolled       = 4 // vectors in a group
 )
 
-// negativeZero is a vector whose addition changes nothing, not even the sign of a zero.
-var negativeZero = func() (v [8]float64) {
+// negativeZero is a group of vectors whose addition changes nothing, not even the sign of a zero.
+var negativeZero = func() (v [8 * unrolled]float64) {
 	for i := range v {
 		v[i] = math.Copysign(0, -1)
 	}
@@ -71,7 +73,7 @@ func newEncoder(set isa.Set) *encoder { return &encoder{kernels: kernelsOf(set),
 
 func (e *encoder) add(code uintptr, o Op, m, n, k int) *step {
 	e.steps = append(e.steps, step{
-		code: code, m: m, n: n, k: k, alpha: o.Alpha, beta: o.Beta,
+		code: code, m: m, n: n, k: k, alpha: o.Alpha, beta: o.Beta, gamma: o.Gamma,
 		a: o.A.operand(), b: o.B.operand(), c: o.C.operand(), d: o.D.operand(),
 	})
 	return &e.steps[len(e.steps)-1]
@@ -122,20 +124,31 @@ func sparseEntries(o Op) []entry {
 }
 
 func (e *encoder) encodeElementwise(o Op) {
+	vectors := ceilDiv(o.N, e.lanes)
+	oneRow, spread := o.C.Row == vectors*e.lanes, false
+	for _, m := range []Matrix{o.A, o.B, o.D} {
+		oneRow = oneRow && m.Row == o.C.Row*m.Col
+		spread = spread || m.Data != nil && m.Col == 0
+	}
+	if oneRow {
+		o.M, vectors = 1, o.M*vectors
+	}
 	if o.D.Data == nil {
 		o.D, o.Beta = Matrix{Data: negativeZero[:]}, 1
 	}
-	rows, vectors := o.M, ceilDiv(o.N, e.lanes)
-	oneRow := o.C.Row == vectors*e.lanes
-	for _, m := range []Matrix{o.A, o.B, o.D} {
-		oneRow = oneRow && m.Row == o.C.Row*m.Col
+	cover := func(code uintptr, count, width int) {
+		s := e.add(code, o, o.M, count, 0)
+		for _, x := range []*operand{&s.a, &s.b, &s.c, &s.d} {
+			x.col *= width * e.lanes
+			x.row -= count * x.col
+		}
 	}
-	if oneRow {
-		rows, vectors = 1, rows*vectors
+	if groups := vectors / unrolled; o.Fn <= Mul && !spread && groups > 0 && (vectors%unrolled == 0 || groups > 3) {
+		cover(e.unrolled[o.Fn], groups, unrolled)
+		if vectors %= unrolled; vectors == 0 {
+			return
+		}
+		o = o.part(0, groups*unrolled*e.lanes, o.M, vectors*e.lanes)
 	}
-	s := e.add(e.elementwise[o.Fn], o, rows, vectors, 0)
-	for _, x := range []*operand{&s.a, &s.b, &s.c, &s.d} {
-		x.col *= e.lanes
-		x.row -= vectors * x.col
-	}
+	cover(e.elementwise[o.Fn], vectors, 1)
 }

@@ -5,6 +5,8 @@ import "math"
 // Scalar returns an element-wise function of single elements. Only Select reads d.
 func (f Fn) Scalar(a, b, d float64) float64 {
 	switch f {
+	case Add:
+		return a + b
 	case Mul:
 		return a * b
 	case Div:
@@ -90,6 +92,10 @@ func (o *Op) function(dst []float64, i, j int) {
 	case Transpose:
 		for n := range dst {
 			dst[n] = o.A.At(j+n, i)
+		}
+	case Add:
+		for n := range dst {
+			dst[n] = o.A.At(i, j+n) + o.Gamma*o.B.At(i, j+n)
 		}
 	default:
 		for n := range dst {

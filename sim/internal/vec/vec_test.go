@@ -115,7 +115,7 @@ func TestFunctionsAgreeWithPackageMath(t *testing.T) {
 	}
 	eachSet(t, func(t *testing.T, set isa.Set) {
 		n := special*special + len(values)
-		o := Op{M: 1, N: n, Alpha: 1, A: padded(set, rng, 1, n), B: padded(set, rng, 1, n), C: padded(set, rng, 1, n)}
+		o := Op{M: 1, N: n, Alpha: 1, Gamma: 1, A: padded(set, rng, 1, n), B: padded(set, rng, 1, n), C: padded(set, rng, 1, n)}
 		for j := range special * special {
 			o.A.Data[j], o.B.Data[j] = values[j/special], values[j%special]
 		}

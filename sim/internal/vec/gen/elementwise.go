@@ -18,6 +18,7 @@ const (
 	t5
 	alpha
 	beta
+	gamma
 )
 
 // A function is one of vec's element-wise Fn.
@@ -39,6 +40,7 @@ func (g gen) functions() []function {
 	}
 	return []function{
 		{"copy", 1, func() {}},
+		{"add", 2, func() { g.FMA(x, gamma, y) }},
 		{"mul", 2, func() { g.Mul(x, x, y) }},
 		{"div", 2, func() { g.Div(x, x, y) }},
 		{"max", 2, keepNaN(g.Max)},
@@ -56,36 +58,26 @@ func (g gen) functions() []function {
 	}
 }
 
-// elementwise goes over step.m rows of step.n vectors. Each operand moves by
-// its col after a vector, and by its row after a row.
-func (g gen) elementwise(f function) {
-	const rows, vectors asmgen.R = 1, 2
+// elementwise goes over step.m rows of step.n groups of the given number of
+// vectors. Each operand moves by its col after a group, and by its row after a row.
+func (g gen) elementwise(f function, vectors int) {
+	const rows, groups asmgen.R = 1, 2
 	operands := []string{"a", "c", "d", "b"}[:min(4, 2+f.arity)]
 	ptr := func(i int) asmgen.R { return asmgen.R(3 + 2*i) }
-	a, c, d, b := asmgen.At(ptr(0), 0), asmgen.At(ptr(1), 0), asmgen.At(ptr(2), 0), asmgen.At(ptr(3), 0)
 	for i, name := range operands {
 		g.LoadInt(ptr(i), data(name))
 		g.LoadInt(ptr(i)+1, col(name))
 	}
 	g.Broadcast(alpha, field("alpha"))
 	g.Broadcast(beta, field("beta"))
+	g.Broadcast(gamma, field("gamma"))
 	g.LoadInt(rows, field("m"))
 	g.Loop(rows, func() {
-		g.LoadInt(vectors, field("n"))
-		g.Loop(vectors, func() {
-			g.Load(x, a)
-			if f.arity > 1 {
-				g.Load(y, b)
-			}
-			if f.arity == 3 {
-				g.Load(t0, d)
-				f.emit()
-				g.Store(c, x)
-			} else {
-				f.emit()
-				g.MulFrom(y, beta, d)
-				g.FMA(y, alpha, x)
-				g.Store(c, y)
+		g.LoadInt(groups, field("n"))
+		g.Loop(groups, func() {
+			for v := range vectors {
+				at := func(i int) asmgen.Mem { return asmgen.At(ptr(i), v*g.Bytes) }
+				g.oneVector(f, at(0), at(3), at(1), at(2))
 			}
 			for i := range operands {
 				g.AddInt(ptr(i), ptr(i)+1)
@@ -95,6 +87,23 @@ func (g gen) elementwise(f function) {
 			g.AddFrom(ptr(i), row(name))
 		}
 	})
+}
+
+func (g gen) oneVector(f function, a, b, c, d asmgen.Mem) {
+	g.Load(x, a)
+	if f.arity > 1 {
+		g.Load(y, b)
+	}
+	if f.arity == 3 {
+		g.Load(t0, d)
+		f.emit()
+		g.Store(c, x)
+		return
+	}
+	f.emit()
+	g.MulFrom(y, beta, d)
+	g.FMA(y, alpha, x)
+	g.Store(c, y)
 }
 
 const signBit = 1 << 63

@@ -26,9 +26,12 @@ func describe(a *asmgen.Asm) {
 	}
 	a.Runner("run", "step__size")
 
-	var functions, products, sparse, dots []string
+	var functions, unrolled, products, sparse, dots []string
 	for _, f := range g.functions() {
-		functions = append(functions, step(func() { g.elementwise(f) }, "%s", f.name))
+		functions = append(functions, step(func() { g.elementwise(f, 1) }, "%s", f.name))
+	}
+	for _, f := range g.functions()[:3] {
+		unrolled = append(unrolled, step(func() { g.elementwise(f, 4) }, "%s4", f.name))
 	}
 	for rows := 1; rows <= 8; rows++ {
 		for vectors := 1; vectors <= 4; vectors++ {
@@ -45,6 +48,7 @@ func describe(a *asmgen.Asm) {
 	}
 	a.Table("transpose", []string{step(g.transpose, "transpose")})
 	a.Table("elementwise", functions)
+	a.Table("unrolled", unrolled)
 	a.Table("product", products)
 	a.Table("sparse", sparse)
 	a.Table("dots", dots)
