@@ -5,17 +5,21 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"go/ast"
+	"go/token"
 	"image"
 	"io"
 	"log"
 	"maps"
 	"os"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/optimize"
 
 	"rulelab/kernel/cell/internal/check"
 	"rulelab/kernel/cell/internal/lower"
@@ -66,6 +70,16 @@ func (s *streams) natives() map[string]any {
 				return nil // later cells need them
 			}
 			return f.Close()
+		},
+
+		"go/ast.Print": func(fset *token.FileSet, x any) error {
+			return ast.Fprint(s.stdout.current(), fset, x, ast.NotNilFilter)
+		},
+		"runtime/debug.PrintStack": func() { _, _ = s.stderr.Write(debug.Stack()) },
+		"gonum.org/v1/gonum/optimize.NewPrinter": func() *optimize.Printer {
+			p := optimize.NewPrinter()
+			p.Writer = s.stdout.current()
+			return p
 		},
 
 		"fmt.Print":   func(a ...any) (int, error) { return fmt.Fprint(s.stdout.current(), a...) },

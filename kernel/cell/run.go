@@ -34,6 +34,16 @@ type progress struct {
 	defined     []atomic.Bool
 }
 
+// variables returns those that the cell has defined so far.
+func (e *progress) variables() (defined []*check.Variable) {
+	for i := 0; e != nil && i < len(e.definitions); i++ {
+		if e.defined[i].Load() {
+			defined = append(defined, e.definitions[i].Variable)
+		}
+	}
+	return defined
+}
+
 // execute runs the statements of a cell, and returns the panic that ended them, or nil.
 func (s *Session) execute(ctx context.Context, cell *check.Cell, body *machine.Func) *machine.Panic {
 	e := &progress{cell.Definitions, make([]atomic.Bool, len(cell.Definitions))}

@@ -39,15 +39,21 @@ func New() (*Session, error) {
 	if err := rtype.Verify(); err != nil {
 		return nil, err
 	}
+	s := newSession()
+	s.streams.takeLogger()
+	return s, nil
+}
+
+func newSession() *Session {
 	s := &Session{importer: stdlib.NewImporter(), machine: machine.New(), streams: newStreams(), count: 1}
 	s.scope = check.NewScope(s.importer)
 	s.linker = lower.NewLinker(s.machine, s.importer, s.natives())
+	s.machine.Owner = s
 	s.machine.Print = func(text string) { _, _ = io.WriteString(&s.streams.stderr, text) }
 	s.machine.Orphan = func(p *machine.Panic) {
 		s.machine.Print("A goroutine of an earlier cell has failed.\n" + s.failure(p).text())
 	}
-	s.streams.takeLogger()
-	return s, nil
+	return s
 }
 
 // SetCount sets the number by which tracebacks refer to the cells run from now on.

@@ -35,9 +35,9 @@ func newStreams() *streams {
 	return s
 }
 
-// writer returns one of the front end's streams, or the process's own before any cell has run.
+// writer returns one of the front end's streams, or the process's own if there is none.
 func (s *streams) writer(stream func(display.Frontend) io.Writer, own io.Writer) io.Writer {
-	if t := s.target.Load(); t != nil {
+	if t := s.target.Load(); t != nil && t.Frontend != nil {
 		return stream(t.Frontend)
 	}
 	return own
@@ -198,6 +198,9 @@ func (in *input) reader(f *os.File) io.Reader {
 }
 
 func (in *input) Read(p []byte) (int, error) {
+	if in.streams.frontend() == nil {
+		return in.own.Read(p)
+	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.line.Len() == 0 {

@@ -59,7 +59,7 @@ func (s *Scope) Check(number int, text string) (*Cell, *source.Error) {
 		err = c.hoist()
 	}
 	if err == nil {
-		err = c.solve()
+		err = cmp.Or(c.solve(), c.refuseLogFlags())
 	}
 	if err != nil {
 		c.Release()

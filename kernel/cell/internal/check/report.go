@@ -43,7 +43,7 @@ var (
 
 // explain words an error of the type checker for the user.
 func (c *Cell) explain(err types.Error) *source.Error {
-	e := &source.Error{Name: source.CompileError, Message: Plain(err.Msg), At: c.position(err.Pos)}
+	e := &source.Error{Name: source.CompileError, Message: Plain(strings.ReplaceAll(err.Msg, "in argument to "+Show, "as the cell's result")), At: c.position(err.Pos)}
 	name := ""
 	if match := undefinedName.FindStringSubmatch(e.Message); match != nil {
 		name = cmp.Or(match[1:]...)
@@ -56,7 +56,9 @@ func (c *Cell) explain(err types.Error) *source.Error {
 			return e
 		}
 	}
-	if near := nearest(name, c.candidates(err.Pos)); near != "" && !strings.Contains(e.Message, "but does have") {
+	if e.Message == "undefined: "+name && c.packageNamed(name) != "" {
+		e.Message = "use of package " + name + " without selector"
+	} else if near := nearest(name, c.candidates(err.Pos)); near != "" && !strings.Contains(e.Message, "but does have") {
 		e.Message += "; did you mean " + near + "?"
 	}
 	for v := range c.frozen {
@@ -134,6 +136,16 @@ func nearest(name string, candidates []string) (best string) {
 		}
 	}
 	return best
+}
+
+// refuseLogFlags refuses the flags by which package log would name a file of the interpreter.
+func (c *Cell) refuseLogFlags() *source.Error {
+	for id, obj := range c.last.info.Uses {
+		if obj.Pkg() != nil && obj.Pkg().Path() == "log" && (obj.Name() == "Lshortfile" || obj.Name() == "Llongfile") {
+			return &source.Error{Name: source.Unsupported, At: c.position(id.Pos()), Message: "a cell has no file for log to name; leave out log." + obj.Name()}
+		}
+	}
+	return nil
 }
 
 func (c *Cell) missingPackage(importPath string, pos token.Pos) *source.Error {

@@ -69,10 +69,7 @@ func (r *round) addFile(imports map[string]string, decls ...ast.Decl) {
 	group := &ast.GenDecl{Tok: token.IMPORT}
 	for _, name := range slices.Sorted(maps.Keys(imports)) {
 		path := &ast.BasicLit{Kind: token.STRING, Value: strconv.Quote(imports[name])}
-		if name[0] == '.' {
-			name = "."
-		}
-		group.Specs = append(group.Specs, &ast.ImportSpec{Name: ast.NewIdent(name), Path: path})
+		group.Specs = append(group.Specs, &ast.ImportSpec{Name: ast.NewIdent(importName(name)), Path: path})
 	}
 	r.files = append(r.files, &ast.File{Name: ast.NewIdent("main"), Decls: append([]ast.Decl{group}, decls...)})
 }
@@ -161,14 +158,27 @@ func spellType(t types.Type, imports map[string]string) (text string, users []st
 		if p.Path() == reify.UserPath {
 			return user
 		}
-		name := mark + strings.NewReplacer("/", "_", ".", "_", "-", "_").Replace(p.Path())
-		imports[name] = p.Path()
-		return name
+		return importAs(p.Path(), imports)
 	})
 	for _, rest := range strings.Split(text, user+".")[1:] {
 		users = append(users, leadingName(rest))
 	}
 	return strings.ReplaceAll(text, user+".", ""), users
+}
+
+// importAs adds a package to imports, under a name that is none of the user's.
+func importAs(path string, imports map[string]string) string {
+	name := mark + strings.NewReplacer("/", "_", ".", "_", "-", "_").Replace(path)
+	imports[name] = path
+	return name
+}
+
+// importName returns the name in an import declaration for a key of a map of imports.
+func importName(key string) string {
+	if key[0] == '.' {
+		return "."
+	}
+	return key
 }
 
 // leadingName returns the identifier with which text starts.

@@ -76,6 +76,9 @@ func (s *Scope) Variables() []*Variable {
 	return slices.SortedFunc(maps.Values(s.vars), func(a, b *Variable) int { return strings.Compare(a.Name, b.Name) })
 }
 
+// Variable returns the variable of that name, or nil.
+func (s *Scope) Variable(name string) *Variable { return s.vars[name] }
+
 // Names returns the sorted names of the functions, types and constants.
 func (s *Scope) Names() []string { return slices.Sorted(maps.Keys(s.decls)) }
 

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -12,6 +13,9 @@ import (
 
 func (f *function) block(b *ssa.BasicBlock) {
 	if len(b.Preds) > 0 || b == f.fn.Recover {
+		if f.flush(); strings.HasSuffix(f.body.String(), ":\n") {
+			f.statement("{}") // yaegi does not find a label that has a label
+		}
 		f.statement("%s:", label(b))
 	}
 	f.order = f.schedule(b)

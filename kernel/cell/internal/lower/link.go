@@ -13,6 +13,7 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
@@ -158,6 +159,8 @@ func (u *Unit) place(fn *ssa.Function) *machine.Func {
 			key += ";" + u.types.Layout(arg)
 		}
 		place = u.named(key)
+	case strings.HasSuffix(fn.Name(), "$bound"):
+		place = &machine.Func{Machine: u.machine, Origin: &Origin{Method: obj.Name(), Free: []string{"that is the receiver of " + obj.Name()}}}
 	default:
 		place = &machine.Func{Machine: u.machine}
 	}
@@ -186,7 +189,7 @@ func (u *Unit) adopt(owner *check.Decl, fn *ssa.Function, place *machine.Func) *
 	if id.Literal && old.Key == key {
 		place = old.Func
 	}
-	origin := &Origin{owner, id, fn.Name(), nil}
+	origin := &Origin{Decl: owner, ID: id}
 	for _, v := range fn.FreeVars {
 		origin.Free = append(origin.Free, v.Name())
 	}
@@ -204,7 +207,8 @@ func (u *Unit) adopt(owner *check.Decl, fn *ssa.Function, place *machine.Func) *
 type Origin struct {
 	Decl *check.Decl
 	ID   check.FuncID
-	Name string
+	// Method is set in their place for a method value, whose free variable is its receiver.
+	Method string
 	// Free are the names of the variables that it captures.
 	Free []string
 }

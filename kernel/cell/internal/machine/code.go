@@ -131,6 +131,19 @@ func (fn *Func) Defined() bool {
 	return code != nil && code.stale == nil
 }
 
+// ParamTypes returns the types of the function's parameters.
+func (fn *Func) ParamTypes() []reflect.Type { code := fn.code.Load(); return code.types(code.Params) }
+
+// FreeTypes returns the types of the function's free variables.
+func (fn *Func) FreeTypes() []reflect.Type { code := fn.code.Load(); return code.types(code.Free) }
+
+func (c *Code) types(regs []Reg) (types []reflect.Type) {
+	for _, r := range regs {
+		types = append(types, c.Type(r))
+	}
+	return types
+}
+
 // Retire makes every call fail for the given reason, until the function is defined again.
 func (fn *Func) Retire(reason error) { fn.code.Store(&Code{stale: reason}) }
 

@@ -24,6 +24,8 @@ import (
 
 // A Machine holds what the functions of one session share.
 type Machine struct {
+	// Owner is the session.
+	Owner any
 	// Print receives the output of the built-in print and println.
 	Print func(text string)
 	// Orphan is told of a panic in a goroutine whose run has already ended.
