@@ -205,7 +205,7 @@ func positions(wanted, names []string, kind string) ([]int, error) {
 		exact[name] = i
 		folded[strings.ToLower(name)] = append(folded[strings.ToLower(name)], i)
 	}
-	found := make([]int, len(wanted))
+	found, taken := make([]int, len(wanted)), make([]bool, len(names))
 	for i, name := range wanted {
 		at, ok := exact[name]
 		if similar := folded[strings.ToLower(name)]; !ok && len(similar) == 1 {
@@ -214,7 +214,10 @@ func positions(wanted, names []string, kind string) ([]int, error) {
 		if !ok {
 			return nil, fmt.Errorf("no %s is named %q; there are %s", kind, name, someOf(names))
 		}
-		found[i] = at
+		if taken[at] {
+			return nil, fmt.Errorf("the %s %q would be used twice", kind, names[at])
+		}
+		found[i], taken[at] = at, true
 	}
 	return found, nil
 }

@@ -151,8 +151,8 @@ func TestArrays(t *testing.T) {
 
 func TestWorkbook(t *testing.T) {
 	book := excelize.NewFile()
-	rounded, _ := book.NewStyle(&excelize.Style{NumFmt: 1})
 	fill := func(sheet string) {
+		rounded, _ := book.NewStyle(&excelize.Style{NumFmt: 1})
 		_, err := book.NewSheet(sheet)
 		for i, cells := range [][]any{{"My zoo"}, {}, {"animal", "flies", "swims", "size"}, {"robin", true, 0, 0.5}, {"salmon", false, "1", 2.25}, {"duck", 1, 1, -3}} {
 			err = errors.Join(err, book.SetSheetRow(sheet, fmt.Sprint("B", i+2), &cells))
@@ -175,6 +175,17 @@ func TestWorkbook(t *testing.T) {
 	}
 	if got := load(dataset.Format{Sheet: "children"}); got != zoo {
 		t.Errorf("a chosen sheet: got %s", got)
+	}
+	for layout, want := range map[string]string{"dd.mm": `row 5 ("robin"), column 5 ("size") holds "the date 01.05"`, `0 "days"`: "[1 0 45413 "} {
+		book = excelize.NewFile()
+		fill("adults")
+		style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &layout})
+		if err = errors.Join(err, book.SetCellInt("adults", "E5", 45413), book.SetCellStyle("adults", "E5", "E5", style)); err != nil {
+			t.Fatal(err)
+		}
+		if got := load(dataset.Format{Sheet: "adults"}); !strings.Contains(got, want) {
+			t.Errorf("shown as %s: got %s", layout, got)
+		}
 	}
 }
 
