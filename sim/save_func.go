@@ -9,7 +9,7 @@ import (
 )
 
 // Func returns the function of a rule made by [rule.Func], which is the part of a Setup that is not stored.
-func (s *Setup) Func() any { return s.traces[0].Func }
+func (s *Setup) Func() any { return s.traces[0].Source }
 
 // WithFunc returns a copy of a stored Setup that has its function back, and so can train again.
 func (s *Setup) WithFunc(f any) (*Setup, error) {
@@ -25,7 +25,7 @@ func (s *Setup) WithFunc(f any) (*Setup, error) {
 			return nil, err
 		}
 		revived := *stored
-		revived.Func = plain.Func
+		revived.Func, revived.Source = plain.Func, f
 		with.traces = append(with.traces, &revived)
 	}
 	return &with, nil

@@ -24,8 +24,8 @@ type Values struct {
 // for a layer that does not learn. Its one term is named "update". The params
 // are its parameters with their usual values, and may be nil.
 //
-// Such a rule is much slower than one made by [New], and is called from several
-// goroutines in a sweep. It cannot learn biases, be stored, or run on a cluster.
+// Such a rule is much slower than one made by [New], and a sweep gives it one core
+// unless its Workers option is set. It cannot learn biases, and a saved run cannot train it again.
 func Func(name string, params map[string]float64, change func(v *Values) []*mat.Dense) *Rule {
 	params = maps.Clone(params)
 	return New(name, func(n *Net) {
@@ -39,7 +39,7 @@ func Func(name string, params map[string]float64, change func(v *Values) []*mat.
 		for k := 1; k <= depth; k++ {
 			n.Learn(k, "update", n.input(graph.ChangeInput(k), n.W(k).shape()))
 		}
-		n.rule.Opaque = true
+		n.rule.Opaque, n.rule.Source = true, change
 		n.rule.Func = func(inputs map[string]*mat.Dense) ([]*mat.Dense, error) {
 			v := newValues(inputs, depth, params)
 			return checkChanges(name, change(v), v.W)

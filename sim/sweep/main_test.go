@@ -33,7 +33,7 @@ var served = sweep.Metrics{
 }
 
 func study(dir string, cluster *sweep.Slurm) (*sweep.Result, error) {
-	o := sweep.Options{Train: quick, Seeds: 2, Dir: dir, Slurm: cluster, Stamp: "1", Metrics: sweep.Metrics{"gated": served["gated"]}}
+	o := sweep.Options{Train: sim.Options{Epochs: 40, Hidden: []int{3}, Scale: 0.1}, Seeds: 2, Dir: dir, Slurm: cluster, Stamp: "1", Metrics: sweep.Metrics{"gated": served["gated"]}}
 	return sweep.Grid(tree, space, o, sweep.Over("gamma", sweep.Linear(-1, 1, 21)...), sweep.Over("eta", sweep.SignedLog(1e-4, 0.5, 10)...))
 }
 

@@ -3,7 +3,6 @@ package sweep
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"rulelab/sim"
@@ -20,18 +19,11 @@ type measure struct {
 
 // builtIn are measured in every sweep. None needs snapshots.
 var builtIn = []measure{
-	{"loss", finalLoss},
+	{"loss", metric.Loss},
 	{"lag", metric.Lag},
 	{"stages", metric.Stages},
 	{"illusion", metric.Illusion},
 	{"error share", metric.ErrorShare},
-}
-
-func finalLoss(run *sim.Run) float64 {
-	if run.Diverged {
-		return math.NaN()
-	}
-	return run.Loss[len(run.Loss)-1]
 }
 
 // userMetrics returns o.Metrics in the order of their names.

@@ -43,7 +43,10 @@ const (
 )
 
 func newResult(p *plan, names []string) *Result {
-	g := &Result{Rule: p.Rule, Axes: p.Axes, Seeds: p.Seeds, Version: sim.Version, plan: p, names: names}
+	g := &Result{Rule: p.Rule, Seeds: slices.Clone(p.Seeds), Version: sim.Version, plan: p, names: names}
+	for _, a := range p.Axes {
+		g.Axes = append(g.Axes, Over(a.Name, a.Values...))
+	}
 	g.states = slices.Repeat([]int{unfinished}, p.runs())
 	for range names {
 		g.values = append(g.values, slices.Repeat([]float64{math.NaN()}, p.runs()))
@@ -51,29 +54,23 @@ func newResult(p *plan, names []string) *Result {
 	return g
 }
 
-func (g *Result) clone() *Result { return g.subset(g.Axes, func(int) bool { return true }) }
+func (g *Result) clone() *Result { return g.subset(0, len(g.states), len(g.states)) }
 
-// subset copies the runs at the chosen points, which the given axes span.
-func (g *Result) subset(axes []Axis, chosen func(point int) bool) *Result {
+// subset copies the runs from first to last in each block of the given size.
+func (g *Result) subset(first, last, block int) *Result {
 	out := *g
-	out.Axes, out.Seeds, out.Fixed, out.Notes = nil, slices.Clone(g.Seeds), maps.Clone(g.Fixed), slices.Clone(g.Notes)
-	for _, a := range axes {
-		out.Axes = append(out.Axes, Over(a.Name, a.Values...))
-	}
-	runs := countPoints(axes) * len(g.Seeds)
-	out.states, out.values = make([]int, 0, runs), make([][]float64, len(g.values))
-	for m := range out.values {
-		out.values[m] = make([]float64, 0, runs)
-	}
-	for run, state := range g.states {
-		if chosen(run / len(g.Seeds)) {
-			out.states = append(out.states, state)
-			for m, values := range g.values {
-				out.values[m] = append(out.values[m], values[run])
-			}
-		}
+	out.Notes, out.states, out.values = slices.Clone(g.Notes), stripes(g.states, first, last, block), nil
+	for _, values := range g.values {
+		out.values = append(out.values, stripes(values, first, last, block))
 	}
 	return &out
+}
+
+func stripes[T any](all []T, first, last, block int) (some []T) {
+	for part := range slices.Chunk(all, block) {
+		some = append(some, part[first:last]...)
+	}
+	return some
 }
 
 // Names lists the metrics: "loss", "lag", "stages", "illusion" and "error share", and then the user's in alphabetical order.
@@ -175,8 +172,9 @@ func (g *Result) Slice(axis string, value float64) (*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("sweep: %w", err)
 	}
-	inner, size := countPoints(g.Axes[k+1:]), len(g.Axes[k].Values)
-	out := g.subset(slices.Delete(slices.Clone(g.Axes), k, k+1), func(point int) bool { return point/inner%size == i })
+	inner := countPoints(g.Axes[k+1:]) * len(g.Seeds)
+	out := g.subset(i*inner, (i+1)*inner, len(g.Axes[k].Values)*inner)
+	out.Axes = slices.Delete(slices.Clone(g.Axes), k, k+1)
 	out.Fixed = map[string]float64{axis: g.Axes[k].Values[i]}
 	maps.Copy(out.Fixed, g.Fixed)
 	return out, nil

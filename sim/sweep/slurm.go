@@ -142,7 +142,7 @@ func (c *campaign) start(o Slurm, dir string, missing []int) error {
 	if err != nil {
 		return err
 	}
-	if dir, err = filepath.Abs(dir); err != nil {
+	if dir, err = store.Folder(dir); err != nil {
 		return err
 	}
 	description, err := json.Marshal(job{Dir: dir, Plan: c.plan, Identity: c.identity, Limits: c.limits})
@@ -263,15 +263,15 @@ func (c *campaign) follow() error {
 
 // collect records the runs that the tasks have finished.
 func (c *campaign) collect() error {
-	news := 0
+	news := false
 	for _, kept := range c.stores {
 		added, err := kept.Refresh()
 		if err != nil {
 			return err
 		}
-		news += len(added)
+		news = news || added
 	}
-	if news == 0 {
+	if !news {
 		return nil
 	}
 	for task, runs := range c.missing {

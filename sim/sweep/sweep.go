@@ -10,6 +10,7 @@ package sweep
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"rulelab/sim"
@@ -61,7 +62,7 @@ func Grid(ds *dataset.Set, r *rule.Rule, o Options, axes ...Axis) (*Result, erro
 	s.task = task
 
 	err = s.withStores(o.Dir, func() error { return s.run(o) })
-	result := s.snapshot()
+	result := s.result
 	last.Store(result)
 	if done, total := result.Progress(); err != nil && done > 0 {
 		return result, fmt.Errorf("sweep: %w\n%d of %d runs are finished; sweep.Last() returns them", err, done, total)
@@ -102,7 +103,8 @@ func prepare(ds *dataset.Set, r *rule.Rule, o Options, axes []Axis) (*sweeper, e
 	if err != nil {
 		return nil, err
 	}
-	s := newSweeper(p, metrics, concurrency{o.Workers, o.ParallelMetrics})
+	s := &sweeper{plan: p, metrics: metrics, limits: concurrency{o.Workers, o.ParallelMetrics}}
+	s.result = newResult(p, measureNames(slices.Concat(builtIn, metrics)))
 	if o.Dir != "" {
 		s.identity, err = identify(p, metrics, o)
 	}

@@ -284,6 +284,16 @@ func TestPaperAxes(t *testing.T) {
 	}
 }
 
+func TestLinearHitsRoundNumbers(t *testing.T) {
+	for below := 1; below < 40; below++ {
+		for i, v := range sweep.Linear(float64(-below)/10, 0.7, below+8) {
+			if want := float64(i-below) / 10; fmt.Sprint(v) != fmt.Sprint(want) {
+				t.Fatalf("from -%d tenths: got %v, want %v", below, v, want)
+			}
+		}
+	}
+}
+
 func ExampleLinear() {
 	fmt.Println(sweep.Linear(-0.3, 0.3, 7))
 	fmt.Println(sweep.SignedLog(0.001, 0.1, 3))

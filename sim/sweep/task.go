@@ -118,9 +118,7 @@ func openJob(path string, compiled Metrics) (s *sweeper, dir string, err error) 
 		}
 		metrics = append(metrics, m)
 	}
-	s = newSweeper(j.Plan, metrics, j.Limits)
-	s.identity = j.Identity
-	return s, j.Dir, nil
+	return &sweeper{plan: j.Plan, metrics: metrics, limits: j.Limits, identity: j.Identity}, j.Dir, nil
 }
 
 // revive gives the setups of a rule that is a plain function their function back.

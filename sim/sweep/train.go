@@ -29,7 +29,7 @@ type sweeper struct {
 
 	measuring sync.Mutex // held while the user's metrics are called
 	mu        sync.Mutex // guards result
-	result    *Result
+	result    *Result    // nil in a cluster's task, which only stores its runs
 }
 
 // concurrency holds the options of the same names.
@@ -44,11 +44,6 @@ type outcome struct {
 	values []float64 // the built-in metrics, then the user's
 }
 
-func newSweeper(p *plan, metrics []measure, limits concurrency) *sweeper {
-	result := newResult(p, slices.Concat(measureNames(builtIn), measureNames(metrics)))
-	return &sweeper{plan: p, metrics: metrics, limits: limits, result: result}
-}
-
 func (s *sweeper) snapshot() *Result {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -56,6 +51,9 @@ func (s *sweeper) snapshot() *Result {
 }
 
 func (s *sweeper) record(run int, o outcome) {
+	if s.result == nil {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.result.states[run] = o.state

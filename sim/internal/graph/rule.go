@@ -25,6 +25,8 @@ type Rule struct {
 	// which take what Func returns for the inputs that it is given by name.
 	Opaque bool                                                     `json:",omitempty"`
 	Func   func(inputs map[string]*mat.Dense) ([]*mat.Dense, error) `json:"-"`
+	// Source is the user's own function, which Func calls.
+	Source any `json:"-"`
 }
 
 // A Term is one part of the change to a layer's weights or biases.

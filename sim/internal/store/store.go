@@ -58,15 +58,27 @@ type Store struct {
 	err     error       // of the first write or sync that failed
 }
 
+// Folder returns the absolute path of a user's folder, in which a leading ~ is their home.
+func Folder(dir string) (string, error) {
+	if first, rest, _ := strings.Cut(filepath.ToSlash(dir), "/"); first == "~" {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, rest), err
+	}
+	return filepath.Abs(dir)
+}
+
 // Open reads into memory the records of one scope in dir, making the folders if need be.
 // A scope is work that is wanted together, such as all the runs of one rule on one data set.
 func Open(dir string, scope Key) (*Store, error) {
+	dir, err := Folder(dir)
+	if err != nil {
+		return nil, err
+	}
 	s := &Store{dir: filepath.Join(dir, scope.String()), records: map[Key][]byte{}, read: map[string]int64{}}
 	if err := os.MkdirAll(s.dir, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot keep finished work in %s: %w", dir, err)
 	}
-	damaged, err := s.scan(func(key Key, value []byte) { s.records[key] = value })
-	s.damaged = damaged
+	_, s.damaged, err = s.scan()
 	return s, err
 }
 
@@ -79,36 +91,33 @@ func (s *Store) Damage() string {
 		strings.Join(s.damaged, ", "), s.dir)
 }
 
-// Refresh takes in what other writers have added, and returns its keys.
-func (s *Store) Refresh() (added []Key, err error) {
+// Refresh takes in what has been written since, and reports whether there was anything.
+func (s *Store) Refresh() (news bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_, err = s.scan(func(key Key, value []byte) { s.records[key], added = value, append(added, key) })
-	return added, err
+	news, _, err = s.scan()
+	return news, err
 }
 
-func (s *Store) scan(found func(Key, []byte)) (damaged []string, err error) {
+func (s *Store) scan() (news bool, damaged []string, err error) {
 	entries, err := os.ReadDir(s.dir)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		if name := entries[i].Name(); strings.HasSuffix(name, suffix) {
+			before, whole := s.read[name], false
+			if whole, err = s.scanFile(name); !whole {
+				damaged = append(damaged, name)
+			}
+			news = news || s.read[name] > before
+		}
+	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read finished work: %w", err)
+		return false, nil, fmt.Errorf("cannot read finished work: %w", err)
 	}
-	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), suffix) {
-			continue
-		}
-		whole, err := s.scanFile(entry.Name(), found)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read finished work: %w", err)
-		}
-		if !whole {
-			damaged = append(damaged, entry.Name())
-		}
-	}
-	return damaged, nil
+	return news, damaged, nil
 }
 
 // scanFile leaves an unfinished last line for next time, since its writer may still be at work.
-func (s *Store) scanFile(name string, found func(Key, []byte)) (whole bool, err error) {
+func (s *Store) scanFile(name string) (whole bool, err error) {
 	file, err := os.Open(filepath.Join(s.dir, name))
 	if err != nil {
 		return false, err
@@ -127,7 +136,7 @@ func (s *Store) scanFile(name string, found func(Key, []byte)) (whole bool, err 
 		}
 		s.read[name] += int64(len(line))
 		if key, value, ok := decode(line); ok {
-			found(key, value)
+			s.records[key] = value
 		} else {
 			whole = false
 		}

@@ -78,9 +78,18 @@ func TestRefreshWaitsForAWholeLine(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(reader.dir, "other"+suffix), data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if added, err := reader.Refresh(); err != nil || len(added) != want || kept(t, reader, 4) != want {
-			t.Errorf("after %d bytes: added %v, error %v", len(data), added, err)
+		if news, err := reader.Refresh(); err != nil || news != (want == 1) || kept(t, reader, 4) != want {
+			t.Errorf("after %d bytes: news %v, error %v", len(data), news, err)
 		}
+	}
+}
+
+func TestTildeIsHome(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	if got := filepath.Dir(open(t, "~/runs").dir); got != filepath.Join(home, "runs") {
+		t.Errorf("the store is in %s", got)
 	}
 }
 
