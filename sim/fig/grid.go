@@ -282,6 +282,9 @@ func (v *gridView) drawPlanes(layers []gridLayer) *Figure {
 			if row == 0 {
 				f.Title(layer.title)
 			}
+			if row < rows-1 {
+				f.XLabel("")
+			}
 			if k%columns > 0 {
 				f.YLabel("").panel.y.unlabelled = true
 			}

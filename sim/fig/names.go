@@ -21,7 +21,7 @@ func describe(rule string, params map[string]float64) string {
 	return fmt.Sprintf("%s (%s)", rule, strings.Join(settings, ", "))
 }
 
-func setting(name string, value float64) string { return symbol(name) + " = " + rounded(value, 6) }
+func setting(name string, value float64) string { return symbol(name) + " = " + rounded(value, 4) }
 
 // parameterNames sorts names by their symbols, which puts γ before η.
 func parameterNames(params map[string]float64) []string {
@@ -79,7 +79,7 @@ func labels(runs []*sim.Run) []string {
 	for _, name := range parameterNames(all) {
 		try(oneRule, func(r *sim.Run) string {
 			if v, ok := r.Params[name]; ok {
-				return setting(name, v)
+				return symbol(name) + " = " + rounded(v, 6)
 			}
 			return ""
 		})

@@ -20,7 +20,7 @@ import (
 var scalars = map[string]func(*sim.Run) float64{
 	"Lag": metric.Lag, "LagEpochs": metric.LagEpochs, "Stages": metric.Stages, "Illusion": metric.Illusion, "IllusionPeak": metric.IllusionPeak,
 	"ErrorShare": metric.ErrorShare, "Loss": metric.Loss, "Accuracy": metric.Accuracy, "Breadth": metric.Breadth,
-	"Hierarchy": metric.Hierarchy, "SiblingSimilarity": metric.SiblingSimilarity, "Angle": metric.Angle,
+	"Hierarchy": metric.Hierarchy, "SiblingSimilarity": metric.SiblingSimilarity, "Angle": metric.Angle, "Unexplained": metric.Unexplained,
 }
 
 func wantPanic(t *testing.T, want string, f func()) {

@@ -105,6 +105,16 @@ func SiblingSimilarity(run *sim.Run) float64 {
 	return total / float64(items)
 }
 
+// Unexplained is the share of the final hidden activity that top-down inhibition leaves: ‖H − WᵀŶ‖ / ‖H‖, with
+// W the last weights. It is 0 if the outputs explain the activity away, as predictive coding proposes.
+func Unexplained(run *sim.Run) float64 {
+	top, hidden := len(run.Weights), Hidden(run)
+	var left mat.Dense
+	left.Mul(run.Weights[top-1].T(), Activity(run, top, End))
+	left.Sub(hidden, &left)
+	return mat.Norm(&left, 2) / mat.Norm(hidden, 2)
+}
+
 // OneShot returns how a new property, learned for one item in one step, extends to the others.
 // Entry (i, j) is what the network infers for item j from item i: hⱼ·hᵢ / ‖hᵢ‖².
 func OneShot(run *sim.Run, epoch int) *mat.Dense { return projections(hiddenAt(run, epoch)) }

@@ -130,21 +130,22 @@ func coarsen(slope []float64) []float64 {
 // ErrorShare says what drove the first layer's learning: (∫‖ΔW₁ error‖ − ∫‖ΔW₁ other‖) / ∫‖ΔW₁‖. The
 // error terms are the rule's terms that depend on the targets, and the others are its Hebbian terms, decay
 // and the like. It is 1 for a purely error-driven rule and −1 for a purely unsupervised one, and may pass
-// either where terms cancel. It is NaN if the first layer never changed.
+// either where terms cancel. It is NaN if the first layer never changed, and if both kinds of term
+// acted but the loss did not fall, since the paper leaves out networks that do not converge.
 func ErrorShare(run *sim.Run) float64 {
-	total := integral(run.Epochs, run.UpdateNorm)
-	if run.Diverged || total == 0 {
-		return math.NaN()
-	}
-	var balance float64
+	var supervised, other float64
 	for _, term := range run.Terms {
 		if term.Name == "error" {
-			balance += integral(run.Epochs, term.Norm)
+			supervised += integral(run.Epochs, term.Norm)
 		} else {
-			balance -= integral(run.Epochs, term.Norm)
+			other += integral(run.Epochs, term.Norm)
 		}
 	}
-	return balance / total
+	total := integral(run.Epochs, run.UpdateNorm)
+	if _, _, fell := learningStretch(run); run.Diverged || total == 0 || (!fell && supervised > 0 && other > 0) {
+		return math.NaN()
+	}
+	return (supervised - other) / total
 }
 
 // integral applies the trapezoid rule.
