@@ -7,8 +7,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
-
-	"rulelab/sim"
 )
 
 // centred returns m less the mean of each row, scaled to a norm of 1 so that no power of it overflows.
@@ -183,51 +181,4 @@ func ranks(values []float64) []float64 {
 		from = to
 	}
 	return rank
-}
-
-// FitOptions say how [Fit] compares a network with a measurement.
-type FitOptions struct {
-	// Items names the rows of the measured matrix, which may then be any of the
-	// data's items in any order. By default they are all the items, in the data's order.
-	Items []string
-	// Layer counts hidden layers from 1. The default is the last.
-	Layer int
-	// Distance between the network's patterns. The default is Euclidean.
-	Distance Distance
-	// Compare is [Pearson], [Cosine] or the default, [Spearman].
-	Compare func(a, b mat.Matrix) float64
-}
-
-// Fit returns a metric that says how well a run's final [Dissimilarity] agrees with
-// a measured dissimilarity matrix. Map it in a sweep to see which rules fit the data.
-func Fit(measured mat.Matrix, o FitOptions) func(*sim.Run) float64 {
-	n, columns := measured.Dims()
-	if n != columns {
-		misuse("a dissimilarity matrix is square, and this one is %d×%d", n, columns)
-	}
-	if o.Items != nil && len(o.Items) != n {
-		misuse("there are %d names for the %d items of the measured matrix", len(o.Items), n)
-	}
-	own, names := mat.DenseCopyOf(measured), slices.Clone(o.Items)
-	if o.Compare == nil {
-		o.Compare = Spearman
-	}
-	return func(run *sim.Run) float64 {
-		layer := o.Layer
-		if layer == 0 {
-			layer = len(run.Weights) - 1
-		}
-		activity := Activity(run, layer, End)
-		units, items := activity.Dims()
-		if names != nil {
-			chosen := mat.NewDense(units, n, nil)
-			for j, name := range names {
-				chosen.SetCol(j, mat.Col(nil, index("item", run.Data.Items, name), activity))
-			}
-			activity = chosen
-		} else if items != n {
-			misuse("the measured matrix has %d items and the data have %d; name them in FitOptions.Items", n, items)
-		}
-		return o.Compare(Dissimilarity(activity, o.Distance), own)
-	}
 }

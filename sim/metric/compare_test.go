@@ -7,7 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"rulelab/sim"
 	"rulelab/sim/metric"
+	"rulelab/sim/portable"
 )
 
 // The expected values are from NumPy and SciPy (pdist, pearsonr and spearmanr). The distances of b have ties.
@@ -80,6 +82,16 @@ func TestFitFindsTheRuleThatMadeTheData(t *testing.T) {
 	}
 	fit := metric.Fit(metric.Dissimilarity(chosen, metric.Euclidean), metric.FitOptions{Items: names, Compare: metric.Cosine})
 	near(t, "the fit of the source", fit(source), 1, 1e-12)
+	packed, err := portable.Pack(fit)
+	if err != nil {
+		t.Fatal(err)
+	}
+	unpacked, err := portable.Unpack(packed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	other := onTree(t, 0, 0.1, 1)
+	near(t, "the fit after travelling", unpacked.(func(*sim.Run) float64)(other), fit(other), 0)
 	best := fit(onTree(t, 0.5, 0, 1))
 	for _, gamma := range []float64{-1, 0, 1.5} {
 		if other := fit(onTree(t, gamma, 0, 1)); !(other < best) {

@@ -129,13 +129,24 @@ func TestErrorShareIgnoresWhatTermsAreCalled(t *testing.T) {
 	renamed := rule.New("renamed", func(n *rule.Net) {
 		x, w1, w2 := n.X(), n.W(1), n.W(2)
 		residual := n.Y().Sub(w2.Mul(w1).Mul(x))
-		n.Learn(1, "error", n.Rate().Mul(w2.T().Mul(residual).Mul(x.T())))
+		n.Learn(1, "delta", n.Rate().Mul(w2.T().Mul(residual).Mul(x.T())))
 		n.Learn(1, "decay", n.Const(-0.001).Mul(w1))
 		n.Learn(2, "delta", n.Rate().Mul(residual.Mul(w1.Mul(x).T())))
 	})
 	// Decay on one-hot inputs is the anti-Hebbian term, but for its normalisation.
 	share := metric.ErrorShare(train(t, dataset.Tree(3), renamed, sim.Options{}))
 	near(t, "the error share", share, 0.44, 0.2)
+
+	o := sim.Options{Epochs: 100}
+	near(t, "the share before anything is learned", metric.ErrorShare(train(t, dataset.Tree(3), rule.GradientDescent(), o)), 1, 0)
+	opaque := rule.Func("opaque", nil, func(*rule.Values) []*mat.Dense {
+		return []*mat.Dense{mat.NewDense(32, 8, slices.Repeat([]float64{1e-3}, 256)), nil}
+	})
+	for _, r := range []*rule.Rule{opaque, rule.Space(-1, -0.1)} {
+		if v := metric.ErrorShare(train(t, dataset.Tree(3), r, o)); !math.IsNaN(v) {
+			t.Errorf("%s has an error share of %g", r.Name(), v)
+		}
+	}
 }
 
 func TestOneShotSimilarityIsThatOfAWiderNetwork(t *testing.T) {

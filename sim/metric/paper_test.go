@@ -165,6 +165,31 @@ func TestGradientDescentFollowsTheClosedForm(t *testing.T) {
 	}
 }
 
+// The claim is about the weights of least norm, which gradient descent finds from a small start.
+func TestInhibitionCancelsAnAutoencodersActivity(t *testing.T) {
+	ds := dataset.Tree(3).Autoencoder()
+	least := train(t, ds, rule.GradientDescent(), sim.Options{})
+	kept := train(t, ds, rule.QuasiPredictiveCoding(), sim.Options{Start: least.Weights, Epochs: 2000})
+	near(t, "what inhibition leaves", metric.Unexplained(kept), 0, 1e-9)
+	near(t, "the loss", metric.Loss(kept), 0, 1e-20)
+
+	// Doubling W₁ and halving W₂ keeps the outputs, and leaves 1 − 1/4 of the activity.
+	least.Weights[0].Scale(2, least.Weights[0])
+	least.Weights[1].Scale(0.5, least.Weights[1])
+	near(t, "what it leaves of unbalanced weights", metric.Unexplained(least), 0.75, 1e-9)
+}
+
+func TestTheSupplementsInputsAndFirstWeights(t *testing.T) {
+	tree := dataset.Tree(3)
+	rotated := train(t, tree.Orthonormal(1), rule.GradientDescent(), sim.Options{})
+	near(t, "the lag with orthonormal inputs", metric.Lag(rotated), 0.2435, 0.003)
+	near(t, "the stages with orthonormal inputs", metric.Stages(rotated), 3, 0)
+	large := train(t, tree, rule.GradientDescent(), sim.Options{Scale: 0.1})
+	if metric.Stages(large) > 1 || metric.LagEpochs(large) > 20 || metric.Loss(large) > 1e-20 {
+		t.Errorf("large first weights give %g stages, %g epochs between levels and loss %g", metric.Stages(large), metric.LagEpochs(large), metric.Loss(large))
+	}
+}
+
 // From small weights, gradient descent ends with HᵀH = √(YᵀY) and W₂W₂ᵀ = √(YYᵀ) (Saxe et al. 2019).
 func TestGradientDescentsRepresentation(t *testing.T) {
 	run := onTree(t, 0, 0, 1)

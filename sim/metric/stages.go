@@ -132,10 +132,14 @@ func coarsen(slope []float64) []float64 {
 // and the like. It is 1 for a purely error-driven rule and −1 for a purely unsupervised one, and may pass
 // either where terms cancel. It is NaN if the first layer never changed, and if both kinds of term
 // acted but the loss did not fall, since the paper leaves out networks that do not converge.
+// It is also NaN for a rule.Func, whose update has no terms to tell apart.
 func ErrorShare(run *sim.Run) float64 {
+	if run.Setup != nil && !run.Setup.Portable() {
+		return math.NaN()
+	}
 	var supervised, other float64
 	for _, term := range run.Terms {
-		if term.Name == "error" {
+		if term.Supervised {
 			supervised += integral(run.Epochs, term.Norm)
 		} else {
 			other += integral(run.Epochs, term.Norm)

@@ -63,6 +63,7 @@ func init() {
 		{Name: "Spearman", Value: p.Spearman},
 		{Name: "Stages", Value: p.Stages},
 		{Name: "Theory", Value: p.Theory},
+		{Name: "Unexplained", Value: p.Unexplained},
 		{Name: "WeightNorms", Value: p.WeightNorms},
 	}
 }
