@@ -43,6 +43,8 @@ func (x execution) checkMagic(c editor.Chunk) error {
 		return x.failAt(source.SyntaxError, c.Start, fmt.Sprintf("there is no magic %s; there are %s and !command", c.Magic, strings.Join(magicNames, ", ")))
 	case (c.Magic == "%who" || c.Magic == "%reset") && x.argument(c) != "":
 		return x.failAt(source.SyntaxError, c.Start, c.Magic+" takes no argument")
+	case c.Magic == "%%rule":
+		return x.checkRule(c)
 	}
 	return nil
 }
@@ -57,6 +59,8 @@ func (x execution) magic(c editor.Chunk) error {
 		}
 	case "%help":
 		return x.help(c)
+	case "%%rule":
+		return x.declareRule(c)
 	case "%who":
 		x.who()
 	case "%reset":

@@ -15,8 +15,12 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
 
+	"rulelab/sim"
 	"rulelab/sim/dataset"
 	"rulelab/sim/fig"
+	"rulelab/sim/metric"
+	"rulelab/sim/rule"
+	"rulelab/sim/sweep"
 )
 
 // A Displayer chooses how it is shown.
@@ -55,6 +59,16 @@ func Render(v any) (Bundle, error) {
 		return b, nil
 	case *fig.Figure:
 		return ofFigure(v)
+	case *sim.Run:
+		return summarised(v, fig.Run(v))
+	case *sweep.Result:
+		return summarised(v, fig.Grid(v))
+	case *sweep.Region:
+		return summarised(v, fig.Region(v))
+	case *rule.Rule:
+		return ofRule(v), nil
+	case *metric.Card:
+		return ofCard(v), nil
 	case *dataset.Set:
 		return ofSet(v)
 	case *plot.Plot:

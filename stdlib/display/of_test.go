@@ -16,8 +16,13 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 
+	"rulelab/sim"
 	"rulelab/sim/dataset"
 	"rulelab/sim/fig"
+	"rulelab/sim/metric"
+	"rulelab/sim/rule"
+	"rulelab/sim/sweep"
+	"rulelab/sim/vision"
 	"rulelab/stdlib/display"
 )
 
@@ -137,6 +142,44 @@ func TestPicturesAreSharp(t *testing.T) {
 	}{{plot.New(), 2}, {line(), 2}, {line().DPI(384), 4}, {image.NewGray(image.Rect(0, 0, 5, 4)), 1}} {
 		if got := density(t, c.v); math.Abs(got-c.want) > 0.02 {
 			t.Errorf("%T has %g pixels to a CSS pixel, want %g", c.v, got, c.want)
+		}
+	}
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func TestResultsShowTheirSummary(t *testing.T) {
+	ds, options := dataset.Tree(2), sim.Options{Epochs: 200, Rate: 0.05}
+	grid := must(sweep.Grid(ds, rule.Space(0, 0), sweep.Options{Train: options}, sweep.Over("gamma", 0, 1)))
+	for _, result := range []fmt.Stringer{
+		must(sim.Train(ds, rule.GradientDescent(), options)),
+		must(sim.Train(ds, rule.GradientDescent(), sim.Options{Rate: 100})),
+		grid,
+		must(grid.Feasible(sweep.AtLeast("stages", 1))),
+	} {
+		if b := display.Of(result); b.Data[display.MIMEPNG] == nil || b.String() != result.String() {
+			t.Errorf("%T shows no picture, or the wrong text: %s", result, b)
+		}
+	}
+	if latex, _ := display.Of(rule.Hebbian()).Data[display.MIMELaTeX].(string); !strings.HasPrefix(latex, "$$") || !strings.Contains(latex, `\Delta`) {
+		t.Errorf("the rule shows %q", latex)
+	}
+	card := must(metric.Report(ds, rule.Hebbian().Renamed("<mine>"), options))
+	page, _ := display.Of(card).Data[display.MIMEHTML].(string)
+	if !strings.Contains(page, "&lt;mine&gt;") || strings.Count(page, "<td>") != len(card.Rules)*len(card.Hallmarks) {
+		t.Errorf("the card shows %s", page)
+	}
+}
+
+func TestEmptyResultsAreDescribed(t *testing.T) {
+	for _, v := range []any{&sim.Run{}, &sweep.Result{}, &sweep.Region{}, &rule.Rule{}, &metric.Card{}, &fig.Figure{}, &vision.Learner{}} {
+		if display.Of(v).String() == "" {
+			t.Errorf("%T has no text", v)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 
@@ -8,6 +9,8 @@ import (
 
 	"rulelab/sim/dataset"
 	"rulelab/sim/fig"
+	"rulelab/sim/metric"
+	"rulelab/sim/rule"
 )
 
 func ofFigure(f *fig.Figure) (Bundle, error) {
@@ -17,6 +20,44 @@ func ofFigure(f *fig.Figure) (Bundle, error) {
 	}
 	width, height := f.Size()
 	return sized(f.String(), file, int(math.Round(cssDPI*width)), int(math.Round(cssDPI*height))), nil
+}
+
+// summarised shows a result as its figure. A result that has none, such as a grid of many axes, is still described.
+func summarised(result fmt.Stringer, f *fig.Figure) (Bundle, error) {
+	b, err := ofFigure(f)
+	if err != nil {
+		return Text(fmt.Sprintf("%s\nThere is no summary figure: %v", result, err)), nil
+	}
+	b.Data[MIMEText] = result.String()
+	return b, nil
+}
+
+// ofRule shows a rule's equations. A rule that has none, being plain Go or mistaken, is named.
+func ofRule(r *rule.Rule) Bundle {
+	equations, err := r.LaTeX()
+	if err != nil {
+		return Text(fmt.Sprintf("%s\nThere are no equations: %v", r, err))
+	}
+	return rich(r.String(), MIMELaTeX, "$$"+equations+"$$")
+}
+
+func ofCard(c *metric.Card) Bundle {
+	b := tables(table{
+		caption: fmt.Sprintf("Report card on %s: mean ± SD over %d seeds", c.Data, c.Seeds),
+		rows:    len(c.Hallmarks), columns: len(c.Rules), column: nameOf(c.Rules),
+		row:  func(k int) string { return fmt.Sprintf("%s (%s)", c.Hallmarks[k].Name, c.Hallmarks[k].Test()) },
+		cell: func(k, i int) string { return fmt.Sprintf("%s: %v", c.Scores[i][k].Verdict(), c.Scores[i][k]) },
+	})
+	page := b.Data[MIMEHTML].(string)
+	for i, n := range c.Diverged {
+		if n > 0 {
+			page += "<p>" + escape(fmt.Sprintf("%s diverged from %d of %d seeds", c.Rules[i], n, c.Seeds)) + "</p>"
+		}
+	}
+	for _, note := range c.Notes {
+		page += "<p>" + escape(note) + "</p>"
+	}
+	return rich(c.String(), MIMEHTML, page)
 }
 
 // ofSet shows the targets, and the inputs too unless they are one-hot.

@@ -88,10 +88,20 @@ func TestForeignPrograms(t *testing.T) {
 			all := load(t)
 			kept := slices.DeleteFunc(slices.Clone(all), func(s specimen) bool { return !selfContained(s.source) })
 			var counts tally
-			t.Cleanup(func() { t.Logf("%s: %s; %d left out as not self-contained", name, &counts, len(all)-len(kept)) })
+			dependent := 0
+			t.Cleanup(func() {
+				t.Logf("%s: %s; left out: %d that reach outside the process, %d that need their test's surroundings",
+					name, &counts, len(all)-len(kept), dependent)
+			})
 			for _, s := range kept {
 				t.Run(strings.ReplaceAll(s.name, "/", "_"), func(t *testing.T) {
 					v, why := s.judge(executeApart(t, s.source))
+					if v == wrong {
+						if control, _ := s.judge(compileAndRun(t, s.source)); control != right {
+							dependent++
+							t.Skip("the Go compiler does not give the recorded output either")
+						}
+					}
 					counts.add(t, name+"/"+s.name, []string{s.source}, v, why)
 					if v == wrong {
 						t.Error(why)
@@ -100,6 +110,25 @@ func TestForeignPrograms(t *testing.T) {
 			}
 		})
 	}
+}
+
+// compileAndRun gives the outcome of a program that the Go compiler builds, with both streams as one.
+func compileAndRun(t *testing.T, source string) outcome {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(source), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	program := filepath.Join(dir, "program.exe")
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, filepath.Join(dir, "main.go")).CombinedOutput(); err != nil {
+		return outcome{ErrorName: "CompileError", Error: string(out)}
+	}
+	run := exec.CommandContext(t.Context(), program)
+	run.Dir = dir
+	out, err := run.CombinedOutput()
+	if err != nil {
+		return outcome{ErrorName: "Exit", Error: err.Error()}
+	}
+	return outcome{Stdout: string(out), Output: string(out)}
 }
 
 func goCommand(t *testing.T, args ...string) string {

@@ -67,11 +67,8 @@ func examples(t *testing.T, root string) []specimen {
 			if e.Play == nil || e.Output == "" || format.Node(&program, files, e.Play) != nil {
 				continue
 			}
-			if strings.Contains(program.String()+e.Output, "_test.go") {
-				continue // it reads its own file or prints that file's name, so its output holds only under "go test"
-			}
 			tidy := func(output string) string {
-				lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(output, file.Name.Name+".", "main.")), "\n")
+				lines := strings.Split(strings.TrimSpace(output), "\n")
 				if e.Unordered {
 					slices.Sort(lines)
 				}
