@@ -45,7 +45,7 @@ func TestMistakesWithMagicsNameTheirLine(t *testing.T) {
 		"%%rule r\r\neta = 1\r\ndW1 = eta * Z\r\n":      "line 3:\n    dW1 = eta * Z\n                ^",
 		"fmt.Print(1)\n%%rule empty\n# nothing follows": "SyntaxError",
 	} {
-		out, err := newNotebook(t).try(code, time.Minute)
+		out, err := newNotebook(t).try(code)
 		if err == nil || !strings.Contains(strings.Join(err.Traceback, "\n"), want) || out.Text() != "" {
 			t.Errorf("%s\nprinted %q and gave %#v, want %q", code, out.Text(), err, want)
 		}
@@ -58,7 +58,7 @@ func TestRuleMagic(t *testing.T) {
 		n := newNotebook(t)
 		n.must("ds, o := dataset.Tree(2), sim.Options{Epochs: 300, Rate: 0.05}\nwant := sim.Train(ds, rule.GradientDescent(), o)")
 		n.must(earlier)
-		out, err := n.try(backprop, time.Minute)
+		out, err := n.try(backprop)
 		if results := out.Events("result"); err != nil || len(results) != 1 || results[0].Bundle.Data[display.MIMELaTeX] == nil {
 			t.Fatalf("after %q: got %v, %v", earlier, out.Events(), err)
 		}
@@ -74,7 +74,7 @@ func TestInterruptKillsAllThatACommandStarted(t *testing.T) {
 	}
 	t.Chdir(t.TempDir())
 	n := newNotebook(t)
-	if _, err := n.try("!(sleep 1; touch survived) & sleep 100", 100*time.Millisecond); err == nil || err.Name != "Interrupted" {
+	if _, err := n.try("!(sleep 1; touch survived) & echo interrupt me >&2; sleep 100"); err == nil || err.Name != "Interrupted" {
 		t.Errorf("got %v", err)
 	}
 	time.Sleep(1200 * time.Millisecond)
