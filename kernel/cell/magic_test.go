@@ -1,6 +1,7 @@
 package cell_test
 
 import (
+	"context"
 	"os"
 	"regexp"
 	"runtime"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"rulelab/stdlib/display"
+	"rulelab/stdlib/display/displaytest"
 )
 
 func TestMagics(t *testing.T) {
@@ -73,8 +75,10 @@ func TestInterruptKillsAllThatACommandStarted(t *testing.T) {
 		t.Skip("the command is for sh")
 	}
 	t.Chdir(t.TempDir())
-	n := newNotebook(t)
-	if _, err := n.try("!(sleep 1; touch survived) & echo interrupt me >&2; sleep 100"); err == nil || err.Name != "Interrupted" {
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	err := newNotebook(t).session.Execute(ctx, "!(sleep 1; touch survived) & sleep 100", new(displaytest.Recorder))
+	if err == nil || !strings.HasPrefix(err.Error(), "Interrupted") {
 		t.Errorf("got %v", err)
 	}
 	time.Sleep(1200 * time.Millisecond)

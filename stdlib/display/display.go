@@ -123,6 +123,9 @@ func (h *Handle) JSON(v any) error {
 	return nil
 }
 
+// String says what h is, for a cell that ends in one.
+func (h *Handle) String() string { return "<display handle>" }
+
 func (h *Handle) send(b Bundle) {
 	if h == fresh {
 		current().Display(b, "")

@@ -82,11 +82,14 @@ func Render(v any) (Bundle, error) {
 	return Text(plain(v)), nil
 }
 
-// byAddress returns a pointer to a copy of v if v is a matrix only through its
-// pointer, as after "var m mat.Dense". Otherwise it returns v.
+// byAddress returns a pointer to a copy of v if only that is a matrix or
+// a Stringer, as after "var m mat.Dense". Otherwise it returns v.
 func byAddress(v any) any {
 	value := reflect.ValueOf(v)
-	if value.Kind() != reflect.Struct || !reflect.PointerTo(value.Type()).Implements(reflect.TypeFor[mat.Matrix]()) {
+	gains := func(ability reflect.Type) bool {
+		return !value.Type().Implements(ability) && reflect.PointerTo(value.Type()).Implements(ability)
+	}
+	if value.Kind() != reflect.Struct || !gains(reflect.TypeFor[mat.Matrix]()) && !gains(reflect.TypeFor[fmt.Stringer]()) {
 		return v
 	}
 	address := reflect.New(value.Type())

@@ -80,6 +80,8 @@ func TestAwkwardValues(t *testing.T) {
 		{image.NewGray(image.Rectangle{}), "cannot be drawn"},
 		{[]*mat.Dense{mat.NewDense(2, 3, nil), nil}, "[<2 × 3 matrix> <nil>]"},
 		{*mat.NewDense(1, 2, []float64{7, 8}), "7  8"},
+		{sim.Options{Epochs: 5}, "{Epochs:5 "},
+		{*bytes.NewBufferString("abc"), "abc"},
 		{celsius(4), "4 °C"},
 		{strings.ToUpper, "<func(string) string>"},
 	} {

@@ -76,7 +76,12 @@ func (p *printer) value(v reflect.Value, depth int) {
 		p.WriteString("&")
 		p.value(v.Elem(), depth+1)
 	case reflect.Struct:
-		p.list("{", "}", v.NumField(), func(i int) { p.value(v.Field(i), depth+1) })
+		p.list("{", "}", v.NumField(), func(i int) {
+			if strings.HasPrefix(v.Type().PkgPath(), "rulelab/sim") { // options and results are long rows of numbers
+				p.WriteString(v.Type().Field(i).Name + ":")
+			}
+			p.value(v.Field(i), depth+1)
+		})
 	case reflect.Slice, reflect.Array:
 		p.list("[", "]", v.Len(), func(i int) { p.value(v.Index(i), depth+1) })
 	case reflect.Map:

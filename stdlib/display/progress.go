@@ -139,8 +139,8 @@ func (p *progress) view() (b Bundle, due bool, t *work.Task) {
 	case p.closed:
 		return Text(p.running[0].Status().Label + ": still running when the cell ended"), false, nil
 	}
-	t = p.running[0].Task
-	return bar(t.Status(), p.ended.count), p.ended.busy+time.Since(p.since) >= barDelay, t
+	t, busy := p.running[0].Task, p.ended.busy+time.Since(p.since)
+	return bar(t.Status(), p.ended.count, busy), busy >= barDelay, t
 }
 
 func (p *progress) drawBar() time.Duration {
@@ -187,20 +187,22 @@ func preview(t *work.Task) (b Bundle, ok bool) {
 	return Of(v), !isNil(v)
 }
 
-// bar draws a running task, which follows so many earlier ones in its cell.
-func bar(s work.Status, earlier int) Bundle {
-	label := s.Label
+// bar draws a running task, which follows so many earlier ones, once the cell has been busy for that long.
+func bar(s work.Status, earlier int, busy time.Duration) Bundle {
+	label, note, value := s.Label, duration(s.Elapsed)+" so far", ""
 	if earlier > 0 {
 		label = fmt.Sprintf("%s (task %d)", label, earlier+1)
 	}
-	note, value := duration(s.Elapsed)+" so far", ""
-	if s.Total > 0 {
+	switch {
+	case s.Elapsed < barDelay/2: // one of many short tasks, and nobody knows how many more will come
+		note = duration(busy) + " so far"
+	case s.Total > 0:
 		done := min(s.Done, s.Total)
 		note = fmt.Sprintf("%d%%, %s", 100*done/s.Total, note)
 		value = fmt.Sprintf(` value="%d" max="%d"`, done, s.Total)
-	}
-	if s.Left >= 0 {
-		note += ", " + duration(s.Left) + " left"
+		if s.Left >= 0 {
+			note += ", " + duration(s.Left+time.Second/2-1) + " left" // rounded up
+		}
 	}
 	return rich(label+": "+note, MIMEHTML, fmt.Sprintf(
 		`<div>%s <progress%s style="width:20em;vertical-align:middle"></progress> %s</div>`, escape(label), value, note))

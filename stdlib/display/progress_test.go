@@ -99,7 +99,7 @@ func TestManyTasksShareTheBar(t *testing.T) {
 		}
 		return nil
 	})
-	if got, n := saved(front), len(front.Events()); got != "10000 tasks: done in 10 s" || n > 50 {
+	if got, n := saved(front), len(front.Events()); got != "10000 tasks: done in 10 s" || n > 50 || strings.Contains(front.Text(), "left") {
 		t.Errorf("saved %q after %d messages", got, n)
 	}
 }
