@@ -25,10 +25,15 @@ lint: .build/golangci-lint $(VENV)/.tests
 # Run it on an otherwise idle machine.
 bench: build $(VENV)/.tests $(VENV)/.peers
 	$(VENV)/bin/python sim/bench/compare.py
+	$(VENV)/bin/python kernel/bench.py
 
 # Refreshes the outputs stored in the tutorials.
 notebooks: build
 	for notebook in notebooks/*.ipynb; do .build/rulelab run $$notebook -o $$notebook || exit; done
+
+# Archives for Linux, macOS and Windows, with their checksums, in .build/release.
+release:
+	go run ./kernel/cmd/release
 
 .build/golangci-lint:
 	GOBIN=$(CURDIR)/.build go install $(GOLANGCI_LINT)

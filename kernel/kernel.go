@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"net"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,9 @@ const (
 	// shutdownTime is how long a running cell has to stop at shutdown.
 	shutdownTime = time.Second
 )
+
+// logger writes to Jupyter's log. An interpreter may have given the standard logger to its cells.
+var logger = log.New(os.Stderr, "", log.LstdFlags)
 
 // A Kernel serves one interpreter to any number of Jupyter clients.
 type Kernel struct {
@@ -104,7 +108,7 @@ func (k *Kernel) checked(handle func(*socket.Peer, *message)) func(*socket.Peer,
 	return func(from *socket.Peer, frames [][]byte) {
 		m, err := k.codec.decode(frames)
 		if err != nil {
-			log.Printf("kernel: dropped a message, because %v", err)
+			logger.Printf("kernel: dropped a message, because %v", err)
 			return
 		}
 		<-k.listening

@@ -3,7 +3,6 @@ package kernel
 import (
 	"context"
 	"encoding/json"
-	"log"
 	"strings"
 	"unicode/utf8"
 
@@ -74,7 +73,7 @@ func (k *Kernel) handle(r *request, handlers map[string]handler) {
 	}
 	frames, _, err := k.codec.encode(r.route, r.message, name+"_reply", reply)
 	if err != nil {
-		log.Printf("kernel: cannot answer %s: %v", r.kind, err)
+		logger.Printf("kernel: cannot answer %s: %v", r.kind, err)
 		return
 	}
 	r.socket.Reply(r.from, frames)

@@ -79,6 +79,7 @@ func (g *goCells) Execute(ctx context.Context, c kernel.Cell, out display.Fronte
 	if err != nil {
 		return err
 	}
+	s.SetCount(c.Count)
 	err = s.Execute(ctx, c.Code, out)
 	if e, ok := errors.AsType[*cell.Error](err); ok {
 		return &kernel.Error{Name: e.Name, Message: e.Message, Traceback: e.Traceback}

@@ -110,7 +110,7 @@ func function(name string, limits bool) string {
 
 // text returns prose, which may itself hold mathematics between dollar signs.
 func (p *parser) text(source string) string {
-	parts := strings.Split(strings.ReplaceAll(source, `\$`, "\x00"), "$")
+	parts := strings.Split(strings.ReplaceAll(source, `\$`, `\textdollar{}`), "$")
 	for i, part := range parts {
 		if i%2 == 0 {
 			parts[i] = leaf("mtext", unescape(part))
@@ -124,7 +124,7 @@ func (p *parser) text(source string) string {
 // unescape returns the characters that LaTeX prose stands for. Its spaces do not collapse.
 func unescape(text string) string {
 	return strings.NewReplacer(
-		`\textbackslash{}`, `\`, `\textasciitilde{}`, "~", `\textasciicircum{}`, "^", "\x00", "$", `\$`, "$",
+		`\textbackslash{}`, `\`, `\textasciitilde{}`, "~", `\textasciicircum{}`, "^", `\textdollar{}`, "$", `\$`, "$",
 		`\_`, "_", `\&`, "&", `\%`, "%", `\#`, "#", `\{`, "{", `\}`, "}", "{", "", "}", "",
 		`\,`, "\u2009", `\ `, "\u00a0", "~", "\u00a0", " ", "\u00a0",
 	).Replace(text)

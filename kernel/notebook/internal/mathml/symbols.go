@@ -13,7 +13,7 @@ const (
 		" psi:ψ omega:ω Gamma:Γ Delta:Δ Theta:Θ Lambda:Λ Xi:Ξ Pi:Π Sigma:Σ Upsilon:Υ Phi:Φ Psi:Ψ Omega:Ω ell:ℓ hbar:ℏ"
 	ordinary = " infty:∞ partial:∂ nabla:∇ top:⊤ intercal:⊺ bot:⊥ emptyset:∅ varnothing:∅ forall:∀ exists:∃ neg:¬ prime:′ angle:∠" +
 		" degree:° dagger:† Re:ℜ Im:ℑ aleph:ℵ ldots:… dots:… cdots:⋯ vdots:⋮ ddots:⋱ checkmark:✓ square:□ triangle:△" +
-		` backslash:\ %:% $:$ #:# &:& _:_`
+		` backslash:\ %:% $:$ textdollar:$ #:# &:& _:_`
 	operators = " times:× cdot:⋅ div:÷ pm:± mp:∓ ast:∗ star:⋆ circ:∘ bullet:∙ odot:⊙ oslash:⊘ otimes:⊗ oplus:⊕ ominus:⊖" +
 		" cap:∩ cup:∪ setminus:∖ wedge:∧ land:∧ vee:∨ lor:∨ le:≤ leq:≤ ge:≥ geq:≥ lt:< gt:> ne:≠ neq:≠ ll:≪ gg:≫" +
 		" lesssim:≲ gtrsim:≳ approx:≈ sim:∼ simeq:≃ cong:≅ equiv:≡ propto:∝ triangleq:≜ coloneqq:≔ doteq:≐ prec:≺ succ:≻" +
