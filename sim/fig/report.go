@@ -3,6 +3,7 @@ package fig
 import (
 	"fmt"
 	"image/color"
+	"math"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -30,8 +31,8 @@ func Report(card *metric.Card) *Figure {
 	for i, scores := range card.Scores {
 		table.heads[i] = wrap(shorten(card.Rules[i]), strongStyle, cardColumn-4)
 		for _, score := range scores {
-			cell := cardCell{verdict: score.Verdict(), detail: minus(score.String()), fill: rgb(0xeeeeee), ink: ink}
-			if card.Diverged[i] > 0 && score.String() == "undefined" {
+			cell := cardCell{verdict: score.Verdict(), detail: brief(score.Values), fill: rgb(0xeeeeee), ink: ink}
+			if card.Diverged[i] == card.Seeds {
 				cell.detail = "diverged"
 			}
 			if score.Passed == len(score.Values) {
@@ -60,6 +61,22 @@ func Report(card *metric.Card) *Figure {
 	f.panel.plot.X.Label.TextStyle.Font = smallStyle.Font
 	f.panel.plot.Add(table)
 	return f.XLabel(strings.Join(notes, "\n")).Title("Report card: " + describe(shorten(card.Rules[0]), card.Params))
+}
+
+// brief gives a sample's mean, and its standard deviation if that shows in two decimals.
+func brief(s metric.Sample) string {
+	switch mean, sd := s.Mean(), s.SD(); {
+	case math.IsNaN(mean):
+		return "undefined"
+	case math.Abs(mean) >= 1000:
+		return scientific(mean, 2)
+	case sd >= 0.005:
+		return minus(fmt.Sprintf("%.2f ± %.2f", mean, sd))
+	case math.Abs(mean) < 0.005:
+		return "0.00"
+	default:
+		return minus(fmt.Sprintf("%.2f", mean))
+	}
 }
 
 // wrap breaks text into lines at spaces.

@@ -1,23 +1,18 @@
 package metric
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"rulelab/sim"
 	"rulelab/sim/dataset"
 	"rulelab/sim/rule"
-	"rulelab/sim/work"
 )
 
 const reportSeeds = 5
@@ -64,21 +59,12 @@ type Card struct {
 
 // A Score is one rule's result on one hallmark.
 type Score struct {
-	Values []float64 // one for each seed; NaN where undefined
-	Passed int       // how many of them pass
+	Values Sample
+	Passed int // how many of them pass
 }
 
 // Shown reports whether most seeds pass.
 func (s Score) Shown() bool { return 2*s.Passed > len(s.Values) }
-
-// Mean returns the mean and standard deviation of the values that are defined.
-func (s Score) Mean() (mean, sd float64) {
-	defined := slices.DeleteFunc(slices.Clone(s.Values), math.IsNaN)
-	if len(defined) == 0 {
-		return math.NaN(), math.NaN()
-	}
-	return stat.MeanStdDev(defined, nil)
-}
 
 // Verdict is "yes" or "no" if the seeds agree, and otherwise as in "3 of 5".
 func (s Score) Verdict() string {
@@ -89,20 +75,6 @@ func (s Score) Verdict() string {
 		return "yes"
 	}
 	return fmt.Sprintf("%d of %d", s.Passed, len(s.Values))
-}
-
-// String gives the mean, and the standard deviation if it shows in two decimals.
-func (s Score) String() string {
-	mean, sd := s.Mean()
-	switch {
-	case math.IsNaN(mean):
-		return "undefined"
-	case math.Abs(mean) >= 1000:
-		return fmt.Sprintf("%.2g", mean)
-	case sd >= 0.005:
-		return fmt.Sprintf("%.2f ± %.2f", mean, sd)
-	}
-	return fmt.Sprintf("%.2f", math.Round(mean*100)/100+0) // adding 0 turns −0 into 0
 }
 
 // Report trains a rule and the five named ones with the same options, from five seeds that start at
@@ -131,18 +103,13 @@ func Report(ds *dataset.Set, r *rule.Rule, o sim.Options) (*Card, error) {
 		setups, card.Rules = append(setups, setup), append(card.Rules, named.Name())
 	}
 
-	task := work.Start(o.Context, "Report card", int64(len(setups)*reportSeeds))
-	defer task.End()
-	group, ctx := errgroup.WithContext(task.Context())
-	group.SetLimit(runtime.GOMAXPROCS(0))
 	trials := make([]trial, len(setups)*reportSeeds)
-	for i := range trials {
-		group.Go(func() error {
-			defer task.Add(1)
-			return trials[i].run(ctx, setups[i/reportSeeds], int64(i%reportSeeds), card.Hallmarks)
-		})
-	}
-	if err := group.Wait(); err != nil {
+	if err := trainSeeds(o.Context, "Report card", setups, reportSeeds, func(i int, run *sim.Run) {
+		trials[i].diverged = run.Diverged
+		for _, h := range card.Hallmarks {
+			trials[i].values = append(trials[i].values, h.measure(run))
+		}
+	}); err != nil {
 		return nil, err
 	}
 	for seeds := range slices.Chunk(trials, reportSeeds) {
@@ -151,36 +118,10 @@ func Report(ds *dataset.Set, r *rule.Rule, o sim.Options) (*Card, error) {
 	return card, nil
 }
 
-// A trial is one rule's run from one seed.
+// A trial is what is kept of one rule's run from one seed.
 type trial struct {
 	values   []float64 // for each hallmark
 	diverged bool
-}
-
-func (t *trial) run(ctx context.Context, setup *sim.Setup, seedOffset int64, tests []Hallmark) (err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case error:
-			err = cause
-		default:
-			err = fmt.Errorf("metric: %v", cause)
-		}
-	}()
-	o := setup.Options()
-	o.Seed += seedOffset
-	if setup, err = setup.Vary(o, nil); err != nil {
-		return err
-	}
-	run, err := setup.Train(ctx)
-	if err != nil {
-		return err
-	}
-	t.diverged = run.Diverged
-	for _, h := range tests {
-		t.values = append(t.values, h.measure(run))
-	}
-	return nil
 }
 
 func (c *Card) add(seeds []trial) {
@@ -216,7 +157,7 @@ func (c *Card) String() string {
 	for k, h := range c.Hallmarks {
 		fmt.Fprintf(table, "%s (%s)", h.Name, h.Test())
 		for _, scores := range c.Scores {
-			fmt.Fprintf(table, "\t%s: %v", scores[k].Verdict(), scores[k])
+			fmt.Fprintf(table, "\t%s: %v", scores[k].Verdict(), scores[k].Values)
 		}
 		fmt.Fprintln(table)
 	}

@@ -3,6 +3,7 @@ package metric_test
 import (
 	"context"
 	"errors"
+	"math"
 	"strings"
 	"testing"
 
@@ -58,5 +59,33 @@ func TestReportOfTrouble(t *testing.T) {
 	broken := rule.Func("broken", nil, func(*rule.Values) []*mat.Dense { panic(cause) })
 	if _, err := metric.Report(ds, broken, sim.Options{Epochs: 10}); !errors.Is(err, cause) {
 		t.Errorf("a rule that panics gave %v", err)
+	}
+}
+
+func TestRepeat(t *testing.T) {
+	runs, err := metric.Repeat(dataset.Tree(3), rule.Space(0, 0.1), sim.Options{Seed: 4}, 3)
+	if err != nil {
+		t.Fatal(err)
+	}
+	near(t, "the last seed's illusion", runs.Measure(metric.Illusion)[2], metric.Illusion(onTree(t, 0, 0.1, 6)), 0)
+	if _, err := metric.Repeat(dataset.Tree(3), rule.Hebbian(), sim.Options{}, 0); err == nil {
+		t.Error("no seeds gave no error")
+	}
+}
+
+func TestSampleString(t *testing.T) {
+	nan := math.NaN()
+	for want, s := range map[string]metric.Sample{
+		"3":                              {3, 3},
+		"0.244 ± 0.001":                  {0.243, 0.244, 0.245},
+		"560 ± 10":                       {550, 560, 570},
+		"4060":                           {4060},
+		"2e-28 ± 1e-28":                  {1e-28, 2e-28, 3e-28},
+		"2.00 ± 1.41 (1 of 3 undefined)": {1, nan, 3},
+		"undefined":                      {nan},
+	} {
+		if got := s.String(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

@@ -79,7 +79,7 @@ func Angle(run *sim.Run) float64 {
 	var sum, count float64
 	known := map[int]float64{}
 	steps("Measuring", samples, func(i int) {
-		s := snapshot(run, run.Epochs[from]+(run.Epochs[to]-run.Epochs[from])*(2*i+1)/(2*samples))
+		s := snapshot(run, run.Epochs[from]+(run.Epochs[to]-run.Epochs[from])*(2*i+1)/(2*tallys))
 		if _, seen := known[s.Epoch]; !seen {
 			known[s.Epoch] = anglesIn(run, s)[0]
 		}
@@ -98,9 +98,9 @@ func SignalToNoiseAt(run *sim.Run, epoch, draws int) []float64 {
 		misuse("a signal-to-noise ratio needs at least 2 draws, not %d", draws)
 	}
 	s := snapshot(run, epoch)
-	sample := newSample(run, s)
-	steps("Drawing updates", draws-1, func(i int) { sample.add(updates(run, s, i+1)) })
-	return sample.ratios()
+	tally := newTally(run, s)
+	steps("Drawing updates", draws-1, func(i int) { tally.add(updates(run, s, i+1)) })
+	return tally.ratios()
 }
 
 // SignalToNoise follows [SignalToNoiseAt] through the run, at up to 30 epochs with 100 draws each.
@@ -108,18 +108,18 @@ func SignalToNoise(run *sim.Run) []Curve {
 	return curves(run, layerNames(run), 30, func(s sim.Snapshot) []float64 { return SignalToNoiseAt(run, s.Epoch, 100) })
 }
 
-// A sample holds each layer's mean update and summed squared deviations, by Welford's method.
-type sample struct {
+// A tally holds each layer's mean update and summed squared deviations, by Welford's method.
+type tally struct {
 	n       float64
 	means   [][]float64
 	squares []float64
 }
 
-func newSample(run *sim.Run, s sim.Snapshot) *sample {
-	return &sample{n: 1, means: updates(run, s, 0), squares: make([]float64, len(s.Weights))}
+func newTally(run *sim.Run, s sim.Snapshot) *tally {
+	return &tally{n: 1, means: updates(run, s, 0), squares: make([]float64, len(s.Weights))}
 }
 
-func (s *sample) add(layers [][]float64) {
+func (s *tally) add(layers [][]float64) {
 	s.n++
 	for k, update := range layers {
 		for i, v := range update {
@@ -130,7 +130,7 @@ func (s *sample) add(layers [][]float64) {
 	}
 }
 
-func (s *sample) ratios() []float64 {
+func (s *tally) ratios() []float64 {
 	ratios := make([]float64, len(s.means))
 	for k, mean := range s.means {
 		variance := s.squares[k] / (s.n - 1)

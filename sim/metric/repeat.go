@@ -1,0 +1,122 @@
+package metric
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/stat"
+
+	"rulelab/sim"
+	"rulelab/sim/dataset"
+	"rulelab/sim/rule"
+	"rulelab/sim/work"
+)
+
+const mostRepeats = 200
+
+// Runs are repeats of one training from different seeds.
+type Runs []*sim.Run
+
+// Repeat trains from a number of seeds, starting at o.Seed, on all cores. It keeps every
+// run whole, and so takes at most 200 seeds. A sweep takes any number, and keeps only metrics.
+func Repeat(ds *dataset.Set, r *rule.Rule, o sim.Options, seeds int) (Runs, error) {
+	if seeds < 1 || seeds > mostRepeats {
+		return nil, fmt.Errorf("metric: Repeat takes 1 to %d seeds, not %d; for more, use sweep.Options.Seeds", mostRepeats, seeds)
+	}
+	setup, err := sim.Prepare(ds, r, o)
+	if err != nil {
+		return nil, err
+	}
+	runs := make(Runs, seeds)
+	if err := trainSeeds(o.Context, "Training "+r.Name(), []*sim.Setup{setup}, seeds, func(i int, run *sim.Run) { runs[i] = run }); err != nil {
+		return nil, err
+	}
+	return runs, nil
+}
+
+// trainSeeds trains each setup from each seed, and hands run number setup·seeds + seed to use on some goroutine.
+func trainSeeds(ctx context.Context, label string, setups []*sim.Setup, seeds int, use func(i int, run *sim.Run)) error {
+	task := work.Start(ctx, label, int64(len(setups)*seeds))
+	defer task.End()
+	group, ctx := errgroup.WithContext(task.Context())
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	if !setups[0].Portable() {
+		group.SetLimit(1) // a rule that is a plain function may share variables between calls
+	}
+	for i := range len(setups) * seeds {
+		group.Go(func() (err error) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					if err, _ = cause.(error); err == nil {
+						err = fmt.Errorf("metric: %v", cause)
+					}
+				}
+			}()
+			defer task.Add(1)
+			o := setups[i/seeds].Options()
+			o.Seed += int64(i % seeds)
+			setup, err := setups[i/seeds].Vary(o, nil)
+			if err != nil {
+				return err
+			}
+			run, err := setup.Train(ctx)
+			if err == nil {
+				use(i, run)
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// Measure applies a metric to every run.
+func (runs Runs) Measure(metric func(*sim.Run) float64) Sample {
+	values := make(Sample, len(runs))
+	for i, run := range runs {
+		values[i] = metric(run)
+	}
+	return values
+}
+
+// A Sample is a metric's value for each of several seeds, with NaN where it is undefined.
+type Sample []float64
+
+func (s Sample) defined() []float64 { return slices.DeleteFunc(slices.Clone(s), math.IsNaN) }
+
+// Mean returns the mean of the values that are defined.
+func (s Sample) Mean() float64 { return stat.Mean(s.defined(), nil) }
+
+// SD returns the sample standard deviation of the values that are defined. It is NaN if there are fewer than two.
+func (s Sample) SD() float64 {
+	if len(s.defined()) < 2 {
+		return math.NaN()
+	}
+	return stat.StdDev(s.defined(), nil)
+}
+
+// String gives the mean to three digits, the SD if it shows in those, and how many values are undefined.
+func (s Sample) String() string {
+	defined, mean, sd := len(s.defined()), s.Mean(), s.SD()
+	if defined == 0 {
+		return "undefined"
+	}
+	text := fmt.Sprintf("%.3g", mean)
+	if size := math.Abs(mean); size < 1e-3 || size >= 1e6 {
+		text = fmt.Sprintf("%.2g", mean)
+		if sd > size/20 {
+			text += fmt.Sprintf(" ± %.1g", sd)
+		}
+	} else if decimals := max(0, min(3, 2-int(math.Floor(math.Log10(size))))); sd >= math.Pow10(-decimals)/2 {
+		text = fmt.Sprintf("%.*f ± %.*f", decimals, mean, decimals, sd)
+	} else if size >= 999 {
+		text = fmt.Sprintf("%.0f", mean)
+	}
+	if defined < len(s) {
+		text += fmt.Sprintf(" (%d of %d undefined)", len(s)-defined, len(s))
+	}
+	return text
+}
