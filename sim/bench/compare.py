@@ -67,11 +67,11 @@ def rows() -> Iterator[Row]:
 
     yield binary(2, 32, 256, 10000)
     yield binary(3, 32, 128, 10000)
-    yield Row("tree of 8, 32 hidden, dense inputs", "space", dense(8, 8), tree(2, 2, 2), 32, 128, 10000)
+    yield Row("tree of 8, 32 hidden, dense inputs", "space", np.linalg.qr(dense(8, 8)).Q, tree(2, 2, 2), 32, 128, 10000)
     yield Row("tree of 27, 37 hidden", "space", np.eye(27), tree(3, 3, 3), 37, 64, 3000)
     yield binary(6, 256, 16, 300)
-    yield Row("tree of 105, 75 hidden, 51 dense inputs", "space", dense(51, 105), tree(3, 5, 7), 75, 16, 500, 0.001)
-    yield Row("61 items, 99 hidden, 45 dense features", "space", dense(33, 61), dense(45, 61), 99, 32, 1000, 0.001)
+    yield Row("tree of 105, 75 hidden, 111 dense inputs", "space", dense(111, 105), tree(3, 5, 7), 75, 16, 500, 0.001)
+    yield Row("61 items, 99 hidden, 45 dense features", "space", dense(67, 61), dense(45, 61), 99, 32, 1000, 0.001)
     yield binary(9, 64, 16, 100, 0.0005)
     for rule, name in [("alignment", "feedback alignment"), ("predictive", "predictive coding")]:
         slow = 5 if rule == "predictive" else 1
@@ -82,7 +82,8 @@ def rows() -> Iterator[Row]:
 
 def seconds_in_a_cell(row: Row, folder: Path) -> float:
     options = f"sim.Options{{Epochs: {row.epochs}, Hidden: []int{{{row.hidden}}}, Rate: {row.rate}, Seed: 1}}"
-    axes = f'sweep.Over("gamma", sweep.Linear(-0.5, 1.5, 8)...), sweep.Over("eta", sweep.Linear(-0.002, 0.002, {row.networks // 8})...)'
+    etas = f"sweep.Linear(-0.002, 0.002, {row.networks // 8})"
+    axes = f'sweep.Over("gamma", sweep.Linear(-0.5, 1.5, 8)...), sweep.Over("eta", {etas}...)'
     sweep_options = "Train: o"
     if row.rule != "space":
         options, axes, sweep_options = options[:-1] + ", Units: sim.Tanh}", "", f"Train: o, Seeds: {row.networks}"

@@ -165,7 +165,11 @@ func (m *maker) operation(s graph.Shape, depth int) graph.ID {
 	case choice == 11:
 		a, b, c := shaped(s.Rows, k), shaped(k, s.Cols), shaped(k, s.Cols)
 		ab, ac, both := apply(graph.Product, a, b), apply(graph.Product, a, c), apply(graph.Product, a, apply(graph.Sub, b, c))
-		return apply(graph.Tanh, []graph.ID{apply(graph.Add, ab, ac), apply(graph.Add, both, apply(graph.Max, ab, ac))}[m.IntN(2)])
+		other := []graph.ID{ac, apply(graph.Mul, part(), ac), both}[m.IntN(3)]
+		if other == both {
+			ab = apply(graph.Max, ab, ac)
+		}
+		return apply(graph.Tanh, apply(graph.Add, ab, other))
 	case choice < 14 && s.Cols == 1:
 		return apply(graph.RowSums, m.summand(graph.Shape{Rows: s.Rows, Cols: k}, depth))
 	case choice < 14 && s.Rows == 1:

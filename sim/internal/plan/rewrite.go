@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"rulelab/sim/internal/graph"
+	"rulelab/sim/internal/vec"
 )
 
 // uses counts how often each expression is an operand or a result.
@@ -134,7 +135,11 @@ func regroup(p *pass, e *expr) term {
 // factor rewrites the sum of terms, with AC + BC as (A + B)C and CA + CB as C(A + B).
 func (p *pass) factor(s graph.Shape, terms []term) term {
 	var rewritten, products []term
-	for _, t := range p.summands(terms) {
+	summands := p.summands(terms)
+	for _, t := range summands {
+		if t.shape() == s {
+			t = p.scaleInside(t, summands)
+		}
 		if p.private(t, product) && t.shape() == s {
 			products = append(products, t)
 		} else {
@@ -158,4 +163,31 @@ func (p *pass) factor(s graph.Shape, terms []term) term {
 		})
 	}
 	return p.sum(s, append(rewritten, p.all(products)...)...)
+}
+
+// scaleInside writes a column v times AC as (v∘A)C, if another of the summands also ends in C.
+func (p *pass) scaleInside(t term, summands []term) term {
+	if !p.private(t, function) || t.fn != vec.Mul {
+		return t
+	}
+	for i := range 4 {
+		transposed := i/2 == 1
+		v, whole := t.args[i%2].flipIf(t.transposed != transposed), t.args[1-i%2].flipIf(t.transposed != transposed)
+		if !p.private(whole, product) || v.shape() != (graph.Shape{Rows: whole.shape().Rows, Cols: 1}) {
+			continue
+		}
+		left, right := whole.factors()
+		if slices.ContainsFunc(summands, func(other term) bool {
+			if !p.private(other, product) {
+				return false
+			}
+			_, otherRight := other.flipIf(transposed).factors()
+			return otherRight == right
+		}) {
+			scaled := p.product(p.function(vec.Mul, left.shape(), v, left), right)
+			p.uses[scaled.expr]++
+			return scaled.flipIf(transposed).times(t.coef)
+		}
+	}
+	return t
 }

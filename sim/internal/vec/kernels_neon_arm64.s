@@ -31,19 +31,19 @@ TEXT copy<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R7
 	MOVD (step_d+operand_col)(R0), R8
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l1:
 	MOVD (step_n)(R0), R2
 l2:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -70,21 +70,21 @@ TEXT add<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_b+operand_col)(R0), R10
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l3:
 	MOVD (step_n)(R0), R2
 l4:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F1
-	WORD $0x4e61cd40 // FMLA V1, V10, V0
+	WORD $0x4e61cd20 // FMLA V1, V9, V0
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -114,11 +114,11 @@ TEXT mul<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_b+operand_col)(R0), R10
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l5:
 	MOVD (step_n)(R0), R2
@@ -127,8 +127,8 @@ l6:
 	FMOVQ 0(R9), F1
 	WORD $0x6e61dc00 // FMUL V1, V0, V0
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -158,11 +158,11 @@ TEXT div<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_b+operand_col)(R0), R10
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l7:
 	MOVD (step_n)(R0), R2
@@ -171,8 +171,8 @@ l8:
 	FMOVQ 0(R9), F1
 	WORD $0x6e61fc00 // FDIV V1, V0, V0
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -202,11 +202,11 @@ TEXT max<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_b+operand_col)(R0), R10
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l9:
 	MOVD (step_n)(R0), R2
@@ -217,8 +217,8 @@ l10:
 	WORD $0x4e60f420 // FMAX V0, V1, V0
 	VORR V2.B16, V0.B16, V0.B16
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -248,11 +248,11 @@ TEXT min<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_b+operand_col)(R0), R10
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l11:
 	MOVD (step_n)(R0), R2
@@ -263,8 +263,8 @@ l12:
 	WORD $0x4ee0f420 // FMIN V0, V1, V0
 	VORR V2.B16, V0.B16, V0.B16
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -294,11 +294,11 @@ TEXT select<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_b+operand_col)(R0), R10
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l13:
 	MOVD (step_n)(R0), R2
@@ -336,11 +336,11 @@ TEXT abs<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R7
 	MOVD (step_d+operand_col)(R0), R8
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l15:
 	MOVD (step_n)(R0), R2
@@ -350,8 +350,8 @@ l16:
 	VLD1R (R19), [V2.D2]
 	VAND V2.B16, V0.B16, V0.B16
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -376,11 +376,11 @@ TEXT sqrt<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R7
 	MOVD (step_d+operand_col)(R0), R8
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l17:
 	MOVD (step_n)(R0), R2
@@ -388,8 +388,8 @@ l18:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -414,11 +414,11 @@ TEXT exp<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R7
 	MOVD (step_d+operand_col)(R0), R8
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l19:
 	MOVD (step_n)(R0), R2
@@ -433,12 +433,11 @@ l20:
 	WORD $0x4ee0f440 // FMIN V0, V2, V0
 	MOVD $pool<>+24(SB), R19
 	VLD1R (R19), [V2.D2]
+	VMOV V2.B16, V4.B16
 	MOVD $pool<>+32(SB), R19
 	VLD1R (R19), [V3.D2]
 	WORD $0x4e63cc02 // FMLA V3, V0, V2
-	MOVD $pool<>+24(SB), R19
-	VLD1R (R19), [V3.D2]
-	WORD $0x4ee3d443 // FSUB V3, V2, V3
+	WORD $0x4ee4d443 // FSUB V4, V2, V3
 	VSHL $52, V2.D2, V2.D2
 	MOVD $pool<>+40(SB), R19
 	VLD1R (R19), [V4.D2]
@@ -457,34 +456,19 @@ l20:
 	WORD $0x4e63ccc5 // FMLA V3, V6, V5
 	MOVD $pool<>+80(SB), R19
 	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
 	MOVD $pool<>+88(SB), R19
-	VLD1R (R19), [V5.D2]
-	WORD $0x4e63ccc5 // FMLA V3, V6, V5
+	VLD1R (R19), [V4.D2]
+	WORD $0x4e63ccc4 // FMLA V3, V6, V4
 	MOVD $pool<>+96(SB), R19
 	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	VMOV V6.B16, V7.B16
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	MOVD $pool<>+104(SB), R19
-	VLD1R (R19), [V5.D2]
-	MOVD $pool<>+112(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	MOVD $pool<>+120(SB), R19
-	VLD1R (R19), [V5.D2]
-	WORD $0x4e63ccc5 // FMLA V3, V6, V5
-	MOVD $pool<>+128(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	MOVD $pool<>+136(SB), R19
-	VLD1R (R19), [V5.D2]
-	WORD $0x4e63ccc5 // FMLA V3, V6, V5
-	MOVD $pool<>+144(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	WORD $0x4e60cce6 // FMLA V0, V7, V6
-	VMOV V6.B16, V4.B16
-	WORD $0x4e64cc60 // FMLA V4, V3, V0
+	VLD1R (R19), [V4.D2]
+	WORD $0x4e63ccc4 // FMLA V3, V6, V4
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x4ee0d484 // FSUB V0, V4, V4
+	WORD $0x4e60d400 // FADD V0, V0, V0
+	WORD $0x6e64fc00 // FDIV V4, V0, V0
 	WORD $0x4e60cc42 // FMLA V0, V2, V2
 	WORD $0x4e62d442 // FADD V2, V2, V2
 	MOVD $pool<>+8(SB), R19
@@ -493,8 +477,8 @@ l20:
 	WORD $0x6ee1e460 // FCMGT V1, V3, V0
 	VBSL V2.B16, V4.B16, V0.B16
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -519,75 +503,72 @@ TEXT log<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R7
 	MOVD (step_d+operand_col)(R0), R8
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l21:
 	MOVD (step_n)(R0), R2
 l22:
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V1.B16
-	MOVD $pool<>+152(SB), R19
+	MOVD $pool<>+112(SB), R19
 	VLD1R (R19), [V2.D2]
 	VADD V2.D2, V0.D2, V0.D2
 	VUSHR $52, V0.D2, V2.D2
-	MOVD $pool<>+160(SB), R19
+	MOVD $pool<>+120(SB), R19
 	VLD1R (R19), [V3.D2]
 	VORR V3.B16, V2.B16, V2.B16
-	MOVD $pool<>+168(SB), R19
+	MOVD $pool<>+128(SB), R19
 	VLD1R (R19), [V3.D2]
 	WORD $0x4ee3d442 // FSUB V3, V2, V2
-	MOVD $pool<>+176(SB), R19
+	MOVD $pool<>+136(SB), R19
 	VLD1R (R19), [V3.D2]
 	VAND V3.B16, V0.B16, V0.B16
-	MOVD $pool<>+184(SB), R19
+	MOVD $pool<>+144(SB), R19
 	VLD1R (R19), [V3.D2]
 	VADD V3.D2, V0.D2, V0.D2
-	MOVD $pool<>+192(SB), R19
+	MOVD $pool<>+104(SB), R19
 	VLD1R (R19), [V3.D2]
 	WORD $0x4e63d404 // FADD V3, V0, V4
 	WORD $0x4ee3d400 // FSUB V3, V0, V0
 	WORD $0x6e64fc00 // FDIV V4, V0, V0
 	WORD $0x6e60dc03 // FMUL V0, V0, V3
-	WORD $0x6e63dc64 // FMUL V3, V3, V4
+	MOVD $pool<>+152(SB), R19
+	VLD1R (R19), [V4.D2]
+	MOVD $pool<>+160(SB), R19
+	VLD1R (R19), [V6.D2]
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	MOVD $pool<>+168(SB), R19
+	VLD1R (R19), [V4.D2]
+	WORD $0x4e63ccc4 // FMLA V3, V6, V4
+	MOVD $pool<>+176(SB), R19
+	VLD1R (R19), [V6.D2]
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	MOVD $pool<>+184(SB), R19
+	VLD1R (R19), [V4.D2]
+	WORD $0x4e63ccc4 // FMLA V3, V6, V4
+	MOVD $pool<>+192(SB), R19
+	VLD1R (R19), [V6.D2]
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	MOVD $pool<>+200(SB), R19
-	VLD1R (R19), [V5.D2]
+	VLD1R (R19), [V4.D2]
+	WORD $0x4e63ccc4 // FMLA V3, V6, V4
 	MOVD $pool<>+208(SB), R19
 	VLD1R (R19), [V6.D2]
-	WORD $0x4e64cca6 // FMLA V4, V5, V6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	MOVD $pool<>+216(SB), R19
-	VLD1R (R19), [V5.D2]
-	WORD $0x4e64ccc5 // FMLA V4, V6, V5
+	VLD1R (R19), [V4.D2]
+	WORD $0x4e63ccc4 // FMLA V3, V6, V4
 	MOVD $pool<>+224(SB), R19
 	VLD1R (R19), [V6.D2]
-	WORD $0x4e64cca6 // FMLA V4, V5, V6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	MOVD $pool<>+232(SB), R19
-	VLD1R (R19), [V5.D2]
-	WORD $0x4e64ccc5 // FMLA V4, V6, V5
-	VMOV V5.B16, V7.B16
-	MOVD $pool<>+240(SB), R19
-	VLD1R (R19), [V5.D2]
-	MOVD $pool<>+248(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e64cca6 // FMLA V4, V5, V6
-	MOVD $pool<>+256(SB), R19
-	VLD1R (R19), [V5.D2]
-	WORD $0x4e64ccc5 // FMLA V4, V6, V5
-	MOVD $pool<>+264(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e64cca6 // FMLA V4, V5, V6
-	MOVD $pool<>+272(SB), R19
-	VLD1R (R19), [V5.D2]
-	WORD $0x4e64ccc5 // FMLA V4, V6, V5
-	MOVD $pool<>+280(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e64cca6 // FMLA V4, V5, V6
-	WORD $0x4e63cce6 // FMLA V3, V7, V6
-	VMOV V6.B16, V3.B16
-	WORD $0x6e63dc00 // FMUL V3, V0, V0
+	VLD1R (R19), [V4.D2]
+	WORD $0x4e63ccc4 // FMLA V3, V6, V4
+	WORD $0x6e64dc00 // FMUL V4, V0, V0
 	MOVD $pool<>+48(SB), R19
 	VLD1R (R19), [V3.D2]
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -599,18 +580,18 @@ l22:
 	MOVD $pool<>+0(SB), R19
 	VLD1R (R19), [V2.D2]
 	VAND V2.B16, V3.B16, V3.B16
-	MOVD $pool<>+288(SB), R19
+	MOVD $pool<>+240(SB), R19
 	VLD1R (R19), [V2.D2]
 	WORD $0x6e63fc43 // FDIV V3, V2, V3
 	WORD $0x6ee5e424 // FCMGT V5, V1, V4
 	VBSL V3.B16, V0.B16, V4.B16
-	MOVD $pool<>+296(SB), R19
+	MOVD $pool<>+248(SB), R19
 	VLD1R (R19), [V2.D2]
 	WORD $0x6ee2e420 // FCMGT V2, V1, V0
 	VBSL V4.B16, V1.B16, V0.B16
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -635,90 +616,66 @@ TEXT tanh<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R7
 	MOVD (step_d+operand_col)(R0), R8
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l23:
 	MOVD (step_n)(R0), R2
 l24:
 	FMOVQ 0(R3), F0
-	MOVD $pool<>+0(SB), R19
+	MOVD $pool<>+256(SB), R19
 	VLD1R (R19), [V2.D2]
-	VAND V2.B16, V0.B16, V3.B16
-	VEOR V3.B16, V0.B16, V1.B16
-	MOVD $pool<>+304(SB), R19
+	WORD $0x4e60f440 // FMAX V0, V2, V0
+	MOVD $pool<>+264(SB), R19
 	VLD1R (R19), [V2.D2]
-	WORD $0x4ee3f440 // FMIN V3, V2, V0
-	WORD $0x4e60d400 // FADD V0, V0, V0
-	MOVD $pool<>+312(SB), R19
+	WORD $0x4ee0f440 // FMIN V0, V2, V0
+	MOVD $pool<>+272(SB), R19
 	VLD1R (R19), [V2.D2]
-	MOVD $pool<>+32(SB), R19
+	VMOV V2.B16, V4.B16
+	MOVD $pool<>+280(SB), R19
 	VLD1R (R19), [V3.D2]
 	WORD $0x4e63cc02 // FMLA V3, V0, V2
-	MOVD $pool<>+312(SB), R19
-	VLD1R (R19), [V3.D2]
-	WORD $0x4ee3d443 // FSUB V3, V2, V3
+	WORD $0x4ee4d443 // FSUB V4, V2, V3
 	VSHL $52, V2.D2, V2.D2
-	MOVD $pool<>+40(SB), R19
-	VLD1R (R19), [V4.D2]
-	WORD $0x4ee4cc60 // FMLS V4, V3, V0
-	MOVD $pool<>+48(SB), R19
+	MOVD $pool<>+288(SB), R19
 	VLD1R (R19), [V4.D2]
 	WORD $0x4ee4cc60 // FMLS V4, V3, V0
 	WORD $0x6e60dc03 // FMUL V0, V0, V3
-	MOVD $pool<>+56(SB), R19
+	MOVD $pool<>+296(SB), R19
 	VLD1R (R19), [V5.D2]
-	MOVD $pool<>+64(SB), R19
+	MOVD $pool<>+304(SB), R19
 	VLD1R (R19), [V6.D2]
 	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	MOVD $pool<>+72(SB), R19
-	VLD1R (R19), [V5.D2]
-	WORD $0x4e63ccc5 // FMLA V3, V6, V5
-	MOVD $pool<>+80(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	MOVD $pool<>+88(SB), R19
-	VLD1R (R19), [V5.D2]
-	WORD $0x4e63ccc5 // FMLA V3, V6, V5
-	MOVD $pool<>+96(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	VMOV V6.B16, V7.B16
 	MOVD $pool<>+104(SB), R19
 	VLD1R (R19), [V5.D2]
-	MOVD $pool<>+112(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	MOVD $pool<>+120(SB), R19
-	VLD1R (R19), [V5.D2]
 	WORD $0x4e63ccc5 // FMLA V3, V6, V5
-	MOVD $pool<>+128(SB), R19
+	MOVD $pool<>+312(SB), R19
 	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	MOVD $pool<>+136(SB), R19
+	MOVD $pool<>+320(SB), R19
+	VLD1R (R19), [V4.D2]
+	WORD $0x4e63ccc4 // FMLA V3, V6, V4
+	MOVD $pool<>+328(SB), R19
+	VLD1R (R19), [V6.D2]
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	MOVD $pool<>+104(SB), R19
+	VLD1R (R19), [V4.D2]
+	WORD $0x4e63ccc4 // FMLA V3, V6, V4
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	MOVD $pool<>+104(SB), R19
 	VLD1R (R19), [V5.D2]
-	WORD $0x4e63ccc5 // FMLA V3, V6, V5
-	MOVD $pool<>+144(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	WORD $0x4e60cce6 // FMLA V0, V7, V6
-	VMOV V6.B16, V4.B16
-	WORD $0x4e64cc60 // FMLA V4, V3, V0
-	MOVD $pool<>+192(SB), R19
-	VLD1R (R19), [V3.D2]
-	WORD $0x4ee3d443 // FSUB V3, V2, V3
-	WORD $0x4e60cc43 // FMLA V0, V2, V3
-	MOVD $pool<>+280(SB), R19
-	VLD1R (R19), [V2.D2]
-	WORD $0x4e62d462 // FADD V2, V3, V2
-	WORD $0x6e62fc60 // FDIV V2, V3, V0
-	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x4ee5d443 // FSUB V5, V2, V3
+	WORD $0x4e65d442 // FADD V5, V2, V2
+	WORD $0x6e60dc45 // FMUL V0, V2, V5
+	WORD $0x6e60dc60 // FMUL V0, V3, V0
+	WORD $0x4e64cc65 // FMLA V4, V3, V5
+	WORD $0x4e64cc40 // FMLA V4, V2, V0
+	WORD $0x6e60fca0 // FDIV V0, V5, V0
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -743,94 +700,65 @@ TEXT sigmoid<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R7
 	MOVD (step_d+operand_col)(R0), R8
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l25:
 	MOVD (step_n)(R0), R2
 l26:
 	FMOVQ 0(R3), F0
-	MOVD $pool<>+320(SB), R19
-	VLD1R (R19), [V2.D2]
-	VEOR V2.B16, V0.B16, V0.B16
-	VMOV V0.B16, V1.B16
-	MOVD $pool<>+8(SB), R19
+	MOVD $pool<>+336(SB), R19
 	VLD1R (R19), [V2.D2]
 	WORD $0x4e60f440 // FMAX V0, V2, V0
-	MOVD $pool<>+16(SB), R19
+	MOVD $pool<>+344(SB), R19
 	VLD1R (R19), [V2.D2]
 	WORD $0x4ee0f440 // FMIN V0, V2, V0
-	MOVD $pool<>+24(SB), R19
+	MOVD $pool<>+272(SB), R19
 	VLD1R (R19), [V2.D2]
-	MOVD $pool<>+32(SB), R19
+	VMOV V2.B16, V4.B16
+	MOVD $pool<>+352(SB), R19
 	VLD1R (R19), [V3.D2]
 	WORD $0x4e63cc02 // FMLA V3, V0, V2
-	MOVD $pool<>+24(SB), R19
-	VLD1R (R19), [V3.D2]
-	WORD $0x4ee3d443 // FSUB V3, V2, V3
+	WORD $0x4ee4d443 // FSUB V4, V2, V3
 	VSHL $52, V2.D2, V2.D2
-	MOVD $pool<>+40(SB), R19
+	MOVD $pool<>+360(SB), R19
 	VLD1R (R19), [V4.D2]
 	WORD $0x4ee4cc60 // FMLS V4, V3, V0
-	MOVD $pool<>+48(SB), R19
+	MOVD $pool<>+368(SB), R19
 	VLD1R (R19), [V4.D2]
 	WORD $0x4ee4cc60 // FMLS V4, V3, V0
 	WORD $0x6e60dc03 // FMUL V0, V0, V3
-	MOVD $pool<>+56(SB), R19
+	MOVD $pool<>+376(SB), R19
 	VLD1R (R19), [V5.D2]
-	MOVD $pool<>+64(SB), R19
+	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V6.D2]
 	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	MOVD $pool<>+72(SB), R19
+	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V5.D2]
 	WORD $0x4e63ccc5 // FMLA V3, V6, V5
 	MOVD $pool<>+80(SB), R19
 	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
 	MOVD $pool<>+88(SB), R19
-	VLD1R (R19), [V5.D2]
-	WORD $0x4e63ccc5 // FMLA V3, V6, V5
+	VLD1R (R19), [V4.D2]
+	WORD $0x4e63ccc4 // FMLA V3, V6, V4
 	MOVD $pool<>+96(SB), R19
 	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	VMOV V6.B16, V7.B16
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	MOVD $pool<>+104(SB), R19
-	VLD1R (R19), [V5.D2]
-	MOVD $pool<>+112(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	MOVD $pool<>+120(SB), R19
-	VLD1R (R19), [V5.D2]
-	WORD $0x4e63ccc5 // FMLA V3, V6, V5
-	MOVD $pool<>+128(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	MOVD $pool<>+136(SB), R19
-	VLD1R (R19), [V5.D2]
-	WORD $0x4e63ccc5 // FMLA V3, V6, V5
-	MOVD $pool<>+144(SB), R19
-	VLD1R (R19), [V6.D2]
-	WORD $0x4e63cca6 // FMLA V3, V5, V6
-	WORD $0x4e60cce6 // FMLA V0, V7, V6
-	VMOV V6.B16, V4.B16
-	WORD $0x4e64cc60 // FMLA V4, V3, V0
-	WORD $0x4e60cc42 // FMLA V0, V2, V2
-	WORD $0x4e62d442 // FADD V2, V2, V2
-	MOVD $pool<>+8(SB), R19
-	VLD1R (R19), [V3.D2]
-	VEOR V4.B16, V4.B16, V4.B16
-	WORD $0x6ee1e460 // FCMGT V1, V3, V0
-	VBSL V2.B16, V4.B16, V0.B16
-	MOVD $pool<>+192(SB), R19
-	VLD1R (R19), [V2.D2]
-	WORD $0x4e62d400 // FADD V2, V0, V0
-	WORD $0x6e60fc40 // FDIV V0, V2, V0
+	VLD1R (R19), [V4.D2]
+	WORD $0x4e63ccc4 // FMLA V3, V6, V4
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x4e60d483 // FADD V0, V4, V3
+	WORD $0x4ee0d480 // FSUB V0, V4, V0
+	VMOV V0.B16, V4.B16
+	WORD $0x4e63cc44 // FMLA V3, V2, V4
+	WORD $0x6e64fc00 // FDIV V4, V0, V0
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -855,34 +783,34 @@ TEXT copy4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R7
 	MOVD (step_d+operand_col)(R0), R8
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l27:
 	MOVD (step_n)(R0), R2
 l28:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	FMOVQ 16(R3), F0
 	FMOVQ 16(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 16(R5)
 	FMOVQ 32(R3), F0
 	FMOVQ 32(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 32(R5)
 	FMOVQ 48(R3), F0
 	FMOVQ 48(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 48(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -909,42 +837,42 @@ TEXT add4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_b+operand_col)(R0), R10
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l29:
 	MOVD (step_n)(R0), R2
 l30:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F1
-	WORD $0x4e61cd40 // FMLA V1, V10, V0
+	WORD $0x4e61cd20 // FMLA V1, V9, V0
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	FMOVQ 16(R3), F0
 	FMOVQ 16(R9), F1
-	WORD $0x4e61cd40 // FMLA V1, V10, V0
+	WORD $0x4e61cd20 // FMLA V1, V9, V0
 	FMOVQ 16(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 16(R5)
 	FMOVQ 32(R3), F0
 	FMOVQ 32(R9), F1
-	WORD $0x4e61cd40 // FMLA V1, V10, V0
+	WORD $0x4e61cd20 // FMLA V1, V9, V0
 	FMOVQ 32(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 32(R5)
 	FMOVQ 48(R3), F0
 	FMOVQ 48(R9), F1
-	WORD $0x4e61cd40 // FMLA V1, V10, V0
+	WORD $0x4e61cd20 // FMLA V1, V9, V0
 	FMOVQ 48(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 48(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -974,11 +902,11 @@ TEXT mul4<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_b+operand_col)(R0), R10
 	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
+	VLD1R (R19), [V7.D2]
 	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	VLD1R (R19), [V8.D2]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V10.D2]
+	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
 l31:
 	MOVD (step_n)(R0), R2
@@ -987,29 +915,29 @@ l32:
 	FMOVQ 0(R9), F1
 	WORD $0x6e61dc00 // FMUL V1, V0, V0
 	FMOVQ 0(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 0(R5)
 	FMOVQ 16(R3), F0
 	FMOVQ 16(R9), F1
 	WORD $0x6e61dc00 // FMUL V1, V0, V0
 	FMOVQ 16(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 16(R5)
 	FMOVQ 32(R3), F0
 	FMOVQ 32(R9), F1
 	WORD $0x6e61dc00 // FMUL V1, V0, V0
 	FMOVQ 32(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 32(R5)
 	FMOVQ 48(R3), F0
 	FMOVQ 48(R9), F1
 	WORD $0x6e61dc00 // FMUL V1, V0, V0
 	FMOVQ 48(R7), F31
-	WORD $0x6e7fdd21 // FMUL V31, V9, V1
-	WORD $0x4e60cd01 // FMLA V0, V8, V1
+	WORD $0x6e7fdd01 // FMUL V31, V8, V1
+	WORD $0x4e60cce1 // FMLA V0, V7, V1
 	FMOVQ F1, 48(R5)
 	ADD R4, R3
 	ADD R6, R5
@@ -5564,38 +5492,47 @@ DATA pool<>+24(SB)/8, $0x43380000000003fe
 DATA pool<>+32(SB)/8, $0x3ff71547652b82fe
 DATA pool<>+40(SB)/8, $0x3fe62e42fee00000
 DATA pool<>+48(SB)/8, $0x3dea39ef35793c76
-DATA pool<>+56(SB)/8, $0x3de6124613a86d0a
-DATA pool<>+64(SB)/8, $0x3e5ae64567f544e4
-DATA pool<>+72(SB)/8, $0x3ec71de3a556c734
-DATA pool<>+80(SB)/8, $0x3f2a01a01a01a01a
-DATA pool<>+88(SB)/8, $0x3f81111111111111
-DATA pool<>+96(SB)/8, $0x3fc5555555555555
-DATA pool<>+104(SB)/8, $0x3e21eed8eff8d898
-DATA pool<>+112(SB)/8, $0x3e927e4fb7789f5d
-DATA pool<>+120(SB)/8, $0x3efa01a01a01a01a
-DATA pool<>+128(SB)/8, $0x3f56c16c16c16c17
-DATA pool<>+136(SB)/8, $0x3fa5555555555555
-DATA pool<>+144(SB)/8, $0x3fe0000000000000
-DATA pool<>+152(SB)/8, $0x95f619980c433
-DATA pool<>+160(SB)/8, $0x4330000000000000
-DATA pool<>+168(SB)/8, $0x43300000000003ff
-DATA pool<>+176(SB)/8, $0xfffffffffffff
-DATA pool<>+184(SB)/8, $0x3fe6a09e667f3bcd
-DATA pool<>+192(SB)/8, $0x3ff0000000000000
-DATA pool<>+200(SB)/8, $0x3fbaf286bca1af28
-DATA pool<>+208(SB)/8, $0x3fc1111111111111
-DATA pool<>+216(SB)/8, $0x3fc745d1745d1746
-DATA pool<>+224(SB)/8, $0x3fd2492492492492
-DATA pool<>+232(SB)/8, $0x3fe5555555555555
-DATA pool<>+240(SB)/8, $0x3fb8618618618618
-DATA pool<>+248(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA pool<>+256(SB)/8, $0x3fc3b13b13b13b14
-DATA pool<>+264(SB)/8, $0x3fcc71c71c71c71c
-DATA pool<>+272(SB)/8, $0x3fd999999999999a
-DATA pool<>+280(SB)/8, $0x4000000000000000
-DATA pool<>+288(SB)/8, $0xbff0000000000000
-DATA pool<>+296(SB)/8, $0x7fefffffffffffff
-DATA pool<>+304(SB)/8, $0x4034000000000000
-DATA pool<>+312(SB)/8, $0x43380000000003ff
-DATA pool<>+320(SB)/8, $0x8000000000000000
-GLOBL pool<>(SB), RODATA|NOPTR, $328
+DATA pool<>+56(SB)/8, $0x3f108cabb37565e2
+DATA pool<>+64(SB)/8, $0x3f8f07c1f07c1f08
+DATA pool<>+72(SB)/8, $0x3fe0000000000000
+DATA pool<>+80(SB)/8, $0x3eb937e11175f095
+DATA pool<>+88(SB)/8, $0x3f54afd6a052bf5b
+DATA pool<>+96(SB)/8, $0x3fbd1745d1745d17
+DATA pool<>+104(SB)/8, $0x3ff0000000000000
+DATA pool<>+112(SB)/8, $0x95f619980c433
+DATA pool<>+120(SB)/8, $0x4330000000000000
+DATA pool<>+128(SB)/8, $0x43300000000003ff
+DATA pool<>+136(SB)/8, $0xfffffffffffff
+DATA pool<>+144(SB)/8, $0x3fe6a09e667f3bcd
+DATA pool<>+152(SB)/8, $0x3fb8618618618618
+DATA pool<>+160(SB)/8, $0x3fbaf286bca1af28
+DATA pool<>+168(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA pool<>+176(SB)/8, $0x3fc1111111111111
+DATA pool<>+184(SB)/8, $0x3fc3b13b13b13b14
+DATA pool<>+192(SB)/8, $0x3fc745d1745d1746
+DATA pool<>+200(SB)/8, $0x3fcc71c71c71c71c
+DATA pool<>+208(SB)/8, $0x3fd2492492492492
+DATA pool<>+216(SB)/8, $0x3fd999999999999a
+DATA pool<>+224(SB)/8, $0x3fe5555555555555
+DATA pool<>+232(SB)/8, $0x4000000000000000
+DATA pool<>+240(SB)/8, $0xbff0000000000000
+DATA pool<>+248(SB)/8, $0x7fefffffffffffff
+DATA pool<>+256(SB)/8, $0xc034000000000000
+DATA pool<>+264(SB)/8, $0x4034000000000000
+DATA pool<>+272(SB)/8, $0x43380000000003ff
+DATA pool<>+280(SB)/8, $0x40071547652b82fe
+DATA pool<>+288(SB)/8, $0x3fd62e42fefa39ef
+DATA pool<>+296(SB)/8, $0x3f608cabb37565e2
+DATA pool<>+304(SB)/8, $0x3fbf07c1f07c1f08
+DATA pool<>+312(SB)/8, $0x3f1937e11175f095
+DATA pool<>+320(SB)/8, $0x3f94afd6a052bf5b
+DATA pool<>+328(SB)/8, $0x3fdd1745d1745d17
+DATA pool<>+336(SB)/8, $0xc086280000000000
+DATA pool<>+344(SB)/8, $0x4044000000000000
+DATA pool<>+352(SB)/8, $0xbff71547652b82fe
+DATA pool<>+360(SB)/8, $0xbfe62e42fee00000
+DATA pool<>+368(SB)/8, $0xbdea39ef35793c76
+DATA pool<>+376(SB)/8, $0xbf108cabb37565e2
+DATA pool<>+384(SB)/8, $0xbf8f07c1f07c1f08
+DATA pool<>+392(SB)/8, $0xbfe0000000000000
+GLOBL pool<>(SB), RODATA|NOPTR, $400

@@ -1,10 +1,6 @@
 package main
 
-import (
-	"math"
-
-	"rulelab/sim/internal/asmgen"
-)
+import "rulelab/sim/internal/asmgen"
 
 // The vector registers of the element-wise kernels.
 const (
@@ -15,7 +11,6 @@ const (
 	t2
 	t3
 	t4
-	t5
 	alpha
 	beta
 	gamma
@@ -104,146 +99,4 @@ func (g gen) oneVector(f function, a, b, c, d asmgen.Mem) {
 	g.MulFrom(y, beta, d)
 	g.FMA(y, alpha, x)
 	g.Store(c, y)
-}
-
-const signBit = 1 << 63
-
-func (g gen) abs(dst, src asmgen.V) {
-	g.ConstBits(t0, signBit-1)
-	g.And(dst, src, t0)
-}
-
-// polynomial sets dst to the sum of coefficients[i]·vⁱ, in two interleaved
-// chains over the square of v. It changes t3, t4 and t5.
-func (g gen) polynomial(dst, v, square asmgen.V, coefficients []float64) {
-	chain := func(last int, sum, other asmgen.V) asmgen.V {
-		g.Const(sum, coefficients[last])
-		for i := last - 2; i >= 0; i -= 2 {
-			g.Const(other, coefficients[i])
-			g.FMA(other, sum, square)
-			sum, other = other, sum
-		}
-		return sum
-	}
-	last := len(coefficients) - 1
-	g.Move(t5, chain(last-1+last%2, t3, t4))
-	even := chain(last-last%2, t3, t4)
-	g.FMA(even, t5, v)
-	g.Move(dst, even)
-}
-
-// The high part of ln 2 has enough trailing zeros that its product with an exponent is exact.
-const (
-	ln2High = 0x1.62e42feep-1
-	ln2Low  = math.Ln2 - ln2High
-)
-
-// splitExp writes eˣ as 2ⁿ(1+q), leaving q in x and 2^(n−less) in t0.
-// It leaves y alone. That power must be a normal number.
-func (g gen) splitExp(less int) {
-	// Adding this rounds to an integer, and leaves the biased exponent in the low bits.
-	shifter := 0x1.8p52 + float64(1023-less)
-	g.Const(t0, shifter)
-	g.Const(t1, math.Log2E)
-	g.FMA(t0, x, t1)
-	g.Const(t1, shifter)
-	g.Sub(t1, t0, t1)
-	g.ShiftLeft(t0, t0, 52)
-	for _, part := range []float64{ln2High, ln2Low} {
-		g.Const(t2, part)
-		g.FMS(x, t1, t2)
-	}
-	// Taylor's series from its square term: with |x| ≤ ln 2 / 2, the first term left out is under 5e-18.
-	coefficients := []float64{0.5}
-	for n := 3; n <= 13; n++ {
-		coefficients = append(coefficients, coefficients[n-3]/float64(n))
-	}
-	g.Mul(t1, x, x)
-	g.polynomial(t2, x, t1, coefficients)
-	g.FMA(x, t1, t2)
-}
-
-func (g gen) exp() {
-	const lowest, highest = -707.5, 710
-	g.Move(y, x)
-	g.Const(t0, lowest)
-	g.Max(x, t0, x)
-	g.Const(t0, highest)
-	g.Min(x, t0, x)
-	g.splitExp(1)
-	g.FMA(t0, t0, x)
-	g.Add(t0, t0, t0)
-	g.Const(t1, lowest)
-	g.Zero(t2)
-	g.IfGreater(x, t1, y, t2, t0)
-}
-
-// tanh is m/(m+2) with m = e^(2|x|) − 1, which keeps its precision near zero.
-func (g gen) tanh() {
-	g.abs(t1, x)
-	g.Xor(y, x, t1)
-	g.Const(t0, 20)
-	g.Min(x, t0, t1)
-	g.Add(x, x, x)
-	g.splitExp(0)
-	g.Const(t1, 1)
-	g.Sub(t1, t0, t1)
-	g.FMA(t1, t0, x)
-	g.Const(t0, 2)
-	g.Add(t0, t1, t0)
-	g.Div(x, t1, t0)
-	g.Or(x, x, y)
-}
-
-func (g gen) sigmoid() {
-	g.ConstBits(t0, signBit)
-	g.Xor(x, x, t0)
-	g.exp()
-	g.Const(t0, 1)
-	g.Add(x, x, t0)
-	g.Div(x, t0, x)
-}
-
-// log writes x as 2ⁿm with m between √½ and √2, and sums ln m = 2 atanh((m−1)/(m+1)).
-func (g gen) log() {
-	rootHalf := math.Float64bits(math.Sqrt2 / 2)
-	g.Move(y, x)
-	g.ConstBits(t0, math.Float64bits(1)-rootHalf)
-	g.AddBits(x, x, t0)
-	g.ShiftRight(t0, x, 52)
-	g.Const(t1, 0x1p52)
-	g.Or(t0, t0, t1)
-	g.Const(t1, 0x1p52+1023)
-	g.Sub(t0, t0, t1)
-	g.ConstBits(t1, 1<<52-1)
-	g.And(x, x, t1)
-	g.ConstBits(t1, rootHalf)
-	g.AddBits(x, x, t1)
-
-	g.Const(t1, 1)
-	g.Add(t2, x, t1)
-	g.Sub(x, x, t1)
-	g.Div(x, x, t2)
-	var coefficients []float64
-	for n := 1; n <= 21; n += 2 {
-		coefficients = append(coefficients, 2/float64(n))
-	}
-	g.Mul(t1, x, x)
-	g.Mul(t2, t1, t1)
-	g.polynomial(t1, t1, t2, coefficients)
-	g.Mul(x, x, t1)
-	for _, part := range []float64{ln2Low, ln2High} {
-		g.Const(t1, part)
-		g.FMA(x, t0, t1)
-	}
-
-	// Outside the positive finite numbers, −1/√x gives −Inf at zero and NaN below it.
-	g.Zero(t3)
-	g.Sqrt(t1, y)
-	g.abs(t1, t1)
-	g.Const(t0, -1)
-	g.Div(t1, t0, t1)
-	g.IfGreater(t2, y, t3, x, t1)
-	g.Const(t0, math.MaxFloat64)
-	g.IfGreater(x, y, t0, y, t2)
 }
