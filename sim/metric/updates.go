@@ -79,7 +79,7 @@ func Angle(run *sim.Run) float64 {
 	var sum, count float64
 	known := map[int]float64{}
 	steps("Measuring", samples, func(i int) {
-		s := snapshot(run, run.Epochs[from]+(run.Epochs[to]-run.Epochs[from])*(2*i+1)/(2*tallys))
+		s := snapshot(run, run.Epochs[from]+(run.Epochs[to]-run.Epochs[from])*(2*i+1)/(2*samples))
 		if _, seen := known[s.Epoch]; !seen {
 			known[s.Epoch] = anglesIn(run, s)[0]
 		}
