@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	programs  = flag.Uint64("programs", 0, "how many random programs to run")
+	programs  = flag.Uint64("programs", 20, "how many random programs to run")
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first random program")
 )
 

@@ -13,6 +13,7 @@
 package randprog
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -22,9 +23,10 @@ import (
 // A Program is a random program, in parts.
 type Program struct {
 	imports      []string
-	declarations []string // each depends only on earlier ones
-	statements   []string // of main
-	order        []int    // of the declarations in Source
+	declarations []string
+	statements   []string          // of main
+	order        []int             // of the declarations in Source
+	drafts       map[string]string // of the declarations that have one
 }
 
 // New returns the program of a seed.
@@ -37,7 +39,12 @@ func New(seed uint64) Program {
 	for range 2 + g.rng.IntN(3) {
 		g.declareFunction()
 	}
-	var p Program
+	p := Program{drafts: map[string]string{}}
+	for _, d := range g.declarations {
+		if header, _, isFunction := strings.Cut(d, ") {\n"); isFunction && strings.HasPrefix(d, "func") {
+			p.drafts[d] = header + `) { panic("draft") }`
+		}
+	}
 	for range 8 + g.rng.IntN(8) {
 		p.statements = append(p.statements, g.statement())
 	}
@@ -60,10 +67,19 @@ func (p Program) Source() string {
 	return strings.Join(parts, "\n\n") + "\n\nfunc main() {\n" + strings.Join(p.statements, "\n") + "\n}\n"
 }
 
-// Cells returns the program as a notebook: the declarations, and then main's
-// statements at the top level of several cells. It prints what Source prints.
+// Cells returns the program as a notebook, which prints what Source prints. The
+// first cell has the declarations, with drafts for the program's own functions and
+// methods. Cells that redefine those follow, and then main's statements at the top level.
 func (p Program) Cells() []string {
-	cells := []string{p.importBlock() + "\n" + strings.Join(p.declarations, "\n")}
+	cells := []string{p.importBlock()}
+	for _, d := range p.declarations {
+		cells[0] += "\n" + cmp.Or(p.drafts[d], d)
+	}
+	for _, i := range p.order {
+		if p.drafts[p.declarations[i]] != "" {
+			cells = append(cells, p.declarations[i])
+		}
+	}
 	for statements := range slices.Chunk(p.statements, 3) {
 		cells = append(cells, strings.Join(statements, "\n"))
 	}
