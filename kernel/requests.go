@@ -175,6 +175,9 @@ func (k *Kernel) complete(_ *request, p position) object {
 
 func (k *Kernel) inspect(_ *request, p position) object {
 	bundle, found := k.interpreter.Inspect(p.Code, p.offset())
+	if !found {
+		bundle = display.Bundle{}
+	}
 	reply := bundleContent(bundle)
 	reply["found"] = found
 	return reply
