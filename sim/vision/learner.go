@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"rulelab/sim/internal/convnet"
+	"rulelab/sim/internal/graph"
 )
 
 // A Learner is a network after training, with its history and its final tests.
@@ -22,6 +23,7 @@ type Learner struct {
 
 	net      *Network
 	view     view
+	rule     *graph.Rule    // as traced for the view
 	model    *convnet.Model // after training
 	readouts [][]float32    // over the view, at the end of each stage
 }
@@ -89,11 +91,8 @@ func (l *Learner) readout(stages int) []float32 {
 // in order, each by channel, row and column, as PyTorch would flatten them.
 func (l *Learner) Weights() []float64 {
 	w, ordered := l.readout(len(l.readouts)), make([]float64, l.net.units)
-	for _, tap := range l.net.taps {
-		for i, weight := range tap.of(w) {
-			channel, row, col := tap.shape.Unit(i)
-			ordered[tap.lo+(channel*tap.shape.Height+row)*tap.shape.Width+col] = float64(weight)
-		}
+	for place, weight := range w {
+		ordered[l.net.torchPlace(place)] = float64(weight)
 	}
 	return ordered
 }
@@ -154,7 +153,7 @@ func (l *Learner) Setting() string {
 		text    string
 	}{
 		{o.Frozen, "frozen"}, {o.NoSkips, "no skips"}, {o.Only != nil, fmt.Sprintf("limited to %d units", len(l.view))},
-		{l.Pooled, "pooled noise (approximate)"},
+		{o.Rule != nil, fmt.Sprint("rule ", o.Rule)}, {l.Pooled, "pooled noise (approximate)"},
 	} {
 		if part.applies {
 			s += ", " + part.text

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"rulelab/sim/rule"
 )
 
 // Limits on the size of a request.
@@ -37,6 +39,12 @@ type Options struct {
 	Only []Unit
 	// RandomStart starts the readout as PyTorch starts a linear layer, and not at zero.
 	RandomStart bool
+	// Rule, if set, trains the readout in place of gradient descent with
+	// momentum. It sees a network of one layer: X has a column of feature
+	// differences for each trial of the batch, in the order of [Learner.Weights];
+	// Y is 1 for clockwise and 0 otherwise; W(1) is the readout, a row; and Time
+	// counts steps. Convolutions that learn still follow the gradient.
+	Rule *rule.Rule `json:"-"`
 	// Pool, with Frozen, draws the noise from a fixed set of images: a quick approximation. See [Pool].
 	Pool *Pool `json:"-"`
 
@@ -56,7 +64,7 @@ type Options struct {
 	Seeds int `json:"-"`
 	// Dir is a folder in which finished learners are kept, so that a rerun trains only the missing ones.
 	Dir string `json:"-"`
-	// Context cancels the work.
+	// Context cancels the work. A finished learner has none; set one there to cancel its analyses.
 	Context context.Context `json:"-"`
 }
 

@@ -114,10 +114,14 @@ func (r *reader) answer(targets []stimulus) (float64, error) {
 	return floats.Sum(r.sums), nil
 }
 
-func (r *reader) learn(step f32.Step, _ bool) error {
+func (r *reader) trainSenses(step f32.Step) {
 	if p, ok := r.senses.(*plastic); ok {
 		p.learn(r.w, step)
 	}
+}
+
+func (r *reader) learn(step f32.Step, _ bool) error {
+	r.trainSenses(step)
 	inPieces(r.team, len(r.w), func(lo, hi int) { step.Descend(r.w[lo:hi], r.velocity[lo:hi], r.d[lo:hi]) })
 	return nil
 }

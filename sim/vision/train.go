@@ -35,21 +35,29 @@ func (l *Learner) start() []float32 {
 
 // inPool reports whether training needs only the inner products of pooled features.
 func (l *Learner) inPool() bool {
-	return l.Options.Pool != nil && l.view == nil && !l.Options.RandomStart
+	return l.Pooled && l.view == nil && l.rule == nil && !l.Options.RandomStart
 }
 
 func (l *Learner) newSubject(task *work.Task, team *convnet.Team) subject {
-	net, o := l.net, l.Options
-	switch {
-	case l.inPool():
-		return &mixer{pool: o.Pool, task: task, team: team, w: l.start()}
-	case o.Pool != nil:
-		return newReader(&pooled{pool: o.Pool, task: task, team: team, view: l.view}, l.start(), team)
-	case o.Frozen:
-		return newReader(&frozen{eye: net.stillEye(l.model, team), view: l.view, reference: make([]float32, net.units)}, l.start(), team)
+	if l.inPool() {
+		return &mixer{pool: l.Options.Pool, task: task, team: team, w: l.start()}
 	}
-	l.model = net.model.Clone()
-	return newReader(&plastic{net.newEye(l.model, convnet.Config{Input: grey, Images: 2, Learn: true}, team), l.view}, l.start(), team)
+	r := newReader(l.newSenses(task, team), l.start(), team)
+	if l.rule != nil {
+		return newFollower(task.Context(), l, r)
+	}
+	return r
+}
+
+func (l *Learner) newSenses(task *work.Task, team *convnet.Team) senses {
+	switch {
+	case l.Pooled:
+		return &pooled{pool: l.Options.Pool, task: task, team: team, view: l.view}
+	case l.Options.Frozen:
+		return &frozen{eye: l.net.stillEye(l.model, team), view: l.view, reference: make([]float32, l.net.units)}
+	}
+	l.model = l.model.Clone()
+	return &plastic{l.net.newEye(l.model, convnet.Config{Input: grey, Images: 2, Learn: true}, team), l.view}
 }
 
 // stimulus returns the trained patch, turned by angle, with the noise that a random number picks.

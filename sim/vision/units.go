@@ -73,6 +73,13 @@ func (l *layout) unit(feature int) Unit {
 	return Unit{tap.name, channel, row, col}
 }
 
+// torchPlace returns where a feature comes if each tap is flattened by channel, row and column.
+func (l *layout) torchPlace(feature int) int {
+	tap := l.tapOf(feature)
+	channel, row, col := tap.shape.Unit(feature - tap.lo)
+	return tap.lo + (channel*tap.shape.Height+row)*tap.shape.Width + col
+}
+
 // features returns the place of each unit.
 func (n *Network) features(units []Unit) ([]int, error) {
 	places := make([]int, len(units))

@@ -1,0 +1,128 @@
+package vision
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"rulelab/sim/internal/f32"
+	"rulelab/sim/internal/graph"
+	"rulelab/sim/internal/learner"
+	"rulelab/sim/internal/plan"
+)
+
+// traceRule runs the user's function, and so belongs on the caller's goroutine.
+func (l *Learner) traceRule() (err error) {
+	o := l.Options
+	l.rule, err = o.Rule.Trace(graph.Network{Sizes: []int{l.view.size(l.net.units), 1}, Items: o.Batch})
+	if err != nil {
+		return fmt.Errorf("vision: the readout is one layer of weights, W(1), from the feature differences X to one output: %w", err)
+	}
+	if l.rule.Opaque && o.Dir != "" {
+		return errors.New("vision: Dir cannot tell whether a rule made by rule.Func has been edited; write it with rule.New, or leave Dir out")
+	}
+	return nil
+}
+
+// A follower is a reader whose readout learns by a user's rule. The rule keeps
+// the weights in float64, and the reader answers from a rounded copy.
+type follower struct {
+	*reader
+	ctx     context.Context
+	rule    *graph.Rule
+	options Options
+	rows    []int32 // the rule's row for each feature of the view
+	engine  *learner.Learner
+	x, y    plan.Matrix
+	trials  int
+}
+
+func newFollower(ctx context.Context, l *Learner, r *reader) *follower {
+	n, batch := l.view.size(l.net.units), l.Options.Batch
+	f := &follower{reader: r, ctx: ctx, rule: l.rule, options: l.Options, rows: make([]int32, n),
+		x: plan.NewMatrix(graph.Shape{Rows: n, Cols: batch}), y: plan.NewMatrix(graph.Shape{Rows: 1, Cols: batch})}
+	for i := range f.rows {
+		f.rows[i] = int32(l.net.torchPlace(l.view.place(i)))
+	}
+	if l.view != nil {
+		sorted := slices.Sorted(slices.Values(f.rows))
+		for i, place := range f.rows {
+			rank, _ := slices.BinarySearch(sorted, place)
+			f.rows[i] = int32(rank)
+		}
+	}
+	return f
+}
+
+// compile waits for the first batch, from which the rule's states may begin.
+func (f *follower) compile() error {
+	w := mat.NewDense(1, len(f.rows), nil)
+	for i, row := range f.rows {
+		w.Set(0, int(row), float64(f.w[i]))
+	}
+	start, settings := learner.Values{graph.WeightInput(1): w}, learner.Settings(f.options.Rate, f.rule.Params)
+	inputs := learner.Values{graph.InputX: f.x.Dense(), graph.InputY: f.y.Dense(), graph.InputTime: learner.Scalar(0)}
+	maps.Copy(inputs, start)
+	maps.Copy(inputs, settings)
+	states, err := learner.FirstStates(f.rule, inputs, f.options.Seed)
+	if err != nil {
+		return err
+	}
+	maps.Copy(start, states)
+	if f.engine, err = learner.New(learner.Config{Rule: f.rule, Constants: settings, Start: start, Seed: f.options.Seed, Cores: 1}); err != nil {
+		return err
+	}
+	if f.x = f.engine.X; f.x.Data != nil {
+		f.x.Load(inputs[graph.InputX])
+	}
+	if f.y = f.engine.Y; f.y.Data != nil {
+		f.y.Load(inputs[graph.InputY])
+	}
+	return nil
+}
+
+func (f *follower) learn(step f32.Step, clockwise bool) error {
+	f.trainSenses(step)
+	item := f.trials % f.options.Batch
+	if f.x.Data != nil {
+		column := f.x.Data[item*f.x.Col:]
+		inPieces(f.team, len(f.rows), func(lo, hi int) {
+			for i, row := range f.rows[lo:hi] {
+				column[int(row)*f.x.Row] = float64(f.d[lo+i])
+			}
+		})
+	}
+	if f.y.Data != nil {
+		f.y.Set(0, item, max(signed(1, clockwise), 0))
+	}
+	if f.trials++; item < f.options.Batch-1 {
+		return nil
+	}
+	if err := f.update(); err != nil {
+		return fmt.Errorf("vision: rule %q: %w", f.rule.Name, err)
+	}
+	return nil
+}
+
+func (f *follower) update() error {
+	if f.engine == nil {
+		if err := f.compile(); err != nil {
+			return err
+		}
+	}
+	f.engine.Begin(f.trials/f.options.Batch - 1)
+	if err := f.engine.Update(f.ctx); err != nil {
+		return err
+	}
+	w := f.engine.Variable(graph.WeightInput(1))
+	inPieces(f.team, len(f.rows), func(lo, hi int) {
+		for i, row := range f.rows[lo:hi] {
+			f.w[lo+i] = float32(w.Data[int(row)*w.Col])
+		}
+	})
+	return nil
+}
