@@ -44,13 +44,19 @@ func BackboneContext(ctx context.Context, name string) (*Network, error) {
 	case "gabor":
 		return StandIn(1), nil
 	case "alexnet", "":
-		return fetch(ctx, "alexnet", weights.Torch("alexnet-owt-7be5be79.pth",
-			"7be5be791159472b1fbf3c69796f7cb30dca7ad8466c2df70058c37116cdee02", 244408911))
+		return fetch(ctx, "alexnet", alexNetFile())
 	case "resnet18":
-		return fetch(ctx, known, weights.Hub("timm/resnet18.a1_in1k", "model.safetensors",
-			"80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612", 46807446))
+		return fetch(ctx, known, resNetFile())
 	}
 	return load(name, name)
+}
+
+func alexNetFile() weights.Remote {
+	return weights.Torch("alexnet-owt-7be5be79.pth", "7be5be791159472b1fbf3c69796f7cb30dca7ad8466c2df70058c37116cdee02", 244408911)
+}
+
+func resNetFile() weights.Remote {
+	return weights.Hub("timm/resnet18.a1_in1k", "model.safetensors", "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612", 46807446)
 }
 
 func fetch(ctx context.Context, name string, remote weights.Remote) (*Network, error) {

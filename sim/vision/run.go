@@ -17,14 +17,15 @@ type study struct {
 	// user lets one goroutine at a time into a curriculum's function.
 	user     sync.Mutex
 	finished sync.Map
+	alone    bool // there is one learner, and it is not kept
 }
 
 // pooledClass is how many pooled learners take their tests together, before any is kept.
 const pooledClass = 32
 
 func trainAll(learners []*Learner) (*Cohort, error) {
-	first, s := learners[0], new(study)
-	o, images := first.Options, 0
+	first, o, images := learners[0], learners[0].Options, 0
+	s := &study{alone: len(learners) == 1 && o.Dir == ""}
 	if o.Pool != nil {
 		// The heap may double before Go collects it, which a pool's gigabytes cannot afford.
 		defer runtime.GC()
@@ -89,7 +90,16 @@ func (s *study) trainMissing(learners []*Learner) error {
 }
 
 func (s *study) train(l *Learner, team *convnet.Team) error {
-	return (&session{l, l.newSubject(s.task, team), s.task, s.choose}).train()
+	if err := (&session{l, l.newSubject(s.task, team), s.task, s.choose}).train(); err != nil || s.alone {
+		return err
+	}
+	// A function with a memory of its own would mix up runs that take turns to call it.
+	same, err := s.replays(l)
+	if err == nil && !same {
+		err = fmt.Errorf("vision: the curriculum %q chose other angles when shown the same trials again; "+
+			"with several seeds or a Dir, its function must work from its argument alone, without changing a variable or drawing random numbers", l.Curriculum.Name)
+	}
+	return err
 }
 
 func (s *study) finish(team *convnet.Team, learners ...*Learner) error {

@@ -26,7 +26,8 @@ type Stage struct {
 	// Odds weigh the Angles. Without them all are equally likely.
 	Odds []float64
 	// Next, in place of Angles, chooses each trial's angle from all the run's
-	// trials so far. It must depend on nothing else, and leave them unchanged.
+	// trials so far, which it must not change. With several seeds or a Dir, it
+	// must depend on nothing else; that is checked.
 	Next func(past []Trial) float64 `json:"-"`
 	// Steps is the stage's length; Options.Steps.
 	Steps int

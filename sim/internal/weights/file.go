@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"os"
@@ -17,10 +16,17 @@ import (
 // maxSize is eight times AlexNet's file.
 const maxSize = 2 << 30
 
-// A tensor's element (i, j, ...) is at(i×strides[0] + j×strides[1] + ...). For an element type that is not a float, at is nil.
+// A storage is the numbers of one or more tensors.
+type storage struct {
+	element
+	load func() ([]byte, error)
+}
+
+// A tensor's element (i, j, ...) is its storage's number offset + i×strides[0] + j×strides[1] + ...
 type tensor struct {
+	*storage
+	offset         int
 	shape, strides []int
-	at             func(int) float32
 }
 
 // A File is a state dictionary.
@@ -31,24 +37,22 @@ type File struct {
 
 // Open reads a safetensors file, or one that torch.save wrote, whatever its name.
 func Open(path string) (file *File, err error) {
-	head, err := peek(path)
+	raw, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
-	// The decoders index by numbers that they find in the file.
-	defer func() {
-		if r := recover(); r != nil {
-			file, err = nil, damaged(fmt.Errorf("%v", r))
-		}
-	}()
+	defer catch(&err)
+	head := raw[:min(len(raw), 24)]
 	var tensors map[string]tensor
 	switch {
+	case len(raw) == 0:
+		err = errors.New("it is empty")
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
-		tensors, err = readZipped(path)
+		tensors, err = readZipped(raw)
 	case len(head) > 8 && head[8] == '{':
-		tensors, err = readSafetensors(path)
+		tensors, err = readSafetensors(raw)
 	case bytes.HasPrefix(head, []byte("\x80\x02\x8a\x0a")):
-		tensors, err = readPickled(path)
+		tensors, err = readLegacy(raw)
 	case bytes.HasPrefix(head, []byte("version https://git-lfs")):
 		err = errors.New("it is a Git LFS pointer, not the weights: run git lfs pull")
 	default:
@@ -65,20 +69,24 @@ func Open(path string) (file *File, err error) {
 	return file, nil
 }
 
-func peek(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
+func readFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err == nil && info.Size() > maxSize {
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a file; name the .safetensors or .pth file itself")
+	case info.Size() > maxSize:
 		return nil, fmt.Errorf("it has %d MB, and the limit is %d", info.Size()>>20, maxSize>>20)
 	}
-	head, err := io.ReadAll(io.LimitReader(f, 24))
-	if err == nil && len(head) == 0 {
-		err = errors.New("it is empty")
+	return os.ReadFile(path)
+}
+
+// catch turns a panic into an error. Decoding trusts the types and indices that a file gives, and Go checks them.
+func catch(err *error) {
+	if r := recover(); r != nil {
+		*err = damaged(fmt.Errorf("%v", r))
 	}
-	return head, err
 }
 
 func damaged(cause error) error {
@@ -104,18 +112,23 @@ type Mismatch string
 func (m Mismatch) Error() string { return string(m) }
 
 // Tensor returns the named tensor, in row-major order, if it has the given shape and sane values.
-func (f *File) Tensor(name string, shape ...int) ([]float32, error) {
+func (f *File) Tensor(name string, shape ...int) (values []float32, err error) {
+	defer catch(&err)
 	t, ok := f.tensors[name]
 	switch {
 	case !ok:
 		return nil, Mismatch("it has no " + name)
 	case !slices.Equal(t.shape, shape):
 		return nil, Mismatch(fmt.Sprintf("%s has the shape %v, not %v", name, t.shape, shape))
-	case t.at == nil:
+	case t.decode == nil:
 		return nil, fmt.Errorf("%s does not hold floating-point numbers", name)
 	}
 	f.read[name] = true
-	values := t.appendFrom(nil, 0, 0)
+	data, err := t.load()
+	if err != nil {
+		return nil, damaged(fmt.Errorf("%s: %w", name, err))
+	}
+	values = t.appendFrom(nil, slices.Clip(data), 0, t.offset)
 	// Only the zipped format has checksums, but damaged bytes soon make a float that no training does.
 	for _, v := range values {
 		if !(math.Abs(float64(v)) < 1e9) || v < 0 && strings.HasSuffix(name, "running_var") {
@@ -125,12 +138,12 @@ func (f *File) Tensor(name string, shape ...int) ([]float32, error) {
 	return values, nil
 }
 
-func (t tensor) appendFrom(values []float32, axis, offset int) []float32 {
+func (t tensor) appendFrom(values []float32, data []byte, axis, offset int) []float32 {
 	if axis == len(t.shape) {
-		return append(values, t.at(offset))
+		return append(values, t.decode(data[offset*t.size:]))
 	}
 	for i := range t.shape[axis] {
-		values = t.appendFrom(values, axis+1, offset+i*t.strides[axis])
+		values = t.appendFrom(values, data, axis+1, offset+i*t.strides[axis])
 	}
 	return values
 }

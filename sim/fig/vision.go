@@ -1,0 +1,250 @@
+package fig
+
+import (
+	"cmp"
+	"fmt"
+	"image/color"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+
+	"rulelab/sim/vision"
+)
+
+// fromCohorts builds a figure of some cohorts, under a title that names their backbone and setting.
+func fromCohorts(cohorts []*vision.Cohort, build func() *Figure) *Figure {
+	var all vision.Cohort
+	for _, c := range cohorts {
+		if c == nil || len(c.Learners) == 0 || slices.ContainsFunc(c.Learners, func(l *vision.Learner) bool { return l == nil || l.Network() == nil }) {
+			return failed("the figure needs learners from vision.Train or vision.Study, and none may be nil")
+		}
+		all.Learners = append(all.Learners, c.Learners...)
+	}
+	if len(cohorts) == 0 {
+		return failed("the figure needs at least one cohort")
+	}
+	return build().Title(all.Setting())
+}
+
+// Learner is a learner's summary: its learning curve with its two tests, and how far each layer's weights moved.
+func Learner(l *vision.Learner) *Figure { return Cohort(vision.Group(l)) }
+
+// Cohort is [Learner] for the mean of many learners.
+func Cohort(c *vision.Cohort) *Figure {
+	f := fromCohorts([]*vision.Cohort{c}, func() *Figure {
+		panels := []*Figure{LearningCurves(c).Title(""), WeightChange(c).Title("")}
+		if slices.ContainsFunc(c.Learners[0].Curriculum.Stages, func(s vision.Stage) bool { return s.Next != nil }) {
+			panels = append(panels, TrialAngles(c).Title(""))
+		}
+		return Row(panels...)
+	})
+	if f.err != nil {
+		return f
+	}
+	outcome := "specificity " + number(c.Specificity().Mean())
+	if n := len(c.Learners); n > 1 {
+		outcome += fmt.Sprintf(" ± %s (SD, %d seeds)", rounded(c.Specificity().SD(), 2), n)
+	}
+	if diverged := slices.DeleteFunc(slices.Clone(c.Learners), func(l *vision.Learner) bool { return !l.Diverged }); len(diverged) == len(c.Learners) {
+		outcome = fmt.Sprintf("diverged after %d steps", len(diverged[0].Loss))
+	} else if len(diverged) > 0 {
+		outcome += fmt.Sprintf("; %d diverged", len(diverged))
+	}
+	return f.Title(fmt.Sprintf("%s: %s\n%s", c.Name, outcome, c.Setting()))
+}
+
+// overLearners returns the mean over a cohort of a series of each learner, with a band of one standard deviation.
+func overLearners(c *vision.Cohort, of func(*vision.Learner) []float64) Series {
+	var repeats [][]float64
+	for _, l := range c.Learners {
+		repeats = append(repeats, of(l))
+	}
+	return Mean(c.Name, nil, repeats...)
+}
+
+// LearningCurves draws each cohort's mean loss over steps, as in Fig. 1b of
+// Volk, Pack and Bakhtiari. After the last step, a ring gives the test on the
+// trained patch, and a dot the transfer test of each learner.
+func LearningCurves(cohorts ...*vision.Cohort) *Figure {
+	return fromCohorts(cohorts, func() *Figure {
+		f := newPanel().XLabel("Step").YLabel("Loss")
+		for i, c := range cohorts {
+			curve := overLearners(c, func(l *vision.Learner) []float64 { return l.Loss })
+			curve.Color, curve.Low, curve.High, curve.Width = Color(i), nil, nil, 1
+			// Each cohort's tests stand a little further out, so that they do not hide one another.
+			end := float64(len(curve.Y)) * (1.04 + 0.025*float64(i))
+			transfer := c.Measure(func(l *vision.Learner) float64 { return l.Transfer.Loss })
+			trained := c.Measure(func(l *vision.Learner) float64 { return l.Trained.Loss }).Mean()
+			f.Add(curve, Series{X: []float64{end}, Y: []float64{trained}, Style: Rings, Color: Color(i)},
+				Series{X: slices.Repeat([]float64{end}, len(transfer)), Y: transfer, Style: Dots, Color: Color(i), Width: 1.8})
+		}
+		if ends := cohorts[0].Learners[0].StageEnds; len(cohorts) == 1 && len(ends) > 1 {
+			for _, end := range ends[:len(ends)-1] {
+				f.VLine(float64(end))
+			}
+		}
+		return f.Add(Series{Name: "trained test", Style: Rings, Color: ink}, Series{Name: "transfer test", Style: Dots, Color: ink, Width: 1.8})
+	})
+}
+
+// TrialAngles draws the angle of each trial, which shows a staircase's course.
+func TrialAngles(cohorts ...*vision.Cohort) *Figure {
+	return fromCohorts(cohorts, func() *Figure {
+		f := newPanel().XLabel("Trial").YLabel("Angle (°)")
+		for _, c := range cohorts {
+			mean := overLearners(c, func(l *vision.Learner) (angles []float64) {
+				for _, t := range l.Trials {
+					angles = append(angles, t.Angle)
+				}
+				return angles
+			})
+			f.Add(Series{Name: c.Name, Y: mean.Y, Width: 1})
+		}
+		if len(cohorts) == 1 {
+			f.NoLegend()
+		}
+		return f.LogY()
+	})
+}
+
+// A finding is a sample of some measure at the angle at which a cohort was tested.
+type finding struct {
+	name   string
+	angle  float64
+	sample vision.Sample
+}
+
+// withSpread returns the findings' means, with bars of one standard deviation.
+func withSpread(findings []finding) (s Series) {
+	for _, f := range findings {
+		mean, sd := f.sample.Mean(), f.sample.SD()
+		s.X, s.Y, s.Low, s.High = append(s.X, f.angle), append(s.Y, mean), append(s.Low, mean-sd), append(s.High, mean+sd)
+	}
+	return s
+}
+
+// byAngle draws findings against their angles or, if an angle comes twice, as bars with their names.
+func byAngle(findings []finding) *Figure {
+	sorted := slices.SortedFunc(slices.Values(findings), func(a, b finding) int { return cmp.Compare(a.angle, b.angle) })
+	s := withSpread(sorted)
+	if len(findings) == 1 || len(slices.Compact(slices.Clone(s.X))) < len(findings) {
+		var names []string
+		for _, f := range findings {
+			names = append(names, wrap(f.name, smallStyle, 2.5*72/vg.Length(len(findings))))
+		}
+		s = withSpread(findings)
+		s.X = nil
+		return Bars(names, s)
+	}
+	f := Scatter(s).Add(Series{X: s.X, Y: s.Y, Color: Color(0)}).LogX().XLabel("Angle (°)")
+	var ticks plot.ConstantTicks
+	for _, angle := range s.X {
+		ticks = append(ticks, plot.Tick{Value: angle, Label: number(angle)})
+	}
+	if len(ticks) <= 8 {
+		f.panel.plot.X.Tick.Marker = ticks
+	}
+	return f
+}
+
+// Specificity draws each cohort's specificity index, with its standard
+// deviation over seeds: against the angle of its tests, as in Fig. 1b of Volk,
+// Pack and Bakhtiari, or as bars if two cohorts share an angle.
+func Specificity(cohorts ...*vision.Cohort) *Figure {
+	return fromCohorts(cohorts, func() *Figure {
+		var findings []finding
+		for _, c := range cohorts {
+			angles := slices.DeleteFunc(c.Measure(func(l *vision.Learner) float64 { return l.Angle }), func(a float64) bool { return a == 0 })
+			findings = append(findings, finding{c.Name, math.Round(1e6*stat.Mean(angles, nil)) / 1e6, c.Specificity()})
+		}
+		return byAngle(findings).YLabel("Specificity index")
+	})
+}
+
+// WeightChange draws the norm of the change in each layer's weights over steps:
+// solid for the readout of each tap, dashed for each convolution that learns.
+func WeightChange(c *vision.Cohort) *Figure {
+	return fromCohorts([]*vision.Cohort{c}, func() *Figure {
+		f := newPanel().XLabel("Step").YLabel("Norm of weight change")
+		longest := slices.MaxFunc(c.Learners, func(a, b *vision.Learner) int { return len(a.Loss) - len(b.Loss) })
+		var steps []float64
+		for _, step := range longest.Changes[0].Steps {
+			steps = append(steps, float64(step))
+		}
+		distance := func(layer string, skip bool) Series {
+			return overLearners(c, func(l *vision.Learner) []float64 {
+				if i := slices.IndexFunc(l.Changes, func(ch vision.Change) bool { return ch.Layer == layer && ch.Skip == skip }); i >= 0 {
+					return l.Changes[i].Distance[:min(len(steps), len(l.Changes[i].Distance))]
+				}
+				return make([]float64, len(steps)) // A limited readout may have no unit in this tap.
+			})
+		}
+		// The start, at which all changes are zero, has no place on a log axis.
+		add := func(name string, mean Series, colour color.Color, style Style) {
+			if len(mean.Y) == len(steps) && slices.Max(mean.Y) > 0 {
+				f.Add(Series{Name: name, X: steps[1:], Y: mean.Y[1:], Color: colour, Style: style, Width: 1.2})
+			}
+		}
+		taps, style := longest.Network().Taps(), Solid
+		if len(steps) < 8 {
+			style = LineDots
+		}
+		for i, tap := range taps {
+			add("skip from "+tap.Name, distance(tap.Name, true), Shade(i, len(taps)), style)
+		}
+		name := "convolutions"
+		for _, change := range longest.Changes {
+			if !change.Skip {
+				add(name, distance(change.Layer, false), guideGrey, Dashed)
+				name = ""
+			}
+		}
+		return f.LogY()
+	})
+}
+
+// ReadoutWeights draws how many of each learner's readout weights have each size, on a logarithmic scale.
+func ReadoutWeights(learners ...*vision.Learner) *Figure {
+	return fromCohorts([]*vision.Cohort{{Learners: learners}}, func() *Figure {
+		var samples []Series
+		for _, l := range learners {
+			samples = append(samples, Series{Name: l.Curriculum.Name, Y: l.Weights()})
+		}
+		return Histogram(61, samples...).LogY().XLabel("Readout weight")
+	})
+}
+
+// Lesions draws the transfer test's loss and accuracy against the number of top readout weights removed.
+func Lesions(results ...*vision.Lesions) *Figure {
+	if len(results) == 0 || slices.Contains(results, nil) {
+		return failed("Lesions needs at least one result of Lesion, and none may be nil")
+	}
+	loss, accuracy := newPanel().YLabel("Transfer loss"), newPanel().YLabel("Transfer accuracy")
+	var settings []string
+	for _, r := range results {
+		var counts []float64
+		for _, n := range r.Counts {
+			counts = append(counts, float64(n))
+		}
+		losses, accuracies := make([][]float64, len(r.Scores)), make([][]float64, len(r.Scores))
+		for i, scores := range r.Scores {
+			for _, s := range scores {
+				losses[i], accuracies[i] = append(losses[i], s.Loss), append(accuracies[i], s.Accuracy)
+			}
+		}
+		if settings = append(settings, r.Setting); len(r.Scores) > 0 {
+			loss.Add(Mean(r.Name, counts, losses...))
+			accuracy.Add(Mean(r.Name, counts, accuracies...))
+		}
+	}
+	return Row(loss, accuracy).XLabel("Top weights removed").SharedLegend().Title(distinct(settings))
+}
+
+// distinct joins the different ones of some settings.
+func distinct(settings []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(settings))), "; ")
+}

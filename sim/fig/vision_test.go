@@ -1,0 +1,75 @@
+package fig_test
+
+import (
+	"strings"
+	"testing"
+
+	"rulelab/sim/fig"
+	"rulelab/sim/vision"
+)
+
+func TestVisionFigures(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	net := vision.StandIn(1)
+	pool, err := vision.NewPool(net, 3, 1)
+	check(err)
+	study := func(s vision.Schedule) *vision.Cohort {
+		c, err := vision.Study(net, s, vision.Options{Frozen: true, Pool: pool, Seeds: 3, Steps: 30, Tests: 4})
+		check(err)
+		return c
+	}
+	easy, hard, both := study(vision.Curriculum(10)), study(vision.Curriculum(0.5)), study(vision.Curriculum(10, 0.5))
+	plastic, err := vision.Train(net, vision.Staircase(1, 4, 2, 1), vision.Options{Steps: 6, Every: 1, Tests: 2})
+	check(err)
+	diverged, err := vision.Train(net, vision.Curriculum(5), vision.Options{Steps: 9, Rate: 1e30, Tests: 2})
+	check(err)
+	paths, err := vision.Trajectories(both, hard)
+	check(err)
+	var subspaces []*vision.Subspaces
+	for _, c := range []*vision.Cohort{easy, hard} {
+		s, err := c.Subspaces(vision.Crops(12, 1), 20)
+		check(err)
+		subspaces = append(subspaces, s)
+	}
+	lesions, err := both.Lesion(0, 100, 10000)
+	check(err)
+	pictures, err := net.Preferred(easy.Learners[0].Top(3), vision.PictureOptions{Steps: 40})
+	check(err)
+
+	const approximate = "gabor, frozen, pooled noise (approximate)"
+	for name, c := range map[string]struct {
+		figure *fig.Figure
+		says   string
+	}{
+		"learner":  {fig.Learner(plastic), "gabor"},
+		"diverged": {fig.Learner(diverged), "diverged after"},
+		"cohort":   {fig.Cohort(both), approximate},
+		"task":     {fig.Column(fig.Network(net), fig.Patches(vision.Gabor{}, 10, vision.Transfer{}), fig.PreferredFeatures(pictures)), "580416 units"},
+		"lesions":  {fig.Lesions(lesions), approximate},
+		"study": {fig.Panels(3, fig.LearningCurves(easy, hard), fig.Specificity(easy, hard), fig.Specificity(both, hard),
+			fig.ReadoutPaths(paths), fig.SingularValues(subspaces...), fig.FirstComponent(subspaces...),
+			fig.EffectiveRank(subspaces...), fig.ReadoutWeights(easy.Learners[0], hard.Learners[0])), approximate},
+	} {
+		drawn(t, "vision-"+name, c.figure)
+		if svg, _ := c.figure.Render("svg"); !strings.Contains(string(svg), c.says) {
+			t.Errorf("the figure %q does not say %q", name, c.says)
+		}
+	}
+}
+
+func TestVisionFiguresOfNothing(t *testing.T) {
+	for i, f := range []*fig.Figure{
+		fig.Learner(nil), fig.Learner(new(vision.Learner)), fig.Cohort(nil), fig.LearningCurves(), fig.Specificity(new(vision.Cohort)),
+		fig.ReadoutWeights(), fig.Lesions(nil), fig.ReadoutPaths(nil), fig.SingularValues(nil), fig.Network(nil),
+		fig.PreferredFeatures(nil), fig.PreferredFeatures([]vision.Picture{{}}),
+	} {
+		if f.Err() == nil {
+			t.Errorf("figure %d has no error", i)
+		}
+	}
+}

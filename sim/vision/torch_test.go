@@ -1,0 +1,186 @@
+package vision
+
+import (
+	"context"
+	"encoding/binary"
+	"flag"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/nlpodyssey/safetensors"
+	"gonum.org/v1/gonum/floats"
+
+	"rulelab/sim/internal/convnet"
+	"rulelab/sim/internal/f32"
+	"rulelab/sim/internal/weights"
+	"rulelab/sim/work"
+)
+
+var pretrained = flag.Bool("pretrained", false, "download ResNet-18, and compare with PyTorch on its weights in place of random ones")
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// The rates keep the loss away from zero, so that all 20 steps teach.
+var torchCases = []struct {
+	name string
+	arch convnet.Arch
+	rate float64
+}{{"alexnet", convnet.AlexNet(), 1e-4}, {"resnet18", convnet.ResNet18(), 1e-4}}
+
+func torchOptions(rate float64) Options {
+	return Options{Steps: 20, Rate: rate, Seed: 3, RandomStart: true, Tests: 2}
+}
+
+// writeTrials gives Python the images, labels and first readouts of our runs.
+func writeTrials(path string) error {
+	tensors := map[string]safetensors.TensorView{}
+	add := func(name string, data []float32, shape ...uint64) {
+		tensors[name] = must(safetensors.NewTensorView(safetensors.F32, shape, must(binary.Append(nil, binary.LittleEndian, data))))
+	}
+	for _, c := range torchCases {
+		net := &Network{model: &convnet.Model{Arch: c.arch}, layout: newLayout(c.arch)}
+		l := must(newLearner(net, Curriculum(1), torchOptions(c.rate)))
+		add(c.name+".readout", inTorchOrder(net, l.start()), uint64(net.units))
+		add(c.name+".rate", []float32{float32(c.rate)}, 1)
+		images, labels := make([]float32, 21*Size*Size), make([]float32, 20)
+		for i, lot := range l.lots(0) {
+			l.target(lot).draw(images[i*Size*Size:])
+			labels[i] = float32(max(signed(1, lot.clockwise), 0))
+		}
+		l.reference(0).draw(images[20*Size*Size:])
+		add("targets", images[:20*Size*Size], 20, Size, Size)
+		add("reference", images[20*Size*Size:], Size, Size)
+		add("labels", labels, 20)
+	}
+	return os.WriteFile(path, must(safetensors.Serialize(tensors, nil)), 0o666)
+}
+
+func inTorchOrder(net *Network, features []float32) []float32 {
+	ordered := make([]float32, len(features))
+	for place, f := range features {
+		ordered[net.torchPlace(place)] = f
+	}
+	return ordered
+}
+
+func TestWithPyTorch(t *testing.T) {
+	if exec.Command("python", "-c", "import importlib.util as u; assert u.find_spec('torchvision')").Run() != nil {
+		t.Skip("python has no torchvision; make test provides one that has")
+	}
+	dir := t.TempDir()
+	if err := writeTrials(filepath.Join(dir, "trials.safetensors")); err != nil {
+		t.Fatal(err)
+	}
+	args := []string{filepath.Join("testdata", "reference.py"), dir}
+	if *pretrained {
+		must(Backbone("resnet18"))
+		args = append(args, resNetFile().Path)
+	}
+	if out, err := exec.Command("python", args...).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	nets := map[string]*Network{"resnet18": must(Backbone(filepath.Join(dir, "resnet18.pth")))}
+	t.Run("download", func(t *testing.T) { nets["alexnet"] = downloaded(t, filepath.Join(dir, "alexnet.pth")) })
+	t.Run("variants", func(t *testing.T) { testVariants(t, dir) })
+	t.Run("refusals", func(t *testing.T) { testRefusals(t, dir) })
+	for _, c := range torchCases {
+		t.Run(c.name, func(t *testing.T) {
+			if nets[c.name] == nil {
+				nets[c.name] = must(Backbone(filepath.Join(dir, c.name+".pth")))
+			}
+			p := parity{t, nets[c.name], must(weights.Open(filepath.Join(dir, c.name+".results")))}
+			p.firstTrial(torchOptions(c.rate))
+			p.training(torchOptions(c.rate))
+		})
+	}
+}
+
+type parity struct {
+	*testing.T
+	net   *Network
+	torch *weights.File
+}
+
+func widened(x []float32) []float64 {
+	wide := make([]float64, len(x))
+	for i, v := range x {
+		wide[i] = float64(v)
+	}
+	return wide
+}
+
+// agree checks that got is as far from origin as PyTorch's tensor, and in the same direction, within a share of that distance.
+func (p parity) agree(name string, got, origin []float32, tolerance float64, shape ...int) {
+	p.Helper()
+	want := widened(must(p.torch.Tensor(name, shape...)))
+	size := floats.Norm(want, 2)
+	if origin != nil {
+		size = floats.Distance(want, widened(origin), 2)
+	}
+	off := floats.Distance(widened(got), want, 2) / size
+	if p.Logf("%s: off by %.2g of %.2g", name, off, size); !(off < tolerance) {
+		p.Errorf("%s differs from PyTorch's by %.2g of its size, and the tolerance is %g", name, off, tolerance)
+	}
+}
+
+// layers compares every convolution's weights and biases.
+func (p parity) layers(prefix string, tolerance float64, got, origin func(layer int) convnet.Params) {
+	p.Helper()
+	for i, l := range p.net.model.Layers {
+		if l.Name == "" {
+			continue
+		}
+		var weights, bias []float32
+		if origin != nil {
+			weights, bias = l.TorchOrder(origin(i).Weights), origin(i).Shift
+		}
+		p.agree(prefix+l.Name+".weight", l.TorchOrder(got(i).Weights), weights, tolerance, l.Out, l.In, l.Kernel, l.Kernel)
+		if l.Norm == "" {
+			p.agree(prefix+l.Name+".bias", got(i).Shift, bias, tolerance, l.Out)
+		}
+	}
+}
+
+func (p parity) firstTrial(o Options) {
+	l := must(newLearner(p.net, Curriculum(1), o))
+	task := work.Start(context.Background(), "", 0)
+	defer task.End()
+	r, first := l.newSubject(task, new(convnet.Team)).(*reader), l.lots(0)[0]
+	must(0, r.begin(l.reference(0)))
+	odds := must(r.answer([]stimulus{l.target(first)}))
+	senses, features := r.senses.(*plastic), make([]float32, p.net.units)
+	senses.read(features, 0)
+	p.agree("features", inTorchOrder(p.net, features), nil, 1e-5, p.net.units)
+
+	must(0, r.learn(f32.Step{Scale: float32(sigmoid(odds) - max(signed(1, first.clockwise), 0))}, first.clockwise))
+	p.agree("gradient.readout", inTorchOrder(p.net, r.velocity), nil, 1e-4, p.net.units)
+	p.layers("gradient.", cornerTolerance, senses.Velocity, nil)
+}
+
+// cornerTolerance allows for the few units, in millions, that rounding puts on
+// the other side of a ReLU's corner, or whose pool it gives another winner.
+const cornerTolerance = 1e-2
+
+func (p parity) training(o Options) {
+	l := must(Train(p.net, Curriculum(1), o))
+	var losses []float32
+	for _, loss := range l.Loss {
+		losses = append(losses, float32(loss))
+	}
+	if p.agree("losses", losses, nil, 1e-4, 20); math.Abs(slices.Min(l.Loss)-math.Ln2) < 0.05 {
+		p.Errorf("the losses %v show no learning to compare", l.Loss)
+	}
+	p.agree("readout", inTorchOrder(p.net, l.readout(1)), inTorchOrder(p.net, l.start()), 1e-3, p.net.units)
+	after, before := func(i int) convnet.Params { return l.model.Params[i] }, func(i int) convnet.Params { return p.net.model.Params[i] }
+	p.layers("", 1e-5, after, nil)
+	p.layers("", cornerTolerance, after, before)
+}
