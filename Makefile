@@ -14,7 +14,7 @@ test: build $(VENV)/.tests
 
 # The numerical tests on the NEON kernels. Needs qemu-user.
 test-arm64:
-	GOARCH=arm64 go test -exec qemu-aarch64 -short ./sim ./sim/rule ./sim/internal/vec ./sim/internal/plan ./sim/internal/f32
+	GOARCH=arm64 go test -exec qemu-aarch64 -short ./sim ./sim/rule ./sim/internal/vec ./sim/internal/plan ./sim/internal/f32 ./sim/internal/convnet
 
 lint: .build/golangci-lint $(VENV)/.tests
 	go vet ./...
@@ -25,6 +25,7 @@ lint: .build/golangci-lint $(VENV)/.tests
 # Run it on an otherwise idle machine.
 bench: build $(VENV)/.tests $(VENV)/.peers
 	$(VENV)/bin/python sim/bench/compare.py
+	$(VENV)/bin/python sim/vision/bench.py
 	$(VENV)/bin/python kernel/bench.py
 
 # Refreshes the outputs stored in the tutorials.

@@ -68,19 +68,29 @@ func overLearners(c *vision.Cohort, of func(*vision.Learner) []float64) Series {
 
 // LearningCurves draws each cohort's mean loss over steps, as in Fig. 1b of
 // Volk, Pack and Bakhtiari. After the last step, a ring gives the test on the
-// trained patch, and a dot the transfer test of each learner.
+// trained patch, and a dot the transfer test of each learner. If all have one
+// stage, steps are on a logarithmic scale, since most learning takes a few.
 func LearningCurves(cohorts ...*vision.Cohort) *Figure {
 	return fromCohorts(cohorts, func() *Figure {
 		f := newPanel().XLabel("Step").YLabel("Loss")
+		logSteps := !slices.ContainsFunc(cohorts, func(c *vision.Cohort) bool { return len(c.Learners[0].Curriculum.Stages) > 1 })
 		for i, c := range cohorts {
 			curve := overLearners(c, func(l *vision.Learner) []float64 { return l.Loss })
-			curve.Color, curve.Low, curve.High, curve.Width = Color(i), nil, nil, 1
+			curve = Series{Name: c.Name, X: count(1, len(curve.Y)), Y: curve.Y, Color: Color(i), Width: 1}
 			// Each cohort's tests stand a little further out, so that they do not hide one another.
-			end := float64(len(curve.Y)) * (1.04 + 0.025*float64(i))
+			end, beyond := float64(len(curve.Y)), 1.04+0.025*float64(i)
+			if logSteps {
+				end = math.Pow(end, beyond)
+			} else {
+				end *= beyond
+			}
 			transfer := c.Measure(func(l *vision.Learner) float64 { return l.Transfer.Loss })
 			trained := c.Measure(func(l *vision.Learner) float64 { return l.Trained.Loss }).Mean()
 			f.Add(curve, Series{X: []float64{end}, Y: []float64{trained}, Style: Rings, Color: Color(i)},
 				Series{X: slices.Repeat([]float64{end}, len(transfer)), Y: transfer, Style: Dots, Color: Color(i), Width: 1.8})
+		}
+		if logSteps {
+			f.LogX()
 		}
 		if ends := cohorts[0].Learners[0].StageEnds; len(cohorts) == 1 && len(ends) > 1 {
 			for _, end := range ends[:len(ends)-1] {

@@ -26,7 +26,7 @@ func TestVisionFigures(t *testing.T) {
 	easy, hard, both := study(vision.Curriculum(10)), study(vision.Curriculum(0.5)), study(vision.Curriculum(10, 0.5))
 	plastic, err := vision.Train(net, vision.Staircase(1, 4, 2, 1), vision.Options{Steps: 6, Every: 1, Tests: 2})
 	check(err)
-	diverged, err := vision.Train(net, vision.Curriculum(5), vision.Options{Steps: 9, Rate: 1e30, Tests: 2})
+	diverged, err := vision.Train(net, vision.Curriculum(5), vision.Options{Steps: 9, Rate: 3e38, Tests: 2})
 	check(err)
 	paths, err := vision.Trajectories(both, hard)
 	check(err)

@@ -27,8 +27,12 @@ func (l *Learner) key() (store.Key, error) {
 		Stages                 []Stage
 		Options                Options
 		Rule                   *graph.Rule
+		RuleSource             []byte `json:",omitempty"`
 		PoolImages, PoolSeed   int64
-	}{Format: keptFormat, Version: l.Version, ISA: isa.Current().String(), Backbone: l.net.checksum, Stages: l.Curriculum.Stages, Options: l.Options, Rule: l.rule}
+	}{
+		Format: keptFormat, Version: l.Version, ISA: isa.Current().String(), Backbone: l.net.checksum,
+		Stages: l.Curriculum.Stages, Options: l.Options, Rule: l.rule, RuleSource: l.ruleSource,
+	}
 	if pool := l.Options.Pool; pool != nil {
 		described.PoolImages, described.PoolSeed = int64(pool.size), pool.seed
 	}

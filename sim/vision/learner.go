@@ -21,11 +21,13 @@ type Learner struct {
 	Pooled bool
 	History
 
-	net      *Network
-	view     view
-	rule     *graph.Rule    // as traced for the view
-	model    *convnet.Model // after training
-	readouts [][]float32    // over the view, at the end of each stage
+	net  *Network
+	view view
+	// ruleSource identifies a rule that is a plain Go function.
+	ruleSource []byte
+	rule       *graph.Rule    // as traced for the view
+	model      *convnet.Model // after training
+	readouts   [][]float32    // over the view, at the end of each stage
 }
 
 // A History is what happened to a learner.

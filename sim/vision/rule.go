@@ -2,10 +2,10 @@ package vision
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -13,6 +13,7 @@ import (
 	"rulelab/sim/internal/graph"
 	"rulelab/sim/internal/learner"
 	"rulelab/sim/internal/plan"
+	"rulelab/sim/portable"
 )
 
 // traceRule runs the user's function, and so belongs on the caller's goroutine.
@@ -23,7 +24,9 @@ func (l *Learner) traceRule() (err error) {
 		return fmt.Errorf("vision: the readout is one layer of weights, W(1), from the feature differences X to one output: %w", err)
 	}
 	if l.rule.Opaque && o.Dir != "" {
-		return errors.New("vision: Dir cannot tell whether a rule made by rule.Func has been edited; write it with rule.New, or leave Dir out")
+		if l.ruleSource, err = portable.Pack(l.rule.Source); err != nil {
+			return fmt.Errorf("vision: rule %q: its results cannot be kept in Dir: %w", l.rule.Name, err)
+		}
 	}
 	return nil
 }
@@ -33,6 +36,7 @@ func (l *Learner) traceRule() (err error) {
 type follower struct {
 	*reader
 	ctx     context.Context
+	user    *sync.Mutex // held while a rule that is a plain Go function runs
 	rule    *graph.Rule
 	options Options
 	rows    []int32 // the rule's row for each feature of the view
@@ -41,9 +45,9 @@ type follower struct {
 	trials  int
 }
 
-func newFollower(ctx context.Context, l *Learner, r *reader) *follower {
+func newFollower(ctx context.Context, user *sync.Mutex, l *Learner, r *reader) *follower {
 	n, batch := l.view.size(l.net.units), l.Options.Batch
-	f := &follower{reader: r, ctx: ctx, rule: l.rule, options: l.Options, rows: make([]int32, n),
+	f := &follower{reader: r, ctx: ctx, user: user, rule: l.rule, options: l.Options, rows: make([]int32, n),
 		x: plan.NewMatrix(graph.Shape{Rows: n, Cols: batch}), y: plan.NewMatrix(graph.Shape{Rows: 1, Cols: batch})}
 	for i := range f.rows {
 		f.rows[i] = int32(l.net.torchPlace(l.view.place(i)))
@@ -113,6 +117,10 @@ func (f *follower) update() error {
 		if err := f.compile(); err != nil {
 			return err
 		}
+	}
+	if f.rule.Opaque {
+		f.user.Lock()
+		defer f.user.Unlock()
 	}
 	f.engine.Begin(f.trials/f.options.Batch - 1)
 	if err := f.engine.Update(f.ctx); err != nil {

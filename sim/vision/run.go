@@ -14,7 +14,7 @@ import (
 // A study is the training of learners that differ in their seeds and units.
 type study struct {
 	task *work.Task
-	// user lets one goroutine at a time into a curriculum's function.
+	// user lets one goroutine at a time into the user's functions.
 	user     sync.Mutex
 	finished sync.Map
 	alone    bool // there is one learner, and it is not kept
@@ -90,7 +90,7 @@ func (s *study) trainMissing(learners []*Learner) error {
 }
 
 func (s *study) train(l *Learner, team *convnet.Team) error {
-	if err := (&session{l, l.newSubject(s.task, team), s.task, s.choose}).train(); err != nil || s.alone {
+	if err := (&session{l, s, s.newSubject(l, team)}).trainStages(); err != nil || s.alone {
 		return err
 	}
 	// A function with a memory of its own would mix up runs that take turns to call it.

@@ -16,9 +16,8 @@ const decisionNoise = 0.3
 // A session is one learner's training.
 type session struct {
 	*Learner
+	*study
 	subject subject
-	task    *work.Task
-	choose  func(next func([]Trial) float64, past []Trial) (float64, error)
 }
 
 // start returns the readout's first weights, over the view.
@@ -38,13 +37,14 @@ func (l *Learner) inPool() bool {
 	return l.Pooled && l.view == nil && l.rule == nil && !l.Options.RandomStart
 }
 
-func (l *Learner) newSubject(task *work.Task, team *convnet.Team) subject {
+func (s *study) newSubject(l *Learner, team *convnet.Team) subject {
+	task := s.task
 	if l.inPool() {
 		return &mixer{pool: l.Options.Pool, task: task, team: team, w: l.start()}
 	}
 	r := newReader(l.newSenses(task, team), l.start(), team)
 	if l.rule != nil {
-		return newFollower(task.Context(), l, r)
+		return newFollower(task.Context(), &s.user, l, r)
 	}
 	return r
 }
@@ -105,7 +105,7 @@ func crossEntropy(margin float64) float64 {
 	return max(-margin, 0) + math.Log1p(math.Exp(-math.Abs(margin)))
 }
 
-func (s *session) train() error {
+func (s *session) trainStages() error {
 	start := s.start()
 	s.recordChange(start, start)
 	for stage := range s.Curriculum.Stages {

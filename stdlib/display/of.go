@@ -21,6 +21,7 @@ import (
 	"rulelab/sim/metric"
 	"rulelab/sim/rule"
 	"rulelab/sim/sweep"
+	"rulelab/sim/vision"
 )
 
 // A Displayer chooses how it is shown.
@@ -65,6 +66,10 @@ func Render(v any) (Bundle, error) {
 		return summarised(v, fig.Grid(v))
 	case *sweep.Region:
 		return summarised(v, fig.Region(v))
+	case *vision.Learner:
+		return summarised(v, fig.Learner(v))
+	case *vision.Cohort:
+		return summarised(v, fig.Cohort(v))
 	case *rule.Rule:
 		return ofRule(v), nil
 	case *metric.Card:

@@ -133,6 +133,9 @@ func TestGradientsPassFiniteDifferences(t *testing.T) {
 		arch Arch
 		in   Shape
 	}{{small(), Shape{1, 23, 31}}, {small(), Shape{3, 14, 9}}, {AlexNet(), Shape{1, 63, 63}}, {ResNet18(), Shape{3, 17, 19}}} {
+		if testing.Short() && c.arch.Name != "" {
+			continue
+		}
 		rng := rand.New(rand.NewPCG(2, 2))
 		m := randomModel(c.arch, rng)
 		weights, seed := objective(rng, m.Shapes(c.in.Height, c.in.Width))

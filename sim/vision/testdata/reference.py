@@ -15,7 +15,7 @@ import torch
 import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from torchvision import models  # type: ignore[import-untyped]
+from torchvision import models
 
 Taps = Callable[[models.AlexNet | models.ResNet, Tensor], Iterator[Tensor]]
 
@@ -45,7 +45,7 @@ def train(name: str, net: nn.Module, taps: Taps, trials: dict[str, Tensor]) -> d
         for part, p in module.named_parameters()
     }
     learned["readout"] = nn.Parameter(trials[f"{name}.readout"].clone())
-    optimiser = torch.optim.SGD(learned.values(), float(trials[f"{name}.rate"]), momentum=0.9)
+    optimiser = torch.optim.SGD(learned.values(), 1e-4, momentum=0.9)
     results, losses = {}, []
     for target, label in zip(trials["targets"], trials["labels"], strict=True):
         pair = torch.stack([target, trials["reference"]])[:, None].expand(-1, 3, -1, -1)

@@ -29,6 +29,8 @@ func init() {
 		{Name: "Options", Value: (*p.Options)(nil)},
 		{Name: "Paths", Value: (*p.Paths)(nil)},
 		{Name: "Photos", Value: (*p.Photos)(nil)},
+		{Name: "Picture", Value: (*p.Picture)(nil)},
+		{Name: "PictureOptions", Value: (*p.PictureOptions)(nil)},
 		{Name: "Pool", Value: (*p.Pool)(nil)},
 		{Name: "Sample", Value: (*p.Sample)(nil)},
 		{Name: "Schedule", Value: (*p.Schedule)(nil)},
