@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"errors"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -20,13 +21,16 @@ func (s *Set) Modes() (*Modes, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	var correlation mat.Dense
-	correlation.Mul(s.Y, s.X.T())
-	if err := checkFinite("Y Xᵀ", &correlation); err != nil {
+	correlation := s.Y
+	if !isIdentity(s.X) { // the product would cost as much as the decomposition, or far more
+		correlation = &mat.Dense{}
+		correlation.Mul(s.Y, s.X.T())
+	}
+	if err := checkFinite("Y Xᵀ", correlation); err != nil {
 		return nil, err
 	}
 	var svd mat.SVD
-	if !svd.Factorize(&correlation, mat.SVDThin) {
+	if !svd.Factorize(correlation, mat.SVDThin) {
 		return nil, errors.New("dataset: the singular value decomposition of Y Xᵀ did not converge")
 	}
 	const epsilon = 0x1p-52
@@ -43,4 +47,18 @@ func (s *Set) Modes() (*Modes, error) {
 		V: mat.DenseCopyOf(v.Slice(0, inputs, 0, rank)),
 		S: svd.Values(nil)[:rank],
 	}, nil
+}
+
+func isIdentity(m *mat.Dense) bool {
+	rows, cols := m.Dims()
+	if rows != cols {
+		return false
+	}
+	nonzero := func(v float64) bool { return v != 0 }
+	for i := range rows {
+		if row := m.RawRowView(i); row[i] != 1 || slices.ContainsFunc(row[:i], nonzero) || slices.ContainsFunc(row[i+1:], nonzero) {
+			return false
+		}
+	}
+	return true
 }
