@@ -333,10 +333,10 @@ func styleMetric(p *panel, name string) {
 	case "error share":
 		h.palette, h.low, h.high = BlueRed, -1, 1
 	case "stages":
-		h.palette, h.whole, h.low, h.high = Viridis, true, 0, max(1, math.Ceil(high))
+		h.palette, h.whole, h.low, h.high = Viridis, true, 0, math.Ceil(max(1, min(3, values[last]), values[last-last/5]))
 	case "loss":
 		h.palette, h.low, h.high = Viridis, 0, math.NaN()
-		if values[last] > 100*high && high > 1 {
+		if high > min(1, values[last]/2) {
 			h.high = high
 		}
 	case "lag", "illusion":

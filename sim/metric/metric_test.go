@@ -108,6 +108,20 @@ func TestStagesWithMiniBatches(t *testing.T) {
 	}
 }
 
+func TestStagesOfANoisyRule(t *testing.T) {
+	run := train(t, dataset.Tree(3), scaled(0.005, 1e-5), sim.Options{Snapshots: -1})
+	if stages := metric.Stages(run); stages < 3 || stages > 5 { // the modes of one level may come apart
+		t.Errorf("got %g stages", stages)
+	}
+}
+
+// This rule has no noise, but its loss has bursts after its quick stages.
+func TestBurstsAreNotTakenForNoise(t *testing.T) {
+	if stages := metric.Stages(onTree(t, 1, -0.03, 1)); stages < 3 {
+		t.Errorf("got %g stages", stages)
+	}
+}
+
 func TestIllusionOnOtherData(t *testing.T) {
 	run := train(t, dataset.Tree(2), rule.GradientDescent(), sim.Options{})
 	item, feature := metric.IllusoryPair(run)

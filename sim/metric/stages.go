@@ -13,8 +13,8 @@ import (
 // stretch between 1% and 99% of the total drop, and peaks above 0.001 of the steepest slope.
 // It is NaN if the loss did not fall.
 //
-// If the slope jitters from record to record, as with mini-batches or noise, only
-// the peaks that stand clear of the jitter count. A smooth slope is counted as it is.
+// If mini-batches or a rule's noise make the slope jitter from record to record,
+// only the peaks that stand clear of the jitter count.
 func Stages(run *sim.Run) float64 {
 	from, to, fell := learningStretch(run)
 	if run.Diverged || !fell {
@@ -25,7 +25,7 @@ func Stages(run *sim.Run) float64 {
 		slope[i] = (run.Loss[i] - run.Loss[i+1]) / float64(run.Epochs[i+1]-run.Epochs[i])
 	}
 	count := len(peaks(slope[from:to]))
-	if count > 1 && jitters(peaks(slope)) {
+	if count > 1 && jitters(peaks(slope)) && mayBeRandom(run) {
 		// Smoothing brings out slow stages and merges quick ones, so take the scale that shows the most.
 		count = 0
 		for part := slope[from:to]; len(part) >= 8; part = coarsen(part) {
@@ -75,6 +75,17 @@ func jitters(peaks []int) bool {
 		}
 	}
 	return crowded >= several
+}
+
+// mayBeRandom reports whether the run's updates differ between draws, or might.
+func mayBeRandom(run *sim.Run) bool {
+	if run.Setup == nil || !run.Setup.Portable() {
+		return true
+	}
+	if _, items := run.Data.X.Dims(); run.Options.Batch > 0 && run.Options.Batch < items {
+		return true
+	}
+	return !slices.EqualFunc(updates(run, run.Last(), 0), updates(run, run.Last(), 1), floats.Same)
 }
 
 // clearPeaks counts the peaks that exceed the valleys between them by four standard deviations of the noise at each.

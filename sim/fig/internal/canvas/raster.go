@@ -125,6 +125,6 @@ func (c *raster) DrawImage(to vg.Rectangle, img image.Image) {
 
 func (c *raster) Bytes() ([]byte, error) {
 	var file bytes.Buffer
-	err := png.Encode(&file, c.pixels)
+	err := png.Encode(&file, indexed(c.pixels))
 	return file.Bytes(), err
 }
