@@ -12,7 +12,6 @@ import (
 	"log"
 	"maps"
 	"os"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -30,17 +29,15 @@ import (
 // variables: those that reach the terminal, block, or would end the process.
 func (s *Session) natives() map[string]any {
 	all := map[string]any{
-		"time.Sleep":     sleep,
-		"runtime.Goexit": func() { panic(machine.Fatal{Err: machine.ErrGoexit}) },
+		"time.Sleep":         sleep,
+		"runtime.Goexit":     func() { panic(machine.Fatal{Err: machine.ErrGoexit}) },
+		"runtime.Breakpoint": func() { panic(machine.Fatal{Err: errors.New("runtime.Breakpoint")}) },
 
 		// The code of these methods does not depend on the type argument.
 		"(*sync/atomic.Pointer[T]).Load":           (*atomic.Pointer[byte]).Load,
 		"(*sync/atomic.Pointer[T]).Store":          (*atomic.Pointer[byte]).Store,
 		"(*sync/atomic.Pointer[T]).Swap":           (*atomic.Pointer[byte]).Swap,
 		"(*sync/atomic.Pointer[T]).CompareAndSwap": (*atomic.Pointer[byte]).CompareAndSwap,
-	}
-	for _, name := range []string{"Caller", "Callers", "CallersFrames", "FuncForPC"} {
-		all["runtime."+name] = "would see the interpreter's functions, not the cell's; pass the name that you need as a string"
 	}
 	for name, native := range s.preludeNatives() {
 		all[check.PreludeName(name)] = native
@@ -75,7 +72,6 @@ func (s *streams) natives() map[string]any {
 		"go/ast.Print": func(fset *token.FileSet, x any) error {
 			return ast.Fprint(s.stdout.current(), fset, x, ast.NotNilFilter)
 		},
-		"runtime/debug.PrintStack": func() { _, _ = s.stderr.Write(debug.Stack()) },
 		"gonum.org/v1/gonum/optimize.NewPrinter": func() *optimize.Printer {
 			p := optimize.NewPrinter()
 			p.Writer = s.stdout.current()

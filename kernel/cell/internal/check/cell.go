@@ -59,7 +59,7 @@ func (s *Scope) Check(number int, text string) (*Cell, *source.Error) {
 		err = c.hoist()
 	}
 	if err == nil {
-		err = cmp.Or(c.solve(), c.refuseLogFlags())
+		err = cmp.Or(c.solve(), c.refuseNames())
 	}
 	if err != nil {
 		c.Release()
@@ -96,6 +96,7 @@ func (s *Scope) newCell(syntax *source.Syntax) (c *Cell, err *source.Error) {
 		c.dropDeletedMethods(d)
 	}
 	c.findLeading()
+	c.keepNilChecks()
 	if main := c.decls["main"]; main != nil && main.function() != nil && (c.Program || len(c.body) == 0) {
 		if signature := main.function().Type; signature.Params.NumFields()+signature.Results.NumFields() == 0 {
 			c.starts = append(c.starts, callStmt("main", token.NoPos))
@@ -213,6 +214,19 @@ func (c *Cell) readsItself(spec ast.Spec) bool {
 		_, reads := read[name.Name]
 		return reads && c.scope.vars[name.Name] != nil
 	})
+}
+
+// keepNilChecks rewrites &*p, which go/ssa would reduce to p although it panics if p is nil.
+func (c *Cell) keepNilChecks() {
+	for _, root := range c.nodes() {
+		for n := range ast.Preorder(root) {
+			if address, ok := n.(*ast.UnaryExpr); ok && address.Op == token.AND {
+				if star, ok := ast.Unparen(address.X).(*ast.StarExpr); ok {
+					star.X = call(nonNil, star.X.Pos(), star.X)
+				}
+			}
+		}
+	}
 }
 
 // decl returns the function, type or constant that a name has once the cell has run.

@@ -29,7 +29,8 @@ const (
 	// Zero clears the variable to which it is given a pointer.
 	Zero = mark + "zero"
 
-	must = mark + "must" // followed by the number of values
+	nonNil = mark + "nonNil"
+	must   = mark + "must" // followed by the number of values
 	// maxValues is the most values that may come with an error that is left off.
 	maxValues = 6
 )
@@ -40,6 +41,7 @@ func PreludeName(name string) string { return preludePath + "." + name }
 func preludeSource() []byte {
 	text := fmt.Appendf(nil, "package prelude; func %s(...any); func %s(...any); func %s(error); func %s(any, error) bool; func %s(int); func %s(any)\n",
 		Show, Ignore, Fail, Usable, Define, Zero)
+	text = fmt.Appendf(text, "func %s[T any](p *T) *T { _ = *p; return p }\n", nonNil)
 	var typeNames, params, values []string
 	for n := 1; n <= maxValues; n++ {
 		typeNames, params, values = append(typeNames, fmt.Sprint("T", n)), append(params, fmt.Sprintf("v%d T%[1]d", n)), append(values, fmt.Sprint("v", n))

@@ -71,7 +71,7 @@ func (c *Cell) Build() *Program {
 func (p *Program) addPackages(info *types.Info) {
 	for _, obj := range info.Uses {
 		pkg := obj.Pkg()
-		if pkg == nil || obj.Parent() != pkg.Scope() || p.SSA.Package(pkg) != nil {
+		if !isMember(obj) || p.SSA.Package(pkg) != nil {
 			continue
 		}
 		if lib := p.cell.scope.libraryOf(pkg); lib != nil {

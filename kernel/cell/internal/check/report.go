@@ -138,16 +138,6 @@ func nearest(name string, candidates []string) (best string) {
 	return best
 }
 
-// refuseLogFlags refuses the flags by which package log would name a file of the interpreter.
-func (c *Cell) refuseLogFlags() *source.Error {
-	for id, obj := range c.last.info.Uses {
-		if obj.Pkg() != nil && obj.Pkg().Path() == "log" && (obj.Name() == "Lshortfile" || obj.Name() == "Llongfile") {
-			return &source.Error{Name: source.Unsupported, At: c.position(id.Pos()), Message: "a cell has no file for log to name; leave out log." + obj.Name()}
-		}
-	}
-	return nil
-}
-
 func (c *Cell) missingPackage(importPath string, pos token.Pos) *source.Error {
 	message := fmt.Sprintf("package %q is not built in", importPath)
 	if near := cmp.Or(stdlib.Imported()[path.Base(importPath)], nearest(importPath, stdlib.Paths())); near != "" {

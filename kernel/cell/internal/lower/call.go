@@ -97,10 +97,10 @@ func (f *function) builtin(name string, values []ssa.Value, results []machine.Re
 	case "copy":
 		return c.Copy(results[0], args[0], args[1])
 	case "delete":
-		return c.Update(args[0], args[1], machine.None)
+		return c.Delete(args[0], args[1])
 	case "len":
 		return c.Length(results[0], args[0])
-	case "real", "SliceData", "StringData":
+	case "real":
 		return c.Field(results[0], args[0], 0)
 	case "imag":
 		return c.Field(results[0], args[0], c.Type(results[0]).Size())
@@ -117,10 +117,6 @@ func (f *function) builtin(name string, values []ssa.Value, results []machine.Re
 		return c.Print(args, name == "println")
 	case "recover":
 		return machine.Recover(results[0])
-	case "Add":
-		return machine.UnsafeAdd(results[0], args[0], f.integer(values[1]))
-	case "Slice", "String":
-		return c.UnsafeSlice(results[0], args[0], f.integer(values[1]))
 	case "Sizeof":
 		return c.Move(results[0], f.size(c.Type(args[0]).Size()))
 	case "Alignof":

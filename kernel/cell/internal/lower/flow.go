@@ -2,7 +2,6 @@ package lower
 
 import (
 	"go/ast"
-	"go/token"
 	"slices"
 	"strings"
 
@@ -11,31 +10,56 @@ import (
 	"rulelab/kernel/cell/internal/machine"
 )
 
-func (f *function) block(b *ssa.BasicBlock) {
-	if len(b.Preds) > 0 || b == f.fn.Recover {
-		if f.flush(); strings.HasSuffix(f.body.String(), ":\n") {
-			f.statement("{}") // yaegi does not find a label that has a label
-		}
-		f.statement("%s:", label(b))
+// blocks lowers the function's body. A block that one edge leads to is written where that edge is, and needs no label.
+func (f *function) blocks() {
+	if f.fn.Recover != nil {
+		f.statement("if %s { goto %s }", f.code.Var(machine.Recovered), label(f.fn.Recover))
 	}
-	f.order = f.schedule(b)
-	for _, instruction := range f.order {
-		f.moveTo(instruction.Pos())
-		f.instruction(instruction)
+	f.block(f.fn.Blocks[0])
+	f.labelled = append(f.labelled, slices.DeleteFunc(slices.Clone(f.fn.Blocks[1:]), func(b *ssa.BasicBlock) bool { return len(b.Preds) == 1 })...)
+	for i := 0; i < len(f.labelled); i++ { // which may add more
+		f.statement("%s:", label(f.labelled[i]))
+		f.block(f.labelled[i])
 	}
 }
 
+func (f *function) block(b *ssa.BasicBlock) {
+	order := f.orders[b.Index]
+	for i, instruction := range order {
+		f.moveTo(instruction.Pos())
+		if v, ok := instruction.(*ssa.BinOp); ok {
+			f.binary(v, order[i+1])
+		} else {
+			f.instruction(instruction)
+		}
+	}
+}
+
+// closesLoop reports whether an edge goes back to an earlier block with a label. Every loop has such an edge.
+func closesLoop(from, to *ssa.BasicBlock) bool {
+	for len(from.Preds) == 1 {
+		from = from.Preds[0]
+	}
+	return len(to.Preds) != 1 && to.Index <= from.Index
+}
+
 // jump ends a block with its nth edge.
-func (f *function) jump(from *ssa.BasicBlock, n int, mayFallThrough bool) {
+func (f *function) jump(from *ssa.BasicBlock, n int) {
 	to := from.Succs[n]
 	f.parallelMove(f.edgeMoves(from, n))
-	if to.Index <= from.Index { // every loop has such an edge
+	const maxNesting = 50 // the parser has a limit
+	switch {
+	case len(to.Preds) == 1 && f.nesting < maxNesting:
+		f.block(to)
+		return
+	case len(to.Preds) == 1:
+		f.labelled = append(f.labelled, to)
+	case closesLoop(from, to):
+		f.statement("if %s { goto %s }", f.code.Var(machine.Running), label(to))
 		f.findEmptyLoop(from, to)
 		f.op(machine.Poll)
 	}
-	if !mayFallThrough || to.Index != from.Index+1 {
-		f.statement("goto %s", label(to))
-	}
+	f.statement("goto %s", label(to))
 }
 
 // findEmptyLoop moves to a "for {}", if that is what the edge closes. It has no instruction to mark its place.
@@ -52,29 +76,15 @@ func (f *function) findEmptyLoop(from, to *ssa.BasicBlock) {
 }
 
 func (f *function) branch(b *ssa.BasicBlock, condition ssa.Value) {
-	test := ""
-	if comparison, ok := condition.(*ssa.BinOp); ok && f.inlined(comparison) {
-		test = f.expression(comparison)
-	} else {
-		test = f.code.Var(f.reg(condition))
-	}
-	f.statement("if %s {", test)
-	f.jump(b, 0, false)
+	f.statement("if %s {", f.operand(condition, false))
+	site := f.site
+	f.nesting++
+	f.jump(b, 0)
+	f.nesting--
 	f.statement("}")
-	f.jump(b, 1, true)
+	f.site = site
+	f.jump(b, 1)
 }
-
-// inlined reports whether a comparison is written in the branch that follows it, which is its only use.
-func (f *function) inlined(v *ssa.BinOp) bool {
-	uses, block := *v.Referrers(), f.order
-	if v.Block() != block[0].Block() || len(uses) != 1 || !isComparison(v.Op) || !isBasic(v.X.Type()) {
-		return false
-	}
-	_, branches := uses[0].(*ssa.If)
-	return branches && uses[0] == block[len(block)-1] && block[len(block)-2] == v
-}
-
-func isComparison(op token.Token) bool { return op.Precedence() == token.EQL.Precedence() }
 
 // A move is a copy between registers.
 type move struct{ dst, src machine.Reg }
@@ -116,34 +126,15 @@ func (f *function) parallelMove(moves []move) {
 	}
 }
 
-// shareRegisters lets a loop variable's next value take the variable's own
-// register where the present one is no longer needed, as in i++ and sum += x.
-func (f *function) shareRegisters() {
-	for _, b := range f.fn.Blocks {
-		for _, phi := range phis(b) {
-			for edge, v := range phi.Edges {
-				if next, ok := v.(*ssa.BinOp); ok && next.Block() == b.Preds[edge] && f.mayOverwrite(phi, next, edge) {
-					f.regs[next] = f.reg(phi)
-				}
-			}
-		}
+func (f *function) leave(ret *ssa.Return) {
+	// go/ssa omits the running of deferred calls if they are all in loops over functions.
+	runsDefers := func(in ssa.Instruction) bool { _, ok := in.(*ssa.RunDefers); return ok }
+	if resume := f.fn.Recover; resume != nil && ret.Block() != resume && !slices.ContainsFunc(ret.Block().Instrs, runsDefers) {
+		f.instruction(new(ssa.RunDefers))
+		f.statement("goto %s", label(resume))
+		return
 	}
-}
-
-// mayOverwrite reports whether nothing reads phi between next, its value on an edge, and that edge.
-func (f *function) mayOverwrite(phi *ssa.Phi, next *ssa.BinOp, edge int) bool {
-	block := next.Block()
-	order := f.schedule(block)
-	after := order[slices.Index(order, ssa.Instruction(next))+1:]
-	readsPhi := func(user ssa.Instruction) bool {
-		other, ok := user.(*ssa.Phi)
-		return slices.Contains(after, user) || ok && other.Block() == phi.Block() && other.Edges[edge] == phi
-	}
-	return len(block.Succs) == 1 && len(*next.Referrers()) == 1 && !slices.ContainsFunc(*phi.Referrers(), readsPhi)
-}
-
-func (f *function) leave(results []ssa.Value) {
-	for i, v := range results {
+	for i, v := range ret.Results {
 		f.op(f.code.Move(f.code.Results[i], f.reg(v)))
 	}
 	f.exit()
@@ -152,5 +143,8 @@ func (f *function) leave(results []ssa.Value) {
 // exit returns from the function, whether or not its last step left it panicking.
 func (f *function) exit() {
 	f.mayFail = false
-	f.statement("{}; return") // yaegi loops for ever at a return that two paths lead to
+	if f.flush(); strings.HasSuffix(f.body.String(), ":\n") || strings.HasSuffix(f.body.String(), "}\n") {
+		f.statement("{}") // yaegi loops for ever at a return that two paths lead to
+	}
+	f.statement("return")
 }

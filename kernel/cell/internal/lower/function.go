@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"go/ast"
 	"go/constant"
 	"go/token"
 	"go/types"
@@ -28,11 +29,16 @@ type function struct {
 	// tuples has the registers of the values that have several parts.
 	tuples    map[ssa.Value][]machine.Reg
 	constants map[constantKey]machine.Reg
-	bounds    []token.Pos       // of the statements
-	order     []ssa.Instruction // of the block being lowered
+	bounds    []token.Pos // of the statements
+	ranged    []ast.Expr
+	orders    [][]ssa.Instruction // of each block
 	body      strings.Builder
 	site      source.Position
-	mayFail   bool // the step being built may leave the function panicking
+	loops     bool
+	nesting   int // of the braces being written
+	labelled  []*ssa.BasicBlock
+	nested    map[ssa.Value]bool // the operations that are written inside their use
+	mayFail   bool               // the step being built may leave the function panicking
 }
 
 type constantKey struct {
@@ -42,8 +48,11 @@ type constantKey struct {
 
 func (u *Unit) lower(fn *ssa.Function) *machine.Code {
 	f := &function{
-		Unit: u, fn: fn, bounds: statementBounds(fn.Syntax()), code: machine.NewCode(u.displayName(fn)),
-		regs: map[ssa.Value]machine.Reg{}, tuples: map[ssa.Value][]machine.Reg{}, constants: map[constantKey]machine.Reg{},
+		Unit: u, fn: fn, code: machine.NewCode(u.displayName(fn)),
+		nested: map[ssa.Value]bool{}, regs: map[ssa.Value]machine.Reg{}, tuples: map[ssa.Value][]machine.Reg{}, constants: map[constantKey]machine.Reg{},
+	}
+	if syntax := fn.Syntax(); syntax != nil {
+		f.bounds, f.ranged = statementBounds(syntax), rangedOperands(syntax)
 	}
 	f.enter()
 	f.code.Wrapper = fn.Syntax() == nil
@@ -56,13 +65,12 @@ func (u *Unit) lower(fn *ssa.Function) *machine.Code {
 	for v := range fn.Signature.Results().Variables() {
 		f.code.Results = append(f.code.Results, f.temporary(v.Type()))
 	}
+	for _, b := range fn.Blocks {
+		f.orders = append(f.orders, f.schedule(b))
+		f.loops = f.loops || slices.ContainsFunc(b.Succs, func(to *ssa.BasicBlock) bool { return closesLoop(b, to) })
+	}
 	f.shareRegisters()
-	if fn.Recover != nil {
-		f.statement("if %s { goto %s }", f.code.Var(machine.Recovered), label(fn.Recover))
-	}
-	for _, block := range fn.Blocks {
-		f.block(block)
-	}
+	f.blocks()
 	f.code.Body = f.body.String()
 	return f.code
 }
@@ -93,8 +101,8 @@ func (f *function) op(op machine.Op) { f.code.Add(op, f.site) }
 
 // flush ends the step that is being built.
 func (f *function) flush() {
-	if step := f.code.Step(); step != "" {
-		fmt.Fprintln(&f.body, step)
+	if f.code.Building() {
+		fmt.Fprintln(&f.body, f.code.Step())
 	}
 	if f.mayFail {
 		fmt.Fprintf(&f.body, "if %s { return }\n", f.code.Var(machine.Failed))
@@ -151,7 +159,7 @@ func (f *function) pointer(t reflect.Type, p unsafe.Pointer) machine.Reg {
 	return f.code.Constant(reflect.NewAt(t, unsafe.Pointer(&p)).Elem())
 }
 
-// constant returns a register for a constant. yaegi is never shown a literal, so it has none to fold.
+// constant returns a register for a constant.
 func (f *function) constant(c *ssa.Const) machine.Reg {
 	key := constantKey{t: f.types.Of(c.Type())}
 	if c.Value != nil {
@@ -237,10 +245,10 @@ func (f *function) regsOf(values []ssa.Value) []machine.Reg {
 	return regs
 }
 
-// integer returns a register that holds an index or a size as an int.
+// integer returns a register that holds an index or a size in a whole word.
 func (f *function) integer(v ssa.Value) machine.Reg {
 	r := f.reg(v)
-	if r == machine.None || f.code.Type(r).Kind() == reflect.Int {
+	if r == machine.None || f.code.Type(r).Size() == unsafe.Sizeof(0) {
 		return r
 	}
 	converted := scratch[int](f)

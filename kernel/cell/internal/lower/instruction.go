@@ -10,22 +10,21 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"rulelab/kernel/cell/internal/machine"
+	"rulelab/kernel/cell/internal/reify"
 )
 
 func (f *function) instruction(instruction ssa.Instruction) {
 	switch in := instruction.(type) {
 	case *ssa.Phi, *ssa.Extract, *ssa.DebugRef:
 	case *ssa.Jump:
-		f.jump(in.Block(), 0, true)
+		f.jump(in.Block(), 0)
 	case *ssa.If:
 		f.branch(in.Block(), in.Cond)
 	case *ssa.Return:
-		f.leave(in.Results)
+		f.leave(in)
 	case *ssa.Panic:
 		f.op(f.panicOp(in))
 		f.exit()
-	case *ssa.BinOp:
-		f.binary(in)
 	case *ssa.UnOp:
 		f.unary(in)
 	case *ssa.Store:
@@ -130,15 +129,12 @@ func (f *function) intConstant(n int64) machine.Reg {
 	return f.reg(ssa.NewConst(constant.MakeInt64(n), types.Typ[types.Int]))
 }
 
-// offset returns the place of a struct's nth field. A library's struct may have other fields on this platform.
+// offset returns the place of a struct's nth field.
 func (f *function) offset(t types.Type, n int) uintptr {
-	name, actual := t.Underlying().(*types.Struct).Field(n).Name(), f.types.Of(t)
-	if n < actual.NumField() && actual.Field(n).Name == name {
-		return actual.Field(n).Offset
-	}
-	field, ok := actual.FieldByName(name)
-	if !ok || len(field.Index) > 1 {
-		refuse("%v has no field %s on this platform; use its methods", actual, name)
+	fields := t.Underlying().(*types.Struct)
+	field, ok := reify.Field(fields, n, f.types.Of(t))
+	if !ok {
+		refuse("%v has no field %s on this platform; use its methods", t, fields.Field(n).Name())
 	}
 	return field.Offset
 }
@@ -209,14 +205,6 @@ func (f *function) panicOp(in *ssa.Panic) machine.Op {
 	return machine.Raise(f.reg(in.X))
 }
 
-// isBasic reports whether t is a boolean, a number or a string, which are the types that yaegi sees.
-func isBasic(t types.Type) bool { return is(t, types.IsBoolean|types.IsNumeric|types.IsString) }
-
-func is(t types.Type, info types.BasicInfo) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&info != 0
-}
-
 func (f *function) unary(v *ssa.UnOp) {
 	switch v.Op {
 	case token.MUL:
@@ -229,49 +217,5 @@ func (f *function) unary(v *ssa.UnOp) {
 		f.op(f.code.Select(scratch[int](f), ok, []machine.Case{{Chan: f.reg(v.X), Value: dst}}, true))
 	default:
 		f.statement("%s = %v%s", f.code.Var(f.reg(v)), v.Op, f.code.Var(f.reg(v.X)))
-	}
-}
-
-func (f *function) expression(v *ssa.BinOp) string {
-	return fmt.Sprint(f.code.Var(f.reg(v.X)), " ", v.Op, " ", f.code.Var(f.reg(v.Y)))
-}
-
-func (f *function) binary(v *ssa.BinOp) {
-	if !isBasic(v.X.Type()) {
-		f.equality(v)
-		return
-	}
-	if f.inlined(v) {
-		return
-	}
-	fixed, _ := v.Y.(*ssa.Const)
-	known := fixed != nil && is(v.Y.Type(), types.IsInteger) && constant.Sign(fixed.Value) > 0
-	switch {
-	case known:
-	case (v.Op == token.QUO || v.Op == token.REM) && is(v.Y.Type(), types.IsInteger):
-		f.op(machine.Mark)
-	case (v.Op == token.SHL || v.Op == token.SHR) && !is(v.Y.Type(), types.IsUnsigned):
-		f.op(machine.CheckShift(f.integer(v.Y)))
-	}
-	if dst := f.reg(v); dst == f.reg(v.X) && !isComparison(v.Op) {
-		f.statement("%s %v= %s", f.code.Var(dst), v.Op, f.code.Var(f.reg(v.Y)))
-	} else {
-		f.statement("%s = %s", f.code.Var(dst), f.expression(v))
-	}
-}
-
-func (f *function) equality(v *ssa.BinOp) {
-	isNil := func(v ssa.Value) bool { c, ok := v.(*ssa.Const); return ok && c.IsNil() }
-	dst := f.reg(v)
-	switch {
-	case isNil(v.Y):
-		f.op(machine.IsNil(dst, f.reg(v.X)))
-	case isNil(v.X):
-		f.op(machine.IsNil(dst, f.reg(v.Y)))
-	default:
-		f.op(f.code.Equal(dst, f.reg(v.X), f.reg(v.Y)))
-	}
-	if v.Op == token.NEQ {
-		f.statement("%s = !%[1]s", f.code.Var(dst))
 	}
 }

@@ -38,7 +38,7 @@ type Linker struct {
 }
 
 // NewLinker returns a linker. Each of natives replaces the function or variable of that full
-// name. It is a function, a function that returns a variable's address, or the reason for a refusal.
+// name. For a variable, it is a function that returns the address.
 func NewLinker(m *machine.Machine, importer *stdlib.Importer, natives map[string]any) *Linker {
 	return &Linker{m, natives, reify.NewRegistry(importer), map[string]*machine.Func{}, map[*machine.Func]rtype.Entry{}}
 }
@@ -269,9 +269,6 @@ func (u *Unit) compiled(fn *ssa.Function) reflect.Value {
 	}
 	name := obj.Origin().FullName()
 	if native, ok := u.natives[name]; ok {
-		if advice, refused := native.(string); refused {
-			refuse("%s %s", name, advice)
-		}
 		return reflect.ValueOf(native)
 	}
 	if fn.TypeArgs() != nil {

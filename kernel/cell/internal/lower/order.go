@@ -23,9 +23,6 @@ import (
 
 // statementBounds returns the sorted positions at which a function's statements and conditions start or end.
 func statementBounds(syntax ast.Node) (bounds []token.Pos) {
-	if syntax == nil {
-		return nil
-	}
 	ast.Inspect(syntax, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case ast.Stmt, *ast.ValueSpec:
@@ -54,6 +51,9 @@ func (f *function) schedule(b *ssa.BasicBlock) []ssa.Instruction {
 	var s scheduler
 	current := -1
 	for _, in := range b.Instrs {
+		if f.unevaluated(in) {
+			continue
+		}
 		if in.Pos().IsValid() {
 			if statement, _ := slices.BinarySearch(f.bounds, in.Pos()+1); statement != current {
 				s.flush()
@@ -92,30 +92,52 @@ func (s *scheduler) emit(in ssa.Instruction) {
 }
 
 func needs(in, earlier ssa.Instruction) bool {
+	needed, _ := earlier.(ssa.Value)
 	if store, ok := earlier.(*ssa.Store); ok {
-		literal, whole := in.(*ssa.Slice)
-		return whole && literal.X == sliceLiteral(store)
+		if locatesElement(in) {
+			return false
+		}
+		needed = literalOf(store)
 	}
-	return slices.ContainsFunc(in.Operands(nil), func(operand *ssa.Value) bool { return *operand == earlier.(ssa.Value) })
+	return slices.ContainsFunc(in.Operands(nil), func(operand *ssa.Value) bool { return *operand == needed })
 }
 
-// sliceLiteral returns the array of the slice literal whose element a store sets, or nil.
-func sliceLiteral(store *ssa.Store) ssa.Value {
-	if element, ok := store.Addr.(*ssa.IndexAddr); ok {
-		if array, ok := element.X.(*ssa.Alloc); ok && array.Comment == "slicelit" {
-			return array
+// locatesElement reports whether an instruction only finds where a store puts an element or a field.
+func locatesElement(in ssa.Instruction) bool {
+	switch in.(type) {
+	case *ssa.IndexAddr, *ssa.FieldAddr:
+		uses := *in.(ssa.Value).Referrers()
+		if len(uses) == 1 {
+			store, ok := uses[0].(*ssa.Store)
+			return ok && store.Addr == in.(ssa.Value)
 		}
+	}
+	return false
+}
+
+// literalOf returns the composite literal of which a store sets a part, or nil.
+func literalOf(store *ssa.Store) *ssa.Alloc {
+	if part, ok := store.Addr.(ssa.Instruction); ok && locatesElement(part) {
+		return literal(*part.Operands(nil)[0])
+	}
+	return nil
+}
+
+func literal(v ssa.Value) *ssa.Alloc {
+	const long = 64 // past which scheduling would take quadratic time
+	if a, ok := v.(*ssa.Alloc); ok && (a.Comment == "slicelit" || a.Comment == "complit") && len(*a.Referrers()) <= long {
+		return a
 	}
 	return nil
 }
 
 // mayWait reports whether the compiler leaves an instruction until the statement's calls have been made.
 func (f *function) mayWait(in ssa.Instruction) bool {
-	const longLiteral = 64 // past which scheduling would take quadratic time
 	switch in := in.(type) {
 	case *ssa.Store:
-		array := sliceLiteral(in)
-		return array != nil && len(*array.Referrers()) <= longLiteral
+		return literalOf(in) != nil
+	case *ssa.Slice:
+		return literal(in.X) != nil
 	case *ssa.UnOp:
 		return in.Op != token.ARROW && !f.boxedEarly(in)
 	case *ssa.BinOp:
@@ -155,4 +177,35 @@ func (f *function) boxedEarly(v ssa.Value) bool {
 		t = t.Field(0).Type
 	}
 	return t.Kind() != reflect.String && t.Kind() != reflect.Slice
+}
+
+// unevaluated reports whether an instruction only serves to find the array over whose indices
+// a loop runs. Go leaves that out unless there is a call in it, so a nil pointer does no harm.
+func (f *function) unevaluated(in ssa.Instruction) bool {
+	switch in := in.(type) {
+	case *ssa.UnOp, *ssa.IndexAddr, *ssa.FieldAddr:
+		v := in.(ssa.Value)
+		_, isArray := v.Type().Underlying().(*types.Array)
+		if !slices.ContainsFunc(f.ranged, func(e ast.Expr) bool { return e.Pos() <= in.Pos() && in.Pos() < e.End() }) {
+			return false
+		}
+		uses := *v.Referrers()
+		return len(uses) == 0 && isArray || len(uses) == 1 && f.unevaluated(uses[0])
+	}
+	return false
+}
+
+// rangedOperands returns the operands of a function's range loops that have no call or receive in them.
+func rangedOperands(syntax ast.Node) (operands []ast.Expr) {
+	acts := func(n ast.Node) bool {
+		receive, _ := n.(*ast.UnaryExpr)
+		_, call := n.(*ast.CallExpr)
+		return call || receive != nil && receive.Op == token.ARROW
+	}
+	for n := range ast.Preorder(syntax) {
+		if loop, ok := n.(*ast.RangeStmt); ok && loop.Value == nil && !slices.ContainsFunc(slices.Collect(ast.Preorder(loop.X)), acts) {
+			operands = append(operands, loop.X)
+		}
+	}
+	return operands
 }

@@ -73,7 +73,9 @@ func (c *Closure) callBack(args []reflect.Value) []reflect.Value {
 		regs[i] = Reg(i)
 	}
 	t.depth += callbackDepth
-	p := t.call(c, operands, regs[:len(args)], regs[len(args):], nil)
+	deferrer := t.deferrer
+	t.deferrer = nil
+	p := t.call(c, operands, regs[:len(args)], regs[len(args):], deferrer)
 	t.depth -= callbackDepth
 	if p != nil {
 		t.throw(p, foreign)
@@ -196,10 +198,20 @@ func (c *Code) CallValue(fn Reg, args, results []Reg) Op {
 	return func(f *Frame) {
 		if closure := ClosureOf(pointer(f, fn)); closure != nil {
 			f.call(closure, args, results)
-		} else {
-			call.run(f, memory.At(f.regs[fn]))
+			return
 		}
+		if f.postponed && passesOn(pointer(f, fn)) {
+			f.thread.deferrer = f.deferrer
+			defer func() { f.thread.deferrer = nil }()
+		}
+		call.run(f, memory.At(f.regs[fn]))
 	}
+}
+
+// passesOn reports whether a function value was made by package reflect, and only leads to another function.
+func passesOn(fn unsafe.Pointer) bool {
+	name := runtime.FuncForPC(*(*uintptr)(fn)).Name()
+	return strings.HasPrefix(name, "reflect.") || strings.HasSuffix(name, "rtype.stubs")
 }
 
 // CallMethod calls the nth method of the interface in a register. The first of args is a scratch register for the receiver.

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,9 @@ const (
 	Failed
 	// Recovered is a boolean that is set when the body is entered again after a recovered panic.
 	Recovered
+	// Running is a boolean that is cleared, from another goroutine, when the run may have been stopped.
+	// Every loop must test it, and then run [Poll]. That costs a fraction of what a step does.
+	Running
 )
 
 // An Op is one operation on the registers of a frame. It may panic.
@@ -50,6 +54,7 @@ type Code struct {
 	ops       []Op
 	sites     []source.Position // of each op
 	steps     []span
+	stepped   int // how many ops are in steps, or come before the first
 	stale     error
 
 	compile     sync.Once
@@ -58,13 +63,17 @@ type Code struct {
 }
 
 // A span is a run of ops.
-type span struct{ from, to int }
+type span struct {
+	from int
+	ops  []Op
+}
 
-// NewCode returns code that has only the registers [Failed] and [Recovered].
+// NewCode returns code that has only the registers [Failed], [Recovered] and [Running].
 func NewCode(name string) *Code {
-	c := &Code{Name: name, ops: []Op{Mark}, sites: []source.Position{{}}}
-	c.Register(reflect.TypeFor[bool]())
-	c.Register(reflect.TypeFor[bool]())
+	c := &Code{Name: name, stepped: 1, ops: []Op{Mark}, sites: []source.Position{{}}}
+	for range Running + 1 {
+		c.Register(reflect.TypeFor[bool]())
+	}
 	return c
 }
 
@@ -97,16 +106,12 @@ func (c *Code) Add(op Op, at source.Position) {
 	c.ops, c.sites = append(c.ops, op), append(c.sites, at)
 }
 
-// Step returns a statement that runs the ops added since the last step, or nothing if there are none.
+// Building reports whether ops have been added since the last step.
+func (c *Code) Building() bool { return c.stepped < len(c.ops) }
+
+// Step returns a statement that runs the ops added since the last step.
 func (c *Code) Step() string {
-	from := 1
-	if n := len(c.steps); n > 0 {
-		from = c.steps[n-1].to
-	}
-	if from == len(c.ops) {
-		return ""
-	}
-	c.steps = append(c.steps, span{from, len(c.ops)})
+	c.steps, c.stepped = append(c.steps, span{c.stepped, slices.Clone(c.ops[c.stepped:])}), len(c.ops)
 	return "Do(s" + strconv.Itoa(len(c.steps)-1) + ")"
 }
 

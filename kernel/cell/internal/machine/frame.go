@@ -41,14 +41,11 @@ type step struct {
 
 func (s *step) run() {
 	f := s.frame
-	ops := f.code.ops[:s.to]
-	for f.pc = s.from; ; f.pc++ {
-		ops[f.pc](f)
+	for i, op := range s.ops {
+		f.pc = s.from + i
+		op(f)
 		if f.panic != nil {
 			*at[bool](f, Failed) = true
-			return
-		}
-		if f.pc+1 == len(ops) {
 			return
 		}
 	}

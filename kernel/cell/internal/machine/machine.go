@@ -97,6 +97,7 @@ func (r *Run) Stop(cause *Panic) bool {
 	first := r.stop.CompareAndSwap(nil, &stop{cause, time.Now()})
 	if first {
 		close(r.stopped)
+		go r.alert()
 	}
 	return first
 }

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"reflect"
 	"sync"
 	"unsafe"
@@ -34,35 +35,33 @@ func (c *Code) mapMemory(m Reg) (whole, key, element *rtype.Memory) {
 
 // Lookup is dst, ok = m[key].
 func (c *Code) Lookup(dst, ok, m, key Reg) Op {
-	whole, keys, elements := c.mapMemory(m)
+	whole, _, elements := c.mapMemory(m)
+	zero := elements.New()
 	return func(f *Frame) {
 		defer lockMap(f, m).Unlock()
-		found := whole.At(f.regs[m]).MapIndex(keys.At(f.regs[key]))
-		setOrZero(elements.At(f.regs[dst]), found)
+		found := whole.Lookup(*at[unsafe.Pointer](f, m), f.regs[key])
+		elements.Move(f.regs[dst], cmp.Or(found, zero))
 		if ok != None {
-			*at[bool](f, ok) = found.IsValid()
+			*at[bool](f, ok) = found != nil
 		}
 	}
 }
 
-func setOrZero(dst, src reflect.Value) {
-	if src.IsValid() {
-		dst.Set(src)
-	} else {
-		dst.SetZero()
-	}
-}
-
-// Update is m[key] = src, or delete(m, key) if src is [None].
+// Update is m[key] = src.
 func (c *Code) Update(m, key, src Reg) Op {
-	whole, keys, elements := c.mapMemory(m)
+	whole := c.memory(m)
 	return func(f *Frame) {
-		var value reflect.Value
-		if src != None {
-			value = elements.At(f.regs[src])
-		}
 		defer lockMap(f, m).Unlock()
-		whole.At(f.regs[m]).SetMapIndex(keys.At(f.regs[key]), value)
+		whole.Assign(*at[unsafe.Pointer](f, m), f.regs[key], f.regs[src])
+	}
+}
+
+// Delete is delete(m, key).
+func (c *Code) Delete(m, key Reg) Op {
+	whole, keys, _ := c.mapMemory(m)
+	return func(f *Frame) {
+		defer lockMap(f, m).Unlock()
+		whole.At(f.regs[m]).SetMapIndex(keys.At(f.regs[key]), reflect.Value{})
 	}
 }
 

@@ -45,23 +45,35 @@ func pointer(f *Frame, r Reg) unsafe.Pointer {
 	return p
 }
 
+// isWord reports whether a register holds a number of 64 bits, which most of those in a loop do.
+func (c *Code) isWord(r Reg) bool {
+	kind := c.Type(r).Kind()
+	return kind == reflect.Int || kind == reflect.Float64 || kind == reflect.Int64 || kind == reflect.Uint64
+}
+
 // Move copies a register to one with the same layout.
 func (c *Code) Move(dst, src Reg) Op {
+	if c.isWord(dst) {
+		return func(f *Frame) { *at[uint64](f, dst) = *at[uint64](f, src) }
+	}
 	move := c.memory(dst).Move
 	return func(f *Frame) { move(f.regs[dst], f.regs[src]) }
 }
 
 // Load is dst = *ptr.
 func (c *Code) Load(dst, ptr Reg) Op {
-	move := c.memory(dst).Move
-	if c.Type(dst).Size() == 0 {
-		return func(f *Frame) { pointer(f, ptr) }
+	if c.isWord(dst) {
+		return func(f *Frame) { *at[uint64](f, dst) = **at[*uint64](f, ptr) }
 	}
+	move := c.memory(dst).Move
 	return func(f *Frame) { move(f.regs[dst], pointer(f, ptr)) }
 }
 
 // Store is *ptr = src.
 func (c *Code) Store(ptr, src Reg) Op {
+	if c.isWord(src) {
+		return func(f *Frame) { **at[*uint64](f, ptr) = *at[uint64](f, src) }
+	}
 	move := c.memory(src).Move
 	return func(f *Frame) { move(pointer(f, ptr), f.regs[src]) }
 }

@@ -1,7 +1,9 @@
 package machine
 
 import (
+	"fmt"
 	"reflect"
+	"strings"
 	"unicode/utf8"
 	"unsafe"
 
@@ -38,24 +40,45 @@ func (c *Code) elements(r Reg) (view func(*Frame) slice, size int) {
 	}
 }
 
-func (s slice) element(i, size int) unsafe.Pointer {
-	if uint(i) >= uint(s.len) {
-		_ = s.bounds()[i]
+// index returns a function that gives the address of an element.
+func (c *Code) index(src, index Reg) func(*Frame) unsafe.Pointer {
+	view, size := c.elements(src)
+	unsigned := c.isUnsigned(index)
+	return func(f *Frame) unsafe.Pointer {
+		s, i := view(f), *at[int](f, index)
+		if uint(i) >= uint(s.len) {
+			if unsigned {
+				_ = s.bounds()[uint(i)]
+			}
+			_ = s.bounds()[i]
+		}
+		return unsafe.Add(s.data, i*size)
 	}
-	return unsafe.Add(s.data, i*size)
 }
+
+// isUnsigned tells which of the two an index is, since a failed check prints it.
+func (c *Code) isUnsigned(r Reg) bool { return r != None && c.Type(r).Kind() >= reflect.Uint }
 
 // IndexAddress is dst = &src[index].
 func (c *Code) IndexAddress(dst, src, index Reg) Op {
-	view, size := c.elements(src)
-	return func(f *Frame) { *at[unsafe.Pointer](f, dst) = view(f).element(*at[int](f, index), size) }
+	address := c.index(src, index)
+	if t := c.Type(src); t.Kind() == reflect.Slice {
+		size := int(t.Elem().Size())
+		return func(f *Frame) {
+			s, i := at[slice](f, src), *at[int](f, index)
+			if uint(i) >= uint(s.len) {
+				address(f) // which panics
+			}
+			*at[unsafe.Pointer](f, dst) = unsafe.Add(s.data, i*size)
+		}
+	}
+	return func(f *Frame) { *at[unsafe.Pointer](f, dst) = address(f) }
 }
 
 // Index is dst = src[index].
 func (c *Code) Index(dst, src, index Reg) Op {
-	view, size := c.elements(src)
-	move := c.memory(dst).Move
-	return func(f *Frame) { move(f.regs[dst], view(f).element(*at[int](f, index), size)) }
+	address, move := c.index(src, index), c.memory(dst).Move
+	return func(f *Frame) { move(f.regs[dst], address(f)) }
 }
 
 func intOr(f *Frame, r Reg, absent int) int {
@@ -68,28 +91,40 @@ func intOr(f *Frame, r Reg, absent int) int {
 // Slice is dst = src[low:high:limit].
 func (c *Code) Slice(dst, src, low, high, limit Reg) Op {
 	view, size := c.elements(src)
-	kind := c.Type(src).Kind()
+	fail, text := failSlice[int], c.Type(dst).Kind() == reflect.String
+	if c.isUnsigned(low) || c.isUnsigned(high) || c.isUnsigned(limit) {
+		fail = failSlice[uint]
+	}
 	return func(f *Frame) {
 		s := view(f)
-		i, j := intOr(f, low, 0), intOr(f, high, s.len)
-		if kind == reflect.String {
-			*at[string](f, dst) = (*at[string](f, src))[i:j]
-			return
+		i, j, k := intOr(f, low, 0), intOr(f, high, s.len), intOr(f, limit, s.cap)
+		if i < 0 || i > j || j > k || k > s.cap {
+			fail(s, i, j, k, limit != None, c.Type(src).Kind() == reflect.Slice)
 		}
-		var cut []struct{}
-		switch {
-		case limit != None:
-			cut = s.bounds()[i:j:*at[int](f, limit)]
-		case kind == reflect.Pointer && j > s.len:
-			_ = string(make([]byte, s.len))[i:j] // an array's message speaks of its length
-		default:
-			cut = s.bounds()[i:j]
-		}
-		if cap(cut) > 0 { // or else the pointer would lead past the end
+		if k > i { // or else the pointer would lead past the end
 			s.data = unsafe.Add(s.data, i*size)
 		}
-		*at[slice](f, dst) = slice{s.data, len(cut), cap(cut)}
+		if text {
+			*at[string](f, dst) = unsafe.String((*byte)(s.data), j-i)
+		} else {
+			*at[slice](f, dst) = slice{s.data, j - i, k - i}
+		}
 	}
+}
+
+// failSlice raises the panic for bounds that are out of range. That for an array or a string speaks of its length.
+func failSlice[Index int | uint](s slice, i, j, k int, full, isSlice bool) {
+	defer func() {
+		failure := recover()
+		if text := fmt.Sprint(failure); !isSlice {
+			failure = runtimeError(strings.Replace(text, "capacity", "length", 1))
+		}
+		panic(failure)
+	}()
+	if full {
+		_ = s.bounds()[Index(i):Index(j):Index(k)]
+	}
+	_ = s.bounds()[Index(i):Index(j)]
 }
 
 // ArrayPointer converts a slice to a pointer to an array.
@@ -133,6 +168,9 @@ func (c *Code) Append(dst, src, more Reg) Op {
 		s, extra := at[slice](f, dst), view(f)
 		*s = *at[slice](f, src)
 		if extra.len > s.cap-s.len {
+			if s.len+extra.len < 0 {
+				panic(runtimeError("runtime error: growslice: len out of range"))
+			}
 			Reserve(s.len+extra.len, size)
 			memory.At(f.regs[dst]).Grow(extra.len)
 		}
@@ -180,24 +218,5 @@ func NextRune(ok, index, char, text, position Reg) Op {
 		r, size := utf8.DecodeRuneInString((*at[string](f, text))[*i:])
 		*at[bool](f, ok), *at[int](f, index), *at[rune](f, char) = size > 0, *i, r
 		*i += size
-	}
-}
-
-// UnsafeSlice is dst = unsafe.Slice(ptr, length), or unsafe.String if dst is a string.
-func (c *Code) UnsafeSlice(dst, ptr, length Reg) Op {
-	move := c.memory(dst).Move
-	return func(f *Frame) {
-		s := slice{*at[unsafe.Pointer](f, ptr), *at[int](f, length), *at[int](f, length)}
-		if s.len < 0 || s.len > 0 && s.data == nil {
-			panic(runtimeError("runtime error: unsafe.Slice: len out of range"))
-		}
-		move(f.regs[dst], unsafe.Pointer(&s))
-	}
-}
-
-// UnsafeAdd is dst = unsafe.Add(ptr, offset).
-func UnsafeAdd(dst, ptr, offset Reg) Op {
-	return func(f *Frame) {
-		*at[unsafe.Pointer](f, dst) = unsafe.Add(*at[unsafe.Pointer](f, ptr), *at[int](f, offset))
 	}
 }

@@ -3,6 +3,7 @@ package machine
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -21,10 +22,12 @@ const (
 // A thread is a goroutine, for as long as it has lowered functions on its stack.
 type thread struct {
 	run       *Run
+	running   atomic.Pointer[bool] // the Running register of its innermost function with a loop
 	depth     int
 	panicking bool
 	cleaning  int    // deferred calls under way for a fatal panic
 	crossing  *Panic // that is passing through compiled code
+	deferrer  *Frame // whose deferred call is passing through package reflect
 }
 
 // threads maps each goroutine to its thread.
@@ -152,6 +155,11 @@ func (t *thread) admit(code *Code) *Panic {
 
 // evaluate has yaegi run the function's body.
 func (f *Frame) evaluate() {
+	if t := f.thread; f.code.registers[Running].named {
+		running := at[bool](f, Running)
+		*running = t.run.stop.Load() == nil
+		defer t.running.Store(t.running.Swap(running))
+	}
 	defer f.catch()
 	f.body()
 }
@@ -290,18 +298,53 @@ func RaiseRuntimeError(message string) Op {
 func Recover(dst Reg) Op {
 	return func(f *Frame) {
 		var value any
-		if d := f.deferrer; d != nil && !f.postponed && d.panic != nil && !d.panic.Fatal {
+		if d := f.recoversFrom(); d != nil && d.panic != nil && !d.panic.Fatal {
 			value, d.panic = d.panic.Value, nil
 		}
 		*at[any](f, dst) = value
 	}
 }
 
-// Poll unwinds the function if its run has been stopped. Every loop has one.
+// recoversFrom returns the frame whose panic a call of recover would stop.
+// In "defer recover()" the caller is the deferring function, unless that is itself panicking.
+func (f *Frame) recoversFrom() *Frame {
+	switch {
+	case !f.postponed:
+		return f.deferrer
+	case f.deferrer != nil && f.deferrer.panic == nil:
+		return f.deferrer.deferrer
+	}
+	return nil
+}
+
+// alert has the loops of a stopped run poll. It writes to their [Running] registers with
+// no lock, so a write may go astray. That is harmless, and it tries again, ever more seldom.
+func (r *Run) alert() {
+	for pause, alive := time.Millisecond, true; alive; pause += pause / 8 {
+		time.Sleep(pause)
+		alive = false
+		for _, value := range threads.Range {
+			if t := value.(*thread); t.run == r {
+				alive = true
+				clearFlag(t.running.Load())
+			}
+		}
+	}
+}
+
+//go:norace
+func clearFlag(flag *bool) {
+	if flag != nil {
+		*flag = false
+	}
+}
+
+// Poll unwinds the function if its run has been stopped.
 func Poll(f *Frame) {
 	if f.thread.mustStop() {
 		panic(Fatal{ErrStopped})
 	}
+	*at[bool](f, Running) = f.thread.run.stop.Load() == nil
 }
 
 // Mark does nothing. It stands before arithmetic that may panic, to record the place.

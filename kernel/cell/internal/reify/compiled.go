@@ -68,9 +68,9 @@ func (m *Mapper) match(t types.Type, r reflect.Type) {
 	case *types.Interface:
 		m.matchMethods(t.Methods(), r, 0)
 	case *types.Struct:
-		for f := range t.Fields() {
-			if field, ok := r.FieldByName(f.Name()); ok && f.Name() != "_" {
-				m.match(f.Type(), field.Type)
+		for i := range t.NumFields() {
+			if field, ok := Field(t, i, r); ok {
+				m.match(t.Field(i).Type(), field.Type)
 			}
 		}
 	}
@@ -120,4 +120,14 @@ func kindOf(t types.Type) reflect.Kind {
 		return reflect.Slice
 	}
 	return reflect.Struct
+}
+
+// Field finds a struct's nth field in its run-time type. A library's struct may have other fields on this platform.
+func Field(t *types.Struct, n int, r reflect.Type) (reflect.StructField, bool) {
+	name := t.Field(n).Name()
+	if n < r.NumField() && r.Field(n).Name == name {
+		return r.Field(n), true
+	}
+	field, ok := r.FieldByName(name)
+	return field, ok && len(field.Index) == 1
 }

@@ -128,15 +128,10 @@ func (m *Mapper) library(t *types.Named) reflect.Type {
 		return m.Of(t.Underlying())
 	}
 	r := m.compiled(t)
-	if r == nil && !isEmptyStruct(t) {
+	if r == nil {
 		panic(Refusal(fmt.Sprintf("the type %v is not built in; declare a variable with one of its interfaces, or do without it", t)))
 	}
 	return r
-}
-
-func isEmptyStruct(t types.Type) bool {
-	s, ok := t.Underlying().(*types.Struct)
-	return ok && s.NumFields() == 0
 }
 
 func arrayOf(n int64, element reflect.Type) reflect.Type {

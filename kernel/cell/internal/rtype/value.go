@@ -104,3 +104,17 @@ func (m *Memory) Copy(dst, src unsafe.Pointer, n int) {
 
 //go:linkname typedCopy reflect.typedslicecopy
 func typedCopy(element *header, dst, src []struct{}) int
+
+// Lookup returns the address of the element under a key, or nil. The receiver describes a map.
+func (m *Memory) Lookup(table, key unsafe.Pointer) unsafe.Pointer {
+	return mapAccess(m.header, table, key)
+}
+
+// Assign sets the element under a key. The receiver describes a map.
+func (m *Memory) Assign(table, key, element unsafe.Pointer) { mapAssign(m.header, table, key, element) }
+
+//go:linkname mapAccess reflect.mapaccess
+func mapAccess(t *header, table, key unsafe.Pointer) unsafe.Pointer
+
+//go:linkname mapAssign reflect.mapassign
+func mapAssign(t *header, table, key, element unsafe.Pointer)

@@ -1,0 +1,46 @@
+package check
+
+import (
+	"go/ast"
+	"go/types"
+
+	"rulelab/kernel/cell/internal/source"
+)
+
+const (
+	seesStack = "would see the interpreter's functions, and not the cell's; a failed cell shows its own stack"
+	unchecked = "could corrupt the kernel's memory; use a conversion, math.Float64bits, encoding/binary or reflect"
+	namesFile = "would name a file of the interpreter; leave it out"
+)
+
+// refused are the names of built-in packages that cannot mean in a cell what they mean in a program.
+var refused = map[string]string{
+	"runtime.Caller": seesStack, "runtime.Callers": seesStack, "runtime.CallersFrames": seesStack, "runtime.FuncForPC": seesStack,
+	"runtime.Stack": seesStack, "runtime/debug.Stack": seesStack, "runtime/debug.PrintStack": seesStack,
+
+	"unsafe.Pointer": unchecked, "unsafe.Add": unchecked, "unsafe.Slice": unchecked,
+	"unsafe.SliceData": unchecked, "unsafe.String": unchecked, "unsafe.StringData": unchecked,
+
+	"log.Lshortfile": namesFile, "log.Llongfile": namesFile,
+
+	"runtime.SetFinalizer": "would run late, since a cell's function keeps its values until it returns; use defer",
+}
+
+// refuseNames returns an error for the first use of a refused name.
+func (c *Cell) refuseNames() *source.Error {
+	for _, root := range c.nodes() {
+		for n := range ast.Preorder(root) {
+			id, _ := n.(*ast.Ident)
+			if obj := c.last.info.Uses[id]; obj != nil && isMember(obj) {
+				name := obj.Pkg().Path() + "." + obj.Name()
+				if reason := refused[name]; reason != "" {
+					return &source.Error{Name: source.Unsupported, At: c.At(id.Pos()), Message: name + " " + reason}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// isMember reports whether obj is declared at the top level of a package.
+func isMember(obj types.Object) bool { return obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope() }
