@@ -8,6 +8,7 @@ import (
 	"image"
 	"image/png"
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -175,6 +176,11 @@ func TestResultsShowTheirSummary(t *testing.T) {
 	page, _ := display.Of(card).Data[display.MIMEHTML].(string)
 	if !strings.Contains(page, "&lt;mine&gt;") || strings.Count(page, "<td>") != len(card.Rules)*len(card.Hallmarks) {
 		t.Errorf("the card shows %s", page)
+	}
+	for _, score := range regexp.MustCompile("<td>(.*?)</td>").FindAllStringSubmatch(page, -1) {
+		if !strings.Contains(card.String(), score[1]) {
+			t.Errorf("the table has %q, and the text does not", score[1])
+		}
 	}
 }
 
