@@ -3,18 +3,9 @@ package kernel
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"rulelab/kernel/internal/output"
 	"rulelab/stdlib/display"
-)
-
-// After a failure the kernel collects requests until none has come for
-// quietTime, or maxQuietWait has passed. A cell can fail faster than the rest
-// of "Run All" arrives, and those cells must not run on stale values.
-const (
-	quietTime    = 30 * time.Millisecond
-	maxQuietWait = time.Second
 )
 
 type executeRequest struct {
@@ -55,7 +46,7 @@ func (k *Kernel) execute(r *request, c executeRequest) object {
 		delete(content, "status")
 		k.iopub.publish(r.message, "error", content)
 		if c.StopOnError == nil || *c.StopOnError {
-			k.abortQueued()
+			k.abortQueued(r)
 		}
 	}
 	return failure.content()
@@ -93,21 +84,6 @@ func (k *Kernel) evaluate(r *request, expressions map[string]string) map[string]
 		values[name]["status"] = "ok"
 	}
 	return values
-}
-
-// abortQueued marks the requests that were sent before the failure could be known.
-func (k *Kernel) abortQueued() {
-	for deadline := time.Now().Add(maxQuietWait); len(k.waiting) > 0 || time.Now().Before(deadline); {
-		select {
-		case r := <-k.waiting:
-			r.aborted = true
-			k.held = append(k.held, r)
-		case <-time.After(quietTime):
-			if len(k.waiting) == 0 {
-				return
-			}
-		}
-	}
 }
 
 func eventContent(e output.Event, count int) object {

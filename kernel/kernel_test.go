@@ -49,10 +49,10 @@ func TestRunAllIsAbortedThoughItArrivesAfterTheFailure(t *testing.T) {
 		go func() {
 			for range 20 {
 				time.Sleep(10 * time.Millisecond)
-				k.waiting <- &request{}
+				k.waiting <- &request{message: new(message)}
 			}
 		}()
-		k.abortQueued()
+		k.abortQueued(&request{message: new(message)})
 		if len(k.held) != 20 || !k.held[19].aborted {
 			t.Errorf("aborted %d of 20 requests", len(k.held))
 		}

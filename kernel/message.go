@@ -33,11 +33,13 @@ type object map[string]any
 
 // A message is an incoming message that has passed its checks.
 type message struct {
-	route    [][]byte // the frames before the delimiter
-	header   []byte   // returned untouched as the parent header
-	kind     string
-	parentID string
-	content  []byte
+	route      [][]byte // the frames before the delimiter
+	header     []byte   // returned untouched as the parent header
+	kind       string
+	session    string // the sender's
+	parentID   string
+	inNotebook bool // it names a cell, as JupyterLab's requests do
+	content    []byte
 }
 
 type header struct {
@@ -90,10 +92,12 @@ func (c *codec) decode(frames [][]byte) (*message, error) {
 	}
 
 	var own, parent struct {
-		ID   string `json:"msg_id"`
-		Kind string `json:"msg_type"`
+		ID      string `json:"msg_id"`
+		Kind    string `json:"msg_type"`
+		Session string
 	}
-	var metadata, content struct{}
+	var metadata struct{ CellID json.RawMessage }
+	var content struct{}
 	for i, dst := range []any{&own, &parent, &metadata, &content} {
 		if json.Unmarshal(parts[i], dst) != nil {
 			return nil, errMalformed
@@ -105,7 +109,10 @@ func (c *codec) decode(frames [][]byte) (*message, error) {
 	if sum != nil && !c.firstSight([16]byte(sum)) {
 		return nil, errReplayed
 	}
-	return &message{route: frames[:at], header: parts[0], kind: own.Kind, parentID: parent.ID, content: parts[3]}, nil
+	return &message{
+		route: frames[:at], header: parts[0], kind: own.Kind, session: own.Session,
+		parentID: parent.ID, inNotebook: metadata.CellID != nil, content: parts[3],
+	}, nil
 }
 
 func (c *codec) firstSight(sum [16]byte) bool {

@@ -67,6 +67,9 @@ func (k *Kernel) handle(r *request, handlers map[string]handler) {
 	if executes {
 		k.cancelCell.Store(nil)
 		reply["execution_count"] = k.count
+		if r.aborted && r.inNotebook { // a number beside the cell would say that it had run
+			reply["execution_count"] = nil
+		}
 	}
 	if reply["status"] == nil {
 		reply["status"] = "ok"
@@ -126,12 +129,12 @@ func (k *Kernel) shutdown(r *request, c struct{ Restart bool }) object {
 
 func (k *Kernel) commInfo(*request) (object, error) { return object{"comms": object{}}, nil }
 
-type commOpen struct {
+type comm struct {
 	ID string `json:"comm_id"`
 }
 
 // refuseComm closes a comm at once, since the kernel has no targets.
-func (k *Kernel) refuseComm(r *request, c commOpen) object {
+func (k *Kernel) refuseComm(r *request, c comm) object {
 	k.iopub.publish(r.message, "comm_close", object{"comm_id": c.ID, "data": object{}})
 	return nil
 }

@@ -20,7 +20,7 @@ const First = "01-your-first-rule.ipynb"
 // ledger names the file that lists the checksums of what WriteTo wrote.
 const ledger = ".tutorials.sha256"
 
-//go:embed *
+//go:embed *.ipynb
 var tutorials embed.FS
 
 // WriteTo writes the tutorials into dir. It replaces a file only if that is

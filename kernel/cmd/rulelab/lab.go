@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -32,7 +33,10 @@ func labCommand(_ *pflag.FlagSet, args []string) error {
 	if slices.Contains(options, "-h") || slices.Contains(options, "--help") {
 		return pflag.ErrHelp
 	}
-	if _, err := os.Stat(target); target != "" && err != nil {
+	folder, notebook := target, ""
+	if stat, err := os.Stat(target); err == nil && !stat.IsDir() {
+		folder, notebook = filepath.Dir(target), filepath.Base(target)
+	} else if err != nil && target != "" {
 		return err
 	}
 	dir, err := specDir("")
@@ -47,12 +51,14 @@ func labCommand(_ *pflag.FlagSet, args []string) error {
 		if err != nil {
 			return err
 		}
-		target = filepath.Join(home, tutorialFolder)
-		if err := notebooks.WriteTo(target); err != nil {
+		folder, notebook = filepath.Join(home, tutorialFolder), notebooks.First
+		if err := notebooks.WriteTo(folder); err != nil {
 			return err
 		}
-		fmt.Println("The tutorials are in", target)
-		options = slices.Insert(options, 0, "--LabApp.default_url=/lab/tree/"+notebooks.First)
+		fmt.Println("The tutorials are in", folder)
+	}
+	if notebook != "" { // so that the address which JupyterLab prints opens it too
+		options = slices.Insert(options, 0, "--LabApp.default_url=/lab/tree/"+url.PathEscape(notebook))
 	}
 	lab, err := findLab()
 	if err != nil {
@@ -61,7 +67,7 @@ func labCommand(_ *pflag.FlagSet, args []string) error {
 	if os.Geteuid() == 0 && !slices.Contains(options, "--allow-root") { // as in most containers
 		options = append(options, "--allow-root")
 	}
-	return become(slices.Concat(lab, []string{target}, options))
+	return become(slices.Concat(lab, []string{folder}, options))
 }
 
 // splitLabArguments separates what to open, which may be empty, from JupyterLab's options.
