@@ -37,7 +37,7 @@ func Learner(l *vision.Learner) *Figure { return Cohort(vision.Group(l)) }
 func Cohort(c *vision.Cohort) *Figure {
 	f := fromCohorts([]*vision.Cohort{c}, func() *Figure {
 		panels := []*Figure{LearningCurves(c).Title(""), WeightChange(c).Title("")}
-		if slices.ContainsFunc(c.Learners[0].Curriculum.Stages, func(s vision.Stage) bool { return s.Next != nil }) {
+		if adaptive(c) {
 			panels = append(panels, TrialAngles(c).Title(""))
 		}
 		return Row(panels...)
@@ -54,7 +54,11 @@ func Cohort(c *vision.Cohort) *Figure {
 	} else if len(diverged) > 0 {
 		outcome += fmt.Sprintf("; %d diverged", len(diverged))
 	}
-	return f.Title(fmt.Sprintf("%s: %s\n%s", c.Name, outcome, c.Setting()))
+	return f.Title(fmt.Sprintf("%s on %s\n%s", c.Name, c.Setting(), outcome))
+}
+
+func adaptive(c *vision.Cohort) bool {
+	return slices.ContainsFunc(c.Learners[0].Curriculum.Stages, func(s vision.Stage) bool { return s.Next != nil })
 }
 
 // overLearners returns the mean over a cohort of a series of each learner, with a band of one standard deviation.
@@ -69,11 +73,11 @@ func overLearners(c *vision.Cohort, of func(*vision.Learner) []float64) Series {
 // LearningCurves draws each cohort's mean loss over steps, as in Fig. 1b of
 // Volk, Pack and Bakhtiari. After the last step, a ring gives the test on the
 // trained patch, and a dot the transfer test of each learner. If all have one
-// stage, steps are on a logarithmic scale, since most learning takes a few.
+// fixed stage, steps are on a logarithmic scale, since most learning takes a few.
 func LearningCurves(cohorts ...*vision.Cohort) *Figure {
 	return fromCohorts(cohorts, func() *Figure {
 		f := newPanel().XLabel("Step").YLabel("Loss")
-		logSteps := !slices.ContainsFunc(cohorts, func(c *vision.Cohort) bool { return len(c.Learners[0].Curriculum.Stages) > 1 })
+		logSteps := !slices.ContainsFunc(cohorts, func(c *vision.Cohort) bool { return len(c.Learners[0].Curriculum.Stages) > 1 || adaptive(c) })
 		for i, c := range cohorts {
 			curve := overLearners(c, func(l *vision.Learner) []float64 { return l.Loss })
 			curve = Series{Name: c.Name, X: count(1, len(curve.Y)), Y: curve.Y, Color: Color(i), Width: 1}

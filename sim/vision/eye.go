@@ -127,10 +127,10 @@ func (e eye) subtract(d []float32, v view, image int, reference func(span) []flo
 	}
 }
 
-// read copies all features of an image to dst.
-func (e eye) read(dst []float32, image int) {
+// read copies all features of image 0 to dst.
+func (e eye) read(dst []float32) {
 	for _, tap := range e.taps {
-		copy(tap.of(dst), e.span(tap, image))
+		copy(tap.of(dst), e.span(tap, 0))
 	}
 }
 

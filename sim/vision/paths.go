@@ -52,8 +52,16 @@ func Trajectories(cohorts ...*Cohort) (*Paths, error) {
 		return nil, err
 	}
 	var eigen mat.EigenSym
-	if !eigen.Factorize(mat.NewSymDense(len(rows), gram.RawMatrix().Data), true) {
-		return nil, errors.New("vision: the readouts have no principal components")
+	// gonum cannot be interrupted, and takes many seconds over thousands of rows, so it may be left to finish alone.
+	factorised := make(chan bool, 1)
+	go func() { factorised <- eigen.Factorize(mat.NewSymDense(len(rows), gram.RawMatrix().Data), true) }()
+	select {
+	case <-task.Context().Done():
+		return nil, task.Err()
+	case ok := <-factorised:
+		if !ok {
+			return nil, errors.New("vision: the readouts have no principal components")
+		}
 	}
 	var vectors mat.Dense
 	eigen.VectorsTo(&vectors)

@@ -19,8 +19,9 @@ import (
 	"strings"
 	"sync"
 
-	_ "golang.org/x/image/bmp"
 	"golang.org/x/image/draw"
+
+	_ "golang.org/x/image/bmp" // So do these.
 	_ "golang.org/x/image/tiff"
 	_ "golang.org/x/image/webp"
 
@@ -65,20 +66,27 @@ var builtinPhotos = sync.OnceValue(func() (photos []image.Image) {
 
 // Crops returns n random square crops of the eight built-in photographs, each
 // from half to all of a photograph's shorter side. Zero means the paper's 100.
-// It panics if n is negative or above 5,000.
+// It panics if n is negative or above 5,000, or if a notebook interrupts it.
 func Crops(n int, seed int64) *Photos {
 	if n = cmp.Or(n, 100); n < 0 || n > maxPhotos {
 		panic(fmt.Errorf("vision: Crops makes from 1 to %d images, not %d", maxPhotos, n))
 	}
 	p, sources := &Photos{make([]string, n), make([]*image.RGBA, n)}, builtinPhotos()
-	new(convnet.Team).Do(n, func(i int, _ *convnet.Member) {
+	task := work.Start(context.Background(), "Cropping photographs", int64(n))
+	defer task.End()
+	err := inParallel(task, n, func(i int, _ *convnet.Team) error {
 		rng, source := stream(seed, forPhotos, uint64(i)), sources[i%len(sources)]
 		size := source.Bounds().Size()
 		side := min(size.X, size.Y)
 		side -= rng.IntN(side / 2)
 		corner := image.Pt(rng.IntN(size.X-side+1), rng.IntN(size.Y-side+1))
 		p.Names[i], p.Images[i] = path.Base(builtinNames[i%len(sources)]), resized(source, image.Rect(0, 0, side, side).Add(corner))
+		task.Add(1)
+		return nil
 	})
+	if err != nil {
+		panic(err)
+	}
 	return p
 }
 
@@ -98,28 +106,22 @@ func LoadPhotos(dir string, n int, seed int64) (*Photos, error) {
 	slices.Sort(drawn)
 	task := work.Start(context.Background(), "Reading photographs", int64(len(names)))
 	defer task.End()
-	p, errs := &Photos{make([]string, len(drawn)), make([]*image.RGBA, len(drawn))}, make([]error, len(names))
-	new(convnet.Team).Do(len(names), func(i int, _ *convnet.Member) {
-		if task.Err() != nil {
-			return
-		}
+	p, files := &Photos{make([]string, len(drawn)), make([]*image.RGBA, len(drawn))}, os.DirFS(dir)
+	err = inParallel(task, len(names), func(i int, _ *convnet.Team) error {
 		defer task.Add(1)
-		errs[i] = guarded(func() error {
-			k, wanted := slices.BinarySearch(drawn, i)
-			if err := checkImage(os.DirFS(dir), names[i]); err != nil || !wanted {
-				return err
-			}
-			img, err := decode(os.DirFS(dir), names[i])
-			if err == nil {
+		err := checkImage(files, names[i])
+		if k, wanted := slices.BinarySearch(drawn, i); wanted && err == nil {
+			var img image.Image
+			if img, err = decode(files, names[i]); err == nil {
 				p.Names[k], p.Images[k] = names[i], resized(img, img.Bounds())
 			}
-			return err
-		})
+		}
+		if err != nil {
+			return fmt.Errorf("vision: %s %w; move it out of the folder", filepath.Join(dir, names[i]), err)
+		}
+		return nil
 	})
-	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
-		return nil, fmt.Errorf("vision: %s %w; move it out of the folder", filepath.Join(dir, names[i]), errs[i])
-	}
-	if err := task.Err(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return p, nil

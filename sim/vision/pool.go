@@ -107,7 +107,7 @@ func (p *Pool) set(task *work.Task, key patchKey, count func(int64)) (*imageSet,
 	clean := stimulus{Gabor: key.reference}
 	clean.Noise = None
 	e.show(clean)
-	e.read(origin, 0)
+	e.read(origin)
 	set := new(imageSet)
 	for len(set.features) < p.size {
 		if err := task.Err(); err != nil {

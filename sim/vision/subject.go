@@ -39,7 +39,7 @@ type frozen struct {
 
 func (f *frozen) begin(reference stimulus) error {
 	f.show(reference)
-	f.read(f.reference, 0)
+	f.read(f.reference)
 	f.shown = f.shown[:0]
 	return nil
 }

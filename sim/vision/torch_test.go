@@ -154,7 +154,7 @@ func (p parity) firstTrial(o Options) {
 	must(0, r.begin(l.reference(0)))
 	odds := must(r.answer([]stimulus{l.target(first)}))
 	senses, features := r.senses.(*plastic), make([]float32, p.net.units)
-	senses.read(features, 0)
+	senses.read(features)
 	p.agree("features", inTorchOrder(p.net, features), nil, 1e-5, p.net.units)
 
 	must(0, r.learn(f32.Step{Scale: float32(sigmoid(odds) - max(signed(1, first.clockwise), 0))}, first.clockwise))

@@ -62,7 +62,7 @@ func TestThePapersBehaviourOnTheStandIn(t *testing.T) {
 func features(net *Network, s stimulus) []float64 {
 	e, f := net.stillEye(net.model, new(convnet.Team)), make([]float32, net.units)
 	e.show(s)
-	e.read(f, 0)
+	e.read(f)
 	return widened(inTorchOrder(net, f))
 }
 

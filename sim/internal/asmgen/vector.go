@@ -20,11 +20,11 @@ func (a *Asm) v(v V) string {
 }
 
 // sized picks the spelling for the element type.
-func (a *Asm) sized(float32, float64 string) string {
+func (a *Asm) sized(single, double string) string {
 	if a.Elem == Float32 {
-		return float32
+		return single
 	}
-	return float64
+	return double
 }
 
 // lanes spells a NEON register with its arrangement.

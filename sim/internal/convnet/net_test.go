@@ -205,6 +205,19 @@ func TestCoresChangeNothing(t *testing.T) {
 	}
 }
 
+func TestTeamHandsPanicsBack(t *testing.T) {
+	defer func() {
+		if cause := fmt.Sprint(recover()); cause != "job 7" {
+			t.Errorf("recovered %q", cause)
+		}
+	}()
+	(&Team{cores: 3}).Do(20, func(i int, _ *Member) {
+		if i == 7 {
+			panic("job 7")
+		}
+	})
+}
+
 func BenchmarkNet(b *testing.B) {
 	for _, arch := range []Arch{AlexNet(), ResNet18()} {
 		for _, c := range []Config{{Images: 2, Learn: true}, {Images: 1}, {Images: 4}} {

@@ -1,6 +1,7 @@
 package convnet
 
 import (
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -43,11 +44,13 @@ type round struct {
 	size       int
 	next, done atomic.Int32
 	finished   sync.WaitGroup
+	panicked   atomic.Pointer[error]
 }
 
 const patience = 200 * time.Microsecond
 
 // Do calls job with each number below jobs, and returns when all are done.
+// A panic in a job is raised again on the caller's goroutine.
 func (t *Team) Do(jobs int, job func(i int, m *Member)) {
 	if t.cores == 0 {
 		t.cores = runtime.GOMAXPROCS(0)
@@ -67,9 +70,14 @@ func (t *Team) Do(jobs int, job func(i int, m *Member)) {
 		}
 	}
 	r.work(t.members[0])
-	for start := time.Now(); r.done.Load() < r.jobs && time.Since(start) < 5*patience; {
+	for start := time.Now(); r.done.Load() < r.jobs; {
+		if time.Since(start) > 5*patience {
+			r.finished.Wait()
+		}
 	}
-	r.finished.Wait()
+	if cause := r.panicked.Load(); cause != nil {
+		panic(*cause)
+	}
 }
 
 func (t *Team) help(rank int, m *Member) {
@@ -84,9 +92,19 @@ func (t *Team) help(rank int, m *Member) {
 
 func (r *round) work(m *Member) {
 	for i := r.next.Add(1); i <= r.jobs; i = r.next.Add(1) {
-		m.used = 0
-		r.job(int(i-1), m)
-		r.finished.Done()
-		r.done.Add(1)
+		r.run(int(i-1), m)
 	}
+}
+
+func (r *round) run(i int, m *Member) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err := fmt.Errorf("%v", cause)
+			r.panicked.Store(&err)
+		}
+		r.done.Add(1)
+		r.finished.Done()
+	}()
+	m.used = 0
+	r.job(i, m)
 }
