@@ -67,7 +67,7 @@ func labels(runs []*sim.Run) []string {
 				parts[i] = append(slices.Clip(parts[i]), text)
 			}
 		}
-		if distinct() == before && !(wanted && varies) {
+		if distinct() == before && (!wanted || !varies) {
 			parts = old
 		}
 	}

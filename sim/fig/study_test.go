@@ -100,14 +100,3 @@ func TestReport(t *testing.T) {
 	}
 	shows(t, "report", fig.Report(card), "Stage-like transitions", "stages ≥ 2", "yes", "no", "3.00")
 }
-
-// BenchmarkRunWithFigure is what a notebook does to show one run of the paper's size.
-func BenchmarkRunWithFigure(b *testing.B) {
-	for b.Loop() {
-		f := fig.Run(onTree(b, 0.5, 0.001))
-		f.Size()
-		if _, err := f.Render("png"); err != nil {
-			b.Fatal(err)
-		}
-	}
-}

@@ -1,6 +1,7 @@
 package metric
 
 import (
+	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -21,6 +22,11 @@ type Level struct {
 	First, Count int       // its modes are First to First+Count−1, counting from 0
 	Strength     []float64 // the mean strength of its modes at each of the run's Epochs
 	Onset        float64   // the first recorded epoch at which Strength reaches 5% of Singular; NaN if none
+}
+
+// String gives the level's singular value, its number of modes and its onset.
+func (l Level) String() string {
+	return fmt.Sprintf("{singular value %.4g × %d, onset %g}", l.Singular, l.Count, l.Onset)
 }
 
 // levelsOf groups modes into levels, from the largest singular value down.

@@ -185,7 +185,7 @@ func TestTheSupplementsInputsAndFirstWeights(t *testing.T) {
 	near(t, "the lag with orthonormal inputs", metric.Lag(rotated), 0.2435, 0.003)
 	near(t, "the stages with orthonormal inputs", metric.Stages(rotated), 3, 0)
 	large := train(t, tree, rule.GradientDescent(), sim.Options{Scale: 0.1})
-	if metric.Stages(large) > 1 || metric.LagEpochs(large) > 20 || metric.Loss(large) > 1e-20 {
+	if metric.Stages(large) > 0 || metric.LagEpochs(large) > 20 || metric.Loss(large) > 1e-20 {
 		t.Errorf("large first weights give %g stages, %g epochs between levels and loss %g", metric.Stages(large), metric.LagEpochs(large), metric.Loss(large))
 	}
 }

@@ -24,8 +24,10 @@ func Stages(run *sim.Run) float64 {
 	for i := range slope {
 		slope[i] = (run.Loss[i] - run.Loss[i+1]) / float64(run.Epochs[i+1]-run.Epochs[i])
 	}
-	count := len(peaks(slope[from:to]))
-	if count > 1 && jitters(peaks(slope)) && mayBeRandom(run) {
+	count := len(peaks(slope, from, to))
+	early := run.Last()
+	early.Epoch = run.Epochs[from] // for a rule whose noise follows a schedule
+	if count > 1 && jitters(peaks(slope, 0, len(slope))) && mayBeRandom(run, early) {
 		// Smoothing brings out slow stages and merges quick ones, so take the scale that shows the most.
 		count = 0
 		for part := slope[from:to]; len(part) >= 8; part = coarsen(part) {
@@ -52,13 +54,12 @@ func learningStretch(run *sim.Run) (from, to int, fell bool) {
 	return reaches(0.01) - 1, reaches(0.99), true
 }
 
-// peaks returns where the slope has a local maximum that counts. A fall that is
-// steepest at the very start, as it is from large weights, has a peak there.
-func peaks(slope []float64) []int {
+// peaks returns the local maxima that count in a stretch of the slope. The ends of the whole slope are never peaks.
+func peaks(slope []float64, from, to int) []int {
 	var found []int
-	least := 0.001 * slices.Max(slope)
-	for i, v := range slope[:len(slope)-1] {
-		if v > least && (i == 0 || v > slope[i-1]) && v >= slope[i+1] {
+	least := 0.001 * slices.Max(slope[from:to])
+	for i := max(from, 1); i < min(to, len(slope)-1); i++ {
+		if v := slope[i]; v > least && v > slope[i-1] && v >= slope[i+1] {
 			found = append(found, i)
 		}
 	}
@@ -75,17 +76,6 @@ func jitters(peaks []int) bool {
 		}
 	}
 	return crowded >= several
-}
-
-// mayBeRandom reports whether the run's updates differ between draws, or might.
-func mayBeRandom(run *sim.Run) bool {
-	if run.Setup == nil || !run.Setup.Portable() {
-		return true
-	}
-	if _, items := run.Data.X.Dims(); run.Options.Batch > 0 && run.Options.Batch < items {
-		return true
-	}
-	return !slices.EqualFunc(updates(run, run.Last(), 0), updates(run, run.Last(), 1), floats.Same)
 }
 
 // clearPeaks counts the peaks that exceed the valleys between them by four standard deviations of the noise at each.

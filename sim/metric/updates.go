@@ -2,6 +2,7 @@ package metric
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -16,6 +17,17 @@ func updates(run *sim.Run, s sim.Snapshot, draw int) [][]float64 {
 		panic(err)
 	}
 	return flatten(all)
+}
+
+// mayBeRandom reports whether the updates at a snapshot differ between draws, or might.
+func mayBeRandom(run *sim.Run, s sim.Snapshot) bool {
+	if run.Setup == nil || !run.Setup.Portable() {
+		return true
+	}
+	if _, items := run.Data.X.Dims(); run.Options.Batch > 0 && run.Options.Batch < items {
+		return true
+	}
+	return !slices.EqualFunc(updates(run, s, 0), updates(run, s, 1), floats.Same)
 }
 
 func flatten(layers []*mat.Dense) [][]float64 {
@@ -98,14 +110,17 @@ func SignalToNoiseAt(run *sim.Run, epoch, draws int) []float64 {
 		misuse("a signal-to-noise ratio needs at least 2 draws, not %d", draws)
 	}
 	s := snapshot(run, epoch)
+	if !mayBeRandom(run, s) {
+		draws = 2
+	}
 	tally := newTally(run, s)
 	steps("Drawing updates", draws-1, func(i int) { tally.add(updates(run, s, i+1)) })
 	return tally.ratios()
 }
 
-// SignalToNoise follows [SignalToNoiseAt] through the run, at up to 30 epochs with 100 draws each.
+// SignalToNoise follows [SignalToNoiseAt] through the run, at up to 20 epochs with 100 draws each.
 func SignalToNoise(run *sim.Run) []Curve {
-	return curves(run, layerNames(run), 30, func(s sim.Snapshot) []float64 { return SignalToNoiseAt(run, s.Epoch, 100) })
+	return curves(run, layerNames(run), 20, func(s sim.Snapshot) []float64 { return SignalToNoiseAt(run, s.Epoch, 100) })
 }
 
 // A tally holds each layer's mean update and summed squared deviations, by Welford's method.
