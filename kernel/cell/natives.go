@@ -78,12 +78,15 @@ func (s *streams) natives() map[string]any {
 			return p
 		},
 
-		"fmt.Print":   func(a ...any) (int, error) { return fmt.Fprint(s.stdout.current(), a...) },
-		"fmt.Println": func(a ...any) (int, error) { return fmt.Fprintln(s.stdout.current(), a...) },
-		"fmt.Printf":  func(format string, a ...any) (int, error) { return fmt.Fprintf(s.stdout.current(), format, a...) },
-		"fmt.Scan":    func(a ...any) (int, error) { return fmt.Fscan(stdin(), a...) },
-		"fmt.Scanln":  func(a ...any) (int, error) { return fmt.Fscanln(stdin(), a...) },
-		"fmt.Scanf":   func(format string, a ...any) (int, error) { return fmt.Fscanf(stdin(), format, a...) },
+		"fmt.Print":    func(a ...any) (int, error) { return fmt.Fprint(s.stdout.current(), a...) },
+		"fmt.Println":  func(a ...any) (int, error) { return fmt.Fprintln(s.stdout.current(), a...) },
+		"fmt.Printf":   func(format string, a ...any) (int, error) { return fmt.Fprintf(s.stdout.current(), format, a...) },
+		"fmt.Fprint":   func(w io.Writer, a ...any) (int, error) { return fmt.Fprint(s.direct(w), a...) },
+		"fmt.Fprintln": func(w io.Writer, a ...any) (int, error) { return fmt.Fprintln(s.direct(w), a...) },
+		"fmt.Fprintf":  func(w io.Writer, format string, a ...any) (int, error) { return fmt.Fprintf(s.direct(w), format, a...) },
+		"fmt.Scan":     func(a ...any) (int, error) { return fmt.Fscan(stdin(), a...) },
+		"fmt.Scanln":   func(a ...any) (int, error) { return fmt.Fscanln(stdin(), a...) },
+		"fmt.Scanf":    func(format string, a ...any) (int, error) { return fmt.Fscanf(stdin(), format, a...) },
 	}
 }
 

@@ -31,7 +31,8 @@ func newStreams() *streams {
 	s := new(streams)
 	s.stdout.destination = func() io.Writer { return s.writer(display.Frontend.Stdout, os.Stdout) }
 	s.stderr.destination = func() io.Writer { return s.writer(display.Frontend.Stderr, os.Stderr) }
-	s.stdin.streams, s.stdin.own, s.stdin.variable = s, os.Stdin, os.Stdin
+	s.stdout.streams, s.stderr.streams, s.stdin.streams = s, s, s
+	s.stdin.own, s.stdin.variable = os.Stdin, os.Stdin
 	return s
 }
 
@@ -54,6 +55,17 @@ func (s *streams) frontend() display.Frontend {
 func (s *streams) flush() {
 	s.stdout.flush()
 	s.stderr.flush()
+}
+
+// direct returns the output behind w if that is one of the pipes, between which order would be lost, and otherwise w.
+func (s *streams) direct(w io.Writer) io.Writer {
+	switch f, _ := w.(*os.File); {
+	case s.stdout.owns(f):
+		return &s.stdout
+	case s.stderr.owns(f):
+		return &s.stderr
+	}
+	return w
 }
 
 func (s *streams) takeLogger() {
@@ -90,6 +102,7 @@ func (f orderedFrontend) Clear(wait bool) {
 // An output is what a cell knows as os.Stdout or os.Stderr. Package fmt writes straight to the
 // front end. Only when a cell names the file itself is a pipe opened, to stand behind it.
 type output struct {
+	streams     *streams
 	destination func() io.Writer
 	variable    *os.File // which a cell may set to another file
 	pipe        atomic.Pointer[os.File]
@@ -155,7 +168,7 @@ func (o *output) flush() {
 }
 
 func (o *output) Write(p []byte) (int, error) {
-	o.flush()
+	o.streams.flush()
 	return o.destination().Write(p)
 }
 
@@ -165,7 +178,7 @@ func (o *output) owns(f *os.File) bool { return f != nil && f == o.pipe.Load() }
 // current returns where package fmt has to write.
 func (o *output) current() io.Writer {
 	if pipe := o.pipe.Load(); pipe != nil && o.variable != pipe {
-		return o.variable
+		return o.streams.direct(o.variable)
 	}
 	return o
 }

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"rulelab/kernel/cell/internal/machine"
+	"rulelab/kernel/cell/internal/source"
 )
 
 // blocks lowers the function's body. A block that one edge leads to is written where that edge is, and needs no label.
@@ -27,6 +28,9 @@ func (f *function) block(b *ssa.BasicBlock) {
 	order := f.orders[b.Index]
 	for i, instruction := range order {
 		f.moveTo(instruction.Pos())
+		if _, call := instruction.(*ssa.Call); call && f.fn == f.program.Body && !instruction.Pos().IsValid() {
+			f.site = source.Position{} // that of main or init, which nobody wrote
+		}
 		if v, ok := instruction.(*ssa.BinOp); ok {
 			f.binary(v, order[i+1])
 		} else {

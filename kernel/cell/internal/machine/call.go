@@ -56,6 +56,7 @@ func (c *Closure) callBack(args []reflect.Value) []reflect.Value {
 	if foreign {
 		t = &thread{run: c.Func.Machine.current.Load()}
 		defer t.attach()()
+		defer t.setPanicking(false)
 	}
 	operands := make([]unsafe.Pointer, 0, len(args)+2)
 	for _, arg := range args {

@@ -58,6 +58,7 @@ type Code struct {
 	stale     error
 
 	compile     sync.Once
+	fault       error
 	instantiate func(*Frame) func()
 	frames      sync.Pool
 }

@@ -107,13 +107,18 @@ func (c *Code) Source() string {
 
 // load gives the function an interpreter of its own, which is freed with it.
 func (c *Code) load() {
+	defer func() {
+		if fault := recover(); fault != nil {
+			c.fault = fmt.Errorf("rulelab could not evaluate a function, which is its own fault: %v", fault)
+		}
+	}()
 	yaegi := interp.New(interp.Options{Stderr: io.Discard})
 	err := yaegi.Use(exports)
 	if err == nil {
 		_, err = yaegi.Eval(c.Source())
 	}
 	if err != nil {
-		panic(fmt.Errorf("rulelab could not evaluate %s, which is a fault in rulelab: %w", c.Name, err))
+		panic(err)
 	}
 	c.instantiate = yaegi.Symbols("lowered")["lowered"]["New"].Interface().(func(*Frame) func())
 }
@@ -122,7 +127,6 @@ func (c *Code) acquire() *Frame {
 	if f, ok := c.frames.Get().(*Frame); ok {
 		return f
 	}
-	c.compile.Do(c.load)
 	f := &Frame{code: c, regs: make([]unsafe.Pointer, len(c.registers))}
 	f.body = c.instantiate(f)
 	f.allocate()

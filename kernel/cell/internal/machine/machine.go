@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -125,6 +126,7 @@ func (r *Run) spawn(body func(*thread) *Panic, then func(*Panic)) {
 	go func() {
 		t := &thread{run: r}
 		defer t.attach()()
+		defer t.setPanicking(false)
 		then(body(t))
 	}()
 }
@@ -235,8 +237,15 @@ func (m *Machine) Origin(err error) *Panic {
 	recent := slices.Clone(m.recent)
 	m.mu.Unlock()
 	for _, p := range slices.Backward(recent) {
-		if value, ok := p.Value.(error); ok && reflect.ValueOf(value).Comparable() && errors.Is(err, value) {
-			return p
+		switch value := p.Value.(type) {
+		case error:
+			if reflect.ValueOf(value).Comparable() && errors.Is(err, value) {
+				return p
+			}
+		case string:
+			if strings.Contains(err.Error(), value) {
+				return p
+			}
 		}
 	}
 	return nil

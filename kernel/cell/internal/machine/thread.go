@@ -11,8 +11,11 @@ import (
 )
 
 const (
-	// MaxDepth is how deep calls may nest. It keeps a goroutine's stack well under Go's fatal limit.
-	MaxDepth = 200_000
+	// MaxDepth is how deep calls may nest. A level takes about 5 kB.
+	MaxDepth = 120_000
+	// stackDepth is how many levels share a goroutine's stack. Go copies a stack
+	// to grow it, which cannot be interrupted, and ends the process at a gigabyte.
+	stackDepth = 2500
 	// callbackDepth is the depth that a call from compiled code counts for.
 	callbackDepth = 10
 	// cleanupTime is how long deferred calls may go on after their run was stopped.
@@ -23,6 +26,7 @@ const (
 type thread struct {
 	run       *Run
 	running   atomic.Pointer[bool] // the Running register of its innermost function with a loop
+	base      int                  // the depth at which its present stack began
 	depth     int
 	panicking bool
 	cleaning  int    // deferred calls under way for a fatal panic
@@ -36,10 +40,7 @@ var threads sync.Map
 func (t *thread) attach() (detach func()) {
 	id := rtype.Goroutine()
 	threads.Store(id, t)
-	return func() {
-		threads.Delete(id)
-		t.setPanicking(false)
-	}
+	return func() { threads.Delete(id) }
 }
 
 func (t *thread) setPanicking(on bool) {
@@ -118,10 +119,10 @@ func (t *thread) call(c *Closure, caller []unsafe.Pointer, args, results []Reg, 
 			code.move(f, r, c.Env[i])
 		}
 	}
-	t.depth++
-	f.evaluate()
-	if f.panic != nil {
-		f.unwind()
+	if t.depth++; t.depth-t.base < stackDepth {
+		f.run()
+	} else {
+		t.runOnNewStack(f)
 	}
 	t.depth--
 	p := f.panic
@@ -135,6 +136,24 @@ func (t *thread) call(c *Closure, caller []unsafe.Pointer, args, results []Reg, 
 	return p
 }
 
+func (f *Frame) run() {
+	if f.evaluate(); f.panic != nil {
+		f.unwind()
+	}
+}
+
+func (t *thread) runOnNewStack(f *Frame) {
+	base, done := t.base, make(chan struct{})
+	t.base = t.depth
+	go func() {
+		defer close(done)
+		defer t.attach()()
+		f.run()
+	}()
+	<-done
+	t.base = base
+}
+
 // admit returns the reason why a call of code cannot begin, or nil.
 func (t *thread) admit(code *Code) *Panic {
 	switch {
@@ -144,6 +163,9 @@ func (t *thread) admit(code *Code) *Panic {
 		return &Panic{Value: ErrOverflow, Fatal: true}
 	case code.stale != nil:
 		return &Panic{Value: code.stale, Fatal: true}
+	}
+	if code.compile.Do(code.load); code.fault != nil {
+		return &Panic{Value: code.fault, Fatal: true}
 	}
 	for _, v := range code.Globals {
 		if reason := v.stale.Load(); reason != nil {
