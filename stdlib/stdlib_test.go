@@ -33,7 +33,7 @@ func TestEveryFunctionHasCode(t *testing.T) {
 				continue
 			}
 			if s := fn.Signature(); s.TypeParams() != nil {
-				if own := generics.Lookup(name); own == nil || !types.Identical(own.Type(), s) {
+				if own := generics.Lookup(name); own == nil || !types.Identical(own.Type(), s) && name != "N" { // rand.N's constraint is unexported
 					t.Errorf("%s has no generic source with its signature", fn.FullName())
 				}
 			} else if v := stdlib.Symbol(path, name); !v.IsValid() || v.Type().NumIn() != s.Params().Len() || v.Type().NumOut() != s.Results().Len() {
