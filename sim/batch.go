@@ -17,14 +17,20 @@ func shuffle(order []int, random learner.Stream) {
 	}
 }
 
-// gather fills the columns of dst, if it has any, with those of src, taken in
+// byItem returns m with a row for each item, so that an item's numbers lie together.
+func byItem(m *mat.Dense) *mat.Dense { return mat.DenseCopyOf(m.T()) }
+
+// gather fills the columns of dst, if it has any, with rows of items, taken in
 // the given order from first on, and from its start again past its end.
-func gather(dst plan.Matrix, src *mat.Dense, order []int, first int) {
-	raw := src.RawMatrix()
+func gather(dst plan.Matrix, items *mat.Dense, order []int, first int) {
 	for j := range dst.Cols {
-		from, to := raw.Data[order[(first+j)%len(order)]:], dst.Data[j*dst.Col:]
-		for i := range dst.Rows {
-			to[i*dst.Row] = from[i*raw.Stride]
+		from, to := items.RawRowView(order[(first+j)%len(order)]), dst.Data[j*dst.Col:]
+		if dst.Row == 1 {
+			copy(to, from)
+			continue
+		}
+		for i, x := range from {
+			to[i*dst.Row] = x
 		}
 	}
 }
@@ -39,9 +45,9 @@ func (s *Setup) inputs(phase, epoch int, random learner.Stream) learner.Values {
 		order := make([]int, items)
 		shuffle(order, random)
 		for _, name := range []string{graph.InputX, graph.InputY} {
-			m := plan.NewMatrix(graph.Shape{Rows: values[name].RawMatrix().Rows, Cols: batch})
-			gather(m, values[name], order, 0)
-			values[name] = m.Dense()
+			all := values[name]
+			values[name] = mat.NewDense(all.RawMatrix().Rows, batch, nil)
+			values[name].Apply(func(i, j int, _ float64) float64 { return all.At(i, order[j]) }, values[name])
 		}
 	}
 	return values

@@ -104,20 +104,21 @@ type trainer struct {
 
 	// Of the present phase:
 	net    *learner.Learner
-	items  *dataset.Set
+	x, y   *mat.Dense // by item, for mini-batches
 	batch  int
 	order  []int // nil if each update sees all items
 	random learner.Stream
 }
 
 func (t *trainer) beginPhase(phase int, values learner.Values) (err error) {
-	trace := t.traces[phase]
-	t.items, t.batch, t.order = t.phases()[phase].Data, trace.Network.Items, nil
+	trace, ds := t.traces[phase], t.phases()[phase].Data
+	t.batch, t.order = trace.Network.Items, nil
 	constants := learner.Settings(t.options.Rate, t.params)
-	if items := t.items.X.RawMatrix().Cols; t.batch < items {
+	if items := ds.X.RawMatrix().Cols; t.batch < items {
 		t.order, t.random = make([]int, items), learner.NewStream(0, learner.ItemOrder, 0)
+		t.x, t.y = byItem(ds.X), byItem(ds.Y)
 	} else {
-		constants[graph.InputX], constants[graph.InputY] = t.items.X, t.items.Y
+		constants[graph.InputX], constants[graph.InputY] = ds.X, ds.Y
 	}
 	t.net, err = learner.New(learner.Config{
 		Rule: trace, Constants: constants, Start: values, Seed: t.options.Seed, Cores: t.cores,
@@ -188,8 +189,8 @@ func (t *trainer) beginEpoch() {
 // show puts the mini-batch that starts at an item before the network.
 func (t *trainer) show(first int) {
 	if t.order != nil {
-		gather(t.net.X, t.items.X, t.order, first)
-		gather(t.net.Y, t.items.Y, t.order, first)
+		gather(t.net.X, t.x, t.order, first)
+		gather(t.net.Y, t.y, t.order, first)
 	}
 }
 

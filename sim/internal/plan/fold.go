@@ -34,9 +34,9 @@ func (t term) view() vec.Matrix {
 func (t term) copyTo(dst vec.Matrix, rows, cols int) {
 	src := t.view()
 	for i := range rows {
-		row := dst.Data[i*dst.Row:][:cols]
+		from, row := src.Data[i*src.Row:], dst.Data[i*dst.Row:][:cols]
 		for j := range row {
-			row[j] = t.coef * src.At(i, j)
+			row[j] = t.coef * from[j*src.Col]
 		}
 	}
 }

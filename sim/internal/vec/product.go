@@ -51,10 +51,28 @@ func (e *encoder) widest(rows, vectors int) int {
 	return best
 }
 
+// A product that is thin in M or K does little with each element of its one
+// large matrix, so it waits on memory. It then goes through that matrix a few
+// rows at a time, an order that the processor can fetch ahead.
+const (
+	thin          = 32
+	largeElements = 1 << 15
+	streamedRows  = 12
+)
+
 func (e *encoder) encodeProduct(o Op) {
+	if o.K <= thin && o.M*o.N >= largeElements && o.M > streamedRows {
+		for i := 0; i < o.M; i += streamedRows {
+			e.encodeProduct(o.part(i, 0, min(streamedRows, o.M-i), o.N))
+		}
+		return
+	}
 	vectors := ceilDiv(o.N, e.lanes)
 	columns := spans(vectors, e.widest(o.M, vectors))
 	depth := ceilDiv(o.K, ceilDiv(o.K, depthBlock))
+	if o.M <= thin && o.K*o.N >= largeElements {
+		depth = min(depth, max(streamedRows, o.M))
+	}
 	for k := 0; k < o.K; k += depth {
 		stretch := o
 		stretch.K, stretch.A, stretch.B = min(depth, o.K-k), o.A.from(0, k), o.B.from(k, 0)

@@ -21,7 +21,7 @@ const (
 type Program struct {
 	run    func(*step, int) // nil in pure Go
 	stages []stage
-	cycles float64
+	cycles float64 // of one pass, roughly
 }
 
 // A stage is pieces of work that may run in any order, or at once.
@@ -112,9 +112,6 @@ func (o Op) part(i, j, m, n int) Op {
 	o.M, o.N, o.C, o.D = m, n, o.C.from(i, j), o.D.from(i, j)
 	return o
 }
-
-// Cycles estimates the time of one pass.
-func (p *Program) Cycles() float64 { return p.cycles }
 
 // Run makes the given number of passes over the operations, sharing large ones
 // among at most cores goroutines. The numbers do not depend on cores.

@@ -55,6 +55,12 @@ func TestMatrixOpsAgreeWithGonum(t *testing.T) {
 				limit = 420
 			}
 			o := Op{Fn: Product + Fn(trial%4), M: 1 + rng.IntN(limit), N: 1 + rng.IntN(limit), K: 1 + rng.IntN(limit), Alpha: rng.NormFloat64()}
+			if trial%200 == 4 { // thin products of large matrices
+				o.M, o.N = 300+o.M, 200+o.N
+				if trial%400 == 4 {
+					o.M, o.K = o.K, o.M
+				}
+			}
 			want := randomOperands(set, rng, &o)
 			if err := Assemble(set, []Op{o}).Run(t.Context(), 1, 1+trial%3); err != nil {
 				t.Fatal(err)
