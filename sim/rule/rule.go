@@ -99,6 +99,9 @@ func (r *Rule) trace(network graph.Network, lenient bool) (_ *graph.Rule, err er
 	if network.Bias && !slices.ContainsFunc(n.rule.Terms, func(t graph.Term) bool { return t.Bias }) {
 		graph.Fail("the network has biases, but the rule does not say how they learn; call LearnBias, or leave Bias off")
 	}
+	if !lenient {
+		n.checkUnits()
+	}
 	return n.rule, nil
 }
 

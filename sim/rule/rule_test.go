@@ -2,6 +2,7 @@ package rule_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,6 +42,23 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 	if _, err := sim.Prepare(dataset.Tree(3), keeper, sim.Options{Bias: true}); err == nil || !strings.Contains(err.Error(), "LearnBias") {
 		t.Errorf("biases that never learn: got %v", err)
+	}
+}
+
+func TestARuleForOtherUnitsIsRefused(t *testing.T) {
+	for text, fits := range map[string][]sim.Activation{
+		"dW2 = (Y - W2*W1*X) * X' * W1'":        {sim.Linear},
+		"h = tanh(W1*X); dW2 = (Y - W2*h) * h'": {sim.Tanh},
+		"h = relu(W1*X); dW2 = (Y - W2*h) * h'": {sim.ReLU},
+		"h = act(W1*X); dW2 = (Y - W2*h) * h'":  {sim.Linear, sim.Tanh, sim.ReLU, sim.Sigmoid},
+		"dW1 = tanh(W1*X) * X'":                 {sim.Linear, sim.Tanh, sim.ReLU, sim.Sigmoid},
+	} {
+		r, _ := rule.Parse("", text)
+		for units := range activations {
+			if _, err := sim.Prepare(dataset.Tree(2), r, sim.Options{Units: units}); (err == nil) != slices.Contains(fits, units) {
+				t.Errorf("%s with %v units: %v", text, units, err)
+			}
+		}
 	}
 }
 
