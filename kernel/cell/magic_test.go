@@ -2,6 +2,7 @@ package cell_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"regexp"
 	"runtime"
@@ -125,5 +126,19 @@ func TestManualExamplesRun(t *testing.T) {
 	n := newNotebook(t)
 	for _, example := range examples {
 		n.must(example[1])
+	}
+}
+
+// BenchmarkComplete presses Tab in a long cell, late in a long session.
+func BenchmarkComplete(b *testing.B) {
+	n := newNotebook(b)
+	for i := range 500 {
+		n.must(fmt.Sprintf("func f%d(x float64) float64 { return math.Sin(x) }\nv%[1]d := f%[1]d(1)", i))
+	}
+	code := strings.Repeat("v1 += f2(v3)\n", 200) + "run := sim.Train(dataset.Tree(3), rule.Oja(), sim.Options{})\nrun.W"
+	for b.Loop() {
+		if matches, _, _ := n.session.Complete(code, len(code)); len(matches) == 0 {
+			b.Fatal("no match")
+		}
 	}
 }

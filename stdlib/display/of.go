@@ -62,6 +62,12 @@ func Render(v any) (Bundle, error) {
 		return ofFigure(v)
 	case *sim.Run:
 		return summarised(v, fig.Run(v))
+	case metric.Runs:
+		return ofFigure(fig.Loss(v...))
+	case metric.Curve:
+		return ofFigure(fig.Curves(v))
+	case []metric.Curve:
+		return ofFigure(fig.Curves(v...))
 	case *sweep.Result:
 		return summarised(v, fig.Grid(v))
 	case *sweep.Region:

@@ -169,6 +169,13 @@ func TestResultsShowTheirSummary(t *testing.T) {
 			t.Errorf("%T shows no picture, or the wrong text: %s", result, b)
 		}
 	}
+	runs := must(metric.Repeat(ds, rule.GradientDescent(), options, 2))
+	curve := metric.Over(runs[0], "epoch", func(s sim.Snapshot) float64 { return float64(s.Epoch) })
+	for _, v := range []any{runs, curve, []metric.Curve{curve, curve}} {
+		if b := display.Of(v); b.Data[display.MIMEPNG] == nil {
+			t.Errorf("%T shows no picture: %s", v, b)
+		}
+	}
 	if latex, _ := display.Of(rule.Hebbian()).Data[display.MIMELaTeX].(string); !strings.HasPrefix(latex, "$$") || !strings.Contains(latex, `\Delta`) {
 		t.Errorf("the rule shows %q", latex)
 	}
@@ -185,7 +192,7 @@ func TestResultsShowTheirSummary(t *testing.T) {
 }
 
 func TestEmptyResultsAreDescribed(t *testing.T) {
-	for _, v := range []any{&sim.Run{}, &sweep.Result{}, &sweep.Region{}, &rule.Rule{}, &metric.Card{}, &fig.Figure{}, &vision.Learner{}} {
+	for _, v := range []any{&sim.Run{}, &sweep.Result{}, &sweep.Region{}, &rule.Rule{}, &metric.Card{}, &fig.Figure{}, &vision.Learner{}, metric.Runs{nil}, []metric.Curve{}} {
 		if display.Of(v).String() == "" {
 			t.Errorf("%T has no text", v)
 		}
