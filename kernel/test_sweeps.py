@@ -139,7 +139,7 @@ class Cluster:
         ok(kernel.run(GATE + sweep_to("local.csv")))
         (self.folder / "gate").touch()
         request = kernel.begin(ON_CLUSTER + sweep_to("cluster.csv"))
-        wait_until(lambda: len(self.processes()) == 2 and records(self.folder) > 0)
+        wait_until(lambda: len(self.processes()) == 2 and records(self.folder) >= 10)
         return request
 
     def open_gate(self):

@@ -12,7 +12,6 @@ import (
 	"rulelab/sim/dataset"
 	"rulelab/sim/internal/npz"
 	"rulelab/sim/internal/tidy"
-	"rulelab/sim/safefile"
 )
 
 var runFormat = npz.Format{Kind: "run", Version: 1}
@@ -34,13 +33,10 @@ type aboutRun struct {
 // Save writes the whole run as a NumPy .npz archive, which [Load] reopens.
 // If path ends in .csv, it writes the table of [Run.WriteCSV] instead. A failed save leaves the old file as it was.
 func (r *Run) Save(path string) error {
-	switch {
-	case r.Setup == nil:
+	if r.Setup == nil {
 		return errNotTrained
-	case tidy.IsCSV(path):
-		return safefile.Write(path, r.WriteCSV)
 	}
-	return npz.Save(path, runFormat, r.write)
+	return tidy.Save(path, r.WriteCSV, runFormat, r.write)
 }
 
 var errNotTrained = errors.New("sim: the run is empty; runs come from Train or Load")

@@ -10,7 +10,6 @@ import (
 
 	"rulelab/sim/internal/npz"
 	"rulelab/sim/internal/tidy"
-	"rulelab/sim/safefile"
 )
 
 var gridFormat = npz.Format{Kind: "sweep", Version: 1}
@@ -29,10 +28,10 @@ type about struct {
 // Save writes the whole result as a NumPy .npz archive, which [Load] reopens.
 // If path ends in .csv, it writes the table of [Result.WriteCSV] instead. A failed save leaves the old file as it was.
 func (g *Result) Save(path string) error {
-	if tidy.IsCSV(path) {
-		return safefile.Write(path, g.WriteCSV)
+	if g.plan == nil {
+		return errors.New("sweep: the result is empty; results come from Grid or Load")
 	}
-	return npz.Save(path, gridFormat, func(w *npz.Writer) {
+	return tidy.Save(path, g.WriteCSV, gridFormat, func(w *npz.Writer) {
 		w.JSON("about.json", about{g.Rule, g.Version, g.Axes, g.Seeds, g.Fixed, g.names, g.Notes})
 		w.JSON("plan.json", g.plan)
 		w.Floats("metrics", slices.Concat(g.values...), append([]int{len(g.names)}, g.shape()...)...)

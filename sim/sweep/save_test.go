@@ -71,6 +71,7 @@ func TestWrongFilesAreRefused(t *testing.T) {
 		_, err := sweep.Load(path)
 		wantError(t, err, path, want)
 	}
+	wantError(t, labelled(1).Save(path+".xlsx"), ".npz (whole) or .csv")
 }
 
 func TestCSVKeepsTextAsText(t *testing.T) {

@@ -298,9 +298,9 @@ func (c *campaign) resubmitLost(queue map[int]slurm.Task) error {
 				continue
 			}
 		}
-		what := fmt.Sprintf("task %d of job %d was %s with %d runs left", task, t.job, seen.State, len(c.missing[task]))
+		what := fmt.Sprintf("task %d of job %d ended early (%s)", task, t.job, seen.State)
 		if t.losses++; t.losses > c.retries {
-			return fmt.Errorf("%s, after %d tries. %s", what, t.losses, c.array.Log(t.job, task))
+			return fmt.Errorf("%s on try %d, the last that Slurm.Retries allows. %s", what, t.losses, c.array.Log(t.job, task))
 		}
 		c.note(what + ", and was submitted again")
 		lost = append(lost, task)

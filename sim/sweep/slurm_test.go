@@ -72,7 +72,7 @@ func (c cluster) processes() (pids []int) {
 }
 
 func (c cluster) waitForTasks(n int) {
-	eventually(c.t, "the tasks are part-way", func() bool { return len(c.processes()) >= n && records(c.dir) > 0 })
+	eventually(c.t, "the tasks are part-way", func() bool { return len(c.processes()) >= n && records(c.dir) > 2*n })
 }
 
 // start runs the study in the background, and returns a function that waits for it.
@@ -148,9 +148,9 @@ func TestSlurmFailuresSayWhy(t *testing.T) {
 		slurm sweep.Slurm
 		want  []string
 	}{
-		{sweep.Slurm{Tasks: 1, Retries: 1}, []string{"FAILED", "after 2 tries", "with 1 cores", "no such neuron"}},
+		{sweep.Slurm{Tasks: 1, Retries: 1}, []string{"FAILED", "on try 2", "cores: 1;", "no such neuron"}},
 		{sweep.Slurm{Partition: "nowhere; echo"}, []string{"invalid partition specified: nowhere; echo"}},
-		{sweep.Slurm{Time: "2:00:00"}, []string{"will never start", "PartitionTimeLimit"}},
+		{sweep.Slurm{Time: "2:00:00"}, []string{"will never start", "reason Partition"}},
 	} {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			o := sweep.Options{Train: quick, Dir: newCluster(t).dir, Slurm: &f.slurm, Stamp: "1", Metrics: sweep.Metrics{"broken": served["broken"]}}

@@ -50,6 +50,7 @@ type Options struct {
 // Grid trains r on ds at every combination of the axes' values, and measures each run.
 //
 // If the sweep is interrupted or fails part-way, Grid returns the finished points along with the error.
+// The result is nil if there are none.
 // A cancelled sweep stops within half a second, unless a compiled metric holds it up.
 func Grid(ds *dataset.Set, r *rule.Rule, o Options, axes ...Axis) (*Result, error) {
 	s, err := prepare(ds, r, o, axes)
@@ -62,14 +63,15 @@ func Grid(ds *dataset.Set, r *rule.Rule, o Options, axes ...Axis) (*Result, erro
 	s.task = task
 
 	err = s.withStores(o.Dir, func() error { return s.run(o) })
-	result := s.result
-	last.Store(result)
-	if done, total := result.Progress(); err != nil && done > 0 {
-		return result, fmt.Errorf("sweep: %w\n%d of %d runs are finished; sweep.Last() returns them", err, done, total)
-	} else if err != nil {
-		return result, fmt.Errorf("sweep: %w", err)
+	done, total := s.result.Progress()
+	if done == 0 {
+		return nil, fmt.Errorf("sweep: %w", err)
 	}
-	return result, nil
+	last.Store(s.result)
+	if err != nil {
+		err = fmt.Errorf("sweep: %w\n%d of %d runs are finished; sweep.Last() returns them", err, done, total)
+	}
+	return s.result, err
 }
 
 // Paper is [Grid] over the 77 × 161 values of [PaperAxes]. The rule needs parameters named "gamma" and "eta".
@@ -79,12 +81,12 @@ func Paper(ds *dataset.Set, r *rule.Rule, o Options) (*Result, error) {
 
 var last atomic.Pointer[Result]
 
-// Last returns the result of the latest sweep to end, whether it finished or not.
+// Last returns the result of the latest sweep that finished any run.
 func Last() (*Result, error) {
 	if result := last.Load(); result != nil {
 		return result, nil
 	}
-	return nil, errors.New("sweep: no sweep has run yet")
+	return nil, errors.New("sweep: no sweep has finished a run yet")
 }
 
 // prepare does all that calls into the user's code or can find a mistake, before any training.

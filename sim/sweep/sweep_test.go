@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -218,11 +219,11 @@ func TestInterruptKeepsFinishedPoints(t *testing.T) {
 }
 
 func TestContextStopsALongRun(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), 20e6)
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	_, err := sweep.Grid(tree, space, sweep.Options{Train: sim.Options{Epochs: 1e9, Every: 1e6, Context: ctx}}, gammas)
-	if !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("error is %v", err)
+	g, err := sweep.Grid(tree, space, sweep.Options{Train: sim.Options{Epochs: 1e9, Every: 1e6, Context: ctx}}, gammas)
+	if !errors.Is(err, context.DeadlineExceeded) || g != nil {
+		t.Errorf("error is %v, with %v", err, g)
 	}
 }
 

@@ -84,7 +84,7 @@ func runTask(args []string, compiled Metrics) (err error) {
 	return s.withStores(dir, func() error {
 		missing := s.restore(share)
 		host, _ := os.Hostname()
-		fmt.Printf("task %d of %d, process %d on %s with %d cores: %d of %d runs to do\n", index, tasks, os.Getpid(), host, allottedCores(), len(missing), len(share))
+		fmt.Printf("task %d of %d, process %d on %s; cores: %d; runs to do: %d of %d\n", index, tasks, os.Getpid(), host, allottedCores(), len(missing), len(share))
 		return s.train(missing)
 	})
 }

@@ -68,9 +68,10 @@ type Array struct {
 
 // A Task is one element of an array, as the queue shows it.
 type Task struct {
-	Job    int // the array's job ID, which is new at each submission
-	State  string
-	Reason string
+	Job        int // the array's job ID, which is new at each submission
+	State      string
+	Reason     string
+	Partitions string
 }
 
 // Ended reports whether the task will do no more.
@@ -78,10 +79,13 @@ func (t Task) Ended() bool {
 	return slices.Contains([]string{"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "REVOKED", "TIMEOUT"}, t.State) //nolint:misspell // Slurm's spelling
 }
 
-var hopeless = regexp.MustCompile(`^(Partition(Config|NodeLimit|TimeLimit)|Invalid(Account|QOS)|AccountNotAllowed|QOSNotAllowed|BadConstraints|DependencyNeverSatisfied|launch.failed.*|.*Max.*PerJob(Limit)?)$`)
+var hopeless = regexp.MustCompile(`^(Partition(Config|TimeLimit)|Invalid(Account|QOS)|AccountNotAllowed|QOSNotAllowed|BadConstraints|DependencyNeverSatisfied|launch.failed.*|.*Max.*PerJob(Limit)?)$`)
 
 // Stuck reports whether the task waits for something that will not come, such as more time than its partition allows.
-func (t Task) Stuck() bool { return t.State == "PENDING" && hopeless.MatchString(t.Reason) }
+// With a choice of partitions it never is, since the reason may hold for only one of them.
+func (t Task) Stuck() bool {
+	return t.State == "PENDING" && hopeless.MatchString(t.Reason) && !strings.Contains(t.Partitions, ",")
+}
 
 // Submit queues the given tasks, which are in rising order, and returns the job ID.
 func (a *Array) Submit(ctx context.Context, tasks []int) (int, error) {
@@ -124,20 +128,20 @@ func ranges(tasks []int) string {
 
 // Tasks returns the latest submission of each task that Slurm still remembers.
 func (a *Array) Tasks(ctx context.Context) (map[int]Task, error) {
-	out, err := command(ctx, "squeue", "--me", "--all", "--noheader", "--array", "--states=all", "--name="+a.Name, "--format=%F|%K|%T|%r")
+	out, err := command(ctx, "squeue", "--me", "--all", "--noheader", "--array", "--states=all", "--name="+a.Name, "--format=%F|%K|%T|%P|%r")
 	if err != nil {
 		return nil, err
 	}
 	tasks := map[int]Task{}
 	for line := range strings.Lines(out) {
-		fields := strings.SplitN(strings.TrimSpace(line), "|", 4)
-		if len(fields) < 4 {
+		fields := strings.SplitN(strings.TrimSpace(line), "|", 5)
+		if len(fields) < 5 {
 			continue
 		}
 		job, _ := strconv.Atoi(fields[0])
 		// An array cancelled before it began has no task numbers.
 		if task, err := strconv.Atoi(fields[1]); err == nil && job > tasks[task].Job {
-			tasks[task] = Task{job, fields[2], fields[3]}
+			tasks[task] = Task{Job: job, State: fields[2], Partitions: fields[3], Reason: fields[4]}
 		}
 	}
 	return tasks, nil
