@@ -189,6 +189,24 @@ func TestPanelsAlignAndAreLettered(t *testing.T) {
 	}
 }
 
+func TestALogAxisTakesNoMoreRoom(t *testing.T) {
+	line := func() *fig.Figure {
+		return fig.Line(nil, []float64{1, 1e6}).YLabel("A label of some length, per trial")
+	}
+	_, linear := line().Size()
+	if _, log := line().LogY().Size(); math.Abs(log-linear) > 0.05 {
+		t.Errorf("the figure is %g high, and %g with a log axis", linear, log)
+	}
+}
+
+func TestASharedLegendKeepsDifferentColours(t *testing.T) {
+	a, b := fig.Series{Name: "first", Y: []float64{1, 2}}, fig.Series{Name: "second", Y: []float64{2, 1}}
+	said := strings.Join(texts(t, fig.Row(fig.Lines(a, b), fig.Lines(a), fig.Lines(b)).SharedLegend()), " ")
+	if strings.Count(said, "first") != 1 || strings.Count(said, "second") != 2 {
+		t.Errorf("the figure says %s", said)
+	}
+}
+
 func TestASpikeSurvivesALongLine(t *testing.T) {
 	y := make([]float64, 200000)
 	y[123457] = 1

@@ -170,7 +170,7 @@ func (f *Figure) page() (p *page, err error) {
 	p = &page{body: f.measure(nil), size: f.size}
 	for _, panel := range f.panels() {
 		for _, e := range panel.sharedKey() {
-			if !slices.ContainsFunc(p.key, func(o entry) bool { return o.name == e.name }) {
+			if !slices.ContainsFunc(p.key, e.same) {
 				p.key = append(p.key, e)
 			}
 		}

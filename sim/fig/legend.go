@@ -37,6 +37,13 @@ func (s swatch) Thumbnail(c *draw.Canvas) {
 	}
 }
 
+// same reports whether one entry can stand for both.
+func (e entry) same(o entry) bool {
+	a, aIsCurve := e.icon.(*curve)
+	b, bIsCurve := o.icon.(*curve)
+	return e.name == o.name && (!aIsCurve || !bIsCurve || (faded(a.Color, 1) == faded(b.Color, 1) && a.Style == b.Style))
+}
+
 func (e entry) width() vg.Length { return iconWidth + iconGap + smallStyle.Width(shorten(e.name)) }
 
 func (e entry) draw(c draw.Canvas, topLeft vg.Point) {

@@ -2,12 +2,10 @@ package fig
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 )
 
 // A panel is one gonum plot with what we draw around it.
@@ -190,112 +188,5 @@ func (f *Figure) PanelSize(width, height float64) *Figure {
 // NoLegend removes the legend of every panel.
 func (f *Figure) NoLegend() *Figure { return f.each(func(p *panel) { p.legend = nil }) }
 
-// SharedLegend moves the panels' legends into one at the foot of the figure. Each name appears once.
+// SharedLegend moves the panels' legends into one at the foot of the figure. Equal entries appear once.
 func (f *Figure) SharedLegend() *Figure { return f.each(func(p *panel) { p.legendBelow = true }) }
-
-// A placedPanel is a panel whose margins and legend have been worked out for one drawing.
-type placedPanel struct {
-	*panel
-	x, y          extent
-	titleOverhang vg.Length
-	corner        *vg.Point // of the legend, from (0, 0) to (1, 1); nil: beside the panel
-	bar           *colorBar
-}
-
-// plotFor returns a copy of the plot that is ready to be drawn with a data area of the given size.
-func (p *panel) plotFor(size vg.Point) *plot.Plot {
-	q := *p.plot
-	p.x.repair(&q.X)
-	p.y.repair(&q.Y)
-	if p.equal && !isLog(&q.X) && !isLog(&q.Y) {
-		unit := max((q.X.Max-q.X.Min)/float64(size.X), (q.Y.Max-q.Y.Min)/float64(size.Y))
-		widen := func(a *plot.Axis, length vg.Length) {
-			middle, half := (a.Min+a.Max)/2, unit*float64(length)/2
-			a.Min, a.Max = middle-half, middle+half
-		}
-		widen(&q.X, size.X)
-		widen(&q.Y, size.Y)
-	}
-	chooseTicks(&q.X, size.X, true)
-	chooseTicks(&q.Y, size.Y, false)
-	if p.y.unlabelled {
-		ticks := slices.Clone(q.Y.Tick.Marker.Ticks(q.Y.Min, q.Y.Max))
-		for i, t := range ticks {
-			if !t.IsMinor() {
-				ticks[i].Label = " "
-			}
-		}
-		q.Y.Tick.Marker = plot.ConstantTicks(ticks)
-	}
-	return &q
-}
-
-// frame returns the rectangle on which q must be drawn for its data to fall on area.
-func frame(q *plot.Plot, area vg.Rectangle) vg.Rectangle {
-	outer := vg.Rectangle{Min: area.Min.Sub(vg.Point{X: 200, Y: 200}), Max: area.Max.Add(vg.Point{X: 10, Y: 40})}
-	for range 8 { // gonum's padding depends a little on the size
-		got := q.DataCanvas(draw.Canvas{Rectangle: outer})
-		low, high := area.Min.Sub(got.Min), area.Max.Sub(got.Max)
-		outer.Min, outer.Max = outer.Min.Add(low), outer.Max.Add(high)
-		if math.Sqrt(float64(low.Dot(low)+high.Dot(high))) < 0.05 {
-			break
-		}
-	}
-	return outer
-}
-
-func (p *panel) place() *placedPanel {
-	q := p.plotFor(p.area)
-	title := q.Title.Text
-	q.Title.Text = ""
-	outer := frame(q, vg.Rectangle{Max: p.area})
-	placed := &placedPanel{
-		panel: p,
-		x:     extent{-outer.Min.X, p.area.X, outer.Max.X - p.area.X},
-		y:     extent{max(3, outer.Max.Y-p.area.Y), p.area.Y, -outer.Min.Y},
-	}
-	var beside vg.Length
-	if p.heat != nil && !p.heat.noBar {
-		placed.bar = p.heat.colorBar(p.area.Y)
-		beside = placed.bar.width()
-	}
-	if len(p.legend) > 0 && !p.legendBelow {
-		if placed.corner = p.clearCorner(q); placed.corner == nil {
-			size := p.legend.size(p.area.Y)
-			beside += legendInset + size.X
-		}
-	}
-	placed.x.after = max(placed.x.after, beside)
-	if title != "" {
-		placed.y.before = q.Title.TextStyle.Height(title) + q.Title.Padding + 1
-		placed.titleOverhang = max(0, q.Title.TextStyle.Width(title)-p.area.X) / 2
-		placed.x = placed.x.union(extent{before: placed.titleOverhang, after: placed.titleOverhang})
-	}
-	return placed
-}
-
-func (p *placedPanel) draw(c draw.Canvas) {
-	if p.rigid {
-		size := p.area.Scale(min(c.Size().X/p.area.X, c.Size().Y/p.area.Y))
-		c.Min = vg.Point{X: c.Center().X - size.X/2, Y: c.Max.Y - size.Y}
-		c.Max = c.Min.Add(size)
-	}
-	q := p.plotFor(c.Size())
-	// gonum would centre the title on the labels too.
-	write(c, q.Title.TextStyle, vg.Point{X: c.Center().X, Y: c.Max.Y + q.Title.Padding}, draw.XCenter, draw.YBottom, q.Title.Text)
-	q.Title.Text = ""
-	q.Draw(within(c, frame(q, c.Rectangle)))
-	right := c.Max.X
-	if p.bar != nil {
-		p.bar.draw(c)
-		right += p.bar.width()
-	}
-	if len(p.legend) > 0 && !p.legendBelow {
-		at := vg.Point{X: right + legendInset, Y: c.Max.Y}
-		if p.corner != nil {
-			box := legendBox(c.Size(), p.legend.size(p.area.Y), *p.corner)
-			at = c.Min.Add(vg.Point{X: box.Min.X, Y: box.Max.Y})
-		}
-		p.legend.draw(c, at, p.area.Y)
-	}
-}
