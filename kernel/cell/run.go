@@ -140,14 +140,17 @@ func (s *Session) preludeNatives() map[string]any {
 		check.Show:   s.show,
 		check.Ignore: func(...any) {},
 		check.Fail:   fail,
-		check.Zero:   func(pointer any) { reflect.ValueOf(pointer).Elem().SetZero() },
 		check.Usable: func(value any, err error) bool {
 			v := reflect.ValueOf(value)
 			return err == nil || v.Kind() == reflect.Pointer && !v.IsNil()
 		},
 		check.Define: func(i int) {
 			e := s.running.Load()
-			e.definitions[i].Storage.Restore()
+			d := e.definitions[i]
+			if d.Fresh != nil {
+				d.Storage.Address = d.Fresh.Storage.Address
+			}
+			d.Storage.Restore()
 			e.defined[i].Store(true)
 		},
 	}

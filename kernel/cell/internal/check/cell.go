@@ -309,8 +309,28 @@ func (c *Cell) declAt(pos token.Pos) *Decl {
 	return nil
 }
 
-// place names the spot at which a local type is declared, in a way that stays when the cell is run again.
-func (c *Cell) place(pos token.Pos) string {
+// Ordinal implements [reify.Locals].
+func (c *Cell) Ordinal(pos token.Pos) (count int) {
+	roots := c.nodes()
+	if !c.Contains(pos) {
+		roots = []ast.Node{c.declAt(pos).node}
+	}
+	for _, root := range roots {
+		for n := range ast.Preorder(root) {
+			if stmt, ok := n.(*ast.DeclStmt); ok {
+				for _, spec := range stmt.Decl.(*ast.GenDecl).Specs {
+					if t, ok := spec.(*ast.TypeSpec); ok && !t.Assign.IsValid() && t.Pos() <= pos {
+						count++
+					}
+				}
+			}
+		}
+	}
+	return count
+}
+
+// Place implements [reify.Locals].
+func (c *Cell) Place(pos token.Pos) string {
 	if d := c.declAt(pos); d != nil && d.names != nil {
 		return fmt.Sprint(d.Name(), "+", pos-d.node.Pos())
 	}
@@ -322,7 +342,7 @@ func (c *Cell) place(pos token.Pos) string {
 
 func (c *Cell) newRound() *round {
 	r := &round{
-		pkg: types.NewPackage(reify.UserPath, "main"), info: newInfo(), fset: token.NewFileSet(), keys: reify.NewKeys(c.place),
+		pkg: types.NewPackage(reify.UserPath, "main"), info: newInfo(), fset: token.NewFileSet(), keys: reify.NewKeys(c),
 		decls: map[*Decl]bool{}, vars: map[string]*Variable{}, importer: c.scope.importer,
 	}
 	prelude := c.scope.library(preludePath).pkg.Scope()

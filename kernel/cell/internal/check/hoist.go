@@ -16,6 +16,8 @@ type Definition struct {
 	*Variable
 	// Replaces is the variable that had the name before. It is the same one if the type is the same.
 	Replaces *Variable
+	// Fresh then receives the value, and gives its place in memory to the variable.
+	Fresh *Variable
 	// Leading reports that the variable is declared before the first statement, and so exists from the start.
 	Leading bool
 
@@ -103,24 +105,29 @@ func (h *hoister) declare(names []*ast.Ident, leading bool) (vars []*types.Var) 
 			continue
 		}
 		old := cmp.Or(h.vars[declaredName(name)], h.scope.vars[name])
-		v := old
-		if layout := h.last.keys.Layout(obj.Type()); old == nil || old.layout != layout {
-			v = &Variable{Name: name, Type: obj.Type(), layout: layout}
-			_, v.uses = spellType(obj.Type(), map[string]string{})
+		v := h.newVariable(obj)
+		if old != nil && old.layout == v.layout {
+			v = old
+		} else {
 			h.changed[name] = true
 		}
 		h.vars[declaredName(name)], h.numbers[obj] = v, len(h.Definitions)
-		h.Definitions = append(h.Definitions, Definition{v, old, leading, id.Pos()})
+		h.Definitions = append(h.Definitions, Definition{Variable: v, Replaces: old, Leading: leading, pos: id.Pos()})
 	}
 	return vars
 }
 
-// assign emits an assignment that defines vars. If left is nil, it assigns to all of them; if right is, it zeroes them.
+// assign emits an assignment that defines vars. If left is nil, it assigns to all of them; if right is, they stay zero.
 func (h *hoister) assign(vars []*types.Var, left []ast.Expr, right ...ast.Expr) {
 	var report []ast.Stmt
 	for _, v := range vars {
 		if n, ok := h.numbers[v]; ok {
 			report = append(report, callStmt(Define, token.NoPos, &ast.BasicLit{Kind: token.INT, Value: strconv.Itoa(n)}))
+		}
+	}
+	for i, e := range left {
+		if id, ok := e.(*ast.Ident); ok && id.Name != "_" && h.last.info.Defs[id] != nil {
+			left[i] = h.target(h.last.info.Defs[id])
 		}
 	}
 	if left == nil {
@@ -133,8 +140,8 @@ func (h *hoister) assign(vars []*types.Var, left []ast.Expr, right ...ast.Expr) 
 	}
 	switch {
 	case right == nil:
-		for _, e := range left {
-			h.out = append(h.out, callStmt(Zero, e.Pos(), &ast.UnaryExpr{OpPos: e.Pos(), Op: token.AND, X: e}))
+		for _, e := range left { // so that the variable is linked
+			h.out = append(h.out, assign(token.ASSIGN, []ast.Expr{ident("_", e.Pos())}, &ast.UnaryExpr{OpPos: e.Pos(), Op: token.AND, X: e}))
 		}
 		h.out = append(h.out, report...)
 	case len(right) == 1 && unwrap(right[0]) != nil:
@@ -144,17 +151,25 @@ func (h *hoister) assign(vars []*types.Var, left []ast.Expr, right ...ast.Expr) 
 	}
 }
 
-// target returns the expression for a variable of a var declaration.
-// A blank one gets a variable too, since the value may need its type.
-func (h *hoister) target(v *types.Var) ast.Expr {
-	if v.Name() != "_" {
+// target returns the expression to which a definition assigns. That is a variable
+// without a name if it is blank, since the value may need its type, or is being declared again.
+func (h *hoister) target(v types.Object) ast.Expr {
+	n, named := h.numbers[v]
+	if named && h.Definitions[n].Replaces != h.Definitions[n].Variable {
 		return ident(declaredName(Plain(v.Name())), v.Pos())
 	}
-	blank := &Variable{Name: "_", Type: v.Type(), layout: h.last.keys.Layout(v.Type())}
-	_, blank.uses = spellType(v.Type(), map[string]string{})
-	name := fmt.Sprint(mark, "blank", len(h.vars))
-	h.vars[name] = blank
+	name := fmt.Sprint("_", mark, len(h.vars))
+	h.vars[name] = h.newVariable(v)
+	if named {
+		h.Definitions[n].Fresh = h.vars[name]
+	}
 	return ident(name, v.Pos())
+}
+
+func (h *hoister) newVariable(obj types.Object) *Variable {
+	v := &Variable{Name: Plain(obj.Name()), Type: obj.Type(), layout: h.last.keys.Layout(obj.Type())}
+	_, v.uses = spellType(obj.Type(), map[string]string{})
+	return v
 }
 
 // rename gives each use of a variable the name under which the second pass declares it.

@@ -26,8 +26,6 @@ const (
 	Usable = mark + "usable"
 	// Define reports that a definition has been carried out.
 	Define = mark + "define"
-	// Zero clears the variable to which it is given a pointer.
-	Zero = mark + "zero"
 
 	nonNil = mark + "nonNil"
 	must   = mark + "must" // followed by the number of values
@@ -39,8 +37,8 @@ const (
 func PreludeName(name string) string { return preludePath + "." + name }
 
 func preludeSource() []byte {
-	text := fmt.Appendf(nil, "package prelude; func %s(...any); func %s(...any); func %s(error); func %s(any, error) bool; func %s(int); func %s(any)\n",
-		Show, Ignore, Fail, Usable, Define, Zero)
+	text := fmt.Appendf(nil, "package prelude; func %s(...any); func %s(...any); func %s(error); func %s(any, error) bool; func %s(int)\n",
+		Show, Ignore, Fail, Usable, Define)
 	text = fmt.Appendf(text, "func %s[T any](p *T) *T { _ = *p; return p }\n", nonNil)
 	var typeNames, params, values []string
 	for n := 1; n <= maxValues; n++ {

@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"reflect"
 	"slices"
 	"weak"
 
@@ -98,6 +99,14 @@ func (p *Program) Owner(pos token.Pos) *Decl {
 		return p.literals[i]
 	}
 	return p.cell.declAt(pos)
+}
+
+// Values returns the variables that the earlier cells have defined.
+func (p *Program) Values() (values []reflect.Value) {
+	for _, v := range p.cell.scope.vars {
+		values = append(values, v.Value())
+	}
+	return values
 }
 
 // Defined returns where the cell defines a variable, if it does.

@@ -140,10 +140,14 @@ func (f *function) newReg(v ssa.Value) machine.Reg {
 	case *ssa.Extract:
 		return f.tuple(v.Tuple)[v.Index]
 	case *ssa.Global:
-		if variable := f.program.Globals[v]; variable != nil && f.fn != f.program.Body {
+		variable := f.program.Globals[v]
+		if variable == nil {
+			return f.pointer(f.types.Of(v.Type()), f.address(v))
+		}
+		if f.fn != f.program.Body {
 			f.code.Globals = append(f.code.Globals, variable.Storage)
 		}
-		return f.pointer(f.types.Of(v.Type()), f.address(v))
+		return f.code.Constant(reflect.NewAt(f.types.Of(v.Type()), unsafe.Pointer(&variable.Storage.Address)).Elem())
 	case *ssa.Function:
 		t := f.types.Of(v.Type())
 		if native := f.compiled(v); native.IsValid() {

@@ -35,12 +35,14 @@ type Linker struct {
 	registry *reify.Registry
 	funcs    map[string]*machine.Func
 	entries  map[*machine.Func]rtype.Entry
+	// linkedFor has the identity of the type for which each method was last linked, since that decides what a promoted method calls.
+	linkedFor map[*machine.Func]string
 }
 
 // NewLinker returns a linker. Each of natives replaces the function or variable of that full
 // name. For a variable, it is a function that returns the address.
 func NewLinker(m *machine.Machine, importer *stdlib.Importer, natives map[string]any) *Linker {
-	return &Linker{m, natives, reify.NewRegistry(importer), map[string]*machine.Func{}, map[*machine.Func]rtype.Entry{}}
+	return &Linker{m, natives, reify.NewRegistry(importer), map[string]*machine.Func{}, map[*machine.Func]rtype.Entry{}, map[*machine.Func]string{}}
 }
 
 // Reset lets go of the code of all functions. Their places stay, since method tables lead to them.
@@ -49,6 +51,7 @@ func (l *Linker) Reset() {
 		fn.Retire(errors.New("this function belongs to a session that has been reset"))
 		fn.Origin = nil
 	}
+	clear(l.linkedFor)
 }
 
 // Close lets other sessions use the entries of this one's methods.
@@ -110,12 +113,15 @@ func refuse(format string, args ...any) { panic(reify.Refusal(fmt.Sprintf(format
 
 // Commit makes the cell's declarations take effect. It returns notes on the earlier ones that they broke.
 func (u *Unit) Commit() []*source.Error {
-	u.types.Commit(u.machine)
+	superseded := u.types.Commit(u.machine)
 	for _, commit := range u.commits {
 		commit()
 	}
 	for fn, code := range u.code {
 		fn.Define(code)
+	}
+	if superseded {
+		u.machine.Upgrade(u.program.Values())
 	}
 	return u.program.Commit(func(fn *machine.Func, reason error) {
 		if u.code[fn] == nil {
@@ -225,10 +231,11 @@ func (u *Unit) methodKey(receiver types.Type, method types.Object, signature typ
 }
 
 // Method implements [reify.Linker].
-func (u *Unit) Method(m *types.Selection, fresh bool) rtype.Entry {
+func (u *Unit) Method(m *types.Selection) rtype.Entry {
 	place := u.named(u.methodKey(m.Recv(), m.Obj(), m.Type()))
 	declared := m.Obj().(*types.Func)
-	if generic := declared.Origin() != declared; fresh || generic || !place.Defined() {
+	if identity := u.types.Identity(m.Recv()); declared.Origin() != declared || u.linkedFor[place] != identity {
+		u.commits = append(u.commits, func() { u.linkedFor[place] = identity })
 		fn := u.program.SSA.MethodValue(m)
 		if native := u.compiled(fn); native.IsValid() {
 			u.code[place] = u.forward(fn, native)
@@ -299,11 +306,8 @@ func sameLayout(a, b reflect.Type) bool {
 	return slices.EqualFunc(slices.Collect(a.Ins()), slices.Collect(b.Ins()), alike) && slices.EqualFunc(slices.Collect(a.Outs()), slices.Collect(b.Outs()), alike)
 }
 
-// address returns a pointer to a variable of the session or of a library.
+// address returns a pointer to a library's variable.
 func (u *Unit) address(g *ssa.Global) unsafe.Pointer {
-	if v := u.program.Globals[g]; v != nil {
-		return v.Storage.Address
-	}
 	if native, ok := u.natives[g.String()]; ok {
 		return reflect.ValueOf(native).Call(nil)[0].UnsafePointer()
 	}

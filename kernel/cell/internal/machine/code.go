@@ -33,7 +33,7 @@ type Op func(f *Frame)
 
 type register struct {
 	*rtype.Memory
-	constant unsafe.Pointer // its value, if that never changes
+	constant unsafe.Pointer // its memory, if all frames share that
 	direct   bool           // it is one pointer
 	named    bool           // the body mentions it, so yaegi owns its memory
 }
@@ -84,7 +84,7 @@ func (c *Code) Register(t reflect.Type) Reg {
 	return Reg(len(c.registers) - 1)
 }
 
-// Constant adds a register that always holds the variable v, which must not change.
+// Constant adds a register that is the variable v, and is only read.
 func (c *Code) Constant(v reflect.Value) Reg {
 	r := c.Register(v.Type())
 	c.registers[r].constant = v.Addr().UnsafePointer()
@@ -156,7 +156,7 @@ func (fn *Func) Retire(reason error) { fn.code.Store(&Code{stale: reason}) }
 // A Global is a variable that outlives its cell.
 type Global struct {
 	Name string
-	// Address never changes.
+	// Address changes when the variable is declared again, so that pointers to it keep the old one.
 	Address unsafe.Pointer
 
 	stale atomic.Pointer[error]

@@ -1,34 +1,12 @@
 package machine
 
 import (
-	"maps"
 	"reflect"
 	"sync"
 	"unsafe"
 
 	"rulelab/kernel/cell/internal/rtype"
 )
-
-// Supersede records that values of the old types now count as values of the
-// latest, which differs from them only in its methods.
-func (m *Machine) Supersede(old []reflect.Type, latest reflect.Type) {
-	newer := map[reflect.Type]reflect.Type{}
-	if known := m.newer.Load(); known != nil {
-		newer = maps.Clone(*known)
-	}
-	for _, t := range old {
-		newer[t] = latest
-	}
-	delete(newer, latest)
-	m.newer.Store(&newer)
-}
-
-func (m *Machine) latest(t reflect.Type) reflect.Type {
-	if newer := m.newer.Load(); newer != nil && (*newer)[t] != nil {
-		return (*newer)[t]
-	}
-	return t
-}
 
 // dynamic returns a function that gives the content of an interface register, with its latest type.
 func (c *Code) dynamic(r Reg) func(*Frame) any {

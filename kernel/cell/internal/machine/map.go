@@ -13,8 +13,10 @@ import (
 // use a map at once, and a cell's data race must not cost the user their work.
 var mapLocks [61]sync.Mutex
 
-func lockMap(f *Frame, m Reg) *sync.Mutex {
-	mu := &mapLocks[uintptr(*at[unsafe.Pointer](f, m))%uintptr(len(mapLocks))]
+func lockMap(f *Frame, m Reg) *sync.Mutex { return lockTable(*at[unsafe.Pointer](f, m)) }
+
+func lockTable(table unsafe.Pointer) *sync.Mutex {
+	mu := &mapLocks[uintptr(table)%uintptr(len(mapLocks))]
 	mu.Lock()
 	return mu
 }

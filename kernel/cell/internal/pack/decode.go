@@ -76,7 +76,7 @@ func (d *decoder) value(v reflect.Value) {
 		v.SetString(d.text())
 	case reflect.Struct:
 		for i := range t.NumField() {
-			d.value(field(v, i))
+			d.value(rtype.Field(v, i))
 		}
 	case reflect.Array, reflect.Slice:
 		d.elements(v)
@@ -177,7 +177,7 @@ func (d *decoder) function(v reflect.Value) {
 	closure := machine.NewClosure(fn, v.Type(), make([]unsafe.Pointer, len(free)))
 	*(**machine.Closure)(v.Addr().UnsafePointer()) = closure
 	for i, t := range free {
-		d.value(captured(closure.Env, i, t))
+		d.value(rtype.InWord(&closure.Env[i], t))
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"rulelab/kernel/cell/internal/lower"
 	"rulelab/kernel/cell/internal/machine"
 	"rulelab/kernel/cell/internal/reify"
+	"rulelab/kernel/cell/internal/rtype"
 	"rulelab/sim/portable"
 	"rulelab/stdlib"
 )
@@ -71,12 +72,6 @@ func (e *encoder) variable(v reflect.Value) {
 	e.value(v)
 }
 
-func addressable(v reflect.Value) reflect.Value {
-	copied := reflect.New(v.Type()).Elem()
-	copied.Set(v)
-	return copied
-}
-
 // value writes an addressable value.
 func (e *encoder) value(v reflect.Value) {
 	t := v.Type()
@@ -103,7 +98,7 @@ func (e *encoder) value(v reflect.Value) {
 		e.text(v.String())
 	case reflect.Struct:
 		for i := range t.NumField() {
-			e.value(field(v, i))
+			e.value(rtype.Field(v, i))
 		}
 	case reflect.Array, reflect.Slice:
 		e.elements(v)
@@ -158,9 +153,9 @@ func (e *encoder) entries(m reflect.Value) {
 	for key, value := range m.Seq2() {
 		alone := newEncoder(e.excerpt.Fork())
 		alone.owner, alone.depth = e.owner, e.depth
-		alone.value(addressable(key))
+		alone.value(rtype.Addressable(key))
 		source, _ := alone.excerpt.Source() // any error comes again below
-		entries = append(entries, entry{addressable(key), addressable(value), append(alone.out, source...)})
+		entries = append(entries, entry{rtype.Addressable(key), rtype.Addressable(value), append(alone.out, source...)})
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return bytes.Compare(a.order, b.order) })
 	e.number(len(entries))
@@ -184,7 +179,7 @@ func (e *encoder) dynamic(v reflect.Value) {
 		e.excerpt.Write(fmt.Sprintf("func %s(%s) {}", e.types[t], e.spell(t)))
 	}
 	e.text(e.types[t])
-	e.value(addressable(v))
+	e.value(rtype.Addressable(v))
 }
 
 // spell returns source for a run-time type.
@@ -246,7 +241,7 @@ func (e *encoder) function(v reflect.Value) {
 	defer func(owner string) { e.owner = owner }(e.owner)
 	for i, t := range free {
 		e.owner = origin.Free[i]
-		e.value(captured(closure.Env, i, t))
+		e.value(rtype.InWord(&closure.Env[i], t))
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 	"unsafe"
 
 	"rulelab/kernel/cell/internal/check"
-	"rulelab/kernel/cell/internal/rtype"
 )
 
 const version = 1
@@ -86,11 +85,6 @@ func Unpack(data []byte, scope *check.Scope, run func(source string) error) (f a
 	return f, nil
 }
 
-// field returns a struct's nth field as a variable that can be read and set, even if it is unexported.
-func field(v reflect.Value, n int) reflect.Value {
-	return reflect.NewAt(v.Type().Field(n).Type, v.Field(n).Addr().UnsafePointer()).Elem()
-}
-
 // bytesOf returns the memory of a variable or of a slice's elements, which hold no pointers.
 func bytesOf(v reflect.Value) []byte {
 	if v.Kind() == reflect.Slice {
@@ -123,17 +117,6 @@ func outline(t reflect.Type) string {
 		}
 	}
 	return text.String() + t.Kind().String()
-}
-
-// captured returns a closure's nth free variable, as the register of type t holds it.
-func captured(env []unsafe.Pointer, n int, t reflect.Type) reflect.Value {
-	if rtype.Direct(t) {
-		return reflect.NewAt(t, unsafe.Pointer(&env[n])).Elem()
-	}
-	if env[n] == nil {
-		env[n] = reflect.New(t).UnsafePointer()
-	}
-	return reflect.NewAt(t, env[n]).Elem()
 }
 
 // The tags of a function value.

@@ -14,12 +14,18 @@ const UserPath = "main"
 
 // Keys names types in a way that holds from one type check to the next.
 type Keys struct {
-	// Place tells apart the declarations of types inside functions.
-	Place func(token.Pos) string
-
+	locals   Locals
 	digests  map[digestKey]string
 	instance *Instance
 	within   map[*types.TypeName][]types.Type
+}
+
+// Locals knows the types that are declared inside functions, by their positions.
+type Locals interface {
+	// Place tells a declaration from all others, and stays when its cell is run again.
+	Place(token.Pos) string
+	// Ordinal counts it among those of its cell, from 1.
+	Ordinal(token.Pos) int
 }
 
 type digestKey struct {
@@ -34,8 +40,8 @@ type Instance struct {
 }
 
 // NewKeys returns keys for the types of one check.
-func NewKeys(place func(token.Pos) string) *Keys {
-	return &Keys{Place: place, digests: map[digestKey]string{}, within: map[*types.TypeName][]types.Type{}}
+func NewKeys(locals Locals) *Keys {
+	return &Keys{locals: locals, digests: map[digestKey]string{}, within: map[*types.TypeName][]types.Type{}}
 }
 
 // Enter says that the types declared in a generic function, when next seen, belong to that instance of it.
@@ -73,8 +79,8 @@ func (k *Keys) definitions(root *types.Named, methods bool) string {
 		if !isUsers(n) {
 			return name
 		}
-		if obj := n.Obj(); obj.Parent() != obj.Pkg().Scope() {
-			name += "@" + k.Place(obj.Pos())
+		if isLocal(n) {
+			name += "@" + k.locals.Place(n.Obj().Pos())
 		}
 		if !seen[name] {
 			seen[name] = true
@@ -92,6 +98,8 @@ func (k *Keys) definitions(root *types.Named, methods bool) string {
 }
 
 func isUsers(n *types.Named) bool { return n.Obj().Pkg() != nil && n.Obj().Pkg().Path() == UserPath }
+
+func isLocal(n *types.Named) bool { return isUsers(n) && n.Obj().Parent() != n.Obj().Pkg().Scope() }
 
 func (k *Keys) qualified(n *types.Named, arg func(types.Type) string) string {
 	if n.Obj().Pkg() == nil {
@@ -123,7 +131,12 @@ func (k *Keys) instantiated(n *types.Named, arg func(types.Type) string) string 
 func (k *Keys) printed(t types.Type) string {
 	var arg func(types.Type) string
 	arg = func(t types.Type) string {
-		return spell(t, func(n *types.Named) string { return k.qualified(n, arg) })
+		return spell(t, func(n *types.Named) string {
+			if isLocal(n) {
+				return fmt.Sprint(k.qualified(n, arg), "·", k.locals.Ordinal(n.Obj().Pos()))
+			}
+			return k.qualified(n, arg)
+		})
 	}
 	return spell(t, func(n *types.Named) string {
 		if n.Obj().Pkg() == nil {

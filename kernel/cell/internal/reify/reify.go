@@ -32,7 +32,7 @@ func NewRegistry(importer *stdlib.Importer) *Registry {
 // A Linker provides the code of methods.
 type Linker interface {
 	// Method returns the code of a method. It is also told of the methods of types that exist already.
-	Method(m *types.Selection, fresh bool) rtype.Entry
+	Method(m *types.Selection) rtype.Entry
 }
 
 // A Refusal is the value with which a [Mapper] panics at a type that it cannot provide.
@@ -53,7 +53,8 @@ func (r *Registry) Mapper(keys *Keys, linker Linker) *Mapper {
 }
 
 // Commit keeps the new types, and has them supersede those that differ only in their methods.
-func (m *Mapper) Commit(on *machine.Machine) {
+// It reports whether there were any.
+func (m *Mapper) Commit(on *machine.Machine) (superseded bool) {
 	maps.Copy(m.registry.made, m.visited)
 	for t, r := range m.known {
 		layout := m.Layout(t)
@@ -64,9 +65,11 @@ func (m *Mapper) Commit(on *machine.Machine) {
 		family = slices.DeleteFunc(family, func(other reflect.Type) bool { return other == r })
 		if len(family) > 0 {
 			on.Supersede(family, r)
+			superseded = true
 		}
 		m.registry.families[layout] = append(family, r)
 	}
+	return superseded
 }
 
 // Of returns the run-time type of t.
@@ -226,7 +229,7 @@ func (m *Mapper) declare(t types.Type) reflect.Type {
 	for i, set := range sets {
 		for _, selection := range set {
 			method := m.method(selection.Obj(), selection.Type())
-			method.Code = m.linker.Method(selection, fresh != nil)
+			method.Code = m.linker.Method(selection)
 			methods[i] = append(methods[i], method)
 		}
 	}

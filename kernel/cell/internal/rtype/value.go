@@ -118,3 +118,26 @@ func mapAccess(t *header, table, key unsafe.Pointer) unsafe.Pointer
 
 //go:linkname mapAssign reflect.mapassign
 func mapAssign(t *header, table, key, element unsafe.Pointer)
+
+// Field returns a struct variable's nth field, which can be read and set even if it is unexported.
+func Field(v reflect.Value, n int) reflect.Value {
+	return reflect.NewAt(v.Type().Field(n).Type, v.Field(n).Addr().UnsafePointer()).Elem()
+}
+
+// Addressable returns a variable that holds a copy of v.
+func Addressable(v reflect.Value) reflect.Value {
+	copied := reflect.New(v.Type()).Elem()
+	copied.Set(v)
+	return copied
+}
+
+// InWord returns the variable of type t that a word stands for, as it would in an interface. A nil address is replaced by a new one.
+func InWord(word *unsafe.Pointer, t reflect.Type) reflect.Value {
+	if Direct(t) {
+		return reflect.NewAt(t, unsafe.Pointer(word)).Elem()
+	}
+	if *word == nil {
+		*word = reflect.New(t).UnsafePointer()
+	}
+	return reflect.NewAt(t, *word).Elem()
+}

@@ -70,5 +70,12 @@ func isGo(text string) bool {
 	_, whole := parse(text)
 	file, body := parse("package p; func _() {{\n" + text + "\n}}")
 	_, alone := parse("package p; var _ = func() { switch { default:\n" + text + "\n} }")
+	for n := range ast.Preorder(file) {
+		if call, ok := n.(*ast.CallExpr); ok {
+			if _, converts := call.Fun.(*ast.FuncType); converts {
+				return whole // "func(A) B(c)" starts a method, and is no statement in Go
+			}
+		}
+	}
 	return whole || body && alone && len(file.Decls) == 1 && len(file.Decls[0].(*ast.FuncDecl).Body.List) == 1
 }

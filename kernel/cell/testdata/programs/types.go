@@ -97,6 +97,9 @@ func main() {
 	_, isExpr := any(expression{ast.NewIdent("x")}).(ast.Expr)
 	fmt.Printf("%t %t %T\n", isExpr, local[int]() == local[string](), local[int]())
 
+	type point struct{ x, y int }
+	fmt.Printf("%T\n", Pair[point, *point]{})
+
 	var latest atomic.Pointer[Tree]
 	fmt.Println(latest.CompareAndSwap(nil, &t), latest.Load().Name, map[any]int{Level(1): 1, 1: 2}[Level(1)])
 }
