@@ -1,5 +1,7 @@
 package asmgen
 
+import "rulelab/sim/internal/isa"
+
 // Transpose4 transposes a 4×4 block of float64. The functions give the address
 // of each row of the destination and source. It changes vector registers 0 to 7.
 func (a *Asm) Transpose4(dst, src func(row, offset int) Mem) {
@@ -27,6 +29,27 @@ func (a *Asm) Transpose4(dst, src func(row, offset int) Mem) {
 		a.op("VMOVUPD Y2, %s", a.mem(dst(col, 0)))
 		a.op("VMOVUPD Y3, %s", a.mem(dst(col+1, 0)))
 	}
+}
+
+// SumLanes leaves the sum of the float64 lanes of v in its first, and changes scratch. Both are below 16.
+func (a *Asm) SumLanes(v, scratch V) {
+	if a.neon() {
+		a.word("FADDP", 0x6e20d400, v, v, v)
+		return
+	}
+	if a.Set == isa.AVX512 {
+		a.op("VEXTRACTF64X4 $1, Z%d, Y%d", v, scratch)
+		a.op("VADDPD Y%d, Y%d, Y%[2]d", scratch, v)
+	}
+	a.op("VEXTRACTF128 $1, Y%d, X%d", v, scratch)
+	a.op("VADDPD X%d, X%d, X%[2]d", scratch, v)
+	a.op("VUNPCKHPD X%d, X%[1]d, X%d", v, scratch)
+	a.op("VADDSD X%d, X%d, X%[2]d", scratch, v)
+}
+
+// StoreFirst writes the first float64 lane of src to m.
+func (a *Asm) StoreFirst(m Mem, src V) {
+	a.op(a.pick("VMOVSD X%d, %s", "FMOVD F%d, %s"), src, a.mem(m))
 }
 
 // Runner emits func nameAVX2(steps *T, times int) and so on. It goes times

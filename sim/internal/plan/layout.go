@@ -15,7 +15,7 @@ type form struct {
 	a, b, d ref
 }
 
-// form returns v's operation, given the way round that it is stored.
+// form returns v's operation, given the way round that it and its operands are stored.
 func (v *value) form(lanes int) form {
 	s := ref{v, v.flipped}.shape()
 	f := form{Work: vec.Work{Fn: v.fn, M: s.Rows, N: s.Cols}, a: v.a.flipIf(v.flipped), b: v.b.flipIf(v.flipped), d: v.d.flipIf(v.flipped)}
@@ -26,20 +26,40 @@ func (v *value) form(lanes int) form {
 		if v.flipped {
 			f.a, f.b = f.b, f.a
 		}
-		if v.Scalar() && f.a.fixed() {
-			f.a, f.b = f.b.flipIf(true), f.a.flipIf(true) // a constant can be stored either way round for nothing
-		}
 		f.K = f.a.shape().Cols
-		if f.a.fixed() && f.a.source.kind == constant {
-			sparse := f.Work
-			sparse.Fn, sparse.Nonzero = vec.SparseProduct, f.a.source.nonzero
-			if sparse.Cycles(lanes) < f.Cycles(lanes) {
-				f.Work = sparse
-			}
-		}
+		return f.cheapestProduct(lanes)
 	}
 	return f
 }
+
+// cheapestProduct returns the product f as it is, as a sparse one, or as dots along rows.
+func (f form) cheapestProduct(lanes int) form {
+	best, least := f, f.Cycles(lanes)
+	if !f.b.fixed() && !f.b.asStored() {
+		least += vec.Work{Fn: vec.Transpose, M: f.K, N: f.N}.Cycles(lanes)
+	}
+	consider := func(other form) {
+		if cycles := other.Cycles(lanes); cycles < least {
+			best, least = other, cycles
+		}
+	}
+	if f.a.fixed() && f.a.source.kind == constant {
+		sparse := f
+		if sparse.Fn, sparse.Nonzero = vec.SparseProduct, f.a.source.nonzero; sparse.Cycles(lanes) < f.Cycles(lanes) {
+			return sparse
+		}
+	}
+	if f.N == 1 && f.a.asStored() {
+		consider(form{vec.Work{Fn: vec.RowDots, M: f.M, N: 1, K: f.K}, f.a, f.b.flipIf(true), f.d})
+	}
+	if column := f.b.flipIf(true); f.M == 1 && column.asStored() {
+		consider(form{vec.Work{Fn: vec.RowDots, M: f.N, N: 1, K: f.K}, column, f.a, f.d.flipIf(true)})
+	}
+	return best
+}
+
+// asStored reports whether r is a value that is not constant, the way round that it is stored.
+func (r ref) asStored() bool { return !r.fixed() && (r.transposed == r.flipped || r.Scalar()) }
 
 // An access is the way in which an operation reads an operand.
 type access int
@@ -55,7 +75,7 @@ func (f *form) each(visit func(position int, r ref, how access)) {
 	for i, r := range [...]ref{f.a, f.b, f.d} {
 		switch {
 		case r.value == nil:
-		case i == 0 && (f.Fn == vec.Product || f.Fn == vec.SparseProduct):
+		case i == 0 && (f.Fn == vec.Product || f.Fn == vec.SparseProduct), i == 2 && f.Fn == vec.RowDots:
 			visit(i, r, anyWay)
 		case r.shape().Cols < f.N:
 			visit(i, r, spread)
@@ -86,7 +106,7 @@ func (l *layout) cycles() (total float64) {
 			case r.fixed():
 			case how == spread:
 				total += v.weight * vec.Work{Fn: vec.Product, M: r.shape().Rows, N: l.lanes, K: 1}.Cycles(l.lanes)
-			case how == alongRows && r.transposed != r.flipped && !r.Scalar():
+			case how == alongRows && !r.asStored():
 				l.turned[r.index] = max(l.turned[r.index], v.weight)
 			}
 		})

@@ -120,7 +120,7 @@ func (a arena) assemble(p *schedule) *vec.Program {
 	for i, in := range p.instructions {
 		ops[i] = in.Op
 		ops[i].A, ops[i].B, ops[i].D = a.matrix(in.in[0]), a.matrix(in.in[1]), a.matrix(in.in[2])
-		ops[i].C = a.matrix(in.out.view(false))
+		ops[i].C = a.matrix(in.out.view(in.out.Rows != in.M)) // row dots may fill a row
 	}
 	return vec.Assemble(p.set, ops)
 }

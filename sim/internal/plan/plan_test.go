@@ -225,6 +225,9 @@ func TestRandomGraphsAgreeWithGonum(t *testing.T) {
 		t.Run(set.String(), func(t *testing.T) {
 			defer isa.Use(isa.Use(set))
 			for seed := range *graphs {
+				if testing.Short() && seed%3 != 1 {
+					continue
+				}
 				if err := compareWithGonum(t, seed); err != nil {
 					t.Fatalf("seed %d: %v", seed, err)
 				}

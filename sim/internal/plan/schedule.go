@@ -147,8 +147,8 @@ func (p *schedule) read(r ref, how access) view {
 	switch {
 	case r.fixed():
 		b = p.stored(key)
-	case how == anyWay || how == alongRows && (r.transposed == r.flipped || r.Scalar()):
-		return p.compute(r.value).view(r.transposed != r.flipped && !r.Scalar())
+	case how == anyWay || how == alongRows && r.asStored():
+		return p.compute(r.value).view(!r.asStored())
 	case p.temporary[key] != nil:
 		b = p.temporary[key]
 	default:

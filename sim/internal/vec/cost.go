@@ -24,6 +24,8 @@ func (w Work) Cycles(lanes int) float64 {
 		return call + float64(w.Nonzero)*max(4, 0.8*vectors) + m*(4+vectors)
 	case ColumnDots:
 		return call + k*max(4, vectors)
+	case RowDots:
+		return call + m*(12+float64(ceilDiv(w.K, lanes)))
 	case Transpose:
 		return call + 0.5*float64(RoundUp(w.M, Block)*RoundUp(w.N, Block))
 	case Div, Sqrt:

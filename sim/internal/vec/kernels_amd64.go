@@ -12,7 +12,7 @@ var (
 	unrolledAVX2         [Mul + 1]uintptr
 	productAVX2          [maxTileRows][maxTileVectors]uintptr
 	sparseAVX2, dotsAVX2 [4]uintptr
-	transposeAVX2        [1]uintptr
+	othersAVX2           [2]uintptr
 )
 
 //go:noescape
@@ -23,15 +23,15 @@ var (
 	unrolledAVX512           [Mul + 1]uintptr
 	productAVX512            [maxTileRows][maxTileVectors]uintptr
 	sparseAVX512, dotsAVX512 [4]uintptr
-	transposeAVX512          [1]uintptr
+	othersAVX512             [2]uintptr
 )
 
 func kernelsOf(set isa.Set) kernels {
 	switch set {
 	case isa.AVX2:
-		return kernels{runAVX2, &elementwiseAVX2, &unrolledAVX2, &productAVX2, &sparseAVX2, &dotsAVX2, &transposeAVX2}
+		return kernels{runAVX2, &elementwiseAVX2, &unrolledAVX2, &productAVX2, &sparseAVX2, &dotsAVX2, &othersAVX2}
 	case isa.AVX512:
-		return kernels{runAVX512, &elementwiseAVX512, &unrolledAVX512, &productAVX512, &sparseAVX512, &dotsAVX512, &transposeAVX512}
+		return kernels{runAVX512, &elementwiseAVX512, &unrolledAVX512, &productAVX512, &sparseAVX512, &dotsAVX512, &othersAVX512}
 	}
 	return kernels{}
 }

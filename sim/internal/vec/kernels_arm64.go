@@ -12,12 +12,12 @@ var (
 	unrolledNEON         [Mul + 1]uintptr
 	productNEON          [maxTileRows][maxTileVectors]uintptr
 	sparseNEON, dotsNEON [4]uintptr
-	transposeNEON        [1]uintptr
+	othersNEON           [2]uintptr
 )
 
 func kernelsOf(set isa.Set) kernels {
 	if set == isa.NEON {
-		return kernels{runNEON, &elementwiseNEON, &unrolledNEON, &productNEON, &sparseNEON, &dotsNEON, &transposeNEON}
+		return kernels{runNEON, &elementwiseNEON, &unrolledNEON, &productNEON, &sparseNEON, &dotsNEON, &othersNEON}
 	}
 	return kernels{}
 }

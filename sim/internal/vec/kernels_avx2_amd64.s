@@ -3475,8 +3475,78 @@ l179:
 	JNE l178
 	RET
 
-DATA ·transposeAVX2+0(SB)/8, $transpose<>(SB)
-GLOBL ·transposeAVX2(SB), RODATA|NOPTR, $8
+TEXT rowDots<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_mask)(DI), SI
+	VMOVUPS 0(SI), Y5
+	VBROADCASTSD (step_alpha)(DI), Y6
+	VBROADCASTSD (step_beta)(DI), Y7
+	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_m)(DI), CX
+l180:
+	MOVQ R11, SI
+	MOVQ (step_b+operand_data)(DI), R12
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ (step_k)(DI), DX
+	TESTQ DX, DX
+	JEQ l181
+l182:
+	VMOVUPS 0(SI), Y4
+	VFMADD231PD 0(R12), Y4, Y0
+	VMOVUPS 32(SI), Y4
+	VFMADD231PD 32(R12), Y4, Y1
+	VMOVUPS 64(SI), Y4
+	VFMADD231PD 64(R12), Y4, Y2
+	VMOVUPS 96(SI), Y4
+	VFMADD231PD 96(R12), Y4, Y3
+	ADDQ $128, SI
+	ADDQ $128, R12
+	DECQ DX
+	JNE l182
+l181:
+	MOVQ (step_n)(DI), DX
+	TESTQ DX, DX
+	JEQ l183
+l184:
+	VMOVUPS 0(SI), Y4
+	VFMADD231PD 0(R12), Y4, Y0
+	ADDQ $32, SI
+	ADDQ $32, R12
+	DECQ DX
+	JNE l184
+l183:
+	VMOVUPS 0(SI), Y4
+	VMULPD 0(R12), Y4, Y4
+	VANDPD Y5, Y4, Y4
+	VADDPD Y4, Y1, Y1
+	VADDPD Y3, Y2, Y2
+	VADDPD Y1, Y0, Y0
+	VADDPD Y2, Y0, Y0
+	VEXTRACTF128 $1, Y0, X4
+	VADDPD X4, X0, X0
+	VUNPCKHPD X0, X0, X4
+	VADDSD X4, X0, X0
+	VMULPD Y6, Y0, Y0
+	TESTQ R15, R15
+	JEQ l185
+	VBROADCASTSD 0(R15), Y4
+	VFMADD231PD Y7, Y4, Y0
+	ADDQ (step_d+operand_row)(DI), R15
+l185:
+	VMOVSD X0, 0(R14)
+	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ (step_a+operand_row)(DI), R11
+	DECQ CX
+	JNE l180
+	RET
+
+DATA ·othersAVX2+0(SB)/8, $transpose<>(SB)
+DATA ·othersAVX2+8(SB)/8, $rowDots<>(SB)
+GLOBL ·othersAVX2(SB), RODATA|NOPTR, $16
 
 DATA ·elementwiseAVX2+0(SB)/8, $copy<>(SB)
 DATA ·elementwiseAVX2+8(SB)/8, $add<>(SB)

@@ -4469,8 +4469,80 @@ l204:
 	JNE l203
 	RET
 
-DATA ·transposeAVX512+0(SB)/8, $transpose<>(SB)
-GLOBL ·transposeAVX512(SB), RODATA|NOPTR, $8
+TEXT rowDots<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_mask)(DI), SI
+	VMOVUPS 0(SI), Z5
+	VBROADCASTSD (step_alpha)(DI), Z6
+	VBROADCASTSD (step_beta)(DI), Z7
+	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_c+operand_data)(DI), R14
+	MOVQ (step_d+operand_data)(DI), R15
+	MOVQ (step_m)(DI), CX
+l205:
+	MOVQ R11, SI
+	MOVQ (step_b+operand_data)(DI), R12
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ (step_k)(DI), DX
+	TESTQ DX, DX
+	JEQ l206
+l207:
+	VMOVUPS 0(SI), Z4
+	VFMADD231PD 0(R12), Z4, Z0
+	VMOVUPS 64(SI), Z4
+	VFMADD231PD 64(R12), Z4, Z1
+	VMOVUPS 128(SI), Z4
+	VFMADD231PD 128(R12), Z4, Z2
+	VMOVUPS 192(SI), Z4
+	VFMADD231PD 192(R12), Z4, Z3
+	ADDQ $256, SI
+	ADDQ $256, R12
+	DECQ DX
+	JNE l207
+l206:
+	MOVQ (step_n)(DI), DX
+	TESTQ DX, DX
+	JEQ l208
+l209:
+	VMOVUPS 0(SI), Z4
+	VFMADD231PD 0(R12), Z4, Z0
+	ADDQ $64, SI
+	ADDQ $64, R12
+	DECQ DX
+	JNE l209
+l208:
+	VMOVUPS 0(SI), Z4
+	VMULPD 0(R12), Z4, Z4
+	VANDPD Z5, Z4, Z4
+	VADDPD Z4, Z1, Z1
+	VADDPD Z3, Z2, Z2
+	VADDPD Z1, Z0, Z0
+	VADDPD Z2, Z0, Z0
+	VEXTRACTF64X4 $1, Z0, Y4
+	VADDPD Y4, Y0, Y0
+	VEXTRACTF128 $1, Y0, X4
+	VADDPD X4, X0, X0
+	VUNPCKHPD X0, X0, X4
+	VADDSD X4, X0, X0
+	VMULPD Z6, Z0, Z0
+	TESTQ R15, R15
+	JEQ l210
+	VBROADCASTSD 0(R15), Z4
+	VFMADD231PD Z7, Z4, Z0
+	ADDQ (step_d+operand_row)(DI), R15
+l210:
+	VMOVSD X0, 0(R14)
+	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ (step_a+operand_row)(DI), R11
+	DECQ CX
+	JNE l205
+	RET
+
+DATA ·othersAVX512+0(SB)/8, $transpose<>(SB)
+DATA ·othersAVX512+8(SB)/8, $rowDots<>(SB)
+GLOBL ·othersAVX512(SB), RODATA|NOPTR, $16
 
 DATA ·elementwiseAVX512+0(SB)/8, $copy<>(SB)
 DATA ·elementwiseAVX512+8(SB)/8, $add<>(SB)

@@ -5422,8 +5422,83 @@ l204:
 	BNE l203
 	RET
 
-DATA ·transposeNEON+0(SB)/8, $transpose<>(SB)
-GLOBL ·transposeNEON(SB), RODATA|NOPTR, $8
+TEXT rowDots<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_mask)(R0), R5
+	FMOVQ 0(R5), F5
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V6.D2]
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V7.D2]
+	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_m)(R0), R3
+l205:
+	MOVD R9, R5
+	MOVD (step_b+operand_data)(R0), R10
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD (step_k)(R0), R4
+	CBZ R4, l206
+l207:
+	FMOVQ 0(R5), F4
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R5), F4
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcc81 // FMLA V31, V4, V1
+	FMOVQ 32(R5), F4
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcc82 // FMLA V31, V4, V2
+	FMOVQ 48(R5), F4
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcc83 // FMLA V31, V4, V3
+	ADD $64, R5
+	ADD $64, R10
+	SUBS $1, R4
+	BNE l207
+l206:
+	MOVD (step_n)(R0), R4
+	CBZ R4, l208
+l209:
+	FMOVQ 0(R5), F4
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc80 // FMLA V31, V4, V0
+	ADD $16, R5
+	ADD $16, R10
+	SUBS $1, R4
+	BNE l209
+l208:
+	FMOVQ 0(R5), F4
+	FMOVQ 0(R10), F31
+	WORD $0x6e7fdc84 // FMUL V31, V4, V4
+	VAND V5.B16, V4.B16, V4.B16
+	WORD $0x4e64d421 // FADD V4, V1, V1
+	WORD $0x4e63d442 // FADD V3, V2, V2
+	WORD $0x4e61d400 // FADD V1, V0, V0
+	WORD $0x4e62d400 // FADD V2, V0, V0
+	WORD $0x6e60d400 // FADDP V0, V0, V0
+	WORD $0x6e66dc00 // FMUL V6, V0, V0
+	CBZ R13, l210
+	VLD1R (R13), [V4.D2]
+	WORD $0x4e67cc80 // FMLA V7, V4, V0
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l210:
+	FMOVD F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R3
+	BNE l205
+	RET
+
+DATA ·othersNEON+0(SB)/8, $transpose<>(SB)
+DATA ·othersNEON+8(SB)/8, $rowDots<>(SB)
+GLOBL ·othersNEON(SB), RODATA|NOPTR, $16
 
 DATA ·elementwiseNEON+0(SB)/8, $copy<>(SB)
 DATA ·elementwiseNEON+8(SB)/8, $add<>(SB)

@@ -38,6 +38,7 @@ const (
 	Product       // A (M×K) times B (K×N)
 	SparseProduct // the same for an A that never changes and is mostly zero
 	ColumnDots    // one row: the sums down the columns of A∘B, both K×N
+	RowDots       // one column: the dot of each row of A (M×K) with the one row B. C and D need no padding.
 	Transpose     // of A (N×M). Alpha, Beta and D are not used.
 )
 
@@ -111,6 +112,12 @@ func (o *Op) checkBounds(lanes int) {
 	case Transpose:
 		holds(o.A, RoundUp(o.N, Block), o.M, Block)
 		holds(o.C, RoundUp(o.M, Block), o.N, Block)
+		return
+	case RowDots:
+		holds(o.A, o.M, o.K, lanes)
+		holds(o.B, 1, o.K, lanes)
+		holds(o.C, o.M, 1, 1)
+		holds(o.D, o.M, 1, 1)
 		return
 	case Product, SparseProduct:
 		holds(o.A, o.M, o.K, 1)

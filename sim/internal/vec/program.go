@@ -102,7 +102,7 @@ func (o Op) pieces(cycles float64) []Op {
 // part returns the operation that computes m×n elements of C, from row i and column j.
 func (o Op) part(i, j, m, n int) Op {
 	switch o.Fn {
-	case Product, SparseProduct:
+	case Product, SparseProduct, RowDots:
 		o.A, o.B = o.A.from(i, 0), o.B.from(0, j)
 	case Transpose:
 		o.A = o.A.from(j, i)

@@ -14,6 +14,7 @@ type step struct {
 	m, n, k            int
 	alpha, beta, gamma float64
 	entries            *entry
+	mask               *int64
 }
 
 // An operand is a [Matrix] with strides in bytes.
@@ -38,7 +39,7 @@ type kernels struct {
 	product     *[maxTileRows][maxTileVectors]uintptr // by rows, then vectors, less one
 	sparse      *[4]uintptr                           // for 1, 2, 4 and 8 vectors
 	dots        *[4]uintptr                           // likewise
-	transpose   *[1]uintptr
+	others      *[2]uintptr                           // transpose and row dots
 }
 
 const (
@@ -46,6 +47,9 @@ const (
 	maxTileVectors = 4
 	unrolled       = 4 // vectors in a group
 )
+
+// firstLanes holds, from each place, a mask that keeps some first lanes of a vector.
+var firstLanes = [16]int64{-1, -1, -1, -1, -1, -1, -1, -1}
 
 // negativeZero is a group of vectors whose addition changes nothing, not even the sign of a zero.
 var negativeZero = func() (v [8 * unrolled]float64) {
@@ -90,8 +94,12 @@ func (e *encoder) encode(o Op) {
 		})
 	case ColumnDots:
 		e.inStrips(o, func(size int, o Op, strips int) { e.add(e.dots[size], o, 1, strips, o.K) })
+	case RowDots:
+		whole := (o.K - 1) / e.lanes
+		s := e.add(e.others[1], o, o.M, whole%unrolled, whole/unrolled)
+		s.mask = &firstLanes[len(firstLanes)/2-(o.K-whole*e.lanes)]
 	case Transpose:
-		e.add(e.transpose[0], o, ceilDiv(o.M, Block), ceilDiv(o.N, Block), 0)
+		e.add(e.others[0], o, ceilDiv(o.M, Block), ceilDiv(o.N, Block), 0)
 	default:
 		e.encodeElementwise(o)
 	}

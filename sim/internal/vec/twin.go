@@ -89,6 +89,11 @@ func (o *Op) function(dst []float64, i, j int) {
 				dst[n] += a[n] * b
 			}
 		}
+	case RowDots:
+		a := o.A.from(i, 0).Data
+		for k, b := range o.B.Data[:o.K] {
+			dst[0] += a[k] * b
+		}
 	case Transpose:
 		for n := range dst {
 			dst[n] = o.A.At(j+n, i)

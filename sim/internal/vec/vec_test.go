@@ -50,14 +50,14 @@ func TestMatrixOpsAgreeWithGonum(t *testing.T) {
 	eachSet(t, func(t *testing.T, set isa.Set) {
 		rng := rand.New(rand.NewPCG(1, 2))
 		for trial := range 1200 {
-			limit := []int{9, 9, 20, 70}[trial/4%4]
-			if trial%100 < 4 {
+			limit := []int{9, 9, 20, 70}[trial/5%4]
+			if trial%100 < 5 && (trial < 100 || !testing.Short()) {
 				limit = 420
 			}
-			o := Op{Fn: Product + Fn(trial%4), M: 1 + rng.IntN(limit), N: 1 + rng.IntN(limit), K: 1 + rng.IntN(limit), Alpha: rng.NormFloat64()}
-			if trial%200 == 4 { // thin products of large matrices
+			o := Op{Fn: Product + Fn(trial%5), M: 1 + rng.IntN(limit), N: 1 + rng.IntN(limit), K: 1 + rng.IntN(limit), Alpha: rng.NormFloat64()}
+			if trial%200 == 5 { // thin products of large matrices
 				o.M, o.N = 300+o.M, 200+o.N
-				if trial%400 == 4 {
+				if trial%400 == 5 {
 					o.M, o.K = o.K, o.M
 				}
 			}
@@ -85,6 +85,9 @@ func randomOperands(set isa.Set, rng *rand.Rand, o *Op) *mat.Dense {
 	case Transpose:
 		o.A, o.B, o.C = padded(set, rng, o.N, o.M), Matrix{}, padded(set, rng, o.M, o.N)
 		return mat.DenseCopyOf(dense(o.A, o.N, o.M).T())
+	case RowDots:
+		o.N, o.A, o.B = 1, padded(set, rng, o.M, o.K), padded(set, rng, 1, o.K)
+		want.Mul(dense(o.A, o.M, o.K), dense(o.B, 1, o.K).T())
 	case ColumnDots:
 		o.M, o.A = 1, padded(set, rng, o.K, o.N)
 		want.ReuseAs(1, o.N)

@@ -180,6 +180,56 @@ func (g gen) dots(vectors int) {
 	})
 }
 
+// rowDots computes step.m elements. Each sums step.k groups of four vectors,
+// then step.n single ones, and then the lanes of one more that step.mask keeps.
+func (g gen) rowDots() {
+	const x, mask, alpha, beta asmgen.V = 4, 5, 6, 7
+	run := func(count string, vectors int) {
+		g.LoadInt(depth, field(count))
+		g.If(depth, func() {
+			g.Loop(depth, func() {
+				for j := range vectors {
+					g.Load(x, asmgen.At(ptrA, j*g.Bytes))
+					g.FMAFrom(asmgen.V(j), x, asmgen.At(ptrB, j*g.Bytes))
+				}
+				g.AddConst(ptrA, vectors*g.Bytes)
+				g.AddConst(ptrB, vectors*g.Bytes)
+			})
+		}, nil)
+	}
+	g.LoadInt(ptrA, field("mask"))
+	g.Load(mask, asmgen.At(ptrA, 0))
+	g.Broadcast(alpha, field("alpha"))
+	g.Broadcast(beta, field("beta"))
+	g.LoadInt(nextA, data("a"))
+	g.LoadInt(ptrC, data("c"))
+	g.LoadInt(ptrD, data("d"))
+	g.LoadInt(tiles, field("m"))
+	g.Loop(tiles, func() {
+		g.MoveInt(ptrA, nextA)
+		g.LoadInt(ptrB, data("b"))
+		g.clearTile(1, 4)
+		run("k", 4)
+		run("n", 1)
+		g.Load(x, asmgen.At(ptrA, 0))
+		g.MulFrom(x, x, asmgen.At(ptrB, 0))
+		g.And(x, x, mask)
+		for _, pair := range [][2]asmgen.V{{1, x}, {2, 3}, {0, 1}, {0, 2}} {
+			g.Add(pair[0], pair[0], pair[1])
+		}
+		g.SumLanes(0, x)
+		g.Mul(0, 0, alpha)
+		g.If(ptrD, func() {
+			g.Broadcast(x, asmgen.At(ptrD, 0))
+			g.FMA(0, x, beta)
+			g.AddFrom(ptrD, row("d"))
+		}, nil)
+		g.StoreFirst(asmgen.At(ptrC, 0), 0)
+		g.AddFrom(ptrC, row("c"))
+		g.AddFrom(nextA, row("a"))
+	})
+}
+
 // transpose fills step.m by step.n blocks of C.
 func (g gen) transpose() {
 	const (
