@@ -101,7 +101,7 @@ func (s *Session) failure(p *machine.Panic) *Error {
 	}
 	e := newError(name, fmt.Sprint(value), stack)
 	if len(p.Stack) > 0 {
-		e.at(p.Stack[0].At)
+		return e.at(p.Stack[0].At)
 	}
 	return e
 }

@@ -51,7 +51,7 @@ func (n *notebook) try(code string) (*displaytest.Recorder, *cell.Error) {
 	return out, failure
 }
 
-const interruptMe = `print("interrupt me");`
+const interruptMe = `print("interrupt me")`
 
 type interrupter struct {
 	*displaytest.Recorder
@@ -99,7 +99,7 @@ func TestReferenceCells(t *testing.T) {
 			n, last := newNotebook(t), len(c.Cells)-1
 			for i, code := range c.Cells[:last] {
 				if c.Interrupt != nil && *c.Interrupt == i {
-					code = interruptMe + code
+					code = interruptMe + ";" + code
 				}
 				if _, err := n.try(code); err != nil {
 					t.Log(strings.Join(err.Traceback, "\n"))

@@ -61,11 +61,14 @@ func (s *Session) execute(ctx context.Context, cell *check.Cell, body *machine.F
 	run := s.machine.Begin()
 	defer s.machine.Idle()
 	p := await(ctx, run, run.Start(body))
-	if cell.Program {
-		run.Stop(&machine.Panic{Value: machine.Exit{}, Fatal: true}) // a program's goroutines end with it
-	}
-	if p != nil && (p.Is(machine.ErrGoexit) || p.Is(machine.Exit{}) && cell.Program) {
+	switch {
+	case p != nil && p.Is(machine.ErrGoexit):
 		return nil
+	case cell.Program && (p == nil || p.Is(machine.Exit{})):
+		run.Stop(&machine.Panic{Value: machine.Exit{}, Fatal: true}) // a program's goroutines end with it
+		return nil
+	case p != nil:
+		run.Stop(p)
 	}
 	return p
 }

@@ -13,7 +13,8 @@ import (
 //	>  the next line of its output and result
 //	!  some of its traceback, with later lines of "!" following directly; otherwise it succeeds
 //	~  some of its standard error
-//	^  that it is interrupted after a moment
+//
+// The cell is interrupted a moment after it passes a statement "interrupt()".
 func TestScripts(t *testing.T) {
 	files, err := filepath.Glob("testdata/*.cells")
 	if err != nil || len(files) == 0 {
@@ -40,17 +41,13 @@ func (n *notebook) expect(text string) {
 	marked := map[string][]string{}
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
 		mark, rest, _ := strings.Cut(line, " ")
-		if len(mark) != 1 || !strings.Contains(">!~^", mark) {
+		if len(mark) != 1 || !strings.Contains(">!~", mark) {
 			mark, rest = "", line
 		}
 		marked[mark] = append(marked[mark], rest)
 	}
 	part := func(mark string) string { return strings.Join(marked[mark], "\n") }
-	code := part("")
-	if marked["^"] != nil {
-		code = interruptMe + code
-		marked["!"] = append([]string{"Interrupted: the cell was interrupted"}, marked["!"]...)
-	}
+	code := strings.ReplaceAll(part(""), "interrupt()", interruptMe)
 	out, err := n.try(code)
 	traceback := ""
 	if err != nil {

@@ -86,7 +86,8 @@ func (s *Scope) newCell(syntax *source.Syntax) (c *Cell, err *source.Error) {
 	for _, decl := range syntax.Decls {
 		c.own = append(c.own, declsOf(c.Cell, decl)...)
 	}
-	for _, d := range c.own {
+	// Types come before methods, whose receivers may be aliases.
+	for _, d := range slices.SortedStableFunc(slices.Values(c.own), func(a, b *Decl) int { return cmp.Compare(a.receiver, b.receiver) }) {
 		if fn, ok := d.node.(*ast.FuncDecl); ok && fn.Body == nil {
 			err = cmp.Or(err, &source.Error{Name: source.CompileError, Message: "missing function body", At: d.At()})
 		}
@@ -128,6 +129,7 @@ func (c *Cell) addOwn(d *Decl) {
 	}
 	for _, name := range d.names {
 		if d.receiver != "" {
+			d.receiver = c.unalias(d.receiver)
 			c.changed[d.receiver] = c.changed[d.receiver] || c.differs(d, c.scope.methods[d.receiver][name])
 			c.ownMethods(d.receiver)[name] = d
 		} else {
@@ -135,6 +137,17 @@ func (c *Cell) addOwn(d *Decl) {
 			c.decls[name] = d
 		}
 	}
+}
+
+// unalias returns the name of the type for which a name stands.
+func (c *Cell) unalias(name string) string {
+	for seen := map[string]bool{}; c.decl(name) != nil && !seen[name]; {
+		seen[name] = true
+		if spec := typeSpec(c.decl(name)); spec != nil && spec.Assign.IsValid() {
+			name, _ = baseName(spec.Type)
+		}
+	}
+	return name
 }
 
 // differs reports whether code that used the old declaration must be checked against the new.

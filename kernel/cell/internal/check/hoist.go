@@ -50,6 +50,7 @@ func (c *Cell) hoist() *source.Error {
 	}
 	c.body, c.leading, c.hoisted = h.out, nil, true
 	clear(c.frozen)
+	clear(c.broken)
 	return nil
 }
 

@@ -20,11 +20,14 @@ var generated = regexp.MustCompile(mark + `\w*`)
 func Plain(text string) string { return generated.ReplaceAllString(text, "") }
 
 // declaredName is the name under which a variable is declared. One that shares its
-// name with a package or a built-in function gets another, so that both stay in
+// name with a package or a built-in function or type gets another, so that both stay in
 // reach: the cell "fig := fig.Loss(run)" can be run a second time.
 func declaredName(name string) string {
-	_, builtin := types.Universe.Lookup(name).(*types.Builtin)
-	if builtin || stdlib.Imported()[name] != "" {
+	switch types.Universe.Lookup(name).(type) {
+	case *types.Builtin, *types.TypeName:
+		return name + mark
+	}
+	if stdlib.Imported()[name] != "" {
 		return name + mark
 	}
 	return name
@@ -58,12 +61,8 @@ func identifiers(nodes ...ast.Node) map[string]bool {
 }
 
 // redirect points at a variable the names that mean it, but found a package, a
-// built-in function or nothing. It reports whether there were any.
+// built-in or nothing. It reports whether there were any.
 func (r *round) redirect(root ast.Node) (changed bool) {
-	undefined := map[token.Pos]bool{}
-	for _, err := range r.errors {
-		undefined[err.Pos] = undefined[err.Pos] || strings.HasPrefix(err.Msg, "undefined: ")
-	}
 	ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
 		id, ok := n.(*ast.Ident)
 		if !ok || declaredName(id.Name) == id.Name {
@@ -73,7 +72,7 @@ func (r *round) redirect(root ast.Node) (changed bool) {
 		if selector, ok := parent.(*ast.SelectorExpr); variable == nil || ok && selector.Sel == id {
 			return true
 		}
-		if meansVariable(r.info.Uses[id], variable, id, parent) || undefined[id.Pos()] {
+		if r.meansVariable(id, parent, variable) {
 			id.Name, changed = variable.Name(), true
 		}
 		return true
@@ -81,21 +80,37 @@ func (r *round) redirect(root ast.Node) (changed bool) {
 	return changed
 }
 
-func meansVariable(found, variable types.Object, id *ast.Ident, parent ast.Node) bool {
-	switch found := found.(type) {
-	case *types.PkgName:
-		selector, ok := parent.(*ast.SelectorExpr)
-		if !ok {
-			return true
+func (r *round) meansVariable(id *ast.Ident, parent ast.Node, variable types.Object) bool {
+	found := r.info.Uses[id]
+	switch parent := parent.(type) {
+	case *ast.SelectorExpr:
+		if _, has := types.LookupSelection(variable.Type(), true, variable.Pkg(), parent.Sel.Name); !has {
+			if pkg, ok := found.(*types.PkgName); ok {
+				return pkg.Imported().Scope().Lookup(parent.Sel.Name) == nil
+			}
 		}
-		_, has := types.LookupSelection(variable.Type(), true, variable.Pkg(), selector.Sel.Name)
-		return has || found.Imported().Scope().Lookup(selector.Sel.Name) == nil
-	case *types.Builtin:
-		call, ok := parent.(*ast.CallExpr)
-		_, callable := variable.Type().Underlying().(*types.Signature)
-		return !ok || call.Fun != id || callable
+	case *ast.CallExpr:
+		if _, callable := variable.Type().Underlying().(*types.Signature); parent.Fun == id && isBuiltIn(found) {
+			return callable
+		}
+	}
+	switch found.(type) {
+	case nil:
+		return r.failsAt(id.Pos(), "undefined: ")
+	case *types.TypeName:
+		_, selected := parent.(*ast.SelectorExpr)
+		_, starred := parent.(*ast.StarExpr)
+		return isBuiltIn(found) && (selected || r.failsAt(id.Pos(), "") || starred && r.failsAt(parent.Pos(), ""))
+	case *types.PkgName, *types.Builtin:
+		return true
 	}
 	return false
+}
+
+func isBuiltIn(obj types.Object) bool { return obj != nil && obj.Parent() == types.Universe }
+
+func (r *round) failsAt(pos token.Pos, prefix string) bool {
+	return slices.ContainsFunc(r.errors, func(err types.Error) bool { return err.Pos == pos && strings.HasPrefix(err.Msg, prefix) })
 }
 
 // usesOf returns the session's names and the imports that a node mentions.

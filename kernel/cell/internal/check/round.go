@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -52,7 +53,10 @@ func newInfo() *types.Info {
 func (r *round) check() {
 	config := types.Config{
 		Importer: r.importer, Sizes: types.SizesFor("gc", runtime.GOARCH), DisableUnusedImportCheck: true,
-		Error: func(err error) { r.errors = append(r.errors, err.(types.Error)) },
+		Error: func(err error) {
+			fault, _ := errors.AsType[types.Error](err)
+			r.errors = append(r.errors, fault)
+		},
 	}
 	_ = types.NewChecker(&config, r.fset, r.pkg, r.info).Files(r.files) // the errors have been collected
 }

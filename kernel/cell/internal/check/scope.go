@@ -212,7 +212,12 @@ func receiverOf(fn *ast.FuncDecl) (name string, generic bool) {
 	if fn.Recv == nil || len(fn.Recv.List) == 0 {
 		return "", false
 	}
-	ast.Inspect(fn.Recv.List[0].Type, func(n ast.Node) bool {
+	return baseName(fn.Recv.List[0].Type)
+}
+
+// baseName returns the first name in a type, such as T in *T[K].
+func baseName(t ast.Expr) (name string, generic bool) {
+	ast.Inspect(t, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.IndexExpr, *ast.IndexListExpr:
 			generic = true

@@ -54,7 +54,11 @@ func (c *Cell) assemble(extra []string) *round {
 	names := identifiers(c.nodes()...)
 	g := gatherer{c, r, map[string]bool{}}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(names)), extra) {
-		g.name(name)
+		// An earlier cell's name does not hide what this cell imports, or a built-in from a whole program.
+		_, own := c.decls[name]
+		if own || (c.imports[name] == "" || !names[name]) && (!c.Program || types.Universe.Lookup(name) == nil) {
+			g.name(name)
+		}
 	}
 	if c.hoisted {
 		g.affected()

@@ -6,7 +6,6 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
@@ -62,11 +61,14 @@ func (f *function) callStatic(callee *ssa.Function, args, results []machine.Reg)
 }
 
 // finishes reports whether the results of a function are worth having after an interrupt: it is part
-// of the rewritten statement, or one of this project's, which return what they had finished.
+// of the rewritten statement, or trains networks, and returns what it had finished.
 func finishes(fn *types.Func) bool {
+	if check.Plain(fn.Name()) != fn.Name() {
+		return fn.Name() != check.Show
+	}
 	results := fn.Signature().Results()
-	return check.Plain(fn.Name()) != fn.Name() && fn.Name() != check.Show ||
-		strings.HasPrefix(fn.Pkg().Path(), "rulelab/sim") && results.Len() == 2 && results.At(1).Type().String() == "error"
+	trains := slices.Contains([]string{"rulelab/sim", "rulelab/sim/sweep", "rulelab/sim/vision"}, fn.Pkg().Path())
+	return trains && results.Len() == 2 && results.At(1).Type().String() == "error"
 }
 
 func (f *function) invoke(iface machine.Reg, method *types.Func, args, results []machine.Reg) (machine.Op, []machine.Reg) {

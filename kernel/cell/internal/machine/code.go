@@ -155,7 +155,6 @@ func (fn *Func) Retire(reason error) { fn.code.Store(&Code{stale: reason}) }
 
 // A Global is a variable that outlives its cell.
 type Global struct {
-	Name string
 	// Address changes when the variable is declared again, so that pointers to it keep the old one.
 	Address unsafe.Pointer
 

@@ -48,8 +48,8 @@ var (
 )
 
 // Implemented in assembly. Only the addresses of the first two are used.
-func enterThunk()
-func stubs()
+func enterThunk() //nolint:unused // named in the assembly
+func stubs()      //nolint:unused // named in the assembly
 func addresses() (enterThunk, stubs *byte)
 
 // Goroutine returns a number that no other running goroutine has.
@@ -83,12 +83,16 @@ func (e Entry) slot() uintptr {
 func (e Entry) Free() {
 	slotsMu.Lock()
 	defer slotsMu.Unlock()
-	freeSlots = append(freeSlots, e)
+	slots[e.slot()], freeSlots = &freed, append(freeSlots, e)
 }
 
-// Thunk returns what the entry calls, or nil for a compiled method.
+var freed = NewThunk(reflect.TypeFor[func()](), func([]reflect.Value) []reflect.Value {
+	panic(errors.New("this method belongs to a session that has been closed"))
+})
+
+// Thunk returns what the entry calls, or nil for a compiled method or a free entry.
 func (e Entry) Thunk() *Thunk {
-	if i := e.slot(); i < MaxEntries {
+	if i := e.slot(); i < MaxEntries && slots[i] != &freed {
 		return slots[i]
 	}
 	return nil

@@ -54,7 +54,7 @@ func FuzzParse(f *testing.F) {
 		}
 		for _, root := range roots {
 			for n := range ast.Preorder(root) {
-				if id, ok := n.(*ast.Ident); ok && !(s.Contains(id.Pos()) && strings.HasPrefix(s.Text[s.At(id.Pos()).Offset:], id.Name)) {
+				if id, ok := n.(*ast.Ident); ok && (!s.Contains(id.Pos()) || !strings.HasPrefix(s.Text[s.At(id.Pos()).Offset:], id.Name)) {
 					t.Fatalf("%s is not at offset %d", id.Name, s.At(id.Pos()).Offset)
 				}
 			}
