@@ -7,7 +7,6 @@ and metrics. A peer's leaves out its compiling, and it records only its last err
 Each side's time is the least of its tries.
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -17,7 +16,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import nbformat
 import numpy as np
+from nbformat import v4
 from numpy.typing import NDArray
 
 HERE = Path(__file__).parent
@@ -44,7 +45,8 @@ class Row:
 
     def flops(self) -> float:
         """Count the dense products that one epoch cannot do without."""
-        products = 3 + (2 * 20 if self.rule == "predictive" else 0)
+        # Feedback takes two more, with the targets' nonzero elements; inference takes two a step.
+        products = 3 + {"space": 2 * np.count_nonzero(self.y) / self.y.size, "alignment": 0, "predictive": 2 * 20}[self.rule]
         inputs = 0 if self.one_hot() else 2 * len(self.x)
         return float(2 * self.hidden * self.x.shape[1] * (products * len(self.y) + inputs))
 
@@ -59,7 +61,7 @@ def rows() -> Iterator[Row]:
     rng = np.random.default_rng(0)
 
     def dense(units: int, items: int) -> Matrix:
-        return rng.normal(size=(units, items)) / units**0.5
+        return rng.normal(scale=1 / np.sqrt(units), size=(units, items))
 
     def binary(depth: int, hidden: int, networks: int, epochs: int, rate: float = 0.005) -> Row:
         name = f"tree of {2**depth}, {hidden} hidden"
@@ -95,8 +97,7 @@ def seconds_in_a_cell(row: Row, folder: Path) -> float:
         f'began := time.Now()\n{call}\nfmt.Println("seconds", time.Since(began).Seconds())\nif {diverged} {{ panic("diverged") }}'
     )
     sources = [(HERE / "rules.txt").read_text(), f'ds := dataset.LoadPair("x.npy", "y.npy")\no := {options}', *[timed] * TRIES]
-    cells = [{"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": [], "source": s} for s in sources]
-    (folder / "bench.ipynb").write_text(json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}))
+    nbformat.write(v4.new_notebook(cells=[v4.new_code_cell(source) for source in sources]), folder / "bench.ipynb")
     output = subprocess.check_output(["rulelab", "run", "bench.ipynb"], cwd=folder, text=True)
     return min(float(line.split()[1]) for line in output.splitlines() if line.startswith("seconds"))
 

@@ -19,7 +19,7 @@ Matrix = NDArray[np.float64]
 Weights = tuple[jax.Array, jax.Array]
 
 
-def tanh_network(rule: str, x: Matrix, y: Matrix, epochs: int, rate: float) -> Callable[..., Matrix]:
+def tanh_network(rule: str, x: jax.Array, y: jax.Array, epochs: int, rate: float) -> Callable[..., Matrix]:
     def alignment(w1: jax.Array, w2: jax.Array, back: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
         h = jnp.tanh(w1 @ x)
         miss = y - w2 @ h
@@ -67,7 +67,7 @@ def main() -> None:
         run = (rule_space.with_jax if o.peer == "jax" else rule_space.with_numba)(x, y, o.epochs)
     else:
         args = [0.1 * w1, 0.1 * w2, 0.1 * normal(size=(o.rules, o.hidden, len(y)))]
-        run = tanh_network(o.rule, x, y, o.epochs, o.rate)
+        run = tanh_network(o.rule, jnp.asarray(x), jnp.asarray(y), o.epochs, o.rate)
 
     cores = min(o.rules, os.cpu_count() or 1)
     shares = list(zip(*(np.array_split(a, cores) for a in args), strict=True))

@@ -117,7 +117,7 @@ func (m *Mistake) Error() string { return m.Message }
 // Fail panics with a [*Mistake].
 func Fail(format string, args ...any) { panic(&Mistake{fmt.Sprintf(format, args...)}) }
 
-// Catch, when deferred, turns a panic with a [*Mistake] into an error.
+// Catch turns a panic with a [*Mistake] into an error. It must be deferred.
 func Catch(err *error) {
 	switch r := recover().(type) {
 	case nil:
