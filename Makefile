@@ -34,7 +34,7 @@ notebooks: build
 
 # Archives for Linux, macOS and Windows, with their checksums, in .build/release.
 release:
-	go run ./kernel/cmd/release
+	CGO_ENABLED=0 GOFLAGS=-trimpath go run ./kernel/cmd/release
 
 .build/golangci-lint:
 	GOBIN=$(CURDIR)/.build go install $(GOLANGCI_LINT)

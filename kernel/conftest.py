@@ -146,10 +146,7 @@ def write_notebook(tmp_path: Path) -> Callable[..., Path]:
 
     def write(*sources: str) -> Path:
         v4: Any = nbformat.v4
-        cells = [
-            v4.new_code_cell(s, metadata={"tags": ["parameters"]} if s.startswith("// defaults") else {})
-            for s in sources
-        ]
+        cells = [v4.new_code_cell(s, metadata={"tags": ["parameters"]} if s.startswith("// defaults") else {}) for s in sources]
         spec = {"name": "rulelab", "display_name": "rulelab (Go)", "language": "go"}
         path = tmp_path / "study.ipynb"
         path.write_text(v4.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": spec})), encoding="utf-8")

@@ -49,9 +49,7 @@ def test_nbclient(write_notebook):
 
 
 def test_papermill(write_notebook, tmp_path):
-    source = write_notebook(
-        '// defaults\nepochs, rate, name, bias := 10, 0.1, "a", false', "fmt.Print(epochs, rate, name, bias)"
-    )
+    source = write_notebook('// defaults\nepochs, rate, name, bias := 10, 0.1, "a", false', "fmt.Print(epochs, rate, name, bias)")
 
     def printed(*options):
         out = tmp_path / "out.ipynb"

@@ -17,9 +17,7 @@ TUTORIALS = sorted((Path(__file__).parent.parent / "notebooks").glob("*.ipynb"))
 @pytest.fixture
 def command(rulelab):
     def run(*arguments, **options):
-        return subprocess.run(
-            [rulelab, *arguments], capture_output=True, text=True, timeout=600, check=False, **options
-        )
+        return subprocess.run([rulelab, *arguments], capture_output=True, text=True, timeout=600, check=False, **options)
 
     return run
 

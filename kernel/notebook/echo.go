@@ -18,7 +18,7 @@ const liveEvery = 5 * time.Second
 // Errors in printing are ignored, since the notebook still gets the output.
 type echo struct {
 	stdout, stderr io.Writer
-	// live holds the outputs that change in place. Their last state is printed when the cell ends.
+	// live holds the outputs that change in place. Each is printed in its latest state, if it has not been.
 	live     []output.Event
 	lastLive time.Time
 }
@@ -42,6 +42,7 @@ func (p *echo) show(e output.Event) {
 			for _, e := range p.live {
 				printPlain(p.stderr, e)
 			}
+			p.live = nil
 		}
 	}
 }

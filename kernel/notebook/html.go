@@ -159,6 +159,9 @@ func (p *page) fragment(source string, edit func(*html.Node)) {
 
 // highlight returns Go source as HTML, with a class on each kind of token.
 func highlight(source string) string {
+	if strings.HasPrefix(source, "%%") { // a cell in another language
+		return html.EscapeString(source)
+	}
 	source = strings.ReplaceAll(source, "\r", "") // the scanner drops these from tokens
 	file := token.NewFileSet().AddFile("", -1, len(source))
 	var s scanner.Scanner

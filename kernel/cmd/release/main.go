@@ -4,7 +4,7 @@
 //
 //	go run ./kernel/cmd/release [-o DIR] [OS/ARCH ...]
 //
-// The same source and toolchain give the same bytes.
+// With GOFLAGS=-trimpath, which "make release" sets, the same source and toolchain give the same bytes.
 package main
 
 import (
@@ -87,7 +87,7 @@ func contents(name, goos, goarch string) (fs.FS, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	if _, err := goCommand("build", "-trimpath", "-ldflags=-s -w", "-o", scratch+string(filepath.Separator), program); err != nil {
+	if _, err := goCommand("build", "-ldflags=-s -w", "-o", scratch+string(filepath.Separator), program); err != nil {
 		return nil, err
 	}
 	modules, err := goCommand("list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}", program)
