@@ -133,15 +133,15 @@ func (h *Handle) send(b Bundle) {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	place(current(), &h.id, b)
+	place(current(), "", &h.id, b)
 }
 
-// place replaces the output named *id, or adds one and names it if *id is empty.
-func place(f Frontend, id *string, b Bundle) {
+// place replaces the output named *id, or if *id is empty adds one, under a new name with that prefix.
+func place(f Frontend, prefix string, id *string, b Bundle) {
 	if *id != "" {
 		f.UpdateDisplay(b, *id)
 		return
 	}
-	*id = rand.Text()
+	*id = prefix + rand.Text()
 	f.Display(b, *id)
 }

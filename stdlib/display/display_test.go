@@ -69,7 +69,8 @@ func TestHandleUpdatesFromALaterCell(t *testing.T) {
 	h.HTML("3")
 	other.HTML("4")
 	made, updates := first.Events("display"), second.Events("update")
-	if len(made) != 2 || len(updates) != 2 || made[0].ID == made[1].ID || updates[0].ID != made[0].ID || updates[1].ID != made[1].ID {
+	if len(made) != 2 || len(updates) != 2 || made[0].ID == made[1].ID || display.IsProgress(made[0].ID) ||
+		updates[0].ID != made[0].ID || updates[1].ID != made[1].ID {
 		t.Errorf("displays %v, updates %v", made, updates)
 	}
 }

@@ -60,6 +60,11 @@ func inCell(t *testing.T, body func(interrupt context.CancelCauseFunc) error) (f
 		front, detach = attach(ctx, t)
 		err = body(interrupt)
 		detach()
+		for _, e := range front.Events("display", "update") {
+			if !display.IsProgress(e.ID) {
+				t.Errorf("%v is not marked as progress", e)
+			}
+		}
 		sent := len(front.Events())
 		time.Sleep(time.Hour)
 		if late := front.Events()[sent:]; len(late) > 0 {
