@@ -67,6 +67,9 @@ func Read(r io.Reader) (*Notebook, error) {
 		return nil, fmt.Errorf("the notebook is larger than %d MB", maxSize>>20)
 	}
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	if len(text) == 0 {
+		return nil, errors.New("not a notebook: the file is empty")
+	}
 	if !utf8.Valid(text) { // encoding/json would replace the characters, and a save would lose them
 		bad := slices.IndexFunc(bytes.Split(text, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) })
 		return nil, fmt.Errorf("not a notebook: line %d is not UTF-8", bad+1)

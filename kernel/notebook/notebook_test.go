@@ -57,7 +57,7 @@ func TestCellsGetDistinctIDs(t *testing.T) {
 }
 
 var badFiles = map[string]string{
-	"":                                  "line 1: unexpected end",
+	"":                                  "is empty",
 	"{\n\"cells\": [\n<<<<<<< HEAD":     "line 3",
 	"[]":                                "not a JSON object",
 	"null":                              `lacks "nbformat"`,

@@ -45,6 +45,9 @@ func runCommand(flags *pflag.FlagSet, args []string) error {
 		}
 	}}
 	if !*quiet {
+		if len(j.outputs) == 0 {
+			fmt.Fprintln(os.Stderr, "Printing text only. To keep the figures, add -o FILE.ipynb or -o FILE.html.")
+		}
 		options.Stdout, options.Stderr = os.Stdout, os.Stderr
 	}
 	if err := os.Chdir(j.folder); err != nil { // as in Jupyter
