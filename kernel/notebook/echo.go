@@ -11,14 +11,14 @@ import (
 	"rulelab/kernel/internal/output"
 )
 
-// liveEvery is how often an output that changes in place is printed while its cell runs.
+// liveEvery is how often a change to an output, such as a progress bar, is printed while its cell runs.
 const liveEvery = 5 * time.Second
 
 // An echo prints a run's output as plain text, fit for a terminal or a job's log.
 // Errors in printing are ignored, since the notebook still gets the output.
 type echo struct {
 	stdout, stderr io.Writer
-	// live holds the outputs that change in place. Each is printed in its latest state, if it has not been.
+	// live holds the outputs that change in place. Their last state is printed when the cell ends.
 	live     []output.Event
 	lastLive time.Time
 }
@@ -39,10 +39,7 @@ func (p *echo) show(e output.Event) {
 		p.live = append(slices.DeleteFunc(p.live, func(old output.Event) bool { return old.ID == e.ID }), e)
 		if time.Since(p.lastLive) > liveEvery {
 			p.lastLive = time.Now()
-			for _, e := range p.live {
-				printPlain(p.stderr, e)
-			}
-			p.live = nil
+			printPlain(p.stderr, e)
 		}
 	}
 }

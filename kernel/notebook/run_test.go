@@ -93,7 +93,7 @@ func TestRun(t *testing.T) {
 		if want := []string{"1 ab c f e", "-", "2 g", "-", "3 allowed", "4 h fatal", "-"}; !slices.Equal(summary(nb), want) {
 			t.Errorf("got %q, want %q", summary(nb), want)
 		}
-		if !strings.HasPrefix(stdout.String(), "abe\nd\n") || !strings.HasPrefix(stderr.String(), "c") {
+		if !strings.HasPrefix(stdout.String(), "abe\nd\n") || stderr.String() != "cd\n" {
 			t.Errorf("printed %q and %q", stdout.String(), stderr.String())
 		}
 	})
