@@ -1,6 +1,7 @@
 package fig
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -263,6 +264,19 @@ func (values rankTicks) label(v float64) string {
 	return rounded(v, max(digits, 3))
 }
 
+// crowded reports whether neighbouring labels on a horizontal axis would nearly touch.
+func crowded(a *plot.Axis, ticks []plot.Tick, length vg.Length) bool {
+	ticks = slices.DeleteFunc(ticks, plot.Tick.IsMinor)
+	slices.SortFunc(ticks, func(s, t plot.Tick) int { return cmp.Compare(s.Value, t.Value) })
+	for i := 1; i < len(ticks); i++ {
+		apart := length * vg.Length(math.Abs(a.Norm(ticks[i].Value)-a.Norm(ticks[i-1].Value)))
+		if apart < (a.Tick.Label.Width(ticks[i].Label)+a.Tick.Label.Width(ticks[i-1].Label))/2+5 {
+			return true
+		}
+	}
+	return false
+}
+
 // chooseTicks replaces our own tickers by ticks that suit an axis of the given length.
 func chooseTicks(a *plot.Axis, length vg.Length, horizontal bool) {
 	widest := func(ticks []plot.Tick) (w vg.Length) {
@@ -273,7 +287,7 @@ func chooseTicks(a *plot.Axis, length vg.Length, horizontal bool) {
 	}
 	// fewer asks for ever fewer ticks until their labels fit side by side.
 	fewer := func(most int, ticks func(most int) []plot.Tick) plot.ConstantTicks {
-		for horizontal && most > 2 && (widest(ticks(most))+5)*vg.Length(most) > length*1.15 {
+		for horizontal && most > 2 && crowded(a, ticks(most), length) {
 			most--
 		}
 		return ticks(most)
