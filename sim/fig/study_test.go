@@ -60,6 +60,7 @@ func TestAwkwardRunsCanBeDrawn(t *testing.T) {
 		"no-modes":  train(t, xor, gradient, sim.Options{Units: sim.Tanh, Bias: true, Scale: 0.5, Epochs: 2000}),
 		"rumelhart": train(t, dataset.Rumelhart(), gradient, sim.Options{Hidden: []int{16, 16}, Scale: 0.01, Epochs: 3000}),
 		"large":     train(t, dataset.Tree(6), gradient, sim.Options{Epochs: 200, Scale: 0.01, Snapshots: -1}),
+		"shallow":   train(t, dataset.Tree(2), gradient, sim.Options{Epochs: 500, Hidden: []int{}}),
 		"one-epoch": train(t, dataset.Tree(1), gradient, sim.Options{Epochs: 1}),
 	} {
 		shows(t, "run-"+name, fig.Run(run), "Loss")

@@ -110,8 +110,8 @@ func snapshot(run *sim.Run, epoch int) sim.Snapshot {
 	switch {
 	case epoch == End || epoch == last.Epoch:
 		return last
-	case epoch < 0 || epoch > last.Epoch:
-		misuse("there is no epoch %d: the run ends at %d, for which metric.End stands", epoch, last.Epoch)
+	case epoch < run.Epochs[0] || epoch > last.Epoch:
+		misuse("there is no epoch %d: the run goes from %d to %d, for which metric.End stands", epoch, run.Epochs[0], last.Epoch)
 	case len(run.Snapshots) == 0:
 		misuse("the weights at epoch %d are gone, since the run kept no snapshots; see Options.Snapshots", epoch)
 	}

@@ -54,6 +54,7 @@ func TestMetricsWorkOnAnyNetworkAndData(t *testing.T) {
 	for _, ds := range []*dataset.Set{xor, single, dataset.Rumelhart(), dataset.Ring(5).RandomInputs(3, 1)} {
 		for _, o := range []sim.Options{
 			{Epochs: 1},
+			{Epochs: 50, Hidden: []int{}},
 			{Epochs: 300, Hidden: []int{1}, Scale: 0.1},
 			{Epochs: 305, Hidden: []int{7, 5}, Units: sim.Tanh, Bias: true, Scale: 0.3, Batch: 1},
 			{Epochs: 100, Hidden: []int{2}, Units: sim.ReLU, Scale: 1e-200},
@@ -259,7 +260,7 @@ func TestMisuseNamesItsCause(t *testing.T) {
 	run := train(t, dataset.Tree(3), rule.GradientDescent(), sim.Options{Epochs: 100, Snapshots: -1})
 	wantPanic(t, `no item "oaks"; the names are oak, pine`, func() { metric.IllusionOf(run, "oaks", "") })
 	wantPanic(t, "no layer 3", func() { metric.Activity(run, 3, metric.End) })
-	wantPanic(t, "no epoch 5000: the run ends at 100", func() { metric.SimilarityAt(run, 5000) })
+	wantPanic(t, "no epoch 5000: the run goes from 0 to 100", func() { metric.SimilarityAt(run, 5000) })
 	wantPanic(t, "kept no snapshots", func() { metric.SimilarityAt(run, 50) })
 	wantPanic(t, "kept none", func() { metric.MDS(run) })
 	wantPanic(t, "15×8 and 8×15", func() { metric.CKA(run.Data.Y, run.Data.Y.T()) })
