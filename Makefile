@@ -25,6 +25,8 @@ lint: .build/golangci-lint $(VENV)/.tests
 # Run it on an otherwise idle machine.
 bench: build $(VENV)/.tests $(VENV)/.peers
 	$(VENV)/bin/python sim/bench/compare.py
+	go test ./sim/sweep -run '^$$' -bench PaperGrid -benchtime 1x
+	go test ./sim/sweep -run '^$$' -bench Overhead
 	$(VENV)/bin/python sim/vision/bench.py
 	$(VENV)/bin/python kernel/bench.py
 

@@ -2,6 +2,7 @@ package sweep_test
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
 	"time"
 
@@ -26,6 +27,10 @@ func BenchmarkOverhead(b *testing.B) {
 				}
 			}},
 			{"sweep", func(*testing.B) { must(sweep.Grid(ds, space, sweep.Options{Train: o, Workers: 1}, axis)) }},
+			{"sweep with a metric and its snapshots", func(*testing.B) {
+				own := sweep.Options{Train: sim.Options{Epochs: epochs, Seed: 1}, Workers: 1, Metrics: sweep.Metrics{"weight": firstWeight}}
+				must(sweep.Grid(ds, space, own, axis))
+			}},
 			{"sweep with Dir", func(b *testing.B) {
 				must(sweep.Grid(ds, space, sweep.Options{Train: o, Workers: 1, Dir: b.TempDir()}, axis))
 			}},
@@ -45,4 +50,7 @@ func BenchmarkPaperGrid(b *testing.B) {
 	for b.Loop() {
 		must(sweep.Paper(dataset.Tree(3), space, sweep.Options{Train: sim.Options{Seed: 1}}))
 	}
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(float64(memory.Sys)/1e6, "MB")
 }
