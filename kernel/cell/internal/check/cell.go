@@ -59,7 +59,7 @@ func (s *Scope) Check(number int, text string) (*Cell, *source.Error) {
 		err = c.hoist()
 	}
 	if err == nil {
-		err = cmp.Or(c.solve(), c.refuseNames())
+		err = cmp.Or(c.solve(), c.refuseNames(), c.refuseJumps())
 	}
 	if err != nil {
 		c.Release()

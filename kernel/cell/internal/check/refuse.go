@@ -2,7 +2,9 @@ package check
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
+	"slices"
 
 	"rulelab/kernel/cell/internal/source"
 )
@@ -44,3 +46,18 @@ func (c *Cell) refuseNames() *source.Error {
 
 // isMember reports whether obj is declared at the top level of a package.
 func isMember(obj types.Object) bool { return obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope() }
+
+// refuseJumps returns an error for a goto that would repeat the definition of one of the session's variables.
+func (c *Cell) refuseJumps() *source.Error {
+	for n := range ast.Preorder(&ast.BlockStmt{List: c.body}) {
+		jump, ok := n.(*ast.BranchStmt)
+		if !ok || jump.Tok != token.GOTO || c.last.info.Uses[jump.Label] == nil {
+			continue
+		}
+		label := c.last.info.Uses[jump.Label].Pos()
+		if slices.ContainsFunc(c.Definitions, func(d Definition) bool { return label < d.pos && d.pos < jump.Pos() }) {
+			return &source.Error{Name: source.Unsupported, At: c.At(jump.Pos()), Message: "goto cannot repeat a definition at the top level of a cell; use a for loop"}
+		}
+	}
+	return nil
+}
