@@ -12,6 +12,7 @@ import (
 
 	"rulelab/kernel"
 	"rulelab/kernel/internal/output"
+	"rulelab/stdlib/display"
 )
 
 // RunOptions are the settings of [Notebook.Run]. The zero value runs silently.
@@ -141,6 +142,9 @@ func (r *recorder) checkpoints(o RunOptions) (stop func()) {
 
 func (r *recorder) record(c *recording, e output.Event) {
 	r.echo.show(e)
+	if display.IsProgress(e.ID) { // whether a bar appears depends on the machine's speed
+		return
+	}
 	switch e.Kind {
 	case output.Stream:
 		c.print(e.Name, e.Text)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"rulelab/kernel"
+	"rulelab/sim/work"
 	"rulelab/stdlib/display"
 )
 
@@ -30,6 +31,12 @@ func (script) Execute(ctx context.Context, c kernel.Cell, out display.Frontend) 
 			out.UpdateDisplay(display.Text(arg), "live")
 		case "result":
 			out.Result(display.Text(arg))
+		case "work":
+			detach := display.Attach(ctx, out)
+			task := work.Start(ctx, arg, 1)
+			time.Sleep(3 * time.Second)
+			task.End()
+			detach()
 		case "clear":
 			out.Clear(arg == "later")
 		case "sleep":
@@ -95,6 +102,17 @@ func TestRun(t *testing.T) {
 		}
 		if !strings.HasPrefix(stdout.String(), "abe\nd\n") || stderr.String() != "cd\n" {
 			t.Errorf("printed %q and %q", stdout.String(), stderr.String())
+		}
+	})
+}
+
+func TestProgressIsPrintedButNotStored(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		nb := cells("work Sweeping\nresult a")
+		var stdout strings.Builder
+		err := nb.Run(t.Context(), script{}, RunOptions{Stdout: &stdout})
+		if err != nil || summary(nb)[0] != "1 a" || !strings.Contains(stdout.String(), "Sweeping") {
+			t.Errorf("got %v, stored %q, printed %q", err, summary(nb), stdout.String())
 		}
 	})
 }
