@@ -30,7 +30,7 @@ fmt.Println("seconds", time.Since(began).Seconds())
 
 def run(*sources: str) -> tuple[float, float]:
     """Run cells that print times. Return the least, and the peak memory in MB."""
-    cells = [
+    cells: list[dict[str, object]] = [
         {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": [], "source": source}
         for source in ['net := vision.Backbone("gabor")', *sources]
     ]

@@ -76,6 +76,12 @@ func Render(v any) (Bundle, error) {
 		return summarised(v, fig.Learner(v))
 	case *vision.Cohort:
 		return summarised(v, fig.Cohort(v))
+	case *vision.Lesions:
+		return ofFigure(fig.Lesions(v))
+	case *vision.Paths:
+		return ofFigure(fig.ReadoutPaths(v))
+	case []vision.Picture:
+		return ofFigure(fig.PreferredFeatures(v))
 	case *rule.Rule:
 		return ofRule(v), nil
 	case *metric.Card:

@@ -46,7 +46,8 @@ def train(name: str, net: nn.Module, taps: Taps, trials: dict[str, Tensor]) -> d
     }
     learned["readout"] = nn.Parameter(trials[f"{name}.readout"].clone())
     optimiser = torch.optim.SGD(learned.values(), 1e-4, momentum=0.9)
-    results, losses = {}, []
+    results: dict[str, Tensor] = {}
+    losses: list[Tensor] = []
     for target, label in zip(trials["targets"], trials["labels"], strict=True):
         pair = torch.stack([target, trials["reference"]])[:, None].expand(-1, 3, -1, -1)
         features = torch.cat([tap.flatten(1) for tap in taps(net, pair)], 1)

@@ -21,6 +21,8 @@ var (
 	pools   = flag.Int("pools", 5, "independent pools, each with photographs of its own")
 	seeds   = flag.Int("seeds", 4, "runs of each curriculum on each pool")
 	plastic = flag.Int("plastic", 3, "runs with plastic convolutions and fresh noise")
+	steps   = flag.Int("steps", 100, "steps of those plastic runs")
+	tests   = flag.Int("tests", 40, "trials in each final test")
 	dir     = flag.String("dir", "", "a folder in which to keep finished runs")
 )
 
@@ -91,7 +93,7 @@ func main() {
 }
 
 func (r results) addPool(net *vision.Network, seed int64) {
-	o := vision.Options{Frozen: true, Pool: must(vision.NewPool(net, 0, seed)), Seed: 1000 * seed, Seeds: *seeds, Dir: *dir}
+	o := vision.Options{Frozen: true, Pool: must(vision.NewPool(net, 0, seed)), Seed: 1000 * seed, Seeds: *seeds, Tests: *tests, Dir: *dir}
 	photos := vision.Crops(100, seed)
 	study := func(s vision.Schedule) *vision.Cohort {
 		c := must(vision.Study(net, s, o))
@@ -143,7 +145,7 @@ func (r results) addPlastic(net *vision.Network) {
 	if *plastic == 0 {
 		return
 	}
-	for _, l := range must(vision.Study(net, vision.Curriculum(0.5), vision.Options{Seed: 1, Seeds: *plastic, Dir: *dir})).Learners {
+	for _, l := range must(vision.Study(net, vision.Curriculum(0.5), vision.Options{Seed: 1, Seeds: *plastic, Steps: *steps, Tests: *tests, Dir: *dir})).Learners {
 		skips, convolutions := l.Moved()
 		r.add("norm of change", "skips", vision.Sample{skips})
 		r.add("norm of change", "convolutions", vision.Sample{convolutions})
