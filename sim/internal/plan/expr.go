@@ -161,6 +161,18 @@ func (a *algebra) constant(m *mat.Dense) term {
 	return a.fresh(e)
 }
 
+// coefLimit bounds the scalars that are gathered outside an expression. Through a long loop they, or the
+// unscaled values beside them, would otherwise leave the range of float64 where the values as written do not.
+const coefLimit = 1e40
+
+// bounded returns t, with its coefficient applied if that has grown too large or too small to carry further.
+func (a *algebra) bounded(t term) term {
+	if size := math.Abs(t.coef); size == 0 || t.kind == ones || 1/coefLimit <= size && size <= coefLimit {
+		return t
+	}
+	return a.oriented(expr{kind: function, fn: vec.Copy, Shape: t.shape(), args: []term{t}})
+}
+
 // oriented shares an element-wise e in the one of its two orientations whose
 // first operand with a direction is not transposed.
 func (a *algebra) oriented(e expr) term {
@@ -198,7 +210,7 @@ func (a *algebra) sum(s graph.Shape, terms ...term) term {
 	case len(merged) == 1 && merged[0].kind == ones:
 		return a.fill(s, merged[0].coef)
 	case len(merged) == 1 && merged[0].shape() == s:
-		return merged[0]
+		return a.bounded(merged[0])
 	}
 	// A common factor stays outside, so that c·Y − c·Ŷ and Ŷ − Y share Y − Ŷ.
 	common := merged[0].coef
@@ -208,7 +220,7 @@ func (a *algebra) sum(s graph.Shape, terms ...term) term {
 	for i := range merged {
 		merged[i].coef /= common
 	}
-	return a.oriented(expr{kind: sum, Shape: s, args: merged}).times(common)
+	return a.bounded(a.oriented(expr{kind: sum, Shape: s, args: merged}).times(common))
 }
 
 // productOf returns the canonical form of left·right, and whether it is the transpose of that.
@@ -230,12 +242,12 @@ func (a *algebra) product(left, right term) term {
 	case coef == 0:
 		return a.fill(s, 0)
 	case left.identity:
-		return right.unit().times(coef)
+		return a.bounded(right.unit().times(coef))
 	case right.identity:
-		return left.unit().times(coef)
+		return a.bounded(left.unit().times(coef))
 	}
 	e, transposed := productOf(left, right)
-	return a.share(e).flipIf(transposed).times(coef)
+	return a.bounded(a.share(e).flipIf(transposed).times(coef))
 }
 
 // function returns fn of args, each repeated to the shape s. It changes args.
@@ -267,5 +279,5 @@ func (a *algebra) function(fn vec.Fn, s graph.Shape, args ...term) term {
 			args[i] = a.fill(graph.Shape{Rows: 1, Cols: 1}, t.coef)
 		}
 	}
-	return a.oriented(expr{kind: function, fn: fn, Shape: s, args: args}).times(coef)
+	return a.bounded(a.oriented(expr{kind: function, fn: fn, Shape: s, args: args}).times(coef))
 }

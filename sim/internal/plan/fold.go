@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"rulelab/sim/internal/isa"
@@ -30,14 +31,23 @@ func (t term) view() vec.Matrix {
 	return m
 }
 
+// row fills dst with row i of a constant term, repeated to any larger shape, and returns it.
+func (t term) row(dst []float64, i int) []float64 {
+	src := t.view()
+	from := src.Data[i*src.Row:]
+	if src.Col == 1 {
+		return floats.ScaleTo(dst, t.coef, from[:len(dst)])
+	}
+	for j := range dst {
+		dst[j] = t.coef * from[j*src.Col]
+	}
+	return dst
+}
+
 // copyTo writes a constant term to dst, repeated to the given size.
 func (t term) copyTo(dst vec.Matrix, rows, cols int) {
-	src := t.view()
 	for i := range rows {
-		from, row := src.Data[i*src.Row:], dst.Data[i*dst.Row:][:cols]
-		for j := range row {
-			row[j] = t.coef * from[j*src.Col]
-		}
+		t.row(dst.Data[i*dst.Row:][:cols], i)
 	}
 }
 
@@ -54,21 +64,23 @@ func (e *expr) fold() *mat.Dense {
 	if e.kind == product {
 		return foldProduct(e.args[0], e.args[1])
 	}
-	views := make([]vec.Matrix, len(e.args))
-	for n, t := range e.args {
-		views[n] = t.view()
-	}
 	result := mat.NewDense(e.Rows, e.Cols, nil)
-	x := make([]float64, max(3, len(e.args)))
+	var x [3][]float64 // a row of each operand
+	for n := range x {
+		x[n] = make([]float64, e.Cols)
+	}
 	for i := range e.Rows {
 		row := result.RawRowView(i)
-		for j := range row {
-			for n, t := range e.args {
-				x[n] = t.coef * views[n].At(i, j)
-				row[j] += x[n]
+		for n, t := range e.args {
+			if e.kind == sum {
+				floats.Add(row, t.row(x[0], i))
+			} else {
+				t.row(x[n], i)
 			}
-			if e.kind == function {
-				row[j] = e.fn.Scalar(x[0], x[1], x[2])
+		}
+		if e.kind == function {
+			for j := range row {
+				row[j] = e.fn.Scalar(x[0][j], x[1][j], x[2][j])
 			}
 		}
 	}

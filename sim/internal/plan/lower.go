@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"slices"
 
 	"rulelab/sim/internal/graph"
@@ -132,6 +133,9 @@ func (l *lowering) lowerSum(s graph.Shape, terms []term) ref {
 		total.partial = true
 	}
 	for pair := range slices.Chunk(slices.Concat(stored, repeated), 2) {
+		if len(pair) == 2 && math.Abs(pair[1].coef) > coefLimit*math.Abs(pair[0].coef) {
+			slices.Reverse(pair) // or their ratio could overflow
+		}
 		v := value{Shape: s, fn: vec.Copy, a: l.lower(pair[0].unit()), alpha: pair[0].coef, d: total, beta: beta, partial: true}
 		if len(pair) == 2 {
 			v.fn, v.b, v.gamma = vec.Add, l.lower(pair[1].unit()), pair[1].coef/pair[0].coef

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -312,5 +313,50 @@ func TestZeroOverZeroIsNaN(t *testing.T) {
 	}
 	if m := p.Variable("w"); !math.IsNaN(m.At(2, 1)) {
 		t.Errorf("got %v, want NaN", m.At(2, 1))
+	}
+}
+
+// In a long loop the scalars that the compiler gathers would leave the range of float64, though no value does.
+func TestGatheredScalarsStayInRange(t *testing.T) {
+	for name, round := range map[string]func(g *graph.Graph, h, w graph.ID) graph.ID{
+		"shrinking": func(g *graph.Graph, h, w graph.ID) graph.ID {
+			return g.Apply(graph.Mul, g.Number(0.1), g.Apply(graph.Product, w, h))
+		},
+		"growing": func(g *graph.Graph, h, w graph.ID) graph.ID {
+			return g.Apply(graph.Mul, g.Number(10), g.Apply(graph.Mul, h, g.Apply(graph.Div, h, g.Apply(graph.Product, w, h))))
+		},
+		"averaging": func(g *graph.Graph, h, w graph.ID) graph.ID {
+			return g.Apply(graph.Div, g.Apply(graph.Add, h, g.Apply(graph.Product, w, h)), g.Number(11))
+		},
+		"leaking": func(g *graph.Graph, h, w graph.ID) graph.ID {
+			return g.Apply(graph.Add, g.Apply(graph.Mul, g.Number(0.1), h), g.Input("v", g.Shape(h)))
+		},
+	} {
+		for _, rounds := range []int{310, 400} {
+			g := &graph.Graph{}
+			values := map[string]*mat.Dense{"h": mat.NewDense(2, 1, []float64{1, 2}), "w": mat.NewDense(2, 2, []float64{7, 3, 3, 7})}
+			values["u"], values["v"] = values["h"], values["h"]
+			first, w := g.Input("h", graph.Shape{Rows: 2, Cols: 1}), g.Input("w", graph.Shape{Rows: 2, Cols: 2})
+			h := g.Apply(graph.Add, first, g.Input("u", g.Shape(first)))
+			for range rounds {
+				h = round(g, h, w)
+			}
+			p, err := Compile(Spec{Graph: g, Updates: []Update{{first, h}}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for name, value := range values {
+				if m := p.Variable(name); m.Data != nil {
+					m.Load(value)
+				}
+			}
+			folded, err := Evaluate(g, values, []graph.ID{h})
+			if err = errors.Join(err, p.Step(t.Context(), 1)); err != nil {
+				t.Fatal(err)
+			}
+			if got, want := p.Variable("h").Dense(), plainly(g, values)[h]; !near(got, want) || !near(folded[0], want) {
+				t.Errorf("%s, %d rounds: got %v and %v, want %v", name, rounds, got.At(0, 0), folded[0].At(0, 0), want.At(0, 0))
+			}
+		}
 	}
 }

@@ -135,10 +135,18 @@ func regroup(p *pass, e *expr) term {
 // factor rewrites the sum of terms, with AC + BC as (A + B)C and CA + CB as C(A + B).
 func (p *pass) factor(s graph.Shape, terms []term) term {
 	var rewritten, products []term
-	summands := p.summands(terms)
+	summands, endings := p.summands(terms), map[ending]bool{}
+	for _, t := range summands {
+		for _, transposed := range []bool{false, true} {
+			if p.private(t, product) {
+				_, right := t.flipIf(transposed).factors()
+				endings[ending{right.order(), transposed}] = true
+			}
+		}
+	}
 	for _, t := range summands {
 		if t.shape() == s {
-			t = p.scaleInside(t, summands)
+			t = p.scaleInside(t, endings)
 		}
 		if p.private(t, product) && t.shape() == s {
 			products = append(products, t)
@@ -165,8 +173,14 @@ func (p *pass) factor(s graph.Shape, terms []term) term {
 	return p.sum(s, append(rewritten, p.all(products)...)...)
 }
 
-// scaleInside writes a column v times AC as (v∘A)C, if another of the summands also ends in C.
-func (p *pass) scaleInside(t term, summands []term) term {
+// An ending is the right factor of a product, or of its transpose.
+type ending struct {
+	order      int
+	transposed bool
+}
+
+// scaleInside writes a column v times AC as (v∘A)C, if C is among the endings of the other summands.
+func (p *pass) scaleInside(t term, endings map[ending]bool) term {
 	if !p.private(t, function) || t.fn != vec.Mul {
 		return t
 	}
@@ -176,14 +190,7 @@ func (p *pass) scaleInside(t term, summands []term) term {
 		if !p.private(whole, product) || v.shape() != (graph.Shape{Rows: whole.shape().Rows, Cols: 1}) {
 			continue
 		}
-		left, right := whole.factors()
-		if slices.ContainsFunc(summands, func(other term) bool {
-			if !p.private(other, product) {
-				return false
-			}
-			_, otherRight := other.flipIf(transposed).factors()
-			return otherRight == right
-		}) {
+		if left, right := whole.factors(); endings[ending{right.order(), transposed}] {
 			scaled := p.product(p.function(vec.Mul, left.shape(), v, left), right)
 			p.uses[scaled.expr]++
 			return scaled.flipIf(transposed).times(t.coef)
