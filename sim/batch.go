@@ -53,6 +53,16 @@ func (s *Setup) inputs(phase, epoch int, random learner.Stream) learner.Values {
 	return values
 }
 
+// at returns the setup under which the network learns next, after the given number of epochs.
+func (s *Setup) at(epoch int) *Setup {
+	for _, e := range s.earlier {
+		if epoch < e.firstEpoch+e.options.Epochs {
+			return e
+		}
+	}
+	return s
+}
+
 // phaseAt returns the phase in which the network learns next, after the given number of epochs.
 func (s *Setup) phaseAt(epoch int) int {
 	phases, end := s.phases(), s.firstEpoch

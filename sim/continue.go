@@ -17,6 +17,7 @@ import (
 // If ds is nil or equals the run's data, the new run has the old records too,
 // and the numbers of one longer run. With other data its records begin where
 // the old ones end. Zero fields of o keep the run's settings; those that shape the network cannot change.
+// If ds is nil, a run with Phases goes on in its last one.
 func (r *Run) Continue(ds *dataset.Set, o Options) (*Run, error) {
 	if err := r.Setup.checkTrainable(); err != nil {
 		return nil, err
@@ -28,8 +29,11 @@ func (r *Run) Continue(ds *dataset.Set, o Options) (*Run, error) {
 	if o.Start != nil || o.Scale != 0 && o.Scale != old.Scale || o.Units != Linear && o.Units != old.Units || o.Bias && !old.Bias {
 		return nil, errors.New("sim: a run that continues keeps its network, so Start, Scale, Units and Bias cannot change")
 	}
-	if o.Phases == nil {
+	if len(o.Phases) == 0 {
 		o.Epochs = cmp.Or(o.Epochs, old.Epochs)
+		if n := len(old.Phases); n > 0 && ds == nil && o.Epochs > 0 {
+			o.Phases = []Phase{{old.Phases[n-1].Data, o.Epochs}}
+		}
 	}
 	o.Start, o.Scale, o.Units, o.Bias = last.Weights, old.Scale, old.Units, old.Bias
 	o.Rate, o.Seed, o.Batch = cmp.Or(o.Rate, old.Rate), cmp.Or(o.Seed, old.Seed), cmp.Or(o.Batch, old.Batch)
@@ -46,11 +50,25 @@ func (r *Run) Continue(ds *dataset.Set, o Options) (*Run, error) {
 	for name, m := range s.resumed {
 		s.resumed[name] = mat.DenseCopyOf(m)
 	}
+	joined := mat.Equal(s.data.X, r.Setup.data.X) && mat.Equal(s.data.Y, r.Setup.data.Y)
+	if joined {
+		s.follow(r.Setup)
+	}
 	next, err := s.trainAsTask(ctx)
-	if err == nil && mat.Equal(s.data.X, r.Data.X) && mat.Equal(s.data.Y, r.Data.Y) {
+	if err == nil && joined {
 		next.prepend(r)
 	}
 	return next, err
+}
+
+// follow shares the data and modes of the setup before s, and remembers its settings if they were others.
+func (s *Setup) follow(before *Setup) {
+	s.data.X, s.data.Y, s.basis, s.earlier = before.data.X, before.data.Y, before.basis, before.earlier
+	if a, b := s.options, before.options; a.Rate != b.Rate || a.Seed != b.Seed || a.Batch != b.Batch || len(a.Phases)+len(b.Phases) > 0 {
+		alone := *before
+		alone.earlier = nil
+		s.earlier = append(slices.Clip(s.earlier), &alone)
+	}
 }
 
 // prepend puts the records of the run that r continues before its own, which repeat their last.

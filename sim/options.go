@@ -67,7 +67,8 @@ type Options struct {
 	// Every is the number of epochs between records: 10.
 	Every int
 	// Snapshots is the most copies of the weights to keep: one at each record,
-	// or as many, evenly spaced, as fit in 128 MB. A negative number keeps none.
+	// or as many, evenly spaced, as fit in 128 MB. The first and last are
+	// always among them, unless it is negative, which keeps none.
 	Snapshots int
 	// Context, if set, can cancel training.
 	Context context.Context `json:"-"`

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -39,8 +38,8 @@ type recorder struct {
 	spare             []float64
 }
 
-func newRecorder(ctx context.Context, s *Setup, first learner.Values) (*recorder, error) {
-	b, err := s.awaitBasis(ctx)
+func newRecorder(s *Setup, first learner.Values) (*recorder, error) {
+	b, err := s.basis()
 	if err != nil {
 		return nil, err
 	}
@@ -64,24 +63,6 @@ func newRecorder(ctx context.Context, s *Setup, first learner.Values) (*recorder
 	}, nil
 }
 
-// awaitBasis waits for the modes, which take seconds for large data and cannot be interrupted, unless ctx is cancelled.
-func (s *Setup) awaitBasis(ctx context.Context) (*basis, error) {
-	const quick = 1 << 12 // elements of Y Xᵀ
-	if s.data.X.RawMatrix().Rows*s.data.Y.RawMatrix().Rows > quick {
-		ready := make(chan struct{})
-		go func() {
-			defer close(ready)
-			_, _ = s.basis()
-		}()
-		select {
-		case <-ready:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
-	}
-	return s.basis()
-}
-
 func (s *Setup) snapshotStride(values learner.Values) int {
 	size := 0
 	for _, m := range values {
@@ -95,7 +76,7 @@ func (s *Setup) snapshotStride(values learner.Values) int {
 		most = snapshotBudget / size
 	}
 	// The first and last networks are always kept, so the stride spans the gaps between.
-	gaps := (s.options.Epochs + s.firstEpoch%s.options.Every + s.options.Every - 1) / s.options.Every
+	gaps := (s.options.Epochs+s.firstEpoch%s.options.Every-1)/s.options.Every + 1
 	return (gaps + max(most, 2) - 2) / (max(most, 2) - 1)
 }
 
@@ -209,7 +190,7 @@ func (r *recorder) snapshot(epoch int, value func(name string) *mat.Dense) Snaps
 // finish returns the run, which ends with the given network.
 func (r *recorder) finish(values learner.Values) *Run {
 	run, y := r.run, graph.ShapeOf(r.setup.data.Y)
-	last := r.snapshot(0, func(name string) *mat.Dense { return values[name] })
+	last := r.snapshot(0, func(name string) *mat.Dense { return mat.DenseCopyOf(values[name]) })
 	run.Weights, run.Biases, run.State = last.Weights, last.Biases, last.State
 	r.integrate(0)
 	run.OutputIntegral, run.Strengths = mat.NewDense(y.Rows, y.Cols, r.integral), &mat.Dense{}

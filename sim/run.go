@@ -24,7 +24,7 @@ type Run struct {
 	Options Options // with the defaults filled in
 	Version string  // of rulelab
 
-	// Weights are those after exactly Options.Epochs epochs, the first layer's
+	// Weights are those at the last record, the first layer's
 	// first. Biases are columns, and nil without Options.Bias. State holds the rule's states by name.
 	Weights, Biases []*mat.Dense
 	State           map[string]*mat.Dense
@@ -172,7 +172,10 @@ func (r *Run) evaluate(s Snapshot, build func(*graph.Graph, graph.Network) []gra
 // Updates returns what the rule would add to each layer's weights at a snapshot.
 // Each value of draw gives other noise and another mini-batch, if the rule has those.
 func (r *Run) Updates(s Snapshot, draw int) ([]*mat.Dense, error) {
-	setup := r.Setup
+	if err := r.Setup.checkTrainable(); err != nil {
+		return nil, err
+	}
+	setup := r.Setup.at(s.Epoch)
 	if err := setup.checkTrainable(); err != nil {
 		return nil, err
 	}
@@ -193,7 +196,8 @@ func (r *Run) Updates(s Snapshot, draw int) ([]*mat.Dense, error) {
 }
 
 // product multiplies on the vector kernels, which matters for large data sets.
-func product(a, b mat.Matrix) (*mat.Dense, error) {
+func product(a, b mat.Matrix) (_ *mat.Dense, err error) {
+	defer graph.Catch(&err)
 	g := &graph.Graph{}
 	results, err := plan.Evaluate(g, nil, []graph.ID{g.Apply(graph.Product, g.Matrix(a), g.Matrix(b))})
 	if err != nil {

@@ -30,6 +30,8 @@ type Setup struct {
 	// A run that continues another begins at its last epoch, with its weights, biases and states.
 	firstEpoch int
 	resumed    learner.Values
+	// earlier are the setups, with other settings, of the records that it took over.
+	earlier []*Setup
 }
 
 // A basis holds the modes of a data set, ready for measuring their strengths.

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -23,6 +25,7 @@ type storedSetup struct {
 	Phases     []storedPhase           `json:",omitempty"`
 	FirstEpoch int                     `json:",omitempty"`
 	Resumed    map[string]storedMatrix `json:",omitempty"`
+	Earlier    []*Setup                `json:",omitempty"`
 	Data       storedSet
 	Traces     []*graph.Rule
 }
@@ -68,7 +71,7 @@ func (s storedSet) set() *dataset.Set {
 func (s *Setup) MarshalJSON() ([]byte, error) {
 	stored := storedSetup{
 		Format: setupFormat, Params: s.params, Options: s.options, Data: storeSet(s.data), Traces: s.traces,
-		FirstEpoch: s.firstEpoch, Resumed: map[string]storedMatrix{},
+		FirstEpoch: s.firstEpoch, Resumed: map[string]storedMatrix{}, Earlier: s.earlier,
 	}
 	for _, w := range s.options.Start {
 		stored.Start = append(stored.Start, storeMatrix(w))
@@ -114,10 +117,27 @@ func (s *Setup) UnmarshalJSON(data []byte) error {
 	if err != nil {
 		return err
 	}
+	if len(stored.Params) != len(read.params) {
+		return errors.New("sim: the stored settings lack a parameter of the rule")
+	}
+	if err := read.resume(&stored); err != nil {
+		return fmt.Errorf("sim: the stored settings are malformed: %w", err)
+	}
 	*s = *read
-	s.firstEpoch, s.resumed = stored.FirstEpoch, learner.Values{}
+	return nil
+}
+
+// resume gives s what it takes over from the run that it continues, if there is one.
+func (s *Setup) resume(stored *storedSetup) error {
+	if stored.FirstEpoch == 0 && len(stored.Resumed) == 0 {
+		return nil
+	}
+	if stored.FirstEpoch < 1 || stored.FirstEpoch > math.MaxInt/2 || slices.Contains(stored.Earlier, nil) {
+		return fmt.Errorf("they cannot continue from epoch %d", stored.FirstEpoch)
+	}
+	s.firstEpoch, s.resumed, s.earlier = stored.FirstEpoch, learner.Values{}, stored.Earlier
 	for name, m := range stored.Resumed {
 		s.resumed[name] = m.dense()
 	}
-	return nil
+	return learner.CheckStart(s.traces[0], s.resumed)
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"runtime"
+	"runtime/debug"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -49,21 +51,24 @@ func (s *Setup) train(ctx context.Context, cores int, progress func(epochs int64
 	if err := s.checkTrainable(); err != nil {
 		return nil, err
 	}
-	values, err := s.firstValues()
-	if err != nil {
-		return nil, fmt.Errorf("rule %q: %w", s.Rule(), err)
-	}
-	rec, err := newRecorder(ctx, s, values)
+	t := &trainer{Setup: s, ctx: ctx, cores: cores, progress: progress, epoch: s.firstEpoch}
+	var values learner.Values
+	err := t.await(func() (err error) {
+		if values, err = s.firstValues(); err != nil {
+			return fmt.Errorf("rule %q: %w", s.Rule(), err)
+		}
+		t.recorder, err = newRecorder(s, values)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	t := &trainer{Setup: s, ctx: ctx, recorder: rec, cores: cores, progress: progress, epoch: s.firstEpoch}
-	for phase := 0; phase < len(s.traces) && !rec.run.Diverged; phase++ {
+	for phase := 0; phase < len(s.traces) && !t.recorder.run.Diverged; phase++ {
 		if values, err = t.trainPhase(phase, values); err != nil {
 			return nil, err
 		}
 	}
-	return rec.finish(values), nil
+	return t.recorder.finish(values), nil
 }
 
 // firstValues returns the weights, biases and states with which training begins.
@@ -110,6 +115,40 @@ type trainer struct {
 	random learner.Stream
 }
 
+// await does work that cannot be interrupted, such as finding modes or compiling. That takes
+// seconds for large data or a long rule, so a cancel leaves it to end on its own.
+func (t *trainer) await(work func() error) error {
+	if t.small() {
+		return work()
+	}
+	ended := make(chan error, 1)
+	go func() {
+		defer func() {
+			if failure := recover(); failure != nil {
+				ended <- fmt.Errorf("sim: preparing to train failed: %v\n%s", failure, debug.Stack())
+			}
+		}()
+		ended <- work()
+	}()
+	select {
+	case err := <-ended:
+		return err
+	case <-t.ctx.Done():
+		return context.Cause(t.ctx)
+	}
+}
+
+// small reports whether s is ready to train within milliseconds.
+func (s *Setup) small() bool {
+	const side, nodes = 128, 500
+	for i, p := range s.phases() {
+		if trace := s.traces[i]; len(trace.Graph.Nodes) > nodes || slices.Max(trace.Network.Sizes) > side || p.Data.X.RawMatrix().Cols > side {
+			return false
+		}
+	}
+	return s.data.X.RawMatrix().Cols <= side
+}
+
 func (t *trainer) beginPhase(phase int, values learner.Values) (err error) {
 	trace, ds := t.traces[phase], t.phases()[phase].Data
 	t.batch, t.order = trace.Network.Items, nil
@@ -132,7 +171,7 @@ func (t *trainer) beginPhase(phase int, values learner.Values) (err error) {
 
 // trainPhase goes from one record to the next, through a phase, and returns the network at its end.
 func (t *trainer) trainPhase(phase int, values learner.Values) (learner.Values, error) {
-	if err := t.beginPhase(phase, values); err != nil {
+	if err := t.await(func() error { return t.beginPhase(phase, values) }); err != nil {
 		return nil, err
 	}
 	end := t.epoch + t.phases()[phase].Epochs

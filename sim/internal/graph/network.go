@@ -30,6 +30,9 @@ func BiasInput(k int) string { return "b" + strconv.Itoa(k) }
 // ChangeInput names what a rule's plain Go function adds to the weights of layer k.
 func ChangeInput(k int) string { return "change " + strconv.Itoa(k) }
 
+// NoiseInput names a rule's kth noise.
+func NoiseInput(k int) string { return "noise " + strconv.Itoa(k) }
+
 // ParamInput names a parameter of the rule.
 func ParamInput(name string) string { return "param " + name }
 

@@ -88,6 +88,31 @@ func (r *Rule) Check() (err error) {
 	if slices.ContainsFunc(r.Terms, badTerm) || slices.ContainsFunc(r.States, badState) || slices.ContainsFunc(r.Noise, badNoise) {
 		return malformed
 	}
+	return r.checkInputs(g)
+}
+
+// checkInputs returns an error unless each input of the rule is one that training supplies. It adds nodes to g, a clone.
+func (r *Rule) checkInputs(g *Graph) error {
+	n, scalar := r.Network, Shape{1, 1}
+	supplied := map[ID]bool{n.X(g): true, n.Y(g): true, g.Input(InputRate, scalar): true, g.Input(InputTime, scalar): true}
+	for k := 1; k <= n.Depth(); k++ {
+		supplied[n.W(g, k)], supplied[n.B(g, k)] = true, true
+		supplied[g.Input(ChangeInput(k), g.Shape(n.W(g, k)))] = r.Opaque
+	}
+	for name := range r.Params {
+		supplied[g.Input(ParamInput(name), scalar)] = true
+	}
+	for _, s := range r.States {
+		supplied[g.Input(StateInput(s.Name), g.Shape(s.Node))] = true
+	}
+	for i, id := range r.Noise {
+		supplied[g.Input(NoiseInput(i+1), g.Shape(id))] = true
+	}
+	for id, node := range r.Graph.Nodes {
+		if node.Op == Input && !supplied[ID(id)] {
+			return fmt.Errorf("the rule is malformed: nothing supplies its %v input %q", node.Shape, node.Name)
+		}
+	}
 	return nil
 }
 

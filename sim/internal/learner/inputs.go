@@ -1,6 +1,7 @@
 package learner
 
 import (
+	"fmt"
 	"maps"
 	"math/rand/v2"
 
@@ -93,6 +94,29 @@ func FirstStates(r *graph.Rule, values Values, seed int64) (Values, error) {
 		values[name], states[name] = first[0], first[0]
 	}
 	return states, nil
+}
+
+// CheckStart returns an error unless values holds the weights, biases and states of r, in their shapes.
+func CheckStart(r *graph.Rule, values Values) error {
+	var needed []graph.Node
+	for k, sizes := 1, r.Network.Sizes; k < len(sizes); k++ {
+		needed = append(needed, graph.Node{Name: graph.WeightInput(k), Shape: graph.Shape{Rows: sizes[k], Cols: sizes[k-1]}})
+		if r.Network.Bias {
+			needed = append(needed, graph.Node{Name: graph.BiasInput(k), Shape: graph.Shape{Rows: sizes[k], Cols: 1}})
+		}
+	}
+	for _, s := range r.States {
+		needed = append(needed, r.Graph.Nodes[s.Node])
+	}
+	for _, n := range needed {
+		if values[n.Name] == nil {
+			return fmt.Errorf("the rule needs %s, which the network so far does not have", n.Name)
+		}
+		if got := graph.ShapeOf(values[n.Name]); got != n.Shape {
+			return fmt.Errorf("%s is %v, but the rule needs it %v", n.Name, got, n.Shape)
+		}
+	}
+	return nil
 }
 
 // AddChanges calls the rule's plain Go function, if it has one, and adds what it returns to values.

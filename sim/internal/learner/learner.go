@@ -3,7 +3,6 @@ package learner
 
 import (
 	"context"
-	"fmt"
 	"maps"
 
 	"gonum.org/v1/gonum/mat"
@@ -42,8 +41,12 @@ type Learner struct {
 }
 
 // New compiles the rule and sets the network to its start.
-func New(c Config) (*Learner, error) {
+func New(c Config) (_ *Learner, err error) {
+	defer graph.Catch(&err)
 	r, g := c.Rule, c.Rule.Graph.Clone()
+	if err := CheckStart(r, c.Start); err != nil {
+		return nil, err
+	}
 	spec := plan.Spec{Graph: g, Constants: maps.Clone(c.Constants), Cores: c.Cores}
 	for k := 1; k <= r.Network.Depth(); k++ {
 		for _, bias := range []bool{false, true} {
@@ -68,11 +71,8 @@ func New(c Config) (*Learner, error) {
 		return nil, err
 	}
 	for _, u := range spec.Updates {
-		n := g.Nodes[u.Variable]
-		if got := graph.ShapeOf(c.Start[n.Name]); got != n.Shape {
-			return nil, fmt.Errorf("%s is %v, but the rule needs it %v", n.Name, got, n.Shape)
-		}
-		p.Variable(n.Name).Load(c.Start[n.Name])
+		name := g.Nodes[u.Variable].Name
+		p.Variable(name).Load(c.Start[name])
 	}
 	l := &Learner{
 		Plan: p, X: p.Variable(graph.InputX), Y: p.Variable(graph.InputY), time: p.Variable(graph.InputTime),
