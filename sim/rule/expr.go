@@ -35,7 +35,10 @@ func (a Expr) String() string {
 
 // Named returns a, and gives it a name in the rule's printed equations.
 func (a Expr) Named(name string) Expr {
-	a.net.graph().Nodes[a.id].Label = name
+	// A constant gets no line of its own, so its first name is all that says what it is.
+	if node := &a.net.graph().Nodes[a.id]; node.Op != graph.Constant || node.Label == "" {
+		node.Label = name
+	}
 	return a
 }
 
@@ -69,7 +72,12 @@ func (a Expr) MulElem(b Expr) Expr { return a.net.apply(graph.Mul, a, b) }
 func (a Expr) DivElem(b Expr) Expr { return a.net.apply(graph.Div, a, b) }
 
 // Max returns the larger of a and b in each element.
-func (a Expr) Max(b Expr) Expr { return a.net.apply(graph.Max, a, b) }
+func (a Expr) Max(b Expr) Expr {
+	if a.net.graph().Nodes[a.id].Op == graph.Constant {
+		return a.net.apply(graph.Max, b, a) // so that max(0, z) is known for ReLU
+	}
+	return a.net.apply(graph.Max, a, b)
+}
 
 // Min returns the smaller of a and b in each element.
 func (a Expr) Min(b Expr) Expr { return a.net.apply(graph.Min, a, b) }
@@ -144,7 +152,7 @@ func (a Expr) ColMeans() Expr { return a.ColSums().over(a.shape().Rows) }
 // Mean returns the mean of all elements.
 func (a Expr) Mean() Expr { return a.RowMeans().ColMeans() }
 
-// over divides by a count. Equations call it N, since it depends on the network.
+// over divides by a count. Printed equations tell it from a number, since it depends on the network.
 func (a Expr) over(count int) Expr {
 	return a.DivElem(a.net.expr(a.net.graph().Count(count)))
 }
@@ -154,10 +162,10 @@ func (a Expr) Norm() Expr { return a.Square().Sum().Sqrt() }
 
 // Lower returns a with the elements above its diagonal set to zero.
 func (a Expr) Lower() Expr {
-	return a.net.mask(a.shape(), func(i, j int) bool { return j <= i }).Named("lower").MulElem(a)
+	return a.net.mask(maskKey{a.shape(), true}).MulElem(a)
 }
 
 // Diagonal returns a with the elements off its diagonal set to zero.
 func (a Expr) Diagonal() Expr {
-	return a.net.mask(a.shape(), func(i, j int) bool { return i == j }).Named("I").MulElem(a)
+	return a.net.mask(maskKey{a.shape(), false}).MulElem(a)
 }

@@ -3,6 +3,7 @@ package rule
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -10,7 +11,7 @@ import (
 	"rulelab/sim/internal/graph"
 )
 
-// Values are what a rule made by [Func] sees at one update. It must not change the matrices.
+// Values are what a rule made by [Func] sees at one update. They are copies, which it may keep or change.
 type Values struct {
 	X, Y   *mat.Dense
 	W      []*mat.Dense // W[0] is the first layer's
@@ -22,7 +23,8 @@ type Values struct {
 // Func returns a rule for what no graph can say, such as an inverse or a sort.
 // At each update, change returns what to add to each layer's weights, or nil
 // for a layer that does not learn. Its one term is named "update". The params
-// are its parameters with their usual values, and may be nil.
+// are its parameters with their usual values, and may be nil. Records and metrics
+// call change too, so what it returns must depend on its Values alone.
 //
 // Such a rule is much slower than one made by [New], and a sweep gives it one core
 // unless its Workers option is set. It cannot learn biases, and a saved run cannot train it again.
@@ -41,19 +43,30 @@ func Func(name string, params map[string]float64, change func(v *Values) []*mat.
 		}
 		n.rule.Opaque, n.rule.Source = true, change
 		n.rule.Func = func(inputs map[string]*mat.Dense) ([]*mat.Dense, error) {
-			v := newValues(inputs, depth, params)
-			return checkChanges(name, change(v), v.W)
+			weights := make([]*mat.Dense, depth)
+			for i := range weights {
+				weights[i] = inputs[graph.WeightInput(i+1)]
+			}
+			if slices.ContainsFunc(weights, diverged) {
+				return weights, nil // a solver would fail on them before the run could say that it diverged
+			}
+			return checkChanges(name, change(newValues(inputs, weights, params)), weights)
 		}
 	})
 }
 
-func newValues(inputs map[string]*mat.Dense, depth int, params map[string]float64) *Values {
+func diverged(w *mat.Dense) bool {
+	sum := mat.Sum(w)
+	return math.IsNaN(sum) || math.IsInf(sum, 0)
+}
+
+func newValues(inputs map[string]*mat.Dense, weights []*mat.Dense, params map[string]float64) *Values {
 	v := &Values{
-		X: inputs[graph.InputX], Y: inputs[graph.InputY], Params: make(map[string]float64, len(params)),
+		X: mat.DenseCopyOf(inputs[graph.InputX]), Y: mat.DenseCopyOf(inputs[graph.InputY]), Params: make(map[string]float64, len(params)),
 		Rate: inputs[graph.InputRate].At(0, 0), Time: int(inputs[graph.InputTime].At(0, 0)),
 	}
-	for k := 1; k <= depth; k++ {
-		v.W = append(v.W, inputs[graph.WeightInput(k)])
+	for _, w := range weights {
+		v.W = append(v.W, mat.DenseCopyOf(w))
 	}
 	for name := range params {
 		v.Params[name] = inputs[graph.ParamInput(name)].At(0, 0)

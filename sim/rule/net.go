@@ -1,7 +1,6 @@
 package rule
 
 import (
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -16,8 +15,15 @@ type Net struct {
 	g       *graph.Graph
 	network graph.Network
 	rule    *graph.Rule
-	within  []*Rule // whose functions are running, the outermost first
+	within  []*Rule          // whose functions are running, the outermost first
+	masks   map[maskKey]Expr // kept, so that a loop does not make one in each round
 	ended   bool
+}
+
+// A maskKey is a shape, and whether its mask keeps the elements below the diagonal as well as those on it.
+type maskKey struct {
+	graph.Shape
+	lower bool
 }
 
 var scalar = graph.Shape{Rows: 1, Cols: 1}
@@ -98,21 +104,28 @@ func (n *Net) Ones(rows, cols int) Expr {
 
 // Eye returns an identity matrix.
 func (n *Net) Eye(size int) Expr {
-	return n.mask(graph.Shape{Rows: size, Cols: size}, func(i, j int) bool { return i == j }).Named("I")
+	return n.mask(maskKey{Shape: graph.Shape{Rows: size, Cols: size}})
 }
 
-// mask returns the matrix that is 1 where keep holds, and 0 elsewhere.
-func (n *Net) mask(s graph.Shape, keep func(i, j int) bool) Expr {
-	n.graph().Fill(s, 0) // checks the size
-	m := mat.NewDense(s.Rows, s.Cols, nil)
-	for i := range s.Rows {
-		for j := range s.Cols {
-			if keep(i, j) {
+// mask returns the matrix that is 1 where it keeps an element, and 0 elsewhere.
+func (n *Net) mask(key maskKey) Expr {
+	n.graph().Fill(key.Shape, 0) // checks the size
+	if made, ok := n.masks[key]; ok {
+		return made
+	}
+	m, name := mat.NewDense(key.Rows, key.Cols, nil), "I"
+	for i := range key.Rows {
+		for j := range min(i+1, key.Cols) {
+			if key.lower || i == j {
 				m.Set(i, j, 1)
 			}
 		}
 	}
-	return n.Matrix(m)
+	if key.lower {
+		name = "lower"
+	}
+	n.masks[key] = n.Matrix(m).Named(name)
+	return n.masks[key]
 }
 
 // Matrix returns a constant copy of m, such as a mask of connections.
@@ -126,7 +139,7 @@ func (n *Net) Matrix(m mat.Matrix) Expr {
 // Noise returns standard normal numbers, drawn afresh for each update from the
 // run's seed. Each call gives numbers of its own.
 func (n *Net) Noise(rows, cols int) Expr {
-	e := n.input(fmt.Sprint("noise ", len(n.rule.Noise)+1), graph.Shape{Rows: rows, Cols: cols})
+	e := n.input(graph.NoiseInput(len(n.rule.Noise)+1), graph.Shape{Rows: rows, Cols: cols})
 	n.rule.Noise = append(n.rule.Noise, e.id)
 	return e
 }

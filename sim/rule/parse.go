@@ -2,7 +2,9 @@ package rule
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/scanner"
@@ -43,7 +45,7 @@ func Parse(name, text string) (r *Rule, err error) {
 			panic(failure)
 		}
 	}()
-	p := &parser{lines: strings.Split(text, "\n"), defined: map[string]definition{}, repeats: 1}
+	p := &parser{lines: strings.Split(text, "\n"), defined: map[string]definition{}, unread: map[string]scanner.Position{}, repeats: 1}
 	p.Init(strings.NewReader(text))
 	p.Mode, p.Whitespace = scanner.ScanIdents|scanner.ScanFloats, 1<<' '|1<<'\t'|1<<'\r'
 	p.Error = func(s *scanner.Scanner, message string) { p.failAt(s.Pos(), "%s", message) }
@@ -51,6 +53,11 @@ func Parse(name, text string) (r *Rule, err error) {
 	body := p.block()
 	if p.token != scanner.EOF {
 		p.fail("this } closes nothing")
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.unread)) {
+		if changeLookalike.MatchString(name) {
+			p.failAt(p.unread[name], "%s is never used, and changes nothing; a change is named like dW1 or db1", name)
+		}
 	}
 	if !p.learns {
 		p.fail("no line changes a weight; write one such as dW1 = ...")
@@ -81,6 +88,8 @@ type parser struct {
 	at      scanner.Position
 	lines   []string
 	defined map[string]definition
+	unread  map[string]scanner.Position // where each name that no line reads was defined
+	dot     bool                        // whether the last number took the dot of the operator after it
 	learns  bool
 	open    int // brackets, within which a line may go on
 	depth   int // of recursion
@@ -116,9 +125,14 @@ func (p *parser) advance() {
 		}
 		p.token, p.text = p.Scan(), ""
 	}
-	if p.token == '.' && strings.ContainsRune("*/^", p.Peek()) {
+	switch dotted := strings.ContainsRune("*/^'", p.Peek()); {
+	case p.dot:
+		p.text, p.dot = "."+p.text, false
+	case dotted && p.token == '.':
 		p.token = p.Next()
 		p.text += string(p.token)
+	case dotted && p.token == scanner.Float:
+		p.dot = strings.HasSuffix(p.text, ".") // as in A.^2.*B
 	}
 	if p.token == '\n' && p.open > 0 {
 		p.advance()
@@ -175,7 +189,10 @@ func (p *parser) block() func(*scope) {
 	}
 }
 
-var changeName = regexp.MustCompile(`^(?:d|Δ)([Wb])(\d{1,3})$`)
+var (
+	changeName      = regexp.MustCompile(`^(?:d|Δ)([Wb])(\d{1,3})$`)
+	changeLookalike = regexp.MustCompile(`(?i)^(d|Δ|delta)_?[Wb]_?\d*$`)
+)
 
 func (p *parser) statement() func(*scope) {
 	at := p.at
@@ -274,11 +291,10 @@ func (p *parser) assignment(at scanner.Position, name string) func(*scope) {
 			return func(s *scope) { s.values[name] = s.Param(name, x) }
 		}
 	}
-	label := name
 	if p.repeats > 1 {
-		label = "" // each round's value would have the same name
+		return func(s *scope) { s.values[name] = value(s) } // each round's value would have the same name
 	}
-	return func(s *scope) { s.values[name] = value(s).Named(label) }
+	return func(s *scope) { s.values[name] = value(s).Named(name) }
 }
 
 var reserved = regexp.MustCompile(`^(X|Y|rate|time|[Wb]\d+)$`)
@@ -289,6 +305,9 @@ func (p *parser) define(at scanner.Position, name string, as definition) {
 		p.failAt(at, "%s comes from the network or its options, and cannot be assigned; weights change through lines such as dW1 = ...", name)
 	case p.defined[name] == definedState:
 		p.failAt(at, "%s is a state; change it with: next %[1]s = ...", name)
+	}
+	if p.defined[name] == 0 {
+		p.unread[name] = at
 	}
 	p.defined[name] = as
 }

@@ -52,7 +52,7 @@ func (p *parser) product() formula {
 
 // divide refuses what a reader could take for a product with an inverse.
 func divide(a, b Expr) Expr {
-	if s := b.shape(); s.Rows > 1 && s.Cols > 1 && !a.shape().Scalar() {
+	if s := b.shape(); s.Rows > 1 && s.Cols > 1 {
 		graph.Fail("/ cannot divide by a %v matrix; ./ divides element by element", s)
 	}
 	return a.DivElem(b)
@@ -83,26 +83,39 @@ func (p *parser) signed() formula {
 func (p *parser) power(base formula) formula {
 	dotted := p.text == ".^"
 	p.advance()
-	checked := func(s *scope) Expr {
-		b := base(s)
-		if shape := b.shape(); !dotted && !shape.Scalar() {
-			graph.Fail("^ needs a scalar, not a %v matrix; .^ raises each element", shape)
+	negative := p.accept('-')
+	return combine(base, p.operand(), func(a, b Expr) Expr {
+		for _, side := range []Expr{a, b} {
+			if shape := side.shape(); !dotted && !shape.Scalar() {
+				graph.Fail("^ needs a scalar, not a %v matrix; .^ raises each element", shape)
+			}
 		}
-		return b
+		if negative {
+			b = b.Neg()
+		}
+		if exponent, ok := written(b.net.g, b.id); ok {
+			return a.Pow(exponent)
+		}
+		return a.Log().MulElem(b).Exp()
+	})
+}
+
+// written returns the value of a node that is a number, or a product of numbers such as −1·2.
+func written(g *graph.Graph, id graph.ID) (x float64, ok bool) {
+	number := func(id graph.ID) bool {
+		n := g.Nodes[id]
+		return n.Op == graph.Constant && n.Scalar() && n.Name == ""
 	}
-	sign := 1.0
-	if p.accept('-') {
-		sign = -1
+	switch n := g.Nodes[id]; {
+	case number(id):
+		return n.Data[0], true
+	case n.Op == graph.Mul && number(n.Args[0]) && number(n.Args[1]):
+		return g.Nodes[n.Args[0]].Data[0] * g.Nodes[n.Args[1]].Data[0], true
 	}
-	if p.token == scanner.Int || p.token == scanner.Float {
-		exponent := sign * p.number()
-		return func(s *scope) Expr { return checked(s).Pow(exponent) }
-	}
-	return combine(checked, p.operand(), func(a, b Expr) Expr { return a.Log().MulElem(b.Scale(sign)).Exp() })
+	return 0, false
 }
 
 func (p *parser) number() float64 {
-	// In 2.*X, the scanner takes the dot for the number's, which means the same for a scalar.
 	x, err := strconv.ParseFloat(p.text, 64)
 	if err != nil {
 		p.fail("%s is not a number that a rule can use", p.text)
@@ -154,21 +167,25 @@ var (
 )
 
 func (p *parser) name(at scanner.Position, name string) formula {
-	if p.defined[name] != 0 {
-		return func(s *scope) Expr { return s.values[name] }
+	delete(p.unread, name)
+	given := givenValues[name]
+	if parts := layerName.FindStringSubmatch(name); parts != nil {
+		layer, _ := strconv.Atoi(parts[2])
+		given = func(n *Net) Expr { return layerValues[parts[1]](n, layer) }
 	}
-	if given := givenValues[name]; given != nil {
-		return func(s *scope) Expr { return given(s.Net) }
-	}
-	parts := layerName.FindStringSubmatch(name)
-	if parts == nil {
+	if given == nil && p.defined[name] == 0 {
 		if upper := strings.ToUpper(name); reserved.MatchString(upper) {
 			p.failAt(at, "%s is not defined; did you mean %s?", name, upper)
 		}
 		p.failAt(at, "%s is not defined; to make it a parameter, put a line such as %[1]s = 0.1 before this one", name)
 	}
-	layer, _ := strconv.Atoi(parts[2])
-	return func(s *scope) Expr { return layerValues[parts[1]](s.Net, layer) }
+	// Within a repeat, a later line may assign a name such as H1 for the next round.
+	return func(s *scope) Expr {
+		if assigned, ok := s.values[name]; ok {
+			return assigned
+		}
+		return given(s.Net)
+	}
 }
 
 // A function is one that equations can call.

@@ -58,8 +58,9 @@ func TestEquationsGiveTheNumbersOfTheirGoForm(t *testing.T) {
 
 func TestOperatorsBindAsInMathematics(t *testing.T) {
 	for text, want := range map[string]float64{
-		"-2^2": -4, "2*3^2": 18, "8/4/2": 1, "1-2-3": -4, "2^-1": 0.5, "2^(1+2)": 8, "(-2)^3": -8, "9^0.5": 3, "4^1.5": 8, "2.*3": 6,
+		"-2^2": -4, "2*3^2": 18, "8/4/2": 1, "1-2-3": -4, "2^-1": 0.5, "2^(1+2)": 8, "(-2)^3": -8, "(-2)^(-1)": -0.5, "(-3)^(2)": 9, "9^0.5": 3, "4^1.5": 8, "2.*3": 6,
 		"sum(X)": 2, "mean(Y)": 4.0 / 6, "norm(Y)": 2, "sum(lower(ones(X)))": 3, "sum(diagonal(Y'*Y))": 4, "sum(eye(Y))": 3,
+		"sum(ones(X).^2.*ones(X))": 4, "sum(ones(X)*3.*X)": 6, "sum(X.^2./ones(X))": 2, "sum(2.^X)": 6, "sum(1./ones(X))": 4, "sum(Y.'*Y)": 6,
 		"sign(-3) + sign(0) + step(2) + relu(-1) + abs(-5)": 5, "max(1, 2) - min(1, 2) + time": 1, "sum(colmeans(Y)) * log(exp(3))": 4,
 	} {
 		r, err := rule.Parse("", "state s = "+text+"\ndW1 = W1")
@@ -69,6 +70,16 @@ func TestOperatorsBindAsInMathematics(t *testing.T) {
 		if got := train(t, dataset.Tree(1), r, sim.Options{Epochs: 1}).State["s"].At(0, 0); !floats.EqualApprox([]float64{got}, []float64{want}, 1e-14) {
 			t.Errorf("%s is %g, want %g", text, got, want)
 		}
+	}
+}
+
+func TestALoopSeesItsOwnAssignments(t *testing.T) {
+	r, err := rule.Parse("", "repeat 3 { N = 2*N }\nrepeat 2 { last = Yhat; Yhat = Y }\nstate s = N + sum(last)\ndW1 = W1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := train(t, dataset.Tree(1), r, sim.Options{Epochs: 1}).State["s"].At(0, 0); got != 16+4 {
+		t.Errorf("got %g, want 20", got)
 	}
 }
 
@@ -89,6 +100,10 @@ func TestMistakesInEquationsAreLocated(t *testing.T) {
 		"\n\ndW1 = W2 * X":          "line 3 of its equations, dW1 = W2 * X: Mul: cannot multiply 15×32 by 8×8",
 		"dW1 = W1^2":                ".^ raises each element",
 		"dW1 = W1 / (X*X')":         "./ divides element by element",
+		"dW1 = W1 * (1/(X*X'))":     "./ divides element by element",
+		"dW1 = 2^W1":                ".^ raises each element",
+		"dW1 = W1\ndw2 = W2":        "line 2, column 1: dw2 is never used",
+		"dW_1 = W1\ndW2 = W2":       "dW_1 is never used",
 		"dW2 = W2'":                 "is 32×15, but W2 is 15×32; is a transpose missing?",
 		"dW3 = W1":                  "this network has 2",
 		strings.Repeat("(", 10_000): "expected a name",

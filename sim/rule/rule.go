@@ -64,9 +64,12 @@ func (r *Rule) Renamed(name string) *Rule {
 // Sum returns the rule that applies the terms of all the given rules together.
 // Parameters of the same name are one parameter, and must agree in value.
 func Sum(rules ...*Rule) *Rule {
+	rules = slices.Clone(rules)
 	var names []string
 	for _, r := range rules {
-		names = append(names, r.name)
+		if r != nil { // training reports it
+			names = append(names, r.name)
+		}
 	}
 	return New(strings.Join(names, " + "), func(n *Net) {
 		for _, r := range rules {
@@ -90,7 +93,7 @@ func (r *Rule) Trace(network graph.Network) (*graph.Rule, error) {
 func (r *Rule) trace(network graph.Network, lenient bool) (_ *graph.Rule, err error) {
 	defer graph.Catch(&err)
 	g := &graph.Graph{Lenient: lenient}
-	n := &Net{g: g, network: network, rule: &graph.Rule{Name: r.name, Network: network, Graph: g, Params: map[string]float64{}}}
+	n := &Net{g: g, network: network, masks: map[maskKey]Expr{}, rule: &graph.Rule{Name: r.name, Network: network, Graph: g, Params: map[string]float64{}}}
 	defer func() { n.ended = true }()
 	n.Include(r)
 	if len(n.rule.Terms) == 0 {

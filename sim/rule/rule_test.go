@@ -47,11 +47,15 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestARuleForOtherUnitsIsRefused(t *testing.T) {
 	for text, fits := range map[string][]sim.Activation{
-		"dW2 = (Y - W2*W1*X) * X' * W1'":        {sim.Linear},
-		"h = tanh(W1*X); dW2 = (Y - W2*h) * h'": {sim.Tanh},
-		"h = relu(W1*X); dW2 = (Y - W2*h) * h'": {sim.ReLU},
-		"h = act(W1*X); dW2 = (Y - W2*h) * h'":  {sim.Linear, sim.Tanh, sim.ReLU, sim.Sigmoid},
-		"dW1 = tanh(W1*X) * X'":                 {sim.Linear, sim.Tanh, sim.ReLU, sim.Sigmoid},
+		"dW2 = (Y - W2*W1*X) * X' * W1'":                   {sim.Linear},
+		"h = tanh(W1*X); dW2 = (Y - W2*h) * h'":            {sim.Tanh},
+		"h = relu(W1*X); dW2 = (Y - W2*h) * h'":            {sim.ReLU},
+		"h = max(0, W1*X); dW2 = (Y - W2*h) * h'":          {sim.ReLU},
+		"h = 1./(1 + exp(-W1*X)); dW2 = (Y - W2*h) * h'":   {},
+		"h = max(W1*X, 0.1*(W1*X)); dW2 = (Y - W2*h) * h'": {},
+		"h = 0.5*act(W1*X); dW2 = (Y - W2*h) * h'":         {sim.Linear, sim.Tanh, sim.ReLU, sim.Sigmoid},
+		"h = act(W1*X); dW2 = (Y - W2*h) * h'":             {sim.Linear, sim.Tanh, sim.ReLU, sim.Sigmoid},
+		"dW1 = tanh(W1*X) * X'":                            {sim.Linear, sim.Tanh, sim.ReLU, sim.Sigmoid},
 	} {
 		r, _ := rule.Parse("", text)
 		for units := range activations {
@@ -100,6 +104,29 @@ func TestNamesStayTextInLaTeX(t *testing.T) {
 	}
 }
 
+func TestLaTeXSaysWhatIsComputed(t *testing.T) {
+	for text, want := range map[string]string{
+		"h = W1*X; a = h*X'; h = tanh(h); dW1 = h*X' + a.*a": `h^{(2)} &= \operatorname{tanh}\left(h\right)`,
+		"H1 = tanh(W1*X); dW1 = H1*X' - W1*X*X'":             `H_{1}^{(2)}\,X^{\top} - H_{1}\,X^{\top}`,
+		"t = 3; dW1 = t*W1/time":                             `\dfrac{t\,W_{1}}{\mathrm{time}}`,
+		"dW1 = W1 - colmeans(W1)":                            `\operatorname{colmeans}\left(W_{1}\right)`,
+		"dW1 = rowsums(W1)/N .* W1":                          `\dfrac{W_{1}\,\mathbf{1}}{N}`,
+		"dW1 = 2*(1/3)*W1":                                   `2 \cdot \dfrac{1}{3}`,
+		"dW1 = W1*(sum(X)*X)":                                `W_{1}\,\left(\mathbf{1}^{\top}\,X\,\mathbf{1}\right)\,X`,
+		"gain = 2; dW1 = rate*gain*W1":                       `\mathrm{rate} \cdot \mathrm{gain}`,
+		"dW1 = act(H1)*X'":                                   `linear units`,
+	} {
+		r, _ := rule.Parse("", text)
+		if tex, err := r.LaTeX(); err != nil || !strings.Contains(tex, want) {
+			t.Errorf("%s gives\n%s (%v)", text, tex, err)
+		}
+	}
+	mean := rule.New("", func(n *rule.Net) { n.Learn(1, "", n.W(1).Scale(1/float64(n.Items()))) })
+	if tex, _ := mean.LaTeX(); !strings.Contains(tex, "10 items") {
+		t.Errorf("a number that depends on the data stands unexplained in\n%s", tex)
+	}
+}
+
 func ExampleNew() {
 	delta := rule.New("gradient descent", func(n *rule.Net) {
 		h := n.W(1).Mul(n.X())
@@ -121,6 +148,7 @@ func ExampleRule_LaTeX() {
 	fmt.Println(tex)
 	// Output:
 	// \begin{aligned}
+	// &\mathrm{Hebb} \\
 	// H_{1} &= W_{1}\,X \\
 	// \Delta W_{1} &= {\eta}\,\left(H_{1}\,X^{\top} - W_{1}\right) \\
 	// &\text{with } {\eta} = 0.01

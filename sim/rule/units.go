@@ -20,6 +20,49 @@ func (n *Net) checkUnits() {
 				"set the option Units to sim.%[1]s, or write the rule for any units with Activate, or act in equations", name, unitNames[n.network.Units])
 		}
 	}
+	if n.sweepsOwnUnits() {
+		graph.Fail("it has an activation function of its own, but the loss and metrics would be those of %s units; "+
+			"choose one with the option Units, and apply it with Activate, or act in equations", unitNames[n.network.Units])
+	}
+}
+
+// sweepsOwnUnits reports whether the rule sends through the second weights some
+// other nonlinear function of the first layer's drive, element by element, than the network's.
+func (n *Net) sweepsOwnUnits() bool {
+	const (
+		unrelated = iota
+		neutral   // a scalar or the biases
+		plain     // linear in the drive or in the network's activity
+		bent
+	)
+	g := n.g.Clone()
+	x, w1, w2 := n.network.X(g), n.network.W(g, 1), n.network.W(g, 2)
+	drive := n.network.Drive(g, 1, x)
+	kinds := map[graph.ID]int{
+		n.network.B(g, 1): neutral, g.Apply(graph.Product, w1, x): plain, drive: plain, n.network.Activate(g, 1, drive): plain,
+	}
+	for i, node := range n.g.Nodes {
+		id, least, most := graph.ID(i), bent, unrelated
+		for _, arg := range node.Args {
+			least, most = min(least, kinds[arg]), max(most, kinds[arg])
+		}
+		switch {
+		case node.Op == graph.Product && node.Args[0] == w2 && kinds[node.Args[1]] == bent:
+			return true
+		case kinds[id] != unrelated:
+		case node.Op == graph.Product && node.Args[1] == x && slices.Contains(g.Nodes[node.Args[0]].Args, w1):
+			kinds[id] = plain // -W1*X is (-W1)*X
+		case node.Scalar() && most < plain:
+			kinds[id] = neutral
+		case least == unrelated || slices.Contains([]graph.Op{graph.Transpose, graph.Product, graph.RowSums, graph.ColSums}, node.Op):
+		case most != plain || node.Op == graph.Add || node.Op == graph.Sub,
+			node.Op == graph.Mul && least == neutral, node.Op == graph.Div && kinds[node.Args[1]] == neutral:
+			kinds[id] = most
+		default:
+			kinds[id] = bent
+		}
+	}
+	return false
 }
 
 // sweeps reports whether the rule sends the first hidden layer's activity, with the given units, on through the second weights.

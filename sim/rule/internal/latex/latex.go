@@ -46,12 +46,28 @@ type printer struct {
 	uses        []int
 	labels      map[graph.ID]string
 	pieces      map[graph.ID]piece
+	names       map[string]int // how many values have been given each
 	definitions []string
 	unnamed     int
 }
 
-// Equations returns the rule's equations as an aligned environment.
-func Equations(r *graph.Rule) string {
+// Aligned returns the lines as one environment, under a rule's name and the features of the network that they assume.
+func Aligned(name string, assumed, lines []string) string {
+	var title []string
+	if name != "" {
+		title = append(title, text(name))
+	}
+	if len(assumed) > 0 {
+		title = append(title, `\text{(shown with `+strings.Join(assumed, ", ")+`)}`)
+	}
+	if len(title) > 0 {
+		lines = slices.Concat([]string{"&" + strings.Join(title, `\;`)}, lines)
+	}
+	return "\\begin{aligned}\n" + strings.Join(lines, " \\\\\n") + "\n\\end{aligned}"
+}
+
+// Equations returns the lines of the rule's equations.
+func Equations(r *graph.Rule) []string {
 	p := newPrinter(r)
 	var changes []string
 	for k := 1; k <= r.Network.Depth(); k++ {
@@ -60,7 +76,7 @@ func Equations(r *graph.Rule) string {
 		}
 	}
 	for _, s := range r.States {
-		name := symbol(s.Name)
+		name := p.node(s.Node).tex
 		line := name + ` &\leftarrow ` + p.node(s.Next).tex + `, \quad \text{from } `
 		if s.Next == s.Node {
 			line = name + ` &\phantom{=} \text{ is fixed at } `
@@ -73,18 +89,26 @@ func Equations(r *graph.Rule) string {
 	lines := append(p.definitions, changes...)
 	var params []string
 	for _, name := range slices.Sorted(maps.Keys(r.Params)) {
-		params = append(params, symbol(name)+" = "+number(r.Params[name]).tex)
+		params = append(params, p.node(p.g.Input(graph.ParamInput(name), graph.Shape{Rows: 1, Cols: 1})).tex+" = "+number(r.Params[name]).tex)
 	}
 	if len(params) > 0 {
 		lines = append(lines, `&\text{with } `+strings.Join(params, `,\; `))
 	}
-	return "\\begin{aligned}\n" + strings.Join(lines, " \\\\\n") + "\n\\end{aligned}"
+	return lines
 }
 
 func newPrinter(r *graph.Rule) *printer {
 	g := r.Graph.Clone()
 	_, activities := r.Network.Forward(g, r.Network.X(g))
-	p := &printer{g: g, uses: make([]int, len(g.Nodes)), labels: map[graph.ID]string{}, pieces: map[graph.ID]piece{}}
+	p := &printer{g: g, uses: make([]int, len(g.Nodes)), labels: map[graph.ID]string{}, pieces: map[graph.ID]piece{}, names: map[string]int{}}
+	// The network's own values, then parameters and states, keep their plain names.
+	for _, users := range []bool{false, true} {
+		for id, n := range g.Nodes {
+			if n.Op == graph.Input && strings.Contains(n.Name, " ") == users {
+				p.node(graph.ID(id))
+			}
+		}
+	}
 	for k, id := range activities[1:] {
 		p.labels[id] = fmt.Sprint("H", k+1)
 	}
@@ -137,25 +161,58 @@ func (p *printer) node(id graph.ID) piece {
 		label = fmt.Sprint("u", p.unnamed)
 	}
 	if label != "" && n.Op != graph.Input && (n.Op != graph.Constant || len(n.Data) > 1) {
+		name := piece{symbol(label), atomic}
 		if n.Op != graph.Constant {
-			p.definitions = append(p.definitions, symbol(label)+" &= "+result.tex)
+			name = p.distinct(name.tex)
+			p.definitions = append(p.definitions, name.tex+" &= "+result.tex)
 		}
-		result = piece{symbol(label), atomic}
+		result = name
 	}
 	p.pieces[id] = result
 	return result
 }
 
+// distinct returns the name, with a superscript if another value has it already.
+func (p *printer) distinct(name string) piece {
+	if p.names[name]++; p.names[name] > 1 {
+		return piece{fmt.Sprintf("%s^{(%d)}", name, p.names[name]), superscripted}
+	}
+	return piece{name, atomic}
+}
+
+// mean returns the formula of n if it divides sums by the number of their elements.
+func (p *printer) mean(n graph.Node) (piece, bool) {
+	if n.Op != graph.Div {
+		return piece{}, false
+	}
+	sums, count := p.g.Nodes[n.Args[0]], p.g.Nodes[n.Args[1]]
+	if sums.Op != graph.RowSums && sums.Op != graph.ColSums || count.Op != graph.Constant || count.Name == "" {
+		return piece{}, false
+	}
+	name, summed := "rowmeans", p.g.Shape(sums.Args[0]).Cols
+	if sums.Op == graph.ColSums {
+		name, summed = "colmeans", p.g.Shape(sums.Args[0]).Rows
+	}
+	return call(name, p.node(sums.Args[0]).tex), float64(summed) == count.Data[0]
+}
+
+func call(function, args string) piece {
+	return piece{`\operatorname{` + function + `}\left(` + args + `\right)`, superscripted}
+}
+
 func (p *printer) formula(n graph.Node) piece {
+	if mean, ok := p.mean(n); ok {
+		return mean
+	}
 	args := make([]piece, len(n.Args))
 	for i, arg := range n.Args {
 		args[i] = p.node(arg)
 	}
 	switch n.Op {
 	case graph.Input:
-		return piece{input(n.Name), atomic}
+		return p.input(n.Name)
 	case graph.Constant:
-		return constant(n)
+		return p.constant(n)
 	case graph.Transpose:
 		return piece{args[0].within(atomic) + `^{\top}`, superscripted}
 	case graph.Product:
@@ -169,7 +226,7 @@ func (p *printer) formula(n graph.Node) piece {
 	case graph.Sub:
 		return piece{args[0].tex + " - " + args[1].within(elementwise), additive}
 	case graph.Mul:
-		return p.elementProduct(n, args[0], args[1])
+		return p.elementProduct(n)
 	case graph.Div:
 		return piece{`\dfrac{` + args[0].tex + `}{` + args[1].tex + `}`, multiplicative}
 	case graph.Select:
@@ -183,22 +240,35 @@ func (p *printer) formula(n graph.Node) piece {
 	if len(args) > 1 {
 		list += ", " + args[1].tex
 	}
-	return piece{`\operatorname{` + strings.ToLower(string(n.Op)) + `}\left(` + list + `\right)`, superscripted}
+	return call(strings.ToLower(string(n.Op)), list)
 }
 
-// juxtapose writes a product without a sign, unless two numbers would run together.
+// juxtapose writes a product without a sign, unless two numbers or words would run together.
 func juxtapose(left, right piece) piece {
 	l, r := left.within(multiplicative), right.within(multiplicative)
 	if strings.HasSuffix(l, `\end{cases}`) {
 		l = left.within(atomic)
 	}
-	if '0' <= r[0] && r[0] <= '9' {
+	if isDigit(r[0]) || strings.HasPrefix(r, `\mathrm{`) || isDigit(l[len(l)-1]) && strings.HasPrefix(r, `\dfrac`) {
 		return piece{l + ` \cdot ` + r, multiplicative}
 	}
 	return piece{l + `\,` + r, multiplicative}
 }
 
-func (p *printer) elementProduct(n graph.Node, left, right piece) piece {
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// factor returns a side of an element-wise product. A scalar that is a product of
+// matrices gets brackets, or its matrices would seem to multiply the other side.
+func (p *printer) factor(id graph.ID) piece {
+	f, n := p.node(id), p.g.Nodes[id]
+	if n.Scalar() && f.binds == multiplicative && slices.Contains([]graph.Op{graph.Product, graph.RowSums, graph.ColSums}, n.Op) {
+		return piece{f.within(atomic), atomic}
+	}
+	return f
+}
+
+func (p *printer) elementProduct(n graph.Node) piece {
+	left, right := p.factor(n.Args[0]), p.factor(n.Args[1])
 	switch {
 	case n.Args[0] == n.Args[1] && n.Scalar():
 		return piece{left.within(atomic) + "^{2}", superscripted}
@@ -214,28 +284,24 @@ func (p *printer) elementProduct(n graph.Node, left, right piece) piece {
 	return piece{left.within(superscripted) + ` \odot ` + right.within(superscripted), elementwise}
 }
 
-func input(name string) string {
+func (p *printer) input(name string) piece {
 	switch kind, rest, _ := strings.Cut(name, " "); kind {
-	case graph.InputRate:
-		return `\mathrm{rate}`
-	case graph.InputTime:
-		return "t"
 	case "noise":
-		return symbol("xi" + rest)
+		name = "xi" + rest
 	case "change":
-		return `\text{a Go function}`
+		return piece{`\text{a Go function}`, atomic}
 	case "param", "state":
-		return symbol(rest)
+		name = rest
 	}
-	return symbol(name)
+	return p.distinct(symbol(name))
 }
 
-func constant(n graph.Node) piece {
+func (p *printer) constant(n graph.Node) piece {
 	switch {
 	case n.Name != "":
-		return piece{n.Name, atomic}
+		return p.distinct(n.Name)
 	case len(n.Data) > 1:
-		return piece{fmt.Sprintf(`\mathbf{M}_{%d \times %d}`, n.Rows, n.Cols), atomic}
+		return p.distinct(fmt.Sprintf(`\mathbf{M}_{%d \times %d}`, n.Rows, n.Cols))
 	case n.Scalar():
 		return number(n.Data[0])
 	}

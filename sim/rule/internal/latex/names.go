@@ -36,7 +36,9 @@ func text(words string) string {
 	var b strings.Builder
 	for _, r := range words {
 		switch {
-		case unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("+-=.,:;()/*!?", r):
+		case r == '-':
+			b.WriteString(`\text{-}`)
+		case unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("+=.,:;()/*!?", r):
 			b.WriteRune(r)
 		case strings.ContainsRune("_%#&{}", r):
 			b.WriteString(`\` + string(r))
