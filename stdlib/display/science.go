@@ -45,8 +45,8 @@ func ofCard(c *metric.Card) Bundle {
 	b := tables(table{
 		caption: fmt.Sprintf("Report card on %s: mean ± SD over %d seeds", c.Data, c.Seeds),
 		rows:    len(c.Hallmarks), columns: len(c.Rules), column: nameOf(c.Rules),
-		row:  func(k int) string { return fmt.Sprintf("%s (%s)", c.Hallmarks[k].Name, c.Hallmarks[k].Test()) },
-		cell: func(k, i int) string { return fmt.Sprintf("%s: %v", c.Scores[i][k].Verdict(), c.Scores[i][k].Values) },
+		row:  func(k int) string { return fmt.Sprintf("%s\n(%s)", c.Hallmarks[k].Name, c.Hallmarks[k].Test()) },
+		cell: func(k, i int) string { return fmt.Sprintf("%s\n%v", c.Scores[i][k].Verdict(), c.Scores[i][k].Values) },
 	})
 	page := b.Data[MIMEHTML].(string)
 	for i, n := range c.Diverged {

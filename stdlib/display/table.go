@@ -127,7 +127,7 @@ func (t table) html(grid [][]string) string {
 			if i == 0 || j == 0 {
 				tag = "th"
 			}
-			fmt.Fprintf(&b, "<%s>%s</%[1]s>", tag, escape(cell))
+			fmt.Fprintf(&b, "<%s>%s</%[1]s>", tag, cellHTML(cell))
 		}
 		b.WriteString("</tr>")
 		if i == 0 {
@@ -136,6 +136,15 @@ func (t table) html(grid [][]string) string {
 	}
 	b.WriteString("</table>")
 	return b.String()
+}
+
+// cellHTML sets a cell of two lines as a heading over its detail, neither of which wraps.
+func cellHTML(cell string) string {
+	heading, detail, ok := strings.Cut(cell, "\n")
+	if !ok {
+		return escape(cell)
+	}
+	return fmt.Sprintf(`<div style="white-space:nowrap;font-weight:normal"><b>%s</b><br>%s</div>`, escape(heading), escape(detail))
 }
 
 // mathMarks puts the characters that open mathematics in elements of their own,
