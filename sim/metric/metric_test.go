@@ -116,6 +116,45 @@ func TestStagesOfANoisyRule(t *testing.T) {
 	}
 }
 
+func parsed(t *testing.T, equations string) *rule.Rule {
+	t.Helper()
+	r, err := rule.Parse("typed", equations)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// Drawn, these slopes have one tall peak and at most one low one, under ripples or noise.
+func TestRipplesAreNotStages(t *testing.T) {
+	signs := parsed(t, "dW1 = 0.1 * rate * sign(W2)' * (Y - Yhat) * X'; dW2 = rate * (Y - Yhat) * H1'")
+	reward := parsed(t, `xi = 0.05 * noise(H1)
+		R = -colsums((Y - W2*(H1 + xi)).^2)
+		state usual = 0; next usual = 0.9*usual + 0.1*mean(R)
+		state e = zeros(W1); trace = 0.5*e + (xi .* (R - usual)) * X'; next e = trace
+		dW1 = rate * trace; dW2 = rate * (Y - Yhat) * H1'`)
+	for name, r := range map[string]*rule.Rule{"sign symmetry": signs, "an eligibility trace": reward} {
+		for _, every := range []int{1, 10} {
+			for seed := range int64(3) {
+				run := train(t, dataset.Tree(3), r, sim.Options{Every: every, Seed: seed, Snapshots: -1})
+				if stages := metric.Stages(run); stages > 1 {
+					t.Errorf("%s has %g stages from seed %d, recorded every %d epochs", name, stages, seed, every)
+				}
+			}
+		}
+	}
+}
+
+func TestARuleThatSwitchesKeepsItsRealStages(t *testing.T) {
+	// Below the cap, this is gradient descent.
+	capped := parsed(t, "dW1 = rate * step(9 - W1) .* (delta1 * X'); dW2 = rate * delta2 * H1'")
+	run := train(t, dataset.Tree(3), capped, sim.Options{Snapshots: -1})
+	near(t, "the stages", metric.Stages(run), 3, 0)
+	if !run.Setup.Switches() || onTree(t, 1, -0.03, 1).Setup.Switches() {
+		t.Error("a step of each weight is a switch, and a branch on a parameter is not")
+	}
+}
+
 // This rule has no noise, but its loss has bursts after its quick stages.
 func TestBurstsAreNotTakenForNoise(t *testing.T) {
 	if stages := metric.Stages(onTree(t, 1, -0.03, 1)); stages < 3 {

@@ -14,7 +14,8 @@ import (
 // It is NaN if the loss did not fall.
 //
 // If mini-batches or a rule's noise make the slope jitter from record to record,
-// only the peaks that stand clear of the jitter count.
+// only the peaks that stand clear of the jitter count. Nor do the small, abrupt
+// ones that come of a weight changing sign or a ReLU unit switching on.
 func Stages(run *sim.Run) float64 {
 	from, to, fell := learningStretch(run)
 	if run.Diverged || !fell {
@@ -24,15 +25,15 @@ func Stages(run *sim.Run) float64 {
 	for i := range slope {
 		slope[i] = (run.Loss[i] - run.Loss[i+1]) / float64(run.Epochs[i+1]-run.Epochs[i])
 	}
-	count := len(peaks(slope, from, to))
+	found := peaks(slope, from, to)
+	count := len(found)
+	if count > 1 && run.Setup != nil && run.Setup.Switches() {
+		count = len(slices.DeleteFunc(found, func(peak int) bool { return isKink(slope, peak) }))
+	}
 	early := run.Last()
 	early.Epoch = run.Epochs[from] // for a rule whose noise follows a schedule
-	if count > 1 && jitters(peaks(slope, 0, len(slope))) && mayBeRandom(run, early) {
-		// Smoothing brings out slow stages and merges quick ones, so take the scale that shows the most.
-		count = 0
-		for part := slope[from:to]; len(part) >= 8; part = coarsen(part) {
-			count = max(count, clearPeaks(part))
-		}
+	if len(found) > 1 && jitters(peaks(slope, 0, len(slope))) && mayBeRandom(run, early) {
+		count = lastingPeaks(slope[from:to])
 	}
 	return float64(max(0, count-1))
 }
@@ -64,6 +65,40 @@ func peaks(slope []float64, from, to int) []int {
 		}
 	}
 	return found
+}
+
+// isKink reports whether only a shallow and abrupt dip parts a peak from a higher one.
+func isKink(slope []float64, peak int) bool {
+	const shallow = 0.1
+	for _, step := range []int{-1, 1} {
+		var dip, bend float64
+		i := peak
+		for ; i > 0 && i < len(slope)-1 && slope[i] <= slope[peak] && dip < shallow*slope[peak]; i += step {
+			dip, bend = max(dip, slope[peak]-slope[i]), max(bend, math.Abs(slope[i-1]-2*slope[i]+slope[i+1]))
+		}
+		if slope[i] > slope[peak] && dip < min(shallow*slope[peak], 2*bend) {
+			return true
+		}
+	}
+	return false
+}
+
+// lastingPeaks counts the peaks of a noisy slope. Smoothing brings out slow stages and merges quick ones, so it
+// takes the scale that shows the most. Noise that a trace has smoothed can pass for
+// stages, but melts away from each scale to the next, and those scales do not count.
+func lastingPeaks(slope []float64) int {
+	var counts []int
+	for ; len(slope) >= 8; slope = coarsen(slope) {
+		counts = append(counts, clearPeaks(slope))
+	}
+	most := 0
+	for i, count := range counts {
+		melting := i+1 < len(counts) && counts[i+1] < count-1 && (i == 0 || counts[i-1] > count)
+		if !melting {
+			most = max(most, count)
+		}
+	}
+	return most
 }
 
 // jitters reports whether several peaks are as close together as those of noise are.
