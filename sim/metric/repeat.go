@@ -32,14 +32,17 @@ func Repeat(ds *dataset.Set, r *rule.Rule, o sim.Options, seeds int) (Runs, erro
 		return nil, err
 	}
 	runs := make(Runs, seeds)
-	if err := trainSeeds(o.Context, "Training "+r.Name(), []*sim.Setup{setup}, seeds, func(i int, run *sim.Run) { runs[i] = run }); err != nil {
+	if err := trainSeeds(o.Context, "Training "+r.Name(), []*sim.Setup{setup}, seeds, func(_ context.Context, i int, run *sim.Run) error {
+		runs[i] = run
+		return nil
+	}); err != nil {
 		return nil, err
 	}
 	return runs, nil
 }
 
 // trainSeeds trains each setup from each seed, and hands run number setup·seeds + seed to use on some goroutine.
-func trainSeeds(ctx context.Context, label string, setups []*sim.Setup, seeds int, use func(i int, run *sim.Run)) error {
+func trainSeeds(ctx context.Context, label string, setups []*sim.Setup, seeds int, use func(ctx context.Context, i int, run *sim.Run) error) error {
 	task := work.Start(ctx, label, int64(len(setups)*seeds))
 	defer task.End()
 	group, ctx := errgroup.WithContext(task.Context())
@@ -64,10 +67,10 @@ func trainSeeds(ctx context.Context, label string, setups []*sim.Setup, seeds in
 				return err
 			}
 			run, err := setup.Train(ctx)
-			if err == nil {
-				use(i, run)
+			if err != nil {
+				return err
 			}
-			return err
+			return use(ctx, i, run)
 		})
 	}
 	return group.Wait()

@@ -1,6 +1,7 @@
 package metric
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -54,24 +55,28 @@ type Card struct {
 	Hallmarks []Hallmark
 	Scores    [][]Score // rule × hallmark
 	Diverged  []int     // for each rule, how many seeds diverged
-	Notes     []string  // why a named rule is missing
+	Notes     []string  // what to know when reading the scores
 }
 
 // A Score is one rule's result on one hallmark.
 type Score struct {
 	Values Sample
 	Passed int // how many of them pass
+
+	moot bool // no value is defined, which is not itself a failure
 }
 
 // Shown reports whether most seeds pass.
 func (s Score) Shown() bool { return 2*s.Passed > len(s.Values) }
 
-// Verdict is "yes" or "no" if the seeds agree, and otherwise as in "3 of 5".
+// Verdict is "yes" or "no" if the seeds agree, "n/a" if none could be measured, and otherwise as in "3 of 5".
 func (s Score) Verdict() string {
-	switch s.Passed {
-	case 0:
+	switch {
+	case s.moot:
+		return "n/a"
+	case s.Passed == 0:
 		return "no"
-	case len(s.Values):
+	case s.Passed == len(s.Values):
 		return "yes"
 	}
 	return fmt.Sprintf("%d of %d", s.Passed, len(s.Values))
@@ -80,6 +85,9 @@ func (s Score) Verdict() string {
 // Report trains a rule and the five named ones with the same options, from five seeds that start at
 // o.Seed, and says which hallmarks of human semantic development each shows. A named
 // rule that cannot train the network that o describes is left out, with a note.
+//
+// Two defaults give way where they would decide the verdicts. The hidden layer has a unit for each
+// of the data's modes, if 32 are too few, and a run that learns within a few records is recorded at every epoch.
 func Report(ds *dataset.Set, r *rule.Rule, o sim.Options) (*Card, error) {
 	if o.Snapshots < 0 {
 		return nil, errors.New("metric: a report card needs snapshots, so Options.Snapshots cannot be negative")
@@ -93,6 +101,13 @@ func Report(ds *dataset.Set, r *rule.Rule, o sim.Options) (*Card, error) {
 		return nil, err
 	}
 	card := &Card{Data: ds.Name, Seeds: reportSeeds, Rules: []string{r.Name()}, Params: own.Params(), Hallmarks: hallmarks(len(levelsOf(modes)))}
+	if o.Hidden == nil && len(o.Start) == 0 && len(modes.S) > own.Options().Hidden[0] {
+		o.Hidden = []int{len(modes.S)}
+		card.Notes = append(card.Notes, fmt.Sprintf("The networks have %d hidden units, one for each mode of the data", len(modes.S)))
+		if own, err = sim.Prepare(ds, r, o); err != nil {
+			return nil, err
+		}
+	}
 	setups := []*sim.Setup{own}
 	for _, named := range rule.Named() {
 		setup, err := sim.Prepare(ds, named, o)
@@ -104,18 +119,58 @@ func Report(ds *dataset.Set, r *rule.Rule, o sim.Options) (*Card, error) {
 	}
 
 	trials := make([]trial, len(setups)*reportSeeds)
-	if err := trainSeeds(o.Context, "Report card", setups, reportSeeds, func(i int, run *sim.Run) {
+	if err := trainSeeds(o.Context, "Report card", setups, reportSeeds, func(ctx context.Context, i int, run *sim.Run) (err error) {
+		if o.Every == 0 {
+			if run, err = resolved(ctx, run); err != nil {
+				return err
+			}
+		}
 		trials[i].diverged = run.Diverged
 		for _, h := range card.Hallmarks {
 			trials[i].values = append(trials[i].values, h.measure(run))
 		}
+		return nil
 	}); err != nil {
 		return nil, err
 	}
 	for seeds := range slices.Chunk(trials, reportSeeds) {
 		card.add(seeds)
 	}
+	card.explain()
 	return card, nil
+}
+
+// resolved returns the run, trained again with closer records if its levels all start within the first few.
+func resolved(ctx context.Context, run *sim.Run) (*sim.Run, error) {
+	const fewRecords, mostRecords = 20, 10_000
+	o := run.Options
+	every := max(1, o.Epochs/mostRecords)
+	if _, last := meanGap(run); !(last < float64(fewRecords*o.Every)) || every >= o.Every {
+		return run, nil
+	}
+	o.Every, o.Snapshots = every, len(run.Snapshots)
+	setup, err := run.Setup.Vary(o, nil)
+	if err != nil {
+		return nil, err
+	}
+	return setup.Train(ctx)
+}
+
+// explain notes which rules have scores that say more about the options than about the rule.
+func (c *Card) explain() {
+	var unfinished []string
+	for i, scores := range c.Scores {
+		if c.Diverged[i] == 0 && !scores[0].Shown() {
+			unfinished = append(unfinished, c.Rules[i])
+		}
+	}
+	if slices.Max(c.Diverged) > 0 {
+		c.Notes = append(c.Notes, "A lower Rate may keep a rule from diverging")
+	}
+	if len(unfinished) > 0 {
+		c.Notes = append(c.Notes, fmt.Sprintf("Learning is incomplete under %s; with more Epochs or another Rate the other verdicts may change",
+			strings.Join(unfinished, ", ")))
+	}
 }
 
 // A trial is what is kept of one rule's run from one seed.
@@ -136,6 +191,9 @@ func (c *Card) add(seeds []trial) {
 				scores[k].Passed++
 			}
 		}
+	}
+	for k := 1; k < len(scores); k++ { // an undefined accuracy is a failure to learn
+		scores[k].moot = len(scores[k].Values.defined()) == 0
 	}
 	c.Scores, c.Diverged = append(c.Scores, scores), append(c.Diverged, diverged)
 }

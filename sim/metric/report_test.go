@@ -89,3 +89,36 @@ func TestSampleString(t *testing.T) {
 		}
 	}
 }
+
+func TestReportOnDataWithMoreModesThanDefaultUnits(t *testing.T) {
+	card, err := metric.Report(dataset.Branching(2, 20), rule.GradientDescent(), sim.Options{Epochs: 400, Rate: 0.03, Scale: 1e-3, Snapshots: 20})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// 32 units leave 8 of the 40 modes, each with a squared error of 1, out of 120.
+	if !card.Shows("Learns the task") || !strings.Contains(card.String(), "40 hidden units") {
+		t.Errorf("the card is\n%v", card)
+	}
+}
+
+// Gradient descent has the same stages at any small rate, however few of the default records they span.
+func TestReportResolvesFastLearning(t *testing.T) {
+	card, err := metric.Report(dataset.Tree(3), rule.GradientDescent(), sim.Options{Epochs: 400, Rate: 0.12})
+	if err != nil {
+		t.Fatal(err)
+	}
+	near(t, "the stages", card.Scores[0][2].Values.Mean(), 3, 0)
+	fine := train(t, dataset.Tree(3), rule.GradientDescent(), sim.Options{Epochs: 400, Rate: 0.12, Every: 1})
+	near(t, "the first seed's lag", card.Scores[0][1].Values[0], metric.Lag(fine), 0)
+}
+
+func TestReportDoesNotJudgeWhatItCannotMeasure(t *testing.T) {
+	card, err := metric.Report(dataset.Tree(2), rule.GradientDescent(), sim.Options{Epochs: 100})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if scores := card.Scores[0]; scores[0].Verdict() != "no" || scores[1].Verdict() != "n/a" ||
+		!strings.Contains(card.String(), "Learning is incomplete under gradient descent") {
+		t.Errorf("the card is\n%v", card)
+	}
+}
