@@ -70,8 +70,9 @@ func isLog(a *plot.Axis) bool { return a.Scale == logScale{} || a.Scale == plot.
 
 // autoTicks marks round numbers, as many as fit.
 type autoTicks struct {
-	most int // intervals
-	log  bool
+	most  int // intervals
+	log   bool
+	whole bool // no ticks between whole numbers
 }
 
 func (t autoTicks) Ticks(low, high float64) []plot.Tick {
@@ -82,6 +83,9 @@ func (t autoTicks) Ticks(low, high float64) []plot.Tick {
 	step := roundStep((high - low) / float64(most))
 	if math.Floor(high/step+1e-9)-math.Ceil(low/step-1e-9) < 1 {
 		step = roundStep(step / 2.5)
+	}
+	if t.whole {
+		step = max(step, 1)
 	}
 	// Every label has as many digits as tell neighbours apart.
 	size := max(math.Abs(low), math.Abs(high))
@@ -295,7 +299,7 @@ func chooseTicks(a *plot.Axis, length vg.Length, horizontal bool) {
 	switch marker := a.Tick.Marker.(type) {
 	case autoTicks:
 		a.Tick.Marker = fewer(min(7, int(length/17)), func(most int) []plot.Tick {
-			return autoTicks{most: most, log: isLog(a)}.Ticks(a.Min, a.Max)
+			return autoTicks{most: most, log: isLog(a), whole: marker.whole}.Ticks(a.Min, a.Max)
 		})
 	case rankTicks:
 		a.Tick.Marker = fewer(max(2, min(9, int(length/15))), func(most int) []plot.Tick { return marker.atMost(most) })

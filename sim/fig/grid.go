@@ -59,25 +59,27 @@ func Region(r *sweep.Region) *Figure {
 	}
 	return fromGrid(r.Grid, nil, func(v *gridView, _ []string) *Figure {
 		classes := legend{{"ruled out", swatch{rgb(0xffffff)}}, {"shows the signature", swatch{rgb(0x9ecae1)}}, {"feasible", swatch{Color(0)}}}
-		layer := func(title string, mask *mat.Dense, class float64) gridLayer {
-			values := v.sorted(mask)
-			for i := range values {
-				values[i] *= class
+		layer := func(title string, region *sweep.Region, class float64) gridLayer {
+			values := v.sorted(region.Mask)
+			for i, undecided := range v.sorted(region.Undecided) {
+				if values[i] *= class; undecided == 1 {
+					values[i] = math.NaN()
+				}
 			}
 			return gridLayer{title: minus(title), values: values, cells: true, style: func(p *panel) { p.heat.classes, p.heat.noBar = classes, true }}
 		}
 		var layers []gridLayer
 		if len(r.Signatures) == 1 {
-			return v.draw([]gridLayer{layer(r.Signatures[0].String(), r.Mask, 2)})
+			return v.draw([]gridLayer{layer(r.Signatures[0].String(), r, 2)})
 		}
 		for _, s := range r.Signatures {
 			alone, err := r.Grid.Feasible(s)
 			if err != nil {
 				return &Figure{err: err}
 			}
-			layers = append(layers, layer(s.String(), alone.Mask, 1))
+			layers = append(layers, layer(s.String(), alone, 1))
 		}
-		return v.draw(append(layers, layer(fmt.Sprintf("All: %d of %d points", len(r.Points), len(v.order)), r.Mask, 2)))
+		return v.draw(append(layers, layer(fmt.Sprintf("All: %d of %d points", len(r.Points), len(v.order)), r, 2)))
 	})
 }
 
@@ -199,6 +201,8 @@ func (v *gridView) line(layer gridLayer) *Figure {
 		} else {
 			p.plot.X.Tick.Marker = ranks
 		}
+	} else if !slices.ContainsFunc(x, func(v float64) bool { return v != math.Trunc(v) }) {
+		p.plot.X.Tick.Marker = autoTicks{whole: true}
 	}
 	s := Series{X: x, Y: slices.Clone(layer.values), Style: Solid}
 	if len(x) <= 25 {

@@ -3,6 +3,7 @@ package fig_test
 import (
 	"context"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,5 +69,19 @@ func TestAxesAreSortedWithTheirValues(t *testing.T) {
 	one, rest := extentOf(img, fig.Viridis.At(1)), extentOf(img, fig.Viridis.At(0))
 	if one.Max.X != rest.Max.X || one.Min.Y != rest.Min.Y || one.Dx() > rest.Dx()/2 || one.Dy() > rest.Dy()/2 {
 		t.Errorf("the largest γ and η are at %v in a map at %v", one, rest)
+	}
+}
+
+func TestAnUndefinedMetricRulesNothingOut(t *testing.T) {
+	g := grid(t, sweep.Options{Metrics: sweep.Metrics{"none": func(*sim.Run) float64 { return math.NaN() }}}, sweep.Over("depth", 1, 2, 3))
+	region, err := g.Feasible(sweep.AtLeast("none", 0))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if said := texts(t, fig.Region(region)); slices.Contains(said, "ruled out") || !slices.Contains(said, "undefined") {
+		t.Errorf("the region says %q", said)
+	}
+	if said := texts(t, fig.Grid(g, "none")); slices.Contains(said, "1.5") || !slices.Contains(said, "2") {
+		t.Errorf("the axis of depths says %q", said)
 	}
 }

@@ -19,7 +19,7 @@ type Axis struct {
 
 // Over returns an axis. The name is that of one of the rule's parameters or else of a training option:
 // "rate", "scale" (of the first weights), "epochs", "batch", "width" (of every hidden layer)
-// or "depth" (the number of hidden layers).
+// or "depth" (the number of hidden layers). Unless Train.Scale is set, all depths take the deepest one's default.
 func Over(name string, values ...float64) Axis { return Axis{name, slices.Clone(values)} }
 
 // Linear returns n evenly spaced values from first to last. They are rounded to 14 digits of the larger end,

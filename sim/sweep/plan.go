@@ -65,7 +65,24 @@ func newPlan(ds *dataset.Set, r *rule.Rule, o Options, axes []Axis) (*plan, erro
 		}
 		p.Setups = append(p.Setups, setup)
 	}
-	return p, nil
+	return p, p.shareScale()
+}
+
+// shareScale starts all networks at the deepest one's scale. The default
+// differs with depth, and its effect would otherwise be taken for that of depth.
+func (p *plan) shareScale() (err error) {
+	var scale float64
+	for _, setup := range p.Setups {
+		scale = max(scale, setup.Options().Scale)
+	}
+	for i, setup := range p.Setups {
+		o := setup.Options()
+		o.Scale = scale
+		if p.Setups[i], err = setup.Vary(o, nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *plan) addAxis(a Axis, base *sim.Setup) error {

@@ -117,6 +117,8 @@ type Region struct {
 	Mask *mat.Dense
 	// Share is the share of the seeds whose own run shows every signature, and is NaN where unfinished.
 	Share *mat.Dense
+	// Undecided is 1 where Mask is 0 only because a metric is undefined, and 0 elsewhere.
+	Undecided *mat.Dense
 	// Points are those at which Mask is 1.
 	Points []Point
 }
@@ -155,6 +157,17 @@ func (g *Result) Feasible(signatures ...Signature) (*Region, error) {
 		}
 		return sum / float64(to-from)
 	})
+	r.Undecided = g.matrix(func(from, to int) float64 {
+		if shows(from, to) != 0 || count(g.states[from:to], isDiverged) > 0 {
+			return 0
+		}
+		for i, s := range signatures {
+			if mean := stat.Mean(values[i][from:to], nil); !math.IsNaN(mean) && !s.holds(mean) {
+				return 0
+			}
+		}
+		return 1
+	})
 	for i, v := range r.Mask.RawMatrix().Data {
 		if v == 1 {
 			r.Points = append(r.Points, g.point(i))
@@ -178,6 +191,9 @@ func (r *Region) String() string {
 		if len(r.Points) > 0 {
 			text += fmt.Sprintf("; %s from %.3g to %.3g", a.Name, low, high)
 		}
+	}
+	if n := mat.Sum(r.Undecided); n > 0 {
+		text += fmt.Sprintf("; %.0f are undecided, since a metric is undefined there", n)
 	}
 	return text
 }

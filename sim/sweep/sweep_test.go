@@ -319,3 +319,22 @@ func ExampleGrid() {
 	// [3  3  0]
 	// [gamma = 0, eta = -0.001]
 }
+
+func TestAllDepthsStartAtOneScale(t *testing.T) {
+	scale := sweep.Metrics{"scale": func(r *sim.Run) float64 { return r.Options.Scale }}
+	for given, want := range map[float64]string{0: "[0.1; 0.1]", 0.5: "[0.5; 0.5]"} {
+		o := sweep.Options{Train: sim.Options{Epochs: 1, Scale: given}, Metrics: scale}
+		if got := text(must(sweep.Grid(dataset.Tree(2), rule.Backprop(), o, sweep.Over("depth", 1, 2))).Metric("scale")); got != want {
+			t.Errorf("with Scale %g the depths start at %s, want %s", given, got, want)
+		}
+	}
+}
+
+func TestAnUndefinedMetricLeavesAPointUndecided(t *testing.T) {
+	gamma := sweep.Metrics{"g": func(r *sim.Run) float64 { return r.Params["gamma"] }}
+	g := must(sweep.Grid(dataset.Tree(2), rule.Space(0, 0), sweep.Options{Train: sim.Options{Epochs: 1}, Metrics: gamma}, sweep.Over("gamma", 0, 1)))
+	r := must(g.Feasible(sweep.AtLeast("lag", 0), sweep.Above("g", 0.5)))
+	if got := text(r.Mask) + text(r.Undecided); got != "[0; 0][0; 1]" || !strings.Contains(r.String(), "undecided") {
+		t.Errorf("got %s: %v", got, r)
+	}
+}
