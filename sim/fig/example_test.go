@@ -25,7 +25,7 @@ func Example() {
 
 	f := fig.Row(fig.Loss(run).LogY(), fig.Levels(run), fig.Similarity(run)).Letters().Resize(7, 2)
 	fmt.Println(f, f.Save(filepath.Join(dir, "run.pdf")))
-	// Output: Figure: Loss; Level strength; Hidden similarity <nil>
+	// Output: Figure: Loss; Level strength; Hidden similarity / max <nil>
 }
 
 func ExampleLines() {

@@ -37,8 +37,13 @@ func fate(run *sim.Run) string {
 	return ", diverged" + strings.Replace(why, "; ", ":\n", 1)
 }
 
-// symbol returns the Greek letter that a name spells, or else the name.
+// symbol returns the Greek letter that a name spells, with any last digit as a subscript, or else the name.
 func symbol(name string) string {
+	if n := len(name) - 1; n > 0 && name[n] >= '0' && name[n] <= '9' {
+		if letter := symbol(name[:n]); letter != name[:n] {
+			return letter + string('₀'+rune(name[n]-'0'))
+		}
+	}
 	const names = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau upsilon phi chi psi omega"
 	if i := slices.Index(strings.Fields(names), name); i >= 0 {
 		return string([]rune("αβγδεζηθικλμνξοπρστυφχψω")[i])
@@ -92,6 +97,7 @@ func labels(runs []*sim.Run) []string {
 		func(r *sim.Run) string { return "scale " + rounded(r.Options.Scale, 6) },
 		func(r *sim.Run) string { return fmt.Sprint("batch ", r.Options.Batch) },
 		func(r *sim.Run) string { return fmt.Sprint("seed ", r.Options.Seed) },
+		func(r *sim.Run) string { return fmt.Sprint(r.Last().Epoch, " epochs") },
 	} {
 		try(false, property)
 	}

@@ -38,7 +38,7 @@ func Similarity(run *sim.Run) *Figure { return SimilarityAt(run, metric.End) }
 // SimilarityAt is [Similarity] at an epoch.
 func SimilarityAt(run *sim.Run, epoch int) *Figure {
 	return fromOne(run, func() *Figure {
-		return similarity(metric.SimilarityAt(run, epoch), run.Data.Items).ColorLabel("Hidden similarity")
+		return similarity(metric.SimilarityAt(run, epoch), run.Data.Items).ColorLabel("Hidden similarity / max")
 	})
 }
 
@@ -111,6 +111,6 @@ func OneShot(run *sim.Run, item string) *Figure {
 // OneShotSimilarity draws metric.OneShotSimilarity over its largest entry.
 func OneShotSimilarity(run *sim.Run, epoch, properties int) *Figure {
 	return fromOne(run, func() *Figure {
-		return similarity(metric.OneShotSimilarity(run, epoch, properties), run.Data.Items).ColorLabel("Output similarity")
+		return similarity(metric.OneShotSimilarity(run, epoch, properties), run.Data.Items).ColorLabel("Output similarity / max")
 	})
 }

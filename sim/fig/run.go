@@ -29,18 +29,51 @@ func guarded(build func() *Figure) (f *Figure) {
 func fromOne(run *sim.Run, build func() *Figure) *Figure { return from([]*sim.Run{run}, build) }
 
 // Run is a run's summary: its loss, the strength of each level, and the similarity of its hidden activity.
+// If learning is over within a fifth of the run, only that part is drawn.
 func Run(run *sim.Run) *Figure {
 	return fromOne(run, func() *Figure {
 		panels := []*Figure{Loss(run).NoLegend().PanelSize(2.2, 1.6)}
 		if len(metric.Onsets(run)) > 0 {
 			panels = append(panels, Levels(run).PanelSize(2.2, 1.6))
 		}
+		if first, last, end := run.Epochs[0], run.Last().Epoch, settledAt(run); end > first && end-first <= (last-first)/5 {
+			Row(panels...).XRange(float64(first)-0.03*float64(end-first), float64(first)+1.5*float64(end-first)).XLabel(fmt.Sprintf("Epoch (of %d)", last))
+		}
 		similarity := Similarity(run)
 		if run.Diverged {
 			similarity = SimilarityAt(run, run.Last().Epoch)
 		}
-		return Row(append(panels, similarity.PanelSize(1.6, 1.6))...).Title(describe(run.Rule, run.Params) + fate(run))
+		return Row(append(panels, similarity.PanelSize(1.6, 1.6))...).Title(describe(run.Rule, run.Params) + fate(run) + bottleneck(run))
 	})
+}
+
+// settledAt returns the epoch from which the loss and every level stay within 2% of their whole change.
+func settledAt(run *sim.Run) int {
+	if run.Diverged {
+		return run.Last().Epoch
+	}
+	series, settled := [][]float64{run.Loss}, 0
+	for _, l := range metric.Levels(run) {
+		series = append(series, l.Strength)
+	}
+	for _, values := range series {
+		last := values[len(values)-1]
+		for i, v := range values {
+			if math.Abs(v-last) > 0.02*math.Abs(values[0]-last) {
+				settled = max(settled, i+1)
+			}
+		}
+	}
+	return run.Epochs[settled]
+}
+
+// bottleneck says if a linear network is too narrow for its data, which leaves a loss and an undefined lag.
+func bottleneck(run *sim.Run) string {
+	o := run.Options
+	if run.Diverged || run.Modes == nil || len(o.Hidden) == 0 || o.Units != sim.Linear || o.Bias || slices.Min(o.Hidden) >= len(run.Modes.S) {
+		return ""
+	}
+	return fmt.Sprintf("\nA hidden layer of %d is too narrow to learn all %d modes", slices.Min(o.Hidden), len(run.Modes.S))
 }
 
 // perRun draws one series for each run over its epochs, with a legend if there are several.

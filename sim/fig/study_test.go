@@ -92,6 +92,22 @@ func TestRunsAreNamedByWhatDiffers(t *testing.T) {
 	wantTexts(t, fig.Loss(with(gradient, sim.Options{}), with(hebbian, sim.Options{})), gradient.Name(), hebbian.Name())
 	wantTexts(t, fig.Loss(with(gradient, sim.Options{Seed: 4}), with(gradient, sim.Options{Seed: 5})), "seed 4", "seed 5")
 	wantTexts(t, fig.Loss(with(gradient, sim.Options{Rate: 0.1, Seed: 4}), with(gradient, sim.Options{Rate: 0.2})), "rate 0.1", "rate 0.2")
+	first := with(gradient, sim.Options{})
+	longer, err := first.Continue(nil, sim.Options{Epochs: 20})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantTexts(t, fig.Loss(first, longer), "10 epochs", "30 epochs")
+}
+
+func TestARunsSummaryExplainsItself(t *testing.T) {
+	fast := fig.Run(train(t, dataset.Tree(3), rule.GradientDescent(), sim.Options{Rate: 0.1}))
+	shows(t, "run-fast", fast, "Epoch (of 10000)", "200")
+	if said := texts(t, fast); slices.Contains(said, "−200") || slices.Contains(said, "2000") {
+		t.Errorf("the axis of a run that is over by epoch 300 says %q", said)
+	}
+	shows(t, "run-narrow", fig.Run(train(t, dataset.Tree(3), rule.GradientDescent(), sim.Options{Hidden: []int{4}})),
+		"Epoch", "A hidden layer of 4 is too narrow to learn all 8 modes")
 }
 
 func TestReport(t *testing.T) {
