@@ -95,6 +95,9 @@ func (s *Session) run(ctx context.Context, code string, f display.Frontend) (err
 	for _, note := range unit.Commit() {
 		s.machine.Print(fmt.Sprintf("Note: %s: %s\n", note.Message, note.More[0].Message))
 	}
+	for _, note := range cell.Notes() {
+		s.machine.Print("Note: " + note + "\n")
+	}
 	if p := s.execute(ctx, cell, unit.Body); p != nil {
 		return s.failure(p)
 	}

@@ -88,6 +88,8 @@ func (h *hoister) statement(stmt ast.Stmt) {
 	case *ast.ExprStmt:
 		if s.X == h.result() {
 			stmt = h.showResult(s.X)
+		} else if h.last.failsAt(s.Pos(), "") { // it is not used
+			stmt = callStmt(Ignore, s.Pos(), s.X)
 		}
 	}
 	h.out = append(h.out, stmt)

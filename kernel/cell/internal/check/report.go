@@ -32,6 +32,12 @@ func (c *Cell) report() *source.Error {
 	}
 	slices.SortStableFunc(all, func(a, b *source.Error) int { return cmp.Compare(a.At.Offset, b.At.Offset) })
 	all = slices.CompactFunc(all, func(a, b *source.Error) bool { return a.At == b.At })
+	seen := map[string]bool{}
+	all = slices.DeleteFunc(all, func(e *source.Error) bool {
+		repeated := seen[e.Message]
+		seen[e.Message] = true
+		return repeated
+	})
 	all[0].More = append(all[0].More, all[1:min(len(all), maxErrors)]...)
 	return all[0]
 }
@@ -61,6 +67,9 @@ func (c *Cell) explain(err types.Error) *source.Error {
 	} else if near := nearest(name, c.candidates(err.Pos)); near != "" && !strings.Contains(e.Message, "but does have") {
 		e.Message += "; did you mean " + near + "?"
 	}
+	if advice := c.hint(err); advice != "" {
+		e.Message += "; " + advice
+	}
 	for v := range c.frozen {
 		if regexp.MustCompile(`\b(` + v.Name + `|main\.(` + strings.Join(v.uses, "|") + `))\b`).MatchString(e.Message) {
 			e.Message += fmt.Sprintf("; the type of %s was redefined after %[1]s was made, so run the cell that defines %[1]s again", v.Name)
@@ -80,18 +89,35 @@ func (c *Cell) candidates(pos token.Pos) (names []string) {
 				if n.Sel.Pos() == pos {
 					return c.members(n.X)
 				}
+				if n.X.Pos() == pos {
+					names = append(names, c.packagesWith(n.Sel.Name)...)
+				}
 			case *ast.CompositeLit:
 				if slices.ContainsFunc(n.Elts, func(e ast.Expr) bool { _, keyed := e.(*ast.KeyValueExpr); return keyed && e.Pos() == pos }) {
 					return c.members(n)
 				}
 			case *ast.Ident:
+				if n.Pos() == pos && len(n.Name) > 4 { // a shorter name is near to a built-in by chance
+					names = append(names, types.Universe.Names()...)
+				}
 				if obj := info.Defs[n]; obj != nil && obj.Parent() != nil {
 					names = append(names, Plain(n.Name))
 				}
 			}
 		}
 	}
-	return slices.Concat(names, slices.Sorted(maps.Keys(c.scope.vars)), c.scope.Names(), slices.Sorted(maps.Keys(c.scope.Packages())), types.Universe.Names())
+	return slices.Concat(names, slices.Sorted(maps.Keys(c.scope.vars)), c.scope.Names())
+}
+
+// packagesWith returns the names of the packages that have a function, variable or type of that name.
+func (c *Cell) packagesWith(member string) (names []string) {
+	for name, path := range c.scope.Packages() {
+		if stdlib.Symbol(path, member).IsValid() || stdlib.GenericSource(path) != nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // members returns the names that may follow e and a dot.

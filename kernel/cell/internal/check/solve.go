@@ -65,7 +65,11 @@ func (c *Cell) assemble(extra []string) *round {
 	}
 	earlier := slices.SortedFunc(maps.Keys(r.decls), func(a, b *Decl) int { return cmp.Compare(a.node.Pos(), b.node.Pos()) })
 
-	// The cell's own declarations come first, so that a clash is blamed on the earlier cell's.
+	// The variables come first, or else go/types would delay an initializer that reads one.
+	for _, name := range slices.Sorted(maps.Keys(r.vars)) {
+		r.addVar(name, r.vars[name], c.frozen[r.vars[name]])
+	}
+	// The cell's own declarations come next, so that a clash is blamed on the earlier cell's.
 	decls := []ast.Decl{function(bodyName, c.body)}
 	for _, d := range c.own {
 		r.decls[d] = c.hoisted || c.leading != nil
@@ -81,9 +85,6 @@ func (c *Cell) assemble(extra []string) *round {
 	r.addFile(c.fileImports(names), decls...)
 	for _, d := range earlier {
 		r.addDecl(d, r.decls[d], func(name string) bool { return c.decl(name) == d })
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.vars)) {
-		r.addVar(name, r.vars[name], c.frozen[r.vars[name]])
 	}
 	return r
 }
@@ -236,7 +237,10 @@ func (c *Cell) faults() []types.Error {
 				return ok && define.TokPos == err.Pos
 			})
 		case strings.HasSuffix(err.Msg, "is not used"):
-			return c.result() != nil && c.result().Pos() <= err.Pos && err.Pos < c.result().End()
+			return slices.ContainsFunc(c.body, func(stmt ast.Stmt) bool {
+				bare, ok := stmt.(*ast.ExprStmt)
+				return ok && bare.Pos() == err.Pos && (bare.X == c.result() || !strings.HasPrefix(err.Msg, "append("))
+			})
 		}
 		// The bodies of functions may use variables that the first pass has yet to find.
 		return slices.ContainsFunc(c.own, func(d *Decl) bool {

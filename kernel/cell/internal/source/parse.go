@@ -7,6 +7,7 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -73,6 +74,9 @@ func FileSetAt(base token.Pos) *token.FileSet {
 	return fset
 }
 
+// secondIndex matches text that ends after the comma in m[i, j].
+var secondIndex = regexp.MustCompile(`[\w\])]\[[^][]*,\s*$`)
+
 func (s *Syntax) parsePart(p part, text []byte) (*ast.File, *Error) {
 	prefix, suffix := "package main;", "\n\n"
 	switch {
@@ -93,6 +97,9 @@ func (s *Syntax) parsePart(p part, text []byte) (*ast.File, *Error) {
 	offset, message := max(list[0].Pos.Offset-prefixSize, 0), list[0].Msg
 	if end := len(strings.TrimRight(s.Text, " \t\r\n")); offset > len(s.Text) {
 		offset, message = end, strings.Replace(message, "found '}'", "found the end of the cell", 1)
+	}
+	if strings.HasPrefix(message, "expected type") && secondIndex.MatchString(s.Text[:min(offset, len(s.Text))]) {
+		message = "an index is one value; for a matrix use At(i, j), or Set(i, j, value)"
 	}
 	return nil, &Error{Name: SyntaxError, Message: message, At: Position{s.Cell, offset}}
 }
