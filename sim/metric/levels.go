@@ -90,7 +90,7 @@ func Onsets(run *sim.Run) []float64 {
 // Lag measures progressive differentiation: the mean gap between the onsets of successive levels,
 // over the last level's onset. With n levels it is at most 1/(n−1), and it is negative if the
 // finest level comes before the broadest. It is NaN if there is one level only, if a level is
-// never reached, or if the last is there from the start.
+// never reached, or if the last is there from the start. Time counts from the run's first record.
 func Lag(run *sim.Run) float64 {
 	gap, last := meanGap(run)
 	if last == 0 {
@@ -105,13 +105,14 @@ func LagEpochs(run *sim.Run) float64 {
 	return gap
 }
 
+// meanGap also returns the last onset, in epochs since the first record.
 func meanGap(run *sim.Run) (gap, last float64) {
 	onsets := Onsets(run)
 	if run.Diverged || len(onsets) < 2 || floats.HasNaN(onsets) {
 		return math.NaN(), math.NaN()
 	}
 	last = onsets[len(onsets)-1]
-	return (last - onsets[0]) / float64(len(onsets)-1), last
+	return (last - onsets[0]) / float64(len(onsets)-1), last - float64(run.Epochs[0])
 }
 
 // ModeMatrix returns Uᵀ Ŷ Xᵀ V at an epoch: the mode strengths on the diagonal,

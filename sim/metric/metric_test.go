@@ -312,3 +312,14 @@ func BenchmarkPaperMetrics(b *testing.B) {
 		_ = metric.Lag(run) + metric.Stages(run) + metric.Illusion(run) + metric.ErrorShare(run)
 	}
 }
+
+func TestLagOfALaterTaskCountsFromItsStart(t *testing.T) {
+	idle := dataset.Tree(3)
+	idle.Y.Zero()
+	first := train(t, idle, rule.GradientDescent(), sim.Options{Epochs: 5000, Seed: 1}) // leaves the weights as they began
+	later, err := first.Continue(dataset.Tree(3), sim.Options{Epochs: 10000})
+	if err != nil {
+		t.Fatal(err)
+	}
+	near(t, "the lag", metric.Lag(later), metric.Lag(onTree(t, 0, 0, 1)), 1e-3)
+}
