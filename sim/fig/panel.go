@@ -76,6 +76,14 @@ func (d *axisData) fit(a *plot.Axis) {
 	if !isLog(a) {
 		shown.high = d.top()
 	}
+	if d.fixed != nil && !isLog(a) { // so that a free end's margin suits what is left
+		if low := d.fixed[0]; low > shown.low && low < shown.high {
+			shown.low = low
+		}
+		if high := d.fixed[1]; high > shown.low && high < shown.high {
+			shown.high = high
+		}
+	}
 	a.Min, a.Max = shown.limits(isLog(a), d.pad)
 	if d.fixed != nil {
 		if low := d.fixed[0]; finite(low) && (low > 0 || !isLog(a)) {

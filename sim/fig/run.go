@@ -37,7 +37,7 @@ func Run(run *sim.Run) *Figure {
 			panels = append(panels, Levels(run).PanelSize(2.2, 1.6))
 		}
 		if first, last, end := run.Epochs[0], run.Last().Epoch, settledAt(run); end > first && end-first <= (last-first)/5 {
-			Row(panels...).XRange(float64(first)-0.03*float64(end-first), float64(first)+1.5*float64(end-first)).XLabel(fmt.Sprintf("Epoch (of %d)", last))
+			Row(panels...).XRange(math.NaN(), float64(first)+1.5*float64(end-first)).XLabel(fmt.Sprintf("Epoch (of %d)", last))
 		}
 		similarity := Similarity(run)
 		if run.Diverged {
