@@ -11,6 +11,6 @@ import (
 func (s *Setup) Switches() bool {
 	nodes := s.traces[0].Graph.Nodes
 	return !s.Portable() || slices.ContainsFunc(nodes, func(n graph.Node) bool {
-		return n.Op == graph.Select && !nodes[n.Args[0]].Shape.Scalar()
+		return n.Op == graph.Select && !nodes[n.Args[0]].Scalar()
 	})
 }
