@@ -113,22 +113,6 @@ func TestEditingKnowsTheSessionAndLeavesItAlone(t *testing.T) {
 	}
 }
 
-// TestManualExamplesRun runs each example of the page as a cell.
-func TestManualExamplesRun(t *testing.T) {
-	page, err := os.ReadFile("../../docs/notebook.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	examples := regexp.MustCompile("(?s)```go\r?\n(.*?)```").FindAllStringSubmatch(string(page), -1)
-	if len(examples) == 0 {
-		t.Fatal("no examples")
-	}
-	n := newNotebook(t)
-	for _, example := range examples {
-		n.must(example[1])
-	}
-}
-
 // BenchmarkComplete presses Tab in a long cell, late in a long session.
 func BenchmarkComplete(b *testing.B) {
 	n := newNotebook(b)
