@@ -328,7 +328,7 @@ func TestGatheredScalarsStayInRange(t *testing.T) {
 		"averaging": func(g *graph.Graph, h, w graph.ID) graph.ID {
 			return g.Apply(graph.Div, g.Apply(graph.Add, h, g.Apply(graph.Product, w, h)), g.Number(11))
 		},
-		"leaking": func(g *graph.Graph, h, w graph.ID) graph.ID {
+		"leaking": func(g *graph.Graph, h, _ graph.ID) graph.ID {
 			return g.Apply(graph.Add, g.Apply(graph.Mul, g.Number(0.1), h), g.Input("v", g.Shape(h)))
 		},
 	} {
