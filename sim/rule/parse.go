@@ -143,7 +143,16 @@ func (p *parser) found() string {
 	if p.token == '\n' || p.token == scanner.EOF {
 		return "the end of the line"
 	}
+	if hint, ok := hints[p.text]; ok {
+		return fmt.Sprintf("%q (%s)", p.text, hint)
+	}
 	return strconv.Quote(p.text)
+}
+
+// hints are for the notation of MATLAB and NumPy, by the token at which it goes wrong here.
+var hints = map[string]string{
+	"%": "a comment begins with #", "@": "the matrix product is *", "*": "a power is ^ or .^",
+	".": "the transpose is '", "[": "there are no indices; weights are W1, W2 and so on",
 }
 
 func (p *parser) accept(token rune) bool {
@@ -179,7 +188,11 @@ func (p *parser) block() func(*scope) {
 		}
 		statements = append(statements, p.statement())
 		if !strings.ContainsRune("\n;}", p.token) && p.token != scanner.EOF {
-			p.fail("expected an operator or the end of the line, but found %s; a product needs a *", p.found())
+			advice := "; a product needs a *"
+			if hints[p.text] != "" {
+				advice = ""
+			}
+			p.fail("expected an operator or the end of the line, but found %s%s", p.found(), advice)
 		}
 	}
 	return func(s *scope) {
@@ -301,6 +314,8 @@ var reserved = regexp.MustCompile(`^(X|Y|rate|time|[Wb]\d+)$`)
 
 func (p *parser) define(at scanner.Position, name string, as definition) {
 	switch {
+	case name == "rate":
+		p.failAt(at, "rate cannot be assigned; set it with the option Rate, or give this parameter another name")
 	case reserved.MatchString(name):
 		p.failAt(at, "%s comes from the network or its options, and cannot be assigned; weights change through lines such as dW1 = ...", name)
 	case p.defined[name] == definedState:

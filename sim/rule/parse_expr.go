@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -225,7 +226,11 @@ func (p *parser) call(at scanner.Position, name string) formula {
 	}
 	args := p.arguments()
 	if len(args) != f.arity {
-		p.failAt(at, "%s takes %d, not %d arguments", name, f.arity, len(args))
+		advice := ""
+		if name == "sum" || name == "mean" {
+			advice = fmt.Sprintf("; along one side, use row%ss or col%[1]ss", name)
+		}
+		p.failAt(at, "%s takes %d, not %d arguments%s", name, f.arity, len(args), advice)
 	}
 	return func(s *scope) Expr {
 		values := make([]Expr, len(args))

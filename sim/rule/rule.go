@@ -100,7 +100,7 @@ func (r *Rule) trace(network graph.Network, lenient bool) (_ *graph.Rule, err er
 		graph.Fail("it never calls Learn, so no weight would change")
 	}
 	if network.Bias && !slices.ContainsFunc(n.rule.Terms, func(t graph.Term) bool { return t.Bias }) {
-		graph.Fail("the network has biases, but the rule does not say how they learn; call LearnBias, or leave Bias off")
+		graph.Fail("the network has biases, but the rule does not say how they learn; call LearnBias (in equations, db1 = ...), or leave Bias off")
 	}
 	if !lenient {
 		n.checkUnits()

@@ -114,6 +114,12 @@ func TestLaTeXSaysWhatIsComputed(t *testing.T) {
 		"dW1 = 2*(1/3)*W1":                                   `2 \cdot \dfrac{1}{3}`,
 		"dW1 = W1*(sum(X)*X)":                                `W_{1}\,\left(\mathbf{1}^{\top}\,X\,\mathbf{1}\right)\,X`,
 		"gain = 2; dW1 = rate*gain*W1":                       `\mathrm{rate} \cdot \mathrm{gain}`,
+		"dW1 = sign(W1 - 1) + 0":                             `\Delta W_{1} &= \operatorname{sgn}\left(W_{1} - 1\right)` + "\n",
+		"dW1 = step(W1) - step(-X)":                          `\operatorname{step}\left(W_{1}\right) - \operatorname{step}\left(-X\right)`,
+		"beta = 0.9; dW1 = beta^(time+1) * W1":               `{\beta}^{\mathrm{time} + 1}\,W_{1}`,
+		"dW1 = lower(H1*H1') * W1":                           `\operatorname{tril}\left(H_{1}\,H_{1}^{\top}\right)\,W_{1}`,
+		"dW1 = W1 + (-W1.^2 + noise(W1))":                    `W_{1} - W_{1}^{\odot 2} + {\xi}_{1} \\` + "\n&" + `\text{with } \text{standard normal`,
+		"dW1.a = W1; dW1.b = -(W1 + 1)":                      `}} - \underbrace{\left(W_{1} + 1\right)}`,
 		"dW1 = act(H1)*X'":                                   `linear units`,
 	} {
 		r, _ := rule.Parse("", text)

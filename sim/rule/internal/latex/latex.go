@@ -83,16 +83,31 @@ func Equations(r *graph.Rule) []string {
 		}
 		changes = append(changes, line+p.node(s.First).tex)
 	}
-	if n := len(p.definitions); n > maxDefinitions {
-		p.definitions = slices.Concat(p.definitions[:maxDefinitions/2], []string{`&\;\;\vdots`}, p.definitions[n-maxDefinitions/2:])
-	}
-	lines := append(p.definitions, changes...)
+	lines := append(p.shownDefinitions(strings.Join(changes, " ")), changes...)
 	var params []string
 	for _, name := range slices.Sorted(maps.Keys(r.Params)) {
 		params = append(params, p.node(p.g.Input(graph.ParamInput(name), graph.Shape{Rows: 1, Cols: 1})).tex+" = "+number(r.Params[name]).tex)
 	}
+	if len(r.Noise) > 0 {
+		params = append(params, `\text{standard normal noise } {\xi}`)
+	}
 	if len(params) > 0 {
 		lines = append(lines, `&\text{with } `+strings.Join(params, `,\; `))
+	}
+	return lines
+}
+
+// shownDefinitions returns the first and last definitions, and those between whose names are in changes.
+func (p *printer) shownDefinitions(changes string) (lines []string) {
+	const gap = `&\;\;\vdots`
+	for i, line := range p.definitions {
+		name, _, _ := strings.Cut(line, " &= ")
+		switch {
+		case i < maxDefinitions/2 || i >= len(p.definitions)-maxDefinitions/2 || strings.Contains(changes, name):
+			lines = append(lines, line)
+		case lines[len(lines)-1] != gap:
+			lines = append(lines, gap)
+		}
 	}
 	return lines
 }
@@ -127,7 +142,7 @@ func (p *printer) use(id graph.ID) {
 	if p.uses[id]++; p.uses[id] > 1 {
 		return
 	}
-	for _, arg := range slices.Compact(slices.Clone(p.g.Nodes[id].Args)) {
+	for _, arg := range slices.Compact(slices.Clone(idiom(p.g, id).Args)) {
 		p.use(arg)
 	}
 }
@@ -135,15 +150,18 @@ func (p *printer) use(id graph.ID) {
 // terms returns the sum of a layer's terms, each with its name if there are several.
 func (p *printer) terms(r *graph.Rule, layer int) string {
 	terms := slices.DeleteFunc(slices.Clone(r.Terms), func(t graph.Term) bool { return t.Layer != layer || t.Bias })
-	var parts []string
-	for _, t := range terms {
-		tex := p.node(t.Node).tex
-		if len(terms) > 1 {
-			tex = `\underbrace{` + tex + `}_{` + text(t.Name) + `}`
-		}
-		parts = append(parts, tex)
+	if len(terms) == 1 {
+		return p.node(terms[0].Node).tex
 	}
-	return strings.Join(parts, " + ")
+	var sum strings.Builder
+	for _, t := range terms {
+		sign, part := " + ", p.node(t.Node).tex
+		if n := idiom(p.g, t.Node); n.Op == graph.Mul && filled(p.g, n.Args[0], -1) && strings.HasPrefix(part, "-") {
+			sign, part = " - ", part[1:]
+		}
+		sum.WriteString(sign + `\underbrace{` + part + `}_{` + text(t.Name) + `}`)
+	}
+	return strings.TrimPrefix(sum.String(), " + ")
 }
 
 // node returns a node's formula, or its name if it is defined on a line of its own.
@@ -151,7 +169,7 @@ func (p *printer) node(id graph.ID) piece {
 	if done, ok := p.pieces[id]; ok {
 		return done
 	}
-	n := p.g.Nodes[id]
+	n := idiom(p.g, id)
 	result, label := p.formula(n), n.Label
 	if label == "" {
 		label = p.labels[id]
@@ -180,30 +198,7 @@ func (p *printer) distinct(name string) piece {
 	return piece{name, atomic}
 }
 
-// mean returns the formula of n if it divides sums by the number of their elements.
-func (p *printer) mean(n graph.Node) (piece, bool) {
-	if n.Op != graph.Div {
-		return piece{}, false
-	}
-	sums, count := p.g.Nodes[n.Args[0]], p.g.Nodes[n.Args[1]]
-	if sums.Op != graph.RowSums && sums.Op != graph.ColSums || count.Op != graph.Constant || count.Name == "" {
-		return piece{}, false
-	}
-	name, summed := "rowmeans", p.g.Shape(sums.Args[0]).Cols
-	if sums.Op == graph.ColSums {
-		name, summed = "colmeans", p.g.Shape(sums.Args[0]).Rows
-	}
-	return call(name, p.node(sums.Args[0]).tex), float64(summed) == count.Data[0]
-}
-
-func call(function, args string) piece {
-	return piece{`\operatorname{` + function + `}\left(` + args + `\right)`, superscripted}
-}
-
 func (p *printer) formula(n graph.Node) piece {
-	if mean, ok := p.mean(n); ok {
-		return mean
-	}
 	args := make([]piece, len(n.Args))
 	for i, arg := range n.Args {
 		args[i] = p.node(arg)
@@ -213,6 +208,13 @@ func (p *printer) formula(n graph.Node) piece {
 		return p.input(n.Name)
 	case graph.Constant:
 		return p.constant(n)
+	case same:
+		return args[0]
+	case power:
+		if !n.Scalar() {
+			args[1].tex = `\odot ` + args[1].within(multiplicative)
+		}
+		return piece{args[0].within(atomic) + "^{" + args[1].tex + "}", superscripted}
 	case graph.Transpose:
 		return piece{args[0].within(atomic) + `^{\top}`, superscripted}
 	case graph.Product:
@@ -222,6 +224,9 @@ func (p *printer) formula(n graph.Node) piece {
 	case graph.ColSums:
 		return juxtapose(piece{`\mathbf{1}^{\top}`, superscripted}, args[0])
 	case graph.Add:
+		if rest, negative := strings.CutPrefix(args[1].tex, "-"); negative {
+			return piece{args[0].tex + " - " + rest, additive}
+		}
 		return piece{args[0].tex + " + " + args[1].tex, additive}
 	case graph.Sub:
 		return piece{args[0].tex + " - " + args[1].within(elementwise), additive}
@@ -240,7 +245,7 @@ func (p *printer) formula(n graph.Node) piece {
 	if len(args) > 1 {
 		list += ", " + args[1].tex
 	}
-	return call(strings.ToLower(string(n.Op)), list)
+	return piece{`\operatorname{` + strings.ToLower(string(n.Op)) + `}\left(` + list + `\right)`, superscripted}
 }
 
 // juxtapose writes a product without a sign, unless two numbers or words would run together.
