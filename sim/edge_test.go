@@ -144,3 +144,16 @@ func TestADamagedSetupIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestARunSaysWhyItDidNotLearn(t *testing.T) {
+	shallow, _ := rule.Parse("", "dW1 = rate * delta1 * X'")
+	for want, run := range map[string]*sim.Run{
+		"no term for W2, W3": train(t, dataset.Tree(2), shallow, sim.Options{Epochs: 5, Hidden: []int{4, 4}}),
+		"still near zero":    train(t, dataset.Tree(2), rule.Backprop(), sim.Options{Epochs: 100}),
+		"a lower Rate":       train(t, dataset.Tree(2), rule.Backprop(), sim.Options{Rate: 10}),
+	} {
+		if !strings.Contains(run.String(), want) {
+			t.Errorf("got %q, want %q", run, want)
+		}
+	}
+}

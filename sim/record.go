@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -14,6 +15,9 @@ import (
 
 // snapshotBudget is how many numbers the snapshots of a run hold by default: 128 MB.
 const snapshotBudget = 1 << 24
+
+// slabSize is how many numbers of small snapshots are allocated at once.
+const slabSize = 1 << 15
 
 // The outputs that a recorder watches. The squared norm of each term follows them.
 const (
@@ -34,8 +38,9 @@ type recorder struct {
 	// outputs holds Ŷ at the last record. Its share of the integral waits for the gap to the next.
 	outputs, integral []float64
 	lastGap           int
-	stride            int // records between snapshots; 0 for no snapshots
-	spare             []float64
+	stride            int          // records between snapshots; 0 for no snapshots
+	kept              []graph.Node // what a snapshot holds
+	slabs             [][]float64  // for each, memory for the next snapshots
 }
 
 func newRecorder(s *Setup, first learner.Values) (*recorder, error) {
@@ -56,9 +61,9 @@ func newRecorder(s *Setup, first learner.Values) (*recorder, error) {
 			}
 		}
 	}
-	y := graph.ShapeOf(s.data.Y)
+	y, kept := graph.ShapeOf(s.data.Y), learner.Kept(s.traces[0])
 	return &recorder{
-		run: run, setup: s, basis: b, stride: s.snapshotStride(first),
+		run: run, setup: s, basis: b, stride: s.snapshotStride(first), kept: kept, slabs: make([][]float64, len(kept)),
 		strengths: make([]float64, 0, s.records()*len(b.S)), integral: make([]float64, y.Rows*y.Cols),
 	}, nil
 }
@@ -143,10 +148,7 @@ func (r *recorder) record(net *learner.Learner, epoch int, saved []float64, last
 	}
 	kept := len(run.Snapshots)
 	if r.stride > 0 && (last || count%r.stride == 0) && (kept == 0 || run.Snapshots[kept-1].Epoch < epoch) {
-		r.spare = net.Save(r.spare)
-		net.Restore(saved)
-		run.Snapshots = append(run.Snapshots, r.snapshot(epoch, net.Value))
-		net.Restore(r.spare)
+		run.Snapshots = append(run.Snapshots, r.snapshot(epoch, r.copySaved(net, saved)))
 	}
 }
 
@@ -169,20 +171,38 @@ func (r *recorder) integrate(gap int) {
 	r.lastGap = gap
 }
 
-func (r *recorder) snapshot(epoch int, value func(name string) *mat.Dense) Snapshot {
-	trace := r.setup.traces[0]
-	s := Snapshot{Epoch: epoch, Weights: make([]*mat.Dense, trace.Network.Depth())}
-	for i := range s.Weights {
-		s.Weights[i] = value(graph.WeightInput(i + 1))
-		if trace.Network.Bias {
-			s.Biases = append(s.Biases, value(graph.BiasInput(i+1)))
+// copySaved returns a copy of each of r.kept from a saved network. A state that never changes is not copied.
+func (r *recorder) copySaved(net *learner.Learner, saved []float64) []*mat.Dense {
+	matrices, headers := make([]*mat.Dense, len(r.kept)), make([]mat.Dense, len(r.kept))
+	for i, n := range r.kept {
+		m := net.Saved(saved, n.Name)
+		if m.Data == nil {
+			matrices[i] = net.Value(n.Name)
+			continue
 		}
+		size := m.Rows * m.Cols
+		if len(r.slabs[i]) == 0 {
+			r.slabs[i] = make([]float64, size*max(1, min(slabSize/size, r.setup.records()/r.stride)))
+		}
+		headers[i].SetRawMatrix(blas64.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Cols, Data: m.AppendTo(r.slabs[i][:0:size])})
+		matrices[i], r.slabs[i] = &headers[i], r.slabs[i][size:]
+	}
+	return matrices
+}
+
+// snapshot returns the network that has the given matrix for each of r.kept.
+func (r *recorder) snapshot(epoch int, matrices []*mat.Dense) Snapshot {
+	trace := r.setup.traces[0]
+	depth := trace.Network.Depth()
+	s := Snapshot{Epoch: epoch, Weights: matrices[:depth:depth]}
+	if trace.Network.Bias {
+		s.Biases = matrices[depth : 2*depth : 2*depth]
 	}
 	if len(trace.States) > 0 {
 		s.State = make(map[string]*mat.Dense, len(trace.States))
 	}
-	for _, state := range trace.States {
-		s.State[state.Name] = value(graph.StateInput(state.Name))
+	for i, state := range trace.States {
+		s.State[state.Name] = matrices[depth+len(s.Biases)+i]
 	}
 	return s
 }
@@ -190,7 +210,11 @@ func (r *recorder) snapshot(epoch int, value func(name string) *mat.Dense) Snaps
 // finish returns the run, which ends with the given network.
 func (r *recorder) finish(values learner.Values) *Run {
 	run, y := r.run, graph.ShapeOf(r.setup.data.Y)
-	last := r.snapshot(0, func(name string) *mat.Dense { return mat.DenseCopyOf(values[name]) })
+	var matrices []*mat.Dense
+	for _, n := range r.kept {
+		matrices = append(matrices, mat.DenseCopyOf(values[n.Name]))
+	}
+	last := r.snapshot(0, matrices)
 	run.Weights, run.Biases, run.State = last.Weights, last.Biases, last.State
 	r.integrate(0)
 	run.OutputIntegral, run.Strengths = mat.NewDense(y.Rows, y.Cols, r.integral), &mat.Dense{}

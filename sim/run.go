@@ -3,7 +3,9 @@ package sim
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"sort"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -78,14 +80,33 @@ func (r *Run) String() string {
 	if len(r.Loss) == 0 {
 		return "empty run"
 	}
-	return fmt.Sprintf("%s: loss %.3g after %d epochs", name, r.Loss[len(r.Loss)-1], r.Last().Epoch)
+	return fmt.Sprintf("%s: loss %.3g after %d epochs%s", name, r.Loss[len(r.Loss)-1], r.Last().Epoch, r.idleHint())
+}
+
+// idleHint says why some or all of the network has learned nothing, if that is so.
+func (r *Run) idleHint() string {
+	var frozen []string
+	tiny := len(r.Weights) > 0
+	for i, w := range r.Weights {
+		tiny = tiny && mat.Norm(w, 2) < 1e-6
+		if r.Setup != nil && !slices.ContainsFunc(r.Setup.traces[0].Terms, func(t graph.Term) bool { return t.Layer == i+1 && !t.Bias }) {
+			frozen = append(frozen, graph.WeightInput(i+1))
+		}
+	}
+	switch {
+	case len(frozen) > 0:
+		return "; the rule has no term for " + strings.Join(frozen, ", ") + ", which did not learn"
+	case tiny:
+		return "; the weights are still near zero, so try more Epochs or a larger Scale"
+	}
+	return ""
 }
 
 func (r *Run) divergenceHint() string {
 	if r.Params["gamma"] > 0 && r.Options.Units == Linear && !linearlySolvable(r.Data) {
 		return "; no linear network fits this task exactly, so with gamma > 0 the feedback term (YYᵀ − ŶŶᵀ)W never vanishes"
 	}
-	return ""
+	return "; a lower Rate may help"
 }
 
 // linearlySolvable reports whether some matrix maps the inputs exactly to the targets.

@@ -245,8 +245,10 @@ func TestTrainingCanBeCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	go cancel()
 	o := sim.Options{Epochs: math.MaxInt32, Every: math.MaxInt32, Context: ctx}
-	if run, err := sim.Train(dataset.Tree(3), rule.GradientDescent(), o); run != nil || !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v, %v", run, err)
+	for _, r := range []*rule.Rule{rule.GradientDescent(), rule.PredictiveCoding(500)} {
+		if run, err := sim.Train(dataset.Tree(3), r, o); run != nil || !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v, %v", run, err)
+		}
 	}
 }
 

@@ -96,19 +96,24 @@ func FirstStates(r *graph.Rule, values Values, seed int64) (Values, error) {
 	return states, nil
 }
 
-// CheckStart returns an error unless values holds the weights, biases and states of r, in their shapes.
-func CheckStart(r *graph.Rule, values Values) error {
-	var needed []graph.Node
-	for k, sizes := 1, r.Network.Sizes; k < len(sizes); k++ {
-		needed = append(needed, graph.Node{Name: graph.WeightInput(k), Shape: graph.Shape{Rows: sizes[k], Cols: sizes[k-1]}})
-		if r.Network.Bias {
-			needed = append(needed, graph.Node{Name: graph.BiasInput(k), Shape: graph.Shape{Rows: sizes[k], Cols: 1}})
-		}
+// Kept returns the inputs that last from one update to the next: the weights, then any biases, then the states.
+func Kept(r *graph.Rule) (kept []graph.Node) {
+	sizes := r.Network.Sizes
+	for k := 1; k < len(sizes); k++ {
+		kept = append(kept, graph.Node{Name: graph.WeightInput(k), Shape: graph.Shape{Rows: sizes[k], Cols: sizes[k-1]}})
+	}
+	for k := 1; k < len(sizes) && r.Network.Bias; k++ {
+		kept = append(kept, graph.Node{Name: graph.BiasInput(k), Shape: graph.Shape{Rows: sizes[k], Cols: 1}})
 	}
 	for _, s := range r.States {
-		needed = append(needed, r.Graph.Nodes[s.Node])
+		kept = append(kept, r.Graph.Nodes[s.Node])
 	}
-	for _, n := range needed {
+	return kept
+}
+
+// CheckStart returns an error unless values holds all that [Kept] lists, in its shapes.
+func CheckStart(r *graph.Rule, values Values) error {
+	for _, n := range Kept(r) {
 		if values[n.Name] == nil {
 			return fmt.Errorf("the rule needs %s, which the network so far does not have", n.Name)
 		}

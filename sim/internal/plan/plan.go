@@ -17,6 +17,7 @@ package plan
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -50,6 +51,7 @@ type Plan struct {
 	Outputs []Matrix
 
 	variables     map[string]Matrix
+	offsets       map[string]int // of the updated variables, within state
 	step, observe *vec.Program
 	cores         int
 	state         []float64 // the memory of the updated variables
@@ -109,13 +111,16 @@ func build(memory *store, values []*value, updates []link, outputs []ref, cores 
 			b.content.copyTo(a.matrix(b.view(false)), b.Rows, b.Cols)
 		}
 	}
-	p := &Plan{variables: map[string]Matrix{}, step: a.assemble(step), observe: a.assemble(observe), cores: cores, state: a[:stateSize]}
+	p := &Plan{variables: map[string]Matrix{}, offsets: map[string]int{}, step: a.assemble(step), observe: a.assemble(observe), cores: cores, state: a[:stateSize]}
 	for i, v := range results {
 		p.Outputs = append(p.Outputs, Matrix{a.matrix(v), outputs[i].shape()})
 	}
 	for _, v := range values {
 		if b := memory.lasting[storageKey{ref: ref{v, v.flipped}}]; b != nil && !v.fixed() {
 			p.variables[v.source.name] = Matrix{a.matrix(b.view(v.flipped)), v.Shape}
+			if b.offset < stateSize {
+				p.offsets[v.source.name] = b.offset
+			}
 		}
 	}
 	return p, nil
@@ -134,6 +139,17 @@ func (p *Plan) Observe(ctx context.Context) error { return p.observe.Run(ctx, 1,
 // Save returns the values of the updated variables, in dst if it is large enough.
 func (p *Plan) Save(dst []float64) []float64 {
 	return append(dst[:0], p.state...)
+}
+
+// Saved returns an updated variable as it is within what Save gave. It has no Data for any other name.
+func (p *Plan) Saved(saved []float64, name string) Matrix {
+	offset, ok := p.offsets[name]
+	if !ok {
+		return Matrix{}
+	}
+	m := p.variables[name]
+	m.Data = saved[offset:]
+	return m
 }
 
 // Restore returns the updated variables to what Save gave.
@@ -164,14 +180,16 @@ func (m Matrix) Load(src *mat.Dense) {
 
 // AppendTo appends the elements to dst, row by row.
 func (m Matrix) AppendTo(dst []float64) []float64 {
+	first := len(dst)
+	dst = slices.Grow(dst, m.Rows*m.Cols)[:first+m.Rows*m.Cols]
 	for i := range m.Rows {
-		row := m.Data[i*m.Row:]
+		from, to := m.Data[i*m.Row:], dst[first+i*m.Cols:][:m.Cols]
 		if m.Col == 1 {
-			dst = append(dst, row[:m.Cols]...)
+			copy(to, from)
 			continue
 		}
-		for j := range m.Cols {
-			dst = append(dst, row[j*m.Col])
+		for j := range to {
+			to[j] = from[j*m.Col]
 		}
 	}
 	return dst
