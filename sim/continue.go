@@ -26,8 +26,8 @@ func (r *Run) Continue(ds *dataset.Set, o Options) (*Run, error) {
 		return nil, fmt.Errorf("sim: the run diverged at epoch %d, and cannot continue", r.DivergedAt)
 	}
 	ctx, old, last := o.Context, r.Setup.options, r.Last()
-	if o.Start != nil || o.Scale != 0 && o.Scale != old.Scale || o.Units != Linear && o.Units != old.Units || o.Bias && !old.Bias {
-		return nil, errors.New("sim: a run that continues keeps its network, so Start, Scale, Units and Bias cannot change")
+	if err := r.Setup.checkSameNetwork(cmp.Or(ds, r.Data), o); err != nil {
+		return nil, err
 	}
 	if len(o.Phases) == 0 {
 		o.Epochs = cmp.Or(o.Epochs, old.Epochs)
@@ -59,6 +59,22 @@ func (r *Run) Continue(ds *dataset.Set, o Options) (*Run, error) {
 		next.prepend(r)
 	}
 	return next, err
+}
+
+// checkSameNetwork returns an error unless the network of s can go on to learn ds with the options o.
+func (s *Setup) checkSameNetwork(ds *dataset.Set, o Options) error {
+	old := s.options
+	if o.Start != nil || o.Hidden != nil && !slices.Equal(o.Hidden, old.Hidden) || cmp.Or(o.Scale, old.Scale) != old.Scale ||
+		cmp.Or(o.Units, old.Units) != old.Units || o.Bias && !old.Bias {
+		return errors.New("sim: a run that continues keeps its network, so Start, Hidden, Scale, Units and Bias cannot change")
+	}
+	if err := ds.Check(); err != nil {
+		return err
+	}
+	if got, want := (Options{}).sizes(ds), (Options{}).sizes(s.data); !slices.Equal(got, want) {
+		return fmt.Errorf("sim: the network has %d inputs and %d outputs, but the new data set has %d and %d", want[0], want[1], got[0], got[1])
+	}
+	return nil
 }
 
 // follow shares the data and modes of the setup before s, and remembers its settings if they were others.

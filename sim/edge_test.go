@@ -107,16 +107,17 @@ func TestWhatCannotTrainIsAnError(t *testing.T) {
 		"cannot be 10000×20000": func() (*sim.Run, error) {
 			return sim.Train(wide, rule.Backprop(), sim.Options{Hidden: []int{10_000}, Batch: 10})
 		},
+		"4 inputs and 7 outputs, but the new data set has 8 and 15": func() (*sim.Run, error) {
+			return train(t, few, rule.Backprop(), sim.Options{Epochs: 1}).Continue(dataset.Tree(3), sim.Options{})
+		},
+		"keeps its network": func() (*sim.Run, error) {
+			return train(t, few, rule.Backprop(), sim.Options{Epochs: 1}).Continue(nil, sim.Options{Hidden: []int{3}})
+		},
 		"state anchor": func() (*sim.Run, error) {
 			return sim.Train(few, fickle, sim.Options{Phases: []sim.Phase{{few, 1}, {dataset.Tree(2), 1}}})
 		},
 	} {
 		t.Run(want, func(t *testing.T) {
-			defer func() {
-				if r := recover(); r != nil {
-					t.Error(r)
-				}
-			}()
 			if _, err := attempt(); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v", err)
 			}
