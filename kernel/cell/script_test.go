@@ -12,7 +12,7 @@ import (
 //
 //	>  the next line of its output and result
 //	!  some of its traceback, with later lines of "!" following directly; otherwise it succeeds
-//	~  some of its standard error
+//	~  some of its standard error or notes
 //
 // The cell is interrupted a moment after it passes a statement "interrupt()".
 func TestScripts(t *testing.T) {
@@ -59,7 +59,7 @@ func (n *notebook) expect(text string) {
 	if got := strings.TrimSuffix(out.Text("stdout", "result"), "\n"); got != part(">") {
 		n.Fatalf("%s\ngave:\n%s\nwant:\n%s", part(""), got, part(">"))
 	}
-	if got := out.Text("stderr"); !strings.Contains(got, part("~")) {
+	if got := out.Text("stderr", "display"); !strings.Contains(got, part("~")) {
 		n.Fatalf("%s\nwrote to standard error:\n%s\nwant:\n%s", part(""), got, part("~"))
 	}
 }

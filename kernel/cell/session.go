@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"strings"
 	"sync/atomic"
 
 	"rulelab/kernel/cell/internal/check"
@@ -95,8 +96,8 @@ func (s *Session) run(ctx context.Context, code string, f display.Frontend) (err
 	for _, note := range unit.Commit() {
 		s.machine.Print(fmt.Sprintf("Note: %s: %s\n", note.Message, note.More[0].Message))
 	}
-	for _, note := range cell.Notes() {
-		s.machine.Print("Note: " + note + "\n")
+	if notes := cell.Notes(); notes != nil && f != nil {
+		f.Display(display.Text("Note: "+strings.Join(notes, "\nNote: ")), "") // so that the streams are as a program's
 	}
 	if p := s.execute(ctx, cell, unit.Body); p != nil {
 		return s.failure(p)
