@@ -184,7 +184,7 @@ func TestResultsShowTheirSummary(t *testing.T) {
 	if !strings.Contains(page, "&lt;mine&gt;") || strings.Count(page, "<td><div") != len(card.Rules)*len(card.Hallmarks) {
 		t.Errorf("the card shows %s", page)
 	}
-	for _, score := range regexp.MustCompile("<td>.*?<b>(.*?)</b><br>(.*?)</div>").FindAllStringSubmatch(page, -1) {
+	for _, score := range regexp.MustCompile("<td>.*?<b>(.*?)</b><br><small>(.*?)</small>").FindAllStringSubmatch(page, -1) {
 		if !strings.Contains(card.String(), score[1]+": "+score[2]) {
 			t.Errorf("the table has %q, and the text does not", score[1:])
 		}

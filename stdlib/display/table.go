@@ -144,7 +144,7 @@ func cellHTML(cell string) string {
 	if !ok {
 		return escape(cell)
 	}
-	return fmt.Sprintf(`<div style="white-space:nowrap;font-weight:normal"><b>%s</b><br>%s</div>`, escape(heading), escape(detail))
+	return fmt.Sprintf(`<div style="white-space:nowrap;font-weight:normal"><b>%s</b><br><small>%s</small></div>`, escape(heading), escape(detail))
 }
 
 // mathMarks puts the characters that open mathematics in elements of their own,
