@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"strconv"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -51,6 +52,9 @@ func (f *function) binary(v *ssa.BinOp, next ssa.Instruction) {
 		f.nested[v] = true
 		return
 	}
+	if _, placed := f.regs[v]; !placed && !f.nested[v.X] && endsOperand(v) {
+		f.regs[v] = f.reg(v.X) // yaegi is quicker at x += y than at z = x + y
+	}
 	dst, right := f.code.Var(f.reg(v)), f.rightOperand(v)
 	switch {
 	case f.nested[v.X] || f.reg(v) != f.reg(v.X):
@@ -60,6 +64,15 @@ func (f *function) binary(v *ssa.BinOp, next ssa.Instruction) {
 	default:
 		f.statement("%s %v= %s", dst, v.Op, right)
 	}
+}
+
+// endsOperand reports whether v is the only use of its left operand, which has a register to itself, and is of its type.
+func endsOperand(v *ssa.BinOp) bool {
+	switch v.X.(type) {
+	case *ssa.UnOp, *ssa.BinOp, *ssa.Convert, *ssa.Call:
+		return !isComparison(v.Op) && len(*v.X.Referrers()) == 1 && v.X.(ssa.Instruction).Block() == v.Block()
+	}
+	return false
 }
 
 // nests reports whether v is written inside the next instruction, which is its only use.
@@ -92,6 +105,11 @@ func (f *function) rightOperand(v *ssa.BinOp) string {
 	if c, ok := v.Y.(*ssa.Const); ok && is(c.Type(), types.IsInteger) && c.Value.Kind() == constant.Int {
 		if constant.BitLen(c.Value) < 32 && (isPositive(c) || isComparison(v.Op) && constant.Sign(c.Value) == 0) {
 			return c.Value.ExactString()
+		}
+	}
+	if c, ok := v.Y.(*ssa.Const); ok && f.types.Of(c.Type()).Kind() == reflect.Float64 {
+		if x := rounded(c.Value, 64); x > 1e-30 && x < 1e30 {
+			return strconv.FormatFloat(x, 'e', -1, 64)
 		}
 	}
 	return f.operand(v.Y, false)

@@ -33,10 +33,18 @@ func (f *function) block(b *ssa.BasicBlock) {
 		}
 		if v, ok := instruction.(*ssa.BinOp); ok {
 			f.binary(v, order[i+1])
+		} else if v, ok := instruction.(*ssa.IndexAddr); ok && onlyLoads(order[i+1], v) {
+			f.nested[v] = true
 		} else {
 			f.instruction(instruction)
 		}
 	}
+}
+
+// onlyLoads reports whether an instruction is a load from an address that has no other use.
+func onlyLoads(in ssa.Instruction, address ssa.Value) bool {
+	load, ok := in.(*ssa.UnOp)
+	return ok && load.X == address && len(*address.Referrers()) == 1
 }
 
 // closesLoop reports whether an edge goes back to an earlier block with a label. Every loop has such an edge.
@@ -47,13 +55,20 @@ func closesLoop(from, to *ssa.BasicBlock) bool {
 	return len(to.Preds) != 1 && to.Index <= from.Index
 }
 
+// isLoopEnd reports whether a block is one operation and a jump back, such as i++. A copy of it is quicker than a jump to it.
+func isLoopEnd(b *ssa.BasicBlock) bool {
+	rest := b.Instrs[len(phis(b)):]
+	_, computes := rest[0].(*ssa.BinOp)
+	return computes && len(rest) == 2 && len(b.Preds) > 1 && len(b.Succs) == 1 && closesLoop(b, b.Succs[0])
+}
+
 // jump ends a block with its nth edge.
 func (f *function) jump(from *ssa.BasicBlock, n int) {
 	to := from.Succs[n]
 	f.parallelMove(f.edgeMoves(from, n))
 	const maxNesting = 50 // the parser has a limit
 	switch {
-	case len(to.Preds) == 1 && f.nesting < maxNesting:
+	case len(to.Preds) == 1 && f.nesting < maxNesting, isLoopEnd(to) && !closesLoop(from, to):
 		f.block(to)
 		return
 	case len(to.Preds) == 1:

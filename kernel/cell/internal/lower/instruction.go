@@ -208,7 +208,11 @@ func (f *function) panicOp(in *ssa.Panic) machine.Op {
 func (f *function) unary(v *ssa.UnOp) {
 	switch v.Op {
 	case token.MUL:
-		f.op(f.code.Load(f.reg(v), f.reg(v.X)))
+		if element, ok := v.X.(*ssa.IndexAddr); ok && f.nested[element] {
+			f.op(f.code.Index(f.reg(v), f.reg(element.X), f.integer(element.Index)))
+		} else {
+			f.op(f.code.Load(f.reg(v), f.reg(v.X)))
+		}
 	case token.ARROW:
 		dst, ok := f.withOK(v)
 		if ok == machine.None {

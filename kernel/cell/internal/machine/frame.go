@@ -59,7 +59,7 @@ type (
 )
 
 func convertHook(_, _ reflect.Type) func(src, dst reflect.Value) {
-	return func(src, _ reflect.Value) { (*step)(src.UnsafePointer()).run() }
+	return func(src, _ reflect.Value) { (*(**step)(unsafe.Pointer(src.UnsafeAddr()))).run() }
 }
 
 // bind is given the addresses of the variables that yaegi has made: the named registers, then the steps.

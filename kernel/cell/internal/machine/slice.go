@@ -64,13 +64,7 @@ func (c *Code) IndexAddress(dst, src, index Reg) Op {
 	address := c.index(src, index)
 	if t := c.Type(src); t.Kind() == reflect.Slice {
 		size := int(t.Elem().Size())
-		return func(f *Frame) {
-			s, i := at[slice](f, src), *at[int](f, index)
-			if uint(i) >= uint(s.len) {
-				address(f) // which panics
-			}
-			*at[unsafe.Pointer](f, dst) = unsafe.Add(s.data, i*size)
-		}
+		return func(f *Frame) { *at[*byte](f, dst) = element[byte](f, src, index, size, address) }
 	}
 	return func(f *Frame) { *at[unsafe.Pointer](f, dst) = address(f) }
 }
@@ -78,7 +72,25 @@ func (c *Code) IndexAddress(dst, src, index Reg) Op {
 // Index is dst = src[index].
 func (c *Code) Index(dst, src, index Reg) Op {
 	address, move := c.index(src, index), c.memory(dst).Move
+	switch t := c.Type(dst); {
+	case c.Type(src).Kind() != reflect.Slice:
+	case c.isWord(dst):
+		return func(f *Frame) { *at[uint64](f, dst) = *element[uint64](f, src, index, 8, address) }
+	case t.Kind() == reflect.Slice:
+		return func(f *Frame) {
+			*at[slice](f, dst) = *element[slice](f, src, index, int(unsafe.Sizeof(slice{})), address)
+		}
+	}
 	return func(f *Frame) { move(f.regs[dst], address(f)) }
+}
+
+// element is a quick way to an element of a slice. It leaves to checked an index that is out of range.
+func element[T any](f *Frame, src, index Reg, size int, checked func(*Frame) unsafe.Pointer) *T {
+	s, i := (*slice)(f.regs[src]), *(*int)(f.regs[index])
+	if uint(i) >= uint(s.len) {
+		checked(f)
+	}
+	return (*T)(unsafe.Add(s.data, i*size))
 }
 
 func intOr(f *Frame, r Reg, absent int) int {
