@@ -160,11 +160,29 @@ func (p parity) firstTrial(o Options) {
 	must(0, r.learn(f32.Step{Scale: float32(sigmoid(odds) - max(signed(1, first.clockwise), 0))}, first.clockwise))
 	p.agree("gradient.readout", inTorchOrder(p.net, r.velocity), nil, 1e-4, p.net.units)
 	p.layers("gradient.", cornerTolerance, senses.Velocity, nil)
+
+	// Such a unit disturbs every layer before its own, but in the last it disturbs only its channel.
+	i := len(p.net.model.Layers) - 1
+	if p.net.model.Layers[i].Name == "" {
+		i--
+	}
+	last := p.net.model.Layers[i]
+	got := widened(last.TorchOrder(senses.Velocity(i).Weights))
+	want := widened(must(p.torch.Tensor("gradient."+last.Name+".weight", last.Out, last.In, 3, 3)))
+	typical, astray := floats.Norm(want, 2)/math.Sqrt(float64(last.Out)), 0
+	for at, n := 0, len(got)/last.Out; at < len(got); at += n {
+		if !(floats.Distance(got[at:at+n], want[at:at+n], 2) < 2e-4*typical) {
+			astray++
+		}
+	}
+	if p.Logf("%d channels astray", astray); astray > 5 {
+		p.Errorf("in %s, the gradients of %d channels differ from PyTorch's", last.Name, astray)
+	}
 }
 
 // cornerTolerance allows for the few units, in millions, that rounding puts on
 // the other side of a ReLU's corner, or whose pool it gives another winner.
-const cornerTolerance = 1e-2
+const cornerTolerance = 5e-2
 
 func (p parity) training(o Options) {
 	l := must(Train(p.net, Curriculum(1), o))

@@ -19,6 +19,8 @@ import (
 
 var (
 	pools   = flag.Int("pools", 5, "independent pools, each with photographs of its own")
+	first   = flag.Int64("first", 1, "the first pool's seed")
+	brief   = flag.Bool("brief", false, "compare only the two curricula")
 	seeds   = flag.Int("seeds", 4, "runs of each curriculum on each pool")
 	plastic = flag.Int("plastic", 3, "runs with plastic convolutions and fresh noise")
 	steps   = flag.Int("steps", 100, "steps of those plastic runs")
@@ -75,7 +77,7 @@ func main() {
 	for _, name := range flag.Args() {
 		net, r := must(vision.Backbone(name)), results{}
 		for seed := range int64(*pools) {
-			r.addPool(net, seed+1)
+			r.addPool(net, *first+seed)
 			runtime.GC() // The next pool needs this one's memory.
 			log.Printf("%s: pool %d of %d is done", name, seed+1, *pools)
 		}
@@ -84,6 +86,9 @@ func main() {
 	}
 	fmt.Printf("| Claim | Paper | Our measure | %s |\n|%s\n", strings.Join(flag.Args(), " | "), strings.Repeat("---|", 3+len(all)))
 	for _, row := range rows {
+		if len(all) == 0 || all[0][[2]string{row.measure, row.conditions[0]}] == nil {
+			continue
+		}
 		fmt.Printf("| %s | %s | %s: %s |", row.claim, row.paper, row.measure, strings.Join(row.conditions, " / "))
 		for _, r := range all {
 			fmt.Printf(" %s |", r.cell(row))
@@ -101,6 +106,9 @@ func (r results) addPool(net *vision.Network, seed int64) {
 		return c
 	}
 	for _, angle := range angles {
+		if *brief {
+			break
+		}
 		c := study(vision.Curriculum(angle))
 		if !slices.Contains(singles, c.Name) {
 			continue
@@ -142,7 +150,7 @@ func (r results) addSubspaces(all *vision.Subspaces) {
 }
 
 func (r results) addPlastic(net *vision.Network) {
-	if *plastic == 0 {
+	if *plastic == 0 || *brief {
 		return
 	}
 	for _, l := range must(vision.Study(net, vision.Curriculum(0.5), vision.Options{Seed: 1, Seeds: *plastic, Steps: *steps, Tests: *tests, Dir: *dir})).Learners {
@@ -166,7 +174,7 @@ func (r results) cell(row row) string {
 		if runs.Mean() >= 2 {
 			digits = 1
 		}
-		parts = append(parts, fmt.Sprintf("%.*f ± %.*f", digits, runs.Mean(), digits, runs.SD()))
+		parts = append(parts, strings.Replace(fmt.Sprintf("%.*f ± %.*f", digits, runs.Mean(), digits, runs.SD()), "-0.000", "0.000", 1))
 	}
 	text := strings.Join(parts, " / ")
 	if len(means) != 2 {
