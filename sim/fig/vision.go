@@ -74,6 +74,7 @@ func overLearners(c *vision.Cohort, of func(*vision.Learner) []float64) Series {
 // Volk, Pack and Bakhtiari. After the last step, a ring gives the test on the
 // trained patch, and a dot the transfer test of each learner. If all have one
 // fixed stage, steps are on a logarithmic scale, since most learning takes a few.
+// With several, the loss is, since later stages start from a small one.
 func LearningCurves(cohorts ...*vision.Cohort) *Figure {
 	return fromCohorts(cohorts, func() *Figure {
 		f := newPanel().XLabel("Step").YLabel("Loss")
@@ -95,6 +96,11 @@ func LearningCurves(cohorts ...*vision.Cohort) *Figure {
 		}
 		if logSteps {
 			f.LogX()
+		} else if !slices.ContainsFunc(cohorts, adaptive) {
+			// An easy stage's loss can reach 1e-50, which would flatten all the rest.
+			if f.LogY(); f.panel.y.least < 1e-7 {
+				f.YRange(1e-7, 3*max(f.panel.y.high, 1))
+			}
 		}
 		if ends := cohorts[0].Learners[0].StageEnds; len(cohorts) == 1 && len(ends) > 1 {
 			for _, end := range ends[:len(ends)-1] {
