@@ -37,11 +37,12 @@ def run(*sources: str) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         notebook = Path(folder, "bench.ipynb")
         notebook.write_text(json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}))
-        with subprocess.Popen(["rulelab", "run", notebook], stdout=subprocess.PIPE, text=True) as process:
-            times = [float(line.split()[1]) for line in process.stdout or [] if line.startswith("seconds")]
+        with subprocess.Popen(["rulelab", "run", notebook], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+            lines = list(process.stdout or [])
             _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
-        sys.exit("a cell failed")
+        sys.exit("".join(lines))
+    times = [float(line.split()[1]) for line in lines if line.startswith("seconds")]
     return min(times), usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
