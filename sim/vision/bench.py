@@ -37,7 +37,8 @@ def run(*sources: str) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         notebook = Path(folder, "bench.ipynb")
         notebook.write_text(json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}))
-        with subprocess.Popen(["rulelab", "run", notebook], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        command = ["rulelab", "run", str(notebook)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
             lines = list(process.stdout or [])
             _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
