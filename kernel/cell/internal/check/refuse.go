@@ -35,7 +35,11 @@ func (c *Cell) refuseNames() *source.Error {
 			id, _ := n.(*ast.Ident)
 			if obj := c.last.info.Uses[id]; obj != nil && isMember(obj) {
 				name := obj.Pkg().Path() + "." + obj.Name()
-				if reason := refused[name]; reason != "" {
+				reason := refused[name]
+				if c.Program && name == "runtime.ReadMemStats" {
+					reason = "would measure the whole kernel, and not this program; to do that, call it in a cell with no package clause"
+				}
+				if reason != "" {
 					return &source.Error{Name: source.Unsupported, At: c.At(id.Pos()), Message: name + " " + reason}
 				}
 			}
