@@ -3,6 +3,7 @@ package randprog
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A loop is a statement that break can leave.
@@ -69,6 +70,9 @@ func (g *generator) countingLoop() string {
 		"%s := %s(4); %[1]s > 0; %[1]s -= 2",
 		"%s, j := %s(0), %[2]s(5); %[1]s < j; %[1]s, j = %[1]s+1, j-1",
 		"%s := range %s(3)")
+	if i.typ.name == "T" { // a type parameter of several integer types cannot be ranged over
+		header = strings.Replace(header, "range %s(3)", "%s(0); %[1]s != 3; %[1]s++", 1)
+	}
 	return "for " + fmt.Sprintf(header, i.name, i.typ) + " {" + g.body(i) + "}"
 }
 
