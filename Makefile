@@ -27,8 +27,10 @@ bench: build $(VENV)/.tests $(VENV)/.peers
 	$(VENV)/bin/python sim/bench/compare.py
 	go test ./sim/sweep -run '^$$' -bench PaperGrid -benchtime 1x
 	go test ./sim/sweep -run '^$$' -bench Overhead
+	$(VENV)/bin/python sim/bench/features.py
 	$(VENV)/bin/python sim/vision/bench.py
 	$(VENV)/bin/python kernel/bench.py
+	go test ./kernel/cell -run '^$$' -bench .
 
 # Refreshes the outputs stored in the tutorials.
 notebooks: build
