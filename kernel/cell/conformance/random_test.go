@@ -82,3 +82,11 @@ func compiledOutputs(t *testing.T, batch []randprog.Program) []string {
 	}
 	return outputs[:len(batch)]
 }
+
+// The expected text is the Go compiler's.
+func TestUnexportedFieldInATypeArgument(t *testing.T) {
+	o := execute([]string{`type Box[T any] struct{}; fmt.Printf("%T", Box[struct{ A, b int }]{})`})
+	if v, why := o.judge(o.Output, "main.Box[struct { A int; main.b int }]"); v != right {
+		t.Error(why)
+	}
+}

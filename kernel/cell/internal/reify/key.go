@@ -131,7 +131,7 @@ func (k *Keys) instantiated(n *types.Named, arg func(types.Type) string) string 
 func (k *Keys) printed(t types.Type) string {
 	var arg func(types.Type) string
 	arg = func(t types.Type) string {
-		return spell(t, func(n *types.Named) string {
+		return spellAs(t, true, func(n *types.Named) string {
 			if isLocal(n) {
 				return fmt.Sprint(k.qualified(n, arg), "·", k.locals.Ordinal(n.Obj().Pos()))
 			}
@@ -147,8 +147,11 @@ func (k *Keys) printed(t types.Type) string {
 }
 
 // spell writes a type in the manner of package reflect, and leaves named types to its caller.
-func spell(t types.Type, named func(*types.Named) string) string {
-	of := func(t types.Type) string { return spell(t, named) }
+func spell(t types.Type, named func(*types.Named) string) string { return spellAs(t, false, named) }
+
+// spellAs is like spell. Within a type argument, unexported fields are written with their package.
+func spellAs(t types.Type, argument bool, named func(*types.Named) string) string {
+	of := func(t types.Type) string { return spellAs(t, argument, named) }
 	switch t := types.Unalias(t).(type) {
 	case *types.Named:
 		return named(t)
@@ -174,7 +177,13 @@ func spell(t types.Type, named func(*types.Named) string) string {
 	case *types.Signature:
 		return "func" + spellSignature(t, of)
 	case *types.Struct:
-		return braced("struct", spellFields(t, of))
+		fields := spellFields(t, of)
+		for i := range fields {
+			if f := t.Field(i); argument && !f.Exported() && !f.Embedded() {
+				fields[i] = f.Pkg().Path() + "." + fields[i]
+			}
+		}
+		return braced("struct", fields)
 	case *types.Interface:
 		var methods []string
 		for m := range t.Methods() {
