@@ -20,7 +20,8 @@ ALL_DRAWN = "images => images.every(i => i.complete && i.naturalWidth > 300)"
 @pytest.fixture
 def page():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "these tests need chromium on the PATH"
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("these tests need chromium on the PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
         tab = browser.new_page(viewport={"width": 1200, "height": 900})
