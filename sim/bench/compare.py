@@ -63,17 +63,21 @@ def rows() -> Iterator[Row]:
     def dense(units: int, items: int) -> Matrix:
         return rng.normal(scale=1 / np.sqrt(units), size=(units, items))
 
+    def orthonormal(units: int, items: int) -> Matrix:
+        """Dense inputs that a linear network can fit, without which feedback makes it diverge."""
+        return np.asarray(np.linalg.qr(dense(units, items)).Q, float)
+
     def binary(depth: int, hidden: int, networks: int, epochs: int, rate: float = 0.005) -> Row:
         name = f"tree of {2**depth}, {hidden} hidden"
         return Row(name, "space", np.eye(2**depth), tree(*[2] * depth), hidden, networks, epochs, rate, depth * (rate == 0.005))
 
     yield binary(2, 32, 256, 10000)
     yield binary(3, 32, 128, 10000)
-    yield Row("tree of 8, 32 hidden, dense inputs", "space", np.linalg.qr(dense(8, 8)).Q, tree(2, 2, 2), 32, 128, 10000)
+    yield Row("tree of 8, 32 hidden, dense inputs", "space", orthonormal(8, 8), tree(2, 2, 2), 32, 128, 10000)
     yield Row("tree of 27, 37 hidden", "space", np.eye(27), tree(3, 3, 3), 37, 64, 3000)
     yield binary(6, 256, 16, 300)
-    yield Row("tree of 105, 75 hidden, 111 dense inputs", "space", dense(111, 105), tree(3, 5, 7), 75, 16, 500, 0.001)
-    yield Row("61 items, 99 hidden, 45 dense features", "space", dense(67, 61), dense(45, 61), 99, 32, 1000, 0.001)
+    yield Row("tree of 105, 113 hidden, 111 dense inputs", "space", orthonormal(111, 105), tree(3, 5, 7), 113, 16, 500, 0.001)
+    yield Row("61 items, 99 hidden, 45 dense features", "space", orthonormal(67, 61), dense(45, 61), 99, 32, 1000, 0.001)
     yield binary(9, 64, 16, 100, 0.0005)
     for rule, name in [("alignment", "feedback alignment"), ("predictive", "predictive coding")]:
         slow = 5 if rule == "predictive" else 1
@@ -98,7 +102,7 @@ def seconds_in_a_cell(row: Row, folder: Path) -> float:
     )
     sources = [(HERE / "rules.txt").read_text(), f'ds := dataset.LoadPair("x.npy", "y.npy")\no := {options}', *[timed] * TRIES]
     nbformat.write(v4.new_notebook(cells=[v4.new_code_cell(source) for source in sources]), folder / "bench.ipynb")
-    output = subprocess.check_output(["rulelab", "run", "bench.ipynb"], cwd=folder, text=True)
+    output = subprocess.check_output(["rulelab", "run", "bench.ipynb", "-o", "done.ipynb"], cwd=folder, text=True)
     return min(float(line.split()[1]) for line in output.splitlines() if line.startswith("seconds"))
 
 
