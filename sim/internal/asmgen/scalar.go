@@ -60,9 +60,6 @@ func (a *Asm) mem(m Mem) string {
 // LoadInt sets dst to the 64 bits at m.
 func (a *Asm) LoadInt(dst R, m Mem) { a.op("%s %s, %s", a.pick("MOVQ", "MOVD"), a.mem(m), a.r(dst)) }
 
-// StoreInt writes src to m.
-func (a *Asm) StoreInt(m Mem, src R) { a.op("%s %s, %s", a.pick("MOVQ", "MOVD"), a.r(src), a.mem(m)) }
-
 // SetInt sets dst to n.
 func (a *Asm) SetInt(dst R, n int) { a.op("%s $%d, %s", a.pick("MOVQ", "MOVD"), n, a.r(dst)) }
 
@@ -87,9 +84,6 @@ func (a *Asm) AddFrom(dst R, m Mem) {
 	}
 	a.op("ADDQ %s, %s", a.mem(m), a.r(dst))
 }
-
-// Prefetch asks for the cache line at m.
-func (a *Asm) Prefetch(m Mem) { a.op(a.pick("PREFETCHT0 %s", "PRFM %s, PLDL1KEEP"), a.mem(m)) }
 
 func (a *Asm) label() string {
 	a.labels++
