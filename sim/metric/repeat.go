@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"math"
 	"runtime"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
-	"gonum.org/v1/gonum/stat"
 
 	"rulelab/sim"
 	"rulelab/sim/dataset"
+	"rulelab/sim/internal/sample"
 	"rulelab/sim/rule"
 	"rulelab/sim/work"
 )
@@ -88,22 +87,15 @@ func (runs Runs) Measure(metric func(*sim.Run) float64) Sample {
 // A Sample is a metric's value for each of several seeds, with NaN where it is undefined.
 type Sample []float64
 
-func (s Sample) defined() []float64 { return slices.DeleteFunc(slices.Clone(s), math.IsNaN) }
-
 // Mean returns the mean of the values that are defined.
-func (s Sample) Mean() float64 { return stat.Mean(s.defined(), nil) }
+func (s Sample) Mean() float64 { return sample.Mean(s) }
 
 // SD returns the sample standard deviation of the values that are defined. It is NaN if there are fewer than two.
-func (s Sample) SD() float64 {
-	if len(s.defined()) < 2 {
-		return math.NaN()
-	}
-	return stat.StdDev(s.defined(), nil)
-}
+func (s Sample) SD() float64 { return sample.SD(s) }
 
 // String gives the mean to three digits, the SD if it shows in those, and how many values are undefined.
 func (s Sample) String() string {
-	defined, mean, sd := len(s.defined()), s.Mean(), s.SD()
+	defined, mean, sd := len(sample.Defined(s)), s.Mean(), s.SD()
 	if defined == 0 {
 		return "undefined"
 	}

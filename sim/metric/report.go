@@ -13,6 +13,7 @@ import (
 
 	"rulelab/sim"
 	"rulelab/sim/dataset"
+	"rulelab/sim/internal/sample"
 	"rulelab/sim/rule"
 )
 
@@ -193,7 +194,7 @@ func (c *Card) add(seeds []trial) {
 		}
 	}
 	for k := 1; k < len(scores); k++ { // an undefined accuracy is a failure to learn
-		scores[k].moot = len(scores[k].Values.defined()) == 0
+		scores[k].moot = len(sample.Defined(scores[k].Values)) == 0
 	}
 	c.Scores, c.Diverged = append(c.Scores, scores), append(c.Diverged, diverged)
 }

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"rulelab/sim/internal/sample"
 )
 
 // A Cohort is learners that had the same training with different seeds.
@@ -72,22 +73,15 @@ func (c *Cohort) String() string {
 // A Sample is one number for each seed. Its statistics leave out NaN, which a diverged run gives.
 type Sample []float64
 
-func (s Sample) defined() []float64 { return slices.DeleteFunc(slices.Clone(s), math.IsNaN) }
-
 // Mean returns the mean.
-func (s Sample) Mean() float64 { return stat.Mean(s.defined(), nil) }
+func (s Sample) Mean() float64 { return sample.Mean(s) }
 
 // SD returns the standard deviation over seeds, which is NaN for fewer than two.
-func (s Sample) SD() float64 {
-	if len(s.defined()) < 2 {
-		return math.NaN()
-	}
-	return stat.StdDev(s.defined(), nil)
-}
+func (s Sample) SD() float64 { return sample.SD(s) }
 
 // String returns, for example, "0.251 ± 0.012 (SD, n = 20)".
 func (s Sample) String() string {
-	n := len(s.defined())
+	n := len(sample.Defined(s))
 	if n < len(s) {
 		return fmt.Sprintf("%.3g ± %.2g (SD, n = %d; %d more undefined)", s.Mean(), s.SD(), n, len(s)-n)
 	}
@@ -97,7 +91,7 @@ func (s Sample) String() string {
 // Welch tests whether two samples have the same mean, without assuming equal
 // variances. It returns t, positive if a's mean is larger, and the two-sided p-value.
 func Welch(a, b Sample) (t, p float64) {
-	na, nb := float64(len(a.defined())), float64(len(b.defined()))
+	na, nb := float64(len(sample.Defined(a))), float64(len(sample.Defined(b)))
 	va, vb := a.SD()*a.SD()/na, b.SD()*b.SD()/nb
 	t = (a.Mean() - b.Mean()) / math.Sqrt(va+vb)
 	freedom := (va + vb) * (va + vb) / (va*va/(na-1) + vb*vb/(nb-1))
