@@ -6,6 +6,7 @@ import (
 	"rulelab/sim/internal/items"
 	"rulelab/sim/internal/learner"
 	"rulelab/sim/internal/model"
+	"rulelab/sim/internal/vec"
 )
 
 // shuffle fills order with the numbers of the items, in random order.
@@ -72,15 +73,15 @@ func (f *feeder) show(ctx context.Context, net *learner.Learner, update int) err
 }
 
 // take returns some of this epoch's items, from its start again past its end.
-func (f *feeder) take(first, count int) []int {
+func (f *feeder) take(first, count int) vec.Choice {
 	if first+count <= len(f.order) {
-		return f.order[first : first+count]
+		return items.Choose(f.order, first, count)
 	}
 	f.wrapped = f.wrapped[:0]
 	for i := range count {
 		f.wrapped = append(f.wrapped, f.order[(first+i)%len(f.order)])
 	}
-	return f.wrapped
+	return items.Choose(f.wrapped, 0, count)
 }
 
 // done comes after each update, and reports whether it was the epoch's last.

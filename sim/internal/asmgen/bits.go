@@ -8,6 +8,11 @@ func (a *Asm) MulInt(dst, src R) { a.op("%s %s, %s", a.pick("IMULQ", "MUL"), a.r
 // AndInt keeps the bits of dst that are set in src.
 func (a *Asm) AndInt(dst, src R) { a.op("%s %s, %s", a.pick("ANDQ", "AND"), a.r(src), a.r(dst)) }
 
+// ClearInt clears the bits of dst that are set in src.
+func (a *Asm) ClearInt(dst, src R) {
+	a.op(a.pick("ANDNQ %[2]s, %[1]s, %[2]s", "BIC %s, %s"), a.r(src), a.r(dst))
+}
+
 // ShiftIn moves the bits of dst up by n, and adds src.
 func (a *Asm) ShiftIn(dst, src R, n int) {
 	a.op("%s $%d, %s", a.pick("SHLQ", "LSL"), n, a.r(dst))

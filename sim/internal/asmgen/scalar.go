@@ -32,10 +32,7 @@ func At(base R, offset int) Mem { return Mem{base: base, offset: offset} }
 
 // Field returns the address of a field of the kernel's argument. The path
 // holds go_asm.h's name of each field on the way, such as "Step_A", "Operand_Row".
-func Field(path ...string) Mem { return FieldOf(Args, path...) }
-
-// FieldOf is Field for the struct whose address is in base.
-func FieldOf(base R, path ...string) Mem { return Mem{base: base, field: strings.Join(path, "+")} }
+func Field(path ...string) Mem { return Mem{base: Args, field: strings.Join(path, "+")} }
 
 // Plus returns the address m + scale×index. The scale is 0, 1, 2, 4 or 8.
 func (m Mem) Plus(index R, scale int) Mem {
@@ -65,22 +62,6 @@ func (a *Asm) LoadInt(dst R, m Mem) { a.op("%s %s, %s", a.pick("MOVQ", "MOVD"), 
 
 // Prefetch starts to bring m into the second cache. Any address will do.
 func (a *Asm) Prefetch(m Mem) { a.op(a.pick("PREFETCHT1 %s", "PRFM %s, PLDL2KEEP"), a.mem(m)) }
-
-// PrefetchToWrite starts to bring the address r + offset into the cache, and to take it out of other cores' caches.
-func (a *Asm) PrefetchToWrite(r R, offset int) {
-	if a.neon() {
-		a.op("PRFM %d(%s), PSTL2KEEP", offset, a.r(r))
-		return
-	}
-	number, ok := map[string]int{"AX": 0, "CX": 1, "DX": 2, "BX": 3}[a.r(r)]
-	if !ok {
-		panic("asmgen: PrefetchToWrite needs a register from 1 to 4")
-	}
-	a.op("BYTE $0x0f; BYTE $0x0d; BYTE $%#x; LONG $%d // PREFETCHW %[2]d(%s)", 0x88+number, offset, a.r(r))
-}
-
-// StoreInt writes src to the 64 bits at m.
-func (a *Asm) StoreInt(m Mem, src R) { a.op("%s %s, %s", a.pick("MOVQ", "MOVD"), a.r(src), a.mem(m)) }
 
 // SetInt sets dst to n.
 func (a *Asm) SetInt(dst R, n int) { a.op("%s $%d, %s", a.pick("MOVQ", "MOVD"), n, a.r(dst)) }
@@ -123,13 +104,20 @@ func (a *Asm) Loop(count R, body func()) {
 
 // If runs then if r is not zero, and otherwise, which may be nil, if it is.
 func (a *Asm) If(r R, then, otherwise func()) {
+	test := fmt.Sprintf(a.pick("TESTQ %[1]s, %[1]s; JEQ", "CBZ %s,"), a.r(r))
+	a.branch(test, then, otherwise)
+}
+
+// IfBit is If for the one bit of r that is set in flag.
+func (a *Asm) IfBit(r R, flag uint, then, otherwise func()) {
+	test := fmt.Sprintf(a.pick("BTQ $%d, %s; JCC", "TBZ $%d, %s,"), bits.TrailingZeros(flag), a.r(r))
+	a.branch(test, then, otherwise)
+}
+
+// branch takes the instructions that jump if something is zero, without their label.
+func (a *Asm) branch(ifZero string, then, otherwise func()) {
 	zero := a.label()
-	if a.neon() {
-		a.op("CBZ %s, %s", a.r(r), zero)
-	} else {
-		a.op("TESTQ %[1]s, %[1]s", a.r(r))
-		a.op("JEQ %s", zero)
-	}
+	a.op("%s %s", ifZero, zero)
 	then()
 	if otherwise == nil {
 		a.line("%s:", zero)

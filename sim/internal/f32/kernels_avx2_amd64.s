@@ -14,50 +14,35 @@ TEXT ·runAVX2(SB), NOSPLIT, $0-8
 	MOVQ (call_count)(DI), SI
 	MOVQ (call_op)(DI), R8
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l1
+	TESTQ R8, R8; JEQ l1
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l2
+	TESTQ R8, R8; JEQ l2
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l3
+	TESTQ R8, R8; JEQ l3
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l4
+	TESTQ R8, R8; JEQ l4
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l5
+	TESTQ R8, R8; JEQ l5
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l6
+	TESTQ R8, R8; JEQ l6
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l7
+	TESTQ R8, R8; JEQ l7
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l8
+	TESTQ R8, R8; JEQ l8
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l9
+	TESTQ R8, R8; JEQ l9
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l10
+	TESTQ R8, R8; JEQ l10
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l11
+	TESTQ R8, R8; JEQ l11
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l12
+	TESTQ R8, R8; JEQ l12
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l13
+	TESTQ R8, R8; JEQ l13
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l14
+	TESTQ R8, R8; JEQ l14
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l15
+	TESTQ R8, R8; JEQ l15
 	MOVQ (call_a+operand_row)(DI), R12
 	MOVQ $4, SI
 l16:
@@ -564,8 +549,7 @@ l6:
 	MOVQ (call_b+operand_row)(DI), R14
 l36:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l37
+	TESTQ R8, R8; JEQ l37
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -646,8 +630,7 @@ l39:
 	VMOVUPS Y10, 0(R9)(R8*2)
 	VMOVUPS Y11, 32(R9)(R8*2)
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l40
+	TESTQ R8, R8; JEQ l40
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -740,8 +723,7 @@ l5:
 	MOVQ (call_b+operand_row)(DI), R14
 l44:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l45
+	TESTQ R8, R8; JEQ l45
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -813,8 +795,7 @@ l47:
 	VMOVUPS Y8, 0(R9)(R8*1)
 	VMOVUPS Y9, 32(R9)(R8*1)
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l48
+	TESTQ R8, R8; JEQ l48
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -898,8 +879,7 @@ l4:
 	MOVQ (call_b+operand_row)(DI), R14
 l52:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l53
+	TESTQ R8, R8; JEQ l53
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -962,8 +942,7 @@ l55:
 	VMOVUPS Y6, 0(R9)
 	VMOVUPS Y7, 32(R9)
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l56
+	TESTQ R8, R8; JEQ l56
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -1038,8 +1017,7 @@ l3:
 	MOVQ (call_b+operand_row)(DI), R14
 l60:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l61
+	TESTQ R8, R8; JEQ l61
 	MOVQ (call_c+operand_row)(DI), R8
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 32(CX), Y1
@@ -1122,8 +1100,7 @@ l2:
 	MOVQ (call_b+operand_row)(DI), R14
 l65:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l66
+	TESTQ R8, R8; JEQ l66
 	MOVQ (call_c+operand_row)(DI), R8
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 32(CX), Y1
@@ -1189,8 +1166,7 @@ l1:
 	MOVQ (call_b+operand_row)(DI), R14
 l70:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l71
+	TESTQ R8, R8; JEQ l71
 	MOVQ (call_c+operand_row)(DI), R8
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 32(CX), Y1

@@ -14,50 +14,35 @@ TEXT ·runAVX512(SB), NOSPLIT, $0-8
 	MOVQ (call_count)(DI), SI
 	MOVQ (call_op)(DI), R8
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l1
+	TESTQ R8, R8; JEQ l1
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l2
+	TESTQ R8, R8; JEQ l2
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l3
+	TESTQ R8, R8; JEQ l3
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l4
+	TESTQ R8, R8; JEQ l4
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l5
+	TESTQ R8, R8; JEQ l5
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l6
+	TESTQ R8, R8; JEQ l6
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l7
+	TESTQ R8, R8; JEQ l7
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l8
+	TESTQ R8, R8; JEQ l8
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l9
+	TESTQ R8, R8; JEQ l9
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l10
+	TESTQ R8, R8; JEQ l10
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l11
+	TESTQ R8, R8; JEQ l11
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l12
+	TESTQ R8, R8; JEQ l12
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l13
+	TESTQ R8, R8; JEQ l13
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l14
+	TESTQ R8, R8; JEQ l14
 	ADDQ $-1, R8
-	TESTQ R8, R8
-	JEQ l15
+	TESTQ R8, R8; JEQ l15
 	MOVQ (call_a+operand_row)(DI), R12
 	MOVQ $4, SI
 l16:
@@ -458,8 +443,7 @@ l6:
 	MOVQ (call_b+operand_row)(DI), R14
 l36:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l37
+	TESTQ R8, R8; JEQ l37
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -552,8 +536,7 @@ l5:
 	MOVQ (call_b+operand_row)(DI), R14
 l41:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l42
+	TESTQ R8, R8; JEQ l42
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -637,8 +620,7 @@ l4:
 	MOVQ (call_b+operand_row)(DI), R14
 l46:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l47
+	TESTQ R8, R8; JEQ l47
 	MOVQ (call_c+operand_row)(DI), R8
 	LEAQ 0(CX)(R8*2), R9
 	ADDQ R8, R9
@@ -713,8 +695,7 @@ l3:
 	MOVQ (call_b+operand_row)(DI), R14
 l51:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l52
+	TESTQ R8, R8; JEQ l52
 	MOVQ (call_c+operand_row)(DI), R8
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -771,8 +752,7 @@ l2:
 	MOVQ (call_b+operand_row)(DI), R14
 l56:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l57
+	TESTQ R8, R8; JEQ l57
 	MOVQ (call_c+operand_row)(DI), R8
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 64(CX), Z1
@@ -820,8 +800,7 @@ l1:
 	MOVQ (call_b+operand_row)(DI), R14
 l61:
 	MOVQ (call_add)(DI), R8
-	TESTQ R8, R8
-	JEQ l62
+	TESTQ R8, R8; JEQ l62
 	MOVQ (call_c+operand_row)(DI), R8
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 64(CX), Z1

@@ -82,14 +82,20 @@ func (t *Table) Item(j int, scratch []float64) []float64 {
 	return scratch[:t.Rows]
 }
 
-// Gather sets each column j of a plan's matrix, if that exists, to item which[j].
-func (t *Table) Gather(p *plan.Plan, dst plan.Matrix, which []int) {
-	if len(which) == 1 && t.Codes == nil && dst.Exists() {
-		dst.SetColumn(0, t.Item(which[0], nil)) // a small network's update takes little longer than the calls below
+// Gather sets each column j of a plan's matrix, if that exists, to item c.Now[j].
+func (t *Table) Gather(p *plan.Plan, dst plan.Matrix, c vec.Choice) {
+	if len(c.Now) == 1 && t.Codes == nil && dst.Exists() {
+		dst.SetColumn(0, t.Item(c.Now[0], nil)) // a small network's update takes little longer than the calls below
 		return
 	}
 	t.once.Do(func() { t.items = vec.NewItems(t.Rows, t.Values, t.Codes) })
-	p.Gather(dst, t.items, which)
+	p.Gather(dst, t.items, c)
+}
+
+// Choose returns count items of an order from the first on, with those that follow them, or else themselves again.
+func Choose(order []int, first, count int) vec.Choice {
+	next := min(first+count, len(order)-count)
+	return vec.Choice{Now: order[first:][:count], Next: order[next:][:count]}
 }
 
 // Pick returns the given items as a new matrix.

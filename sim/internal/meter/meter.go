@@ -142,15 +142,17 @@ func (m *Meter) Read(ctx context.Context, weights learner.Values) ([]*mat.Dense,
 
 func (m *Meter) readBlock(ctx context.Context, weights learner.Values, n, core int) (err error) {
 	defer graph.Catch(&err)
-	which := m.order[n*m.size : min((n+1)*m.size, len(m.order))]
-	b := m.plans[core][len(which)]
+	first := n * m.size
+	count := min(m.size, len(m.order)-first)
+	b := m.plans[core][count]
 	if b == nil {
-		if b, err = m.compile(len(which)); err != nil {
+		if b, err = m.compile(count); err != nil {
 			return err
 		}
-		m.plans[core][len(which)] = b
+		m.plans[core][count] = b
 	}
 	b.load(weights)
+	which := items.Choose(m.order, first, count)
 	m.Data.X.Gather(b.Plan, b.Variable(model.InputX), which)
 	m.Data.Y.Gather(b.Plan, b.Variable(model.InputY), which)
 	random := learner.NewStream(m.Seed, learner.MeasuringNoise, n)
@@ -160,7 +162,7 @@ func (m *Meter) readBlock(ctx context.Context, weights learner.Values, n, core i
 	if err := b.Observe(ctx); err != nil {
 		return err
 	}
-	m.reading.collect(b, n, which[0])
+	m.reading.collect(b, n, first)
 	return nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"rulelab/sim/internal/graph"
-	"rulelab/sim/internal/team"
 	"rulelab/sim/internal/vec"
 )
 
@@ -21,6 +20,7 @@ type draft struct {
 	updates  []link
 	outputs  []ref
 	routines [][]link
+	weights  []float64 // of the routines
 	ones     ref
 	cycles   float64 // of an update and its share of the rest, roughly
 	// finish, if set, completes the plan, given the program of each routine.
@@ -54,7 +54,7 @@ func (j job) draft(routines ...routine) *draft {
 	}
 	d := &draft{format: j.format, updates: links(routine{j.changes, 1})}
 	for _, r := range routines {
-		d.routines = append(d.routines, links(r))
+		d.routines, d.weights = append(d.routines, links(r)), append(d.weights, r.weight)
 	}
 	d.outputs = lower(j.outputs(), outputShare/float64(j.ahead))
 	d.ones = l.lower(j.number(1))
@@ -70,7 +70,7 @@ func (d *draft) build(cores int) *Plan {
 	memory := &store{format: d.format, ones: d.ones}
 	memory.lasting, memory.sparse = map[storageKey]*buffer{}, map[ref][][]vec.Element{}
 	for _, u := range d.allLinks() {
-		memory.stored(u.from.key())
+		memory.stored(u.from.key()).updated = true
 	}
 	updated := len(memory.order)
 	steady := newSchedule(memory, nil, nil)
@@ -92,13 +92,18 @@ func (d *draft) build(cores int) *Plan {
 		graph.Fail("training would need %d GB of memory, and the limit is %d", bytes>>30, maxBytes>>30)
 	}
 
+	frequencies := slices.Concat([]float64{1}, d.weights, []float64{0, 0})
+	isSplit := d.cycles >= leastSplit && split(d.format, append(schedules, steady), frequencies, stateSize)
+
+	a := newAssembler(d.format, size, cores, isSplit)
 	p := &Plan{variables: map[string]Matrix{}, offsets: map[string]int{}, stale: true}
-	a := &assembler{format: d.format, arena: d.format.Aligned(size), cores: cores, unsettled: &p.unsettled}
-	a.team = new(team.Team)
-	p.gatherer = d.format.NewGatherer(a.team, cores)
-	for _, b := range memory.order {
-		if b.content.expr != nil {
-			b.content.copyTo(a.memory(b.view(false)), b.Rows, b.Cols)
+	p.sides, p.gatherers, a.unsettled = a.sides, a.gatherers(), &p.unsettled
+	for side, arena := range a.arenas {
+		p.state[side] = arena.Slice(0, stateSize)
+		for _, b := range memory.order {
+			if b.content.expr != nil {
+				b.content.copyTo(a.memory(b.view(false), side), b.Rows, b.Cols)
+			}
 		}
 	}
 	var programs []program
@@ -106,13 +111,12 @@ func (d *draft) build(cores int) *Plan {
 		programs = append(programs, a.assemble(s))
 	}
 	p.steady, p.step, p.observe = a.assemble(steady), programs[0], programs[len(programs)-1]
-	p.state = a.arena.Slice(0, stateSize)
-	for i, v := range results {
-		p.Outputs = append(p.Outputs, Matrix{d.outputs[i].shape(), a.memory(v)})
+	for _, v := range results {
+		p.Outputs = append(p.Outputs, a.matrix(v))
 	}
 	for _, v := range d.values {
 		if b := memory.lasting[v.key()]; b != nil && !v.fixed() {
-			p.variables[v.source.name] = Matrix{v.Shape, a.memory(b.view(v.flipped))}
+			p.variables[v.source.name] = a.matrix(b.view(v.flipped))
 			if b.offset < stateSize {
 				p.offsets[v.source.name] = b.offset
 			}

@@ -49,7 +49,7 @@ func (t term) row(dst []float64, i int) []float64 {
 // copyTo writes a constant term to dst, repeated to the given size.
 func (t term) copyTo(dst vec.Matrix, rows, cols int) {
 	if s := (graph.Shape{Rows: rows, Cols: cols}); t.kind == constant && t.coef == 1 && t.shape() == s {
-		to := Matrix{s, dst}
+		to := Matrix{Shape: s, memory: dst}
 		if t.transposed {
 			to = to.T()
 		}

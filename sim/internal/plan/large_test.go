@@ -45,26 +45,24 @@ func compiled(t *testing.T, s Spec, values map[string]*mat.Dense) *Plan {
 
 // Equal sides let operations be cut either way, and leave the most room for pieces to collide.
 func TestLargeGraphsGiveTheSameNumbersOnAnyCores(t *testing.T) {
-	for seed := range share(10) {
+	trials, split := share(10), 0
+	for seed := range trials {
 		m := newMaker(seed)
 		side := 33 + m.IntN(200)
 		m.sizes = []int{1, 1 + m.IntN(20), side, side, []int{side, 33 + m.IntN(200)}[seed%2]}
 		m.loops = seed % 3
 		s := m.spec()
 		s.Float32 = seed%5 == 0
-		want := plainly(s.Graph, m.values)
+		want, ids := plainly(s.Graph, m.values), slices.Clone(s.Outputs)
+		for _, u := range s.Updates {
+			ids = append(ids, u.Next)
+		}
 		var first []*mat.Dense
 		for _, s.Cores = range []int{1, 2, 7} {
 			p := compiled(t, s, m.values)
-			if err := p.Observe(t.Context()); err != nil {
-				t.Fatal(err)
-			}
-			ids, got := slices.Clone(s.Outputs), []*mat.Dense{}
-			for _, out := range p.Outputs {
-				got = append(got, out.Dense())
-			}
-			for _, u := range s.Updates {
-				ids, got = append(ids, u.Next), append(got, p.Current(s.Graph.Nodes[u.Variable].Name).Dense())
+			got, err := observed(t.Context(), s, p)
+			if err != nil {
+				t.Fatalf("seed %d on %d cores: %v", seed, s.Cores, err)
 			}
 			if first == nil {
 				first = got
@@ -74,8 +72,36 @@ func TestLargeGraphsGiveTheSameNumbersOnAnyCores(t *testing.T) {
 					t.Fatalf("seed %d: result %d differs on %d cores", seed, i, s.Cores)
 				}
 			}
+			if s.Cores == 2 && p.sides != nil {
+				split++
+			}
 		}
 	}
+	if split < trials/20 {
+		t.Errorf("only %d of %d plans have two sides", split, trials)
+	}
+}
+
+// observed returns the outputs and then the variables after one update, which a plain step must match.
+func observed(ctx context.Context, s Spec, p *Plan) (results []*mat.Dense, err error) {
+	current := func() (values []*mat.Dense) {
+		for _, u := range s.Updates {
+			values = append(values, p.Current(s.Graph.Nodes[u.Variable].Name).Dense())
+		}
+		return values
+	}
+	start := p.Save(nil)
+	err = p.Step(ctx, 1)
+	stepped := current()
+	p.Restore(start)
+	err = errors.Join(err, p.Observe(ctx))
+	if !slices.EqualFunc(stepped, current(), func(a, b *mat.Dense) bool { return mat.Equal(a, b) }) {
+		return nil, errors.New("observing an update changes it")
+	}
+	for _, out := range p.Outputs {
+		results = append(results, out.Dense())
+	}
+	return append(results, stepped...), err
 }
 
 // wideSpec returns a random rule for weights with more inputs than items. Most, but not all, have a dual form.

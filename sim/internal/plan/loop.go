@@ -30,6 +30,14 @@ type loop struct {
 	settles bool // whether it has a test
 }
 
+// usualRounds estimates how many it takes.
+func (l *loop) usualRounds() float64 {
+	if l.settles {
+		return float64(min(l.rounds, usualSettling))
+	}
+	return float64(l.rounds)
+}
+
 // updating is the loop in which variables change.
 var updating = &loop{rounds: usualUpdates}
 
@@ -62,11 +70,7 @@ func (n nest) inRound() bool { return len(n) > 0 && n[len(n)-1] != updating }
 func (n nest) repeats() float64 {
 	times := 1.0
 	for _, l := range n {
-		if l.settles {
-			times *= float64(min(l.rounds, usualSettling))
-		} else {
-			times *= float64(l.rounds)
-		}
+		times *= l.usualRounds()
 	}
 	return times / usualUpdates
 }

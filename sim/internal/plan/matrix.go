@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -13,45 +14,89 @@ import (
 type Matrix struct {
 	graph.Shape
 	memory vec.Matrix
+	second *second // nil unless the plan has two sides
+}
+
+// A second is what the second side holds of a matrix: all from some row or column on. The first side holds the
+// rest or, if that is nothing, a copy. Inputs are always copies.
+type second struct {
+	memory   vec.Matrix
+	row, col int
+}
+
+func (s *second) isCopy() bool { return s.row+s.col == 0 }
+
+// sides returns what each holds of a matrix that has two.
+func (m Matrix) sides() (first, other Matrix) {
+	s := m.second
+	first = Matrix{Shape: graph.Shape{Rows: cmp.Or(s.row, m.Rows), Cols: cmp.Or(s.col, m.Cols)}, memory: m.memory}
+	other = Matrix{Shape: graph.Shape{Rows: m.Rows - s.row, Cols: m.Cols - s.col}, memory: s.memory}
+	return first, other
 }
 
 // NewMatrix returns a matrix of zeros that belongs to no plan.
 func NewMatrix(s graph.Shape) Matrix {
-	return Matrix{s, vec.Matrix{Data: make([]float64, s.Rows*s.Cols), Row: s.Cols, Col: 1}}
+	return Matrix{Shape: s, memory: vec.Matrix{Data: make([]float64, s.Rows*s.Cols), Row: s.Cols, Col: 1}}
 }
 
 // Exists reports whether m has memory.
 func (m Matrix) Exists() bool { return !m.memory.Empty() }
 
-// Memory32 returns the memory of a matrix in a plan of single precision. Element (i, j) is data[i*row + j*col].
+// Memory32 returns the memory of a matrix in a plan of single precision, on one core.
+// Element (i, j) is data[i*row + j*col].
 func (m Matrix) Memory32() (data []float32, row, col int) {
 	return m.memory.Data32, m.memory.Row, m.memory.Col
 }
 
 // At returns an element.
-func (m Matrix) At(i, j int) float64 { return m.memory.At(i, j) }
+func (m Matrix) At(i, j int) float64 {
+	if s := m.second; s != nil && i >= s.row && j >= s.col {
+		return s.memory.At(i-s.row, j-s.col)
+	}
+	return m.memory.At(i, j)
+}
 
-// Set sets an element.
-func (m Matrix) Set(i, j int, x float64) { m.memory.Set(i, j, x) }
+// Set sets an element of an input.
+func (m Matrix) Set(i, j int, x float64) {
+	m.memory.Set(i, j, x)
+	if m.second != nil {
+		m.second.memory.Set(i, j, x)
+	}
+}
 
 // T returns the transpose of m, which shares its memory.
 func (m Matrix) T() Matrix {
-	m.Shape, m.memory.Row, m.memory.Col = m.Shape.T(), m.memory.Col, m.memory.Row
+	m.Shape, m.memory = m.Shape.T(), m.memory.T()
+	if s := m.second; s != nil {
+		m.second = &second{s.memory.T(), s.col, s.row}
+	}
 	return m
 }
 
-// SetColumn copies column, which has m.Rows elements, into column j.
+// SetColumn copies column, which has m.Rows elements, into column j of an input.
 func (m Matrix) SetColumn(j int, column []float64) {
-	m.memory.Row, m.memory.Col = m.memory.Col, m.memory.Row
-	m.memory.SetRow(j, column)
+	m.memory.T().SetRow(j, column)
+	if m.second != nil {
+		m.second.memory.T().SetRow(j, column)
+	}
 }
 
-// Fill sets the elements to what next returns, row by row.
+func (m Matrix) clear() {
+	m.memory.Clear()
+	if m.second != nil {
+		m.second.memory.Clear()
+	}
+}
+
+// Fill sets the elements of an input to what next returns, row by row.
 func (m Matrix) Fill(next func() float64) {
 	if m.memory.Data32 != nil {
 		fill(&m, m.memory.Data32, next)
 	} else {
 		fill(&m, m.memory.Data, next)
+	}
+	if m.second != nil {
+		m.second.memory.CopyFrom(m.memory)
 	}
 }
 
@@ -64,10 +109,18 @@ func fill[T float32 | float64](m *Matrix, data []T, next func() float64) {
 }
 
 // Load copies src, which has m's shape, into m.
-func (m Matrix) Load(src *mat.Dense) {
+func (m Matrix) Load(src *mat.Dense) { m.loadRows(src.RawMatrix().Data, src.RawMatrix().Stride) }
+
+func (m *Matrix) loadRows(src []float64, stride int) {
+	if s := m.second; s != nil {
+		first, other := m.sides()
+		first.loadRows(src, stride)
+		other.loadRows(src[s.row*stride+s.col:], stride)
+		return
+	}
 	m.eachStrip(func(strip vec.Matrix, from, to int) {
 		for i := range m.Rows {
-			strip.SetRow(i, src.RawRowView(i)[from:to])
+			strip.SetRow(i, src[i*stride:][from:to])
 		}
 	})
 }
@@ -87,6 +140,12 @@ func (m Matrix) AppendTo(dst []float64) []float64 {
 }
 
 func (m *Matrix) copyRows(dst []float64, stride int) {
+	if s := m.second; s != nil && !s.isCopy() {
+		first, other := m.sides()
+		first.copyRows(dst, stride)
+		other.copyRows(dst[s.row*stride+s.col:], stride)
+		return
+	}
 	m.eachStrip(func(strip vec.Matrix, from, to int) {
 		for i := range m.Rows {
 			strip.GetRow(dst[i*stride:][from:to], i)

@@ -10,7 +10,8 @@
 //   - lower and slope fold scaling and summing into the operation before;
 //   - layout, with the guesses of zeros, chooses which matrices are stored transposed;
 //   - schedule, order and memory arrange the operations and let them work in place;
-//   - program joins their kernels with the loops and solves between them.
+//   - split chooses how two groups of cores share large weights;
+//   - assemble and program join their kernels with the loops and solves between them.
 //
 // The rewriting is that of real numbers, so rounding may differ from the
 // expression as written. A matrix times a constant zero is zero even if some
@@ -36,7 +37,7 @@ type Plan struct {
 
 	variables map[string]Matrix
 	offsets   map[string]int // of the updated variables, within state
-	state     vec.Matrix     // the memory of the updated variables
+	state     [2]vec.Matrix  // the memory of the updated variables, on each side
 	dual      *dualForm      // nil if there is none
 
 	step, observe program
@@ -44,16 +45,22 @@ type Plan struct {
 	steady    program
 	stale     bool
 	unsettled int
-	gatherer  *vec.Gatherer
+	sides     *vec.Sides      // nil unless it runs on two
+	gatherers []*vec.Gatherer // for each side
 }
 
 // Variable returns the memory of the named variable. It does not exist if the plan never reads it.
 func (p *Plan) Variable(name string) Matrix { return p.variables[name] }
 
-// Gather sets each column j of dst, if that exists, to item which[j].
-func (p *Plan) Gather(dst Matrix, items *vec.Items, which []int) {
-	if dst.Exists() {
-		p.gatherer.Gather(dst.T().memory, items, which)
+// Gather sets each column j of dst, if that exists, to item c.Now[j].
+func (p *Plan) Gather(dst Matrix, items *vec.Items, c vec.Choice) {
+	switch {
+	case !dst.Exists():
+	case dst.second == nil:
+		p.gatherers[0].Gather(dst.memory.T(), items, c)
+	default:
+		copies := [2]vec.Matrix{dst.memory.T(), dst.second.memory.T()}
+		p.sides.Do(func(side, _ int) { p.gatherers[side].Gather(copies[side], items, c) })
 	}
 }
 
@@ -102,7 +109,7 @@ func (p *Plan) loadSteady(name string, value *mat.Dense) {
 
 // A State holds the values of a plan's updated variables at one time.
 type State struct {
-	memory vec.Matrix
+	memory [2]vec.Matrix
 	basePoint
 }
 
@@ -118,8 +125,10 @@ func (p *Plan) Save(dst *State) *State {
 	if dst == nil {
 		dst = &State{}
 	}
-	dst.memory.Data = append(dst.memory.Data[:0], p.state.Data...)
-	dst.memory.Data32 = append(dst.memory.Data32[:0], p.state.Data32...)
+	for side, from := range p.state {
+		to := &dst.memory[side]
+		to.Data, to.Data32 = append(to.Data[:0], from.Data...), append(to.Data32[:0], from.Data32...)
+	}
 	dst.basePoint = p.current().basePoint
 	return dst
 }
@@ -141,14 +150,20 @@ func (p *Plan) Saved(saved *State, name string) Matrix {
 		return Matrix{}
 	}
 	m := p.variables[name]
-	within := saved.memory.Slice(offset, m.memory.Len())
-	m.memory.Data, m.memory.Data32 = within.Data, within.Data32
+	m.memory = saved.memory[0].Slice(offset, m.memory.Len()).Like(m.memory)
+	if m.second != nil {
+		other := *m.second
+		other.memory = saved.memory[1].Slice(offset, m.memory.Len()).Like(other.memory)
+		m.second = &other
+	}
 	return m
 }
 
 // Restore returns the updated variables to what Save gave.
 func (p *Plan) Restore(saved *State) {
-	p.state.CopyFrom(saved.memory)
+	for side, to := range p.state {
+		to.CopyFrom(saved.memory[side])
+	}
 	if p.dual != nil {
 		p.dual.moveTo(p, saved.basePoint)
 	}

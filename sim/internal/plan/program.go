@@ -3,9 +3,6 @@ package plan
 import (
 	"context"
 	"math"
-
-	"rulelab/sim/internal/team"
-	"rulelab/sim/internal/vec"
 )
 
 // A program is compiled work on a plan's memory: kernels, a loop, a solve, or a sequence of those.
@@ -100,89 +97,4 @@ func (l *loopProgram) runOnce(ctx context.Context) error {
 		*l.unsettled++
 	}
 	return nil
-}
-
-// An assembler makes programs of schedules whose buffers have been placed.
-type assembler struct {
-	format    vec.Format
-	arena     vec.Matrix // all the memory of the plan
-	cores     int
-	team      *team.Team
-	unsettled *int
-}
-
-func (a *assembler) memory(v view) vec.Matrix {
-	if v.buffer == nil {
-		return vec.Matrix{}
-	}
-	m := a.arena.Slice(v.offset, v.size())
-	m.Row, m.Col = v.row, v.col
-	return m
-}
-
-func (a *assembler) matrix(v view) Matrix {
-	if v.row == 1 {
-		return Matrix{v.T(), a.memory(v)}
-	}
-	return Matrix{v.Shape, a.memory(v)}
-}
-
-func (a *assembler) assemble(p *schedule) program {
-	var parts sequence
-	last := p.lastReads()
-	for i := 0; i < len(p.instructions); i++ {
-		switch in := p.instructions[i]; {
-		case in.rounds != nil:
-			parts = append(parts, a.loop(in.rounds))
-		case in.solves:
-			parts = append(parts, newSolver(a.matrix(in.in[0]), a.matrix(in.in[1]), a.matrix(in.out.view(in.flipped))))
-		default:
-			first := i
-			for i+1 < len(p.instructions) && p.instructions[i+1].kernel() {
-				i++
-			}
-			temporary := func(b *buffer) bool { return b.owner == p && b.home == nil && last[b] <= i }
-			parts = append(parts, a.kernels(p.instructions[first:i+1], temporary))
-		}
-	}
-	if len(parts) == 1 {
-		return parts[0]
-	}
-	return parts
-}
-
-func (a *assembler) kernels(instructions []*instruction, temporary func(*buffer) bool) program {
-	ops := make([]vec.Op, len(instructions))
-	for i, in := range instructions {
-		ops[i] = in.Op
-		ops[i].A, ops[i].B, ops[i].D = a.memory(in.in[0]), a.memory(in.in[1]), a.memory(in.in[2])
-		ops[i].C = a.memory(in.out.view(in.out.Rows != in.M)) // row dots may fill a row
-		ops[i].Temporary = temporary(in.out)
-	}
-	return a.format.Assemble(ops, a.cores).On(a.team)
-}
-
-func (a *assembler) loop(r *rounds) program {
-	l := &loopProgram{loop: r.loop, body: a.assemble(r.schedule), unsettled: a.unsettled}
-	l.slices, l.early, l.late = a.movers(r.slices), a.movers(r.early), a.movers(r.late)
-	if r.test != nil {
-		l.test = a.matrix(r.test.view(false))
-	}
-	return l
-}
-
-func (a *assembler) movers(transfers []transfer) (movers []mover) {
-	size := a.format.Size()
-	for _, t := range transfers {
-		m := mover{
-			block: a.memory(t.block.view(false)).Bytes(), blockRow: size * t.block.stride,
-			whole: a.memory(t.whole.view(false)).Bytes(), wholeRow: size * t.whole.stride,
-			rows: t.block.Rows, width: size * t.block.Cols,
-		}
-		if m.advance = m.rows * m.wholeRow; t.flipped {
-			m.advance = m.width
-		}
-		movers = append(movers, m)
-	}
-	return movers
 }

@@ -87,7 +87,7 @@ func (f *dualForm) moveTo(p *Plan, b basePoint) {
 // begin makes the variable w, with nothing yet in S.
 func (f *dualForm) begin(p *Plan, w *mat.Dense) {
 	f.moveTo(p, basePoint{first: w})
-	f.shares.memory.Clear()
+	f.shares.clear()
 	if f.scale.Exists() {
 		f.scale.Set(0, 0, 1)
 	}

@@ -13,6 +13,8 @@ type instruction struct {
 	vec.Op
 	in  [3]view // A, B and D
 	out *buffer
+	// value is what it computes, unless it only moves one.
+	value *value
 
 	solves, flipped bool // flipped says that the solution is stored transposed
 	rounds          *rounds
@@ -20,6 +22,12 @@ type instruction struct {
 
 // kernel reports whether the instruction is its Op.
 func (in *instruction) kernel() bool { return !in.solves && in.rounds == nil }
+
+// views returns A, B, D and C.
+func (in *instruction) views() [4]view {
+	result := in.out.view(in.out.Rows != in.M) // row dots may fill a row
+	return [4]view{in.in[0], in.in[1], in.in[2], result}
+}
 
 // reads calls visit with each buffer that the instruction reads.
 func (in *instruction) reads(visit func(*buffer)) {
@@ -158,12 +166,12 @@ func (p *schedule) operate(v *value) *buffer {
 	f := v.form(p.format.Lanes())
 	op := vec.Op{Fn: f.Fn, M: f.M, N: f.N, K: f.K, Alpha: v.alpha, Beta: v.beta, Gamma: v.gamma}
 	if f.Fn == vec.Product {
-		op.Full, op.Learned = f.a.full(), f.b.learned
+		op.Zeros = f.a.zeros
 	}
 	if f.Fn == vec.SparseProduct {
 		op.Sparse = p.sparseRows(f.a)
 	}
-	in := &instruction{Op: op, out: p.newBuffer(v.key().shape(), p)}
+	in := &instruction{Op: op, out: p.newBuffer(v.key().shape(), p), value: v}
 	f.each(func(position int, r ref, how access) {
 		in.in[position] = p.read(r, how)
 		if f.Fn.Elementwise() && r.shape().Rows < f.M {

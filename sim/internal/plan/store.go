@@ -13,7 +13,9 @@ type buffer struct {
 	blocked bool
 	// owner is the schedule that gives it memory. Constants and variables have none: their memory is theirs alone.
 	owner   *schedule
-	content term // a constant's
+	content term    // a constant's
+	updated bool    // whether it is a variable that updates change
+	cut     vec.Cut // how two sides share it
 	// home is the variable or carried value whose memory it takes over, if any.
 	home   *buffer
 	offset int
@@ -38,6 +40,8 @@ func (b *buffer) view(transposed bool) view {
 	}
 	return view{b, b.stride, 1}
 }
+
+func (v view) transposed() bool { return v.col > 1 }
 
 // A storageKey names a stored copy of a value.
 type storageKey struct {

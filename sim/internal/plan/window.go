@@ -39,7 +39,7 @@ func (w *Window) Open(ctx context.Context) error { return w.plan.run(ctx, w.open
 
 // Select says which of the updates comes next, counting from 0.
 func (w *Window) Select(update int) {
-	w.picker.memory.Clear()
+	w.picker.clear()
 	for j := range w.picker.Cols {
 		w.picker.Set(update*w.picker.Cols+j, j, 1)
 	}

@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"rulelab/sim/internal/vec"
-)
+import "rulelab/sim/internal/vec"
 
 // A product skips the zeros that it finds in its A as it runs, so the layout
 // does well to make A the factor that may have some. A wrong guess costs little.
@@ -18,19 +14,20 @@ func guessZeros(values []*value, updates []link, items string) {
 	}
 	for _, v := range values {
 		switch {
+		case v.fixed():
+			if v.source.kind == constant {
+				v.zeros = 1 - float64(v.source.nonzero)/float64(v.Rows*v.Cols)
+			}
 		case !v.computed():
-			if !v.fixed() && v.source.name == items {
+			if v.source.name == items {
 				v.zeros = ofItems
 			}
 		case v.fn == vec.Select, v.fn == vec.Max && v.d.value == nil:
 			v.zeros = ofComparisons
 		case v.fn == vec.Mul && v.d.value == nil:
 			v.zeros = max(v.a.zeros, v.b.zeros)
+		case v.role == slice, v.role == stack, v.fn == vec.Copy && v.role < solution && v.d.value == nil:
+			v.zeros = v.a.zeros
 		}
 	}
-}
-
-// full reports whether v is of a kind that seldom has zeros.
-func (v *value) full() bool {
-	return v.learned || v.computed() && slices.Contains([]vec.Fn{vec.Product, vec.Tanh, vec.Sigmoid, vec.Slope}, v.fn)
 }

@@ -3,7 +3,6 @@ package team
 
 import (
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -12,24 +11,24 @@ import (
 // thread for, so helpers wait briefly for the next before they exit. One
 // goroutine uses a Team at a time. The zero value is ready.
 type Team struct {
-	round  atomic.Pointer[round]
-	active []*atomic.Bool // by rank
-}
-
-type round struct {
-	job      func(i, rank int)
-	shares   []share // by rank
-	done     atomic.Int32
-	finished sync.WaitGroup
+	seats    []*seat // by rank
 	panicked atomic.Pointer[error]
+	// A caller that has waited long sets asleep, and helpers then wake it as they finish.
+	asleep atomic.Bool
+	wake   chan struct{}
 }
 
-// A share is the neighbouring jobs that one rank takes first. Round after
-// round its core then works on the same memory, and away from the others'.
-type share struct {
-	next atomic.Int32
-	end  int32
-	_    [56]byte // a cache line for each
+// A seat is all that passes between the caller and one rank. It has cache lines
+// of its own, since each line that passes between cores takes as long as a small job.
+type seat struct {
+	// left holds the first of the rank's jobs that nobody has taken, in its high half, and their end.
+	left   atomic.Uint64
+	done   atomic.Int64 // jobs of this round, its own or others'
+	active atomic.Bool  // whether it has a goroutine
+	// Only a goroutine that has taken a job may read the rest.
+	job   func(i, rank int)
+	peers []*seat // whose jobs it takes after its own
+	_     [72]byte
 }
 
 const (
@@ -40,42 +39,109 @@ const (
 	patience = 200 * time.Microsecond
 )
 
-// Do calls job with each number below jobs, and returns when all are done. At most size goroutines
-// take part, each with its own rank below size. A panic in a job is raised again on the caller's goroutine.
+// Do calls job with each number below jobs, and returns when all are done. At most size goroutines take part, each with
+// its own rank below size. Each first takes an equal share of neighbouring jobs, and then any that others have not
+// begun. A panic in a job is raised again on the caller's goroutine.
 func (t *Team) Do(size, jobs int, job func(i, rank int)) {
-	ends := make([]int, max(1, min(size, jobs)))
-	for rank := range ends {
-		ends[rank] = (rank + 1) * jobs / len(ends)
+	seats := t.deal(max(1, min(size, jobs)), jobs, job)
+	mine := t.work(seats[0], 0, seats)
+	finished := func() bool {
+		done := mine
+		for _, s := range seats[1:] {
+			done += int(s.done.Load())
+		}
+		return done == jobs
 	}
-	t.DoShares(ends, job)
+	if !await(5*patience, finished) {
+		t.asleep.Store(true)
+		for !finished() {
+			<-t.wake
+		}
+		t.asleep.Store(false)
+	}
+	if t.panicked.Load() != nil {
+		panic(*t.panicked.Swap(nil))
+	}
 }
 
-// DoShares is Do with a goroutine for each of ends. Each first takes the jobs from
-// the end before up to its own, and then any that others have not begun.
-func (t *Team) DoShares(ends []int, job func(i, rank int)) {
-	r := &round{job: job, shares: make([]share, len(ends))}
-	jobs := 0
-	for rank, end := range ends {
-		r.shares[rank].next.Store(int32(jobs))
-		r.shares[rank].end, jobs = int32(end), end
+// deal gives the jobs to so many seats, and returns those.
+func (t *Team) deal(size, jobs int, job func(i, rank int)) []*seat {
+	if t.wake == nil {
+		t.wake = make(chan struct{}, 1)
 	}
-	for len(t.active) < len(ends) {
-		t.active = append(t.active, new(atomic.Bool))
+	for len(t.seats) < size {
+		t.seats = append(t.seats, new(seat))
 	}
-	r.finished.Add(jobs)
-	t.round.Store(r)
-	for rank := 1; rank < len(ends); rank++ {
-		if active := t.active[rank]; !active.Load() && active.CompareAndSwap(false, true) {
-			go t.help(rank, active)
+	seats := t.seats[:size]
+	for rank, s := range seats {
+		s.job, s.peers = job, nil
+		if jobs > size {
+			s.peers = seats
+		}
+		s.done.Store(0)
+		first, end := rank*jobs/size, (rank+1)*jobs/size
+		s.left.Store(uint64(first)<<32 | uint64(end))
+		if rank > 0 && !s.active.Load() {
+			s.active.Store(true)
+			go t.help(s, rank)
 		}
 	}
-	r.work(0)
-	if !await(5*patience, func() bool { return int(r.done.Load()) == jobs }) {
-		r.finished.Wait()
+	return seats
+}
+
+// take claims the seat's next job, if it has one.
+func (s *seat) take() (job int, ok bool) {
+	for {
+		left := s.left.Load()
+		if left>>32 == left&(1<<32-1) {
+			return 0, false
+		}
+		if s.left.CompareAndSwap(left, left+1<<32) {
+			return int(left >> 32), true
+		}
 	}
-	if cause := r.panicked.Load(); cause != nil {
-		panic(*cause)
+}
+
+func (t *Team) help(s *seat, rank int) {
+	defer s.active.Store(false)
+	var first int
+	begun := func() (ok bool) {
+		first, ok = s.take()
+		return ok
 	}
+	for await(patience, begun) {
+		t.run(s.job, first, rank)
+		// The round cannot end until these are counted, so no job of a later one is among them.
+		s.done.Add(int64(1 + t.work(s, rank, s.peers)))
+		if t.asleep.Load() {
+			select {
+			case t.wake <- struct{}{}:
+			default:
+			}
+		}
+	}
+}
+
+// work does the jobs that are left in the seats, from the rank's own on, and returns their number.
+func (t *Team) work(own *seat, rank int, seats []*seat) (done int) {
+	for n := range seats {
+		s := seats[(rank+n)%len(seats)]
+		for i, ok := s.take(); ok; i, ok = s.take() {
+			t.run(own.job, i, rank)
+			done++
+		}
+	}
+	return done
+}
+
+func (t *Team) run(job func(i, rank int), i, rank int) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err := fmt.Errorf("%v", cause)
+			t.panicked.Store(&err)
+		}
+	}()
+	job(i, rank)
 }
 
 // await reports whether ready became true within the limit.
@@ -90,43 +156,4 @@ func await(limit time.Duration, ready func() bool) bool {
 		}
 	}
 	return true
-}
-
-func (t *Team) help(rank int, active *atomic.Bool) {
-	defer active.Store(false)
-	var r, last *round
-	begun := func() bool {
-		r = t.round.Load()
-		return r != last && rank < len(r.shares)
-	}
-	for await(patience, begun) {
-		r.work(rank)
-		last = r
-	}
-}
-
-// work takes jobs until none is left. It counts them once, since cores must pass the count's memory between them.
-func (r *round) work(rank int) {
-	done := 0
-	for n := range r.shares {
-		s := &r.shares[(rank+n)%len(r.shares)]
-		for i := s.next.Add(1); i <= s.end; i = s.next.Add(1) {
-			r.run(int(i-1), rank)
-			done++
-		}
-	}
-	if done > 0 {
-		r.finished.Add(-done)
-		r.done.Add(int32(done))
-	}
-}
-
-func (r *round) run(i, rank int) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err := fmt.Errorf("%v", cause)
-			r.panicked.Store(&err)
-		}
-	}()
-	r.job(i, rank)
 }

@@ -35,7 +35,7 @@ func TestAJobsPanicReachesTheCaller(t *testing.T) {
 			t.Errorf("got %s, want the job's panic", got)
 		}
 	}()
-	new(Team).DoShares([]int{1, 4}, func(i, _ int) {
+	new(Team).Do(2, 4, func(i, _ int) {
 		if i == 3 {
 			panic("job 3")
 		}

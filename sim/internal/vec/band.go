@@ -58,9 +58,9 @@ func (b *band) mostPieces(ops int) int {
 }
 
 // join adds o unless some piece would then read what another writes, or read too much for its cache.
-// Halves and large updates stay out too, since they must be cut by the rows of the weights.
+// Large updates stay out too, since chains take them through the cache.
 func (b *band) join(o Op, byRows bool) bool {
-	if o.side(byRows) != b.length || o.second != nil || o.Update && o.M*o.N*o.C.size() >= leastTiled {
+	if o.side(byRows) != b.length || o.Update && o.M*o.N*o.C.size() >= leastTiled {
 		return false
 	}
 	whole, rest := o.operands(), o.slice(byRows, 1, b.length).operands()
@@ -105,17 +105,14 @@ func (b *band) pieces(f Format, cores int) (pieces [][]Op) {
 	}
 	count := min(wanted, b.mostPieces(len(b.ops)))
 	for n := range count {
-		from, to := evenCut(b.length, n, count, bandUnit), evenCut(b.length, n+1, count, bandUnit)
+		s := evenStripe(b.length, n, count, bandUnit)
 		parts := make([]Op, len(b.ops))
 		for i, o := range b.ops {
-			parts[i] = o.slice(b.byRows[i], from, to)
+			parts[i] = o.slice(b.byRows[i], s.first, s.end)
 		}
-		// A few columns of a wide matrix lie scattered over many pages, between those of other cores.
+		// What only the band reads stays in memory that no other core ever takes.
 		own := scratch{}
 		redirect(parts, func(i int) Matrix {
-			if b.byRows[i] {
-				return Matrix{}
-			}
 			return own.room(f, b.ops[i].C, RoundUp(parts[i].M, Block), parts[i].N)
 		})
 		pieces = append(pieces, parts)

@@ -17,15 +17,14 @@ func (w Work) Cycles(lanes int) float64 {
 	m, k, vectors := float64(w.M), float64(w.K), float64(ceilDiv(w.N, lanes))
 	switch w.Fn {
 	case Product:
+		if w.skips(lanes) {
+			return w.skippingCycles(lanes)
+		}
 		perFMA := 0.5
 		if w.M == 1 || vectors == 1 {
 			perFMA = 0.7
 		}
-		cycles := call + k*max(4, m*vectors*perFMA) + m*vectors
-		if w.Zeros > 0 && w.maySkip(lanes) {
-			return min(cycles, w.skippingCycles(lanes))
-		}
-		return cycles
+		return call + k*max(4, m*vectors*perFMA) + m*vectors
 	case SparseProduct:
 		return call + float64(w.Nonzero)*max(4, 0.8*vectors) + m*(4+vectors)
 	case ColumnDots, ColumnMax:
@@ -44,22 +43,33 @@ func (w Work) Cycles(lanes int) float64 {
 
 // skippingCycles is Cycles for a product that skips the zeros of A.
 func (w Work) skippingCycles(lanes int) float64 {
-	const perRow = 30
+	const perRow = 12
 	vectors := ceilDiv(w.N, lanes)
 	strips := ceilDiv(vectors, 8) // as narrow as any format has them
-	perElement := max(4.2*float64(strips), 0.58*float64(vectors))
+	perElement := max(3*float64(strips), 0.56*float64(vectors))
 	return float64(w.M) * ((1-w.Zeros)*float64(w.K)*perElement + perRow*float64(strips*ceilDiv(w.K, maskBits)))
 }
 
-func (o *Op) work() Work { return Work{Fn: o.Fn, M: o.M, N: o.N, K: o.K} }
+func (o *Op) work() Work { return Work{Fn: o.Fn, M: o.M, N: o.N, K: o.K, Zeros: o.Zeros} }
 
-func (o *Op) cycles(lanes int) float64 {
-	w := o.work()
-	for _, row := range o.Sparse {
-		w.Nonzero += len(row)
+// Cycles estimates the time of some operations, which need no memory for that.
+func (f Format) Cycles(ops ...Op) (total float64) {
+	lanes := f.Lanes()
+	for _, o := range ops {
+		o.settle(lanes)
+		w := o.work()
+		if o.skips {
+			total += w.skippingCycles(lanes)
+			continue
+		}
+		w.Zeros = 0
+		for _, row := range o.Sparse {
+			w.Nonzero += len(row)
+		}
+		total += w.Cycles(lanes)
+		if o.Fn.Elementwise() && o.M*o.N*f.Size() >= leastTiled {
+			total += 2 * float64(o.M*ceilDiv(o.N, lanes)) // it waits for the second cache
+		}
 	}
-	if o.Fn.Elementwise() && o.M*o.N*o.C.size() >= leastTiled {
-		return w.Cycles(lanes) + 2*float64(o.M*ceilDiv(o.N, lanes)) // it waits for the second cache
-	}
-	return w.Cycles(lanes)
+	return total
 }

@@ -4,7 +4,9 @@ package vec
 
 const (
 	// pieceCycles is the least work that is worth handing to another core.
-	pieceCycles = 2e4
+	pieceCycles = 1e4
+	// shortCycles is the most work that a core does without offering a part of it to others.
+	shortCycles = 1e6
 	// cacheBytes is about how much a piece can keep in a core's second cache.
 	cacheBytes = 256 << 10
 	// A piece of a product has at most this many rows, so that its part of A stays in the second cache.
@@ -14,9 +16,6 @@ const (
 // cut takes as many of ops as can be cut together, as a band or as a chain. It returns those, and
 // the operations of each of their pieces.
 func (f Format) cut(ops []Op, cycles []float64, cores int) (group []Op, pieces [][]Op) {
-	if ops[0].second != nil {
-		return ops[:1], f.halfPieces(ops[0], cycles[0], cores)
-	}
 	chain := longestChain(ops)
 	if b := longestBand(ops, cycles); len(b.ops) > len(chain) {
 		return b.ops, b.pieces(f, cores)
@@ -30,57 +29,31 @@ func piecesWanted(cycles float64, least, cores int) int {
 	return RoundUp(max(least, int(cycles/callCycles)+1), cores)
 }
 
-// halfPieces cuts a product that has halves. The first cores get the first half.
-func (f Format) halfPieces(o Op, cycles float64, cores int) (pieces [][]Op) {
-	halves := o.halves(f.Lanes())
-	if piecesWanted(cycles, 1, cores) == 1 {
-		return [][]Op{halves}
-	}
-	for i := range halves {
-		pieces = append(pieces, f.chainPieces(halves[i:i+1], cycles/2, ceilDiv(cores, 2))...)
-	}
-	return pieces
-}
-
 // chainPieces cuts a chain both ways into pieces of about equal size.
 func (f Format) chainPieces(chain []Op, cycles float64, cores int) (pieces [][]Op) {
 	o := &chain[0]
-	down := 1
+	least := 1
 	if o.Fn == Product && o.M*max(o.depth, maskBits)*f.Size() > cacheBytes/2 {
-		down = ceilDiv(o.M, pieceRows)
+		least = ceilDiv(o.M, pieceRows)
 	}
-	wanted := piecesWanted(cycles, down, cores)
+	wanted := piecesWanted(cycles, least, cores)
 	if wanted == 1 {
 		return [][]Op{chain}
 	}
-	// Rows are cut by choice, since cores then write far apart. But a product needs many to pay for fetching B.
-	leastRows, across := 12, 1
-	if o.Fn == Product && o.N >= 2*f.strip()*f.Lanes() {
-		leastRows = pieceRows / 2
-	}
-	if o.M >= wanted*leastRows {
-		down = wanted
-	} else {
-		down = max(down, o.M/leastRows/cores*cores)
-		across = ceilDiv(wanted, down)
-	}
-	rowUnit, colUnit := blockRows, CacheLine
-	if o.M >= down*2*CacheLine {
-		rowUnit = CacheLine // as halves are cut
-	}
+	rows := f.cutRows(o, wanted, least, cores)
+	across, colUnit := ceilDiv(wanted, len(rows)), CacheLine
 	if strip := 8 * f.Lanes(); o.N >= across*strip {
 		colUnit = max(colUnit, strip/2)
 	}
-	for i := range down {
-		top, bottom := evenCut(o.M, i, down, rowUnit), evenCut(o.M, i+1, down, rowUnit)
+	for _, r := range rows {
 		for j := range across {
-			left, right := evenCut(o.N, j, across, colUnit), evenCut(o.N, j+1, across, colUnit)
-			if top == bottom || left == right {
+			c := evenStripe(o.N, j, across, colUnit)
+			if r.first == r.end || c.first == c.end {
 				continue
 			}
 			parts := make([]Op, len(chain))
 			for n, o := range chain {
-				parts[n] = o.part(top, left, bottom-top, right-left)
+				parts[n] = o.part(r.first, c.first, r.end-r.first, c.end-c.first)
 			}
 			pieces = append(pieces, parts)
 		}
@@ -88,8 +61,32 @@ func (f Format) chainPieces(chain []Op, cycles float64, cores int) (pieces [][]O
 	return pieces
 }
 
-// evenCut returns where part i begins, when n is cut at multiples of unit into parts of about equal size.
-func evenCut(n, i, parts, unit int) int { return min(n, ceilDiv(n, unit)*i/parts*unit) }
+// cutRows cuts the rows of o into at least so many stripes, and into the number wanted if they are enough.
+func (f Format) cutRows(o *Op, wanted, least, cores int) []stripe {
+	// Rows are cut by choice, since cores then write far apart. But a product needs many to pay for fetching B.
+	leastRows := 12
+	if o.Fn == Product && o.N*f.Size() >= 2*stripBytes {
+		leastRows = pieceRows / 2
+	}
+	count := wanted
+	if o.M < wanted*leastRows {
+		count = max(least, o.M/leastRows/cores*cores)
+	}
+	rows := make([]stripe, count)
+	for i := range rows {
+		rows[i] = evenStripe(o.M, i, count, blockRows)
+	}
+	return rows
+}
+
+// A stripe is some neighbouring rows, or columns.
+type stripe struct{ first, end int }
+
+// evenStripe returns part i, when n is cut at multiples of unit into parts of about equal size.
+func evenStripe(n, i, parts, unit int) stripe {
+	units := ceilDiv(n, unit)
+	return stripe{min(n, units*i/parts*unit), min(n, units*(i+1)/parts*unit)}
+}
 
 // part returns the operation that computes m×n elements of C, from row i and column j.
 func (o Op) part(i, j, m, n int) Op {

@@ -2,7 +2,6 @@ package vec
 
 import (
 	"math"
-	"unsafe"
 
 	"rulelab/sim/internal/isa"
 )
@@ -35,6 +34,9 @@ func (f Format) Size() int {
 // Lanes returns the number of elements in a vector.
 func (f Format) Lanes() int { return max(1, f.Set.Bytes()/f.Size()) }
 
+// Lines returns the number of cache lines that n elements fill.
+func (f Format) Lines(n int) float64 { return float64(n*f.Size()) / lineBytes }
+
 // Stride returns the distance between rows of the given length.
 func (f Format) Stride(cols int) int {
 	bytes := RoundUp(cols*f.Size(), max(blockBytes, f.Set.Bytes()))
@@ -45,15 +47,15 @@ func (f Format) Stride(cols int) int {
 	return bytes / f.Size()
 }
 
-// Aligned returns a row of n zeros that begins on a cache line.
+// Aligned returns a row of n zeros that begins on a cache line, with room to read a vector past its end.
 func (f Format) Aligned(n int) Matrix {
 	m := Matrix{Row: n, Col: 1}
 	if f.Float32 {
-		m.Data32 = make([]float32, n+CacheLine)
+		m.Data32 = make([]float32, n+2*CacheLine)
 	} else {
-		m.Data = make([]float64, n+CacheLine)
+		m.Data = make([]float64, n+2*CacheLine)
 	}
-	preferHugePages(unsafe.Slice((*byte)(m.address()), n*f.Size()))
+	preferHugePages(m.Bytes())
 	skip := -int(uintptr(m.address())) & (lineBytes - 1)
 	return m.Slice(skip/f.Size(), n)
 }

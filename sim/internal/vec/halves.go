@@ -1,36 +1,107 @@
 package vec
 
-// A few items times a large matrix of weights could be shared by columns. But the weights' update is shared by
-// rows, and weights that pass between cores at every update cost more than a second core saves. So such a
-// product is summed in two halves of K, which read the rows that their cores will write, and then the halves
-// are added. That is done on one core too, so that the numbers are the same.
+import "slices"
 
-func (o *Op) hasHalves() bool {
-	return o.Fn == Product && o.Learned && 2*o.M <= o.K && o.K >= 2*maskBits && o.K*o.N*o.C.size() > cacheBytes
+// A Cut says how an operation divides into two halves, of which a [Pair] gives one to each side.
+type Cut int
+
+// The cuts. One across the terms changes the order of a sum, so it is made on one core too.
+const (
+	Whole     Cut = iota // each side does all of it
+	ByRows               // of C
+	ByColumns            // of C
+	ByTerms              // of the sum over K, whose halves are then added
+)
+
+// Halves returns the lengths into which a side is cut.
+func Halves(n int) [2]int {
+	first := evenStripe(n, 0, 2, CacheLine).end
+	return [2]int{first, n - first}
 }
 
-// withHalves returns ops, in which each product that has halves has room for the second and is followed by their sum.
+// Half returns what one side does of o, on the same memory.
+func (f Format) Half(o Op, side int) Op {
+	cut := o.Cut
+	o.Cut = Whole
+	switch cut {
+	case ByRows, ByColumns:
+		o.settle(f.Lanes())
+		s := evenStripe(o.side(cut == ByRows), side, 2, CacheLine)
+		return o.slice(cut == ByRows, s.first, s.end)
+	case ByTerms:
+		s := evenStripe(o.K, side, 2, CacheLine)
+		o = o.terms(s.first, s.end)
+		o.partial = true
+		if side == 1 {
+			o.D = Matrix{}
+		}
+	}
+	return o
+}
+
+// terms returns the operation that sums only over K from first up to end.
+func (o Op) terms(first, end int) Op {
+	o.K = end - first
+	o.A, o.B = o.factorsFrom(first)
+	if o.Fn == SparseProduct {
+		o.Sparse = columnsOf(o.Sparse, first, end)
+	}
+	return o
+}
+
+// factorsFrom returns A and B from term k on.
+func (o *Op) factorsFrom(k int) (a, b Matrix) {
+	switch o.Fn {
+	case Product, SparseProduct:
+		return o.A.from(0, k), o.B.from(k, 0)
+	case RowDots:
+		return o.A.from(0, k), o.B.from(0, k)
+	}
+	return o.A.from(k, 0), o.B.from(k, 0)
+}
+
+func columnsOf(rows [][]Element, first, end int) [][]Element {
+	kept := make([][]Element, len(rows))
+	for i, row := range rows {
+		for _, a := range row {
+			if first <= a.Column && a.Column < end {
+				kept[i] = append(kept[i], Element{a.Column - first, a.Value})
+			}
+		}
+	}
+	return kept
+}
+
+// joining returns the operation that makes the result of o from those of its two halves, which it lacks as A and B.
+func (o *Op) joining() Op {
+	join := Op{Fn: Add, M: o.M, N: o.N, C: o.C, Alpha: 1, Gamma: 1}
+	if o.Fn == ColumnMax {
+		join.Fn = Max
+	}
+	if o.C.Col > 1 { // row dots fill a row
+		join.M, join.N, join.C = o.N, o.M, o.C.T()
+	}
+	return join
+}
+
+// withHalves returns ops, with two halves and their joining in place of each that is cut by its terms.
 func (f Format) withHalves(ops []Op) []Op {
+	if !slices.ContainsFunc(ops, func(o Op) bool { return o.Cut == ByTerms }) {
+		return ops
+	}
 	var all []Op
-	rooms := scratch{}
 	for _, o := range ops {
-		if !o.hasHalves() {
+		if o.Cut != ByTerms {
 			all = append(all, o)
 			continue
 		}
-		o.second = new(rooms.room(f, o.C, o.M, f.Stride(o.N)))
-		sum := Op{Fn: Add, M: o.M, N: o.N, A: o.C, B: *o.second, C: o.C, Alpha: 1, Gamma: 1, Temporary: o.Temporary}
-		all = append(all, o, sum)
+		first, second, join := f.Half(o, 0), f.Half(o, 1), o.joining()
+		// The schedule knows a matrix by where it begins, so the second half finds its terms only when encoded.
+		second.A, second.B, second.firstTerm = o.A, o.B, first.K
+		room := f.Aligned(o.C.Len())
+		second.C, second.Temporary = room.Like(o.C), true
+		join.A, join.B, join.Temporary = join.C, room.Like(join.C), o.Temporary
+		all = append(all, first, second, join)
 	}
 	return all
-}
-
-// halves returns the products that make them.
-func (o Op) halves(lanes int) []Op {
-	first, second := o, o
-	first.K = evenCut(o.K, 1, 2, CacheLine)
-	second.K, second.A, second.B = o.K-first.K, o.A.from(0, first.K), o.B.from(first.K, 0)
-	second.C, second.D = *o.second, Matrix{}
-	first.depth, second.depth = first.stretch(lanes), second.stretch(lanes)
-	return []Op{first, second}
 }

@@ -34,73 +34,84 @@ type Gatherer struct {
 	Format
 	machine
 	team  *team.Team
-	steps [][2]step // for each core
+	steps []*[3]step // for each core
 }
 
 // NewGatherer returns one that shares large copies among at most cores goroutines of the team.
 func (f Format) NewGatherer(t *team.Team, cores int) *Gatherer {
-	return &Gatherer{f, assembly[f], t, make([][2]step, max(1, cores))}
+	g := &Gatherer{Format: f, machine: assembly[f], team: t}
+	for range max(1, cores) {
+		g.steps = append(g.steps, new([3]step))
+	}
+	return g
 }
 
 // gathered is the number of elements that a kernel copies at a time.
-const gathered = 16
+const gathered = 32
 
-// Gather sets each row i of dst, which may have any strides, to item which[i].
-func (g *Gatherer) Gather(dst Matrix, s *Items, which []int) {
-	last := (len(which)-1)*dst.Row + (s.width-1)*dst.Col
-	if last >= dst.Len() || slices.Min(which) < 0 || slices.Max(which) >= s.count {
-		panic(fmt.Sprintf("vec: %d chosen items are not all among the %d, or do not fit", len(which), s.count))
+// A Choice names some items, and as many that are likely to be chosen next.
+type Choice struct{ Now, Next []int }
+
+func (c Choice) part(rows stripe) Choice {
+	return Choice{c.Now[rows.first:rows.end], c.Next[rows.first:rows.end]}
+}
+
+// Gather sets each row i of dst, which may have any strides, to item c.Now[i].
+// Items lie anywhere in memory, so it also begins to fetch the next ones.
+func (g *Gatherer) Gather(dst Matrix, s *Items, c Choice) {
+	count := len(c.Now)
+	last := (count-1)*dst.Row + (s.width-1)*dst.Col
+	if last >= dst.Len() || slices.Min(c.Now) < 0 || slices.Max(c.Now) >= s.count || len(c.Next) != count {
+		panic(fmt.Sprintf("vec: %d chosen items are not all among the %d, or do not fit", count, s.count))
 	}
 	const leastShared = 8 << 10 // elements for a core
-	cores := min(len(g.steps), len(which)*s.width/leastShared)
+	cores := min(len(g.steps), count*s.width/leastShared)
 	if cores <= 1 {
-		g.copy(0, dst, s, which, 0, s.width)
+		g.copy(0, dst, s, c)
 		return
 	}
-	g.team.Do(cores, cores, func(core, _ int) {
-		if dst.Col == 1 && s.width >= cores*maskBits {
-			// Each core takes the columns that it will read in a product that has halves.
-			g.copy(core, dst, s, which, evenCut(s.width, core, cores, CacheLine), evenCut(s.width, core+1, cores, CacheLine))
-			return
-		}
-		first, end := evenCut(len(which), core, cores, CacheLine), evenCut(len(which), core+1, cores, CacheLine)
-		if first < end {
-			g.copy(core, dst.from(first, 0), s, which[first:end], 0, s.width)
+	g.team.Do(cores, cores, func(i, core int) {
+		if rows := evenStripe(count, i, cores, CacheLine); rows.first < rows.end {
+			g.copy(core, dst.from(rows.first, 0), s, c.part(rows))
 		}
 	})
 }
 
-// copy gathers the columns from one up to another.
-func (g *Gatherer) copy(core int, dst Matrix, s *Items, which []int, from, to int) {
-	if groups := (to - from) / gathered; groups > 1 && g.run != nil && dst.Col == 1 && dst.size() == g.Size() {
-		call := &g.steps[core][0]
-		*call = step{c: dst.from(0, from).operand(), m: len(which), n: groups, rows: &which[0]}
-		if s.codes == nil {
-			call.code, call.a = g.gatherValues, operand{data: unsafe.Pointer(&s.values[from]), row: 8 * s.width}
-		} else {
-			call.code, call.a = g.gatherCodes, operand{data: unsafe.Pointer(&s.codes[from]), row: s.width}
-			call.b.data = unsafe.Pointer(&s.values[0])
-			if g.Float32 {
-				call.b.data = unsafe.Pointer(&s.values32[0])
-			}
+func (g *Gatherer) copy(core int, dst Matrix, s *Items, c Choice) {
+	if s.width >= gathered && g.run != nil && dst.Col == 1 && dst.size() == g.Size() {
+		steps := g.steps[core]
+		steps[0], steps[1] = g.step(dst, s, c, 0, s.width/gathered), step{}
+		if s.width%gathered > 0 {
+			steps[1] = g.step(dst, s, c, s.width-gathered, 1) // which overlaps the group before
 		}
-		g.run(call, 1)
-		from += groups * gathered
-	}
-	if from == to {
+		g.run(&steps[0], 1)
 		return
 	}
-	dst = dst.from(0, from)
-	for i, item := range which {
+	for i, item := range c.Now {
 		switch {
 		case s.codes == nil:
-			dst.SetRow(i, s.values[item*s.width:][from:to])
+			dst.SetRow(i, s.values[item*s.width:][:s.width])
 		case dst.Data32 != nil:
-			decode(dst.Data32[i*dst.Row:], dst.Col, s.codes[item*s.width:][from:to], s.values32)
+			decode(dst.Data32[i*dst.Row:], dst.Col, s.codes[item*s.width:][:s.width], s.values32)
 		default:
-			decode(dst.Data[i*dst.Row:], dst.Col, s.codes[item*s.width:][from:to], s.values)
+			decode(dst.Data[i*dst.Row:], dst.Col, s.codes[item*s.width:][:s.width], s.values)
 		}
 	}
+}
+
+// step returns the call that copies some groups, from the given column on.
+func (g *Gatherer) step(dst Matrix, s *Items, c Choice, column, groups int) step {
+	call := step{c: dst.from(0, column).operand(), m: len(c.Now), n: groups, rows: &c.Now[0], nextRows: &c.Next[0]}
+	if s.codes == nil {
+		call.code, call.a = g.gatherValues, operand{data: unsafe.Pointer(&s.values[column]), row: 8 * s.width}
+		return call
+	}
+	call.code, call.a = g.gatherCodes, operand{data: unsafe.Pointer(&s.codes[column]), row: s.width}
+	call.b.data = unsafe.Pointer(&s.values[0])
+	if g.Float32 {
+		call.b.data = unsafe.Pointer(&s.values32[0])
+	}
+	return call
 }
 
 func decode[T float](dst []T, stride int, codes []byte, values []T) {

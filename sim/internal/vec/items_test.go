@@ -30,7 +30,7 @@ func TestGatherTakesTheChosenItems(t *testing.T) {
 				dst = padded(f, rng, width, len(which))
 				dst.Row, dst.Col = dst.Col, dst.Row
 			}
-			f.NewGatherer(new(team.Team), cores).Gather(dst, items, which)
+			f.NewGatherer(new(team.Team), cores).Gather(dst, items, Choice{which, which})
 			for i, item := range which {
 				for j, want := range values[item*width:][:width] {
 					if dst.At(i, j) != sized(f, float64(float32(want)), want) {

@@ -1070,8 +1070,8 @@ l39:
 l40:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l41
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l41
 	MOVD R12, R10
 	MOVD $1, R4
 l42:
@@ -1102,10 +1102,12 @@ l44:
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l44
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l45
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l45
+	TBZ $1, R4, l46
+	TBZ $2, R4, l47
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.S4]
 	FMOVQ 0(R13), F31
@@ -1116,13 +1118,44 @@ l44:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l46
-l45:
+	JMP l48
+l47:
+	FMOVQ 0(R13), F3
+	WORD $0x4e20cc23 // FMLA V0, V1, V3
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l48:
+	JMP l49
+l46:
 	WORD $0x6e20dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l46:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l49:
+	JMP l50
+l45:
+	TBZ $1, R4, l51
+	FMOVQ 0(R13), F3
+	WORD $0x4e20d463 // FADD V0, V3, V3
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l52
+l51:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l52:
+l50:
 	SUBS $1, R3
 	BNE l40
 	ADD $16, R2
@@ -1135,41 +1168,41 @@ TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l47:
+l53:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l48:
+l54:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l49
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l55
 	MOVD R12, R10
 	MOVD $1, R4
-l50:
+l56:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l50
+	BNE l56
 	MOVD R13, R10
 	MOVD $1, R4
-l51:
+l57:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l51
-l49:
+	BNE l57
+l55:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l52:
+l58:
 	VLD1R (R5), [V3.S4]
 	FMOVQ 0(R10), F2
 	WORD $0x4e23cc40 // FMLA V3, V2, V0
@@ -1179,11 +1212,13 @@ l52:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l52
+	BNE l58
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l59
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l53
+	TBZ $1, R4, l60
+	TBZ $2, R4, l61
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	FMOVQ 0(R13), F31
@@ -1198,20 +1233,58 @@ l52:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l54
-l53:
+	JMP l62
+l61:
+	FMOVQ 0(R13), F4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	FMOVQ 16(R13), F4
+	WORD $0x4e21cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l62:
+	JMP l63
+l60:
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l54:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l63:
+	JMP l64
+l59:
+	TBZ $1, R4, l65
+	FMOVQ 0(R13), F4
+	WORD $0x4e20d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	FMOVQ 16(R13), F4
+	WORD $0x4e21d484 // FADD V1, V4, V4
+	FMOVQ F4, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l66
+l65:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l66:
+l64:
 	SUBS $1, R3
-	BNE l48
+	BNE l54
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l47
+	BNE l53
 	RET
 
 TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1219,42 +1292,42 @@ TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l55:
+l67:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l56:
+l68:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l57
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l69
 	MOVD R12, R10
 	MOVD $1, R4
-l58:
+l70:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l58
+	BNE l70
 	MOVD R13, R10
 	MOVD $1, R4
-l59:
+l71:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l59
-l57:
+	BNE l71
+l69:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l60:
+l72:
 	VLD1R (R5), [V4.S4]
 	FMOVQ 0(R10), F3
 	WORD $0x4e24cc60 // FMLA V4, V3, V0
@@ -1266,11 +1339,13 @@ l60:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l60
+	BNE l72
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l73
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l61
+	TBZ $1, R4, l74
+	TBZ $2, R4, l75
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.S4]
 	FMOVQ 0(R13), F31
@@ -1289,8 +1364,24 @@ l60:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l62
-l61:
+	JMP l76
+l75:
+	FMOVQ 0(R13), F5
+	WORD $0x4e20cc65 // FMLA V0, V3, V5
+	FMOVQ F5, 0(R12)
+	FMOVQ 16(R13), F5
+	WORD $0x4e21cc65 // FMLA V1, V3, V5
+	FMOVQ F5, 16(R12)
+	FMOVQ 32(R13), F5
+	WORD $0x4e22cc65 // FMLA V2, V3, V5
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l76:
+	JMP l77
+l74:
 	WORD $0x6e20dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	WORD $0x6e21dc65 // FMUL V1, V3, V5
@@ -1299,12 +1390,41 @@ l61:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l62:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l77:
+	JMP l78
+l73:
+	TBZ $1, R4, l79
+	FMOVQ 0(R13), F5
+	WORD $0x4e20d4a5 // FADD V0, V5, V5
+	FMOVQ F5, 0(R12)
+	FMOVQ 16(R13), F5
+	WORD $0x4e21d4a5 // FADD V1, V5, V5
+	FMOVQ F5, 16(R12)
+	FMOVQ 32(R13), F5
+	WORD $0x4e22d4a5 // FADD V2, V5, V5
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l80
+l79:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l80:
+l78:
 	SUBS $1, R3
-	BNE l56
+	BNE l68
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l55
+	BNE l67
 	RET
 
 TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1312,35 +1432,35 @@ TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l63:
+l81:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l64:
+l82:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l65
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l83
 	MOVD R12, R10
 	MOVD $1, R4
-l66:
+l84:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l66
+	BNE l84
 	MOVD R13, R10
 	MOVD $1, R4
-l67:
+l85:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l67
-l65:
+	BNE l85
+l83:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -1348,7 +1468,7 @@ l65:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l68:
+l86:
 	VLD1R (R5), [V5.S4]
 	FMOVQ 0(R10), F4
 	WORD $0x4e25cc80 // FMLA V5, V4, V0
@@ -1362,11 +1482,13 @@ l68:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l68
+	BNE l86
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l87
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l69
+	TBZ $1, R4, l88
+	TBZ $2, R4, l89
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -1389,8 +1511,27 @@ l68:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l70
-l69:
+	JMP l90
+l89:
+	FMOVQ 0(R13), F6
+	WORD $0x4e20cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	FMOVQ 32(R13), F6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 32(R12)
+	FMOVQ 48(R13), F6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l90:
+	JMP l91
+l88:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
@@ -1401,12 +1542,45 @@ l69:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l70:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l91:
+	JMP l92
+l87:
+	TBZ $1, R4, l93
+	FMOVQ 0(R13), F6
+	WORD $0x4e20d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	FMOVQ 32(R13), F6
+	WORD $0x4e22d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 32(R12)
+	FMOVQ 48(R13), F6
+	WORD $0x4e23d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l94
+l93:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l94:
+l92:
 	SUBS $1, R3
-	BNE l64
+	BNE l82
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l63
+	BNE l81
 	RET
 
 TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1414,37 +1588,37 @@ TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l71:
+l95:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l72:
+l96:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l73
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l97
 	MOVD R12, R10
 	MOVD $1, R4
-l74:
+l98:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l74
+	BNE l98
 	MOVD R13, R10
 	MOVD $1, R4
-l75:
+l99:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l75
-l73:
+	BNE l99
+l97:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -1453,7 +1627,7 @@ l73:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l76:
+l100:
 	VLD1R (R5), [V6.S4]
 	FMOVQ 0(R10), F5
 	WORD $0x4e26cca0 // FMLA V6, V5, V0
@@ -1469,11 +1643,13 @@ l76:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l76
+	BNE l100
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l101
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l77
+	TBZ $1, R4, l102
+	TBZ $2, R4, l103
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.S4]
 	FMOVQ 0(R13), F31
@@ -1500,8 +1676,30 @@ l76:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l78
-l77:
+	JMP l104
+l103:
+	FMOVQ 0(R13), F7
+	WORD $0x4e20cca7 // FMLA V0, V5, V7
+	FMOVQ F7, 0(R12)
+	FMOVQ 16(R13), F7
+	WORD $0x4e21cca7 // FMLA V1, V5, V7
+	FMOVQ F7, 16(R12)
+	FMOVQ 32(R13), F7
+	WORD $0x4e22cca7 // FMLA V2, V5, V7
+	FMOVQ F7, 32(R12)
+	FMOVQ 48(R13), F7
+	WORD $0x4e23cca7 // FMLA V3, V5, V7
+	FMOVQ F7, 48(R12)
+	FMOVQ 64(R13), F7
+	WORD $0x4e24cca7 // FMLA V4, V5, V7
+	FMOVQ F7, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l104:
+	JMP l105
+l102:
 	WORD $0x6e20dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	WORD $0x6e21dca7 // FMUL V1, V5, V7
@@ -1514,12 +1712,49 @@ l77:
 	FMOVQ F7, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l78:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l105:
+	JMP l106
+l101:
+	TBZ $1, R4, l107
+	FMOVQ 0(R13), F7
+	WORD $0x4e20d4e7 // FADD V0, V7, V7
+	FMOVQ F7, 0(R12)
+	FMOVQ 16(R13), F7
+	WORD $0x4e21d4e7 // FADD V1, V7, V7
+	FMOVQ F7, 16(R12)
+	FMOVQ 32(R13), F7
+	WORD $0x4e22d4e7 // FADD V2, V7, V7
+	FMOVQ F7, 32(R12)
+	FMOVQ 48(R13), F7
+	WORD $0x4e23d4e7 // FADD V3, V7, V7
+	FMOVQ F7, 48(R12)
+	FMOVQ 64(R13), F7
+	WORD $0x4e24d4e7 // FADD V4, V7, V7
+	FMOVQ F7, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l108
+l107:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l108:
+l106:
 	SUBS $1, R3
-	BNE l72
+	BNE l96
 	ADD $80, R2
 	SUBS $1, R1
-	BNE l71
+	BNE l95
 	RET
 
 TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1527,37 +1762,37 @@ TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l79:
+l109:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l80:
+l110:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l81
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l111
 	MOVD R12, R10
 	MOVD $1, R4
-l82:
+l112:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l82
+	BNE l112
 	MOVD R13, R10
 	MOVD $1, R4
-l83:
+l113:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l83
-l81:
+	BNE l113
+l111:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -1567,7 +1802,7 @@ l81:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l84:
+l114:
 	VLD1R (R5), [V7.S4]
 	FMOVQ 0(R10), F6
 	WORD $0x4e27ccc0 // FMLA V7, V6, V0
@@ -1585,11 +1820,13 @@ l84:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l84
+	BNE l114
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l115
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l85
+	TBZ $1, R4, l116
+	TBZ $2, R4, l117
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	FMOVQ 0(R13), F31
@@ -1620,8 +1857,33 @@ l84:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l86
-l85:
+	JMP l118
+l117:
+	FMOVQ 0(R13), F8
+	WORD $0x4e20ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e22ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	FMOVQ 48(R13), F8
+	WORD $0x4e23ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 48(R12)
+	FMOVQ 64(R13), F8
+	WORD $0x4e24ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 64(R12)
+	FMOVQ 80(R13), F8
+	WORD $0x4e25ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l118:
+	JMP l119
+l116:
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
@@ -1636,12 +1898,53 @@ l85:
 	FMOVQ F8, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l86:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l119:
+	JMP l120
+l115:
+	TBZ $1, R4, l121
+	FMOVQ 0(R13), F8
+	WORD $0x4e20d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e22d508 // FADD V2, V8, V8
+	FMOVQ F8, 32(R12)
+	FMOVQ 48(R13), F8
+	WORD $0x4e23d508 // FADD V3, V8, V8
+	FMOVQ F8, 48(R12)
+	FMOVQ 64(R13), F8
+	WORD $0x4e24d508 // FADD V4, V8, V8
+	FMOVQ F8, 64(R12)
+	FMOVQ 80(R13), F8
+	WORD $0x4e25d508 // FADD V5, V8, V8
+	FMOVQ F8, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l122
+l121:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l122:
+l120:
 	SUBS $1, R3
-	BNE l80
+	BNE l110
 	ADD $96, R2
 	SUBS $1, R1
-	BNE l79
+	BNE l109
 	RET
 
 TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1649,37 +1952,37 @@ TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l87:
+l123:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l88:
+l124:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l89
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l125
 	MOVD R12, R10
 	MOVD $1, R4
-l90:
+l126:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l90
+	BNE l126
 	MOVD R13, R10
 	MOVD $1, R4
-l91:
+l127:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l91
-l89:
+	BNE l127
+l125:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -1690,7 +1993,7 @@ l89:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l92:
+l128:
 	VLD1R (R5), [V8.S4]
 	FMOVQ 0(R10), F7
 	WORD $0x4e28cce0 // FMLA V8, V7, V0
@@ -1710,11 +2013,13 @@ l92:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l92
+	BNE l128
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l129
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l93
+	TBZ $1, R4, l130
+	TBZ $2, R4, l131
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.S4]
 	FMOVQ 0(R13), F31
@@ -1749,8 +2054,36 @@ l92:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l94
-l93:
+	JMP l132
+l131:
+	FMOVQ 0(R13), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R12)
+	FMOVQ 16(R13), F9
+	WORD $0x4e21cce9 // FMLA V1, V7, V9
+	FMOVQ F9, 16(R12)
+	FMOVQ 32(R13), F9
+	WORD $0x4e22cce9 // FMLA V2, V7, V9
+	FMOVQ F9, 32(R12)
+	FMOVQ 48(R13), F9
+	WORD $0x4e23cce9 // FMLA V3, V7, V9
+	FMOVQ F9, 48(R12)
+	FMOVQ 64(R13), F9
+	WORD $0x4e24cce9 // FMLA V4, V7, V9
+	FMOVQ F9, 64(R12)
+	FMOVQ 80(R13), F9
+	WORD $0x4e25cce9 // FMLA V5, V7, V9
+	FMOVQ F9, 80(R12)
+	FMOVQ 96(R13), F9
+	WORD $0x4e26cce9 // FMLA V6, V7, V9
+	FMOVQ F9, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l132:
+	JMP l133
+l130:
 	WORD $0x6e20dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	WORD $0x6e21dce9 // FMUL V1, V7, V9
@@ -1767,12 +2100,57 @@ l93:
 	FMOVQ F9, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l94:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l133:
+	JMP l134
+l129:
+	TBZ $1, R4, l135
+	FMOVQ 0(R13), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R12)
+	FMOVQ 16(R13), F9
+	WORD $0x4e21d529 // FADD V1, V9, V9
+	FMOVQ F9, 16(R12)
+	FMOVQ 32(R13), F9
+	WORD $0x4e22d529 // FADD V2, V9, V9
+	FMOVQ F9, 32(R12)
+	FMOVQ 48(R13), F9
+	WORD $0x4e23d529 // FADD V3, V9, V9
+	FMOVQ F9, 48(R12)
+	FMOVQ 64(R13), F9
+	WORD $0x4e24d529 // FADD V4, V9, V9
+	FMOVQ F9, 64(R12)
+	FMOVQ 80(R13), F9
+	WORD $0x4e25d529 // FADD V5, V9, V9
+	FMOVQ F9, 80(R12)
+	FMOVQ 96(R13), F9
+	WORD $0x4e26d529 // FADD V6, V9, V9
+	FMOVQ F9, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l136
+l135:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l136:
+l134:
 	SUBS $1, R3
-	BNE l88
+	BNE l124
 	ADD $112, R2
 	SUBS $1, R1
-	BNE l87
+	BNE l123
 	RET
 
 TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1780,37 +2158,37 @@ TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l95:
+l137:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l96:
+l138:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l97
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l139
 	MOVD R12, R10
 	MOVD $1, R4
-l98:
+l140:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l98
+	BNE l140
 	MOVD R13, R10
 	MOVD $1, R4
-l99:
+l141:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l99
-l97:
+	BNE l141
+l139:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -1822,7 +2200,7 @@ l97:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l100:
+l142:
 	VLD1R (R5), [V9.S4]
 	FMOVQ 0(R10), F8
 	WORD $0x4e29cd00 // FMLA V9, V8, V0
@@ -1844,11 +2222,13 @@ l100:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l100
+	BNE l142
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l143
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l101
+	TBZ $1, R4, l144
+	TBZ $2, R4, l145
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -1887,8 +2267,39 @@ l100:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l102
-l101:
+	JMP l146
+l145:
+	FMOVQ 0(R13), F10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	FMOVQ 64(R13), F10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 64(R12)
+	FMOVQ 80(R13), F10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 80(R12)
+	FMOVQ 96(R13), F10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 96(R12)
+	FMOVQ 112(R13), F10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l146:
+	JMP l147
+l144:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -1907,12 +2318,61 @@ l101:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l102:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l147:
+	JMP l148
+l143:
+	TBZ $1, R4, l149
+	FMOVQ 0(R13), F10
+	WORD $0x4e20d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	FMOVQ 64(R13), F10
+	WORD $0x4e24d54a // FADD V4, V10, V10
+	FMOVQ F10, 64(R12)
+	FMOVQ 80(R13), F10
+	WORD $0x4e25d54a // FADD V5, V10, V10
+	FMOVQ F10, 80(R12)
+	FMOVQ 96(R13), F10
+	WORD $0x4e26d54a // FADD V6, V10, V10
+	FMOVQ F10, 96(R12)
+	FMOVQ 112(R13), F10
+	WORD $0x4e27d54a // FADD V7, V10, V10
+	FMOVQ F10, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l150
+l149:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l150:
+l148:
 	SUBS $1, R3
-	BNE l96
+	BNE l138
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l95
+	BNE l137
 	RET
 
 TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1920,39 +2380,39 @@ TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l103:
+l151:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l104:
+l152:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l105
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l153
 	MOVD R12, R10
 	MOVD $1, R4
-l106:
+l154:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l106
+	BNE l154
 	MOVD R13, R10
 	MOVD $1, R4
-l107:
+l155:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l107
-l105:
+	BNE l155
+l153:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -1965,7 +2425,7 @@ l105:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l108:
+l156:
 	VLD1R (R5), [V10.S4]
 	FMOVQ 0(R10), F9
 	WORD $0x4e2acd20 // FMLA V10, V9, V0
@@ -1989,11 +2449,13 @@ l108:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l108
+	BNE l156
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l157
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l109
+	TBZ $1, R4, l158
+	TBZ $2, R4, l159
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.S4]
 	FMOVQ 0(R13), F31
@@ -2036,8 +2498,42 @@ l108:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l110
-l109:
+	JMP l160
+l159:
+	FMOVQ 0(R13), F11
+	WORD $0x4e20cd2b // FMLA V0, V9, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e21cd2b // FMLA V1, V9, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e22cd2b // FMLA V2, V9, V11
+	FMOVQ F11, 32(R12)
+	FMOVQ 48(R13), F11
+	WORD $0x4e23cd2b // FMLA V3, V9, V11
+	FMOVQ F11, 48(R12)
+	FMOVQ 64(R13), F11
+	WORD $0x4e24cd2b // FMLA V4, V9, V11
+	FMOVQ F11, 64(R12)
+	FMOVQ 80(R13), F11
+	WORD $0x4e25cd2b // FMLA V5, V9, V11
+	FMOVQ F11, 80(R12)
+	FMOVQ 96(R13), F11
+	WORD $0x4e26cd2b // FMLA V6, V9, V11
+	FMOVQ F11, 96(R12)
+	FMOVQ 112(R13), F11
+	WORD $0x4e27cd2b // FMLA V7, V9, V11
+	FMOVQ F11, 112(R12)
+	FMOVQ 128(R13), F11
+	WORD $0x4e28cd2b // FMLA V8, V9, V11
+	FMOVQ F11, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l160:
+	JMP l161
+l158:
 	WORD $0x6e20dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e21dd2b // FMUL V1, V9, V11
@@ -2058,12 +2554,65 @@ l109:
 	FMOVQ F11, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l110:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l161:
+	JMP l162
+l157:
+	TBZ $1, R4, l163
+	FMOVQ 0(R13), F11
+	WORD $0x4e20d56b // FADD V0, V11, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e21d56b // FADD V1, V11, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e22d56b // FADD V2, V11, V11
+	FMOVQ F11, 32(R12)
+	FMOVQ 48(R13), F11
+	WORD $0x4e23d56b // FADD V3, V11, V11
+	FMOVQ F11, 48(R12)
+	FMOVQ 64(R13), F11
+	WORD $0x4e24d56b // FADD V4, V11, V11
+	FMOVQ F11, 64(R12)
+	FMOVQ 80(R13), F11
+	WORD $0x4e25d56b // FADD V5, V11, V11
+	FMOVQ F11, 80(R12)
+	FMOVQ 96(R13), F11
+	WORD $0x4e26d56b // FADD V6, V11, V11
+	FMOVQ F11, 96(R12)
+	FMOVQ 112(R13), F11
+	WORD $0x4e27d56b // FADD V7, V11, V11
+	FMOVQ F11, 112(R12)
+	FMOVQ 128(R13), F11
+	WORD $0x4e28d56b // FADD V8, V11, V11
+	FMOVQ F11, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l164
+l163:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l164:
+l162:
 	SUBS $1, R3
-	BNE l104
+	BNE l152
 	ADD $144, R2
 	SUBS $1, R1
-	BNE l103
+	BNE l151
 	RET
 
 TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2071,39 +2620,39 @@ TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l111:
+l165:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l112:
+l166:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l113
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l167
 	MOVD R12, R10
 	MOVD $1, R4
-l114:
+l168:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l114
+	BNE l168
 	MOVD R13, R10
 	MOVD $1, R4
-l115:
+l169:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l115
-l113:
+	BNE l169
+l167:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -2117,7 +2666,7 @@ l113:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l116:
+l170:
 	VLD1R (R5), [V11.S4]
 	FMOVQ 0(R10), F10
 	WORD $0x4e2bcd40 // FMLA V11, V10, V0
@@ -2143,11 +2692,13 @@ l116:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l116
+	BNE l170
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l171
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l117
+	TBZ $1, R4, l172
+	TBZ $2, R4, l173
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
 	FMOVQ 0(R13), F31
@@ -2194,8 +2745,45 @@ l116:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l118
-l117:
+	JMP l174
+l173:
+	FMOVQ 0(R13), F12
+	WORD $0x4e20cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e21cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e22cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e23cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e24cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 64(R12)
+	FMOVQ 80(R13), F12
+	WORD $0x4e25cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 80(R12)
+	FMOVQ 96(R13), F12
+	WORD $0x4e26cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 96(R12)
+	FMOVQ 112(R13), F12
+	WORD $0x4e27cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 112(R12)
+	FMOVQ 128(R13), F12
+	WORD $0x4e28cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 128(R12)
+	FMOVQ 144(R13), F12
+	WORD $0x4e29cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l174:
+	JMP l175
+l172:
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e21dd4c // FMUL V1, V10, V12
@@ -2218,12 +2806,69 @@ l117:
 	FMOVQ F12, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l118:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l175:
+	JMP l176
+l171:
+	TBZ $1, R4, l177
+	FMOVQ 0(R13), F12
+	WORD $0x4e20d58c // FADD V0, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e21d58c // FADD V1, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e22d58c // FADD V2, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e23d58c // FADD V3, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e24d58c // FADD V4, V12, V12
+	FMOVQ F12, 64(R12)
+	FMOVQ 80(R13), F12
+	WORD $0x4e25d58c // FADD V5, V12, V12
+	FMOVQ F12, 80(R12)
+	FMOVQ 96(R13), F12
+	WORD $0x4e26d58c // FADD V6, V12, V12
+	FMOVQ F12, 96(R12)
+	FMOVQ 112(R13), F12
+	WORD $0x4e27d58c // FADD V7, V12, V12
+	FMOVQ F12, 112(R12)
+	FMOVQ 128(R13), F12
+	WORD $0x4e28d58c // FADD V8, V12, V12
+	FMOVQ F12, 128(R12)
+	FMOVQ 144(R13), F12
+	WORD $0x4e29d58c // FADD V9, V12, V12
+	FMOVQ F12, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l178
+l177:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l178:
+l176:
 	SUBS $1, R3
-	BNE l112
+	BNE l166
 	ADD $160, R2
 	SUBS $1, R1
-	BNE l111
+	BNE l165
 	RET
 
 TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2231,39 +2876,39 @@ TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l119:
+l179:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l120:
+l180:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l121
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l181
 	MOVD R12, R10
 	MOVD $1, R4
-l122:
+l182:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l122
+	BNE l182
 	MOVD R13, R10
 	MOVD $1, R4
-l123:
+l183:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l123
-l121:
+	BNE l183
+l181:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -2278,7 +2923,7 @@ l121:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	MOVD (step_k)(R0), R4
-l124:
+l184:
 	VLD1R (R5), [V12.S4]
 	FMOVQ 0(R10), F11
 	WORD $0x4e2ccd60 // FMLA V12, V11, V0
@@ -2306,11 +2951,13 @@ l124:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l124
+	BNE l184
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l185
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V11.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l125
+	TBZ $1, R4, l186
+	TBZ $2, R4, l187
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V12.S4]
 	FMOVQ 0(R13), F31
@@ -2361,8 +3008,48 @@ l124:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l126
-l125:
+	JMP l188
+l187:
+	FMOVQ 0(R13), F13
+	WORD $0x4e20cd6d // FMLA V0, V11, V13
+	FMOVQ F13, 0(R12)
+	FMOVQ 16(R13), F13
+	WORD $0x4e21cd6d // FMLA V1, V11, V13
+	FMOVQ F13, 16(R12)
+	FMOVQ 32(R13), F13
+	WORD $0x4e22cd6d // FMLA V2, V11, V13
+	FMOVQ F13, 32(R12)
+	FMOVQ 48(R13), F13
+	WORD $0x4e23cd6d // FMLA V3, V11, V13
+	FMOVQ F13, 48(R12)
+	FMOVQ 64(R13), F13
+	WORD $0x4e24cd6d // FMLA V4, V11, V13
+	FMOVQ F13, 64(R12)
+	FMOVQ 80(R13), F13
+	WORD $0x4e25cd6d // FMLA V5, V11, V13
+	FMOVQ F13, 80(R12)
+	FMOVQ 96(R13), F13
+	WORD $0x4e26cd6d // FMLA V6, V11, V13
+	FMOVQ F13, 96(R12)
+	FMOVQ 112(R13), F13
+	WORD $0x4e27cd6d // FMLA V7, V11, V13
+	FMOVQ F13, 112(R12)
+	FMOVQ 128(R13), F13
+	WORD $0x4e28cd6d // FMLA V8, V11, V13
+	FMOVQ F13, 128(R12)
+	FMOVQ 144(R13), F13
+	WORD $0x4e29cd6d // FMLA V9, V11, V13
+	FMOVQ F13, 144(R12)
+	FMOVQ 160(R13), F13
+	WORD $0x4e2acd6d // FMLA V10, V11, V13
+	FMOVQ F13, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l188:
+	JMP l189
+l186:
 	WORD $0x6e20dd6d // FMUL V0, V11, V13
 	FMOVQ F13, 0(R12)
 	WORD $0x6e21dd6d // FMUL V1, V11, V13
@@ -2387,12 +3074,73 @@ l125:
 	FMOVQ F13, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l126:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l189:
+	JMP l190
+l185:
+	TBZ $1, R4, l191
+	FMOVQ 0(R13), F13
+	WORD $0x4e20d5ad // FADD V0, V13, V13
+	FMOVQ F13, 0(R12)
+	FMOVQ 16(R13), F13
+	WORD $0x4e21d5ad // FADD V1, V13, V13
+	FMOVQ F13, 16(R12)
+	FMOVQ 32(R13), F13
+	WORD $0x4e22d5ad // FADD V2, V13, V13
+	FMOVQ F13, 32(R12)
+	FMOVQ 48(R13), F13
+	WORD $0x4e23d5ad // FADD V3, V13, V13
+	FMOVQ F13, 48(R12)
+	FMOVQ 64(R13), F13
+	WORD $0x4e24d5ad // FADD V4, V13, V13
+	FMOVQ F13, 64(R12)
+	FMOVQ 80(R13), F13
+	WORD $0x4e25d5ad // FADD V5, V13, V13
+	FMOVQ F13, 80(R12)
+	FMOVQ 96(R13), F13
+	WORD $0x4e26d5ad // FADD V6, V13, V13
+	FMOVQ F13, 96(R12)
+	FMOVQ 112(R13), F13
+	WORD $0x4e27d5ad // FADD V7, V13, V13
+	FMOVQ F13, 112(R12)
+	FMOVQ 128(R13), F13
+	WORD $0x4e28d5ad // FADD V8, V13, V13
+	FMOVQ F13, 128(R12)
+	FMOVQ 144(R13), F13
+	WORD $0x4e29d5ad // FADD V9, V13, V13
+	FMOVQ F13, 144(R12)
+	FMOVQ 160(R13), F13
+	WORD $0x4e2ad5ad // FADD V10, V13, V13
+	FMOVQ F13, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l192
+l191:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l192:
+l190:
 	SUBS $1, R3
-	BNE l120
+	BNE l180
 	ADD $176, R2
 	SUBS $1, R1
-	BNE l119
+	BNE l179
 	RET
 
 TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2400,39 +3148,39 @@ TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l127:
+l193:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l128:
+l194:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l129
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l195
 	MOVD R12, R10
 	MOVD $1, R4
-l130:
+l196:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l130
+	BNE l196
 	MOVD R13, R10
 	MOVD $1, R4
-l131:
+l197:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l131
-l129:
+	BNE l197
+l195:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -2448,7 +3196,7 @@ l129:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l132:
+l198:
 	VLD1R (R5), [V13.S4]
 	FMOVQ 0(R10), F12
 	WORD $0x4e2dcd80 // FMLA V13, V12, V0
@@ -2478,11 +3226,13 @@ l132:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l132
+	BNE l198
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l199
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l133
+	TBZ $1, R4, l200
+	TBZ $2, R4, l201
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	FMOVQ 0(R13), F31
@@ -2537,8 +3287,51 @@ l132:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l134
-l133:
+	JMP l202
+l201:
+	FMOVQ 0(R13), F14
+	WORD $0x4e20cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e22cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e23cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e24cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e25cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 80(R12)
+	FMOVQ 96(R13), F14
+	WORD $0x4e26cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 96(R12)
+	FMOVQ 112(R13), F14
+	WORD $0x4e27cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 112(R12)
+	FMOVQ 128(R13), F14
+	WORD $0x4e28cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 128(R12)
+	FMOVQ 144(R13), F14
+	WORD $0x4e29cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 144(R12)
+	FMOVQ 160(R13), F14
+	WORD $0x4e2acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 160(R12)
+	FMOVQ 176(R13), F14
+	WORD $0x4e2bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l202:
+	JMP l203
+l200:
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -2565,12 +3358,77 @@ l133:
 	FMOVQ F14, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l134:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l203:
+	JMP l204
+l199:
+	TBZ $1, R4, l205
+	FMOVQ 0(R13), F14
+	WORD $0x4e20d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e22d5ce // FADD V2, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e23d5ce // FADD V3, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e24d5ce // FADD V4, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e25d5ce // FADD V5, V14, V14
+	FMOVQ F14, 80(R12)
+	FMOVQ 96(R13), F14
+	WORD $0x4e26d5ce // FADD V6, V14, V14
+	FMOVQ F14, 96(R12)
+	FMOVQ 112(R13), F14
+	WORD $0x4e27d5ce // FADD V7, V14, V14
+	FMOVQ F14, 112(R12)
+	FMOVQ 128(R13), F14
+	WORD $0x4e28d5ce // FADD V8, V14, V14
+	FMOVQ F14, 128(R12)
+	FMOVQ 144(R13), F14
+	WORD $0x4e29d5ce // FADD V9, V14, V14
+	FMOVQ F14, 144(R12)
+	FMOVQ 160(R13), F14
+	WORD $0x4e2ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 160(R12)
+	FMOVQ 176(R13), F14
+	WORD $0x4e2bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l206
+l205:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l206:
+l204:
 	SUBS $1, R3
-	BNE l128
+	BNE l194
 	ADD $192, R2
 	SUBS $1, R1
-	BNE l127
+	BNE l193
 	RET
 
 TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2578,21 +3436,21 @@ TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l135:
+l207:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l136:
+l208:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l137
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l209
 	MOVD R12, R10
 	MOVD $1, R4
-l138:
+l210:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -2600,10 +3458,10 @@ l138:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l138
+	BNE l210
 	MOVD R13, R10
 	MOVD $1, R4
-l139:
+l211:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -2611,8 +3469,8 @@ l139:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l139
-l137:
+	BNE l211
+l209:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -2629,7 +3487,7 @@ l137:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	MOVD (step_k)(R0), R4
-l140:
+l212:
 	VLD1R (R5), [V14.S4]
 	FMOVQ 0(R10), F13
 	WORD $0x4e2ecda0 // FMLA V14, V13, V0
@@ -2661,11 +3519,13 @@ l140:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l140
+	BNE l212
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l213
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V13.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l141
+	TBZ $1, R4, l214
+	TBZ $2, R4, l215
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V14.S4]
 	FMOVQ 0(R13), F31
@@ -2724,8 +3584,54 @@ l140:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l142
-l141:
+	JMP l216
+l215:
+	FMOVQ 0(R13), F15
+	WORD $0x4e20cdaf // FMLA V0, V13, V15
+	FMOVQ F15, 0(R12)
+	FMOVQ 16(R13), F15
+	WORD $0x4e21cdaf // FMLA V1, V13, V15
+	FMOVQ F15, 16(R12)
+	FMOVQ 32(R13), F15
+	WORD $0x4e22cdaf // FMLA V2, V13, V15
+	FMOVQ F15, 32(R12)
+	FMOVQ 48(R13), F15
+	WORD $0x4e23cdaf // FMLA V3, V13, V15
+	FMOVQ F15, 48(R12)
+	FMOVQ 64(R13), F15
+	WORD $0x4e24cdaf // FMLA V4, V13, V15
+	FMOVQ F15, 64(R12)
+	FMOVQ 80(R13), F15
+	WORD $0x4e25cdaf // FMLA V5, V13, V15
+	FMOVQ F15, 80(R12)
+	FMOVQ 96(R13), F15
+	WORD $0x4e26cdaf // FMLA V6, V13, V15
+	FMOVQ F15, 96(R12)
+	FMOVQ 112(R13), F15
+	WORD $0x4e27cdaf // FMLA V7, V13, V15
+	FMOVQ F15, 112(R12)
+	FMOVQ 128(R13), F15
+	WORD $0x4e28cdaf // FMLA V8, V13, V15
+	FMOVQ F15, 128(R12)
+	FMOVQ 144(R13), F15
+	WORD $0x4e29cdaf // FMLA V9, V13, V15
+	FMOVQ F15, 144(R12)
+	FMOVQ 160(R13), F15
+	WORD $0x4e2acdaf // FMLA V10, V13, V15
+	FMOVQ F15, 160(R12)
+	FMOVQ 176(R13), F15
+	WORD $0x4e2bcdaf // FMLA V11, V13, V15
+	FMOVQ F15, 176(R12)
+	FMOVQ 192(R13), F15
+	WORD $0x4e2ccdaf // FMLA V12, V13, V15
+	FMOVQ F15, 192(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l216:
+	JMP l217
+l214:
 	WORD $0x6e20ddaf // FMUL V0, V13, V15
 	FMOVQ F15, 0(R12)
 	WORD $0x6e21ddaf // FMUL V1, V13, V15
@@ -2754,12 +3660,81 @@ l141:
 	FMOVQ F15, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l142:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l217:
+	JMP l218
+l213:
+	TBZ $1, R4, l219
+	FMOVQ 0(R13), F15
+	WORD $0x4e20d5ef // FADD V0, V15, V15
+	FMOVQ F15, 0(R12)
+	FMOVQ 16(R13), F15
+	WORD $0x4e21d5ef // FADD V1, V15, V15
+	FMOVQ F15, 16(R12)
+	FMOVQ 32(R13), F15
+	WORD $0x4e22d5ef // FADD V2, V15, V15
+	FMOVQ F15, 32(R12)
+	FMOVQ 48(R13), F15
+	WORD $0x4e23d5ef // FADD V3, V15, V15
+	FMOVQ F15, 48(R12)
+	FMOVQ 64(R13), F15
+	WORD $0x4e24d5ef // FADD V4, V15, V15
+	FMOVQ F15, 64(R12)
+	FMOVQ 80(R13), F15
+	WORD $0x4e25d5ef // FADD V5, V15, V15
+	FMOVQ F15, 80(R12)
+	FMOVQ 96(R13), F15
+	WORD $0x4e26d5ef // FADD V6, V15, V15
+	FMOVQ F15, 96(R12)
+	FMOVQ 112(R13), F15
+	WORD $0x4e27d5ef // FADD V7, V15, V15
+	FMOVQ F15, 112(R12)
+	FMOVQ 128(R13), F15
+	WORD $0x4e28d5ef // FADD V8, V15, V15
+	FMOVQ F15, 128(R12)
+	FMOVQ 144(R13), F15
+	WORD $0x4e29d5ef // FADD V9, V15, V15
+	FMOVQ F15, 144(R12)
+	FMOVQ 160(R13), F15
+	WORD $0x4e2ad5ef // FADD V10, V15, V15
+	FMOVQ F15, 160(R12)
+	FMOVQ 176(R13), F15
+	WORD $0x4e2bd5ef // FADD V11, V15, V15
+	FMOVQ F15, 176(R12)
+	FMOVQ 192(R13), F15
+	WORD $0x4e2cd5ef // FADD V12, V15, V15
+	FMOVQ F15, 192(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l220
+l219:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	FMOVQ F12, 192(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l220:
+l218:
 	SUBS $1, R3
-	BNE l136
+	BNE l208
 	ADD $208, R2
 	SUBS $1, R1
-	BNE l135
+	BNE l207
 	RET
 
 TEXT product1x14_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2767,21 +3742,21 @@ TEXT product1x14_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l143:
+l221:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l144:
+l222:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l145
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l223
 	MOVD R12, R10
 	MOVD $1, R4
-l146:
+l224:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -2789,10 +3764,10 @@ l146:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l146
+	BNE l224
 	MOVD R13, R10
 	MOVD $1, R4
-l147:
+l225:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -2800,8 +3775,8 @@ l147:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l147
-l145:
+	BNE l225
+l223:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -2819,7 +3794,7 @@ l145:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	MOVD (step_k)(R0), R4
-l148:
+l226:
 	VLD1R (R5), [V15.S4]
 	FMOVQ 0(R10), F14
 	WORD $0x4e2fcdc0 // FMLA V15, V14, V0
@@ -2853,11 +3828,13 @@ l148:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l148
+	BNE l226
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l227
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l149
+	TBZ $1, R4, l228
+	TBZ $2, R4, l229
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.S4]
 	FMOVQ 0(R13), F31
@@ -2920,8 +3897,57 @@ l148:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l150
-l149:
+	JMP l230
+l229:
+	FMOVQ 0(R13), F16
+	WORD $0x4e20cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e21cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e22cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e23cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e24cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e25cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e26cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	FMOVQ 112(R13), F16
+	WORD $0x4e27cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 112(R12)
+	FMOVQ 128(R13), F16
+	WORD $0x4e28cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 128(R12)
+	FMOVQ 144(R13), F16
+	WORD $0x4e29cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 144(R12)
+	FMOVQ 160(R13), F16
+	WORD $0x4e2acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 160(R12)
+	FMOVQ 176(R13), F16
+	WORD $0x4e2bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 176(R12)
+	FMOVQ 192(R13), F16
+	WORD $0x4e2ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 192(R12)
+	FMOVQ 208(R13), F16
+	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 208(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l230:
+	JMP l231
+l228:
 	WORD $0x6e20ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e21ddd0 // FMUL V1, V14, V16
@@ -2952,12 +3978,85 @@ l149:
 	FMOVQ F16, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l150:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l231:
+	JMP l232
+l227:
+	TBZ $1, R4, l233
+	FMOVQ 0(R13), F16
+	WORD $0x4e20d610 // FADD V0, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e21d610 // FADD V1, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e22d610 // FADD V2, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e23d610 // FADD V3, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e24d610 // FADD V4, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e25d610 // FADD V5, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e26d610 // FADD V6, V16, V16
+	FMOVQ F16, 96(R12)
+	FMOVQ 112(R13), F16
+	WORD $0x4e27d610 // FADD V7, V16, V16
+	FMOVQ F16, 112(R12)
+	FMOVQ 128(R13), F16
+	WORD $0x4e28d610 // FADD V8, V16, V16
+	FMOVQ F16, 128(R12)
+	FMOVQ 144(R13), F16
+	WORD $0x4e29d610 // FADD V9, V16, V16
+	FMOVQ F16, 144(R12)
+	FMOVQ 160(R13), F16
+	WORD $0x4e2ad610 // FADD V10, V16, V16
+	FMOVQ F16, 160(R12)
+	FMOVQ 176(R13), F16
+	WORD $0x4e2bd610 // FADD V11, V16, V16
+	FMOVQ F16, 176(R12)
+	FMOVQ 192(R13), F16
+	WORD $0x4e2cd610 // FADD V12, V16, V16
+	FMOVQ F16, 192(R12)
+	FMOVQ 208(R13), F16
+	WORD $0x4e2dd610 // FADD V13, V16, V16
+	FMOVQ F16, 208(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l234
+l233:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	FMOVQ F12, 192(R12)
+	FMOVQ F13, 208(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l234:
+l232:
 	SUBS $1, R3
-	BNE l144
+	BNE l222
 	ADD $224, R2
 	SUBS $1, R1
-	BNE l143
+	BNE l221
 	RET
 
 TEXT product1x15_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2965,21 +4064,21 @@ TEXT product1x15_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l151:
+l235:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l152:
+l236:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l153
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l237
 	MOVD R12, R10
 	MOVD $1, R4
-l154:
+l238:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -2987,10 +4086,10 @@ l154:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l154
+	BNE l238
 	MOVD R13, R10
 	MOVD $1, R4
-l155:
+l239:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -2998,8 +4097,8 @@ l155:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l155
-l153:
+	BNE l239
+l237:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -3018,7 +4117,7 @@ l153:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l156:
+l240:
 	VLD1R (R5), [V16.S4]
 	FMOVQ 0(R10), F15
 	WORD $0x4e30cde0 // FMLA V16, V15, V0
@@ -3054,11 +4153,13 @@ l156:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l156
+	BNE l240
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l241
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l157
+	TBZ $1, R4, l242
+	TBZ $2, R4, l243
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.S4]
 	FMOVQ 0(R13), F31
@@ -3125,8 +4226,60 @@ l156:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l158
-l157:
+	JMP l244
+l243:
+	FMOVQ 0(R13), F17
+	WORD $0x4e20cdf1 // FMLA V0, V15, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e21cdf1 // FMLA V1, V15, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e22cdf1 // FMLA V2, V15, V17
+	FMOVQ F17, 32(R12)
+	FMOVQ 48(R13), F17
+	WORD $0x4e23cdf1 // FMLA V3, V15, V17
+	FMOVQ F17, 48(R12)
+	FMOVQ 64(R13), F17
+	WORD $0x4e24cdf1 // FMLA V4, V15, V17
+	FMOVQ F17, 64(R12)
+	FMOVQ 80(R13), F17
+	WORD $0x4e25cdf1 // FMLA V5, V15, V17
+	FMOVQ F17, 80(R12)
+	FMOVQ 96(R13), F17
+	WORD $0x4e26cdf1 // FMLA V6, V15, V17
+	FMOVQ F17, 96(R12)
+	FMOVQ 112(R13), F17
+	WORD $0x4e27cdf1 // FMLA V7, V15, V17
+	FMOVQ F17, 112(R12)
+	FMOVQ 128(R13), F17
+	WORD $0x4e28cdf1 // FMLA V8, V15, V17
+	FMOVQ F17, 128(R12)
+	FMOVQ 144(R13), F17
+	WORD $0x4e29cdf1 // FMLA V9, V15, V17
+	FMOVQ F17, 144(R12)
+	FMOVQ 160(R13), F17
+	WORD $0x4e2acdf1 // FMLA V10, V15, V17
+	FMOVQ F17, 160(R12)
+	FMOVQ 176(R13), F17
+	WORD $0x4e2bcdf1 // FMLA V11, V15, V17
+	FMOVQ F17, 176(R12)
+	FMOVQ 192(R13), F17
+	WORD $0x4e2ccdf1 // FMLA V12, V15, V17
+	FMOVQ F17, 192(R12)
+	FMOVQ 208(R13), F17
+	WORD $0x4e2dcdf1 // FMLA V13, V15, V17
+	FMOVQ F17, 208(R12)
+	FMOVQ 224(R13), F17
+	WORD $0x4e2ecdf1 // FMLA V14, V15, V17
+	FMOVQ F17, 224(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l244:
+	JMP l245
+l242:
 	WORD $0x6e20ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e21ddf1 // FMUL V1, V15, V17
@@ -3159,12 +4312,89 @@ l157:
 	FMOVQ F17, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l158:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l245:
+	JMP l246
+l241:
+	TBZ $1, R4, l247
+	FMOVQ 0(R13), F17
+	WORD $0x4e20d631 // FADD V0, V17, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e21d631 // FADD V1, V17, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e22d631 // FADD V2, V17, V17
+	FMOVQ F17, 32(R12)
+	FMOVQ 48(R13), F17
+	WORD $0x4e23d631 // FADD V3, V17, V17
+	FMOVQ F17, 48(R12)
+	FMOVQ 64(R13), F17
+	WORD $0x4e24d631 // FADD V4, V17, V17
+	FMOVQ F17, 64(R12)
+	FMOVQ 80(R13), F17
+	WORD $0x4e25d631 // FADD V5, V17, V17
+	FMOVQ F17, 80(R12)
+	FMOVQ 96(R13), F17
+	WORD $0x4e26d631 // FADD V6, V17, V17
+	FMOVQ F17, 96(R12)
+	FMOVQ 112(R13), F17
+	WORD $0x4e27d631 // FADD V7, V17, V17
+	FMOVQ F17, 112(R12)
+	FMOVQ 128(R13), F17
+	WORD $0x4e28d631 // FADD V8, V17, V17
+	FMOVQ F17, 128(R12)
+	FMOVQ 144(R13), F17
+	WORD $0x4e29d631 // FADD V9, V17, V17
+	FMOVQ F17, 144(R12)
+	FMOVQ 160(R13), F17
+	WORD $0x4e2ad631 // FADD V10, V17, V17
+	FMOVQ F17, 160(R12)
+	FMOVQ 176(R13), F17
+	WORD $0x4e2bd631 // FADD V11, V17, V17
+	FMOVQ F17, 176(R12)
+	FMOVQ 192(R13), F17
+	WORD $0x4e2cd631 // FADD V12, V17, V17
+	FMOVQ F17, 192(R12)
+	FMOVQ 208(R13), F17
+	WORD $0x4e2dd631 // FADD V13, V17, V17
+	FMOVQ F17, 208(R12)
+	FMOVQ 224(R13), F17
+	WORD $0x4e2ed631 // FADD V14, V17, V17
+	FMOVQ F17, 224(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l248
+l247:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	FMOVQ F12, 192(R12)
+	FMOVQ F13, 208(R12)
+	FMOVQ F14, 224(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l248:
+l246:
 	SUBS $1, R3
-	BNE l152
+	BNE l236
 	ADD $240, R2
 	SUBS $1, R1
-	BNE l151
+	BNE l235
 	RET
 
 TEXT product1x16_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3172,21 +4402,21 @@ TEXT product1x16_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l159:
+l249:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l160:
+l250:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l161
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l251
 	MOVD R12, R10
 	MOVD $1, R4
-l162:
+l252:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -3194,10 +4424,10 @@ l162:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l162
+	BNE l252
 	MOVD R13, R10
 	MOVD $1, R4
-l163:
+l253:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -3205,8 +4435,8 @@ l163:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l163
-l161:
+	BNE l253
+l251:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -3226,7 +4456,7 @@ l161:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l164:
+l254:
 	VLD1R (R5), [V17.S4]
 	FMOVQ 0(R10), F16
 	WORD $0x4e31ce00 // FMLA V17, V16, V0
@@ -3264,11 +4494,13 @@ l164:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l164
+	BNE l254
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l255
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l165
+	TBZ $1, R4, l256
+	TBZ $2, R4, l257
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
 	FMOVQ 0(R13), F31
@@ -3339,8 +4571,63 @@ l164:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l166
-l165:
+	JMP l258
+l257:
+	FMOVQ 0(R13), F18
+	WORD $0x4e20ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e21ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e22ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e23ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e24ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e25ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e26ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e27ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	FMOVQ 128(R13), F18
+	WORD $0x4e28ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 128(R12)
+	FMOVQ 144(R13), F18
+	WORD $0x4e29ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 144(R12)
+	FMOVQ 160(R13), F18
+	WORD $0x4e2ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 160(R12)
+	FMOVQ 176(R13), F18
+	WORD $0x4e2bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 176(R12)
+	FMOVQ 192(R13), F18
+	WORD $0x4e2cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 192(R12)
+	FMOVQ 208(R13), F18
+	WORD $0x4e2dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 208(R12)
+	FMOVQ 224(R13), F18
+	WORD $0x4e2ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 224(R12)
+	FMOVQ 240(R13), F18
+	WORD $0x4e2fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 240(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l258:
+	JMP l259
+l256:
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e21de12 // FMUL V1, V16, V18
@@ -3375,12 +4662,93 @@ l165:
 	FMOVQ F18, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l166:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l259:
+	JMP l260
+l255:
+	TBZ $1, R4, l261
+	FMOVQ 0(R13), F18
+	WORD $0x4e20d652 // FADD V0, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e21d652 // FADD V1, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e22d652 // FADD V2, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e23d652 // FADD V3, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e24d652 // FADD V4, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e25d652 // FADD V5, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e26d652 // FADD V6, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e27d652 // FADD V7, V18, V18
+	FMOVQ F18, 112(R12)
+	FMOVQ 128(R13), F18
+	WORD $0x4e28d652 // FADD V8, V18, V18
+	FMOVQ F18, 128(R12)
+	FMOVQ 144(R13), F18
+	WORD $0x4e29d652 // FADD V9, V18, V18
+	FMOVQ F18, 144(R12)
+	FMOVQ 160(R13), F18
+	WORD $0x4e2ad652 // FADD V10, V18, V18
+	FMOVQ F18, 160(R12)
+	FMOVQ 176(R13), F18
+	WORD $0x4e2bd652 // FADD V11, V18, V18
+	FMOVQ F18, 176(R12)
+	FMOVQ 192(R13), F18
+	WORD $0x4e2cd652 // FADD V12, V18, V18
+	FMOVQ F18, 192(R12)
+	FMOVQ 208(R13), F18
+	WORD $0x4e2dd652 // FADD V13, V18, V18
+	FMOVQ F18, 208(R12)
+	FMOVQ 224(R13), F18
+	WORD $0x4e2ed652 // FADD V14, V18, V18
+	FMOVQ F18, 224(R12)
+	FMOVQ 240(R13), F18
+	WORD $0x4e2fd652 // FADD V15, V18, V18
+	FMOVQ F18, 240(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l262
+l261:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	FMOVQ F12, 192(R12)
+	FMOVQ F13, 208(R12)
+	FMOVQ F14, 224(R12)
+	FMOVQ F15, 240(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l262:
+l260:
 	SUBS $1, R3
-	BNE l160
+	BNE l250
 	ADD $256, R2
 	SUBS $1, R1
-	BNE l159
+	BNE l249
 	RET
 
 TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3388,42 +4756,42 @@ TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l167:
+l263:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l168:
+l264:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l169
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l265
 	MOVD R12, R10
 	MOVD $2, R4
-l170:
+l266:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l170
+	BNE l266
 	MOVD R13, R10
 	MOVD $2, R4
-l171:
+l267:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l171
-l169:
+	BNE l267
+l265:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l172:
+l268:
 	FMOVQ 0(R10), F3
 	VLD1R (R5), [V2.S4]
 	WORD $0x4e23cc40 // FMLA V3, V2, V0
@@ -3434,11 +4802,13 @@ l172:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l172
+	BNE l268
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l269
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l173
+	TBZ $1, R4, l270
+	TBZ $2, R4, l271
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	FMOVQ 0(R13), F31
@@ -3457,22 +4827,74 @@ l172:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l174
-l173:
+	JMP l272
+l271:
+	FMOVQ 0(R13), F4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e21cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l272:
+	JMP l273
+l270:
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l174:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l273:
+	JMP l274
+l269:
+	TBZ $1, R4, l275
+	FMOVQ 0(R13), F4
+	WORD $0x4e20d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e21d484 // FADD V1, V4, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l276
+l275:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l276:
+l274:
 	SUBS $1, R3
-	BNE l168
+	BNE l264
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l167
+	BNE l263
 	RET
 
 TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3480,36 +4902,36 @@ TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l175:
+l277:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l176:
+l278:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l177
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l279
 	MOVD R12, R10
 	MOVD $2, R4
-l178:
+l280:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l178
+	BNE l280
 	MOVD R13, R10
 	MOVD $2, R4
-l179:
+l281:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l179
-l177:
+	BNE l281
+l279:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -3517,7 +4939,7 @@ l177:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l180:
+l282:
 	FMOVQ 0(R10), F5
 	FMOVQ 16(R10), F6
 	VLD1R (R5), [V4.S4]
@@ -3531,11 +4953,13 @@ l180:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l180
+	BNE l282
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l283
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l181
+	TBZ $1, R4, l284
+	TBZ $2, R4, l285
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -3562,26 +4986,92 @@ l180:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l182
-l181:
+	JMP l286
+l285:
+	FMOVQ 0(R13), F6
+	WORD $0x4e20cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l286:
+	JMP l287
+l284:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e22dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l182:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l287:
+	JMP l288
+l283:
+	TBZ $1, R4, l289
+	FMOVQ 0(R13), F6
+	WORD $0x4e20d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e22d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e23d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l290
+l289:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l290:
+l288:
 	SUBS $1, R3
-	BNE l176
+	BNE l278
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l175
+	BNE l277
 	RET
 
 TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3589,36 +5079,36 @@ TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l183:
+l291:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l184:
+l292:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l185
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l293
 	MOVD R12, R10
 	MOVD $2, R4
-l186:
+l294:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l186
+	BNE l294
 	MOVD R13, R10
 	MOVD $2, R4
-l187:
+l295:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l187
-l185:
+	BNE l295
+l293:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -3628,7 +5118,7 @@ l185:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l188:
+l296:
 	VLD1R (R5), [V7.S4]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V8.S4]
@@ -3645,11 +5135,13 @@ l188:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l188
+	BNE l296
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l297
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l189
+	TBZ $1, R4, l298
+	TBZ $2, R4, l299
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	FMOVQ 0(R13), F31
@@ -3684,8 +5176,37 @@ l188:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l190
-l189:
+	JMP l300
+l299:
+	FMOVQ 0(R13), F8
+	WORD $0x4e20ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e22ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e23ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e24ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e25ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l300:
+	JMP l301
+l298:
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
@@ -3694,6 +5215,8 @@ l189:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
@@ -3702,12 +5225,61 @@ l189:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l190:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l301:
+	JMP l302
+l297:
+	TBZ $1, R4, l303
+	FMOVQ 0(R13), F8
+	WORD $0x4e20d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e22d508 // FADD V2, V8, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e23d508 // FADD V3, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e24d508 // FADD V4, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e25d508 // FADD V5, V8, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l304
+l303:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l304:
+l302:
 	SUBS $1, R3
-	BNE l184
+	BNE l292
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l183
+	BNE l291
 	RET
 
 TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3715,36 +5287,36 @@ TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l191:
+l305:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l192:
+l306:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l193
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l307
 	MOVD R12, R10
 	MOVD $2, R4
-l194:
+l308:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l194
+	BNE l308
 	MOVD R13, R10
 	MOVD $2, R4
-l195:
+l309:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l195
-l193:
+	BNE l309
+l307:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -3756,7 +5328,7 @@ l193:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l196:
+l310:
 	VLD1R (R5), [V9.S4]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V10.S4]
@@ -3777,11 +5349,13 @@ l196:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l196
+	BNE l310
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l311
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l197
+	TBZ $1, R4, l312
+	TBZ $2, R4, l313
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -3824,8 +5398,43 @@ l196:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l198
-l197:
+	JMP l314
+l313:
+	FMOVQ 0(R13), F10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l314:
+	JMP l315
+l312:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -3836,6 +5445,8 @@ l197:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
@@ -3846,12 +5457,69 @@ l197:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l198:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l315:
+	JMP l316
+l311:
+	TBZ $1, R4, l317
+	FMOVQ 0(R13), F10
+	WORD $0x4e20d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e25d54a // FADD V5, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e26d54a // FADD V6, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e27d54a // FADD V7, V10, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l318
+l317:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l318:
+l316:
 	SUBS $1, R3
-	BNE l192
+	BNE l306
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l191
+	BNE l305
 	RET
 
 TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3859,44 +5527,44 @@ TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l199:
+l319:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l200:
+l320:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l201
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l321
 	MOVD R12, R10
 	MOVD $3, R4
-l202:
+l322:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l202
+	BNE l322
 	MOVD R13, R10
 	MOVD $3, R4
-l203:
+l323:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l203
-l201:
+	BNE l323
+l321:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l204:
+l324:
 	FMOVQ 0(R10), F4
 	VLD1R (R5), [V3.S4]
 	WORD $0x4e24cc60 // FMLA V4, V3, V0
@@ -3910,11 +5578,13 @@ l204:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l204
+	BNE l324
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l325
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l205
+	TBZ $1, R4, l326
+	TBZ $2, R4, l327
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.S4]
 	FMOVQ 0(R13), F31
@@ -3941,26 +5611,99 @@ l204:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l206
-l205:
+	JMP l328
+l327:
+	FMOVQ 0(R13), F5
+	WORD $0x4e20cc65 // FMLA V0, V3, V5
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e21cc65 // FMLA V1, V3, V5
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e22cc65 // FMLA V2, V3, V5
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l328:
+	JMP l329
+l326:
 	WORD $0x6e20dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e21dc65 // FMUL V1, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e22dc65 // FMUL V2, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l206:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l329:
+	JMP l330
+l325:
+	TBZ $1, R4, l331
+	FMOVQ 0(R13), F5
+	WORD $0x4e20d4a5 // FADD V0, V5, V5
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e21d4a5 // FADD V1, V5, V5
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e22d4a5 // FADD V2, V5, V5
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l332
+l331:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l332:
+l330:
 	SUBS $1, R3
-	BNE l200
+	BNE l320
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l199
+	BNE l319
 	RET
 
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3968,37 +5711,37 @@ TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l207:
+l333:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l208:
+l334:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l209
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l335
 	MOVD R12, R10
 	MOVD $3, R4
-l210:
+l336:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l210
+	BNE l336
 	MOVD R13, R10
 	MOVD $3, R4
-l211:
+l337:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l211
-l209:
+	BNE l337
+l335:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -4008,7 +5751,7 @@ l209:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l212:
+l338:
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	VLD1R (R5), [V6.S4]
@@ -4026,11 +5769,13 @@ l212:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l212
+	BNE l338
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l339
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l213
+	TBZ $1, R4, l340
+	TBZ $2, R4, l341
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	FMOVQ 0(R13), F31
@@ -4069,32 +5814,126 @@ l212:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l214
-l213:
+	JMP l342
+l341:
+	FMOVQ 0(R13), F8
+	WORD $0x4e20ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e22ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e23ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e24ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e25ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l342:
+	JMP l343
+l340:
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e22dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e25dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l214:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l343:
+	JMP l344
+l339:
+	TBZ $1, R4, l345
+	FMOVQ 0(R13), F8
+	WORD $0x4e20d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e22d508 // FADD V2, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e23d508 // FADD V3, V8, V8
+	FMOVQ F8, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e24d508 // FADD V4, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e25d508 // FADD V5, V8, V8
+	FMOVQ F8, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l346
+l345:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l346:
+l344:
 	SUBS $1, R3
-	BNE l208
+	BNE l334
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l207
+	BNE l333
 	RET
 
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4102,37 +5941,37 @@ TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l215:
+l347:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l216:
+l348:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l217
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l349
 	MOVD R12, R10
 	MOVD $3, R4
-l218:
+l350:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l218
+	BNE l350
 	MOVD R13, R10
 	MOVD $3, R4
-l219:
+l351:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l219
-l217:
+	BNE l351
+l349:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -4145,7 +5984,7 @@ l217:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l220:
+l352:
 	FMOVQ 0(R10), F10
 	FMOVQ 16(R10), F11
 	FMOVQ 32(R10), F12
@@ -4168,11 +6007,13 @@ l220:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l220
+	BNE l352
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l353
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l221
+	TBZ $1, R4, l354
+	TBZ $2, R4, l355
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.S4]
 	FMOVQ 0(R13), F31
@@ -4223,8 +6064,50 @@ l220:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l222
-l221:
+	JMP l356
+l355:
+	FMOVQ 0(R13), F11
+	WORD $0x4e20cd2b // FMLA V0, V9, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e21cd2b // FMLA V1, V9, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e22cd2b // FMLA V2, V9, V11
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e23cd2b // FMLA V3, V9, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e24cd2b // FMLA V4, V9, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e25cd2b // FMLA V5, V9, V11
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e26cd2b // FMLA V6, V9, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e27cd2b // FMLA V7, V9, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e28cd2b // FMLA V8, V9, V11
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l356:
+	JMP l357
+l354:
 	WORD $0x6e20dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e21dd2b // FMUL V1, V9, V11
@@ -4233,6 +6116,8 @@ l221:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e23dd2b // FMUL V3, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e24dd2b // FMUL V4, V9, V11
@@ -4241,6 +6126,8 @@ l221:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e26dd2b // FMUL V6, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e27dd2b // FMUL V7, V9, V11
@@ -4249,12 +6136,81 @@ l221:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l222:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l357:
+	JMP l358
+l353:
+	TBZ $1, R4, l359
+	FMOVQ 0(R13), F11
+	WORD $0x4e20d56b // FADD V0, V11, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e21d56b // FADD V1, V11, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e22d56b // FADD V2, V11, V11
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e23d56b // FADD V3, V11, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e24d56b // FADD V4, V11, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e25d56b // FADD V5, V11, V11
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e26d56b // FADD V6, V11, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e27d56b // FADD V7, V11, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e28d56b // FADD V8, V11, V11
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l360
+l359:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l360:
+l358:
 	SUBS $1, R3
-	BNE l216
+	BNE l348
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l215
+	BNE l347
 	RET
 
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4262,37 +6218,37 @@ TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l223:
+l361:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l224:
+l362:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l225
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l363
 	MOVD R12, R10
 	MOVD $3, R4
-l226:
+l364:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l226
+	BNE l364
 	MOVD R13, R10
 	MOVD $3, R4
-l227:
+l365:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l227
-l225:
+	BNE l365
+l363:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -4308,7 +6264,7 @@ l225:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l228:
+l366:
 	VLD1R (R5), [V13.S4]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V14.S4]
@@ -4335,11 +6291,13 @@ l228:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l228
+	BNE l366
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l367
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l229
+	TBZ $1, R4, l368
+	TBZ $2, R4, l369
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	FMOVQ 0(R13), F31
@@ -4402,8 +6360,59 @@ l228:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l230
-l229:
+	JMP l370
+l369:
+	FMOVQ 0(R13), F14
+	WORD $0x4e20cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e22cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e23cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e24cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e25cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e26cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e27cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e28cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e29cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e2acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e2bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l370:
+	JMP l371
+l368:
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -4414,6 +6423,8 @@ l229:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e25dd8e // FMUL V5, V12, V14
@@ -4424,6 +6435,8 @@ l229:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e28dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e29dd8e // FMUL V9, V12, V14
@@ -4434,12 +6447,93 @@ l229:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l230:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l371:
+	JMP l372
+l367:
+	TBZ $1, R4, l373
+	FMOVQ 0(R13), F14
+	WORD $0x4e20d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e22d5ce // FADD V2, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e23d5ce // FADD V3, V14, V14
+	FMOVQ F14, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e24d5ce // FADD V4, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e25d5ce // FADD V5, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e26d5ce // FADD V6, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e27d5ce // FADD V7, V14, V14
+	FMOVQ F14, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e28d5ce // FADD V8, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e29d5ce // FADD V9, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e2ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e2bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l374
+l373:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l374:
+l372:
 	SUBS $1, R3
-	BNE l224
+	BNE l362
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l223
+	BNE l361
 	RET
 
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4447,39 +6541,39 @@ TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l231:
+l375:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l232:
+l376:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
 	MOVD R9, R6
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l233
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l377
 	MOVD R12, R10
 	MOVD $4, R4
-l234:
+l378:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l234
+	BNE l378
 	MOVD R13, R10
 	MOVD $4, R4
-l235:
+l379:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l235
-l233:
+	BNE l379
+l377:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -4487,7 +6581,7 @@ l233:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l236:
+l380:
 	FMOVQ 0(R10), F5
 	VLD1R (R5), [V4.S4]
 	WORD $0x4e25cc80 // FMLA V5, V4, V0
@@ -4505,11 +6599,13 @@ l236:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l236
+	BNE l380
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l381
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l237
+	TBZ $1, R4, l382
+	TBZ $2, R4, l383
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -4544,30 +6640,124 @@ l236:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l238
-l237:
+	JMP l384
+l383:
+	FMOVQ 0(R13), F6
+	WORD $0x4e20cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e21cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l384:
+	JMP l385
+l382:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e22dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l238:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l385:
+	JMP l386
+l381:
+	TBZ $1, R4, l387
+	FMOVQ 0(R13), F6
+	WORD $0x4e20d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e21d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e22d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e23d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l388
+l387:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l388:
+l386:
 	SUBS $1, R3
-	BNE l232
+	BNE l376
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l231
+	BNE l375
 	RET
 
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4575,39 +6765,39 @@ TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l239:
+l389:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l240:
+l390:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
 	MOVD R9, R6
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l241
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l391
 	MOVD R12, R10
 	MOVD $4, R4
-l242:
+l392:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l242
+	BNE l392
 	MOVD R13, R10
 	MOVD $4, R4
-l243:
+l393:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l243
-l241:
+	BNE l393
+l391:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -4619,7 +6809,7 @@ l241:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l244:
+l394:
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	VLD1R (R5), [V8.S4]
@@ -4643,11 +6833,13 @@ l244:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l244
+	BNE l394
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l395
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l245
+	TBZ $1, R4, l396
+	TBZ $2, R4, l397
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -4698,38 +6890,160 @@ l244:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l246
-l245:
+	JMP l398
+l397:
+	FMOVQ 0(R13), F10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l398:
+	JMP l399
+l396:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e22dd0a // FMUL V2, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e23dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e26dd0a // FMUL V6, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l246:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l399:
+	JMP l400
+l395:
+	TBZ $1, R4, l401
+	FMOVQ 0(R13), F10
+	WORD $0x4e20d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e22d54a // FADD V2, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e23d54a // FADD V3, V10, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e25d54a // FADD V5, V10, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e26d54a // FADD V6, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e27d54a // FADD V7, V10, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l402
+l401:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l402:
+l400:
 	SUBS $1, R3
-	BNE l240
+	BNE l390
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l239
+	BNE l389
 	RET
 
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4737,39 +7051,39 @@ TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l247:
+l403:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l248:
+l404:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
 	MOVD R9, R6
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l249
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l405
 	MOVD R12, R10
 	MOVD $4, R4
-l250:
+l406:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l250
+	BNE l406
 	MOVD R13, R10
 	MOVD $4, R4
-l251:
+l407:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l251
-l249:
+	BNE l407
+l405:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -4785,7 +7099,7 @@ l249:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l252:
+l408:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
@@ -4814,11 +7128,13 @@ l252:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l252
+	BNE l408
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l409
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l253
+	TBZ $1, R4, l410
+	TBZ $2, R4, l411
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	FMOVQ 0(R13), F31
@@ -4885,8 +7201,63 @@ l252:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l254
-l253:
+	JMP l412
+l411:
+	FMOVQ 0(R13), F14
+	WORD $0x4e20cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e22cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e23cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e24cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e25cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e26cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e27cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e28cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e29cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e2acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e2bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l412:
+	JMP l413
+l410:
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -4895,6 +7266,8 @@ l253:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e23dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e24dd8e // FMUL V4, V12, V14
@@ -4903,6 +7276,8 @@ l253:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e26dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e27dd8e // FMUL V7, V12, V14
@@ -4911,6 +7286,8 @@ l253:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e29dd8e // FMUL V9, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e2add8e // FMUL V10, V12, V14
@@ -4919,12 +7296,101 @@ l253:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l254:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l413:
+	JMP l414
+l409:
+	TBZ $1, R4, l415
+	FMOVQ 0(R13), F14
+	WORD $0x4e20d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e22d5ce // FADD V2, V14, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e23d5ce // FADD V3, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e24d5ce // FADD V4, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e25d5ce // FADD V5, V14, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e26d5ce // FADD V6, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e27d5ce // FADD V7, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e28d5ce // FADD V8, V14, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e29d5ce // FADD V9, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e2ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e2bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l416
+l415:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l416:
+l414:
 	SUBS $1, R3
-	BNE l248
+	BNE l404
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l247
+	BNE l403
 	RET
 
 TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4932,39 +7398,39 @@ TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l255:
+l417:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l256:
+l418:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
 	MOVD R9, R6
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l257
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l419
 	MOVD R12, R10
 	MOVD $4, R4
-l258:
+l420:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l258
+	BNE l420
 	MOVD R13, R10
 	MOVD $4, R4
-l259:
+l421:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l259
-l257:
+	BNE l421
+l419:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -4984,7 +7450,7 @@ l257:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l260:
+l422:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	FMOVQ 32(R10), F19
@@ -5018,11 +7484,13 @@ l260:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l260
+	BNE l422
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l423
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l261
+	TBZ $1, R4, l424
+	TBZ $2, R4, l425
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
 	FMOVQ 0(R13), F31
@@ -5105,8 +7573,75 @@ l260:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l262
-l261:
+	JMP l426
+l425:
+	FMOVQ 0(R13), F18
+	WORD $0x4e20ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e21ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e22ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e23ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e24ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e25ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e26ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e27ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e28ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e29ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e2ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e2bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e2dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e2ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e2fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l426:
+	JMP l427
+l424:
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e21de12 // FMUL V1, V16, V18
@@ -5117,6 +7652,8 @@ l261:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24de12 // FMUL V4, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e25de12 // FMUL V5, V16, V18
@@ -5127,6 +7664,8 @@ l261:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e28de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e29de12 // FMUL V9, V16, V18
@@ -5137,6 +7676,8 @@ l261:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e2cde12 // FMUL V12, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e2dde12 // FMUL V13, V16, V18
@@ -5147,12 +7688,117 @@ l261:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l262:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l427:
+	JMP l428
+l423:
+	TBZ $1, R4, l429
+	FMOVQ 0(R13), F18
+	WORD $0x4e20d652 // FADD V0, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e21d652 // FADD V1, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e22d652 // FADD V2, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e23d652 // FADD V3, V18, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e24d652 // FADD V4, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e25d652 // FADD V5, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e26d652 // FADD V6, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e27d652 // FADD V7, V18, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e28d652 // FADD V8, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e29d652 // FADD V9, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e2ad652 // FADD V10, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e2bd652 // FADD V11, V18, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2cd652 // FADD V12, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e2dd652 // FADD V13, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e2ed652 // FADD V14, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e2fd652 // FADD V15, V18, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l430
+l429:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l430:
+l428:
 	SUBS $1, R3
-	BNE l256
+	BNE l418
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l255
+	BNE l417
 	RET
 
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5160,14 +7806,14 @@ TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l263:
+l431:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l264:
+l432:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -5175,25 +7821,25 @@ l264:
 	MOVD R9, R6
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l265
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l433
 	MOVD R12, R10
 	MOVD $5, R4
-l266:
+l434:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l266
+	BNE l434
 	MOVD R13, R10
 	MOVD $5, R4
-l267:
+l435:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l267
-l265:
+	BNE l435
+l433:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -5202,7 +7848,7 @@ l265:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l268:
+l436:
 	FMOVQ 0(R10), F6
 	VLD1R (R5), [V5.S4]
 	WORD $0x4e26cca0 // FMLA V6, V5, V0
@@ -5223,11 +7869,13 @@ l268:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l268
+	BNE l436
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l437
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l269
+	TBZ $1, R4, l438
+	TBZ $2, R4, l439
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.S4]
 	FMOVQ 0(R13), F31
@@ -5270,34 +7918,149 @@ l268:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l270
-l269:
+	JMP l440
+l439:
+	FMOVQ 0(R13), F7
+	WORD $0x4e20cca7 // FMLA V0, V5, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e21cca7 // FMLA V1, V5, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e22cca7 // FMLA V2, V5, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e23cca7 // FMLA V3, V5, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e24cca7 // FMLA V4, V5, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l440:
+	JMP l441
+l438:
 	WORD $0x6e20dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e21dca7 // FMUL V1, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e22dca7 // FMUL V2, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e23dca7 // FMUL V3, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24dca7 // FMUL V4, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l270:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l441:
+	JMP l442
+l437:
+	TBZ $1, R4, l443
+	FMOVQ 0(R13), F7
+	WORD $0x4e20d4e7 // FADD V0, V7, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e21d4e7 // FADD V1, V7, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e22d4e7 // FADD V2, V7, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e23d4e7 // FADD V3, V7, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e24d4e7 // FADD V4, V7, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l444
+l443:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l444:
+l442:
 	SUBS $1, R3
-	BNE l264
+	BNE l432
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l263
+	BNE l431
 	RET
 
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5305,14 +8068,14 @@ TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l271:
+l445:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l272:
+l446:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -5320,25 +8083,25 @@ l272:
 	MOVD R9, R6
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l273
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l447
 	MOVD R12, R10
 	MOVD $5, R4
-l274:
+l448:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l274
+	BNE l448
 	MOVD R13, R10
 	MOVD $5, R4
-l275:
+l449:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l275
-l273:
+	BNE l449
+l447:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -5352,7 +8115,7 @@ l273:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l276:
+l450:
 	FMOVQ 0(R10), F11
 	FMOVQ 16(R10), F12
 	VLD1R (R5), [V10.S4]
@@ -5380,11 +8143,13 @@ l276:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l276
+	BNE l450
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l451
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l277
+	TBZ $1, R4, l452
+	TBZ $2, R4, l453
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
 	FMOVQ 0(R13), F31
@@ -5447,44 +8212,194 @@ l276:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l278
-l277:
+	JMP l454
+l453:
+	FMOVQ 0(R13), F12
+	WORD $0x4e20cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e21cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e22cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e23cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e24cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e25cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e26cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e27cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e28cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e29cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l454:
+	JMP l455
+l452:
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e21dd4c // FMUL V1, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e22dd4c // FMUL V2, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e23dd4c // FMUL V3, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24dd4c // FMUL V4, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e25dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e26dd4c // FMUL V6, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e27dd4c // FMUL V7, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e28dd4c // FMUL V8, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e29dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l278:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l455:
+	JMP l456
+l451:
+	TBZ $1, R4, l457
+	FMOVQ 0(R13), F12
+	WORD $0x4e20d58c // FADD V0, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e21d58c // FADD V1, V12, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e22d58c // FADD V2, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e23d58c // FADD V3, V12, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e24d58c // FADD V4, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e25d58c // FADD V5, V12, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e26d58c // FADD V6, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e27d58c // FADD V7, V12, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e28d58c // FADD V8, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e29d58c // FADD V9, V12, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l458
+l457:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l458:
+l456:
 	SUBS $1, R3
-	BNE l272
+	BNE l446
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l271
+	BNE l445
 	RET
 
 TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5492,14 +8407,14 @@ TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l279:
+l459:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l280:
+l460:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -5507,25 +8422,25 @@ l280:
 	MOVD R9, R6
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l281
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l461
 	MOVD R12, R10
 	MOVD $5, R4
-l282:
+l462:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l282
+	BNE l462
 	MOVD R13, R10
 	MOVD $5, R4
-l283:
+l463:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l283
-l281:
+	BNE l463
+l461:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -5544,7 +8459,7 @@ l281:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l284:
+l464:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -5578,11 +8493,13 @@ l284:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l284
+	BNE l464
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l465
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l285
+	TBZ $1, R4, l466
+	TBZ $2, R4, l467
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.S4]
 	FMOVQ 0(R13), F31
@@ -5665,8 +8582,76 @@ l284:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l286
-l285:
+	JMP l468
+l467:
+	FMOVQ 0(R13), F17
+	WORD $0x4e20cdf1 // FMLA V0, V15, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e21cdf1 // FMLA V1, V15, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e22cdf1 // FMLA V2, V15, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e23cdf1 // FMLA V3, V15, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e24cdf1 // FMLA V4, V15, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e25cdf1 // FMLA V5, V15, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e26cdf1 // FMLA V6, V15, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e27cdf1 // FMLA V7, V15, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e28cdf1 // FMLA V8, V15, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e29cdf1 // FMLA V9, V15, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e2acdf1 // FMLA V10, V15, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e2bcdf1 // FMLA V11, V15, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2ccdf1 // FMLA V12, V15, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e2dcdf1 // FMLA V13, V15, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e2ecdf1 // FMLA V14, V15, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l468:
+	JMP l469
+l466:
 	WORD $0x6e20ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e21ddf1 // FMUL V1, V15, V17
@@ -5675,6 +8660,8 @@ l285:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e23ddf1 // FMUL V3, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e24ddf1 // FMUL V4, V15, V17
@@ -5683,6 +8670,8 @@ l285:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e26ddf1 // FMUL V6, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e27ddf1 // FMUL V7, V15, V17
@@ -5691,6 +8680,8 @@ l285:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e29ddf1 // FMUL V9, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e2addf1 // FMUL V10, V15, V17
@@ -5699,6 +8690,8 @@ l285:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e2cddf1 // FMUL V12, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e2dddf1 // FMUL V13, V15, V17
@@ -5707,12 +8700,121 @@ l285:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l286:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l469:
+	JMP l470
+l465:
+	TBZ $1, R4, l471
+	FMOVQ 0(R13), F17
+	WORD $0x4e20d631 // FADD V0, V17, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e21d631 // FADD V1, V17, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e22d631 // FADD V2, V17, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e23d631 // FADD V3, V17, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e24d631 // FADD V4, V17, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e25d631 // FADD V5, V17, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e26d631 // FADD V6, V17, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e27d631 // FADD V7, V17, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e28d631 // FADD V8, V17, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e29d631 // FADD V9, V17, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e2ad631 // FADD V10, V17, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e2bd631 // FADD V11, V17, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e2cd631 // FADD V12, V17, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e2dd631 // FADD V13, V17, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e2ed631 // FADD V14, V17, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l472
+l471:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l472:
+l470:
 	SUBS $1, R3
-	BNE l280
+	BNE l460
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l279
+	BNE l459
 	RET
 
 TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5720,14 +8822,14 @@ TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l287:
+l473:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l288:
+l474:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -5735,25 +8837,25 @@ l288:
 	MOVD R9, R6
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l289
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l475
 	MOVD R12, R10
 	MOVD $5, R4
-l290:
+l476:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l290
+	BNE l476
 	MOVD R13, R10
 	MOVD $5, R4
-l291:
+l477:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l291
-l289:
+	BNE l477
+l475:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -5777,7 +8879,7 @@ l289:
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
 	MOVD (step_k)(R0), R4
-l292:
+l478:
 	FMOVQ 0(R10), F21
 	FMOVQ 16(R10), F22
 	FMOVQ 32(R10), F23
@@ -5817,11 +8919,13 @@ l292:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l292
+	BNE l478
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l479
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l293
+	TBZ $1, R4, l480
+	TBZ $2, R4, l481
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.S4]
 	FMOVQ 0(R13), F31
@@ -5924,8 +9028,91 @@ l292:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l294
-l293:
+	JMP l482
+l481:
+	FMOVQ 0(R13), F22
+	WORD $0x4e20ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e21ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e22ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e23ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e24ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e25ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e26ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e27ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e28ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e29ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e2ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e2bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e2cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e2dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e2ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e2fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e30ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e31ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e32ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e33ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l482:
+	JMP l483
+l480:
 	WORD $0x6e20de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e21de96 // FMUL V1, V20, V22
@@ -5936,6 +9123,8 @@ l293:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24de96 // FMUL V4, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e25de96 // FMUL V5, V20, V22
@@ -5946,6 +9135,8 @@ l293:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e28de96 // FMUL V8, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e29de96 // FMUL V9, V20, V22
@@ -5956,6 +9147,8 @@ l293:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e2cde96 // FMUL V12, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e2dde96 // FMUL V13, V20, V22
@@ -5966,6 +9159,8 @@ l293:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e30de96 // FMUL V16, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e31de96 // FMUL V17, V20, V22
@@ -5976,12 +9171,141 @@ l293:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l294:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l483:
+	JMP l484
+l479:
+	TBZ $1, R4, l485
+	FMOVQ 0(R13), F22
+	WORD $0x4e20d6d6 // FADD V0, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e21d6d6 // FADD V1, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e22d6d6 // FADD V2, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e23d6d6 // FADD V3, V22, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e24d6d6 // FADD V4, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e25d6d6 // FADD V5, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e26d6d6 // FADD V6, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e27d6d6 // FADD V7, V22, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e28d6d6 // FADD V8, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e29d6d6 // FADD V9, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e2ad6d6 // FADD V10, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e2bd6d6 // FADD V11, V22, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e2cd6d6 // FADD V12, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e2dd6d6 // FADD V13, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e2ed6d6 // FADD V14, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e2fd6d6 // FADD V15, V22, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e30d6d6 // FADD V16, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e31d6d6 // FADD V17, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e32d6d6 // FADD V18, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e33d6d6 // FADD V19, V22, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l486
+l485:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F16, 0(R12)
+	FMOVQ F17, 16(R12)
+	FMOVQ F18, 32(R12)
+	FMOVQ F19, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l486:
+l484:
 	SUBS $1, R3
-	BNE l288
+	BNE l474
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l287
+	BNE l473
 	RET
 
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5989,14 +9313,14 @@ TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l295:
+l487:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l296:
+l488:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -6005,25 +9329,25 @@ l296:
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l297
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l489
 	MOVD R12, R10
 	MOVD $6, R4
-l298:
+l490:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l298
+	BNE l490
 	MOVD R13, R10
 	MOVD $6, R4
-l299:
+l491:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l299
-l297:
+	BNE l491
+l489:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -6033,7 +9357,7 @@ l297:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l300:
+l492:
 	FMOVQ 0(R10), F7
 	VLD1R (R5), [V6.S4]
 	WORD $0x4e27ccc0 // FMLA V7, V6, V0
@@ -6057,11 +9381,13 @@ l300:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l300
+	BNE l492
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l493
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l301
+	TBZ $1, R4, l494
+	TBZ $2, R4, l495
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	FMOVQ 0(R13), F31
@@ -6112,38 +9438,174 @@ l300:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l302
-l301:
+	JMP l496
+l495:
+	FMOVQ 0(R13), F8
+	WORD $0x4e20ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e21ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e22ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e23ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e24ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e25ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l496:
+	JMP l497
+l494:
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e22dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e25dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l302:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l497:
+	JMP l498
+l493:
+	TBZ $1, R4, l499
+	FMOVQ 0(R13), F8
+	WORD $0x4e20d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e21d508 // FADD V1, V8, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e22d508 // FADD V2, V8, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e23d508 // FADD V3, V8, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e24d508 // FADD V4, V8, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e25d508 // FADD V5, V8, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l500
+l499:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l500:
+l498:
 	SUBS $1, R3
-	BNE l296
+	BNE l488
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l295
+	BNE l487
 	RET
 
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6151,14 +9613,14 @@ TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l303:
+l501:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l304:
+l502:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -6167,25 +9629,25 @@ l304:
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l305
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l503
 	MOVD R12, R10
 	MOVD $6, R4
-l306:
+l504:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l306
+	BNE l504
 	MOVD R13, R10
 	MOVD $6, R4
-l307:
+l505:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l307
-l305:
+	BNE l505
+l503:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -6201,7 +9663,7 @@ l305:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l308:
+l506:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	VLD1R (R5), [V12.S4]
@@ -6233,11 +9695,13 @@ l308:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l308
+	BNE l506
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l507
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l309
+	TBZ $1, R4, l508
+	TBZ $2, R4, l509
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	FMOVQ 0(R13), F31
@@ -6312,50 +9776,228 @@ l308:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l310
-l309:
+	JMP l510
+l509:
+	FMOVQ 0(R13), F14
+	WORD $0x4e20cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e22cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e23cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e24cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e25cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e26cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e27cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e28cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e29cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e2acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e2bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l510:
+	JMP l511
+l508:
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e22dd8e // FMUL V2, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e23dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e25dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e26dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e27dd8e // FMUL V7, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e28dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e29dd8e // FMUL V9, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e2add8e // FMUL V10, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e2bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l310:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l511:
+	JMP l512
+l507:
+	TBZ $1, R4, l513
+	FMOVQ 0(R13), F14
+	WORD $0x4e20d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e22d5ce // FADD V2, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e23d5ce // FADD V3, V14, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e24d5ce // FADD V4, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e25d5ce // FADD V5, V14, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e26d5ce // FADD V6, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e27d5ce // FADD V7, V14, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e28d5ce // FADD V8, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e29d5ce // FADD V9, V14, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e2ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e2bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l514
+l513:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F10, 0(R12)
+	FMOVQ F11, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l514:
+l512:
 	SUBS $1, R3
-	BNE l304
+	BNE l502
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l303
+	BNE l501
 	RET
 
 TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6363,14 +10005,14 @@ TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l311:
+l515:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l312:
+l516:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -6379,25 +10021,25 @@ l312:
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l313
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l517
 	MOVD R12, R10
 	MOVD $6, R4
-l314:
+l518:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l314
+	BNE l518
 	MOVD R13, R10
 	MOVD $6, R4
-l315:
+l519:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l315
-l313:
+	BNE l519
+l517:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -6419,7 +10061,7 @@ l313:
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
 	MOVD (step_k)(R0), R4
-l316:
+l520:
 	FMOVQ 0(R10), F19
 	FMOVQ 16(R10), F20
 	FMOVQ 32(R10), F21
@@ -6458,11 +10100,13 @@ l316:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l316
+	BNE l520
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l521
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l317
+	TBZ $1, R4, l522
+	TBZ $2, R4, l523
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.S4]
 	FMOVQ 0(R13), F31
@@ -6561,8 +10205,89 @@ l316:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l318
-l317:
+	JMP l524
+l523:
+	FMOVQ 0(R13), F20
+	WORD $0x4e20ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e21ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e22ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e23ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e24ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e25ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e26ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e27ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e28ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e29ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e2ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e2bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e2cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e2dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e2ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e2fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e30ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e31ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l524:
+	JMP l525
+l522:
 	WORD $0x6e20de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e21de54 // FMUL V1, V18, V20
@@ -6571,6 +10296,8 @@ l317:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e23de54 // FMUL V3, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e24de54 // FMUL V4, V18, V20
@@ -6579,6 +10306,8 @@ l317:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e26de54 // FMUL V6, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e27de54 // FMUL V7, V18, V20
@@ -6587,6 +10316,8 @@ l317:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e29de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e2ade54 // FMUL V10, V18, V20
@@ -6595,6 +10326,8 @@ l317:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e2cde54 // FMUL V12, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e2dde54 // FMUL V13, V18, V20
@@ -6603,6 +10336,8 @@ l317:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e2fde54 // FMUL V15, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e30de54 // FMUL V16, V18, V20
@@ -6611,12 +10346,141 @@ l317:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l318:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l525:
+	JMP l526
+l521:
+	TBZ $1, R4, l527
+	FMOVQ 0(R13), F20
+	WORD $0x4e20d694 // FADD V0, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e21d694 // FADD V1, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e22d694 // FADD V2, V20, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e23d694 // FADD V3, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e24d694 // FADD V4, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e25d694 // FADD V5, V20, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e26d694 // FADD V6, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e27d694 // FADD V7, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e28d694 // FADD V8, V20, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e29d694 // FADD V9, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e2ad694 // FADD V10, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e2bd694 // FADD V11, V20, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e2cd694 // FADD V12, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e2dd694 // FADD V13, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e2ed694 // FADD V14, V20, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e2fd694 // FADD V15, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e30d694 // FADD V16, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e31d694 // FADD V17, V20, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l528
+l527:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F15, 0(R12)
+	FMOVQ F16, 16(R12)
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l528:
+l526:
 	SUBS $1, R3
-	BNE l312
+	BNE l516
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l311
+	BNE l515
 	RET
 
 TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6624,14 +10488,14 @@ TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l319:
+l529:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l320:
+l530:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -6640,25 +10504,25 @@ l320:
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l321
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l531
 	MOVD R12, R10
 	MOVD $6, R4
-l322:
+l532:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l322
+	BNE l532
 	MOVD R13, R10
 	MOVD $6, R4
-l323:
+l533:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l323
-l321:
+	BNE l533
+l531:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -6686,7 +10550,7 @@ l321:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD (step_k)(R0), R4
-l324:
+l534:
 	FMOVQ 0(R10), F25
 	FMOVQ 16(R10), F26
 	FMOVQ 32(R10), F27
@@ -6732,11 +10596,13 @@ l324:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l324
+	BNE l534
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l535
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l325
+	TBZ $1, R4, l536
+	TBZ $2, R4, l537
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.S4]
 	FMOVQ 0(R13), F31
@@ -6859,8 +10725,107 @@ l324:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l326
-l325:
+	JMP l538
+l537:
+	FMOVQ 0(R13), F26
+	WORD $0x4e20cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e21cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e22cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e23cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e24cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e25cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e26cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e27cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e28cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e29cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e2acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e2bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e2ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e2dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e2ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e2fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e30cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e31cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e32cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e33cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e34cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e35cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e36cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e37cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l538:
+	JMP l539
+l536:
 	WORD $0x6e20df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e21df1a // FMUL V1, V24, V26
@@ -6871,6 +10836,8 @@ l325:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24df1a // FMUL V4, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e25df1a // FMUL V5, V24, V26
@@ -6881,6 +10848,8 @@ l325:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e28df1a // FMUL V8, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e29df1a // FMUL V9, V24, V26
@@ -6891,6 +10860,8 @@ l325:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e2cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e2ddf1a // FMUL V13, V24, V26
@@ -6901,6 +10872,8 @@ l325:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e30df1a // FMUL V16, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e31df1a // FMUL V17, V24, V26
@@ -6911,6 +10884,8 @@ l325:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e34df1a // FMUL V20, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e35df1a // FMUL V21, V24, V26
@@ -6921,12 +10896,165 @@ l325:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l326:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l539:
+	JMP l540
+l535:
+	TBZ $1, R4, l541
+	FMOVQ 0(R13), F26
+	WORD $0x4e20d75a // FADD V0, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e21d75a // FADD V1, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e22d75a // FADD V2, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e23d75a // FADD V3, V26, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e24d75a // FADD V4, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e25d75a // FADD V5, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e26d75a // FADD V6, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e27d75a // FADD V7, V26, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e28d75a // FADD V8, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e29d75a // FADD V9, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e2ad75a // FADD V10, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e2bd75a // FADD V11, V26, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e2cd75a // FADD V12, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e2dd75a // FADD V13, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e2ed75a // FADD V14, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e2fd75a // FADD V15, V26, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e30d75a // FADD V16, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e31d75a // FADD V17, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e32d75a // FADD V18, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e33d75a // FADD V19, V26, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e34d75a // FADD V20, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e35d75a // FADD V21, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e36d75a // FADD V22, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e37d75a // FADD V23, V26, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l542
+l541:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F16, 0(R12)
+	FMOVQ F17, 16(R12)
+	FMOVQ F18, 32(R12)
+	FMOVQ F19, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F20, 0(R12)
+	FMOVQ F21, 16(R12)
+	FMOVQ F22, 32(R12)
+	FMOVQ F23, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l542:
+l540:
 	SUBS $1, R3
-	BNE l320
+	BNE l530
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l319
+	BNE l529
 	RET
 
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6934,14 +11062,14 @@ TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l327:
+l543:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l328:
+l544:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -6952,25 +11080,25 @@ l328:
 	ADD R8, R9
 	MOVD R9, R7
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l329
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l545
 	MOVD R12, R10
 	MOVD $7, R4
-l330:
+l546:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l330
+	BNE l546
 	MOVD R13, R10
 	MOVD $7, R4
-l331:
+l547:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l331
-l329:
+	BNE l547
+l545:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -6981,7 +11109,7 @@ l329:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l332:
+l548:
 	FMOVQ 0(R10), F8
 	VLD1R (R5), [V7.S4]
 	WORD $0x4e28cce0 // FMLA V8, V7, V0
@@ -7009,11 +11137,13 @@ l332:
 	ADD R19, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l332
+	BNE l548
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l549
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l333
+	TBZ $1, R4, l550
+	TBZ $2, R4, l551
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.S4]
 	FMOVQ 0(R13), F31
@@ -7072,42 +11202,199 @@ l332:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l334
-l333:
+	JMP l552
+l551:
+	FMOVQ 0(R13), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e21cce9 // FMLA V1, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e22cce9 // FMLA V2, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e23cce9 // FMLA V3, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e24cce9 // FMLA V4, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e25cce9 // FMLA V5, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e26cce9 // FMLA V6, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l552:
+	JMP l553
+l550:
 	WORD $0x6e20dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e21dce9 // FMUL V1, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e22dce9 // FMUL V2, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e23dce9 // FMUL V3, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24dce9 // FMUL V4, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e25dce9 // FMUL V5, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e26dce9 // FMUL V6, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l334:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l553:
+	JMP l554
+l549:
+	TBZ $1, R4, l555
+	FMOVQ 0(R13), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e21d529 // FADD V1, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e22d529 // FADD V2, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e23d529 // FADD V3, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e24d529 // FADD V4, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e25d529 // FADD V5, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e26d529 // FADD V6, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l556
+l555:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l556:
+l554:
 	SUBS $1, R3
-	BNE l328
+	BNE l544
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l327
+	BNE l543
 	RET
 
 TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7115,14 +11402,14 @@ TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l335:
+l557:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l336:
+l558:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -7134,25 +11421,25 @@ l336:
 	MOVD R9, R7
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l337
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l559
 	MOVD R12, R10
 	MOVD $8, R4
-l338:
+l560:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l338
+	BNE l560
 	MOVD R13, R10
 	MOVD $8, R4
-l339:
+l561:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l339
-l337:
+	BNE l561
+l559:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -7164,7 +11451,7 @@ l337:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l340:
+l562:
 	FMOVQ 0(R10), F9
 	VLD1R (R5), [V8.S4]
 	WORD $0x4e29cd00 // FMLA V9, V8, V0
@@ -7196,11 +11483,13 @@ l340:
 	ADD R19, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l340
+	BNE l562
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l563
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l341
+	TBZ $1, R4, l564
+	TBZ $2, R4, l565
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -7267,52 +11556,230 @@ l340:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l342
-l341:
+	JMP l566
+l565:
+	FMOVQ 0(R13), F10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l566:
+	JMP l567
+l564:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e22dd0a // FMUL V2, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e23dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e26dd0a // FMUL V6, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l342:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l567:
+	JMP l568
+l563:
+	TBZ $1, R4, l569
+	FMOVQ 0(R13), F10
+	WORD $0x4e20d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e21d54a // FADD V1, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e22d54a // FADD V2, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e23d54a // FADD V3, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e25d54a // FADD V5, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e26d54a // FADD V6, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e27d54a // FADD V7, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l570
+l569:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l570:
+l568:
 	SUBS $1, R3
-	BNE l336
+	BNE l558
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l335
+	BNE l557
 	RET
 
 TEXT sparse1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l343:
+l571:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -7321,12 +11788,12 @@ l343:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l344:
+l572:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l345
-l346:
+	CBZ R4, l573
+l574:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -7335,12 +11802,14 @@ l346:
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l346
-l345:
+	BNE l574
+l573:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l575
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l347
+	TBZ $1, R4, l576
+	TBZ $2, R4, l577
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.S4]
 	FMOVQ 0(R13), F31
@@ -7351,24 +11820,55 @@ l345:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l348
-l347:
+	JMP l578
+l577:
+	FMOVQ 0(R13), F3
+	WORD $0x4e20cc23 // FMLA V0, V1, V3
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l578:
+	JMP l579
+l576:
 	WORD $0x6e20dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l348:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l579:
+	JMP l580
+l575:
+	TBZ $1, R4, l581
+	FMOVQ 0(R13), F3
+	WORD $0x4e20d463 // FADD V0, V3, V3
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l582
+l581:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l582:
+l580:
 	SUBS $1, R3
-	BNE l344
+	BNE l572
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l343
+	BNE l571
 	RET
 
 TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l349:
+l583:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -7377,13 +11877,13 @@ l349:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l350:
+l584:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l351
-l352:
+	CBZ R4, l585
+l586:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -7394,12 +11894,14 @@ l352:
 	FMOVQ 16(R10), F31
 	WORD $0x4e3fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l352
-l351:
+	BNE l586
+l585:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l587
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l353
+	TBZ $1, R4, l588
+	TBZ $2, R4, l589
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	FMOVQ 0(R13), F31
@@ -7414,26 +11916,64 @@ l351:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l354
-l353:
+	JMP l590
+l589:
+	FMOVQ 0(R13), F4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	FMOVQ 16(R13), F4
+	WORD $0x4e21cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l590:
+	JMP l591
+l588:
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l354:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l591:
+	JMP l592
+l587:
+	TBZ $1, R4, l593
+	FMOVQ 0(R13), F4
+	WORD $0x4e20d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	FMOVQ 16(R13), F4
+	WORD $0x4e21d484 // FADD V1, V4, V4
+	FMOVQ F4, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l594
+l593:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l594:
+l592:
 	SUBS $1, R3
-	BNE l350
+	BNE l584
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l349
+	BNE l583
 	RET
 
 TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l355:
+l595:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -7442,15 +11982,15 @@ l355:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l356:
+l596:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l357
-l358:
+	CBZ R4, l597
+l598:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -7465,12 +12005,14 @@ l358:
 	FMOVQ 48(R10), F31
 	WORD $0x4e3fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l358
-l357:
+	BNE l598
+l597:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l599
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l359
+	TBZ $1, R4, l600
+	TBZ $2, R4, l601
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -7493,8 +12035,27 @@ l357:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l360
-l359:
+	JMP l602
+l601:
+	FMOVQ 0(R13), F6
+	WORD $0x4e20cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	FMOVQ 32(R13), F6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 32(R12)
+	FMOVQ 48(R13), F6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l602:
+	JMP l603
+l600:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
@@ -7505,18 +12066,51 @@ l359:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l360:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l603:
+	JMP l604
+l599:
+	TBZ $1, R4, l605
+	FMOVQ 0(R13), F6
+	WORD $0x4e20d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	FMOVQ 32(R13), F6
+	WORD $0x4e22d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 32(R12)
+	FMOVQ 48(R13), F6
+	WORD $0x4e23d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l606
+l605:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l606:
+l604:
 	SUBS $1, R3
-	BNE l356
+	BNE l596
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l355
+	BNE l595
 	RET
 
 TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l361:
+l607:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -7525,7 +12119,7 @@ l361:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l362:
+l608:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -7536,8 +12130,8 @@ l362:
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l363
-l364:
+	CBZ R4, l609
+l610:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -7560,12 +12154,14 @@ l364:
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l364
-l363:
+	BNE l610
+l609:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l611
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l365
+	TBZ $1, R4, l612
+	TBZ $2, R4, l613
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -7604,8 +12200,39 @@ l363:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l366
-l365:
+	JMP l614
+l613:
+	FMOVQ 0(R13), F10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	FMOVQ 64(R13), F10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 64(R12)
+	FMOVQ 80(R13), F10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 80(R12)
+	FMOVQ 96(R13), F10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 96(R12)
+	FMOVQ 112(R13), F10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l614:
+	JMP l615
+l612:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -7624,18 +12251,67 @@ l365:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l366:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l615:
+	JMP l616
+l611:
+	TBZ $1, R4, l617
+	FMOVQ 0(R13), F10
+	WORD $0x4e20d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	FMOVQ 64(R13), F10
+	WORD $0x4e24d54a // FADD V4, V10, V10
+	FMOVQ F10, 64(R12)
+	FMOVQ 80(R13), F10
+	WORD $0x4e25d54a // FADD V5, V10, V10
+	FMOVQ F10, 80(R12)
+	FMOVQ 96(R13), F10
+	WORD $0x4e26d54a // FADD V6, V10, V10
+	FMOVQ F10, 96(R12)
+	FMOVQ 112(R13), F10
+	WORD $0x4e27d54a // FADD V7, V10, V10
+	FMOVQ F10, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l618
+l617:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l618:
+l616:
 	SUBS $1, R3
-	BNE l362
+	BNE l608
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l361
+	BNE l607
 	RET
 
 TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l367:
+l619:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -7646,7 +12322,7 @@ l367:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l368:
+l620:
 	FMOVQ 0(R5), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc20 // FMLA V31, V1, V0
@@ -7655,11 +12331,13 @@ l368:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l368
+	BNE l620
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l621
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l369
+	TBZ $1, R4, l622
+	TBZ $2, R4, l623
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.S4]
 	FMOVQ 0(R13), F31
@@ -7670,22 +12348,53 @@ l368:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l370
-l369:
+	JMP l624
+l623:
+	FMOVQ 0(R13), F3
+	WORD $0x4e20cc23 // FMLA V0, V1, V3
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l624:
+	JMP l625
+l622:
 	WORD $0x6e20dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l370:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l625:
+	JMP l626
+l621:
+	TBZ $1, R4, l627
+	FMOVQ 0(R13), F3
+	WORD $0x4e20d463 // FADD V0, V3, V3
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l628
+l627:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l628:
+l626:
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l367
+	BNE l619
 	RET
 
 TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l371:
+l629:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -7697,7 +12406,7 @@ l371:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l372:
+l630:
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc40 // FMLA V31, V2, V0
@@ -7709,11 +12418,13 @@ l372:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l372
+	BNE l630
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l631
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l373
+	TBZ $1, R4, l632
+	TBZ $2, R4, l633
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	FMOVQ 0(R13), F31
@@ -7728,24 +12439,62 @@ l372:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l374
-l373:
+	JMP l634
+l633:
+	FMOVQ 0(R13), F4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	FMOVQ 16(R13), F4
+	WORD $0x4e21cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l634:
+	JMP l635
+l632:
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l374:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l635:
+	JMP l636
+l631:
+	TBZ $1, R4, l637
+	FMOVQ 0(R13), F4
+	WORD $0x4e20d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	FMOVQ 16(R13), F4
+	WORD $0x4e21d484 // FADD V1, V4, V4
+	FMOVQ F4, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l638
+l637:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l638:
+l636:
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l371
+	BNE l629
 	RET
 
 TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l375:
+l639:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -7759,7 +12508,7 @@ l375:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l376:
+l640:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
@@ -7777,11 +12526,13 @@ l376:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l376
+	BNE l640
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l641
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l377
+	TBZ $1, R4, l642
+	TBZ $2, R4, l643
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -7804,8 +12555,27 @@ l376:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l378
-l377:
+	JMP l644
+l643:
+	FMOVQ 0(R13), F6
+	WORD $0x4e20cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	FMOVQ 32(R13), F6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 32(R12)
+	FMOVQ 48(R13), F6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l644:
+	JMP l645
+l642:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
@@ -7816,16 +12586,49 @@ l377:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l378:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l645:
+	JMP l646
+l641:
+	TBZ $1, R4, l647
+	FMOVQ 0(R13), F6
+	WORD $0x4e20d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	FMOVQ 32(R13), F6
+	WORD $0x4e22d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 32(R12)
+	FMOVQ 48(R13), F6
+	WORD $0x4e23d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l648
+l647:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l648:
+l646:
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l375
+	BNE l639
 	RET
 
 TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l379:
+l649:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -7843,7 +12646,7 @@ l379:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l380:
+l650:
 	FMOVQ 0(R5), F8
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcd00 // FMLA V31, V8, V0
@@ -7873,11 +12676,13 @@ l380:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l380
+	BNE l650
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l651
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l381
+	TBZ $1, R4, l652
+	TBZ $2, R4, l653
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -7916,8 +12721,39 @@ l380:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l382
-l381:
+	JMP l654
+l653:
+	FMOVQ 0(R13), F10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	FMOVQ 64(R13), F10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 64(R12)
+	FMOVQ 80(R13), F10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 80(R12)
+	FMOVQ 96(R13), F10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 96(R12)
+	FMOVQ 112(R13), F10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l654:
+	JMP l655
+l652:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -7936,116 +12772,67 @@ l381:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l382:
-	ADD $128, R2
-	SUBS $1, R1
-	BNE l379
-	RET
-
-TEXT skipping1_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l383
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l383:
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l384:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-l385:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l386
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l387
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l388
-l387:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l388:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l386:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	VEOR V0.B16, V0.B16, V0.B16
-	CBZ R4, l389
-l390:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V1.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcc20 // FMLA V31, V1, V0
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l390
-l389:
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V1.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l391
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V2.S4]
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdc43 // FMUL V31, V2, V3
-	WORD $0x4e20cc23 // FMLA V0, V1, V3
-	FMOVQ F3, 0(R12)
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l655:
+	JMP l656
+l651:
+	TBZ $1, R4, l657
+	FMOVQ 0(R13), F10
+	WORD $0x4e20d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	FMOVQ 64(R13), F10
+	WORD $0x4e24d54a // FADD V4, V10, V10
+	FMOVQ F10, 64(R12)
+	FMOVQ 80(R13), F10
+	WORD $0x4e25d54a // FADD V5, V10, V10
+	FMOVQ F10, 80(R12)
+	FMOVQ 96(R13), F10
+	WORD $0x4e26d54a // FADD V6, V10, V10
+	FMOVQ F10, 96(R12)
+	FMOVQ 112(R13), F10
+	WORD $0x4e27d54a // FADD V7, V10, V10
+	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l392
-l391:
-	WORD $0x6e20dc23 // FMUL V0, V1, V3
-	FMOVQ F3, 0(R12)
+	JMP l658
+l657:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l392:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $4, R6
-	SUBS $1, R3
-	BNE l385
-	ADD $16, R2
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l658:
+l656:
+	ADD $128, R2
 	SUBS $1, R1
-	BNE l384
+	BNE l649
 	RET
 
-TEXT skipping2_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l393
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l393:
+TEXT skipping1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l394:
+l659:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -8055,210 +12842,193 @@ l394:
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l395:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l396
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l397
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l398
-l397:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l398:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l396:
+l660:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
 	MOVWU 1024(R6), R4
 	MOVWU 0(R6), R7
 	LSL $32, R4
 	ADD R7, R4
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R4, l399
-l400:
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	AND R10, R4
+	CBZ R4, l661
+l662:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
 	MUL R11, R10
 	ADD R9, R10
 	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V2.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcc40 // FMLA V31, V2, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcc41 // FMLA V31, V2, V1
+	ADD R5, R7
+	VLD1R (R7), [V2.S4]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V3.S4]
+	FMOVQ 0(R10), F4
+	WORD $0x4e24cc40 // FMLA V4, V2, V0
+	WORD $0x4e24cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l400
-l399:
+	BNE l662
+l661:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l663
+l664:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V2.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc40 // FMLA V31, V2, V0
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l664
+l663:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVWU 1028(R6), R4
+	MOVWU 4(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1024(R6), R10
+	MOVWU 0(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l665
+l666:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V3.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc61 // FMLA V31, V3, V1
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l666
+l665:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l667
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l401
+	TBZ $1, R4, l668
+	TBZ $2, R4, l669
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	FMOVQ 16(R13), F31
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
 	WORD $0x4e21cc44 // FMLA V1, V2, V4
-	FMOVQ F4, 16(R12)
+	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l402
-l401:
+	JMP l670
+l669:
+	FMOVQ 0(R13), F4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e21cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l670:
+	JMP l671
+l668:
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
-	WORD $0x6e21dc44 // FMUL V1, V2, V4
-	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l402:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $4, R6
-	SUBS $1, R3
-	BNE l395
-	ADD $32, R2
-	SUBS $1, R1
-	BNE l394
-	RET
-
-TEXT skipping3_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l403
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l403:
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l404:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-l405:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l406
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l407
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l408
-l407:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l408:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l406:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	CBZ R4, l409
-l410:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V3.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcc60 // FMLA V31, V3, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcc61 // FMLA V31, V3, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcc62 // FMLA V31, V3, V2
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l410
-l409:
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V3.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l411
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V4.S4]
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdc85 // FMUL V31, V4, V5
-	WORD $0x4e20cc65 // FMLA V0, V3, V5
-	FMOVQ F5, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdc85 // FMUL V31, V4, V5
-	WORD $0x4e21cc65 // FMLA V1, V3, V5
-	FMOVQ F5, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdc85 // FMUL V31, V4, V5
-	WORD $0x4e22cc65 // FMLA V2, V3, V5
-	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l412
-l411:
-	WORD $0x6e20dc65 // FMUL V0, V3, V5
-	FMOVQ F5, 0(R12)
-	WORD $0x6e21dc65 // FMUL V1, V3, V5
-	FMOVQ F5, 16(R12)
-	WORD $0x6e22dc65 // FMUL V2, V3, V5
-	FMOVQ F5, 32(R12)
+	WORD $0x6e21dc44 // FMUL V1, V2, V4
+	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l412:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $4, R6
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l671:
+	JMP l672
+l667:
+	TBZ $1, R4, l673
+	FMOVQ 0(R13), F4
+	WORD $0x4e20d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e21d484 // FADD V1, V4, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l674
+l673:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l674:
+l672:
+	ADD $8, R6
 	SUBS $1, R3
-	BNE l405
-	ADD $48, R2
+	BNE l660
+	ADD $16, R2
 	SUBS $1, R1
-	BNE l404
+	BNE l659
 	RET
 
-TEXT skipping4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l413
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l413:
+TEXT skipping2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l414:
+l675:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -8268,61 +13038,107 @@ l414:
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l415:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l416
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l417
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l418
-l417:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l418:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l416:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
+l676:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R4, l419
-l420:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	AND R10, R4
+	CBZ R4, l677
+l678:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
 	MUL R11, R10
 	ADD R9, R10
 	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V4.S4]
+	ADD R5, R7
+	VLD1R (R7), [V4.S4]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V5.S4]
+	FMOVQ 0(R10), F6
+	WORD $0x4e26cc80 // FMLA V6, V4, V0
+	WORD $0x4e26cca2 // FMLA V6, V5, V2
+	FMOVQ 16(R10), F6
+	WORD $0x4e26cc81 // FMLA V6, V4, V1
+	WORD $0x4e26cca3 // FMLA V6, V5, V3
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l678
+l677:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l679
+l680:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V4.S4]
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
 	FMOVQ 16(R10), F31
 	WORD $0x4e3fcc81 // FMLA V31, V4, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcc82 // FMLA V31, V4, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcc83 // FMLA V31, V4, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l420
-l419:
+	BNE l680
+l679:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVWU 1028(R6), R4
+	MOVWU 4(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1024(R6), R10
+	MOVWU 0(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l681
+l682:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V5.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcca2 // FMLA V31, V5, V2
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcca3 // FMLA V31, V5, V3
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l682
+l681:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l683
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l421
+	TBZ $1, R4, l684
+	TBZ $2, R4, l685
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -8333,181 +13149,117 @@ l419:
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e21cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e22cc86 // FMLA V2, V4, V6
-	FMOVQ F6, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e23cc86 // FMLA V3, V4, V6
-	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l422
-l421:
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l686
+l685:
+	FMOVQ 0(R13), F6
+	WORD $0x4e20cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l686:
+	JMP l687
+l684:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 16(R12)
-	WORD $0x6e22dc86 // FMUL V2, V4, V6
-	FMOVQ F6, 32(R12)
-	WORD $0x6e23dc86 // FMUL V3, V4, V6
-	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l422:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $4, R6
-	SUBS $1, R3
-	BNE l415
-	ADD $64, R2
-	SUBS $1, R1
-	BNE l414
-	RET
-
-TEXT skipping5_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l423
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l423:
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l424:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-l425:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l426
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l427
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l428
-l427:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l428:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l426:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	CBZ R4, l429
-l430:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V5.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcca0 // FMLA V31, V5, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcca1 // FMLA V31, V5, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcca2 // FMLA V31, V5, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcca3 // FMLA V31, V5, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcca4 // FMLA V31, V5, V4
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l430
-l429:
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V5.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l431
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V6.S4]
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
-	WORD $0x4e20cca7 // FMLA V0, V5, V7
-	FMOVQ F7, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
-	WORD $0x4e21cca7 // FMLA V1, V5, V7
-	FMOVQ F7, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
-	WORD $0x4e22cca7 // FMLA V2, V5, V7
-	FMOVQ F7, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
-	WORD $0x4e23cca7 // FMLA V3, V5, V7
-	FMOVQ F7, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
-	WORD $0x4e24cca7 // FMLA V4, V5, V7
-	FMOVQ F7, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l432
-l431:
-	WORD $0x6e20dca7 // FMUL V0, V5, V7
-	FMOVQ F7, 0(R12)
-	WORD $0x6e21dca7 // FMUL V1, V5, V7
-	FMOVQ F7, 16(R12)
-	WORD $0x6e22dca7 // FMUL V2, V5, V7
-	FMOVQ F7, 32(R12)
-	WORD $0x6e23dca7 // FMUL V3, V5, V7
-	FMOVQ F7, 48(R12)
-	WORD $0x6e24dca7 // FMUL V4, V5, V7
-	FMOVQ F7, 64(R12)
+	WORD $0x6e22dc86 // FMUL V2, V4, V6
+	FMOVQ F6, 0(R12)
+	WORD $0x6e23dc86 // FMUL V3, V4, V6
+	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l432:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $4, R6
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l687:
+	JMP l688
+l683:
+	TBZ $1, R4, l689
+	FMOVQ 0(R13), F6
+	WORD $0x4e20d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e22d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e23d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l690
+l689:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l690:
+l688:
+	ADD $8, R6
 	SUBS $1, R3
-	BNE l425
-	ADD $80, R2
+	BNE l676
+	ADD $32, R2
 	SUBS $1, R1
-	BNE l424
+	BNE l675
 	RET
 
-TEXT skipping6_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l433
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l433:
+TEXT skipping3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l434:
+l691:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -8517,67 +13269,116 @@ l434:
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l435:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l436
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l437
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l438
-l437:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l438:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l436:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
+l692:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R4, l439
-l440:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	AND R10, R4
+	CBZ R4, l693
+l694:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
 	MUL R11, R10
 	ADD R9, R10
 	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V6.S4]
+	ADD R5, R7
+	VLD1R (R7), [V6.S4]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V7.S4]
+	FMOVQ 0(R10), F8
+	WORD $0x4e28ccc0 // FMLA V8, V6, V0
+	WORD $0x4e28cce3 // FMLA V8, V7, V3
+	FMOVQ 16(R10), F8
+	WORD $0x4e28ccc1 // FMLA V8, V6, V1
+	WORD $0x4e28cce4 // FMLA V8, V7, V4
+	FMOVQ 32(R10), F8
+	WORD $0x4e28ccc2 // FMLA V8, V6, V2
+	WORD $0x4e28cce5 // FMLA V8, V7, V5
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l694
+l693:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l695
+l696:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V6.S4]
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fccc0 // FMLA V31, V6, V0
 	FMOVQ 16(R10), F31
 	WORD $0x4e3fccc1 // FMLA V31, V6, V1
 	FMOVQ 32(R10), F31
 	WORD $0x4e3fccc2 // FMLA V31, V6, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fccc3 // FMLA V31, V6, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fccc4 // FMLA V31, V6, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fccc5 // FMLA V31, V6, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l440
-l439:
+	BNE l696
+l695:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVWU 1028(R6), R4
+	MOVWU 4(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1024(R6), R10
+	MOVWU 0(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l697
+l698:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V7.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcce3 // FMLA V31, V7, V3
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcce4 // FMLA V31, V7, V4
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcce5 // FMLA V31, V7, V5
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l698
+l697:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l699
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l441
+	TBZ $1, R4, l700
+	TBZ $2, R4, l701
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	FMOVQ 0(R13), F31
@@ -8592,207 +13393,139 @@ l439:
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e22ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e23ccc8 // FMLA V3, V6, V8
-	FMOVQ F8, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e24ccc8 // FMLA V4, V6, V8
-	FMOVQ F8, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fdce8 // FMUL V31, V7, V8
-	WORD $0x4e25ccc8 // FMLA V5, V6, V8
-	FMOVQ F8, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l442
-l441:
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e23ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e24ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e25ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l702
+l701:
+	FMOVQ 0(R13), F8
+	WORD $0x4e20ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e22ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e23ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e24ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e25ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l702:
+	JMP l703
+l700:
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e22dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 32(R12)
-	WORD $0x6e23dcc8 // FMUL V3, V6, V8
-	FMOVQ F8, 48(R12)
-	WORD $0x6e24dcc8 // FMUL V4, V6, V8
-	FMOVQ F8, 64(R12)
-	WORD $0x6e25dcc8 // FMUL V5, V6, V8
-	FMOVQ F8, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l442:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $4, R6
-	SUBS $1, R3
-	BNE l435
-	ADD $96, R2
-	SUBS $1, R1
-	BNE l434
-	RET
-
-TEXT skipping7_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l443
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l443:
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l444:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-l445:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l446
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l447
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l448
-l447:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l448:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l446:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	CBZ R4, l449
-l450:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V7.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcce0 // FMLA V31, V7, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcce1 // FMLA V31, V7, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcce2 // FMLA V31, V7, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcce3 // FMLA V31, V7, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcce4 // FMLA V31, V7, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcce5 // FMLA V31, V7, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fcce6 // FMLA V31, V7, V6
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l450
-l449:
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V7.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l451
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V8.S4]
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdd09 // FMUL V31, V8, V9
-	WORD $0x4e20cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdd09 // FMUL V31, V8, V9
-	WORD $0x4e21cce9 // FMLA V1, V7, V9
-	FMOVQ F9, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdd09 // FMUL V31, V8, V9
-	WORD $0x4e22cce9 // FMLA V2, V7, V9
-	FMOVQ F9, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdd09 // FMUL V31, V8, V9
-	WORD $0x4e23cce9 // FMLA V3, V7, V9
-	FMOVQ F9, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdd09 // FMUL V31, V8, V9
-	WORD $0x4e24cce9 // FMLA V4, V7, V9
-	FMOVQ F9, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fdd09 // FMUL V31, V8, V9
-	WORD $0x4e25cce9 // FMLA V5, V7, V9
-	FMOVQ F9, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fdd09 // FMUL V31, V8, V9
-	WORD $0x4e26cce9 // FMLA V6, V7, V9
-	FMOVQ F9, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l452
-l451:
-	WORD $0x6e20dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R12)
-	WORD $0x6e21dce9 // FMUL V1, V7, V9
-	FMOVQ F9, 16(R12)
-	WORD $0x6e22dce9 // FMUL V2, V7, V9
-	FMOVQ F9, 32(R12)
-	WORD $0x6e23dce9 // FMUL V3, V7, V9
-	FMOVQ F9, 48(R12)
-	WORD $0x6e24dce9 // FMUL V4, V7, V9
-	FMOVQ F9, 64(R12)
-	WORD $0x6e25dce9 // FMUL V5, V7, V9
-	FMOVQ F9, 80(R12)
-	WORD $0x6e26dce9 // FMUL V6, V7, V9
-	FMOVQ F9, 96(R12)
+	WORD $0x6e23dcc8 // FMUL V3, V6, V8
+	FMOVQ F8, 0(R12)
+	WORD $0x6e24dcc8 // FMUL V4, V6, V8
+	FMOVQ F8, 16(R12)
+	WORD $0x6e25dcc8 // FMUL V5, V6, V8
+	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l452:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $4, R6
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l703:
+	JMP l704
+l699:
+	TBZ $1, R4, l705
+	FMOVQ 0(R13), F8
+	WORD $0x4e20d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e22d508 // FADD V2, V8, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e23d508 // FADD V3, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e24d508 // FADD V4, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e25d508 // FADD V5, V8, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l706
+l705:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l706:
+l704:
+	ADD $8, R6
 	SUBS $1, R3
-	BNE l445
-	ADD $112, R2
+	BNE l692
+	ADD $48, R2
 	SUBS $1, R1
-	BNE l444
+	BNE l691
 	RET
 
-TEXT skipping8_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l453
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l453:
+TEXT skipping4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l454:
+l707:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -8802,31 +13535,7 @@ l454:
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l455:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l456
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l457
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l458
-l457:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l458:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l456:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
+l708:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -8835,16 +13544,63 @@ l456:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R4, l459
-l460:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	AND R10, R4
+	CBZ R4, l709
+l710:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
 	MUL R11, R10
 	ADD R9, R10
 	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V8.S4]
+	ADD R5, R7
+	VLD1R (R7), [V8.S4]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V9.S4]
+	FMOVQ 0(R10), F10
+	WORD $0x4e2acd00 // FMLA V10, V8, V0
+	WORD $0x4e2acd24 // FMLA V10, V9, V4
+	FMOVQ 16(R10), F10
+	WORD $0x4e2acd01 // FMLA V10, V8, V1
+	WORD $0x4e2acd25 // FMLA V10, V9, V5
+	FMOVQ 32(R10), F10
+	WORD $0x4e2acd02 // FMLA V10, V8, V2
+	WORD $0x4e2acd26 // FMLA V10, V9, V6
+	FMOVQ 48(R10), F10
+	WORD $0x4e2acd03 // FMLA V10, V8, V3
+	WORD $0x4e2acd27 // FMLA V10, V9, V7
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l710
+l709:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l711
+l712:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V8.S4]
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcd00 // FMLA V31, V8, V0
 	FMOVQ 16(R10), F31
@@ -8853,22 +13609,51 @@ l460:
 	WORD $0x4e3fcd02 // FMLA V31, V8, V2
 	FMOVQ 48(R10), F31
 	WORD $0x4e3fcd03 // FMLA V31, V8, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcd04 // FMLA V31, V8, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcd05 // FMLA V31, V8, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fcd06 // FMLA V31, V8, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fcd07 // FMLA V31, V8, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l460
-l459:
+	BNE l712
+l711:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVWU 1028(R6), R4
+	MOVWU 4(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1024(R6), R10
+	MOVWU 0(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l713
+l714:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V9.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcd24 // FMLA V31, V9, V4
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcd25 // FMLA V31, V9, V5
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcd26 // FMLA V31, V9, V6
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcd27 // FMLA V31, V9, V7
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l714
+l713:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l715
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l461
+	TBZ $1, R4, l716
+	TBZ $2, R4, l717
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -8887,28 +13672,67 @@ l459:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e23cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e24cd0a // FMLA V4, V8, V10
-	FMOVQ F10, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e25cd0a // FMLA V5, V8, V10
-	FMOVQ F10, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e26cd0a // FMLA V6, V8, V10
-	FMOVQ F10, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e27cd0a // FMLA V7, V8, V10
-	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l462
-l461:
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l718
+l717:
+	FMOVQ 0(R13), F10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l718:
+	JMP l719
+l716:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -8917,203 +13741,92 @@ l461:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e23dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 48(R12)
-	WORD $0x6e24dd0a // FMUL V4, V8, V10
-	FMOVQ F10, 64(R12)
-	WORD $0x6e25dd0a // FMUL V5, V8, V10
-	FMOVQ F10, 80(R12)
-	WORD $0x6e26dd0a // FMUL V6, V8, V10
-	FMOVQ F10, 96(R12)
-	WORD $0x6e27dd0a // FMUL V7, V8, V10
-	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l462:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $4, R6
-	SUBS $1, R3
-	BNE l455
-	ADD $128, R2
-	SUBS $1, R1
-	BNE l454
-	RET
-
-TEXT skipping9_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l463
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l463:
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l464:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-l465:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l466
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l467
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l468
-l467:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l468:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l466:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	CBZ R4, l469
-l470:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V9.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcd20 // FMLA V31, V9, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcd21 // FMLA V31, V9, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcd22 // FMLA V31, V9, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcd23 // FMLA V31, V9, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcd24 // FMLA V31, V9, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcd25 // FMLA V31, V9, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fcd26 // FMLA V31, V9, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fcd27 // FMLA V31, V9, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e3fcd28 // FMLA V31, V9, V8
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l470
-l469:
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V9.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l471
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V10.S4]
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdd4b // FMUL V31, V10, V11
-	WORD $0x4e20cd2b // FMLA V0, V9, V11
-	FMOVQ F11, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdd4b // FMUL V31, V10, V11
-	WORD $0x4e21cd2b // FMLA V1, V9, V11
-	FMOVQ F11, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdd4b // FMUL V31, V10, V11
-	WORD $0x4e22cd2b // FMLA V2, V9, V11
-	FMOVQ F11, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdd4b // FMUL V31, V10, V11
-	WORD $0x4e23cd2b // FMLA V3, V9, V11
-	FMOVQ F11, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdd4b // FMUL V31, V10, V11
-	WORD $0x4e24cd2b // FMLA V4, V9, V11
-	FMOVQ F11, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fdd4b // FMUL V31, V10, V11
-	WORD $0x4e25cd2b // FMLA V5, V9, V11
-	FMOVQ F11, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fdd4b // FMUL V31, V10, V11
-	WORD $0x4e26cd2b // FMLA V6, V9, V11
-	FMOVQ F11, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fdd4b // FMUL V31, V10, V11
-	WORD $0x4e27cd2b // FMLA V7, V9, V11
-	FMOVQ F11, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e3fdd4b // FMUL V31, V10, V11
-	WORD $0x4e28cd2b // FMLA V8, V9, V11
-	FMOVQ F11, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l472
-l471:
-	WORD $0x6e20dd2b // FMUL V0, V9, V11
-	FMOVQ F11, 0(R12)
-	WORD $0x6e21dd2b // FMUL V1, V9, V11
-	FMOVQ F11, 16(R12)
-	WORD $0x6e22dd2b // FMUL V2, V9, V11
-	FMOVQ F11, 32(R12)
-	WORD $0x6e23dd2b // FMUL V3, V9, V11
-	FMOVQ F11, 48(R12)
-	WORD $0x6e24dd2b // FMUL V4, V9, V11
-	FMOVQ F11, 64(R12)
-	WORD $0x6e25dd2b // FMUL V5, V9, V11
-	FMOVQ F11, 80(R12)
-	WORD $0x6e26dd2b // FMUL V6, V9, V11
-	FMOVQ F11, 96(R12)
-	WORD $0x6e27dd2b // FMUL V7, V9, V11
-	FMOVQ F11, 112(R12)
-	WORD $0x6e28dd2b // FMUL V8, V9, V11
-	FMOVQ F11, 128(R12)
+	WORD $0x6e24dd0a // FMUL V4, V8, V10
+	FMOVQ F10, 0(R12)
+	WORD $0x6e25dd0a // FMUL V5, V8, V10
+	FMOVQ F10, 16(R12)
+	WORD $0x6e26dd0a // FMUL V6, V8, V10
+	FMOVQ F10, 32(R12)
+	WORD $0x6e27dd0a // FMUL V7, V8, V10
+	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l472:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $4, R6
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l719:
+	JMP l720
+l715:
+	TBZ $1, R4, l721
+	FMOVQ 0(R13), F10
+	WORD $0x4e20d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e25d54a // FADD V5, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e26d54a // FADD V6, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e27d54a // FADD V7, V10, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l722
+l721:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l722:
+l720:
+	ADD $8, R6
 	SUBS $1, R3
-	BNE l465
-	ADD $144, R2
+	BNE l708
+	ADD $64, R2
 	SUBS $1, R1
-	BNE l464
+	BNE l707
 	RET
 
-TEXT skipping10_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l473
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l473:
+TEXT skipping5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l474:
+l723:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -9123,31 +13836,7 @@ l474:
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l475:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l476
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l477
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l478
-l477:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l478:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l476:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
+l724:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -9158,16 +13847,66 @@ l476:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R4, l479
-l480:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	AND R10, R4
+	CBZ R4, l725
+l726:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
 	MUL R11, R10
 	ADD R9, R10
 	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V10.S4]
+	ADD R5, R7
+	VLD1R (R7), [V10.S4]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V11.S4]
+	FMOVQ 0(R10), F12
+	WORD $0x4e2ccd40 // FMLA V12, V10, V0
+	WORD $0x4e2ccd65 // FMLA V12, V11, V5
+	FMOVQ 16(R10), F12
+	WORD $0x4e2ccd41 // FMLA V12, V10, V1
+	WORD $0x4e2ccd66 // FMLA V12, V11, V6
+	FMOVQ 32(R10), F12
+	WORD $0x4e2ccd42 // FMLA V12, V10, V2
+	WORD $0x4e2ccd67 // FMLA V12, V11, V7
+	FMOVQ 48(R10), F12
+	WORD $0x4e2ccd43 // FMLA V12, V10, V3
+	WORD $0x4e2ccd68 // FMLA V12, V11, V8
+	FMOVQ 64(R10), F12
+	WORD $0x4e2ccd44 // FMLA V12, V10, V4
+	WORD $0x4e2ccd69 // FMLA V12, V11, V9
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l726
+l725:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l727
+l728:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V10.S4]
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcd40 // FMLA V31, V10, V0
 	FMOVQ 16(R10), F31
@@ -9178,24 +13917,53 @@ l480:
 	WORD $0x4e3fcd43 // FMLA V31, V10, V3
 	FMOVQ 64(R10), F31
 	WORD $0x4e3fcd44 // FMLA V31, V10, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcd45 // FMLA V31, V10, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fcd46 // FMLA V31, V10, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fcd47 // FMLA V31, V10, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e3fcd48 // FMLA V31, V10, V8
-	FMOVQ 144(R10), F31
-	WORD $0x4e3fcd49 // FMLA V31, V10, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l480
-l479:
+	BNE l728
+l727:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVWU 1028(R6), R4
+	MOVWU 4(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1024(R6), R10
+	MOVWU 0(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l729
+l730:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V11.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcd65 // FMLA V31, V11, V5
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcd66 // FMLA V31, V11, V6
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcd67 // FMLA V31, V11, V7
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcd68 // FMLA V31, V11, V8
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fcd69 // FMLA V31, V11, V9
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l730
+l729:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l731
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l481
+	TBZ $1, R4, l732
+	TBZ $2, R4, l733
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
 	FMOVQ 0(R13), F31
@@ -9218,32 +13986,77 @@ l479:
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e24cd4c // FMLA V4, V10, V12
 	FMOVQ F12, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e25cd4c // FMLA V5, V10, V12
-	FMOVQ F12, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e26cd4c // FMLA V6, V10, V12
-	FMOVQ F12, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e27cd4c // FMLA V7, V10, V12
-	FMOVQ F12, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e28cd4c // FMLA V8, V10, V12
-	FMOVQ F12, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e3fdd6c // FMUL V31, V11, V12
-	WORD $0x4e29cd4c // FMLA V9, V10, V12
-	FMOVQ F12, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l482
-l481:
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e25cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e26cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e27cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e28cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e29cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l734
+l733:
+	FMOVQ 0(R13), F12
+	WORD $0x4e20cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e21cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e22cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e23cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e24cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e25cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e26cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e27cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e28cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e29cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l734:
+	JMP l735
+l732:
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e21dd4c // FMUL V1, V10, V12
@@ -9254,223 +14067,102 @@ l481:
 	FMOVQ F12, 48(R12)
 	WORD $0x6e24dd4c // FMUL V4, V10, V12
 	FMOVQ F12, 64(R12)
-	WORD $0x6e25dd4c // FMUL V5, V10, V12
-	FMOVQ F12, 80(R12)
-	WORD $0x6e26dd4c // FMUL V6, V10, V12
-	FMOVQ F12, 96(R12)
-	WORD $0x6e27dd4c // FMUL V7, V10, V12
-	FMOVQ F12, 112(R12)
-	WORD $0x6e28dd4c // FMUL V8, V10, V12
-	FMOVQ F12, 128(R12)
-	WORD $0x6e29dd4c // FMUL V9, V10, V12
-	FMOVQ F12, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l482:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $4, R6
-	SUBS $1, R3
-	BNE l475
-	ADD $160, R2
-	SUBS $1, R1
-	BNE l474
-	RET
-
-TEXT skipping11_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l483
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l483:
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l484:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-l485:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l486
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l487
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l488
-l487:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l488:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l486:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	CBZ R4, l489
-l490:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V11.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcd60 // FMLA V31, V11, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcd61 // FMLA V31, V11, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcd62 // FMLA V31, V11, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcd63 // FMLA V31, V11, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcd64 // FMLA V31, V11, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcd65 // FMLA V31, V11, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fcd66 // FMLA V31, V11, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fcd67 // FMLA V31, V11, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e3fcd68 // FMLA V31, V11, V8
-	FMOVQ 144(R10), F31
-	WORD $0x4e3fcd69 // FMLA V31, V11, V9
-	FMOVQ 160(R10), F31
-	WORD $0x4e3fcd6a // FMLA V31, V11, V10
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l490
-l489:
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V11.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l491
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V12.S4]
-	FMOVQ 0(R13), F31
-	WORD $0x6e3fdd8d // FMUL V31, V12, V13
-	WORD $0x4e20cd6d // FMLA V0, V11, V13
-	FMOVQ F13, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e3fdd8d // FMUL V31, V12, V13
-	WORD $0x4e21cd6d // FMLA V1, V11, V13
-	FMOVQ F13, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e3fdd8d // FMUL V31, V12, V13
-	WORD $0x4e22cd6d // FMLA V2, V11, V13
-	FMOVQ F13, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e3fdd8d // FMUL V31, V12, V13
-	WORD $0x4e23cd6d // FMLA V3, V11, V13
-	FMOVQ F13, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e3fdd8d // FMUL V31, V12, V13
-	WORD $0x4e24cd6d // FMLA V4, V11, V13
-	FMOVQ F13, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e3fdd8d // FMUL V31, V12, V13
-	WORD $0x4e25cd6d // FMLA V5, V11, V13
-	FMOVQ F13, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fdd8d // FMUL V31, V12, V13
-	WORD $0x4e26cd6d // FMLA V6, V11, V13
-	FMOVQ F13, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fdd8d // FMUL V31, V12, V13
-	WORD $0x4e27cd6d // FMLA V7, V11, V13
-	FMOVQ F13, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e3fdd8d // FMUL V31, V12, V13
-	WORD $0x4e28cd6d // FMLA V8, V11, V13
-	FMOVQ F13, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e3fdd8d // FMUL V31, V12, V13
-	WORD $0x4e29cd6d // FMLA V9, V11, V13
-	FMOVQ F13, 144(R12)
-	FMOVQ 160(R13), F31
-	WORD $0x6e3fdd8d // FMUL V31, V12, V13
-	WORD $0x4e2acd6d // FMLA V10, V11, V13
-	FMOVQ F13, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l492
-l491:
-	WORD $0x6e20dd6d // FMUL V0, V11, V13
-	FMOVQ F13, 0(R12)
-	WORD $0x6e21dd6d // FMUL V1, V11, V13
-	FMOVQ F13, 16(R12)
-	WORD $0x6e22dd6d // FMUL V2, V11, V13
-	FMOVQ F13, 32(R12)
-	WORD $0x6e23dd6d // FMUL V3, V11, V13
-	FMOVQ F13, 48(R12)
-	WORD $0x6e24dd6d // FMUL V4, V11, V13
-	FMOVQ F13, 64(R12)
-	WORD $0x6e25dd6d // FMUL V5, V11, V13
-	FMOVQ F13, 80(R12)
-	WORD $0x6e26dd6d // FMUL V6, V11, V13
-	FMOVQ F13, 96(R12)
-	WORD $0x6e27dd6d // FMUL V7, V11, V13
-	FMOVQ F13, 112(R12)
-	WORD $0x6e28dd6d // FMUL V8, V11, V13
-	FMOVQ F13, 128(R12)
-	WORD $0x6e29dd6d // FMUL V9, V11, V13
-	FMOVQ F13, 144(R12)
-	WORD $0x6e2add6d // FMUL V10, V11, V13
-	FMOVQ F13, 160(R12)
+	WORD $0x6e25dd4c // FMUL V5, V10, V12
+	FMOVQ F12, 0(R12)
+	WORD $0x6e26dd4c // FMUL V6, V10, V12
+	FMOVQ F12, 16(R12)
+	WORD $0x6e27dd4c // FMUL V7, V10, V12
+	FMOVQ F12, 32(R12)
+	WORD $0x6e28dd4c // FMUL V8, V10, V12
+	FMOVQ F12, 48(R12)
+	WORD $0x6e29dd4c // FMUL V9, V10, V12
+	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l492:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $4, R6
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l735:
+	JMP l736
+l731:
+	TBZ $1, R4, l737
+	FMOVQ 0(R13), F12
+	WORD $0x4e20d58c // FADD V0, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e21d58c // FADD V1, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e22d58c // FADD V2, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e23d58c // FADD V3, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e24d58c // FADD V4, V12, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e25d58c // FADD V5, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e26d58c // FADD V6, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e27d58c // FADD V7, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e28d58c // FADD V8, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e29d58c // FADD V9, V12, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l738
+l737:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F5, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F8, 48(R12)
+	FMOVQ F9, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l738:
+l736:
+	ADD $8, R6
 	SUBS $1, R3
-	BNE l485
-	ADD $176, R2
+	BNE l724
+	ADD $80, R2
 	SUBS $1, R1
-	BNE l484
+	BNE l723
 	RET
 
-TEXT skipping12_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l493
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l493:
+TEXT skipping6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l494:
+l739:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -9480,31 +14172,7 @@ l494:
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l495:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l496
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l497
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l498
-l497:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l498:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l496:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
+l740:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -9517,16 +14185,69 @@ l496:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R4, l499
-l500:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	AND R10, R4
+	CBZ R4, l741
+l742:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
 	MUL R11, R10
 	ADD R9, R10
 	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V12.S4]
+	ADD R5, R7
+	VLD1R (R7), [V12.S4]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V13.S4]
+	FMOVQ 0(R10), F14
+	WORD $0x4e2ecd80 // FMLA V14, V12, V0
+	WORD $0x4e2ecda6 // FMLA V14, V13, V6
+	FMOVQ 16(R10), F14
+	WORD $0x4e2ecd81 // FMLA V14, V12, V1
+	WORD $0x4e2ecda7 // FMLA V14, V13, V7
+	FMOVQ 32(R10), F14
+	WORD $0x4e2ecd82 // FMLA V14, V12, V2
+	WORD $0x4e2ecda8 // FMLA V14, V13, V8
+	FMOVQ 48(R10), F14
+	WORD $0x4e2ecd83 // FMLA V14, V12, V3
+	WORD $0x4e2ecda9 // FMLA V14, V13, V9
+	FMOVQ 64(R10), F14
+	WORD $0x4e2ecd84 // FMLA V14, V12, V4
+	WORD $0x4e2ecdaa // FMLA V14, V13, V10
+	FMOVQ 80(R10), F14
+	WORD $0x4e2ecd85 // FMLA V14, V12, V5
+	WORD $0x4e2ecdab // FMLA V14, V13, V11
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l742
+l741:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l743
+l744:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V12.S4]
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcd80 // FMLA V31, V12, V0
 	FMOVQ 16(R10), F31
@@ -9539,26 +14260,55 @@ l500:
 	WORD $0x4e3fcd84 // FMLA V31, V12, V4
 	FMOVQ 80(R10), F31
 	WORD $0x4e3fcd85 // FMLA V31, V12, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fcd86 // FMLA V31, V12, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fcd87 // FMLA V31, V12, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e3fcd88 // FMLA V31, V12, V8
-	FMOVQ 144(R10), F31
-	WORD $0x4e3fcd89 // FMLA V31, V12, V9
-	FMOVQ 160(R10), F31
-	WORD $0x4e3fcd8a // FMLA V31, V12, V10
-	FMOVQ 176(R10), F31
-	WORD $0x4e3fcd8b // FMLA V31, V12, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l500
-l499:
+	BNE l744
+l743:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVWU 1028(R6), R4
+	MOVWU 4(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1024(R6), R10
+	MOVWU 0(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l745
+l746:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V13.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcda6 // FMLA V31, V13, V6
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcda7 // FMLA V31, V13, V7
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcda8 // FMLA V31, V13, V8
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcda9 // FMLA V31, V13, V9
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fcdaa // FMLA V31, V13, V10
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fcdab // FMLA V31, V13, V11
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l746
+l745:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l747
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l501
+	TBZ $1, R4, l748
+	TBZ $2, R4, l749
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	FMOVQ 0(R13), F31
@@ -9585,36 +14335,87 @@ l499:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e25cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e26cd8e // FMLA V6, V12, V14
-	FMOVQ F14, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e27cd8e // FMLA V7, V12, V14
-	FMOVQ F14, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e28cd8e // FMLA V8, V12, V14
-	FMOVQ F14, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e29cd8e // FMLA V9, V12, V14
-	FMOVQ F14, 144(R12)
-	FMOVQ 160(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e2acd8e // FMLA V10, V12, V14
-	FMOVQ F14, 160(R12)
-	FMOVQ 176(R13), F31
-	WORD $0x6e3fddae // FMUL V31, V13, V14
-	WORD $0x4e2bcd8e // FMLA V11, V12, V14
-	FMOVQ F14, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l502
-l501:
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e26cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e27cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e28cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e29cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e2acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e2bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l750
+l749:
+	FMOVQ 0(R13), F14
+	WORD $0x4e20cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e22cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e23cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e24cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e25cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e26cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e27cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e28cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e29cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e2acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e2bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l750:
+	JMP l751
+l748:
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -9627,29 +14428,3065 @@ l501:
 	FMOVQ F14, 64(R12)
 	WORD $0x6e25dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 80(R12)
-	WORD $0x6e26dd8e // FMUL V6, V12, V14
-	FMOVQ F14, 96(R12)
-	WORD $0x6e27dd8e // FMUL V7, V12, V14
-	FMOVQ F14, 112(R12)
-	WORD $0x6e28dd8e // FMUL V8, V12, V14
-	FMOVQ F14, 128(R12)
-	WORD $0x6e29dd8e // FMUL V9, V12, V14
-	FMOVQ F14, 144(R12)
-	WORD $0x6e2add8e // FMUL V10, V12, V14
-	FMOVQ F14, 160(R12)
-	WORD $0x6e2bdd8e // FMUL V11, V12, V14
-	FMOVQ F14, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l502:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e26dd8e // FMUL V6, V12, V14
+	FMOVQ F14, 0(R12)
+	WORD $0x6e27dd8e // FMUL V7, V12, V14
+	FMOVQ F14, 16(R12)
+	WORD $0x6e28dd8e // FMUL V8, V12, V14
+	FMOVQ F14, 32(R12)
+	WORD $0x6e29dd8e // FMUL V9, V12, V14
+	FMOVQ F14, 48(R12)
+	WORD $0x6e2add8e // FMUL V10, V12, V14
+	FMOVQ F14, 64(R12)
+	WORD $0x6e2bdd8e // FMUL V11, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l751:
+	JMP l752
+l747:
+	TBZ $1, R4, l753
+	FMOVQ 0(R13), F14
+	WORD $0x4e20d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e22d5ce // FADD V2, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e23d5ce // FADD V3, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e24d5ce // FADD V4, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e25d5ce // FADD V5, V14, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e26d5ce // FADD V6, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e27d5ce // FADD V7, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e28d5ce // FADD V8, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e29d5ce // FADD V9, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e2ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e2bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l754
+l753:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	FMOVQ F9, 48(R12)
+	FMOVQ F10, 64(R12)
+	FMOVQ F11, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l754:
+l752:
+	ADD $8, R6
+	SUBS $1, R3
+	BNE l740
+	ADD $96, R2
+	SUBS $1, R1
+	BNE l739
+	RET
+
+TEXT skipping7_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l755:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R9
+	ADD R2, R9
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+l756:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	AND R10, R4
+	CBZ R4, l757
+l758:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V14.S4]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V15.S4]
+	FMOVQ 0(R10), F16
+	WORD $0x4e30cdc0 // FMLA V16, V14, V0
+	WORD $0x4e30cde7 // FMLA V16, V15, V7
+	FMOVQ 16(R10), F16
+	WORD $0x4e30cdc1 // FMLA V16, V14, V1
+	WORD $0x4e30cde8 // FMLA V16, V15, V8
+	FMOVQ 32(R10), F16
+	WORD $0x4e30cdc2 // FMLA V16, V14, V2
+	WORD $0x4e30cde9 // FMLA V16, V15, V9
+	FMOVQ 48(R10), F16
+	WORD $0x4e30cdc3 // FMLA V16, V14, V3
+	WORD $0x4e30cdea // FMLA V16, V15, V10
+	FMOVQ 64(R10), F16
+	WORD $0x4e30cdc4 // FMLA V16, V14, V4
+	WORD $0x4e30cdeb // FMLA V16, V15, V11
+	FMOVQ 80(R10), F16
+	WORD $0x4e30cdc5 // FMLA V16, V14, V5
+	WORD $0x4e30cdec // FMLA V16, V15, V12
+	FMOVQ 96(R10), F16
+	WORD $0x4e30cdc6 // FMLA V16, V14, V6
+	WORD $0x4e30cded // FMLA V16, V15, V13
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l758
+l757:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l759
+l760:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V14.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcdc0 // FMLA V31, V14, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcdc1 // FMLA V31, V14, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcdc2 // FMLA V31, V14, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcdc3 // FMLA V31, V14, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fcdc4 // FMLA V31, V14, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fcdc5 // FMLA V31, V14, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fcdc6 // FMLA V31, V14, V6
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l760
+l759:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
-	ADD $4, R6
+	MOVWU 1028(R6), R4
+	MOVWU 4(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1024(R6), R10
+	MOVWU 0(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l761
+l762:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V15.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcde7 // FMLA V31, V15, V7
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcde8 // FMLA V31, V15, V8
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcde9 // FMLA V31, V15, V9
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcdea // FMLA V31, V15, V10
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fcdeb // FMLA V31, V15, V11
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fcdec // FMLA V31, V15, V12
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fcded // FMLA V31, V15, V13
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l762
+l761:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l763
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V14.S4]
+	TBZ $1, R4, l764
+	TBZ $2, R4, l765
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V15.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e20cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e21cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e22cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e23cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e24cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e25cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e26cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e27cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e28cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e29cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l766
+l765:
+	FMOVQ 0(R13), F16
+	WORD $0x4e20cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e21cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e22cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e23cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e24cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e25cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e26cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e27cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e28cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e29cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e2acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e2bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e2ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l766:
+	JMP l767
+l764:
+	WORD $0x6e20ddd0 // FMUL V0, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e21ddd0 // FMUL V1, V14, V16
+	FMOVQ F16, 16(R12)
+	WORD $0x6e22ddd0 // FMUL V2, V14, V16
+	FMOVQ F16, 32(R12)
+	WORD $0x6e23ddd0 // FMUL V3, V14, V16
+	FMOVQ F16, 48(R12)
+	WORD $0x6e24ddd0 // FMUL V4, V14, V16
+	FMOVQ F16, 64(R12)
+	WORD $0x6e25ddd0 // FMUL V5, V14, V16
+	FMOVQ F16, 80(R12)
+	WORD $0x6e26ddd0 // FMUL V6, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e27ddd0 // FMUL V7, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e28ddd0 // FMUL V8, V14, V16
+	FMOVQ F16, 16(R12)
+	WORD $0x6e29ddd0 // FMUL V9, V14, V16
+	FMOVQ F16, 32(R12)
+	WORD $0x6e2addd0 // FMUL V10, V14, V16
+	FMOVQ F16, 48(R12)
+	WORD $0x6e2bddd0 // FMUL V11, V14, V16
+	FMOVQ F16, 64(R12)
+	WORD $0x6e2cddd0 // FMUL V12, V14, V16
+	FMOVQ F16, 80(R12)
+	WORD $0x6e2dddd0 // FMUL V13, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l767:
+	JMP l768
+l763:
+	TBZ $1, R4, l769
+	FMOVQ 0(R13), F16
+	WORD $0x4e20d610 // FADD V0, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e21d610 // FADD V1, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e22d610 // FADD V2, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e23d610 // FADD V3, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e24d610 // FADD V4, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e25d610 // FADD V5, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e26d610 // FADD V6, V16, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e27d610 // FADD V7, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e28d610 // FADD V8, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e29d610 // FADD V9, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e2ad610 // FADD V10, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e2bd610 // FADD V11, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e2cd610 // FADD V12, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e2dd610 // FADD V13, V16, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l770
+l769:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F7, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F10, 48(R12)
+	FMOVQ F11, 64(R12)
+	FMOVQ F12, 80(R12)
+	FMOVQ F13, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l770:
+l768:
+	ADD $8, R6
 	SUBS $1, R3
-	BNE l495
+	BNE l756
+	ADD $112, R2
+	SUBS $1, R1
+	BNE l755
+	RET
+
+TEXT skipping8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l771:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R9
+	ADD R2, R9
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+l772:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	AND R10, R4
+	CBZ R4, l773
+l774:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V16.S4]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V17.S4]
+	FMOVQ 0(R10), F18
+	WORD $0x4e32ce00 // FMLA V18, V16, V0
+	WORD $0x4e32ce28 // FMLA V18, V17, V8
+	FMOVQ 16(R10), F18
+	WORD $0x4e32ce01 // FMLA V18, V16, V1
+	WORD $0x4e32ce29 // FMLA V18, V17, V9
+	FMOVQ 32(R10), F18
+	WORD $0x4e32ce02 // FMLA V18, V16, V2
+	WORD $0x4e32ce2a // FMLA V18, V17, V10
+	FMOVQ 48(R10), F18
+	WORD $0x4e32ce03 // FMLA V18, V16, V3
+	WORD $0x4e32ce2b // FMLA V18, V17, V11
+	FMOVQ 64(R10), F18
+	WORD $0x4e32ce04 // FMLA V18, V16, V4
+	WORD $0x4e32ce2c // FMLA V18, V17, V12
+	FMOVQ 80(R10), F18
+	WORD $0x4e32ce05 // FMLA V18, V16, V5
+	WORD $0x4e32ce2d // FMLA V18, V17, V13
+	FMOVQ 96(R10), F18
+	WORD $0x4e32ce06 // FMLA V18, V16, V6
+	WORD $0x4e32ce2e // FMLA V18, V17, V14
+	FMOVQ 112(R10), F18
+	WORD $0x4e32ce07 // FMLA V18, V16, V7
+	WORD $0x4e32ce2f // FMLA V18, V17, V15
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l774
+l773:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l775
+l776:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V16.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fce00 // FMLA V31, V16, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fce01 // FMLA V31, V16, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fce02 // FMLA V31, V16, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fce03 // FMLA V31, V16, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fce04 // FMLA V31, V16, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fce05 // FMLA V31, V16, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fce06 // FMLA V31, V16, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fce07 // FMLA V31, V16, V7
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l776
+l775:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVWU 1028(R6), R4
+	MOVWU 4(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1024(R6), R10
+	MOVWU 0(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l777
+l778:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V17.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fce28 // FMLA V31, V17, V8
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fce29 // FMLA V31, V17, V9
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fce2a // FMLA V31, V17, V10
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fce2b // FMLA V31, V17, V11
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fce2c // FMLA V31, V17, V12
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fce2d // FMLA V31, V17, V13
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fce2e // FMLA V31, V17, V14
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fce2f // FMLA V31, V17, V15
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l778
+l777:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l779
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V16.S4]
+	TBZ $1, R4, l780
+	TBZ $2, R4, l781
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V17.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e20ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e21ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e22ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e23ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e24ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e25ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e26ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e27ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e28ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e29ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l782
+l781:
+	FMOVQ 0(R13), F18
+	WORD $0x4e20ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e21ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e22ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e23ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e24ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e25ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e26ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e27ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e28ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e29ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e2ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e2bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e2cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e2dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e2ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e2fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l782:
+	JMP l783
+l780:
+	WORD $0x6e20de12 // FMUL V0, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e21de12 // FMUL V1, V16, V18
+	FMOVQ F18, 16(R12)
+	WORD $0x6e22de12 // FMUL V2, V16, V18
+	FMOVQ F18, 32(R12)
+	WORD $0x6e23de12 // FMUL V3, V16, V18
+	FMOVQ F18, 48(R12)
+	WORD $0x6e24de12 // FMUL V4, V16, V18
+	FMOVQ F18, 64(R12)
+	WORD $0x6e25de12 // FMUL V5, V16, V18
+	FMOVQ F18, 80(R12)
+	WORD $0x6e26de12 // FMUL V6, V16, V18
+	FMOVQ F18, 96(R12)
+	WORD $0x6e27de12 // FMUL V7, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e28de12 // FMUL V8, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e29de12 // FMUL V9, V16, V18
+	FMOVQ F18, 16(R12)
+	WORD $0x6e2ade12 // FMUL V10, V16, V18
+	FMOVQ F18, 32(R12)
+	WORD $0x6e2bde12 // FMUL V11, V16, V18
+	FMOVQ F18, 48(R12)
+	WORD $0x6e2cde12 // FMUL V12, V16, V18
+	FMOVQ F18, 64(R12)
+	WORD $0x6e2dde12 // FMUL V13, V16, V18
+	FMOVQ F18, 80(R12)
+	WORD $0x6e2ede12 // FMUL V14, V16, V18
+	FMOVQ F18, 96(R12)
+	WORD $0x6e2fde12 // FMUL V15, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l783:
+	JMP l784
+l779:
+	TBZ $1, R4, l785
+	FMOVQ 0(R13), F18
+	WORD $0x4e20d652 // FADD V0, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e21d652 // FADD V1, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e22d652 // FADD V2, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e23d652 // FADD V3, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e24d652 // FADD V4, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e25d652 // FADD V5, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e26d652 // FADD V6, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e27d652 // FADD V7, V18, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e28d652 // FADD V8, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e29d652 // FADD V9, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e2ad652 // FADD V10, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e2bd652 // FADD V11, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e2cd652 // FADD V12, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e2dd652 // FADD V13, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e2ed652 // FADD V14, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e2fd652 // FADD V15, V18, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l786
+l785:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	FMOVQ F12, 64(R12)
+	FMOVQ F13, 80(R12)
+	FMOVQ F14, 96(R12)
+	FMOVQ F15, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l786:
+l784:
+	ADD $8, R6
+	SUBS $1, R3
+	BNE l772
+	ADD $128, R2
+	SUBS $1, R1
+	BNE l771
+	RET
+
+TEXT skipping9_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l787:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R9
+	ADD R2, R9
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+l788:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	AND R10, R4
+	CBZ R4, l789
+l790:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V18.S4]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V19.S4]
+	FMOVQ 0(R10), F20
+	WORD $0x4e34ce40 // FMLA V20, V18, V0
+	WORD $0x4e34ce69 // FMLA V20, V19, V9
+	FMOVQ 16(R10), F20
+	WORD $0x4e34ce41 // FMLA V20, V18, V1
+	WORD $0x4e34ce6a // FMLA V20, V19, V10
+	FMOVQ 32(R10), F20
+	WORD $0x4e34ce42 // FMLA V20, V18, V2
+	WORD $0x4e34ce6b // FMLA V20, V19, V11
+	FMOVQ 48(R10), F20
+	WORD $0x4e34ce43 // FMLA V20, V18, V3
+	WORD $0x4e34ce6c // FMLA V20, V19, V12
+	FMOVQ 64(R10), F20
+	WORD $0x4e34ce44 // FMLA V20, V18, V4
+	WORD $0x4e34ce6d // FMLA V20, V19, V13
+	FMOVQ 80(R10), F20
+	WORD $0x4e34ce45 // FMLA V20, V18, V5
+	WORD $0x4e34ce6e // FMLA V20, V19, V14
+	FMOVQ 96(R10), F20
+	WORD $0x4e34ce46 // FMLA V20, V18, V6
+	WORD $0x4e34ce6f // FMLA V20, V19, V15
+	FMOVQ 112(R10), F20
+	WORD $0x4e34ce47 // FMLA V20, V18, V7
+	WORD $0x4e34ce70 // FMLA V20, V19, V16
+	FMOVQ 128(R10), F20
+	WORD $0x4e34ce48 // FMLA V20, V18, V8
+	WORD $0x4e34ce71 // FMLA V20, V19, V17
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l790
+l789:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l791
+l792:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V18.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fce40 // FMLA V31, V18, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fce41 // FMLA V31, V18, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fce42 // FMLA V31, V18, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fce43 // FMLA V31, V18, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fce44 // FMLA V31, V18, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fce45 // FMLA V31, V18, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fce46 // FMLA V31, V18, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fce47 // FMLA V31, V18, V7
+	FMOVQ 128(R10), F31
+	WORD $0x4e3fce48 // FMLA V31, V18, V8
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l792
+l791:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVWU 1028(R6), R4
+	MOVWU 4(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1024(R6), R10
+	MOVWU 0(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l793
+l794:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V19.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fce69 // FMLA V31, V19, V9
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fce6a // FMLA V31, V19, V10
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fce6b // FMLA V31, V19, V11
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fce6c // FMLA V31, V19, V12
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fce6d // FMLA V31, V19, V13
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fce6e // FMLA V31, V19, V14
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fce6f // FMLA V31, V19, V15
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fce70 // FMLA V31, V19, V16
+	FMOVQ 128(R10), F31
+	WORD $0x4e3fce71 // FMLA V31, V19, V17
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l794
+l793:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l795
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V18.S4]
+	TBZ $1, R4, l796
+	TBZ $2, R4, l797
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V19.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e20ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e21ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e22ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e23ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e24ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e25ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e26ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e27ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e28ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e29ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e30ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e31ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l798
+l797:
+	FMOVQ 0(R13), F20
+	WORD $0x4e20ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e21ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e22ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e23ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e24ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e25ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e26ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e27ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e28ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e29ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e2ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e2bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e2cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e2dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e2ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e2fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e30ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e31ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l798:
+	JMP l799
+l796:
+	WORD $0x6e20de54 // FMUL V0, V18, V20
+	FMOVQ F20, 0(R12)
+	WORD $0x6e21de54 // FMUL V1, V18, V20
+	FMOVQ F20, 16(R12)
+	WORD $0x6e22de54 // FMUL V2, V18, V20
+	FMOVQ F20, 32(R12)
+	WORD $0x6e23de54 // FMUL V3, V18, V20
+	FMOVQ F20, 48(R12)
+	WORD $0x6e24de54 // FMUL V4, V18, V20
+	FMOVQ F20, 64(R12)
+	WORD $0x6e25de54 // FMUL V5, V18, V20
+	FMOVQ F20, 80(R12)
+	WORD $0x6e26de54 // FMUL V6, V18, V20
+	FMOVQ F20, 96(R12)
+	WORD $0x6e27de54 // FMUL V7, V18, V20
+	FMOVQ F20, 112(R12)
+	WORD $0x6e28de54 // FMUL V8, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e29de54 // FMUL V9, V18, V20
+	FMOVQ F20, 0(R12)
+	WORD $0x6e2ade54 // FMUL V10, V18, V20
+	FMOVQ F20, 16(R12)
+	WORD $0x6e2bde54 // FMUL V11, V18, V20
+	FMOVQ F20, 32(R12)
+	WORD $0x6e2cde54 // FMUL V12, V18, V20
+	FMOVQ F20, 48(R12)
+	WORD $0x6e2dde54 // FMUL V13, V18, V20
+	FMOVQ F20, 64(R12)
+	WORD $0x6e2ede54 // FMUL V14, V18, V20
+	FMOVQ F20, 80(R12)
+	WORD $0x6e2fde54 // FMUL V15, V18, V20
+	FMOVQ F20, 96(R12)
+	WORD $0x6e30de54 // FMUL V16, V18, V20
+	FMOVQ F20, 112(R12)
+	WORD $0x6e31de54 // FMUL V17, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l799:
+	JMP l800
+l795:
+	TBZ $1, R4, l801
+	FMOVQ 0(R13), F20
+	WORD $0x4e20d694 // FADD V0, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e21d694 // FADD V1, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e22d694 // FADD V2, V20, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e23d694 // FADD V3, V20, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e24d694 // FADD V4, V20, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e25d694 // FADD V5, V20, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e26d694 // FADD V6, V20, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e27d694 // FADD V7, V20, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e28d694 // FADD V8, V20, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e29d694 // FADD V9, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e2ad694 // FADD V10, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e2bd694 // FADD V11, V20, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e2cd694 // FADD V12, V20, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e2dd694 // FADD V13, V20, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e2ed694 // FADD V14, V20, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e2fd694 // FADD V15, V20, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e30d694 // FADD V16, V20, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e31d694 // FADD V17, V20, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l802
+l801:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F12, 48(R12)
+	FMOVQ F13, 64(R12)
+	FMOVQ F14, 80(R12)
+	FMOVQ F15, 96(R12)
+	FMOVQ F16, 112(R12)
+	FMOVQ F17, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l802:
+l800:
+	ADD $8, R6
+	SUBS $1, R3
+	BNE l788
+	ADD $144, R2
+	SUBS $1, R1
+	BNE l787
+	RET
+
+TEXT skipping10_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l803:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R9
+	ADD R2, R9
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+l804:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	AND R10, R4
+	CBZ R4, l805
+l806:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V20.S4]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V21.S4]
+	FMOVQ 0(R10), F22
+	WORD $0x4e36ce80 // FMLA V22, V20, V0
+	WORD $0x4e36ceaa // FMLA V22, V21, V10
+	FMOVQ 16(R10), F22
+	WORD $0x4e36ce81 // FMLA V22, V20, V1
+	WORD $0x4e36ceab // FMLA V22, V21, V11
+	FMOVQ 32(R10), F22
+	WORD $0x4e36ce82 // FMLA V22, V20, V2
+	WORD $0x4e36ceac // FMLA V22, V21, V12
+	FMOVQ 48(R10), F22
+	WORD $0x4e36ce83 // FMLA V22, V20, V3
+	WORD $0x4e36cead // FMLA V22, V21, V13
+	FMOVQ 64(R10), F22
+	WORD $0x4e36ce84 // FMLA V22, V20, V4
+	WORD $0x4e36ceae // FMLA V22, V21, V14
+	FMOVQ 80(R10), F22
+	WORD $0x4e36ce85 // FMLA V22, V20, V5
+	WORD $0x4e36ceaf // FMLA V22, V21, V15
+	FMOVQ 96(R10), F22
+	WORD $0x4e36ce86 // FMLA V22, V20, V6
+	WORD $0x4e36ceb0 // FMLA V22, V21, V16
+	FMOVQ 112(R10), F22
+	WORD $0x4e36ce87 // FMLA V22, V20, V7
+	WORD $0x4e36ceb1 // FMLA V22, V21, V17
+	FMOVQ 128(R10), F22
+	WORD $0x4e36ce88 // FMLA V22, V20, V8
+	WORD $0x4e36ceb2 // FMLA V22, V21, V18
+	FMOVQ 144(R10), F22
+	WORD $0x4e36ce89 // FMLA V22, V20, V9
+	WORD $0x4e36ceb3 // FMLA V22, V21, V19
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l806
+l805:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l807
+l808:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V20.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fce80 // FMLA V31, V20, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fce81 // FMLA V31, V20, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fce82 // FMLA V31, V20, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fce83 // FMLA V31, V20, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fce84 // FMLA V31, V20, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fce85 // FMLA V31, V20, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fce86 // FMLA V31, V20, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fce87 // FMLA V31, V20, V7
+	FMOVQ 128(R10), F31
+	WORD $0x4e3fce88 // FMLA V31, V20, V8
+	FMOVQ 144(R10), F31
+	WORD $0x4e3fce89 // FMLA V31, V20, V9
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l808
+l807:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVWU 1028(R6), R4
+	MOVWU 4(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1024(R6), R10
+	MOVWU 0(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l809
+l810:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V21.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fceaa // FMLA V31, V21, V10
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fceab // FMLA V31, V21, V11
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fceac // FMLA V31, V21, V12
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcead // FMLA V31, V21, V13
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fceae // FMLA V31, V21, V14
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fceaf // FMLA V31, V21, V15
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fceb0 // FMLA V31, V21, V16
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fceb1 // FMLA V31, V21, V17
+	FMOVQ 128(R10), F31
+	WORD $0x4e3fceb2 // FMLA V31, V21, V18
+	FMOVQ 144(R10), F31
+	WORD $0x4e3fceb3 // FMLA V31, V21, V19
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l810
+l809:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l811
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V20.S4]
+	TBZ $1, R4, l812
+	TBZ $2, R4, l813
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V21.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e20ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e21ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e22ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e23ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e24ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e25ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e26ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e27ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e28ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e29ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e30ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e31ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e32ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e33ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l814
+l813:
+	FMOVQ 0(R13), F22
+	WORD $0x4e20ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e21ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e22ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e23ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e24ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e25ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e26ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e27ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e28ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e29ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e2ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e2bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e2cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e2dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e2ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e2fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e30ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e31ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e32ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e33ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l814:
+	JMP l815
+l812:
+	WORD $0x6e20de96 // FMUL V0, V20, V22
+	FMOVQ F22, 0(R12)
+	WORD $0x6e21de96 // FMUL V1, V20, V22
+	FMOVQ F22, 16(R12)
+	WORD $0x6e22de96 // FMUL V2, V20, V22
+	FMOVQ F22, 32(R12)
+	WORD $0x6e23de96 // FMUL V3, V20, V22
+	FMOVQ F22, 48(R12)
+	WORD $0x6e24de96 // FMUL V4, V20, V22
+	FMOVQ F22, 64(R12)
+	WORD $0x6e25de96 // FMUL V5, V20, V22
+	FMOVQ F22, 80(R12)
+	WORD $0x6e26de96 // FMUL V6, V20, V22
+	FMOVQ F22, 96(R12)
+	WORD $0x6e27de96 // FMUL V7, V20, V22
+	FMOVQ F22, 112(R12)
+	WORD $0x6e28de96 // FMUL V8, V20, V22
+	FMOVQ F22, 128(R12)
+	WORD $0x6e29de96 // FMUL V9, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e2ade96 // FMUL V10, V20, V22
+	FMOVQ F22, 0(R12)
+	WORD $0x6e2bde96 // FMUL V11, V20, V22
+	FMOVQ F22, 16(R12)
+	WORD $0x6e2cde96 // FMUL V12, V20, V22
+	FMOVQ F22, 32(R12)
+	WORD $0x6e2dde96 // FMUL V13, V20, V22
+	FMOVQ F22, 48(R12)
+	WORD $0x6e2ede96 // FMUL V14, V20, V22
+	FMOVQ F22, 64(R12)
+	WORD $0x6e2fde96 // FMUL V15, V20, V22
+	FMOVQ F22, 80(R12)
+	WORD $0x6e30de96 // FMUL V16, V20, V22
+	FMOVQ F22, 96(R12)
+	WORD $0x6e31de96 // FMUL V17, V20, V22
+	FMOVQ F22, 112(R12)
+	WORD $0x6e32de96 // FMUL V18, V20, V22
+	FMOVQ F22, 128(R12)
+	WORD $0x6e33de96 // FMUL V19, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l815:
+	JMP l816
+l811:
+	TBZ $1, R4, l817
+	FMOVQ 0(R13), F22
+	WORD $0x4e20d6d6 // FADD V0, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e21d6d6 // FADD V1, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e22d6d6 // FADD V2, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e23d6d6 // FADD V3, V22, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e24d6d6 // FADD V4, V22, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e25d6d6 // FADD V5, V22, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e26d6d6 // FADD V6, V22, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e27d6d6 // FADD V7, V22, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e28d6d6 // FADD V8, V22, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e29d6d6 // FADD V9, V22, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e2ad6d6 // FADD V10, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e2bd6d6 // FADD V11, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e2cd6d6 // FADD V12, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e2dd6d6 // FADD V13, V22, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e2ed6d6 // FADD V14, V22, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e2fd6d6 // FADD V15, V22, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e30d6d6 // FADD V16, V22, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e31d6d6 // FADD V17, V22, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e32d6d6 // FADD V18, V22, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e33d6d6 // FADD V19, V22, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l818
+l817:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F10, 0(R12)
+	FMOVQ F11, 16(R12)
+	FMOVQ F12, 32(R12)
+	FMOVQ F13, 48(R12)
+	FMOVQ F14, 64(R12)
+	FMOVQ F15, 80(R12)
+	FMOVQ F16, 96(R12)
+	FMOVQ F17, 112(R12)
+	FMOVQ F18, 128(R12)
+	FMOVQ F19, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l818:
+l816:
+	ADD $8, R6
+	SUBS $1, R3
+	BNE l804
+	ADD $160, R2
+	SUBS $1, R1
+	BNE l803
+	RET
+
+TEXT skipping11_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l819:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R9
+	ADD R2, R9
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+l820:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	AND R10, R4
+	CBZ R4, l821
+l822:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V22.S4]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V23.S4]
+	FMOVQ 0(R10), F24
+	WORD $0x4e38cec0 // FMLA V24, V22, V0
+	WORD $0x4e38ceeb // FMLA V24, V23, V11
+	FMOVQ 16(R10), F24
+	WORD $0x4e38cec1 // FMLA V24, V22, V1
+	WORD $0x4e38ceec // FMLA V24, V23, V12
+	FMOVQ 32(R10), F24
+	WORD $0x4e38cec2 // FMLA V24, V22, V2
+	WORD $0x4e38ceed // FMLA V24, V23, V13
+	FMOVQ 48(R10), F24
+	WORD $0x4e38cec3 // FMLA V24, V22, V3
+	WORD $0x4e38ceee // FMLA V24, V23, V14
+	FMOVQ 64(R10), F24
+	WORD $0x4e38cec4 // FMLA V24, V22, V4
+	WORD $0x4e38ceef // FMLA V24, V23, V15
+	FMOVQ 80(R10), F24
+	WORD $0x4e38cec5 // FMLA V24, V22, V5
+	WORD $0x4e38cef0 // FMLA V24, V23, V16
+	FMOVQ 96(R10), F24
+	WORD $0x4e38cec6 // FMLA V24, V22, V6
+	WORD $0x4e38cef1 // FMLA V24, V23, V17
+	FMOVQ 112(R10), F24
+	WORD $0x4e38cec7 // FMLA V24, V22, V7
+	WORD $0x4e38cef2 // FMLA V24, V23, V18
+	FMOVQ 128(R10), F24
+	WORD $0x4e38cec8 // FMLA V24, V22, V8
+	WORD $0x4e38cef3 // FMLA V24, V23, V19
+	FMOVQ 144(R10), F24
+	WORD $0x4e38cec9 // FMLA V24, V22, V9
+	WORD $0x4e38cef4 // FMLA V24, V23, V20
+	FMOVQ 160(R10), F24
+	WORD $0x4e38ceca // FMLA V24, V22, V10
+	WORD $0x4e38cef5 // FMLA V24, V23, V21
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l822
+l821:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l823
+l824:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V22.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcec0 // FMLA V31, V22, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcec1 // FMLA V31, V22, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcec2 // FMLA V31, V22, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcec3 // FMLA V31, V22, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fcec4 // FMLA V31, V22, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fcec5 // FMLA V31, V22, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fcec6 // FMLA V31, V22, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fcec7 // FMLA V31, V22, V7
+	FMOVQ 128(R10), F31
+	WORD $0x4e3fcec8 // FMLA V31, V22, V8
+	FMOVQ 144(R10), F31
+	WORD $0x4e3fcec9 // FMLA V31, V22, V9
+	FMOVQ 160(R10), F31
+	WORD $0x4e3fceca // FMLA V31, V22, V10
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l824
+l823:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVWU 1028(R6), R4
+	MOVWU 4(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1024(R6), R10
+	MOVWU 0(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l825
+l826:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V23.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fceeb // FMLA V31, V23, V11
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fceec // FMLA V31, V23, V12
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fceed // FMLA V31, V23, V13
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fceee // FMLA V31, V23, V14
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fceef // FMLA V31, V23, V15
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fcef0 // FMLA V31, V23, V16
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fcef1 // FMLA V31, V23, V17
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fcef2 // FMLA V31, V23, V18
+	FMOVQ 128(R10), F31
+	WORD $0x4e3fcef3 // FMLA V31, V23, V19
+	FMOVQ 144(R10), F31
+	WORD $0x4e3fcef4 // FMLA V31, V23, V20
+	FMOVQ 160(R10), F31
+	WORD $0x4e3fcef5 // FMLA V31, V23, V21
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l826
+l825:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l827
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V22.S4]
+	TBZ $1, R4, l828
+	TBZ $2, R4, l829
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V23.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e20ced8 // FMLA V0, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e21ced8 // FMLA V1, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e22ced8 // FMLA V2, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e23ced8 // FMLA V3, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e24ced8 // FMLA V4, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e25ced8 // FMLA V5, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e26ced8 // FMLA V6, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e27ced8 // FMLA V7, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e28ced8 // FMLA V8, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e29ced8 // FMLA V9, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2aced8 // FMLA V10, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2bced8 // FMLA V11, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2cced8 // FMLA V12, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2dced8 // FMLA V13, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2eced8 // FMLA V14, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2fced8 // FMLA V15, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e30ced8 // FMLA V16, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e31ced8 // FMLA V17, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e32ced8 // FMLA V18, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e33ced8 // FMLA V19, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e34ced8 // FMLA V20, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e35ced8 // FMLA V21, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l830
+l829:
+	FMOVQ 0(R13), F24
+	WORD $0x4e20ced8 // FMLA V0, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e21ced8 // FMLA V1, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e22ced8 // FMLA V2, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e23ced8 // FMLA V3, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e24ced8 // FMLA V4, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e25ced8 // FMLA V5, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e26ced8 // FMLA V6, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e27ced8 // FMLA V7, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e28ced8 // FMLA V8, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e29ced8 // FMLA V9, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e2aced8 // FMLA V10, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F24
+	WORD $0x4e2bced8 // FMLA V11, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e2cced8 // FMLA V12, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e2dced8 // FMLA V13, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e2eced8 // FMLA V14, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e2fced8 // FMLA V15, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e30ced8 // FMLA V16, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e31ced8 // FMLA V17, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e32ced8 // FMLA V18, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e33ced8 // FMLA V19, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e34ced8 // FMLA V20, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e35ced8 // FMLA V21, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l830:
+	JMP l831
+l828:
+	WORD $0x6e20ded8 // FMUL V0, V22, V24
+	FMOVQ F24, 0(R12)
+	WORD $0x6e21ded8 // FMUL V1, V22, V24
+	FMOVQ F24, 16(R12)
+	WORD $0x6e22ded8 // FMUL V2, V22, V24
+	FMOVQ F24, 32(R12)
+	WORD $0x6e23ded8 // FMUL V3, V22, V24
+	FMOVQ F24, 48(R12)
+	WORD $0x6e24ded8 // FMUL V4, V22, V24
+	FMOVQ F24, 64(R12)
+	WORD $0x6e25ded8 // FMUL V5, V22, V24
+	FMOVQ F24, 80(R12)
+	WORD $0x6e26ded8 // FMUL V6, V22, V24
+	FMOVQ F24, 96(R12)
+	WORD $0x6e27ded8 // FMUL V7, V22, V24
+	FMOVQ F24, 112(R12)
+	WORD $0x6e28ded8 // FMUL V8, V22, V24
+	FMOVQ F24, 128(R12)
+	WORD $0x6e29ded8 // FMUL V9, V22, V24
+	FMOVQ F24, 144(R12)
+	WORD $0x6e2aded8 // FMUL V10, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e2bded8 // FMUL V11, V22, V24
+	FMOVQ F24, 0(R12)
+	WORD $0x6e2cded8 // FMUL V12, V22, V24
+	FMOVQ F24, 16(R12)
+	WORD $0x6e2dded8 // FMUL V13, V22, V24
+	FMOVQ F24, 32(R12)
+	WORD $0x6e2eded8 // FMUL V14, V22, V24
+	FMOVQ F24, 48(R12)
+	WORD $0x6e2fded8 // FMUL V15, V22, V24
+	FMOVQ F24, 64(R12)
+	WORD $0x6e30ded8 // FMUL V16, V22, V24
+	FMOVQ F24, 80(R12)
+	WORD $0x6e31ded8 // FMUL V17, V22, V24
+	FMOVQ F24, 96(R12)
+	WORD $0x6e32ded8 // FMUL V18, V22, V24
+	FMOVQ F24, 112(R12)
+	WORD $0x6e33ded8 // FMUL V19, V22, V24
+	FMOVQ F24, 128(R12)
+	WORD $0x6e34ded8 // FMUL V20, V22, V24
+	FMOVQ F24, 144(R12)
+	WORD $0x6e35ded8 // FMUL V21, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l831:
+	JMP l832
+l827:
+	TBZ $1, R4, l833
+	FMOVQ 0(R13), F24
+	WORD $0x4e20d718 // FADD V0, V24, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e21d718 // FADD V1, V24, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e22d718 // FADD V2, V24, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e23d718 // FADD V3, V24, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e24d718 // FADD V4, V24, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e25d718 // FADD V5, V24, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e26d718 // FADD V6, V24, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e27d718 // FADD V7, V24, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e28d718 // FADD V8, V24, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e29d718 // FADD V9, V24, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e2ad718 // FADD V10, V24, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F24
+	WORD $0x4e2bd718 // FADD V11, V24, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e2cd718 // FADD V12, V24, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e2dd718 // FADD V13, V24, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e2ed718 // FADD V14, V24, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e2fd718 // FADD V15, V24, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e30d718 // FADD V16, V24, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e31d718 // FADD V17, V24, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e32d718 // FADD V18, V24, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e33d718 // FADD V19, V24, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e34d718 // FADD V20, V24, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e35d718 // FADD V21, V24, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l834
+l833:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F11, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F14, 48(R12)
+	FMOVQ F15, 64(R12)
+	FMOVQ F16, 80(R12)
+	FMOVQ F17, 96(R12)
+	FMOVQ F18, 112(R12)
+	FMOVQ F19, 128(R12)
+	FMOVQ F20, 144(R12)
+	FMOVQ F21, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l834:
+l832:
+	ADD $8, R6
+	SUBS $1, R3
+	BNE l820
+	ADD $176, R2
+	SUBS $1, R1
+	BNE l819
+	RET
+
+TEXT skipping12_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l835:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R9
+	ADD R2, R9
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+l836:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	AND R10, R4
+	CBZ R4, l837
+l838:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V24.S4]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V25.S4]
+	FMOVQ 0(R10), F26
+	WORD $0x4e3acf00 // FMLA V26, V24, V0
+	WORD $0x4e3acf2c // FMLA V26, V25, V12
+	FMOVQ 16(R10), F26
+	WORD $0x4e3acf01 // FMLA V26, V24, V1
+	WORD $0x4e3acf2d // FMLA V26, V25, V13
+	FMOVQ 32(R10), F26
+	WORD $0x4e3acf02 // FMLA V26, V24, V2
+	WORD $0x4e3acf2e // FMLA V26, V25, V14
+	FMOVQ 48(R10), F26
+	WORD $0x4e3acf03 // FMLA V26, V24, V3
+	WORD $0x4e3acf2f // FMLA V26, V25, V15
+	FMOVQ 64(R10), F26
+	WORD $0x4e3acf04 // FMLA V26, V24, V4
+	WORD $0x4e3acf30 // FMLA V26, V25, V16
+	FMOVQ 80(R10), F26
+	WORD $0x4e3acf05 // FMLA V26, V24, V5
+	WORD $0x4e3acf31 // FMLA V26, V25, V17
+	FMOVQ 96(R10), F26
+	WORD $0x4e3acf06 // FMLA V26, V24, V6
+	WORD $0x4e3acf32 // FMLA V26, V25, V18
+	FMOVQ 112(R10), F26
+	WORD $0x4e3acf07 // FMLA V26, V24, V7
+	WORD $0x4e3acf33 // FMLA V26, V25, V19
+	FMOVQ 128(R10), F26
+	WORD $0x4e3acf08 // FMLA V26, V24, V8
+	WORD $0x4e3acf34 // FMLA V26, V25, V20
+	FMOVQ 144(R10), F26
+	WORD $0x4e3acf09 // FMLA V26, V24, V9
+	WORD $0x4e3acf35 // FMLA V26, V25, V21
+	FMOVQ 160(R10), F26
+	WORD $0x4e3acf0a // FMLA V26, V24, V10
+	WORD $0x4e3acf36 // FMLA V26, V25, V22
+	FMOVQ 176(R10), F26
+	WORD $0x4e3acf0b // FMLA V26, V24, V11
+	WORD $0x4e3acf37 // FMLA V26, V25, V23
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l838
+l837:
+	MOVWU 1024(R6), R4
+	MOVWU 0(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1028(R6), R10
+	MOVWU 4(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l839
+l840:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V24.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcf00 // FMLA V31, V24, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcf01 // FMLA V31, V24, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcf02 // FMLA V31, V24, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcf03 // FMLA V31, V24, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fcf04 // FMLA V31, V24, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fcf05 // FMLA V31, V24, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fcf06 // FMLA V31, V24, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fcf07 // FMLA V31, V24, V7
+	FMOVQ 128(R10), F31
+	WORD $0x4e3fcf08 // FMLA V31, V24, V8
+	FMOVQ 144(R10), F31
+	WORD $0x4e3fcf09 // FMLA V31, V24, V9
+	FMOVQ 160(R10), F31
+	WORD $0x4e3fcf0a // FMLA V31, V24, V10
+	FMOVQ 176(R10), F31
+	WORD $0x4e3fcf0b // FMLA V31, V24, V11
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l840
+l839:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVWU 1028(R6), R4
+	MOVWU 4(R6), R7
+	LSL $32, R4
+	ADD R7, R4
+	MOVWU 1024(R6), R10
+	MOVWU 0(R6), R7
+	LSL $32, R10
+	ADD R7, R10
+	BIC R10, R4
+	CBZ R4, l841
+l842:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V25.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcf2c // FMLA V31, V25, V12
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcf2d // FMLA V31, V25, V13
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcf2e // FMLA V31, V25, V14
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcf2f // FMLA V31, V25, V15
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fcf30 // FMLA V31, V25, V16
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fcf31 // FMLA V31, V25, V17
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fcf32 // FMLA V31, V25, V18
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fcf33 // FMLA V31, V25, V19
+	FMOVQ 128(R10), F31
+	WORD $0x4e3fcf34 // FMLA V31, V25, V20
+	FMOVQ 144(R10), F31
+	WORD $0x4e3fcf35 // FMLA V31, V25, V21
+	FMOVQ 160(R10), F31
+	WORD $0x4e3fcf36 // FMLA V31, V25, V22
+	FMOVQ 176(R10), F31
+	WORD $0x4e3fcf37 // FMLA V31, V25, V23
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l842
+l841:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l843
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V24.S4]
+	TBZ $1, R4, l844
+	TBZ $2, R4, l845
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V25.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e20cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e21cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e22cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e23cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e24cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e25cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e26cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e27cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e28cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e29cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e30cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e31cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e32cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e33cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e34cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e35cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e36cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e37cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l846
+l845:
+	FMOVQ 0(R13), F26
+	WORD $0x4e20cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e21cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e22cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e23cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e24cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e25cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e26cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e27cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e28cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e29cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e2acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e2bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e2ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e2dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e2ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e2fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e30cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e31cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e32cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e33cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e34cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e35cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e36cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e37cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l846:
+	JMP l847
+l844:
+	WORD $0x6e20df1a // FMUL V0, V24, V26
+	FMOVQ F26, 0(R12)
+	WORD $0x6e21df1a // FMUL V1, V24, V26
+	FMOVQ F26, 16(R12)
+	WORD $0x6e22df1a // FMUL V2, V24, V26
+	FMOVQ F26, 32(R12)
+	WORD $0x6e23df1a // FMUL V3, V24, V26
+	FMOVQ F26, 48(R12)
+	WORD $0x6e24df1a // FMUL V4, V24, V26
+	FMOVQ F26, 64(R12)
+	WORD $0x6e25df1a // FMUL V5, V24, V26
+	FMOVQ F26, 80(R12)
+	WORD $0x6e26df1a // FMUL V6, V24, V26
+	FMOVQ F26, 96(R12)
+	WORD $0x6e27df1a // FMUL V7, V24, V26
+	FMOVQ F26, 112(R12)
+	WORD $0x6e28df1a // FMUL V8, V24, V26
+	FMOVQ F26, 128(R12)
+	WORD $0x6e29df1a // FMUL V9, V24, V26
+	FMOVQ F26, 144(R12)
+	WORD $0x6e2adf1a // FMUL V10, V24, V26
+	FMOVQ F26, 160(R12)
+	WORD $0x6e2bdf1a // FMUL V11, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e2cdf1a // FMUL V12, V24, V26
+	FMOVQ F26, 0(R12)
+	WORD $0x6e2ddf1a // FMUL V13, V24, V26
+	FMOVQ F26, 16(R12)
+	WORD $0x6e2edf1a // FMUL V14, V24, V26
+	FMOVQ F26, 32(R12)
+	WORD $0x6e2fdf1a // FMUL V15, V24, V26
+	FMOVQ F26, 48(R12)
+	WORD $0x6e30df1a // FMUL V16, V24, V26
+	FMOVQ F26, 64(R12)
+	WORD $0x6e31df1a // FMUL V17, V24, V26
+	FMOVQ F26, 80(R12)
+	WORD $0x6e32df1a // FMUL V18, V24, V26
+	FMOVQ F26, 96(R12)
+	WORD $0x6e33df1a // FMUL V19, V24, V26
+	FMOVQ F26, 112(R12)
+	WORD $0x6e34df1a // FMUL V20, V24, V26
+	FMOVQ F26, 128(R12)
+	WORD $0x6e35df1a // FMUL V21, V24, V26
+	FMOVQ F26, 144(R12)
+	WORD $0x6e36df1a // FMUL V22, V24, V26
+	FMOVQ F26, 160(R12)
+	WORD $0x6e37df1a // FMUL V23, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l847:
+	JMP l848
+l843:
+	TBZ $1, R4, l849
+	FMOVQ 0(R13), F26
+	WORD $0x4e20d75a // FADD V0, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e21d75a // FADD V1, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e22d75a // FADD V2, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e23d75a // FADD V3, V26, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e24d75a // FADD V4, V26, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e25d75a // FADD V5, V26, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e26d75a // FADD V6, V26, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e27d75a // FADD V7, V26, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e28d75a // FADD V8, V26, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e29d75a // FADD V9, V26, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e2ad75a // FADD V10, V26, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e2bd75a // FADD V11, V26, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e2cd75a // FADD V12, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e2dd75a // FADD V13, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e2ed75a // FADD V14, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e2fd75a // FADD V15, V26, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e30d75a // FADD V16, V26, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e31d75a // FADD V17, V26, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e32d75a // FADD V18, V26, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e33d75a // FADD V19, V26, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e34d75a // FADD V20, V26, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e35d75a // FADD V21, V26, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e36d75a // FADD V22, V26, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e37d75a // FADD V23, V26, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l850
+l849:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	FMOVQ F16, 64(R12)
+	FMOVQ F17, 80(R12)
+	FMOVQ F18, 96(R12)
+	FMOVQ F19, 112(R12)
+	FMOVQ F20, 128(R12)
+	FMOVQ F21, 144(R12)
+	FMOVQ F22, 160(R12)
+	FMOVQ F23, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l850:
+l848:
+	ADD $8, R6
+	SUBS $1, R3
+	BNE l836
 	ADD $192, R2
 	SUBS $1, R1
-	BNE l494
+	BNE l835
 	RET
 
 TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9658,11 +17495,11 @@ TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_masks)(R0), R5
 	MOVD (step_k)(R0), R8
 	MOVD (step_m)(R0), R1
-l503:
+l851:
 	MOVD R3, R4
 	MOVD $0, R6
 	MOVD (step_n)(R0), R2
-l504:
+l852:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	MOVD $0, R7
@@ -9683,7 +17520,7 @@ l504:
 	ADD R7, R6
 	ADD $-16, R4
 	SUBS $1, R2
-	BNE l504
+	BNE l852
 	AND R8, R6
 	MOVWU R6, 0(R5)
 	LSR $32, R6
@@ -9692,7 +17529,7 @@ l504:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l503
+	BNE l851
 	RET
 
 TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9703,13 +17540,13 @@ TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R1
-l505:
+l853:
 	MOVD R3, R4
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_k)(R0), R2
-	CBZ R2, l506
-l507:
+	CBZ R2, l854
+l855:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -9717,14 +17554,14 @@ l507:
 	VADD V3.S4, V3.S4, V3.S4
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l507
-l506:
+	BNE l855
+l854:
 	FMOVQ F4, 0(R6)
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_n)(R0), R2
-	CBZ R2, l508
-l509:
+	CBZ R2, l856
+l857:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -9732,179 +17569,259 @@ l509:
 	VADD V3.S4, V3.S4, V3.S4
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l509
-l508:
+	BNE l857
+l856:
 	FMOVQ F4, 1024(R6)
 	ADD $16, R3
 	ADD $16, R6
 	SUBS $1, R1
-	BNE l505
+	BNE l853
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_rows)(R0), R3
-	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_nextRows)(R0), R4
+	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l510:
-	MOVD 0(R3), R4
-	MOVD (step_a+operand_row)(R0), R9
-	MUL R9, R4
+l858:
+	MOVD 0(R3), R5
+	MOVD (step_a+operand_row)(R0), R10
+	MUL R10, R5
 	MOVD (step_a+operand_data)(R0), R19
-	ADD R19, R4
-	MOVD $-1(R1), R6
-	LSR $2, R6
-	CBZ R6, l511
-	MOVD 32(R3), R6
-	MOVD (step_a+operand_row)(R0), R9
-	MUL R9, R6
-	MOVD (step_a+operand_data)(R0), R19
-	ADD R19, R6
-	JMP l512
-l511:
-	MOVD R4, R6
-l512:
-	MOVD R7, R5
-	MOVD (step_n)(R0), R2
-l513:
-	PRFM 120(R6), PLDL2KEEP
-	PRFM 56(R6), PLDL2KEEP
-	FMOVQ 0(R4), F0
-	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
-	FMOVD F0, 0(R5)
-	FMOVQ 16(R4), F0
-	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
-	FMOVD F0, 8(R5)
-	FMOVQ 32(R4), F0
-	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
-	FMOVD F0, 16(R5)
-	FMOVQ 48(R4), F0
-	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
-	FMOVD F0, 24(R5)
-	FMOVQ 64(R4), F0
-	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
-	FMOVD F0, 32(R5)
-	FMOVQ 80(R4), F0
-	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
-	FMOVD F0, 40(R5)
-	FMOVQ 96(R4), F0
-	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
-	FMOVD F0, 48(R5)
-	FMOVQ 112(R4), F0
-	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
-	FMOVD F0, 56(R5)
-	ADD $128, R6
-	ADD $128, R4
-	ADD $64, R5
-	SUBS $1, R2
-	BNE l513
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
+	ADD R19, R5
 	ADD $8, R3
+	MOVD 0(R4), R7
+	MOVD (step_a+operand_row)(R0), R10
+	MUL R10, R7
+	MOVD (step_a+operand_data)(R0), R19
+	ADD R19, R7
+	ADD $8, R4
+	MOVD R8, R6
+	MOVD (step_n)(R0), R2
+l859:
+	PRFM 248(R7), PLDL2KEEP
+	PRFM 184(R7), PLDL2KEEP
+	PRFM 120(R7), PLDL2KEEP
+	PRFM 56(R7), PLDL2KEEP
+	FMOVQ 0(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 0(R6)
+	FMOVQ 16(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 8(R6)
+	FMOVQ 32(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 16(R6)
+	FMOVQ 48(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 24(R6)
+	FMOVQ 64(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 32(R6)
+	FMOVQ 80(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 40(R6)
+	FMOVQ 96(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 48(R6)
+	FMOVQ 112(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 56(R6)
+	FMOVQ 128(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 64(R6)
+	FMOVQ 144(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 72(R6)
+	FMOVQ 160(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 80(R6)
+	FMOVQ 176(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 88(R6)
+	FMOVQ 192(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 96(R6)
+	FMOVQ 208(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 104(R6)
+	FMOVQ 224(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 112(R6)
+	FMOVQ 240(R5), F0
+	WORD $0x0e616800 // FCVTN V0.D2, V0.S2
+	FMOVD F0, 120(R6)
+	ADD $256, R7
+	ADD $256, R5
+	ADD $128, R6
+	SUBS $1, R2
+	BNE l859
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R8
 	SUBS $1, R1
-	BNE l510
+	BNE l858
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_rows)(R0), R3
-	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_nextRows)(R0), R4
+	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l514:
-	MOVD 0(R3), R4
-	MOVD (step_a+operand_row)(R0), R9
-	MUL R9, R4
+l860:
+	MOVD 0(R3), R5
+	MOVD (step_a+operand_row)(R0), R10
+	MUL R10, R5
 	MOVD (step_a+operand_data)(R0), R19
-	ADD R19, R4
-	MOVD $-1(R1), R6
-	LSR $4, R6
-	CBZ R6, l515
-	MOVD 128(R3), R6
-	MOVD (step_a+operand_row)(R0), R9
-	MUL R9, R6
-	MOVD (step_a+operand_data)(R0), R19
-	ADD R19, R6
-	JMP l516
-l515:
-	MOVD R4, R6
-l516:
-	MOVD R7, R5
-	MOVD (step_n)(R0), R2
-l517:
-	PRFM 8(R6), PLDL2KEEP
-	MOVBU 0(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 0(R5)
-	MOVBU 1(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 4(R5)
-	MOVBU 2(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 8(R5)
-	MOVBU 3(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 12(R5)
-	MOVBU 4(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 16(R5)
-	MOVBU 5(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 20(R5)
-	MOVBU 6(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 24(R5)
-	MOVBU 7(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 28(R5)
-	MOVBU 8(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 32(R5)
-	MOVBU 9(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 36(R5)
-	MOVBU 10(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 40(R5)
-	MOVBU 11(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 44(R5)
-	MOVBU 12(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 48(R5)
-	MOVBU 13(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 52(R5)
-	MOVBU 14(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 56(R5)
-	MOVBU 15(R4), R9
-	ADD R9<<2, R8, R19
-	MOVWU 0(R19), R9
-	MOVWU R9, 60(R5)
-	ADD $16, R6
-	ADD $16, R4
-	ADD $64, R5
-	SUBS $1, R2
-	BNE l517
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
+	ADD R19, R5
 	ADD $8, R3
+	MOVD 0(R4), R7
+	MOVD (step_a+operand_row)(R0), R10
+	MUL R10, R7
+	MOVD (step_a+operand_data)(R0), R19
+	ADD R19, R7
+	ADD $8, R4
+	MOVD R8, R6
+	MOVD (step_n)(R0), R2
+l861:
+	PRFM 24(R7), PLDL2KEEP
+	MOVBU 0(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 0(R6)
+	MOVBU 1(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 4(R6)
+	MOVBU 2(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 8(R6)
+	MOVBU 3(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 12(R6)
+	MOVBU 4(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 16(R6)
+	MOVBU 5(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 20(R6)
+	MOVBU 6(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 24(R6)
+	MOVBU 7(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 28(R6)
+	MOVBU 8(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 32(R6)
+	MOVBU 9(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 36(R6)
+	MOVBU 10(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 40(R6)
+	MOVBU 11(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 44(R6)
+	MOVBU 12(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 48(R6)
+	MOVBU 13(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 52(R6)
+	MOVBU 14(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 56(R6)
+	MOVBU 15(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 60(R6)
+	MOVBU 16(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 64(R6)
+	MOVBU 17(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 68(R6)
+	MOVBU 18(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 72(R6)
+	MOVBU 19(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 76(R6)
+	MOVBU 20(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 80(R6)
+	MOVBU 21(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 84(R6)
+	MOVBU 22(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 88(R6)
+	MOVBU 23(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 92(R6)
+	MOVBU 24(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 96(R6)
+	MOVBU 25(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 100(R6)
+	MOVBU 26(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 104(R6)
+	MOVBU 27(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 108(R6)
+	MOVBU 28(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 112(R6)
+	MOVBU 29(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 116(R6)
+	MOVBU 30(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 120(R6)
+	MOVBU 31(R5), R10
+	ADD R10<<2, R9, R19
+	MOVWU 0(R19), R10
+	MOVWU R10, 124(R6)
+	ADD $32, R7
+	ADD $32, R5
+	ADD $128, R6
+	SUBS $1, R2
+	BNE l861
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R8
 	SUBS $1, R1
-	BNE l514
+	BNE l860
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9913,11 +17830,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R9
 	MOVD (step_c+operand_row)(R0), R12
 	MOVD (step_m)(R0), R1
-l518:
+l862:
 	MOVD R3, R4
 	MOVD R9, R10
 	MOVD (step_n)(R0), R2
-l519:
+l863:
 	ADD R12<<1, R10, R19
 	MOVD $0(R19), R11
 	ADD R8<<1, R4, R19
@@ -9970,12 +17887,12 @@ l519:
 	MOVD $0(R19), R4
 	ADD $32, R10
 	SUBS $1, R2
-	BNE l519
+	BNE l863
 	ADD $16, R3
 	ADD R12<<2, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R1
-	BNE l518
+	BNE l862
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9989,7 +17906,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l520:
+l864:
 	MOVD R9, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -9997,8 +17914,8 @@ l520:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l521
-l522:
+	CBZ R4, l865
+l866:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
@@ -10014,19 +17931,19 @@ l522:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l522
-l521:
+	BNE l866
+l865:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l523
-l524:
+	CBZ R4, l867
+l868:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l524
-l523:
+	BNE l868
+l867:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e3fdc84 // FMUL V31, V4, V4
@@ -10038,25 +17955,25 @@ l523:
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e26dc00 // FMUL V6, V0, V0
-	CBZ R13, l525
+	CBZ R13, l869
 	VLD1R (R13), [V4.S4]
 	WORD $0x4e27cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l525:
+l869:
 	FMOVS F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R3
-	BNE l520
+	BNE l864
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l526:
+l870:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -10065,7 +17982,7 @@ l526:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l527:
+l871:
 	FMOVQ 0(R5), F5
 	WORD $0x4e25f401 // FMAX V5, V0, V1
 	WORD $0x4e20f4a0 // FMAX V0, V5, V0
@@ -10073,11 +17990,11 @@ l527:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l527
+	BNE l871
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l526
+	BNE l870
 	RET
 
 DATA ·kernels32NEON+0(SB)/8, $copy_32<>(SB)
@@ -10180,9 +18097,9 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l528:
+l872:
 	MOVD (step_n)(R0), R2
-l529:
+l873:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -10192,7 +18109,7 @@ l529:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l529
+	BNE l873
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -10200,7 +18117,7 @@ l529:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l528
+	BNE l872
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10219,9 +18136,9 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l530:
+l874:
 	MOVD (step_n)(R0), R2
-l531:
+l875:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4e65cd00 // FMLA V5, V8, V0
@@ -10234,7 +18151,7 @@ l531:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l531
+	BNE l875
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -10244,7 +18161,7 @@ l531:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l530
+	BNE l874
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10263,9 +18180,9 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l532:
+l876:
 	MOVD (step_n)(R0), R2
-l533:
+l877:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -10278,7 +18195,7 @@ l533:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l533
+	BNE l877
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -10288,7 +18205,7 @@ l533:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l532
+	BNE l876
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10309,9 +18226,9 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
-l534:
+l878:
 	MOVD (step_n)(R0), R2
-l535:
+l879:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -10327,7 +18244,7 @@ l535:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l535
+	BNE l879
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -10337,7 +18254,7 @@ l535:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l534
+	BNE l878
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10356,9 +18273,9 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l536:
+l880:
 	MOVD (step_n)(R0), R2
-l537:
+l881:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -10371,7 +18288,7 @@ l537:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l537
+	BNE l881
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -10381,7 +18298,7 @@ l537:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l536
+	BNE l880
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10400,9 +18317,9 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l538:
+l882:
 	MOVD (step_n)(R0), R2
-l539:
+l883:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -10417,7 +18334,7 @@ l539:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l539
+	BNE l883
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -10427,7 +18344,7 @@ l539:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l538
+	BNE l882
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10446,9 +18363,9 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l540:
+l884:
 	MOVD (step_n)(R0), R2
-l541:
+l885:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -10463,7 +18380,7 @@ l541:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l541
+	BNE l885
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -10473,7 +18390,7 @@ l541:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l540
+	BNE l884
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10492,9 +18409,9 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
-l542:
+l886:
 	MOVD (step_n)(R0), R2
-l543:
+l887:
 	FMOVQ 0(R5), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ 0(R7), F31
@@ -10505,7 +18422,7 @@ l543:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l543
+	BNE l887
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -10513,7 +18430,7 @@ l543:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l542
+	BNE l886
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10530,9 +18447,9 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l544:
+l888:
 	MOVD (step_n)(R0), R2
-l545:
+l889:
 	FMOVQ 0(R5), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ 0(R7), F31
@@ -10543,7 +18460,7 @@ l545:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l545
+	BNE l889
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -10551,7 +18468,7 @@ l545:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l544
+	BNE l888
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10564,9 +18481,9 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_m)(R0), R1
-l546:
+l890:
 	MOVD (step_n)(R0), R2
-l547:
+l891:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	FMOVQ 0(R9), F1
@@ -10579,7 +18496,7 @@ l547:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l547
+	BNE l891
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -10589,7 +18506,7 @@ l547:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l546
+	BNE l890
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10622,9 +18539,9 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l548:
+l892:
 	MOVD (step_n)(R0), R2
-l549:
+l893:
 	FMOVQ 0(R5), F0
 	VMOV V0.B16, V5.B16
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
@@ -10657,13 +18574,13 @@ l549:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l549
+	BNE l893
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l548
+	BNE l892
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10716,9 +18633,9 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+624(SB), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
-l550:
+l894:
 	MOVD (step_n)(R0), R2
-l551:
+l895:
 	FMOVQ 0(R5), F0
 	VMOV V0.B16, V5.B16
 	VADD V30.D2, V0.D2, V0.D2
@@ -10766,13 +18683,13 @@ l551:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l551
+	BNE l895
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l550
+	BNE l894
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10803,9 +18720,9 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+464(SB), R19
 	VLD1R (R19), [V20.D2]
 	MOVD (step_m)(R0), R1
-l552:
+l896:
 	MOVD (step_n)(R0), R2
-l553:
+l897:
 	FMOVQ 0(R5), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -10833,13 +18750,13 @@ l553:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l553
+	BNE l897
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l552
+	BNE l896
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10872,9 +18789,9 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l554:
+l898:
 	MOVD (step_n)(R0), R2
-l555:
+l899:
 	FMOVQ 0(R5), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -10903,13 +18820,13 @@ l555:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l555
+	BNE l899
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l554
+	BNE l898
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10954,9 +18871,9 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+896(SB), R19
 	VLD1R (R19), [V13.D2]
 	MOVD (step_m)(R0), R1
-l556:
+l900:
 	MOVD (step_n)(R0), R2
-l557:
+l901:
 	FMOVQ 0(R5), F0
 	VAND V30.B16, V0.B16, V5.B16
 	VMOV V29.B16, V1.B16
@@ -10996,13 +18913,13 @@ l557:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l557
+	BNE l901
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l556
+	BNE l900
 	RET
 
 TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11019,9 +18936,9 @@ TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l558:
+l902:
 	MOVD (step_n)(R0), R2
-l559:
+l903:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -11046,7 +18963,7 @@ l559:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l559
+	BNE l903
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -11054,7 +18971,7 @@ l559:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l558
+	BNE l902
 	RET
 
 TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11073,9 +18990,9 @@ TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l560:
+l904:
 	MOVD (step_n)(R0), R2
-l561:
+l905:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4e65cd00 // FMLA V5, V8, V0
@@ -11109,7 +19026,7 @@ l561:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l561
+	BNE l905
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -11119,7 +19036,7 @@ l561:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l560
+	BNE l904
 	RET
 
 TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11138,9 +19055,9 @@ TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l562:
+l906:
 	MOVD (step_n)(R0), R2
-l563:
+l907:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -11174,7 +19091,7 @@ l563:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l563
+	BNE l907
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -11184,7 +19101,7 @@ l563:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l562
+	BNE l906
 	RET
 
 TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11205,9 +19122,9 @@ TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
-l564:
+l908:
 	MOVD (step_n)(R0), R2
-l565:
+l909:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -11253,7 +19170,7 @@ l565:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l565
+	BNE l909
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -11263,7 +19180,7 @@ l565:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l564
+	BNE l908
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11271,40 +19188,40 @@ TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l566:
+l910:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l567:
+l911:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l568
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l912
 	MOVD R12, R10
 	MOVD $1, R4
-l569:
+l913:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l569
+	BNE l913
 	MOVD R13, R10
 	MOVD $1, R4
-l570:
+l914:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l570
-l568:
+	BNE l914
+l912:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l571:
+l915:
 	FMOVQ 0(R10), F2
 	VLD1R (R5), [V1.D2]
 	WORD $0x4e62cc20 // FMLA V2, V1, V0
@@ -11312,11 +19229,13 @@ l571:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l571
+	BNE l915
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l916
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l572
+	TBZ $1, R4, l917
+	TBZ $2, R4, l918
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -11327,18 +19246,49 @@ l571:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l573
-l572:
+	JMP l919
+l918:
+	FMOVQ 0(R13), F3
+	WORD $0x4e60cc23 // FMLA V0, V1, V3
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l919:
+	JMP l920
+l917:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l573:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l920:
+	JMP l921
+l916:
+	TBZ $1, R4, l922
+	FMOVQ 0(R13), F3
+	WORD $0x4e60d463 // FADD V0, V3, V3
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l923
+l922:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l923:
+l921:
 	SUBS $1, R3
-	BNE l567
+	BNE l911
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l566
+	BNE l910
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11346,41 +19296,41 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l574:
+l924:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l575:
+l925:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l576
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l926
 	MOVD R12, R10
 	MOVD $1, R4
-l577:
+l927:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l577
+	BNE l927
 	MOVD R13, R10
 	MOVD $1, R4
-l578:
+l928:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l578
-l576:
+	BNE l928
+l926:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l579:
+l929:
 	VLD1R (R5), [V3.D2]
 	FMOVQ 0(R10), F2
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -11390,11 +19340,13 @@ l579:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l579
+	BNE l929
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l930
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l580
+	TBZ $1, R4, l931
+	TBZ $2, R4, l932
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -11409,20 +19361,58 @@ l579:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l581
-l580:
+	JMP l933
+l932:
+	FMOVQ 0(R13), F4
+	WORD $0x4e60cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	FMOVQ 16(R13), F4
+	WORD $0x4e61cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l933:
+	JMP l934
+l931:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l581:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l934:
+	JMP l935
+l930:
+	TBZ $1, R4, l936
+	FMOVQ 0(R13), F4
+	WORD $0x4e60d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	FMOVQ 16(R13), F4
+	WORD $0x4e61d484 // FADD V1, V4, V4
+	FMOVQ F4, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l937
+l936:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l937:
+l935:
 	SUBS $1, R3
-	BNE l575
+	BNE l925
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l574
+	BNE l924
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11430,42 +19420,42 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l582:
+l938:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l583:
+l939:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l584
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l940
 	MOVD R12, R10
 	MOVD $1, R4
-l585:
+l941:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l585
+	BNE l941
 	MOVD R13, R10
 	MOVD $1, R4
-l586:
+l942:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l586
-l584:
+	BNE l942
+l940:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l587:
+l943:
 	VLD1R (R5), [V4.D2]
 	FMOVQ 0(R10), F3
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -11477,11 +19467,13 @@ l587:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l587
+	BNE l943
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l944
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l588
+	TBZ $1, R4, l945
+	TBZ $2, R4, l946
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	FMOVQ 0(R13), F31
@@ -11500,8 +19492,24 @@ l587:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l589
-l588:
+	JMP l947
+l946:
+	FMOVQ 0(R13), F5
+	WORD $0x4e60cc65 // FMLA V0, V3, V5
+	FMOVQ F5, 0(R12)
+	FMOVQ 16(R13), F5
+	WORD $0x4e61cc65 // FMLA V1, V3, V5
+	FMOVQ F5, 16(R12)
+	FMOVQ 32(R13), F5
+	WORD $0x4e62cc65 // FMLA V2, V3, V5
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l947:
+	JMP l948
+l945:
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	WORD $0x6e61dc65 // FMUL V1, V3, V5
@@ -11510,12 +19518,41 @@ l588:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l589:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l948:
+	JMP l949
+l944:
+	TBZ $1, R4, l950
+	FMOVQ 0(R13), F5
+	WORD $0x4e60d4a5 // FADD V0, V5, V5
+	FMOVQ F5, 0(R12)
+	FMOVQ 16(R13), F5
+	WORD $0x4e61d4a5 // FADD V1, V5, V5
+	FMOVQ F5, 16(R12)
+	FMOVQ 32(R13), F5
+	WORD $0x4e62d4a5 // FADD V2, V5, V5
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l951
+l950:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l951:
+l949:
 	SUBS $1, R3
-	BNE l583
+	BNE l939
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l582
+	BNE l938
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11523,35 +19560,35 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l590:
+l952:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l591:
+l953:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l592
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l954
 	MOVD R12, R10
 	MOVD $1, R4
-l593:
+l955:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l593
+	BNE l955
 	MOVD R13, R10
 	MOVD $1, R4
-l594:
+l956:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l594
-l592:
+	BNE l956
+l954:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -11559,7 +19596,7 @@ l592:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l595:
+l957:
 	VLD1R (R5), [V5.D2]
 	FMOVQ 0(R10), F4
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -11573,11 +19610,13 @@ l595:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l595
+	BNE l957
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l958
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l596
+	TBZ $1, R4, l959
+	TBZ $2, R4, l960
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -11600,8 +19639,27 @@ l595:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l597
-l596:
+	JMP l961
+l960:
+	FMOVQ 0(R13), F6
+	WORD $0x4e60cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	FMOVQ 32(R13), F6
+	WORD $0x4e62cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 32(R12)
+	FMOVQ 48(R13), F6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l961:
+	JMP l962
+l959:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -11612,12 +19670,45 @@ l596:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l597:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l962:
+	JMP l963
+l958:
+	TBZ $1, R4, l964
+	FMOVQ 0(R13), F6
+	WORD $0x4e60d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	FMOVQ 32(R13), F6
+	WORD $0x4e62d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 32(R12)
+	FMOVQ 48(R13), F6
+	WORD $0x4e63d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l965
+l964:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l965:
+l963:
 	SUBS $1, R3
-	BNE l591
+	BNE l953
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l590
+	BNE l952
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11625,37 +19716,37 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l598:
+l966:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l599:
+l967:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l600
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l968
 	MOVD R12, R10
 	MOVD $1, R4
-l601:
+l969:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l601
+	BNE l969
 	MOVD R13, R10
 	MOVD $1, R4
-l602:
+l970:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l602
-l600:
+	BNE l970
+l968:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -11664,7 +19755,7 @@ l600:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l603:
+l971:
 	VLD1R (R5), [V6.D2]
 	FMOVQ 0(R10), F5
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -11680,11 +19771,13 @@ l603:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l603
+	BNE l971
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l972
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l604
+	TBZ $1, R4, l973
+	TBZ $2, R4, l974
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	FMOVQ 0(R13), F31
@@ -11711,8 +19804,30 @@ l603:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l605
-l604:
+	JMP l975
+l974:
+	FMOVQ 0(R13), F7
+	WORD $0x4e60cca7 // FMLA V0, V5, V7
+	FMOVQ F7, 0(R12)
+	FMOVQ 16(R13), F7
+	WORD $0x4e61cca7 // FMLA V1, V5, V7
+	FMOVQ F7, 16(R12)
+	FMOVQ 32(R13), F7
+	WORD $0x4e62cca7 // FMLA V2, V5, V7
+	FMOVQ F7, 32(R12)
+	FMOVQ 48(R13), F7
+	WORD $0x4e63cca7 // FMLA V3, V5, V7
+	FMOVQ F7, 48(R12)
+	FMOVQ 64(R13), F7
+	WORD $0x4e64cca7 // FMLA V4, V5, V7
+	FMOVQ F7, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l975:
+	JMP l976
+l973:
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	WORD $0x6e61dca7 // FMUL V1, V5, V7
@@ -11725,12 +19840,49 @@ l604:
 	FMOVQ F7, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l605:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l976:
+	JMP l977
+l972:
+	TBZ $1, R4, l978
+	FMOVQ 0(R13), F7
+	WORD $0x4e60d4e7 // FADD V0, V7, V7
+	FMOVQ F7, 0(R12)
+	FMOVQ 16(R13), F7
+	WORD $0x4e61d4e7 // FADD V1, V7, V7
+	FMOVQ F7, 16(R12)
+	FMOVQ 32(R13), F7
+	WORD $0x4e62d4e7 // FADD V2, V7, V7
+	FMOVQ F7, 32(R12)
+	FMOVQ 48(R13), F7
+	WORD $0x4e63d4e7 // FADD V3, V7, V7
+	FMOVQ F7, 48(R12)
+	FMOVQ 64(R13), F7
+	WORD $0x4e64d4e7 // FADD V4, V7, V7
+	FMOVQ F7, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l979
+l978:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l979:
+l977:
 	SUBS $1, R3
-	BNE l599
+	BNE l967
 	ADD $80, R2
 	SUBS $1, R1
-	BNE l598
+	BNE l966
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11738,37 +19890,37 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l606:
+l980:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l607:
+l981:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l608
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l982
 	MOVD R12, R10
 	MOVD $1, R4
-l609:
+l983:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l609
+	BNE l983
 	MOVD R13, R10
 	MOVD $1, R4
-l610:
+l984:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l610
-l608:
+	BNE l984
+l982:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -11778,7 +19930,7 @@ l608:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l611:
+l985:
 	VLD1R (R5), [V7.D2]
 	FMOVQ 0(R10), F6
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -11796,11 +19948,13 @@ l611:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l611
+	BNE l985
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l986
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l612
+	TBZ $1, R4, l987
+	TBZ $2, R4, l988
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -11831,8 +19985,33 @@ l611:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l613
-l612:
+	JMP l989
+l988:
+	FMOVQ 0(R13), F8
+	WORD $0x4e60ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e61ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e62ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	FMOVQ 48(R13), F8
+	WORD $0x4e63ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 48(R12)
+	FMOVQ 64(R13), F8
+	WORD $0x4e64ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 64(R12)
+	FMOVQ 80(R13), F8
+	WORD $0x4e65ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l989:
+	JMP l990
+l987:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -11847,12 +20026,53 @@ l612:
 	FMOVQ F8, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l613:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l990:
+	JMP l991
+l986:
+	TBZ $1, R4, l992
+	FMOVQ 0(R13), F8
+	WORD $0x4e60d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e61d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e62d508 // FADD V2, V8, V8
+	FMOVQ F8, 32(R12)
+	FMOVQ 48(R13), F8
+	WORD $0x4e63d508 // FADD V3, V8, V8
+	FMOVQ F8, 48(R12)
+	FMOVQ 64(R13), F8
+	WORD $0x4e64d508 // FADD V4, V8, V8
+	FMOVQ F8, 64(R12)
+	FMOVQ 80(R13), F8
+	WORD $0x4e65d508 // FADD V5, V8, V8
+	FMOVQ F8, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l993
+l992:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l993:
+l991:
 	SUBS $1, R3
-	BNE l607
+	BNE l981
 	ADD $96, R2
 	SUBS $1, R1
-	BNE l606
+	BNE l980
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11860,37 +20080,37 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l614:
+l994:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l615:
+l995:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l616
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l996
 	MOVD R12, R10
 	MOVD $1, R4
-l617:
+l997:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l617
+	BNE l997
 	MOVD R13, R10
 	MOVD $1, R4
-l618:
+l998:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l618
-l616:
+	BNE l998
+l996:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -11901,7 +20121,7 @@ l616:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l619:
+l999:
 	VLD1R (R5), [V8.D2]
 	FMOVQ 0(R10), F7
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -11921,11 +20141,13 @@ l619:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l619
+	BNE l999
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1000
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l620
+	TBZ $1, R4, l1001
+	TBZ $2, R4, l1002
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	FMOVQ 0(R13), F31
@@ -11960,8 +20182,36 @@ l619:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l621
-l620:
+	JMP l1003
+l1002:
+	FMOVQ 0(R13), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R12)
+	FMOVQ 16(R13), F9
+	WORD $0x4e61cce9 // FMLA V1, V7, V9
+	FMOVQ F9, 16(R12)
+	FMOVQ 32(R13), F9
+	WORD $0x4e62cce9 // FMLA V2, V7, V9
+	FMOVQ F9, 32(R12)
+	FMOVQ 48(R13), F9
+	WORD $0x4e63cce9 // FMLA V3, V7, V9
+	FMOVQ F9, 48(R12)
+	FMOVQ 64(R13), F9
+	WORD $0x4e64cce9 // FMLA V4, V7, V9
+	FMOVQ F9, 64(R12)
+	FMOVQ 80(R13), F9
+	WORD $0x4e65cce9 // FMLA V5, V7, V9
+	FMOVQ F9, 80(R12)
+	FMOVQ 96(R13), F9
+	WORD $0x4e66cce9 // FMLA V6, V7, V9
+	FMOVQ F9, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1003:
+	JMP l1004
+l1001:
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	WORD $0x6e61dce9 // FMUL V1, V7, V9
@@ -11978,12 +20228,57 @@ l620:
 	FMOVQ F9, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l621:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1004:
+	JMP l1005
+l1000:
+	TBZ $1, R4, l1006
+	FMOVQ 0(R13), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R12)
+	FMOVQ 16(R13), F9
+	WORD $0x4e61d529 // FADD V1, V9, V9
+	FMOVQ F9, 16(R12)
+	FMOVQ 32(R13), F9
+	WORD $0x4e62d529 // FADD V2, V9, V9
+	FMOVQ F9, 32(R12)
+	FMOVQ 48(R13), F9
+	WORD $0x4e63d529 // FADD V3, V9, V9
+	FMOVQ F9, 48(R12)
+	FMOVQ 64(R13), F9
+	WORD $0x4e64d529 // FADD V4, V9, V9
+	FMOVQ F9, 64(R12)
+	FMOVQ 80(R13), F9
+	WORD $0x4e65d529 // FADD V5, V9, V9
+	FMOVQ F9, 80(R12)
+	FMOVQ 96(R13), F9
+	WORD $0x4e66d529 // FADD V6, V9, V9
+	FMOVQ F9, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1007
+l1006:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1007:
+l1005:
 	SUBS $1, R3
-	BNE l615
+	BNE l995
 	ADD $112, R2
 	SUBS $1, R1
-	BNE l614
+	BNE l994
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11991,37 +20286,37 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l622:
+l1008:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l623:
+l1009:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l624
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1010
 	MOVD R12, R10
 	MOVD $1, R4
-l625:
+l1011:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l625
+	BNE l1011
 	MOVD R13, R10
 	MOVD $1, R4
-l626:
+l1012:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l626
-l624:
+	BNE l1012
+l1010:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -12033,7 +20328,7 @@ l624:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l627:
+l1013:
 	VLD1R (R5), [V9.D2]
 	FMOVQ 0(R10), F8
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -12055,11 +20350,13 @@ l627:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l627
+	BNE l1013
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1014
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l628
+	TBZ $1, R4, l1015
+	TBZ $2, R4, l1016
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -12098,8 +20395,39 @@ l627:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l629
-l628:
+	JMP l1017
+l1016:
+	FMOVQ 0(R13), F10
+	WORD $0x4e60cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	FMOVQ 64(R13), F10
+	WORD $0x4e64cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 64(R12)
+	FMOVQ 80(R13), F10
+	WORD $0x4e65cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 80(R12)
+	FMOVQ 96(R13), F10
+	WORD $0x4e66cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 96(R12)
+	FMOVQ 112(R13), F10
+	WORD $0x4e67cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1017:
+	JMP l1018
+l1015:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -12118,12 +20446,61 @@ l628:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l629:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1018:
+	JMP l1019
+l1014:
+	TBZ $1, R4, l1020
+	FMOVQ 0(R13), F10
+	WORD $0x4e60d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	FMOVQ 64(R13), F10
+	WORD $0x4e64d54a // FADD V4, V10, V10
+	FMOVQ F10, 64(R12)
+	FMOVQ 80(R13), F10
+	WORD $0x4e65d54a // FADD V5, V10, V10
+	FMOVQ F10, 80(R12)
+	FMOVQ 96(R13), F10
+	WORD $0x4e66d54a // FADD V6, V10, V10
+	FMOVQ F10, 96(R12)
+	FMOVQ 112(R13), F10
+	WORD $0x4e67d54a // FADD V7, V10, V10
+	FMOVQ F10, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1021
+l1020:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1021:
+l1019:
 	SUBS $1, R3
-	BNE l623
+	BNE l1009
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l622
+	BNE l1008
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12131,39 +20508,39 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l630:
+l1022:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l631:
+l1023:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l632
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1024
 	MOVD R12, R10
 	MOVD $1, R4
-l633:
+l1025:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l633
+	BNE l1025
 	MOVD R13, R10
 	MOVD $1, R4
-l634:
+l1026:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l634
-l632:
+	BNE l1026
+l1024:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -12176,7 +20553,7 @@ l632:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l635:
+l1027:
 	VLD1R (R5), [V10.D2]
 	FMOVQ 0(R10), F9
 	WORD $0x4e6acd20 // FMLA V10, V9, V0
@@ -12200,11 +20577,13 @@ l635:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l635
+	BNE l1027
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1028
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l636
+	TBZ $1, R4, l1029
+	TBZ $2, R4, l1030
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	FMOVQ 0(R13), F31
@@ -12247,8 +20626,42 @@ l635:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l637
-l636:
+	JMP l1031
+l1030:
+	FMOVQ 0(R13), F11
+	WORD $0x4e60cd2b // FMLA V0, V9, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e61cd2b // FMLA V1, V9, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e62cd2b // FMLA V2, V9, V11
+	FMOVQ F11, 32(R12)
+	FMOVQ 48(R13), F11
+	WORD $0x4e63cd2b // FMLA V3, V9, V11
+	FMOVQ F11, 48(R12)
+	FMOVQ 64(R13), F11
+	WORD $0x4e64cd2b // FMLA V4, V9, V11
+	FMOVQ F11, 64(R12)
+	FMOVQ 80(R13), F11
+	WORD $0x4e65cd2b // FMLA V5, V9, V11
+	FMOVQ F11, 80(R12)
+	FMOVQ 96(R13), F11
+	WORD $0x4e66cd2b // FMLA V6, V9, V11
+	FMOVQ F11, 96(R12)
+	FMOVQ 112(R13), F11
+	WORD $0x4e67cd2b // FMLA V7, V9, V11
+	FMOVQ F11, 112(R12)
+	FMOVQ 128(R13), F11
+	WORD $0x4e68cd2b // FMLA V8, V9, V11
+	FMOVQ F11, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1031:
+	JMP l1032
+l1029:
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
@@ -12269,12 +20682,65 @@ l636:
 	FMOVQ F11, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l637:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1032:
+	JMP l1033
+l1028:
+	TBZ $1, R4, l1034
+	FMOVQ 0(R13), F11
+	WORD $0x4e60d56b // FADD V0, V11, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e61d56b // FADD V1, V11, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e62d56b // FADD V2, V11, V11
+	FMOVQ F11, 32(R12)
+	FMOVQ 48(R13), F11
+	WORD $0x4e63d56b // FADD V3, V11, V11
+	FMOVQ F11, 48(R12)
+	FMOVQ 64(R13), F11
+	WORD $0x4e64d56b // FADD V4, V11, V11
+	FMOVQ F11, 64(R12)
+	FMOVQ 80(R13), F11
+	WORD $0x4e65d56b // FADD V5, V11, V11
+	FMOVQ F11, 80(R12)
+	FMOVQ 96(R13), F11
+	WORD $0x4e66d56b // FADD V6, V11, V11
+	FMOVQ F11, 96(R12)
+	FMOVQ 112(R13), F11
+	WORD $0x4e67d56b // FADD V7, V11, V11
+	FMOVQ F11, 112(R12)
+	FMOVQ 128(R13), F11
+	WORD $0x4e68d56b // FADD V8, V11, V11
+	FMOVQ F11, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1035
+l1034:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1035:
+l1033:
 	SUBS $1, R3
-	BNE l631
+	BNE l1023
 	ADD $144, R2
 	SUBS $1, R1
-	BNE l630
+	BNE l1022
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12282,39 +20748,39 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l638:
+l1036:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l639:
+l1037:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l640
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1038
 	MOVD R12, R10
 	MOVD $1, R4
-l641:
+l1039:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l641
+	BNE l1039
 	MOVD R13, R10
 	MOVD $1, R4
-l642:
+l1040:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l642
-l640:
+	BNE l1040
+l1038:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -12328,7 +20794,7 @@ l640:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l643:
+l1041:
 	VLD1R (R5), [V11.D2]
 	FMOVQ 0(R10), F10
 	WORD $0x4e6bcd40 // FMLA V11, V10, V0
@@ -12354,11 +20820,13 @@ l643:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l643
+	BNE l1041
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1042
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l644
+	TBZ $1, R4, l1043
+	TBZ $2, R4, l1044
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -12405,8 +20873,45 @@ l643:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l645
-l644:
+	JMP l1045
+l1044:
+	FMOVQ 0(R13), F12
+	WORD $0x4e60cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e61cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e62cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e63cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e64cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 64(R12)
+	FMOVQ 80(R13), F12
+	WORD $0x4e65cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 80(R12)
+	FMOVQ 96(R13), F12
+	WORD $0x4e66cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 96(R12)
+	FMOVQ 112(R13), F12
+	WORD $0x4e67cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 112(R12)
+	FMOVQ 128(R13), F12
+	WORD $0x4e68cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 128(R12)
+	FMOVQ 144(R13), F12
+	WORD $0x4e69cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1045:
+	JMP l1046
+l1043:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -12429,12 +20934,69 @@ l644:
 	FMOVQ F12, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l645:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1046:
+	JMP l1047
+l1042:
+	TBZ $1, R4, l1048
+	FMOVQ 0(R13), F12
+	WORD $0x4e60d58c // FADD V0, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e61d58c // FADD V1, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e62d58c // FADD V2, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e63d58c // FADD V3, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e64d58c // FADD V4, V12, V12
+	FMOVQ F12, 64(R12)
+	FMOVQ 80(R13), F12
+	WORD $0x4e65d58c // FADD V5, V12, V12
+	FMOVQ F12, 80(R12)
+	FMOVQ 96(R13), F12
+	WORD $0x4e66d58c // FADD V6, V12, V12
+	FMOVQ F12, 96(R12)
+	FMOVQ 112(R13), F12
+	WORD $0x4e67d58c // FADD V7, V12, V12
+	FMOVQ F12, 112(R12)
+	FMOVQ 128(R13), F12
+	WORD $0x4e68d58c // FADD V8, V12, V12
+	FMOVQ F12, 128(R12)
+	FMOVQ 144(R13), F12
+	WORD $0x4e69d58c // FADD V9, V12, V12
+	FMOVQ F12, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1049
+l1048:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1049:
+l1047:
 	SUBS $1, R3
-	BNE l639
+	BNE l1037
 	ADD $160, R2
 	SUBS $1, R1
-	BNE l638
+	BNE l1036
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12442,39 +21004,39 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l646:
+l1050:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l647:
+l1051:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l648
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1052
 	MOVD R12, R10
 	MOVD $1, R4
-l649:
+l1053:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l649
+	BNE l1053
 	MOVD R13, R10
 	MOVD $1, R4
-l650:
+l1054:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l650
-l648:
+	BNE l1054
+l1052:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -12489,7 +21051,7 @@ l648:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	MOVD (step_k)(R0), R4
-l651:
+l1055:
 	VLD1R (R5), [V12.D2]
 	FMOVQ 0(R10), F11
 	WORD $0x4e6ccd60 // FMLA V12, V11, V0
@@ -12517,11 +21079,13 @@ l651:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l651
+	BNE l1055
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1056
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V11.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l652
+	TBZ $1, R4, l1057
+	TBZ $2, R4, l1058
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V12.D2]
 	FMOVQ 0(R13), F31
@@ -12572,8 +21136,48 @@ l651:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l653
-l652:
+	JMP l1059
+l1058:
+	FMOVQ 0(R13), F13
+	WORD $0x4e60cd6d // FMLA V0, V11, V13
+	FMOVQ F13, 0(R12)
+	FMOVQ 16(R13), F13
+	WORD $0x4e61cd6d // FMLA V1, V11, V13
+	FMOVQ F13, 16(R12)
+	FMOVQ 32(R13), F13
+	WORD $0x4e62cd6d // FMLA V2, V11, V13
+	FMOVQ F13, 32(R12)
+	FMOVQ 48(R13), F13
+	WORD $0x4e63cd6d // FMLA V3, V11, V13
+	FMOVQ F13, 48(R12)
+	FMOVQ 64(R13), F13
+	WORD $0x4e64cd6d // FMLA V4, V11, V13
+	FMOVQ F13, 64(R12)
+	FMOVQ 80(R13), F13
+	WORD $0x4e65cd6d // FMLA V5, V11, V13
+	FMOVQ F13, 80(R12)
+	FMOVQ 96(R13), F13
+	WORD $0x4e66cd6d // FMLA V6, V11, V13
+	FMOVQ F13, 96(R12)
+	FMOVQ 112(R13), F13
+	WORD $0x4e67cd6d // FMLA V7, V11, V13
+	FMOVQ F13, 112(R12)
+	FMOVQ 128(R13), F13
+	WORD $0x4e68cd6d // FMLA V8, V11, V13
+	FMOVQ F13, 128(R12)
+	FMOVQ 144(R13), F13
+	WORD $0x4e69cd6d // FMLA V9, V11, V13
+	FMOVQ F13, 144(R12)
+	FMOVQ 160(R13), F13
+	WORD $0x4e6acd6d // FMLA V10, V11, V13
+	FMOVQ F13, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1059:
+	JMP l1060
+l1057:
 	WORD $0x6e60dd6d // FMUL V0, V11, V13
 	FMOVQ F13, 0(R12)
 	WORD $0x6e61dd6d // FMUL V1, V11, V13
@@ -12598,12 +21202,73 @@ l652:
 	FMOVQ F13, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l653:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1060:
+	JMP l1061
+l1056:
+	TBZ $1, R4, l1062
+	FMOVQ 0(R13), F13
+	WORD $0x4e60d5ad // FADD V0, V13, V13
+	FMOVQ F13, 0(R12)
+	FMOVQ 16(R13), F13
+	WORD $0x4e61d5ad // FADD V1, V13, V13
+	FMOVQ F13, 16(R12)
+	FMOVQ 32(R13), F13
+	WORD $0x4e62d5ad // FADD V2, V13, V13
+	FMOVQ F13, 32(R12)
+	FMOVQ 48(R13), F13
+	WORD $0x4e63d5ad // FADD V3, V13, V13
+	FMOVQ F13, 48(R12)
+	FMOVQ 64(R13), F13
+	WORD $0x4e64d5ad // FADD V4, V13, V13
+	FMOVQ F13, 64(R12)
+	FMOVQ 80(R13), F13
+	WORD $0x4e65d5ad // FADD V5, V13, V13
+	FMOVQ F13, 80(R12)
+	FMOVQ 96(R13), F13
+	WORD $0x4e66d5ad // FADD V6, V13, V13
+	FMOVQ F13, 96(R12)
+	FMOVQ 112(R13), F13
+	WORD $0x4e67d5ad // FADD V7, V13, V13
+	FMOVQ F13, 112(R12)
+	FMOVQ 128(R13), F13
+	WORD $0x4e68d5ad // FADD V8, V13, V13
+	FMOVQ F13, 128(R12)
+	FMOVQ 144(R13), F13
+	WORD $0x4e69d5ad // FADD V9, V13, V13
+	FMOVQ F13, 144(R12)
+	FMOVQ 160(R13), F13
+	WORD $0x4e6ad5ad // FADD V10, V13, V13
+	FMOVQ F13, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1063
+l1062:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1063:
+l1061:
 	SUBS $1, R3
-	BNE l647
+	BNE l1051
 	ADD $176, R2
 	SUBS $1, R1
-	BNE l646
+	BNE l1050
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12611,39 +21276,39 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l654:
+l1064:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l655:
+l1065:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l656
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1066
 	MOVD R12, R10
 	MOVD $1, R4
-l657:
+l1067:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l657
+	BNE l1067
 	MOVD R13, R10
 	MOVD $1, R4
-l658:
+l1068:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l658
-l656:
+	BNE l1068
+l1066:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -12659,7 +21324,7 @@ l656:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l659:
+l1069:
 	VLD1R (R5), [V13.D2]
 	FMOVQ 0(R10), F12
 	WORD $0x4e6dcd80 // FMLA V13, V12, V0
@@ -12689,11 +21354,13 @@ l659:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l659
+	BNE l1069
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1070
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l660
+	TBZ $1, R4, l1071
+	TBZ $2, R4, l1072
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -12748,8 +21415,51 @@ l659:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l661
-l660:
+	JMP l1073
+l1072:
+	FMOVQ 0(R13), F14
+	WORD $0x4e60cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e62cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e63cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e64cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e65cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 80(R12)
+	FMOVQ 96(R13), F14
+	WORD $0x4e66cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 96(R12)
+	FMOVQ 112(R13), F14
+	WORD $0x4e67cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 112(R12)
+	FMOVQ 128(R13), F14
+	WORD $0x4e68cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 128(R12)
+	FMOVQ 144(R13), F14
+	WORD $0x4e69cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 144(R12)
+	FMOVQ 160(R13), F14
+	WORD $0x4e6acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 160(R12)
+	FMOVQ 176(R13), F14
+	WORD $0x4e6bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1073:
+	JMP l1074
+l1071:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -12776,12 +21486,77 @@ l660:
 	FMOVQ F14, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l661:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1074:
+	JMP l1075
+l1070:
+	TBZ $1, R4, l1076
+	FMOVQ 0(R13), F14
+	WORD $0x4e60d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e62d5ce // FADD V2, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e63d5ce // FADD V3, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e64d5ce // FADD V4, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e65d5ce // FADD V5, V14, V14
+	FMOVQ F14, 80(R12)
+	FMOVQ 96(R13), F14
+	WORD $0x4e66d5ce // FADD V6, V14, V14
+	FMOVQ F14, 96(R12)
+	FMOVQ 112(R13), F14
+	WORD $0x4e67d5ce // FADD V7, V14, V14
+	FMOVQ F14, 112(R12)
+	FMOVQ 128(R13), F14
+	WORD $0x4e68d5ce // FADD V8, V14, V14
+	FMOVQ F14, 128(R12)
+	FMOVQ 144(R13), F14
+	WORD $0x4e69d5ce // FADD V9, V14, V14
+	FMOVQ F14, 144(R12)
+	FMOVQ 160(R13), F14
+	WORD $0x4e6ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 160(R12)
+	FMOVQ 176(R13), F14
+	WORD $0x4e6bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1077
+l1076:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1077:
+l1075:
 	SUBS $1, R3
-	BNE l655
+	BNE l1065
 	ADD $192, R2
 	SUBS $1, R1
-	BNE l654
+	BNE l1064
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12789,21 +21564,21 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l662:
+l1078:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l663:
+l1079:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l664
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1080
 	MOVD R12, R10
 	MOVD $1, R4
-l665:
+l1081:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -12811,10 +21586,10 @@ l665:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l665
+	BNE l1081
 	MOVD R13, R10
 	MOVD $1, R4
-l666:
+l1082:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -12822,8 +21597,8 @@ l666:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l666
-l664:
+	BNE l1082
+l1080:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -12840,7 +21615,7 @@ l664:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	MOVD (step_k)(R0), R4
-l667:
+l1083:
 	VLD1R (R5), [V14.D2]
 	FMOVQ 0(R10), F13
 	WORD $0x4e6ecda0 // FMLA V14, V13, V0
@@ -12872,11 +21647,13 @@ l667:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l667
+	BNE l1083
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1084
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V13.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l668
+	TBZ $1, R4, l1085
+	TBZ $2, R4, l1086
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V14.D2]
 	FMOVQ 0(R13), F31
@@ -12935,8 +21712,54 @@ l667:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l669
-l668:
+	JMP l1087
+l1086:
+	FMOVQ 0(R13), F15
+	WORD $0x4e60cdaf // FMLA V0, V13, V15
+	FMOVQ F15, 0(R12)
+	FMOVQ 16(R13), F15
+	WORD $0x4e61cdaf // FMLA V1, V13, V15
+	FMOVQ F15, 16(R12)
+	FMOVQ 32(R13), F15
+	WORD $0x4e62cdaf // FMLA V2, V13, V15
+	FMOVQ F15, 32(R12)
+	FMOVQ 48(R13), F15
+	WORD $0x4e63cdaf // FMLA V3, V13, V15
+	FMOVQ F15, 48(R12)
+	FMOVQ 64(R13), F15
+	WORD $0x4e64cdaf // FMLA V4, V13, V15
+	FMOVQ F15, 64(R12)
+	FMOVQ 80(R13), F15
+	WORD $0x4e65cdaf // FMLA V5, V13, V15
+	FMOVQ F15, 80(R12)
+	FMOVQ 96(R13), F15
+	WORD $0x4e66cdaf // FMLA V6, V13, V15
+	FMOVQ F15, 96(R12)
+	FMOVQ 112(R13), F15
+	WORD $0x4e67cdaf // FMLA V7, V13, V15
+	FMOVQ F15, 112(R12)
+	FMOVQ 128(R13), F15
+	WORD $0x4e68cdaf // FMLA V8, V13, V15
+	FMOVQ F15, 128(R12)
+	FMOVQ 144(R13), F15
+	WORD $0x4e69cdaf // FMLA V9, V13, V15
+	FMOVQ F15, 144(R12)
+	FMOVQ 160(R13), F15
+	WORD $0x4e6acdaf // FMLA V10, V13, V15
+	FMOVQ F15, 160(R12)
+	FMOVQ 176(R13), F15
+	WORD $0x4e6bcdaf // FMLA V11, V13, V15
+	FMOVQ F15, 176(R12)
+	FMOVQ 192(R13), F15
+	WORD $0x4e6ccdaf // FMLA V12, V13, V15
+	FMOVQ F15, 192(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1087:
+	JMP l1088
+l1085:
 	WORD $0x6e60ddaf // FMUL V0, V13, V15
 	FMOVQ F15, 0(R12)
 	WORD $0x6e61ddaf // FMUL V1, V13, V15
@@ -12965,12 +21788,81 @@ l668:
 	FMOVQ F15, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l669:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1088:
+	JMP l1089
+l1084:
+	TBZ $1, R4, l1090
+	FMOVQ 0(R13), F15
+	WORD $0x4e60d5ef // FADD V0, V15, V15
+	FMOVQ F15, 0(R12)
+	FMOVQ 16(R13), F15
+	WORD $0x4e61d5ef // FADD V1, V15, V15
+	FMOVQ F15, 16(R12)
+	FMOVQ 32(R13), F15
+	WORD $0x4e62d5ef // FADD V2, V15, V15
+	FMOVQ F15, 32(R12)
+	FMOVQ 48(R13), F15
+	WORD $0x4e63d5ef // FADD V3, V15, V15
+	FMOVQ F15, 48(R12)
+	FMOVQ 64(R13), F15
+	WORD $0x4e64d5ef // FADD V4, V15, V15
+	FMOVQ F15, 64(R12)
+	FMOVQ 80(R13), F15
+	WORD $0x4e65d5ef // FADD V5, V15, V15
+	FMOVQ F15, 80(R12)
+	FMOVQ 96(R13), F15
+	WORD $0x4e66d5ef // FADD V6, V15, V15
+	FMOVQ F15, 96(R12)
+	FMOVQ 112(R13), F15
+	WORD $0x4e67d5ef // FADD V7, V15, V15
+	FMOVQ F15, 112(R12)
+	FMOVQ 128(R13), F15
+	WORD $0x4e68d5ef // FADD V8, V15, V15
+	FMOVQ F15, 128(R12)
+	FMOVQ 144(R13), F15
+	WORD $0x4e69d5ef // FADD V9, V15, V15
+	FMOVQ F15, 144(R12)
+	FMOVQ 160(R13), F15
+	WORD $0x4e6ad5ef // FADD V10, V15, V15
+	FMOVQ F15, 160(R12)
+	FMOVQ 176(R13), F15
+	WORD $0x4e6bd5ef // FADD V11, V15, V15
+	FMOVQ F15, 176(R12)
+	FMOVQ 192(R13), F15
+	WORD $0x4e6cd5ef // FADD V12, V15, V15
+	FMOVQ F15, 192(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1091
+l1090:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	FMOVQ F12, 192(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1091:
+l1089:
 	SUBS $1, R3
-	BNE l663
+	BNE l1079
 	ADD $208, R2
 	SUBS $1, R1
-	BNE l662
+	BNE l1078
 	RET
 
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12978,21 +21870,21 @@ TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l670:
+l1092:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l671:
+l1093:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l672
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1094
 	MOVD R12, R10
 	MOVD $1, R4
-l673:
+l1095:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -13000,10 +21892,10 @@ l673:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l673
+	BNE l1095
 	MOVD R13, R10
 	MOVD $1, R4
-l674:
+l1096:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -13011,8 +21903,8 @@ l674:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l674
-l672:
+	BNE l1096
+l1094:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -13030,7 +21922,7 @@ l672:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	MOVD (step_k)(R0), R4
-l675:
+l1097:
 	VLD1R (R5), [V15.D2]
 	FMOVQ 0(R10), F14
 	WORD $0x4e6fcdc0 // FMLA V15, V14, V0
@@ -13064,11 +21956,13 @@ l675:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l675
+	BNE l1097
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1098
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l676
+	TBZ $1, R4, l1099
+	TBZ $2, R4, l1100
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	FMOVQ 0(R13), F31
@@ -13131,8 +22025,57 @@ l675:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l677
-l676:
+	JMP l1101
+l1100:
+	FMOVQ 0(R13), F16
+	WORD $0x4e60cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e61cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e62cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e63cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e64cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e65cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e66cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	FMOVQ 112(R13), F16
+	WORD $0x4e67cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 112(R12)
+	FMOVQ 128(R13), F16
+	WORD $0x4e68cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 128(R12)
+	FMOVQ 144(R13), F16
+	WORD $0x4e69cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 144(R12)
+	FMOVQ 160(R13), F16
+	WORD $0x4e6acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 160(R12)
+	FMOVQ 176(R13), F16
+	WORD $0x4e6bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 176(R12)
+	FMOVQ 192(R13), F16
+	WORD $0x4e6ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 192(R12)
+	FMOVQ 208(R13), F16
+	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 208(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1101:
+	JMP l1102
+l1099:
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -13163,12 +22106,85 @@ l676:
 	FMOVQ F16, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l677:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1102:
+	JMP l1103
+l1098:
+	TBZ $1, R4, l1104
+	FMOVQ 0(R13), F16
+	WORD $0x4e60d610 // FADD V0, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e61d610 // FADD V1, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e62d610 // FADD V2, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e63d610 // FADD V3, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e64d610 // FADD V4, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e65d610 // FADD V5, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e66d610 // FADD V6, V16, V16
+	FMOVQ F16, 96(R12)
+	FMOVQ 112(R13), F16
+	WORD $0x4e67d610 // FADD V7, V16, V16
+	FMOVQ F16, 112(R12)
+	FMOVQ 128(R13), F16
+	WORD $0x4e68d610 // FADD V8, V16, V16
+	FMOVQ F16, 128(R12)
+	FMOVQ 144(R13), F16
+	WORD $0x4e69d610 // FADD V9, V16, V16
+	FMOVQ F16, 144(R12)
+	FMOVQ 160(R13), F16
+	WORD $0x4e6ad610 // FADD V10, V16, V16
+	FMOVQ F16, 160(R12)
+	FMOVQ 176(R13), F16
+	WORD $0x4e6bd610 // FADD V11, V16, V16
+	FMOVQ F16, 176(R12)
+	FMOVQ 192(R13), F16
+	WORD $0x4e6cd610 // FADD V12, V16, V16
+	FMOVQ F16, 192(R12)
+	FMOVQ 208(R13), F16
+	WORD $0x4e6dd610 // FADD V13, V16, V16
+	FMOVQ F16, 208(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1105
+l1104:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	FMOVQ F12, 192(R12)
+	FMOVQ F13, 208(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1105:
+l1103:
 	SUBS $1, R3
-	BNE l671
+	BNE l1093
 	ADD $224, R2
 	SUBS $1, R1
-	BNE l670
+	BNE l1092
 	RET
 
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13176,21 +22192,21 @@ TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l678:
+l1106:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l679:
+l1107:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l680
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1108
 	MOVD R12, R10
 	MOVD $1, R4
-l681:
+l1109:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -13198,10 +22214,10 @@ l681:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l681
+	BNE l1109
 	MOVD R13, R10
 	MOVD $1, R4
-l682:
+l1110:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -13209,8 +22225,8 @@ l682:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l682
-l680:
+	BNE l1110
+l1108:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -13229,7 +22245,7 @@ l680:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l683:
+l1111:
 	VLD1R (R5), [V16.D2]
 	FMOVQ 0(R10), F15
 	WORD $0x4e70cde0 // FMLA V16, V15, V0
@@ -13265,11 +22281,13 @@ l683:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l683
+	BNE l1111
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1112
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l684
+	TBZ $1, R4, l1113
+	TBZ $2, R4, l1114
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	FMOVQ 0(R13), F31
@@ -13336,8 +22354,60 @@ l683:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l685
-l684:
+	JMP l1115
+l1114:
+	FMOVQ 0(R13), F17
+	WORD $0x4e60cdf1 // FMLA V0, V15, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e61cdf1 // FMLA V1, V15, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e62cdf1 // FMLA V2, V15, V17
+	FMOVQ F17, 32(R12)
+	FMOVQ 48(R13), F17
+	WORD $0x4e63cdf1 // FMLA V3, V15, V17
+	FMOVQ F17, 48(R12)
+	FMOVQ 64(R13), F17
+	WORD $0x4e64cdf1 // FMLA V4, V15, V17
+	FMOVQ F17, 64(R12)
+	FMOVQ 80(R13), F17
+	WORD $0x4e65cdf1 // FMLA V5, V15, V17
+	FMOVQ F17, 80(R12)
+	FMOVQ 96(R13), F17
+	WORD $0x4e66cdf1 // FMLA V6, V15, V17
+	FMOVQ F17, 96(R12)
+	FMOVQ 112(R13), F17
+	WORD $0x4e67cdf1 // FMLA V7, V15, V17
+	FMOVQ F17, 112(R12)
+	FMOVQ 128(R13), F17
+	WORD $0x4e68cdf1 // FMLA V8, V15, V17
+	FMOVQ F17, 128(R12)
+	FMOVQ 144(R13), F17
+	WORD $0x4e69cdf1 // FMLA V9, V15, V17
+	FMOVQ F17, 144(R12)
+	FMOVQ 160(R13), F17
+	WORD $0x4e6acdf1 // FMLA V10, V15, V17
+	FMOVQ F17, 160(R12)
+	FMOVQ 176(R13), F17
+	WORD $0x4e6bcdf1 // FMLA V11, V15, V17
+	FMOVQ F17, 176(R12)
+	FMOVQ 192(R13), F17
+	WORD $0x4e6ccdf1 // FMLA V12, V15, V17
+	FMOVQ F17, 192(R12)
+	FMOVQ 208(R13), F17
+	WORD $0x4e6dcdf1 // FMLA V13, V15, V17
+	FMOVQ F17, 208(R12)
+	FMOVQ 224(R13), F17
+	WORD $0x4e6ecdf1 // FMLA V14, V15, V17
+	FMOVQ F17, 224(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1115:
+	JMP l1116
+l1113:
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
@@ -13370,12 +22440,89 @@ l684:
 	FMOVQ F17, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l685:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1116:
+	JMP l1117
+l1112:
+	TBZ $1, R4, l1118
+	FMOVQ 0(R13), F17
+	WORD $0x4e60d631 // FADD V0, V17, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e61d631 // FADD V1, V17, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e62d631 // FADD V2, V17, V17
+	FMOVQ F17, 32(R12)
+	FMOVQ 48(R13), F17
+	WORD $0x4e63d631 // FADD V3, V17, V17
+	FMOVQ F17, 48(R12)
+	FMOVQ 64(R13), F17
+	WORD $0x4e64d631 // FADD V4, V17, V17
+	FMOVQ F17, 64(R12)
+	FMOVQ 80(R13), F17
+	WORD $0x4e65d631 // FADD V5, V17, V17
+	FMOVQ F17, 80(R12)
+	FMOVQ 96(R13), F17
+	WORD $0x4e66d631 // FADD V6, V17, V17
+	FMOVQ F17, 96(R12)
+	FMOVQ 112(R13), F17
+	WORD $0x4e67d631 // FADD V7, V17, V17
+	FMOVQ F17, 112(R12)
+	FMOVQ 128(R13), F17
+	WORD $0x4e68d631 // FADD V8, V17, V17
+	FMOVQ F17, 128(R12)
+	FMOVQ 144(R13), F17
+	WORD $0x4e69d631 // FADD V9, V17, V17
+	FMOVQ F17, 144(R12)
+	FMOVQ 160(R13), F17
+	WORD $0x4e6ad631 // FADD V10, V17, V17
+	FMOVQ F17, 160(R12)
+	FMOVQ 176(R13), F17
+	WORD $0x4e6bd631 // FADD V11, V17, V17
+	FMOVQ F17, 176(R12)
+	FMOVQ 192(R13), F17
+	WORD $0x4e6cd631 // FADD V12, V17, V17
+	FMOVQ F17, 192(R12)
+	FMOVQ 208(R13), F17
+	WORD $0x4e6dd631 // FADD V13, V17, V17
+	FMOVQ F17, 208(R12)
+	FMOVQ 224(R13), F17
+	WORD $0x4e6ed631 // FADD V14, V17, V17
+	FMOVQ F17, 224(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1119
+l1118:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	FMOVQ F12, 192(R12)
+	FMOVQ F13, 208(R12)
+	FMOVQ F14, 224(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1119:
+l1117:
 	SUBS $1, R3
-	BNE l679
+	BNE l1107
 	ADD $240, R2
 	SUBS $1, R1
-	BNE l678
+	BNE l1106
 	RET
 
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13383,21 +22530,21 @@ TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l686:
+l1120:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l687:
+l1121:
 	MOVD R9, R5
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l688
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1122
 	MOVD R12, R10
 	MOVD $1, R4
-l689:
+l1123:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -13405,10 +22552,10 @@ l689:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l689
+	BNE l1123
 	MOVD R13, R10
 	MOVD $1, R4
-l690:
+l1124:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -13416,8 +22563,8 @@ l690:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l690
-l688:
+	BNE l1124
+l1122:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -13437,7 +22584,7 @@ l688:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l691:
+l1125:
 	VLD1R (R5), [V17.D2]
 	FMOVQ 0(R10), F16
 	WORD $0x4e71ce00 // FMLA V17, V16, V0
@@ -13475,11 +22622,13 @@ l691:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l691
+	BNE l1125
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1126
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l692
+	TBZ $1, R4, l1127
+	TBZ $2, R4, l1128
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -13550,8 +22699,63 @@ l691:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l693
-l692:
+	JMP l1129
+l1128:
+	FMOVQ 0(R13), F18
+	WORD $0x4e60ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e61ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e62ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e63ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e64ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e65ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e66ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e67ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	FMOVQ 128(R13), F18
+	WORD $0x4e68ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 128(R12)
+	FMOVQ 144(R13), F18
+	WORD $0x4e69ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 144(R12)
+	FMOVQ 160(R13), F18
+	WORD $0x4e6ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 160(R12)
+	FMOVQ 176(R13), F18
+	WORD $0x4e6bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 176(R12)
+	FMOVQ 192(R13), F18
+	WORD $0x4e6cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 192(R12)
+	FMOVQ 208(R13), F18
+	WORD $0x4e6dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 208(R12)
+	FMOVQ 224(R13), F18
+	WORD $0x4e6ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 224(R12)
+	FMOVQ 240(R13), F18
+	WORD $0x4e6fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 240(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1129:
+	JMP l1130
+l1127:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -13586,12 +22790,93 @@ l692:
 	FMOVQ F18, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l693:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1130:
+	JMP l1131
+l1126:
+	TBZ $1, R4, l1132
+	FMOVQ 0(R13), F18
+	WORD $0x4e60d652 // FADD V0, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e61d652 // FADD V1, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e62d652 // FADD V2, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e63d652 // FADD V3, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e64d652 // FADD V4, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e65d652 // FADD V5, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e66d652 // FADD V6, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e67d652 // FADD V7, V18, V18
+	FMOVQ F18, 112(R12)
+	FMOVQ 128(R13), F18
+	WORD $0x4e68d652 // FADD V8, V18, V18
+	FMOVQ F18, 128(R12)
+	FMOVQ 144(R13), F18
+	WORD $0x4e69d652 // FADD V9, V18, V18
+	FMOVQ F18, 144(R12)
+	FMOVQ 160(R13), F18
+	WORD $0x4e6ad652 // FADD V10, V18, V18
+	FMOVQ F18, 160(R12)
+	FMOVQ 176(R13), F18
+	WORD $0x4e6bd652 // FADD V11, V18, V18
+	FMOVQ F18, 176(R12)
+	FMOVQ 192(R13), F18
+	WORD $0x4e6cd652 // FADD V12, V18, V18
+	FMOVQ F18, 192(R12)
+	FMOVQ 208(R13), F18
+	WORD $0x4e6dd652 // FADD V13, V18, V18
+	FMOVQ F18, 208(R12)
+	FMOVQ 224(R13), F18
+	WORD $0x4e6ed652 // FADD V14, V18, V18
+	FMOVQ F18, 224(R12)
+	FMOVQ 240(R13), F18
+	WORD $0x4e6fd652 // FADD V15, V18, V18
+	FMOVQ F18, 240(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1133
+l1132:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	FMOVQ F12, 192(R12)
+	FMOVQ F13, 208(R12)
+	FMOVQ F14, 224(R12)
+	FMOVQ F15, 240(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1133:
+l1131:
 	SUBS $1, R3
-	BNE l687
+	BNE l1121
 	ADD $256, R2
 	SUBS $1, R1
-	BNE l686
+	BNE l1120
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13599,42 +22884,42 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l694:
+l1134:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l695:
+l1135:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l696
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1136
 	MOVD R12, R10
 	MOVD $2, R4
-l697:
+l1137:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l697
+	BNE l1137
 	MOVD R13, R10
 	MOVD $2, R4
-l698:
+l1138:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l698
-l696:
+	BNE l1138
+l1136:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l699:
+l1139:
 	FMOVQ 0(R10), F3
 	VLD1R (R5), [V2.D2]
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -13645,11 +22930,13 @@ l699:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l699
+	BNE l1139
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1140
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l700
+	TBZ $1, R4, l1141
+	TBZ $2, R4, l1142
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -13668,22 +22955,74 @@ l699:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l701
-l700:
+	JMP l1143
+l1142:
+	FMOVQ 0(R13), F4
+	WORD $0x4e60cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e61cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1143:
+	JMP l1144
+l1141:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l701:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1144:
+	JMP l1145
+l1140:
+	TBZ $1, R4, l1146
+	FMOVQ 0(R13), F4
+	WORD $0x4e60d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e61d484 // FADD V1, V4, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1147
+l1146:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1147:
+l1145:
 	SUBS $1, R3
-	BNE l695
+	BNE l1135
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l694
+	BNE l1134
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13691,36 +23030,36 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l702:
+l1148:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l703:
+l1149:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l704
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1150
 	MOVD R12, R10
 	MOVD $2, R4
-l705:
+l1151:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l705
+	BNE l1151
 	MOVD R13, R10
 	MOVD $2, R4
-l706:
+l1152:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l706
-l704:
+	BNE l1152
+l1150:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -13728,7 +23067,7 @@ l704:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l707:
+l1153:
 	FMOVQ 0(R10), F5
 	FMOVQ 16(R10), F6
 	VLD1R (R5), [V4.D2]
@@ -13742,11 +23081,13 @@ l707:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l707
+	BNE l1153
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1154
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l708
+	TBZ $1, R4, l1155
+	TBZ $2, R4, l1156
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -13773,26 +23114,92 @@ l707:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l709
-l708:
+	JMP l1157
+l1156:
+	FMOVQ 0(R13), F6
+	WORD $0x4e60cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e62cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1157:
+	JMP l1158
+l1155:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e62dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l709:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1158:
+	JMP l1159
+l1154:
+	TBZ $1, R4, l1160
+	FMOVQ 0(R13), F6
+	WORD $0x4e60d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e62d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e63d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1161
+l1160:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1161:
+l1159:
 	SUBS $1, R3
-	BNE l703
+	BNE l1149
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l702
+	BNE l1148
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13800,36 +23207,36 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l710:
+l1162:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l711:
+l1163:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l712
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1164
 	MOVD R12, R10
 	MOVD $2, R4
-l713:
+l1165:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l713
+	BNE l1165
 	MOVD R13, R10
 	MOVD $2, R4
-l714:
+l1166:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l714
-l712:
+	BNE l1166
+l1164:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -13839,7 +23246,7 @@ l712:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l715:
+l1167:
 	VLD1R (R5), [V7.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V8.D2]
@@ -13856,11 +23263,13 @@ l715:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l715
+	BNE l1167
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1168
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l716
+	TBZ $1, R4, l1169
+	TBZ $2, R4, l1170
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -13895,8 +23304,37 @@ l715:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l717
-l716:
+	JMP l1171
+l1170:
+	FMOVQ 0(R13), F8
+	WORD $0x4e60ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e61ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e62ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e63ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e64ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e65ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1171:
+	JMP l1172
+l1169:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -13905,6 +23343,8 @@ l716:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
@@ -13913,12 +23353,61 @@ l716:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l717:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1172:
+	JMP l1173
+l1168:
+	TBZ $1, R4, l1174
+	FMOVQ 0(R13), F8
+	WORD $0x4e60d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e61d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e62d508 // FADD V2, V8, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e63d508 // FADD V3, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e64d508 // FADD V4, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e65d508 // FADD V5, V8, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1175
+l1174:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1175:
+l1173:
 	SUBS $1, R3
-	BNE l711
+	BNE l1163
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l710
+	BNE l1162
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13926,36 +23415,36 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l718:
+l1176:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l719:
+l1177:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l720
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1178
 	MOVD R12, R10
 	MOVD $2, R4
-l721:
+l1179:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l721
+	BNE l1179
 	MOVD R13, R10
 	MOVD $2, R4
-l722:
+l1180:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l722
-l720:
+	BNE l1180
+l1178:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -13967,7 +23456,7 @@ l720:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l723:
+l1181:
 	VLD1R (R5), [V9.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V10.D2]
@@ -13988,11 +23477,13 @@ l723:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l723
+	BNE l1181
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1182
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l724
+	TBZ $1, R4, l1183
+	TBZ $2, R4, l1184
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -14035,8 +23526,43 @@ l723:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l725
-l724:
+	JMP l1185
+l1184:
+	FMOVQ 0(R13), F10
+	WORD $0x4e60cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e64cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e65cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e66cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e67cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1185:
+	JMP l1186
+l1183:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -14047,6 +23573,8 @@ l724:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
@@ -14057,12 +23585,69 @@ l724:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l725:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1186:
+	JMP l1187
+l1182:
+	TBZ $1, R4, l1188
+	FMOVQ 0(R13), F10
+	WORD $0x4e60d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e64d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e65d54a // FADD V5, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e66d54a // FADD V6, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e67d54a // FADD V7, V10, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1189
+l1188:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1189:
+l1187:
 	SUBS $1, R3
-	BNE l719
+	BNE l1177
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l718
+	BNE l1176
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14070,44 +23655,44 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l726:
+l1190:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l727:
+l1191:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l728
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1192
 	MOVD R12, R10
 	MOVD $3, R4
-l729:
+l1193:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l729
+	BNE l1193
 	MOVD R13, R10
 	MOVD $3, R4
-l730:
+l1194:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l730
-l728:
+	BNE l1194
+l1192:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l731:
+l1195:
 	FMOVQ 0(R10), F4
 	VLD1R (R5), [V3.D2]
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -14121,11 +23706,13 @@ l731:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l731
+	BNE l1195
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1196
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l732
+	TBZ $1, R4, l1197
+	TBZ $2, R4, l1198
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	FMOVQ 0(R13), F31
@@ -14152,26 +23739,99 @@ l731:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l733
-l732:
+	JMP l1199
+l1198:
+	FMOVQ 0(R13), F5
+	WORD $0x4e60cc65 // FMLA V0, V3, V5
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e61cc65 // FMLA V1, V3, V5
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e62cc65 // FMLA V2, V3, V5
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1199:
+	JMP l1200
+l1197:
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e61dc65 // FMUL V1, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e62dc65 // FMUL V2, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l733:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1200:
+	JMP l1201
+l1196:
+	TBZ $1, R4, l1202
+	FMOVQ 0(R13), F5
+	WORD $0x4e60d4a5 // FADD V0, V5, V5
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e61d4a5 // FADD V1, V5, V5
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F5
+	WORD $0x4e62d4a5 // FADD V2, V5, V5
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1203
+l1202:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1203:
+l1201:
 	SUBS $1, R3
-	BNE l727
+	BNE l1191
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l726
+	BNE l1190
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14179,37 +23839,37 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l734:
+l1204:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l735:
+l1205:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l736
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1206
 	MOVD R12, R10
 	MOVD $3, R4
-l737:
+l1207:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l737
+	BNE l1207
 	MOVD R13, R10
 	MOVD $3, R4
-l738:
+l1208:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l738
-l736:
+	BNE l1208
+l1206:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -14219,7 +23879,7 @@ l736:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l739:
+l1209:
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	VLD1R (R5), [V6.D2]
@@ -14237,11 +23897,13 @@ l739:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l739
+	BNE l1209
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1210
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l740
+	TBZ $1, R4, l1211
+	TBZ $2, R4, l1212
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -14280,32 +23942,126 @@ l739:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l741
-l740:
+	JMP l1213
+l1212:
+	FMOVQ 0(R13), F8
+	WORD $0x4e60ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e61ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e62ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e63ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e64ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e65ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1213:
+	JMP l1214
+l1211:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e62dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l741:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1214:
+	JMP l1215
+l1210:
+	TBZ $1, R4, l1216
+	FMOVQ 0(R13), F8
+	WORD $0x4e60d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e61d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e62d508 // FADD V2, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e63d508 // FADD V3, V8, V8
+	FMOVQ F8, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e64d508 // FADD V4, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e65d508 // FADD V5, V8, V8
+	FMOVQ F8, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1217
+l1216:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1217:
+l1215:
 	SUBS $1, R3
-	BNE l735
+	BNE l1205
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l734
+	BNE l1204
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14313,37 +24069,37 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l742:
+l1218:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l743:
+l1219:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l744
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1220
 	MOVD R12, R10
 	MOVD $3, R4
-l745:
+l1221:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l745
+	BNE l1221
 	MOVD R13, R10
 	MOVD $3, R4
-l746:
+l1222:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l746
-l744:
+	BNE l1222
+l1220:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -14356,7 +24112,7 @@ l744:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l747:
+l1223:
 	FMOVQ 0(R10), F10
 	FMOVQ 16(R10), F11
 	FMOVQ 32(R10), F12
@@ -14379,11 +24135,13 @@ l747:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l747
+	BNE l1223
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1224
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l748
+	TBZ $1, R4, l1225
+	TBZ $2, R4, l1226
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	FMOVQ 0(R13), F31
@@ -14434,8 +24192,50 @@ l747:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l749
-l748:
+	JMP l1227
+l1226:
+	FMOVQ 0(R13), F11
+	WORD $0x4e60cd2b // FMLA V0, V9, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e61cd2b // FMLA V1, V9, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e62cd2b // FMLA V2, V9, V11
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e63cd2b // FMLA V3, V9, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e64cd2b // FMLA V4, V9, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e65cd2b // FMLA V5, V9, V11
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e66cd2b // FMLA V6, V9, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e67cd2b // FMLA V7, V9, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e68cd2b // FMLA V8, V9, V11
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1227:
+	JMP l1228
+l1225:
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
@@ -14444,6 +24244,8 @@ l748:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e63dd2b // FMUL V3, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e64dd2b // FMUL V4, V9, V11
@@ -14452,6 +24254,8 @@ l748:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e66dd2b // FMUL V6, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e67dd2b // FMUL V7, V9, V11
@@ -14460,12 +24264,81 @@ l748:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l749:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1228:
+	JMP l1229
+l1224:
+	TBZ $1, R4, l1230
+	FMOVQ 0(R13), F11
+	WORD $0x4e60d56b // FADD V0, V11, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e61d56b // FADD V1, V11, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e62d56b // FADD V2, V11, V11
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e63d56b // FADD V3, V11, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e64d56b // FADD V4, V11, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e65d56b // FADD V5, V11, V11
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F11
+	WORD $0x4e66d56b // FADD V6, V11, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e67d56b // FADD V7, V11, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e68d56b // FADD V8, V11, V11
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1231
+l1230:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1231:
+l1229:
 	SUBS $1, R3
-	BNE l743
+	BNE l1219
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l742
+	BNE l1218
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14473,37 +24346,37 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l750:
+l1232:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l751:
+l1233:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l752
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1234
 	MOVD R12, R10
 	MOVD $3, R4
-l753:
+l1235:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l753
+	BNE l1235
 	MOVD R13, R10
 	MOVD $3, R4
-l754:
+l1236:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l754
-l752:
+	BNE l1236
+l1234:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -14519,7 +24392,7 @@ l752:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l755:
+l1237:
 	VLD1R (R5), [V13.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V14.D2]
@@ -14546,11 +24419,13 @@ l755:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l755
+	BNE l1237
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1238
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l756
+	TBZ $1, R4, l1239
+	TBZ $2, R4, l1240
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -14613,8 +24488,59 @@ l755:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l757
-l756:
+	JMP l1241
+l1240:
+	FMOVQ 0(R13), F14
+	WORD $0x4e60cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e62cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e63cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e64cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e65cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e66cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e67cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e68cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e69cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e6acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e6bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1241:
+	JMP l1242
+l1239:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -14625,6 +24551,8 @@ l756:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e65dd8e // FMUL V5, V12, V14
@@ -14635,6 +24563,8 @@ l756:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e68dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e69dd8e // FMUL V9, V12, V14
@@ -14645,12 +24575,93 @@ l756:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l757:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1242:
+	JMP l1243
+l1238:
+	TBZ $1, R4, l1244
+	FMOVQ 0(R13), F14
+	WORD $0x4e60d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e62d5ce // FADD V2, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e63d5ce // FADD V3, V14, V14
+	FMOVQ F14, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e64d5ce // FADD V4, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e65d5ce // FADD V5, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e66d5ce // FADD V6, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e67d5ce // FADD V7, V14, V14
+	FMOVQ F14, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e68d5ce // FADD V8, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e69d5ce // FADD V9, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e6ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e6bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1245
+l1244:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1245:
+l1243:
 	SUBS $1, R3
-	BNE l751
+	BNE l1233
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l750
+	BNE l1232
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14658,39 +24669,39 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l758:
+l1246:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l759:
+l1247:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
 	MOVD R9, R6
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l760
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1248
 	MOVD R12, R10
 	MOVD $4, R4
-l761:
+l1249:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l761
+	BNE l1249
 	MOVD R13, R10
 	MOVD $4, R4
-l762:
+l1250:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l762
-l760:
+	BNE l1250
+l1248:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -14698,7 +24709,7 @@ l760:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l763:
+l1251:
 	FMOVQ 0(R10), F5
 	VLD1R (R5), [V4.D2]
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -14716,11 +24727,13 @@ l763:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l763
+	BNE l1251
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1252
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l764
+	TBZ $1, R4, l1253
+	TBZ $2, R4, l1254
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -14755,30 +24768,124 @@ l763:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l765
-l764:
+	JMP l1255
+l1254:
+	FMOVQ 0(R13), F6
+	WORD $0x4e60cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e61cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e62cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1255:
+	JMP l1256
+l1253:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e62dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l765:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1256:
+	JMP l1257
+l1252:
+	TBZ $1, R4, l1258
+	FMOVQ 0(R13), F6
+	WORD $0x4e60d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e61d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e62d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e63d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1259
+l1258:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1259:
+l1257:
 	SUBS $1, R3
-	BNE l759
+	BNE l1247
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l758
+	BNE l1246
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14786,39 +24893,39 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l766:
+l1260:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l767:
+l1261:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
 	MOVD R9, R6
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l768
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1262
 	MOVD R12, R10
 	MOVD $4, R4
-l769:
+l1263:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l769
+	BNE l1263
 	MOVD R13, R10
 	MOVD $4, R4
-l770:
+l1264:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l770
-l768:
+	BNE l1264
+l1262:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -14830,7 +24937,7 @@ l768:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l771:
+l1265:
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	VLD1R (R5), [V8.D2]
@@ -14854,11 +24961,13 @@ l771:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l771
+	BNE l1265
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1266
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l772
+	TBZ $1, R4, l1267
+	TBZ $2, R4, l1268
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -14909,38 +25018,160 @@ l771:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l773
-l772:
+	JMP l1269
+l1268:
+	FMOVQ 0(R13), F10
+	WORD $0x4e60cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e62cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e63cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e64cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e65cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e66cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e67cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1269:
+	JMP l1270
+l1267:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e62dd0a // FMUL V2, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e63dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e66dd0a // FMUL V6, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l773:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1270:
+	JMP l1271
+l1266:
+	TBZ $1, R4, l1272
+	FMOVQ 0(R13), F10
+	WORD $0x4e60d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e62d54a // FADD V2, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e63d54a // FADD V3, V10, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e64d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e65d54a // FADD V5, V10, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e66d54a // FADD V6, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e67d54a // FADD V7, V10, V10
+	FMOVQ F10, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1273
+l1272:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1273:
+l1271:
 	SUBS $1, R3
-	BNE l767
+	BNE l1261
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l766
+	BNE l1260
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14948,39 +25179,39 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l774:
+l1274:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l775:
+l1275:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
 	MOVD R9, R6
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l776
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1276
 	MOVD R12, R10
 	MOVD $4, R4
-l777:
+l1277:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l777
+	BNE l1277
 	MOVD R13, R10
 	MOVD $4, R4
-l778:
+l1278:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l778
-l776:
+	BNE l1278
+l1276:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -14996,7 +25227,7 @@ l776:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l779:
+l1279:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
@@ -15025,11 +25256,13 @@ l779:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l779
+	BNE l1279
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1280
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l780
+	TBZ $1, R4, l1281
+	TBZ $2, R4, l1282
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -15096,8 +25329,63 @@ l779:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l781
-l780:
+	JMP l1283
+l1282:
+	FMOVQ 0(R13), F14
+	WORD $0x4e60cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e62cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e63cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e64cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e65cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e66cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e67cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e68cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e69cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e6acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e6bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1283:
+	JMP l1284
+l1281:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -15106,6 +25394,8 @@ l780:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e63dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e64dd8e // FMUL V4, V12, V14
@@ -15114,6 +25404,8 @@ l780:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e66dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e67dd8e // FMUL V7, V12, V14
@@ -15122,6 +25414,8 @@ l780:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e69dd8e // FMUL V9, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e6add8e // FMUL V10, V12, V14
@@ -15130,12 +25424,101 @@ l780:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l781:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1284:
+	JMP l1285
+l1280:
+	TBZ $1, R4, l1286
+	FMOVQ 0(R13), F14
+	WORD $0x4e60d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e62d5ce // FADD V2, V14, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e63d5ce // FADD V3, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e64d5ce // FADD V4, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e65d5ce // FADD V5, V14, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e66d5ce // FADD V6, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e67d5ce // FADD V7, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e68d5ce // FADD V8, V14, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e69d5ce // FADD V9, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e6ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e6bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1287
+l1286:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1287:
+l1285:
 	SUBS $1, R3
-	BNE l775
+	BNE l1275
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l774
+	BNE l1274
 	RET
 
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15143,39 +25526,39 @@ TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l782:
+l1288:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l783:
+l1289:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
 	MOVD R9, R6
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l784
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1290
 	MOVD R12, R10
 	MOVD $4, R4
-l785:
+l1291:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l785
+	BNE l1291
 	MOVD R13, R10
 	MOVD $4, R4
-l786:
+l1292:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l786
-l784:
+	BNE l1292
+l1290:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -15195,7 +25578,7 @@ l784:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l787:
+l1293:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	FMOVQ 32(R10), F19
@@ -15229,11 +25612,13 @@ l787:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l787
+	BNE l1293
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1294
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l788
+	TBZ $1, R4, l1295
+	TBZ $2, R4, l1296
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -15316,8 +25701,75 @@ l787:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l789
-l788:
+	JMP l1297
+l1296:
+	FMOVQ 0(R13), F18
+	WORD $0x4e60ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e61ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e62ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e63ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e64ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e65ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e66ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e67ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e68ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e69ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e6ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e6bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e6cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e6dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e6ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e6fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1297:
+	JMP l1298
+l1295:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -15328,6 +25780,8 @@ l788:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64de12 // FMUL V4, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e65de12 // FMUL V5, V16, V18
@@ -15338,6 +25792,8 @@ l788:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e68de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e69de12 // FMUL V9, V16, V18
@@ -15348,6 +25804,8 @@ l788:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e6cde12 // FMUL V12, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e6dde12 // FMUL V13, V16, V18
@@ -15358,12 +25816,117 @@ l788:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l789:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1298:
+	JMP l1299
+l1294:
+	TBZ $1, R4, l1300
+	FMOVQ 0(R13), F18
+	WORD $0x4e60d652 // FADD V0, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e61d652 // FADD V1, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e62d652 // FADD V2, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e63d652 // FADD V3, V18, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e64d652 // FADD V4, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e65d652 // FADD V5, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e66d652 // FADD V6, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e67d652 // FADD V7, V18, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e68d652 // FADD V8, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e69d652 // FADD V9, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e6ad652 // FADD V10, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e6bd652 // FADD V11, V18, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e6cd652 // FADD V12, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e6dd652 // FADD V13, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e6ed652 // FADD V14, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e6fd652 // FADD V15, V18, V18
+	FMOVQ F18, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1301
+l1300:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1301:
+l1299:
 	SUBS $1, R3
-	BNE l783
+	BNE l1289
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l782
+	BNE l1288
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15371,14 +25934,14 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l790:
+l1302:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l791:
+l1303:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -15386,25 +25949,25 @@ l791:
 	MOVD R9, R6
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l792
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1304
 	MOVD R12, R10
 	MOVD $5, R4
-l793:
+l1305:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l793
+	BNE l1305
 	MOVD R13, R10
 	MOVD $5, R4
-l794:
+l1306:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l794
-l792:
+	BNE l1306
+l1304:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -15413,7 +25976,7 @@ l792:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l795:
+l1307:
 	FMOVQ 0(R10), F6
 	VLD1R (R5), [V5.D2]
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -15434,11 +25997,13 @@ l795:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l795
+	BNE l1307
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1308
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l796
+	TBZ $1, R4, l1309
+	TBZ $2, R4, l1310
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	FMOVQ 0(R13), F31
@@ -15481,34 +26046,149 @@ l795:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l797
-l796:
+	JMP l1311
+l1310:
+	FMOVQ 0(R13), F7
+	WORD $0x4e60cca7 // FMLA V0, V5, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e61cca7 // FMLA V1, V5, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e62cca7 // FMLA V2, V5, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e63cca7 // FMLA V3, V5, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e64cca7 // FMLA V4, V5, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1311:
+	JMP l1312
+l1309:
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e61dca7 // FMUL V1, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e62dca7 // FMUL V2, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e63dca7 // FMUL V3, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64dca7 // FMUL V4, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l797:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1312:
+	JMP l1313
+l1308:
+	TBZ $1, R4, l1314
+	FMOVQ 0(R13), F7
+	WORD $0x4e60d4e7 // FADD V0, V7, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e61d4e7 // FADD V1, V7, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e62d4e7 // FADD V2, V7, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e63d4e7 // FADD V3, V7, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F7
+	WORD $0x4e64d4e7 // FADD V4, V7, V7
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1315
+l1314:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1315:
+l1313:
 	SUBS $1, R3
-	BNE l791
+	BNE l1303
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l790
+	BNE l1302
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15516,14 +26196,14 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l798:
+l1316:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l799:
+l1317:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -15531,25 +26211,25 @@ l799:
 	MOVD R9, R6
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l800
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1318
 	MOVD R12, R10
 	MOVD $5, R4
-l801:
+l1319:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l801
+	BNE l1319
 	MOVD R13, R10
 	MOVD $5, R4
-l802:
+l1320:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l802
-l800:
+	BNE l1320
+l1318:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -15563,7 +26243,7 @@ l800:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l803:
+l1321:
 	FMOVQ 0(R10), F11
 	FMOVQ 16(R10), F12
 	VLD1R (R5), [V10.D2]
@@ -15591,11 +26271,13 @@ l803:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l803
+	BNE l1321
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1322
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l804
+	TBZ $1, R4, l1323
+	TBZ $2, R4, l1324
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -15658,44 +26340,194 @@ l803:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l805
-l804:
+	JMP l1325
+l1324:
+	FMOVQ 0(R13), F12
+	WORD $0x4e60cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e61cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e62cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e63cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e64cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e65cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e66cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e67cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e68cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e69cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1325:
+	JMP l1326
+l1323:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e62dd4c // FMUL V2, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e63dd4c // FMUL V3, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64dd4c // FMUL V4, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e65dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e66dd4c // FMUL V6, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e67dd4c // FMUL V7, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e68dd4c // FMUL V8, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e69dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l805:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1326:
+	JMP l1327
+l1322:
+	TBZ $1, R4, l1328
+	FMOVQ 0(R13), F12
+	WORD $0x4e60d58c // FADD V0, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e61d58c // FADD V1, V12, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e62d58c // FADD V2, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e63d58c // FADD V3, V12, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e64d58c // FADD V4, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e65d58c // FADD V5, V12, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e66d58c // FADD V6, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e67d58c // FADD V7, V12, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e68d58c // FADD V8, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e69d58c // FADD V9, V12, V12
+	FMOVQ F12, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1329
+l1328:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1329:
+l1327:
 	SUBS $1, R3
-	BNE l799
+	BNE l1317
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l798
+	BNE l1316
 	RET
 
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15703,14 +26535,14 @@ TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l806:
+l1330:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l807:
+l1331:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -15718,25 +26550,25 @@ l807:
 	MOVD R9, R6
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l808
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1332
 	MOVD R12, R10
 	MOVD $5, R4
-l809:
+l1333:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l809
+	BNE l1333
 	MOVD R13, R10
 	MOVD $5, R4
-l810:
+l1334:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l810
-l808:
+	BNE l1334
+l1332:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -15755,7 +26587,7 @@ l808:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l811:
+l1335:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -15789,11 +26621,13 @@ l811:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l811
+	BNE l1335
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1336
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l812
+	TBZ $1, R4, l1337
+	TBZ $2, R4, l1338
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	FMOVQ 0(R13), F31
@@ -15876,8 +26710,76 @@ l811:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l813
-l812:
+	JMP l1339
+l1338:
+	FMOVQ 0(R13), F17
+	WORD $0x4e60cdf1 // FMLA V0, V15, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e61cdf1 // FMLA V1, V15, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e62cdf1 // FMLA V2, V15, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e63cdf1 // FMLA V3, V15, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e64cdf1 // FMLA V4, V15, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e65cdf1 // FMLA V5, V15, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e66cdf1 // FMLA V6, V15, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e67cdf1 // FMLA V7, V15, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e68cdf1 // FMLA V8, V15, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e69cdf1 // FMLA V9, V15, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e6acdf1 // FMLA V10, V15, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e6bcdf1 // FMLA V11, V15, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e6ccdf1 // FMLA V12, V15, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e6dcdf1 // FMLA V13, V15, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e6ecdf1 // FMLA V14, V15, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1339:
+	JMP l1340
+l1337:
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
@@ -15886,6 +26788,8 @@ l812:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e63ddf1 // FMUL V3, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e64ddf1 // FMUL V4, V15, V17
@@ -15894,6 +26798,8 @@ l812:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e66ddf1 // FMUL V6, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e67ddf1 // FMUL V7, V15, V17
@@ -15902,6 +26808,8 @@ l812:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e69ddf1 // FMUL V9, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e6addf1 // FMUL V10, V15, V17
@@ -15910,6 +26818,8 @@ l812:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e6cddf1 // FMUL V12, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e6dddf1 // FMUL V13, V15, V17
@@ -15918,12 +26828,121 @@ l812:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l813:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1340:
+	JMP l1341
+l1336:
+	TBZ $1, R4, l1342
+	FMOVQ 0(R13), F17
+	WORD $0x4e60d631 // FADD V0, V17, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e61d631 // FADD V1, V17, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e62d631 // FADD V2, V17, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e63d631 // FADD V3, V17, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e64d631 // FADD V4, V17, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e65d631 // FADD V5, V17, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e66d631 // FADD V6, V17, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e67d631 // FADD V7, V17, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e68d631 // FADD V8, V17, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e69d631 // FADD V9, V17, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e6ad631 // FADD V10, V17, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e6bd631 // FADD V11, V17, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F17
+	WORD $0x4e6cd631 // FADD V12, V17, V17
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R13), F17
+	WORD $0x4e6dd631 // FADD V13, V17, V17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R13), F17
+	WORD $0x4e6ed631 // FADD V14, V17, V17
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1343
+l1342:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1343:
+l1341:
 	SUBS $1, R3
-	BNE l807
+	BNE l1331
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l806
+	BNE l1330
 	RET
 
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15931,14 +26950,14 @@ TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l814:
+l1344:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l815:
+l1345:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -15946,25 +26965,25 @@ l815:
 	MOVD R9, R6
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l816
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1346
 	MOVD R12, R10
 	MOVD $5, R4
-l817:
+l1347:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l817
+	BNE l1347
 	MOVD R13, R10
 	MOVD $5, R4
-l818:
+l1348:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l818
-l816:
+	BNE l1348
+l1346:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -15988,7 +27007,7 @@ l816:
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
 	MOVD (step_k)(R0), R4
-l819:
+l1349:
 	FMOVQ 0(R10), F21
 	FMOVQ 16(R10), F22
 	FMOVQ 32(R10), F23
@@ -16028,11 +27047,13 @@ l819:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l819
+	BNE l1349
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1350
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l820
+	TBZ $1, R4, l1351
+	TBZ $2, R4, l1352
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -16135,8 +27156,91 @@ l819:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l821
-l820:
+	JMP l1353
+l1352:
+	FMOVQ 0(R13), F22
+	WORD $0x4e60ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e61ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e62ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e63ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e64ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e65ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e66ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e67ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e68ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e69ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e6ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e6bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e6cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e6dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e6ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e6fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e70ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e71ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e72ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e73ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1353:
+	JMP l1354
+l1351:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -16147,6 +27251,8 @@ l820:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64de96 // FMUL V4, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e65de96 // FMUL V5, V20, V22
@@ -16157,6 +27263,8 @@ l820:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e68de96 // FMUL V8, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e69de96 // FMUL V9, V20, V22
@@ -16167,6 +27275,8 @@ l820:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e6cde96 // FMUL V12, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e6dde96 // FMUL V13, V20, V22
@@ -16177,6 +27287,8 @@ l820:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e70de96 // FMUL V16, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e71de96 // FMUL V17, V20, V22
@@ -16187,12 +27299,141 @@ l820:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l821:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1354:
+	JMP l1355
+l1350:
+	TBZ $1, R4, l1356
+	FMOVQ 0(R13), F22
+	WORD $0x4e60d6d6 // FADD V0, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e61d6d6 // FADD V1, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e62d6d6 // FADD V2, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e63d6d6 // FADD V3, V22, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e64d6d6 // FADD V4, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e65d6d6 // FADD V5, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e66d6d6 // FADD V6, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e67d6d6 // FADD V7, V22, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e68d6d6 // FADD V8, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e69d6d6 // FADD V9, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e6ad6d6 // FADD V10, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e6bd6d6 // FADD V11, V22, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e6cd6d6 // FADD V12, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e6dd6d6 // FADD V13, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e6ed6d6 // FADD V14, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e6fd6d6 // FADD V15, V22, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e70d6d6 // FADD V16, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e71d6d6 // FADD V17, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e72d6d6 // FADD V18, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e73d6d6 // FADD V19, V22, V22
+	FMOVQ F22, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1357
+l1356:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F16, 0(R12)
+	FMOVQ F17, 16(R12)
+	FMOVQ F18, 32(R12)
+	FMOVQ F19, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1357:
+l1355:
 	SUBS $1, R3
-	BNE l815
+	BNE l1345
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l814
+	BNE l1344
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16200,14 +27441,14 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l822:
+l1358:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l823:
+l1359:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -16216,25 +27457,25 @@ l823:
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l824
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1360
 	MOVD R12, R10
 	MOVD $6, R4
-l825:
+l1361:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l825
+	BNE l1361
 	MOVD R13, R10
 	MOVD $6, R4
-l826:
+l1362:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l826
-l824:
+	BNE l1362
+l1360:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -16244,7 +27485,7 @@ l824:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l827:
+l1363:
 	FMOVQ 0(R10), F7
 	VLD1R (R5), [V6.D2]
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -16268,11 +27509,13 @@ l827:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l827
+	BNE l1363
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1364
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l828
+	TBZ $1, R4, l1365
+	TBZ $2, R4, l1366
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -16323,38 +27566,174 @@ l827:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l829
-l828:
+	JMP l1367
+l1366:
+	FMOVQ 0(R13), F8
+	WORD $0x4e60ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e61ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e62ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e63ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e64ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e65ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1367:
+	JMP l1368
+l1365:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e62dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l829:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1368:
+	JMP l1369
+l1364:
+	TBZ $1, R4, l1370
+	FMOVQ 0(R13), F8
+	WORD $0x4e60d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e61d508 // FADD V1, V8, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e62d508 // FADD V2, V8, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e63d508 // FADD V3, V8, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e64d508 // FADD V4, V8, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e65d508 // FADD V5, V8, V8
+	FMOVQ F8, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1371
+l1370:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1371:
+l1369:
 	SUBS $1, R3
-	BNE l823
+	BNE l1359
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l822
+	BNE l1358
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16362,14 +27741,14 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l830:
+l1372:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l831:
+l1373:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -16378,25 +27757,25 @@ l831:
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l832
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1374
 	MOVD R12, R10
 	MOVD $6, R4
-l833:
+l1375:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l833
+	BNE l1375
 	MOVD R13, R10
 	MOVD $6, R4
-l834:
+l1376:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l834
-l832:
+	BNE l1376
+l1374:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -16412,7 +27791,7 @@ l832:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l835:
+l1377:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	VLD1R (R5), [V12.D2]
@@ -16444,11 +27823,13 @@ l835:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l835
+	BNE l1377
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1378
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l836
+	TBZ $1, R4, l1379
+	TBZ $2, R4, l1380
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -16523,50 +27904,228 @@ l835:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l837
-l836:
+	JMP l1381
+l1380:
+	FMOVQ 0(R13), F14
+	WORD $0x4e60cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e62cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e63cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e64cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e65cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e66cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e67cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e68cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e69cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e6acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e6bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1381:
+	JMP l1382
+l1379:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e62dd8e // FMUL V2, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e63dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e65dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e66dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e67dd8e // FMUL V7, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e68dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e69dd8e // FMUL V9, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e6add8e // FMUL V10, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l837:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1382:
+	JMP l1383
+l1378:
+	TBZ $1, R4, l1384
+	FMOVQ 0(R13), F14
+	WORD $0x4e60d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e62d5ce // FADD V2, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e63d5ce // FADD V3, V14, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e64d5ce // FADD V4, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e65d5ce // FADD V5, V14, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e66d5ce // FADD V6, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e67d5ce // FADD V7, V14, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e68d5ce // FADD V8, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e69d5ce // FADD V9, V14, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e6ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e6bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1385
+l1384:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F10, 0(R12)
+	FMOVQ F11, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1385:
+l1383:
 	SUBS $1, R3
-	BNE l831
+	BNE l1373
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l830
+	BNE l1372
 	RET
 
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16574,14 +28133,14 @@ TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l838:
+l1386:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l839:
+l1387:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -16590,25 +28149,25 @@ l839:
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l840
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1388
 	MOVD R12, R10
 	MOVD $6, R4
-l841:
+l1389:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l841
+	BNE l1389
 	MOVD R13, R10
 	MOVD $6, R4
-l842:
+l1390:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l842
-l840:
+	BNE l1390
+l1388:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -16630,7 +28189,7 @@ l840:
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
 	MOVD (step_k)(R0), R4
-l843:
+l1391:
 	FMOVQ 0(R10), F19
 	FMOVQ 16(R10), F20
 	FMOVQ 32(R10), F21
@@ -16669,11 +28228,13 @@ l843:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l843
+	BNE l1391
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1392
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l844
+	TBZ $1, R4, l1393
+	TBZ $2, R4, l1394
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -16772,8 +28333,89 @@ l843:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l845
-l844:
+	JMP l1395
+l1394:
+	FMOVQ 0(R13), F20
+	WORD $0x4e60ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e61ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e62ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e63ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e64ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e65ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e66ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e67ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e68ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e69ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e6ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e6bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e6cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e6dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e6ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e6fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e70ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e71ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1395:
+	JMP l1396
+l1393:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -16782,6 +28424,8 @@ l844:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e63de54 // FMUL V3, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e64de54 // FMUL V4, V18, V20
@@ -16790,6 +28434,8 @@ l844:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e66de54 // FMUL V6, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e67de54 // FMUL V7, V18, V20
@@ -16798,6 +28444,8 @@ l844:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e69de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e6ade54 // FMUL V10, V18, V20
@@ -16806,6 +28454,8 @@ l844:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e6cde54 // FMUL V12, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e6dde54 // FMUL V13, V18, V20
@@ -16814,6 +28464,8 @@ l844:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e6fde54 // FMUL V15, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e70de54 // FMUL V16, V18, V20
@@ -16822,12 +28474,141 @@ l844:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l845:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1396:
+	JMP l1397
+l1392:
+	TBZ $1, R4, l1398
+	FMOVQ 0(R13), F20
+	WORD $0x4e60d694 // FADD V0, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e61d694 // FADD V1, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e62d694 // FADD V2, V20, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e63d694 // FADD V3, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e64d694 // FADD V4, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e65d694 // FADD V5, V20, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e66d694 // FADD V6, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e67d694 // FADD V7, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e68d694 // FADD V8, V20, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e69d694 // FADD V9, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e6ad694 // FADD V10, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e6bd694 // FADD V11, V20, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e6cd694 // FADD V12, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e6dd694 // FADD V13, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e6ed694 // FADD V14, V20, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e6fd694 // FADD V15, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e70d694 // FADD V16, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e71d694 // FADD V17, V20, V20
+	FMOVQ F20, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1399
+l1398:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F15, 0(R12)
+	FMOVQ F16, 16(R12)
+	FMOVQ F17, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1399:
+l1397:
 	SUBS $1, R3
-	BNE l839
+	BNE l1387
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l838
+	BNE l1386
 	RET
 
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16835,14 +28616,14 @@ TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l846:
+l1400:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l847:
+l1401:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -16851,25 +28632,25 @@ l847:
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l848
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1402
 	MOVD R12, R10
 	MOVD $6, R4
-l849:
+l1403:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l849
+	BNE l1403
 	MOVD R13, R10
 	MOVD $6, R4
-l850:
+l1404:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l850
-l848:
+	BNE l1404
+l1402:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -16897,7 +28678,7 @@ l848:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD (step_k)(R0), R4
-l851:
+l1405:
 	FMOVQ 0(R10), F25
 	FMOVQ 16(R10), F26
 	FMOVQ 32(R10), F27
@@ -16943,11 +28724,13 @@ l851:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l851
+	BNE l1405
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1406
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l852
+	TBZ $1, R4, l1407
+	TBZ $2, R4, l1408
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -17070,8 +28853,107 @@ l851:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l853
-l852:
+	JMP l1409
+l1408:
+	FMOVQ 0(R13), F26
+	WORD $0x4e60cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e61cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e62cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e63cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e64cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e65cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e66cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e67cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e68cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e69cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e6acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e6bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e6ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e6dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e6ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e6fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e70cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e71cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e72cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e73cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e74cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e75cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e76cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e77cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1409:
+	JMP l1410
+l1407:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -17082,6 +28964,8 @@ l852:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64df1a // FMUL V4, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e65df1a // FMUL V5, V24, V26
@@ -17092,6 +28976,8 @@ l852:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e68df1a // FMUL V8, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e69df1a // FMUL V9, V24, V26
@@ -17102,6 +28988,8 @@ l852:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e6cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e6ddf1a // FMUL V13, V24, V26
@@ -17112,6 +29000,8 @@ l852:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e70df1a // FMUL V16, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e71df1a // FMUL V17, V24, V26
@@ -17122,6 +29012,8 @@ l852:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e74df1a // FMUL V20, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e75df1a // FMUL V21, V24, V26
@@ -17132,12 +29024,165 @@ l852:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l853:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1410:
+	JMP l1411
+l1406:
+	TBZ $1, R4, l1412
+	FMOVQ 0(R13), F26
+	WORD $0x4e60d75a // FADD V0, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e61d75a // FADD V1, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e62d75a // FADD V2, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e63d75a // FADD V3, V26, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e64d75a // FADD V4, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e65d75a // FADD V5, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e66d75a // FADD V6, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e67d75a // FADD V7, V26, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e68d75a // FADD V8, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e69d75a // FADD V9, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e6ad75a // FADD V10, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e6bd75a // FADD V11, V26, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e6cd75a // FADD V12, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e6dd75a // FADD V13, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e6ed75a // FADD V14, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e6fd75a // FADD V15, V26, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e70d75a // FADD V16, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e71d75a // FADD V17, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e72d75a // FADD V18, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e73d75a // FADD V19, V26, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e74d75a // FADD V20, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e75d75a // FADD V21, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e76d75a // FADD V22, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e77d75a // FADD V23, V26, V26
+	FMOVQ F26, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1413
+l1412:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F16, 0(R12)
+	FMOVQ F17, 16(R12)
+	FMOVQ F18, 32(R12)
+	FMOVQ F19, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F20, 0(R12)
+	FMOVQ F21, 16(R12)
+	FMOVQ F22, 32(R12)
+	FMOVQ F23, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1413:
+l1411:
 	SUBS $1, R3
-	BNE l847
+	BNE l1401
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l846
+	BNE l1400
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17145,14 +29190,14 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l854:
+l1414:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l855:
+l1415:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -17163,25 +29208,25 @@ l855:
 	ADD R8, R9
 	MOVD R9, R7
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l856
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1416
 	MOVD R12, R10
 	MOVD $7, R4
-l857:
+l1417:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l857
+	BNE l1417
 	MOVD R13, R10
 	MOVD $7, R4
-l858:
+l1418:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l858
-l856:
+	BNE l1418
+l1416:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -17192,7 +29237,7 @@ l856:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l859:
+l1419:
 	FMOVQ 0(R10), F8
 	VLD1R (R5), [V7.D2]
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -17220,11 +29265,13 @@ l859:
 	ADD R19, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l859
+	BNE l1419
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1420
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l860
+	TBZ $1, R4, l1421
+	TBZ $2, R4, l1422
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	FMOVQ 0(R13), F31
@@ -17283,42 +29330,199 @@ l859:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l861
-l860:
+	JMP l1423
+l1422:
+	FMOVQ 0(R13), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e61cce9 // FMLA V1, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e62cce9 // FMLA V2, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e63cce9 // FMLA V3, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e64cce9 // FMLA V4, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e65cce9 // FMLA V5, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e66cce9 // FMLA V6, V7, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1423:
+	JMP l1424
+l1421:
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e61dce9 // FMUL V1, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e62dce9 // FMUL V2, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e63dce9 // FMUL V3, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64dce9 // FMUL V4, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e65dce9 // FMUL V5, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e66dce9 // FMUL V6, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l861:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1424:
+	JMP l1425
+l1420:
+	TBZ $1, R4, l1426
+	FMOVQ 0(R13), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e61d529 // FADD V1, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e62d529 // FADD V2, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e63d529 // FADD V3, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e64d529 // FADD V4, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e65d529 // FADD V5, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F9
+	WORD $0x4e66d529 // FADD V6, V9, V9
+	FMOVQ F9, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1427
+l1426:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1427:
+l1425:
 	SUBS $1, R3
-	BNE l855
+	BNE l1415
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l854
+	BNE l1414
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17326,14 +29530,14 @@ TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l862:
+l1428:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l863:
+l1429:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -17345,25 +29549,25 @@ l863:
 	MOVD R9, R7
 	ADD R8, R9
 	ADD R8, R9
-	MOVD (step_far)(R0), R4
-	CBZ R4, l864
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l1430
 	MOVD R12, R10
 	MOVD $8, R4
-l865:
+l1431:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l865
+	BNE l1431
 	MOVD R13, R10
 	MOVD $8, R4
-l866:
+l1432:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l866
-l864:
+	BNE l1432
+l1430:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -17375,7 +29579,7 @@ l864:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l867:
+l1433:
 	FMOVQ 0(R10), F9
 	VLD1R (R5), [V8.D2]
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -17407,11 +29611,13 @@ l867:
 	ADD R19, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l867
+	BNE l1433
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1434
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l868
+	TBZ $1, R4, l1435
+	TBZ $2, R4, l1436
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -17478,52 +29684,230 @@ l867:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l869
-l868:
+	JMP l1437
+l1436:
+	FMOVQ 0(R13), F10
+	WORD $0x4e60cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e61cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e62cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e63cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e64cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e65cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e66cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e67cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1437:
+	JMP l1438
+l1435:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e62dd0a // FMUL V2, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e63dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e66dd0a // FMUL V6, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l869:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1438:
+	JMP l1439
+l1434:
+	TBZ $1, R4, l1440
+	FMOVQ 0(R13), F10
+	WORD $0x4e60d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e61d54a // FADD V1, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e62d54a // FADD V2, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e63d54a // FADD V3, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e64d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e65d54a // FADD V5, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e66d54a // FADD V6, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e67d54a // FADD V7, V10, V10
+	FMOVQ F10, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1441
+l1440:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F5, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F7, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1441:
+l1439:
 	SUBS $1, R3
-	BNE l863
+	BNE l1429
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l862
+	BNE l1428
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l870:
+l1442:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17532,12 +29916,12 @@ l870:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l871:
+l1443:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l872
-l873:
+	CBZ R4, l1444
+l1445:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -17546,12 +29930,14 @@ l873:
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l873
-l872:
+	BNE l1445
+l1444:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1446
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l874
+	TBZ $1, R4, l1447
+	TBZ $2, R4, l1448
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -17562,24 +29948,55 @@ l872:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l875
-l874:
+	JMP l1449
+l1448:
+	FMOVQ 0(R13), F3
+	WORD $0x4e60cc23 // FMLA V0, V1, V3
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1449:
+	JMP l1450
+l1447:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l875:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1450:
+	JMP l1451
+l1446:
+	TBZ $1, R4, l1452
+	FMOVQ 0(R13), F3
+	WORD $0x4e60d463 // FADD V0, V3, V3
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1453
+l1452:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1453:
+l1451:
 	SUBS $1, R3
-	BNE l871
+	BNE l1443
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l870
+	BNE l1442
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l876:
+l1454:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17588,13 +30005,13 @@ l876:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l877:
+l1455:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l878
-l879:
+	CBZ R4, l1456
+l1457:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -17605,12 +30022,14 @@ l879:
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l879
-l878:
+	BNE l1457
+l1456:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1458
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l880
+	TBZ $1, R4, l1459
+	TBZ $2, R4, l1460
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -17625,26 +30044,64 @@ l878:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l881
-l880:
+	JMP l1461
+l1460:
+	FMOVQ 0(R13), F4
+	WORD $0x4e60cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	FMOVQ 16(R13), F4
+	WORD $0x4e61cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1461:
+	JMP l1462
+l1459:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l881:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1462:
+	JMP l1463
+l1458:
+	TBZ $1, R4, l1464
+	FMOVQ 0(R13), F4
+	WORD $0x4e60d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	FMOVQ 16(R13), F4
+	WORD $0x4e61d484 // FADD V1, V4, V4
+	FMOVQ F4, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1465
+l1464:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1465:
+l1463:
 	SUBS $1, R3
-	BNE l877
+	BNE l1455
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l876
+	BNE l1454
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l882:
+l1466:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17653,15 +30110,15 @@ l882:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l883:
+l1467:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l884
-l885:
+	CBZ R4, l1468
+l1469:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -17676,12 +30133,14 @@ l885:
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l885
-l884:
+	BNE l1469
+l1468:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1470
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l886
+	TBZ $1, R4, l1471
+	TBZ $2, R4, l1472
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -17704,8 +30163,27 @@ l884:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l887
-l886:
+	JMP l1473
+l1472:
+	FMOVQ 0(R13), F6
+	WORD $0x4e60cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	FMOVQ 32(R13), F6
+	WORD $0x4e62cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 32(R12)
+	FMOVQ 48(R13), F6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1473:
+	JMP l1474
+l1471:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -17716,18 +30194,51 @@ l886:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l887:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1474:
+	JMP l1475
+l1470:
+	TBZ $1, R4, l1476
+	FMOVQ 0(R13), F6
+	WORD $0x4e60d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	FMOVQ 32(R13), F6
+	WORD $0x4e62d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 32(R12)
+	FMOVQ 48(R13), F6
+	WORD $0x4e63d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1477
+l1476:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1477:
+l1475:
 	SUBS $1, R3
-	BNE l883
+	BNE l1467
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l882
+	BNE l1466
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l888:
+l1478:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17736,7 +30247,7 @@ l888:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l889:
+l1479:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -17747,8 +30258,8 @@ l889:
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l890
-l891:
+	CBZ R4, l1480
+l1481:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -17771,12 +30282,14 @@ l891:
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l891
-l890:
+	BNE l1481
+l1480:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1482
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l892
+	TBZ $1, R4, l1483
+	TBZ $2, R4, l1484
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -17815,8 +30328,39 @@ l890:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l893
-l892:
+	JMP l1485
+l1484:
+	FMOVQ 0(R13), F10
+	WORD $0x4e60cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	FMOVQ 64(R13), F10
+	WORD $0x4e64cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 64(R12)
+	FMOVQ 80(R13), F10
+	WORD $0x4e65cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 80(R12)
+	FMOVQ 96(R13), F10
+	WORD $0x4e66cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 96(R12)
+	FMOVQ 112(R13), F10
+	WORD $0x4e67cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1485:
+	JMP l1486
+l1483:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -17835,18 +30379,67 @@ l892:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l893:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1486:
+	JMP l1487
+l1482:
+	TBZ $1, R4, l1488
+	FMOVQ 0(R13), F10
+	WORD $0x4e60d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	FMOVQ 64(R13), F10
+	WORD $0x4e64d54a // FADD V4, V10, V10
+	FMOVQ F10, 64(R12)
+	FMOVQ 80(R13), F10
+	WORD $0x4e65d54a // FADD V5, V10, V10
+	FMOVQ F10, 80(R12)
+	FMOVQ 96(R13), F10
+	WORD $0x4e66d54a // FADD V6, V10, V10
+	FMOVQ F10, 96(R12)
+	FMOVQ 112(R13), F10
+	WORD $0x4e67d54a // FADD V7, V10, V10
+	FMOVQ F10, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1489
+l1488:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1489:
+l1487:
 	SUBS $1, R3
-	BNE l889
+	BNE l1479
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l888
+	BNE l1478
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l894:
+l1490:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17857,7 +30450,7 @@ l894:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l895:
+l1491:
 	FMOVQ 0(R5), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
@@ -17866,11 +30459,13 @@ l895:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l895
+	BNE l1491
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1492
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l896
+	TBZ $1, R4, l1493
+	TBZ $2, R4, l1494
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -17881,22 +30476,53 @@ l895:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l897
-l896:
+	JMP l1495
+l1494:
+	FMOVQ 0(R13), F3
+	WORD $0x4e60cc23 // FMLA V0, V1, V3
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1495:
+	JMP l1496
+l1493:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l897:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1496:
+	JMP l1497
+l1492:
+	TBZ $1, R4, l1498
+	FMOVQ 0(R13), F3
+	WORD $0x4e60d463 // FADD V0, V3, V3
+	FMOVQ F3, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1499
+l1498:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1499:
+l1497:
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l894
+	BNE l1490
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l898:
+l1500:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17908,7 +30534,7 @@ l898:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l899:
+l1501:
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
@@ -17920,11 +30546,13 @@ l899:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l899
+	BNE l1501
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1502
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l900
+	TBZ $1, R4, l1503
+	TBZ $2, R4, l1504
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -17939,24 +30567,62 @@ l899:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l901
-l900:
+	JMP l1505
+l1504:
+	FMOVQ 0(R13), F4
+	WORD $0x4e60cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	FMOVQ 16(R13), F4
+	WORD $0x4e61cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1505:
+	JMP l1506
+l1503:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l901:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1506:
+	JMP l1507
+l1502:
+	TBZ $1, R4, l1508
+	FMOVQ 0(R13), F4
+	WORD $0x4e60d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	FMOVQ 16(R13), F4
+	WORD $0x4e61d484 // FADD V1, V4, V4
+	FMOVQ F4, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1509
+l1508:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1509:
+l1507:
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l898
+	BNE l1500
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l902:
+l1510:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17970,7 +30636,7 @@ l902:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l903:
+l1511:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -17988,11 +30654,13 @@ l903:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l903
+	BNE l1511
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1512
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l904
+	TBZ $1, R4, l1513
+	TBZ $2, R4, l1514
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -18015,8 +30683,27 @@ l903:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l905
-l904:
+	JMP l1515
+l1514:
+	FMOVQ 0(R13), F6
+	WORD $0x4e60cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	FMOVQ 32(R13), F6
+	WORD $0x4e62cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 32(R12)
+	FMOVQ 48(R13), F6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1515:
+	JMP l1516
+l1513:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -18027,16 +30714,49 @@ l904:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l905:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1516:
+	JMP l1517
+l1512:
+	TBZ $1, R4, l1518
+	FMOVQ 0(R13), F6
+	WORD $0x4e60d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	FMOVQ 32(R13), F6
+	WORD $0x4e62d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 32(R12)
+	FMOVQ 48(R13), F6
+	WORD $0x4e63d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1519
+l1518:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1519:
+l1517:
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l902
+	BNE l1510
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l906:
+l1520:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -18054,7 +30774,7 @@ l906:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l907:
+l1521:
 	FMOVQ 0(R5), F8
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcd00 // FMLA V31, V8, V0
@@ -18084,11 +30804,13 @@ l907:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l907
+	BNE l1521
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1522
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l908
+	TBZ $1, R4, l1523
+	TBZ $2, R4, l1524
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -18127,8 +30849,39 @@ l907:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l909
-l908:
+	JMP l1525
+l1524:
+	FMOVQ 0(R13), F10
+	WORD $0x4e60cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	FMOVQ 64(R13), F10
+	WORD $0x4e64cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 64(R12)
+	FMOVQ 80(R13), F10
+	WORD $0x4e65cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 80(R12)
+	FMOVQ 96(R13), F10
+	WORD $0x4e66cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 96(R12)
+	FMOVQ 112(R13), F10
+	WORD $0x4e67cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1525:
+	JMP l1526
+l1523:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -18147,113 +30900,67 @@ l908:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l909:
-	ADD $128, R2
-	SUBS $1, R1
-	BNE l906
-	RET
-
-TEXT skipping1_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l910
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l910:
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l911:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-l912:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l913
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l914
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l915
-l914:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l915:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l913:
-	MOVD 0(R6), R4
-	VEOR V0.B16, V0.B16, V0.B16
-	CBZ R4, l916
-l917:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V1.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcc20 // FMLA V31, V1, V0
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l917
-l916:
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V1.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l918
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V2.D2]
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdc43 // FMUL V31, V2, V3
-	WORD $0x4e60cc23 // FMLA V0, V1, V3
-	FMOVQ F3, 0(R12)
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1526:
+	JMP l1527
+l1522:
+	TBZ $1, R4, l1528
+	FMOVQ 0(R13), F10
+	WORD $0x4e60d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	FMOVQ 64(R13), F10
+	WORD $0x4e64d54a // FADD V4, V10, V10
+	FMOVQ F10, 64(R12)
+	FMOVQ 80(R13), F10
+	WORD $0x4e65d54a // FADD V5, V10, V10
+	FMOVQ F10, 80(R12)
+	FMOVQ 96(R13), F10
+	WORD $0x4e66d54a // FADD V6, V10, V10
+	FMOVQ F10, 96(R12)
+	FMOVQ 112(R13), F10
+	WORD $0x4e67d54a // FADD V7, V10, V10
+	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l919
-l918:
-	WORD $0x6e60dc23 // FMUL V0, V1, V3
-	FMOVQ F3, 0(R12)
+	JMP l1529
+l1528:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l919:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $8, R6
-	SUBS $1, R3
-	BNE l912
-	ADD $16, R2
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1529:
+l1527:
+	ADD $128, R2
 	SUBS $1, R1
-	BNE l911
+	BNE l1520
 	RET
 
-TEXT skipping2_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l920
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l920:
+TEXT skipping1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l921:
+l1530:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -18263,204 +30970,175 @@ l921:
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l922:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l923
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l924
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l925
-l924:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l925:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l923:
-	MOVD 0(R6), R4
+l1531:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R4, l926
-l927:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	AND R10, R4
+	CBZ R4, l1532
+l1533:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
 	MUL R11, R10
 	ADD R9, R10
 	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V2.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcc40 // FMLA V31, V2, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcc41 // FMLA V31, V2, V1
+	ADD R5, R7
+	VLD1R (R7), [V2.D2]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V3.D2]
+	FMOVQ 0(R10), F4
+	WORD $0x4e64cc40 // FMLA V4, V2, V0
+	WORD $0x4e64cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l927
-l926:
+	BNE l1533
+l1532:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	BIC R10, R4
+	CBZ R4, l1534
+l1535:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V2.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc40 // FMLA V31, V2, V0
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1535
+l1534:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD 8(R6), R4
+	MOVD 0(R6), R10
+	BIC R10, R4
+	CBZ R4, l1536
+l1537:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V3.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc61 // FMLA V31, V3, V1
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1537
+l1536:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1538
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l928
+	TBZ $1, R4, l1539
+	TBZ $2, R4, l1540
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	FMOVQ 16(R13), F31
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
 	WORD $0x4e61cc44 // FMLA V1, V2, V4
-	FMOVQ F4, 16(R12)
+	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l929
-l928:
+	JMP l1541
+l1540:
+	FMOVQ 0(R13), F4
+	WORD $0x4e60cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e61cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1541:
+	JMP l1542
+l1539:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
-	WORD $0x6e61dc44 // FMUL V1, V2, V4
-	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l929:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $8, R6
-	SUBS $1, R3
-	BNE l922
-	ADD $32, R2
-	SUBS $1, R1
-	BNE l921
-	RET
-
-TEXT skipping3_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l930
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l930:
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l931:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-l932:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l933
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l934
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l935
-l934:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l935:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l933:
-	MOVD 0(R6), R4
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	CBZ R4, l936
-l937:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V3.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcc60 // FMLA V31, V3, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcc61 // FMLA V31, V3, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcc62 // FMLA V31, V3, V2
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l937
-l936:
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V3.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l938
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V4.D2]
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdc85 // FMUL V31, V4, V5
-	WORD $0x4e60cc65 // FMLA V0, V3, V5
-	FMOVQ F5, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdc85 // FMUL V31, V4, V5
-	WORD $0x4e61cc65 // FMLA V1, V3, V5
-	FMOVQ F5, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdc85 // FMUL V31, V4, V5
-	WORD $0x4e62cc65 // FMLA V2, V3, V5
-	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l939
-l938:
-	WORD $0x6e60dc65 // FMUL V0, V3, V5
-	FMOVQ F5, 0(R12)
-	WORD $0x6e61dc65 // FMUL V1, V3, V5
-	FMOVQ F5, 16(R12)
-	WORD $0x6e62dc65 // FMUL V2, V3, V5
-	FMOVQ F5, 32(R12)
+	WORD $0x6e61dc44 // FMUL V1, V2, V4
+	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l939:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $8, R6
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1542:
+	JMP l1543
+l1538:
+	TBZ $1, R4, l1544
+	FMOVQ 0(R13), F4
+	WORD $0x4e60d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e61d484 // FADD V1, V4, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1545
+l1544:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1545:
+l1543:
+	ADD $16, R6
 	SUBS $1, R3
-	BNE l932
-	ADD $48, R2
+	BNE l1531
+	ADD $16, R2
 	SUBS $1, R1
-	BNE l931
+	BNE l1530
 	RET
 
-TEXT skipping4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l940
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l940:
+TEXT skipping2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l941:
+l1546:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -18470,58 +31148,89 @@ l941:
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l942:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l943
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l944
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l945
-l944:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l945:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l943:
-	MOVD 0(R6), R4
+l1547:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R4, l946
-l947:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	AND R10, R4
+	CBZ R4, l1548
+l1549:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
 	MUL R11, R10
 	ADD R9, R10
 	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V4.D2]
+	ADD R5, R7
+	VLD1R (R7), [V4.D2]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V5.D2]
+	FMOVQ 0(R10), F6
+	WORD $0x4e66cc80 // FMLA V6, V4, V0
+	WORD $0x4e66cca2 // FMLA V6, V5, V2
+	FMOVQ 16(R10), F6
+	WORD $0x4e66cc81 // FMLA V6, V4, V1
+	WORD $0x4e66cca3 // FMLA V6, V5, V3
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1549
+l1548:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	BIC R10, R4
+	CBZ R4, l1550
+l1551:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V4.D2]
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc81 // FMLA V31, V4, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcc82 // FMLA V31, V4, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l947
-l946:
+	BNE l1551
+l1550:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD 8(R6), R4
+	MOVD 0(R6), R10
+	BIC R10, R4
+	CBZ R4, l1552
+l1553:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V5.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcca2 // FMLA V31, V5, V2
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcca3 // FMLA V31, V5, V3
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1553
+l1552:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1554
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l948
+	TBZ $1, R4, l1555
+	TBZ $2, R4, l1556
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -18532,178 +31241,117 @@ l946:
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e61cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdca6 // FMUL V31, V5, V6
-	WORD $0x4e62cc86 // FMLA V2, V4, V6
-	FMOVQ F6, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdca6 // FMUL V31, V5, V6
-	WORD $0x4e63cc86 // FMLA V3, V4, V6
-	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l949
-l948:
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdca6 // FMUL V31, V5, V6
+	WORD $0x4e62cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdca6 // FMUL V31, V5, V6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1557
+l1556:
+	FMOVQ 0(R13), F6
+	WORD $0x4e60cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e62cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1557:
+	JMP l1558
+l1555:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 16(R12)
-	WORD $0x6e62dc86 // FMUL V2, V4, V6
-	FMOVQ F6, 32(R12)
-	WORD $0x6e63dc86 // FMUL V3, V4, V6
-	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l949:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $8, R6
-	SUBS $1, R3
-	BNE l942
-	ADD $64, R2
-	SUBS $1, R1
-	BNE l941
-	RET
-
-TEXT skipping5_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l950
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l950:
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l951:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-l952:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l953
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l954
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l955
-l954:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l955:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l953:
-	MOVD 0(R6), R4
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	CBZ R4, l956
-l957:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V5.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcca0 // FMLA V31, V5, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcca1 // FMLA V31, V5, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcca2 // FMLA V31, V5, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcca3 // FMLA V31, V5, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcca4 // FMLA V31, V5, V4
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l957
-l956:
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V5.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l958
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V6.D2]
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
-	WORD $0x4e60cca7 // FMLA V0, V5, V7
-	FMOVQ F7, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
-	WORD $0x4e61cca7 // FMLA V1, V5, V7
-	FMOVQ F7, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
-	WORD $0x4e62cca7 // FMLA V2, V5, V7
-	FMOVQ F7, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
-	WORD $0x4e63cca7 // FMLA V3, V5, V7
-	FMOVQ F7, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
-	WORD $0x4e64cca7 // FMLA V4, V5, V7
-	FMOVQ F7, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l959
-l958:
-	WORD $0x6e60dca7 // FMUL V0, V5, V7
-	FMOVQ F7, 0(R12)
-	WORD $0x6e61dca7 // FMUL V1, V5, V7
-	FMOVQ F7, 16(R12)
-	WORD $0x6e62dca7 // FMUL V2, V5, V7
-	FMOVQ F7, 32(R12)
-	WORD $0x6e63dca7 // FMUL V3, V5, V7
-	FMOVQ F7, 48(R12)
-	WORD $0x6e64dca7 // FMUL V4, V5, V7
-	FMOVQ F7, 64(R12)
+	WORD $0x6e62dc86 // FMUL V2, V4, V6
+	FMOVQ F6, 0(R12)
+	WORD $0x6e63dc86 // FMUL V3, V4, V6
+	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l959:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $8, R6
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1558:
+	JMP l1559
+l1554:
+	TBZ $1, R4, l1560
+	FMOVQ 0(R13), F6
+	WORD $0x4e60d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e62d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e63d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1561
+l1560:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1561:
+l1559:
+	ADD $16, R6
 	SUBS $1, R3
-	BNE l952
-	ADD $80, R2
+	BNE l1547
+	ADD $32, R2
 	SUBS $1, R1
-	BNE l951
+	BNE l1546
 	RET
 
-TEXT skipping6_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l960
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l960:
+TEXT skipping3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l961:
+l1562:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -18713,64 +31361,98 @@ l961:
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l962:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l963
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l964
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l965
-l964:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l965:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l963:
-	MOVD 0(R6), R4
+l1563:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R4, l966
-l967:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	AND R10, R4
+	CBZ R4, l1564
+l1565:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
 	MUL R11, R10
 	ADD R9, R10
 	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V6.D2]
+	ADD R5, R7
+	VLD1R (R7), [V6.D2]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V7.D2]
+	FMOVQ 0(R10), F8
+	WORD $0x4e68ccc0 // FMLA V8, V6, V0
+	WORD $0x4e68cce3 // FMLA V8, V7, V3
+	FMOVQ 16(R10), F8
+	WORD $0x4e68ccc1 // FMLA V8, V6, V1
+	WORD $0x4e68cce4 // FMLA V8, V7, V4
+	FMOVQ 32(R10), F8
+	WORD $0x4e68ccc2 // FMLA V8, V6, V2
+	WORD $0x4e68cce5 // FMLA V8, V7, V5
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1565
+l1564:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	BIC R10, R4
+	CBZ R4, l1566
+l1567:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V6.D2]
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fccc0 // FMLA V31, V6, V0
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fccc1 // FMLA V31, V6, V1
 	FMOVQ 32(R10), F31
 	WORD $0x4e7fccc2 // FMLA V31, V6, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fccc3 // FMLA V31, V6, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fccc4 // FMLA V31, V6, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fccc5 // FMLA V31, V6, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l967
-l966:
+	BNE l1567
+l1566:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD 8(R6), R4
+	MOVD 0(R6), R10
+	BIC R10, R4
+	CBZ R4, l1568
+l1569:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V7.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcce3 // FMLA V31, V7, V3
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcce4 // FMLA V31, V7, V4
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcce5 // FMLA V31, V7, V5
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1569
+l1568:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1570
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l968
+	TBZ $1, R4, l1571
+	TBZ $2, R4, l1572
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -18785,204 +31467,139 @@ l966:
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e62ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdce8 // FMUL V31, V7, V8
-	WORD $0x4e63ccc8 // FMLA V3, V6, V8
-	FMOVQ F8, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdce8 // FMUL V31, V7, V8
-	WORD $0x4e64ccc8 // FMLA V4, V6, V8
-	FMOVQ F8, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fdce8 // FMUL V31, V7, V8
-	WORD $0x4e65ccc8 // FMLA V5, V6, V8
-	FMOVQ F8, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l969
-l968:
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e63ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e64ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e65ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1573
+l1572:
+	FMOVQ 0(R13), F8
+	WORD $0x4e60ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e61ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e62ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e63ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e64ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e65ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1573:
+	JMP l1574
+l1571:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e62dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 32(R12)
-	WORD $0x6e63dcc8 // FMUL V3, V6, V8
-	FMOVQ F8, 48(R12)
-	WORD $0x6e64dcc8 // FMUL V4, V6, V8
-	FMOVQ F8, 64(R12)
-	WORD $0x6e65dcc8 // FMUL V5, V6, V8
-	FMOVQ F8, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l969:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $8, R6
-	SUBS $1, R3
-	BNE l962
-	ADD $96, R2
-	SUBS $1, R1
-	BNE l961
-	RET
-
-TEXT skipping7_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l970
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l970:
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l971:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-l972:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l973
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l974
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l975
-l974:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l975:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l973:
-	MOVD 0(R6), R4
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	CBZ R4, l976
-l977:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V7.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcce0 // FMLA V31, V7, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcce1 // FMLA V31, V7, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcce2 // FMLA V31, V7, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcce3 // FMLA V31, V7, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcce4 // FMLA V31, V7, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcce5 // FMLA V31, V7, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fcce6 // FMLA V31, V7, V6
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l977
-l976:
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V7.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l978
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V8.D2]
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdd09 // FMUL V31, V8, V9
-	WORD $0x4e60cce9 // FMLA V0, V7, V9
-	FMOVQ F9, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdd09 // FMUL V31, V8, V9
-	WORD $0x4e61cce9 // FMLA V1, V7, V9
-	FMOVQ F9, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdd09 // FMUL V31, V8, V9
-	WORD $0x4e62cce9 // FMLA V2, V7, V9
-	FMOVQ F9, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdd09 // FMUL V31, V8, V9
-	WORD $0x4e63cce9 // FMLA V3, V7, V9
-	FMOVQ F9, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdd09 // FMUL V31, V8, V9
-	WORD $0x4e64cce9 // FMLA V4, V7, V9
-	FMOVQ F9, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fdd09 // FMUL V31, V8, V9
-	WORD $0x4e65cce9 // FMLA V5, V7, V9
-	FMOVQ F9, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fdd09 // FMUL V31, V8, V9
-	WORD $0x4e66cce9 // FMLA V6, V7, V9
-	FMOVQ F9, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l979
-l978:
-	WORD $0x6e60dce9 // FMUL V0, V7, V9
-	FMOVQ F9, 0(R12)
-	WORD $0x6e61dce9 // FMUL V1, V7, V9
-	FMOVQ F9, 16(R12)
-	WORD $0x6e62dce9 // FMUL V2, V7, V9
-	FMOVQ F9, 32(R12)
-	WORD $0x6e63dce9 // FMUL V3, V7, V9
-	FMOVQ F9, 48(R12)
-	WORD $0x6e64dce9 // FMUL V4, V7, V9
-	FMOVQ F9, 64(R12)
-	WORD $0x6e65dce9 // FMUL V5, V7, V9
-	FMOVQ F9, 80(R12)
-	WORD $0x6e66dce9 // FMUL V6, V7, V9
-	FMOVQ F9, 96(R12)
+	WORD $0x6e63dcc8 // FMUL V3, V6, V8
+	FMOVQ F8, 0(R12)
+	WORD $0x6e64dcc8 // FMUL V4, V6, V8
+	FMOVQ F8, 16(R12)
+	WORD $0x6e65dcc8 // FMUL V5, V6, V8
+	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l979:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $8, R6
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1574:
+	JMP l1575
+l1570:
+	TBZ $1, R4, l1576
+	FMOVQ 0(R13), F8
+	WORD $0x4e60d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e61d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e62d508 // FADD V2, V8, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e63d508 // FADD V3, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e64d508 // FADD V4, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e65d508 // FADD V5, V8, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1577
+l1576:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1577:
+l1575:
+	ADD $16, R6
 	SUBS $1, R3
-	BNE l972
-	ADD $112, R2
+	BNE l1563
+	ADD $48, R2
 	SUBS $1, R1
-	BNE l971
+	BNE l1562
 	RET
 
-TEXT skipping8_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l980
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l980:
+TEXT skipping4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l981:
+l1578:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -18992,28 +31609,7 @@ l981:
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l982:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l983
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l984
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l985
-l984:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l985:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l983:
-	MOVD 0(R6), R4
+l1579:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -19022,16 +31618,51 @@ l983:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R4, l986
-l987:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	AND R10, R4
+	CBZ R4, l1580
+l1581:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
 	MUL R11, R10
 	ADD R9, R10
 	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V8.D2]
+	ADD R5, R7
+	VLD1R (R7), [V8.D2]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V9.D2]
+	FMOVQ 0(R10), F10
+	WORD $0x4e6acd00 // FMLA V10, V8, V0
+	WORD $0x4e6acd24 // FMLA V10, V9, V4
+	FMOVQ 16(R10), F10
+	WORD $0x4e6acd01 // FMLA V10, V8, V1
+	WORD $0x4e6acd25 // FMLA V10, V9, V5
+	FMOVQ 32(R10), F10
+	WORD $0x4e6acd02 // FMLA V10, V8, V2
+	WORD $0x4e6acd26 // FMLA V10, V9, V6
+	FMOVQ 48(R10), F10
+	WORD $0x4e6acd03 // FMLA V10, V8, V3
+	WORD $0x4e6acd27 // FMLA V10, V9, V7
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1581
+l1580:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	BIC R10, R4
+	CBZ R4, l1582
+l1583:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V8.D2]
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcd00 // FMLA V31, V8, V0
 	FMOVQ 16(R10), F31
@@ -19040,22 +31671,45 @@ l987:
 	WORD $0x4e7fcd02 // FMLA V31, V8, V2
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcd03 // FMLA V31, V8, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcd04 // FMLA V31, V8, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcd05 // FMLA V31, V8, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fcd06 // FMLA V31, V8, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l987
-l986:
+	BNE l1583
+l1582:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD 8(R6), R4
+	MOVD 0(R6), R10
+	BIC R10, R4
+	CBZ R4, l1584
+l1585:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V9.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcd24 // FMLA V31, V9, V4
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcd25 // FMLA V31, V9, V5
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcd26 // FMLA V31, V9, V6
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcd27 // FMLA V31, V9, V7
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1585
+l1584:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1586
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l988
+	TBZ $1, R4, l1587
+	TBZ $2, R4, l1588
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -19074,28 +31728,67 @@ l986:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e63cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e64cd0a // FMLA V4, V8, V10
-	FMOVQ F10, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e65cd0a // FMLA V5, V8, V10
-	FMOVQ F10, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e66cd0a // FMLA V6, V8, V10
-	FMOVQ F10, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e67cd0a // FMLA V7, V8, V10
-	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l989
-l988:
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e64cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e65cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e66cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e67cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1589
+l1588:
+	FMOVQ 0(R13), F10
+	WORD $0x4e60cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e64cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e65cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e66cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e67cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1589:
+	JMP l1590
+l1587:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -19104,200 +31797,92 @@ l988:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e63dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 48(R12)
-	WORD $0x6e64dd0a // FMUL V4, V8, V10
-	FMOVQ F10, 64(R12)
-	WORD $0x6e65dd0a // FMUL V5, V8, V10
-	FMOVQ F10, 80(R12)
-	WORD $0x6e66dd0a // FMUL V6, V8, V10
-	FMOVQ F10, 96(R12)
-	WORD $0x6e67dd0a // FMUL V7, V8, V10
-	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l989:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $8, R6
-	SUBS $1, R3
-	BNE l982
-	ADD $128, R2
-	SUBS $1, R1
-	BNE l981
-	RET
-
-TEXT skipping9_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l990
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l990:
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l991:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-l992:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l993
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l994
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l995
-l994:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l995:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l993:
-	MOVD 0(R6), R4
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	CBZ R4, l996
-l997:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V9.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcd20 // FMLA V31, V9, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcd21 // FMLA V31, V9, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcd22 // FMLA V31, V9, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcd23 // FMLA V31, V9, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcd24 // FMLA V31, V9, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcd25 // FMLA V31, V9, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fcd26 // FMLA V31, V9, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fcd27 // FMLA V31, V9, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e7fcd28 // FMLA V31, V9, V8
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l997
-l996:
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V9.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l998
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V10.D2]
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdd4b // FMUL V31, V10, V11
-	WORD $0x4e60cd2b // FMLA V0, V9, V11
-	FMOVQ F11, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdd4b // FMUL V31, V10, V11
-	WORD $0x4e61cd2b // FMLA V1, V9, V11
-	FMOVQ F11, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdd4b // FMUL V31, V10, V11
-	WORD $0x4e62cd2b // FMLA V2, V9, V11
-	FMOVQ F11, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdd4b // FMUL V31, V10, V11
-	WORD $0x4e63cd2b // FMLA V3, V9, V11
-	FMOVQ F11, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdd4b // FMUL V31, V10, V11
-	WORD $0x4e64cd2b // FMLA V4, V9, V11
-	FMOVQ F11, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fdd4b // FMUL V31, V10, V11
-	WORD $0x4e65cd2b // FMLA V5, V9, V11
-	FMOVQ F11, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fdd4b // FMUL V31, V10, V11
-	WORD $0x4e66cd2b // FMLA V6, V9, V11
-	FMOVQ F11, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fdd4b // FMUL V31, V10, V11
-	WORD $0x4e67cd2b // FMLA V7, V9, V11
-	FMOVQ F11, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e7fdd4b // FMUL V31, V10, V11
-	WORD $0x4e68cd2b // FMLA V8, V9, V11
-	FMOVQ F11, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l999
-l998:
-	WORD $0x6e60dd2b // FMUL V0, V9, V11
-	FMOVQ F11, 0(R12)
-	WORD $0x6e61dd2b // FMUL V1, V9, V11
-	FMOVQ F11, 16(R12)
-	WORD $0x6e62dd2b // FMUL V2, V9, V11
-	FMOVQ F11, 32(R12)
-	WORD $0x6e63dd2b // FMUL V3, V9, V11
-	FMOVQ F11, 48(R12)
-	WORD $0x6e64dd2b // FMUL V4, V9, V11
-	FMOVQ F11, 64(R12)
-	WORD $0x6e65dd2b // FMUL V5, V9, V11
-	FMOVQ F11, 80(R12)
-	WORD $0x6e66dd2b // FMUL V6, V9, V11
-	FMOVQ F11, 96(R12)
-	WORD $0x6e67dd2b // FMUL V7, V9, V11
-	FMOVQ F11, 112(R12)
-	WORD $0x6e68dd2b // FMUL V8, V9, V11
-	FMOVQ F11, 128(R12)
+	WORD $0x6e64dd0a // FMUL V4, V8, V10
+	FMOVQ F10, 0(R12)
+	WORD $0x6e65dd0a // FMUL V5, V8, V10
+	FMOVQ F10, 16(R12)
+	WORD $0x6e66dd0a // FMUL V6, V8, V10
+	FMOVQ F10, 32(R12)
+	WORD $0x6e67dd0a // FMUL V7, V8, V10
+	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l999:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $8, R6
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1590:
+	JMP l1591
+l1586:
+	TBZ $1, R4, l1592
+	FMOVQ 0(R13), F10
+	WORD $0x4e60d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e64d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e65d54a // FADD V5, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e66d54a // FADD V6, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e67d54a // FADD V7, V10, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1593
+l1592:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1593:
+l1591:
+	ADD $16, R6
 	SUBS $1, R3
-	BNE l992
-	ADD $144, R2
+	BNE l1579
+	ADD $64, R2
 	SUBS $1, R1
-	BNE l991
+	BNE l1578
 	RET
 
-TEXT skipping10_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l1000
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l1000:
+TEXT skipping5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1001:
+l1594:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -19307,28 +31892,7 @@ l1001:
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1002:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l1003
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l1004
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l1005
-l1004:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l1005:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l1003:
-	MOVD 0(R6), R4
+l1595:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -19339,16 +31903,54 @@ l1003:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R4, l1006
-l1007:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	AND R10, R4
+	CBZ R4, l1596
+l1597:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
 	MUL R11, R10
 	ADD R9, R10
 	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V10.D2]
+	ADD R5, R7
+	VLD1R (R7), [V10.D2]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V11.D2]
+	FMOVQ 0(R10), F12
+	WORD $0x4e6ccd40 // FMLA V12, V10, V0
+	WORD $0x4e6ccd65 // FMLA V12, V11, V5
+	FMOVQ 16(R10), F12
+	WORD $0x4e6ccd41 // FMLA V12, V10, V1
+	WORD $0x4e6ccd66 // FMLA V12, V11, V6
+	FMOVQ 32(R10), F12
+	WORD $0x4e6ccd42 // FMLA V12, V10, V2
+	WORD $0x4e6ccd67 // FMLA V12, V11, V7
+	FMOVQ 48(R10), F12
+	WORD $0x4e6ccd43 // FMLA V12, V10, V3
+	WORD $0x4e6ccd68 // FMLA V12, V11, V8
+	FMOVQ 64(R10), F12
+	WORD $0x4e6ccd44 // FMLA V12, V10, V4
+	WORD $0x4e6ccd69 // FMLA V12, V11, V9
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1597
+l1596:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	BIC R10, R4
+	CBZ R4, l1598
+l1599:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V10.D2]
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcd40 // FMLA V31, V10, V0
 	FMOVQ 16(R10), F31
@@ -19359,24 +31961,47 @@ l1007:
 	WORD $0x4e7fcd43 // FMLA V31, V10, V3
 	FMOVQ 64(R10), F31
 	WORD $0x4e7fcd44 // FMLA V31, V10, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcd45 // FMLA V31, V10, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fcd46 // FMLA V31, V10, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fcd47 // FMLA V31, V10, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e7fcd48 // FMLA V31, V10, V8
-	FMOVQ 144(R10), F31
-	WORD $0x4e7fcd49 // FMLA V31, V10, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1007
-l1006:
+	BNE l1599
+l1598:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD 8(R6), R4
+	MOVD 0(R6), R10
+	BIC R10, R4
+	CBZ R4, l1600
+l1601:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V11.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcd65 // FMLA V31, V11, V5
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcd66 // FMLA V31, V11, V6
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcd67 // FMLA V31, V11, V7
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcd68 // FMLA V31, V11, V8
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fcd69 // FMLA V31, V11, V9
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1601
+l1600:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1602
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l1008
+	TBZ $1, R4, l1603
+	TBZ $2, R4, l1604
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -19399,32 +32024,77 @@ l1006:
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e64cd4c // FMLA V4, V10, V12
 	FMOVQ F12, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e65cd4c // FMLA V5, V10, V12
-	FMOVQ F12, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e66cd4c // FMLA V6, V10, V12
-	FMOVQ F12, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e67cd4c // FMLA V7, V10, V12
-	FMOVQ F12, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e68cd4c // FMLA V8, V10, V12
-	FMOVQ F12, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e7fdd6c // FMUL V31, V11, V12
-	WORD $0x4e69cd4c // FMLA V9, V10, V12
-	FMOVQ F12, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1009
-l1008:
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e65cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e66cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e67cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e68cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e69cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1605
+l1604:
+	FMOVQ 0(R13), F12
+	WORD $0x4e60cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e61cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e62cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e63cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e64cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e65cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e66cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e67cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e68cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e69cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1605:
+	JMP l1606
+l1603:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -19435,220 +32105,102 @@ l1008:
 	FMOVQ F12, 48(R12)
 	WORD $0x6e64dd4c // FMUL V4, V10, V12
 	FMOVQ F12, 64(R12)
-	WORD $0x6e65dd4c // FMUL V5, V10, V12
-	FMOVQ F12, 80(R12)
-	WORD $0x6e66dd4c // FMUL V6, V10, V12
-	FMOVQ F12, 96(R12)
-	WORD $0x6e67dd4c // FMUL V7, V10, V12
-	FMOVQ F12, 112(R12)
-	WORD $0x6e68dd4c // FMUL V8, V10, V12
-	FMOVQ F12, 128(R12)
-	WORD $0x6e69dd4c // FMUL V9, V10, V12
-	FMOVQ F12, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1009:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $8, R6
-	SUBS $1, R3
-	BNE l1002
-	ADD $160, R2
-	SUBS $1, R1
-	BNE l1001
-	RET
-
-TEXT skipping11_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l1010
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l1010:
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1011:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_masks)(R0), R6
-	MOVD (step_m)(R0), R3
-l1012:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l1013
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l1014
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l1015
-l1014:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l1015:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l1013:
-	MOVD 0(R6), R4
-	VEOR V0.B16, V0.B16, V0.B16
-	VEOR V1.B16, V1.B16, V1.B16
-	VEOR V2.B16, V2.B16, V2.B16
-	VEOR V3.B16, V3.B16, V3.B16
-	VEOR V4.B16, V4.B16, V4.B16
-	VEOR V5.B16, V5.B16, V5.B16
-	VEOR V6.B16, V6.B16, V6.B16
-	VEOR V7.B16, V7.B16, V7.B16
-	VEOR V8.B16, V8.B16, V8.B16
-	VEOR V9.B16, V9.B16, V9.B16
-	VEOR V10.B16, V10.B16, V10.B16
-	CBZ R4, l1016
-l1017:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V11.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcd60 // FMLA V31, V11, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcd61 // FMLA V31, V11, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcd62 // FMLA V31, V11, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcd63 // FMLA V31, V11, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcd64 // FMLA V31, V11, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcd65 // FMLA V31, V11, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fcd66 // FMLA V31, V11, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fcd67 // FMLA V31, V11, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e7fcd68 // FMLA V31, V11, V8
-	FMOVQ 144(R10), F31
-	WORD $0x4e7fcd69 // FMLA V31, V11, V9
-	FMOVQ 160(R10), F31
-	WORD $0x4e7fcd6a // FMLA V31, V11, V10
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1017
-l1016:
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V11.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l1018
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V12.D2]
-	FMOVQ 0(R13), F31
-	WORD $0x6e7fdd8d // FMUL V31, V12, V13
-	WORD $0x4e60cd6d // FMLA V0, V11, V13
-	FMOVQ F13, 0(R12)
-	FMOVQ 16(R13), F31
-	WORD $0x6e7fdd8d // FMUL V31, V12, V13
-	WORD $0x4e61cd6d // FMLA V1, V11, V13
-	FMOVQ F13, 16(R12)
-	FMOVQ 32(R13), F31
-	WORD $0x6e7fdd8d // FMUL V31, V12, V13
-	WORD $0x4e62cd6d // FMLA V2, V11, V13
-	FMOVQ F13, 32(R12)
-	FMOVQ 48(R13), F31
-	WORD $0x6e7fdd8d // FMUL V31, V12, V13
-	WORD $0x4e63cd6d // FMLA V3, V11, V13
-	FMOVQ F13, 48(R12)
-	FMOVQ 64(R13), F31
-	WORD $0x6e7fdd8d // FMUL V31, V12, V13
-	WORD $0x4e64cd6d // FMLA V4, V11, V13
-	FMOVQ F13, 64(R12)
-	FMOVQ 80(R13), F31
-	WORD $0x6e7fdd8d // FMUL V31, V12, V13
-	WORD $0x4e65cd6d // FMLA V5, V11, V13
-	FMOVQ F13, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fdd8d // FMUL V31, V12, V13
-	WORD $0x4e66cd6d // FMLA V6, V11, V13
-	FMOVQ F13, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fdd8d // FMUL V31, V12, V13
-	WORD $0x4e67cd6d // FMLA V7, V11, V13
-	FMOVQ F13, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e7fdd8d // FMUL V31, V12, V13
-	WORD $0x4e68cd6d // FMLA V8, V11, V13
-	FMOVQ F13, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e7fdd8d // FMUL V31, V12, V13
-	WORD $0x4e69cd6d // FMLA V9, V11, V13
-	FMOVQ F13, 144(R12)
-	FMOVQ 160(R13), F31
-	WORD $0x6e7fdd8d // FMUL V31, V12, V13
-	WORD $0x4e6acd6d // FMLA V10, V11, V13
-	FMOVQ F13, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1019
-l1018:
-	WORD $0x6e60dd6d // FMUL V0, V11, V13
-	FMOVQ F13, 0(R12)
-	WORD $0x6e61dd6d // FMUL V1, V11, V13
-	FMOVQ F13, 16(R12)
-	WORD $0x6e62dd6d // FMUL V2, V11, V13
-	FMOVQ F13, 32(R12)
-	WORD $0x6e63dd6d // FMUL V3, V11, V13
-	FMOVQ F13, 48(R12)
-	WORD $0x6e64dd6d // FMUL V4, V11, V13
-	FMOVQ F13, 64(R12)
-	WORD $0x6e65dd6d // FMUL V5, V11, V13
-	FMOVQ F13, 80(R12)
-	WORD $0x6e66dd6d // FMUL V6, V11, V13
-	FMOVQ F13, 96(R12)
-	WORD $0x6e67dd6d // FMUL V7, V11, V13
-	FMOVQ F13, 112(R12)
-	WORD $0x6e68dd6d // FMUL V8, V11, V13
-	FMOVQ F13, 128(R12)
-	WORD $0x6e69dd6d // FMUL V9, V11, V13
-	FMOVQ F13, 144(R12)
-	WORD $0x6e6add6d // FMUL V10, V11, V13
-	FMOVQ F13, 160(R12)
+	WORD $0x6e65dd4c // FMUL V5, V10, V12
+	FMOVQ F12, 0(R12)
+	WORD $0x6e66dd4c // FMUL V6, V10, V12
+	FMOVQ F12, 16(R12)
+	WORD $0x6e67dd4c // FMUL V7, V10, V12
+	FMOVQ F12, 32(R12)
+	WORD $0x6e68dd4c // FMUL V8, V10, V12
+	FMOVQ F12, 48(R12)
+	WORD $0x6e69dd4c // FMUL V9, V10, V12
+	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1019:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	ADD $8, R6
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1606:
+	JMP l1607
+l1602:
+	TBZ $1, R4, l1608
+	FMOVQ 0(R13), F12
+	WORD $0x4e60d58c // FADD V0, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e61d58c // FADD V1, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e62d58c // FADD V2, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e63d58c // FADD V3, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e64d58c // FADD V4, V12, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e65d58c // FADD V5, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e66d58c // FADD V6, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e67d58c // FADD V7, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e68d58c // FADD V8, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e69d58c // FADD V9, V12, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1609
+l1608:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F5, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F8, 48(R12)
+	FMOVQ F9, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1609:
+l1607:
+	ADD $16, R6
 	SUBS $1, R3
-	BNE l1012
-	ADD $176, R2
+	BNE l1595
+	ADD $80, R2
 	SUBS $1, R1
-	BNE l1011
+	BNE l1594
 	RET
 
-TEXT skipping12_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l1020
-	MOVD (wish_first)(R7), R4
-	MOVD R4, (wish_next)(R7)
-l1020:
+TEXT skipping6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1021:
+l1610:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -19658,28 +32210,7 @@ l1021:
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1022:
-	MOVD (step_wish)(R0), R7
-	CBZ R7, l1023
-	MOVD (wish_next)(R7), R4
-	MOVD (wish_toWrite)(R7), R10
-	CBZ R10, l1024
-	PRFM 0(R4), PSTL2KEEP
-	PRFM 64(R4), PSTL2KEEP
-	PRFM 128(R4), PSTL2KEEP
-	PRFM 192(R4), PSTL2KEEP
-	JMP l1025
-l1024:
-	PRFM 248(R4), PLDL2KEEP
-	PRFM 184(R4), PLDL2KEEP
-	PRFM 120(R4), PLDL2KEEP
-	PRFM 56(R4), PLDL2KEEP
-l1025:
-	MOVD (wish_stride)(R7), R19
-	ADD R19, R4
-	MOVD R4, (wish_next)(R7)
-l1023:
-	MOVD 0(R6), R4
+l1611:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -19692,16 +32223,57 @@ l1023:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R4, l1026
-l1027:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	AND R10, R4
+	CBZ R4, l1612
+l1613:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
 	MUL R11, R10
 	ADD R9, R10
 	MUL R8, R7
-	ADD R7<<0, R5, R19
-	VLD1R (R19), [V12.D2]
+	ADD R5, R7
+	VLD1R (R7), [V12.D2]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V13.D2]
+	FMOVQ 0(R10), F14
+	WORD $0x4e6ecd80 // FMLA V14, V12, V0
+	WORD $0x4e6ecda6 // FMLA V14, V13, V6
+	FMOVQ 16(R10), F14
+	WORD $0x4e6ecd81 // FMLA V14, V12, V1
+	WORD $0x4e6ecda7 // FMLA V14, V13, V7
+	FMOVQ 32(R10), F14
+	WORD $0x4e6ecd82 // FMLA V14, V12, V2
+	WORD $0x4e6ecda8 // FMLA V14, V13, V8
+	FMOVQ 48(R10), F14
+	WORD $0x4e6ecd83 // FMLA V14, V12, V3
+	WORD $0x4e6ecda9 // FMLA V14, V13, V9
+	FMOVQ 64(R10), F14
+	WORD $0x4e6ecd84 // FMLA V14, V12, V4
+	WORD $0x4e6ecdaa // FMLA V14, V13, V10
+	FMOVQ 80(R10), F14
+	WORD $0x4e6ecd85 // FMLA V14, V12, V5
+	WORD $0x4e6ecdab // FMLA V14, V13, V11
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1613
+l1612:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	BIC R10, R4
+	CBZ R4, l1614
+l1615:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V12.D2]
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcd80 // FMLA V31, V12, V0
 	FMOVQ 16(R10), F31
@@ -19714,26 +32286,49 @@ l1027:
 	WORD $0x4e7fcd84 // FMLA V31, V12, V4
 	FMOVQ 80(R10), F31
 	WORD $0x4e7fcd85 // FMLA V31, V12, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fcd86 // FMLA V31, V12, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fcd87 // FMLA V31, V12, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e7fcd88 // FMLA V31, V12, V8
-	FMOVQ 144(R10), F31
-	WORD $0x4e7fcd89 // FMLA V31, V12, V9
-	FMOVQ 160(R10), F31
-	WORD $0x4e7fcd8a // FMLA V31, V12, V10
-	FMOVQ 176(R10), F31
-	WORD $0x4e7fcd8b // FMLA V31, V12, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1027
-l1026:
+	BNE l1615
+l1614:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD 8(R6), R4
+	MOVD 0(R6), R10
+	BIC R10, R4
+	CBZ R4, l1616
+l1617:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V13.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcda6 // FMLA V31, V13, V6
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcda7 // FMLA V31, V13, V7
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcda8 // FMLA V31, V13, V8
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcda9 // FMLA V31, V13, V9
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fcdaa // FMLA V31, V13, V10
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fcdab // FMLA V31, V13, V11
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1617
+l1616:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1618
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	MOVD (step_d+operand_data)(R0), R4
-	CBZ R4, l1028
+	TBZ $1, R4, l1619
+	TBZ $2, R4, l1620
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -19760,36 +32355,87 @@ l1026:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e65cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 80(R12)
-	FMOVQ 96(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e66cd8e // FMLA V6, V12, V14
-	FMOVQ F14, 96(R12)
-	FMOVQ 112(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e67cd8e // FMLA V7, V12, V14
-	FMOVQ F14, 112(R12)
-	FMOVQ 128(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e68cd8e // FMLA V8, V12, V14
-	FMOVQ F14, 128(R12)
-	FMOVQ 144(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e69cd8e // FMLA V9, V12, V14
-	FMOVQ F14, 144(R12)
-	FMOVQ 160(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e6acd8e // FMLA V10, V12, V14
-	FMOVQ F14, 160(R12)
-	FMOVQ 176(R13), F31
-	WORD $0x6e7fddae // FMUL V31, V13, V14
-	WORD $0x4e6bcd8e // FMLA V11, V12, V14
-	FMOVQ F14, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1029
-l1028:
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e66cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e67cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e68cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e69cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e6acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e6bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1621
+l1620:
+	FMOVQ 0(R13), F14
+	WORD $0x4e60cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e62cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e63cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e64cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e65cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e66cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e67cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e68cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e69cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e6acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e6bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1621:
+	JMP l1622
+l1619:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -19802,29 +32448,2957 @@ l1028:
 	FMOVQ F14, 64(R12)
 	WORD $0x6e65dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 80(R12)
-	WORD $0x6e66dd8e // FMUL V6, V12, V14
-	FMOVQ F14, 96(R12)
-	WORD $0x6e67dd8e // FMUL V7, V12, V14
-	FMOVQ F14, 112(R12)
-	WORD $0x6e68dd8e // FMUL V8, V12, V14
-	FMOVQ F14, 128(R12)
-	WORD $0x6e69dd8e // FMUL V9, V12, V14
-	FMOVQ F14, 144(R12)
-	WORD $0x6e6add8e // FMUL V10, V12, V14
-	FMOVQ F14, 160(R12)
-	WORD $0x6e6bdd8e // FMUL V11, V12, V14
-	FMOVQ F14, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1029:
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e66dd8e // FMUL V6, V12, V14
+	FMOVQ F14, 0(R12)
+	WORD $0x6e67dd8e // FMUL V7, V12, V14
+	FMOVQ F14, 16(R12)
+	WORD $0x6e68dd8e // FMUL V8, V12, V14
+	FMOVQ F14, 32(R12)
+	WORD $0x6e69dd8e // FMUL V9, V12, V14
+	FMOVQ F14, 48(R12)
+	WORD $0x6e6add8e // FMUL V10, V12, V14
+	FMOVQ F14, 64(R12)
+	WORD $0x6e6bdd8e // FMUL V11, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1622:
+	JMP l1623
+l1618:
+	TBZ $1, R4, l1624
+	FMOVQ 0(R13), F14
+	WORD $0x4e60d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e62d5ce // FADD V2, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e63d5ce // FADD V3, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e64d5ce // FADD V4, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e65d5ce // FADD V5, V14, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e66d5ce // FADD V6, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e67d5ce // FADD V7, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e68d5ce // FADD V8, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e69d5ce // FADD V9, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e6ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e6bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1625
+l1624:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	FMOVQ F9, 48(R12)
+	FMOVQ F10, 64(R12)
+	FMOVQ F11, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1625:
+l1623:
+	ADD $16, R6
+	SUBS $1, R3
+	BNE l1611
+	ADD $96, R2
+	SUBS $1, R1
+	BNE l1610
+	RET
+
+TEXT skipping7_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1626:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R9
+	ADD R2, R9
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+l1627:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	AND R10, R4
+	CBZ R4, l1628
+l1629:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V14.D2]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V15.D2]
+	FMOVQ 0(R10), F16
+	WORD $0x4e70cdc0 // FMLA V16, V14, V0
+	WORD $0x4e70cde7 // FMLA V16, V15, V7
+	FMOVQ 16(R10), F16
+	WORD $0x4e70cdc1 // FMLA V16, V14, V1
+	WORD $0x4e70cde8 // FMLA V16, V15, V8
+	FMOVQ 32(R10), F16
+	WORD $0x4e70cdc2 // FMLA V16, V14, V2
+	WORD $0x4e70cde9 // FMLA V16, V15, V9
+	FMOVQ 48(R10), F16
+	WORD $0x4e70cdc3 // FMLA V16, V14, V3
+	WORD $0x4e70cdea // FMLA V16, V15, V10
+	FMOVQ 64(R10), F16
+	WORD $0x4e70cdc4 // FMLA V16, V14, V4
+	WORD $0x4e70cdeb // FMLA V16, V15, V11
+	FMOVQ 80(R10), F16
+	WORD $0x4e70cdc5 // FMLA V16, V14, V5
+	WORD $0x4e70cdec // FMLA V16, V15, V12
+	FMOVQ 96(R10), F16
+	WORD $0x4e70cdc6 // FMLA V16, V14, V6
+	WORD $0x4e70cded // FMLA V16, V15, V13
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1629
+l1628:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	BIC R10, R4
+	CBZ R4, l1630
+l1631:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V14.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcdc0 // FMLA V31, V14, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcdc1 // FMLA V31, V14, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcdc2 // FMLA V31, V14, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcdc3 // FMLA V31, V14, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fcdc4 // FMLA V31, V14, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fcdc5 // FMLA V31, V14, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1631
+l1630:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
-	ADD $8, R6
+	MOVD 8(R6), R4
+	MOVD 0(R6), R10
+	BIC R10, R4
+	CBZ R4, l1632
+l1633:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V15.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcde7 // FMLA V31, V15, V7
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcde8 // FMLA V31, V15, V8
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcde9 // FMLA V31, V15, V9
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcdea // FMLA V31, V15, V10
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fcdeb // FMLA V31, V15, V11
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fcdec // FMLA V31, V15, V12
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fcded // FMLA V31, V15, V13
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1633
+l1632:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1634
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V14.D2]
+	TBZ $1, R4, l1635
+	TBZ $2, R4, l1636
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V15.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e60cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e61cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e62cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e63cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e64cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e65cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e66cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e67cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e68cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e69cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1637
+l1636:
+	FMOVQ 0(R13), F16
+	WORD $0x4e60cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e61cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e62cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e63cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e64cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e65cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e66cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e67cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e68cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e69cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e6acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e6bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e6ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1637:
+	JMP l1638
+l1635:
+	WORD $0x6e60ddd0 // FMUL V0, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e61ddd0 // FMUL V1, V14, V16
+	FMOVQ F16, 16(R12)
+	WORD $0x6e62ddd0 // FMUL V2, V14, V16
+	FMOVQ F16, 32(R12)
+	WORD $0x6e63ddd0 // FMUL V3, V14, V16
+	FMOVQ F16, 48(R12)
+	WORD $0x6e64ddd0 // FMUL V4, V14, V16
+	FMOVQ F16, 64(R12)
+	WORD $0x6e65ddd0 // FMUL V5, V14, V16
+	FMOVQ F16, 80(R12)
+	WORD $0x6e66ddd0 // FMUL V6, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e67ddd0 // FMUL V7, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e68ddd0 // FMUL V8, V14, V16
+	FMOVQ F16, 16(R12)
+	WORD $0x6e69ddd0 // FMUL V9, V14, V16
+	FMOVQ F16, 32(R12)
+	WORD $0x6e6addd0 // FMUL V10, V14, V16
+	FMOVQ F16, 48(R12)
+	WORD $0x6e6bddd0 // FMUL V11, V14, V16
+	FMOVQ F16, 64(R12)
+	WORD $0x6e6cddd0 // FMUL V12, V14, V16
+	FMOVQ F16, 80(R12)
+	WORD $0x6e6dddd0 // FMUL V13, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1638:
+	JMP l1639
+l1634:
+	TBZ $1, R4, l1640
+	FMOVQ 0(R13), F16
+	WORD $0x4e60d610 // FADD V0, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e61d610 // FADD V1, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e62d610 // FADD V2, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e63d610 // FADD V3, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e64d610 // FADD V4, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e65d610 // FADD V5, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e66d610 // FADD V6, V16, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e67d610 // FADD V7, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e68d610 // FADD V8, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e69d610 // FADD V9, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e6ad610 // FADD V10, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e6bd610 // FADD V11, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e6cd610 // FADD V12, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e6dd610 // FADD V13, V16, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1641
+l1640:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F7, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F10, 48(R12)
+	FMOVQ F11, 64(R12)
+	FMOVQ F12, 80(R12)
+	FMOVQ F13, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1641:
+l1639:
+	ADD $16, R6
 	SUBS $1, R3
-	BNE l1022
+	BNE l1627
+	ADD $112, R2
+	SUBS $1, R1
+	BNE l1626
+	RET
+
+TEXT skipping8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1642:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R9
+	ADD R2, R9
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+l1643:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	AND R10, R4
+	CBZ R4, l1644
+l1645:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V16.D2]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V17.D2]
+	FMOVQ 0(R10), F18
+	WORD $0x4e72ce00 // FMLA V18, V16, V0
+	WORD $0x4e72ce28 // FMLA V18, V17, V8
+	FMOVQ 16(R10), F18
+	WORD $0x4e72ce01 // FMLA V18, V16, V1
+	WORD $0x4e72ce29 // FMLA V18, V17, V9
+	FMOVQ 32(R10), F18
+	WORD $0x4e72ce02 // FMLA V18, V16, V2
+	WORD $0x4e72ce2a // FMLA V18, V17, V10
+	FMOVQ 48(R10), F18
+	WORD $0x4e72ce03 // FMLA V18, V16, V3
+	WORD $0x4e72ce2b // FMLA V18, V17, V11
+	FMOVQ 64(R10), F18
+	WORD $0x4e72ce04 // FMLA V18, V16, V4
+	WORD $0x4e72ce2c // FMLA V18, V17, V12
+	FMOVQ 80(R10), F18
+	WORD $0x4e72ce05 // FMLA V18, V16, V5
+	WORD $0x4e72ce2d // FMLA V18, V17, V13
+	FMOVQ 96(R10), F18
+	WORD $0x4e72ce06 // FMLA V18, V16, V6
+	WORD $0x4e72ce2e // FMLA V18, V17, V14
+	FMOVQ 112(R10), F18
+	WORD $0x4e72ce07 // FMLA V18, V16, V7
+	WORD $0x4e72ce2f // FMLA V18, V17, V15
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1645
+l1644:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	BIC R10, R4
+	CBZ R4, l1646
+l1647:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V16.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fce00 // FMLA V31, V16, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fce01 // FMLA V31, V16, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fce02 // FMLA V31, V16, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fce03 // FMLA V31, V16, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fce04 // FMLA V31, V16, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fce05 // FMLA V31, V16, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fce06 // FMLA V31, V16, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fce07 // FMLA V31, V16, V7
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1647
+l1646:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD 8(R6), R4
+	MOVD 0(R6), R10
+	BIC R10, R4
+	CBZ R4, l1648
+l1649:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V17.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fce28 // FMLA V31, V17, V8
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fce29 // FMLA V31, V17, V9
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fce2a // FMLA V31, V17, V10
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fce2b // FMLA V31, V17, V11
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fce2c // FMLA V31, V17, V12
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fce2d // FMLA V31, V17, V13
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fce2e // FMLA V31, V17, V14
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fce2f // FMLA V31, V17, V15
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1649
+l1648:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1650
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V16.D2]
+	TBZ $1, R4, l1651
+	TBZ $2, R4, l1652
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V17.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e60ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e61ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e62ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e63ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e64ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e65ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e66ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e67ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e68ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e69ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1653
+l1652:
+	FMOVQ 0(R13), F18
+	WORD $0x4e60ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e61ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e62ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e63ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e64ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e65ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e66ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e67ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e68ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e69ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e6ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e6bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e6cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e6dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e6ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e6fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1653:
+	JMP l1654
+l1651:
+	WORD $0x6e60de12 // FMUL V0, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e61de12 // FMUL V1, V16, V18
+	FMOVQ F18, 16(R12)
+	WORD $0x6e62de12 // FMUL V2, V16, V18
+	FMOVQ F18, 32(R12)
+	WORD $0x6e63de12 // FMUL V3, V16, V18
+	FMOVQ F18, 48(R12)
+	WORD $0x6e64de12 // FMUL V4, V16, V18
+	FMOVQ F18, 64(R12)
+	WORD $0x6e65de12 // FMUL V5, V16, V18
+	FMOVQ F18, 80(R12)
+	WORD $0x6e66de12 // FMUL V6, V16, V18
+	FMOVQ F18, 96(R12)
+	WORD $0x6e67de12 // FMUL V7, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e68de12 // FMUL V8, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e69de12 // FMUL V9, V16, V18
+	FMOVQ F18, 16(R12)
+	WORD $0x6e6ade12 // FMUL V10, V16, V18
+	FMOVQ F18, 32(R12)
+	WORD $0x6e6bde12 // FMUL V11, V16, V18
+	FMOVQ F18, 48(R12)
+	WORD $0x6e6cde12 // FMUL V12, V16, V18
+	FMOVQ F18, 64(R12)
+	WORD $0x6e6dde12 // FMUL V13, V16, V18
+	FMOVQ F18, 80(R12)
+	WORD $0x6e6ede12 // FMUL V14, V16, V18
+	FMOVQ F18, 96(R12)
+	WORD $0x6e6fde12 // FMUL V15, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1654:
+	JMP l1655
+l1650:
+	TBZ $1, R4, l1656
+	FMOVQ 0(R13), F18
+	WORD $0x4e60d652 // FADD V0, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e61d652 // FADD V1, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e62d652 // FADD V2, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e63d652 // FADD V3, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e64d652 // FADD V4, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e65d652 // FADD V5, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e66d652 // FADD V6, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e67d652 // FADD V7, V18, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e68d652 // FADD V8, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e69d652 // FADD V9, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e6ad652 // FADD V10, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e6bd652 // FADD V11, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e6cd652 // FADD V12, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e6dd652 // FADD V13, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e6ed652 // FADD V14, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e6fd652 // FADD V15, V18, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1657
+l1656:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	FMOVQ F12, 64(R12)
+	FMOVQ F13, 80(R12)
+	FMOVQ F14, 96(R12)
+	FMOVQ F15, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1657:
+l1655:
+	ADD $16, R6
+	SUBS $1, R3
+	BNE l1643
+	ADD $128, R2
+	SUBS $1, R1
+	BNE l1642
+	RET
+
+TEXT skipping9_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1658:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R9
+	ADD R2, R9
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+l1659:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	AND R10, R4
+	CBZ R4, l1660
+l1661:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V18.D2]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V19.D2]
+	FMOVQ 0(R10), F20
+	WORD $0x4e74ce40 // FMLA V20, V18, V0
+	WORD $0x4e74ce69 // FMLA V20, V19, V9
+	FMOVQ 16(R10), F20
+	WORD $0x4e74ce41 // FMLA V20, V18, V1
+	WORD $0x4e74ce6a // FMLA V20, V19, V10
+	FMOVQ 32(R10), F20
+	WORD $0x4e74ce42 // FMLA V20, V18, V2
+	WORD $0x4e74ce6b // FMLA V20, V19, V11
+	FMOVQ 48(R10), F20
+	WORD $0x4e74ce43 // FMLA V20, V18, V3
+	WORD $0x4e74ce6c // FMLA V20, V19, V12
+	FMOVQ 64(R10), F20
+	WORD $0x4e74ce44 // FMLA V20, V18, V4
+	WORD $0x4e74ce6d // FMLA V20, V19, V13
+	FMOVQ 80(R10), F20
+	WORD $0x4e74ce45 // FMLA V20, V18, V5
+	WORD $0x4e74ce6e // FMLA V20, V19, V14
+	FMOVQ 96(R10), F20
+	WORD $0x4e74ce46 // FMLA V20, V18, V6
+	WORD $0x4e74ce6f // FMLA V20, V19, V15
+	FMOVQ 112(R10), F20
+	WORD $0x4e74ce47 // FMLA V20, V18, V7
+	WORD $0x4e74ce70 // FMLA V20, V19, V16
+	FMOVQ 128(R10), F20
+	WORD $0x4e74ce48 // FMLA V20, V18, V8
+	WORD $0x4e74ce71 // FMLA V20, V19, V17
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1661
+l1660:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	BIC R10, R4
+	CBZ R4, l1662
+l1663:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V18.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fce40 // FMLA V31, V18, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fce41 // FMLA V31, V18, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fce42 // FMLA V31, V18, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fce43 // FMLA V31, V18, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fce44 // FMLA V31, V18, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fce45 // FMLA V31, V18, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fce46 // FMLA V31, V18, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fce47 // FMLA V31, V18, V7
+	FMOVQ 128(R10), F31
+	WORD $0x4e7fce48 // FMLA V31, V18, V8
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1663
+l1662:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD 8(R6), R4
+	MOVD 0(R6), R10
+	BIC R10, R4
+	CBZ R4, l1664
+l1665:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V19.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fce69 // FMLA V31, V19, V9
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fce6a // FMLA V31, V19, V10
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fce6b // FMLA V31, V19, V11
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fce6c // FMLA V31, V19, V12
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fce6d // FMLA V31, V19, V13
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fce6e // FMLA V31, V19, V14
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fce6f // FMLA V31, V19, V15
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fce70 // FMLA V31, V19, V16
+	FMOVQ 128(R10), F31
+	WORD $0x4e7fce71 // FMLA V31, V19, V17
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1665
+l1664:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1666
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V18.D2]
+	TBZ $1, R4, l1667
+	TBZ $2, R4, l1668
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V19.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e60ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e61ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e62ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e63ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e64ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e65ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e66ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e67ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e68ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e69ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e70ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e71ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1669
+l1668:
+	FMOVQ 0(R13), F20
+	WORD $0x4e60ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e61ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e62ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e63ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e64ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e65ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e66ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e67ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e68ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e69ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e6ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e6bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e6cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e6dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e6ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e6fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e70ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e71ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1669:
+	JMP l1670
+l1667:
+	WORD $0x6e60de54 // FMUL V0, V18, V20
+	FMOVQ F20, 0(R12)
+	WORD $0x6e61de54 // FMUL V1, V18, V20
+	FMOVQ F20, 16(R12)
+	WORD $0x6e62de54 // FMUL V2, V18, V20
+	FMOVQ F20, 32(R12)
+	WORD $0x6e63de54 // FMUL V3, V18, V20
+	FMOVQ F20, 48(R12)
+	WORD $0x6e64de54 // FMUL V4, V18, V20
+	FMOVQ F20, 64(R12)
+	WORD $0x6e65de54 // FMUL V5, V18, V20
+	FMOVQ F20, 80(R12)
+	WORD $0x6e66de54 // FMUL V6, V18, V20
+	FMOVQ F20, 96(R12)
+	WORD $0x6e67de54 // FMUL V7, V18, V20
+	FMOVQ F20, 112(R12)
+	WORD $0x6e68de54 // FMUL V8, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e69de54 // FMUL V9, V18, V20
+	FMOVQ F20, 0(R12)
+	WORD $0x6e6ade54 // FMUL V10, V18, V20
+	FMOVQ F20, 16(R12)
+	WORD $0x6e6bde54 // FMUL V11, V18, V20
+	FMOVQ F20, 32(R12)
+	WORD $0x6e6cde54 // FMUL V12, V18, V20
+	FMOVQ F20, 48(R12)
+	WORD $0x6e6dde54 // FMUL V13, V18, V20
+	FMOVQ F20, 64(R12)
+	WORD $0x6e6ede54 // FMUL V14, V18, V20
+	FMOVQ F20, 80(R12)
+	WORD $0x6e6fde54 // FMUL V15, V18, V20
+	FMOVQ F20, 96(R12)
+	WORD $0x6e70de54 // FMUL V16, V18, V20
+	FMOVQ F20, 112(R12)
+	WORD $0x6e71de54 // FMUL V17, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1670:
+	JMP l1671
+l1666:
+	TBZ $1, R4, l1672
+	FMOVQ 0(R13), F20
+	WORD $0x4e60d694 // FADD V0, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e61d694 // FADD V1, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e62d694 // FADD V2, V20, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e63d694 // FADD V3, V20, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e64d694 // FADD V4, V20, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e65d694 // FADD V5, V20, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e66d694 // FADD V6, V20, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e67d694 // FADD V7, V20, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e68d694 // FADD V8, V20, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e69d694 // FADD V9, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e6ad694 // FADD V10, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e6bd694 // FADD V11, V20, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e6cd694 // FADD V12, V20, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e6dd694 // FADD V13, V20, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e6ed694 // FADD V14, V20, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e6fd694 // FADD V15, V20, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e70d694 // FADD V16, V20, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e71d694 // FADD V17, V20, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1673
+l1672:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F12, 48(R12)
+	FMOVQ F13, 64(R12)
+	FMOVQ F14, 80(R12)
+	FMOVQ F15, 96(R12)
+	FMOVQ F16, 112(R12)
+	FMOVQ F17, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1673:
+l1671:
+	ADD $16, R6
+	SUBS $1, R3
+	BNE l1659
+	ADD $144, R2
+	SUBS $1, R1
+	BNE l1658
+	RET
+
+TEXT skipping10_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1674:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R9
+	ADD R2, R9
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+l1675:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	AND R10, R4
+	CBZ R4, l1676
+l1677:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V20.D2]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V21.D2]
+	FMOVQ 0(R10), F22
+	WORD $0x4e76ce80 // FMLA V22, V20, V0
+	WORD $0x4e76ceaa // FMLA V22, V21, V10
+	FMOVQ 16(R10), F22
+	WORD $0x4e76ce81 // FMLA V22, V20, V1
+	WORD $0x4e76ceab // FMLA V22, V21, V11
+	FMOVQ 32(R10), F22
+	WORD $0x4e76ce82 // FMLA V22, V20, V2
+	WORD $0x4e76ceac // FMLA V22, V21, V12
+	FMOVQ 48(R10), F22
+	WORD $0x4e76ce83 // FMLA V22, V20, V3
+	WORD $0x4e76cead // FMLA V22, V21, V13
+	FMOVQ 64(R10), F22
+	WORD $0x4e76ce84 // FMLA V22, V20, V4
+	WORD $0x4e76ceae // FMLA V22, V21, V14
+	FMOVQ 80(R10), F22
+	WORD $0x4e76ce85 // FMLA V22, V20, V5
+	WORD $0x4e76ceaf // FMLA V22, V21, V15
+	FMOVQ 96(R10), F22
+	WORD $0x4e76ce86 // FMLA V22, V20, V6
+	WORD $0x4e76ceb0 // FMLA V22, V21, V16
+	FMOVQ 112(R10), F22
+	WORD $0x4e76ce87 // FMLA V22, V20, V7
+	WORD $0x4e76ceb1 // FMLA V22, V21, V17
+	FMOVQ 128(R10), F22
+	WORD $0x4e76ce88 // FMLA V22, V20, V8
+	WORD $0x4e76ceb2 // FMLA V22, V21, V18
+	FMOVQ 144(R10), F22
+	WORD $0x4e76ce89 // FMLA V22, V20, V9
+	WORD $0x4e76ceb3 // FMLA V22, V21, V19
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1677
+l1676:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	BIC R10, R4
+	CBZ R4, l1678
+l1679:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V20.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fce80 // FMLA V31, V20, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fce81 // FMLA V31, V20, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fce82 // FMLA V31, V20, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fce83 // FMLA V31, V20, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fce84 // FMLA V31, V20, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fce85 // FMLA V31, V20, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fce86 // FMLA V31, V20, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fce87 // FMLA V31, V20, V7
+	FMOVQ 128(R10), F31
+	WORD $0x4e7fce88 // FMLA V31, V20, V8
+	FMOVQ 144(R10), F31
+	WORD $0x4e7fce89 // FMLA V31, V20, V9
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1679
+l1678:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD 8(R6), R4
+	MOVD 0(R6), R10
+	BIC R10, R4
+	CBZ R4, l1680
+l1681:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V21.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fceaa // FMLA V31, V21, V10
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fceab // FMLA V31, V21, V11
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fceac // FMLA V31, V21, V12
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcead // FMLA V31, V21, V13
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fceae // FMLA V31, V21, V14
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fceaf // FMLA V31, V21, V15
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fceb0 // FMLA V31, V21, V16
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fceb1 // FMLA V31, V21, V17
+	FMOVQ 128(R10), F31
+	WORD $0x4e7fceb2 // FMLA V31, V21, V18
+	FMOVQ 144(R10), F31
+	WORD $0x4e7fceb3 // FMLA V31, V21, V19
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1681
+l1680:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1682
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V20.D2]
+	TBZ $1, R4, l1683
+	TBZ $2, R4, l1684
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V21.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e60ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e61ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e62ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e63ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e64ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e65ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e66ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e67ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e68ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e69ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e70ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e71ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e72ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e73ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1685
+l1684:
+	FMOVQ 0(R13), F22
+	WORD $0x4e60ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e61ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e62ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e63ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e64ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e65ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e66ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e67ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e68ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e69ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e6ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e6bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e6cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e6dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e6ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e6fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e70ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e71ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e72ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e73ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1685:
+	JMP l1686
+l1683:
+	WORD $0x6e60de96 // FMUL V0, V20, V22
+	FMOVQ F22, 0(R12)
+	WORD $0x6e61de96 // FMUL V1, V20, V22
+	FMOVQ F22, 16(R12)
+	WORD $0x6e62de96 // FMUL V2, V20, V22
+	FMOVQ F22, 32(R12)
+	WORD $0x6e63de96 // FMUL V3, V20, V22
+	FMOVQ F22, 48(R12)
+	WORD $0x6e64de96 // FMUL V4, V20, V22
+	FMOVQ F22, 64(R12)
+	WORD $0x6e65de96 // FMUL V5, V20, V22
+	FMOVQ F22, 80(R12)
+	WORD $0x6e66de96 // FMUL V6, V20, V22
+	FMOVQ F22, 96(R12)
+	WORD $0x6e67de96 // FMUL V7, V20, V22
+	FMOVQ F22, 112(R12)
+	WORD $0x6e68de96 // FMUL V8, V20, V22
+	FMOVQ F22, 128(R12)
+	WORD $0x6e69de96 // FMUL V9, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e6ade96 // FMUL V10, V20, V22
+	FMOVQ F22, 0(R12)
+	WORD $0x6e6bde96 // FMUL V11, V20, V22
+	FMOVQ F22, 16(R12)
+	WORD $0x6e6cde96 // FMUL V12, V20, V22
+	FMOVQ F22, 32(R12)
+	WORD $0x6e6dde96 // FMUL V13, V20, V22
+	FMOVQ F22, 48(R12)
+	WORD $0x6e6ede96 // FMUL V14, V20, V22
+	FMOVQ F22, 64(R12)
+	WORD $0x6e6fde96 // FMUL V15, V20, V22
+	FMOVQ F22, 80(R12)
+	WORD $0x6e70de96 // FMUL V16, V20, V22
+	FMOVQ F22, 96(R12)
+	WORD $0x6e71de96 // FMUL V17, V20, V22
+	FMOVQ F22, 112(R12)
+	WORD $0x6e72de96 // FMUL V18, V20, V22
+	FMOVQ F22, 128(R12)
+	WORD $0x6e73de96 // FMUL V19, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1686:
+	JMP l1687
+l1682:
+	TBZ $1, R4, l1688
+	FMOVQ 0(R13), F22
+	WORD $0x4e60d6d6 // FADD V0, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e61d6d6 // FADD V1, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e62d6d6 // FADD V2, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e63d6d6 // FADD V3, V22, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e64d6d6 // FADD V4, V22, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e65d6d6 // FADD V5, V22, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e66d6d6 // FADD V6, V22, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e67d6d6 // FADD V7, V22, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e68d6d6 // FADD V8, V22, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e69d6d6 // FADD V9, V22, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e6ad6d6 // FADD V10, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e6bd6d6 // FADD V11, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e6cd6d6 // FADD V12, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e6dd6d6 // FADD V13, V22, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e6ed6d6 // FADD V14, V22, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e6fd6d6 // FADD V15, V22, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e70d6d6 // FADD V16, V22, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e71d6d6 // FADD V17, V22, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e72d6d6 // FADD V18, V22, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e73d6d6 // FADD V19, V22, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1689
+l1688:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F10, 0(R12)
+	FMOVQ F11, 16(R12)
+	FMOVQ F12, 32(R12)
+	FMOVQ F13, 48(R12)
+	FMOVQ F14, 64(R12)
+	FMOVQ F15, 80(R12)
+	FMOVQ F16, 96(R12)
+	FMOVQ F17, 112(R12)
+	FMOVQ F18, 128(R12)
+	FMOVQ F19, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1689:
+l1687:
+	ADD $16, R6
+	SUBS $1, R3
+	BNE l1675
+	ADD $160, R2
+	SUBS $1, R1
+	BNE l1674
+	RET
+
+TEXT skipping11_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1690:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R9
+	ADD R2, R9
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+l1691:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	AND R10, R4
+	CBZ R4, l1692
+l1693:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V22.D2]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V23.D2]
+	FMOVQ 0(R10), F24
+	WORD $0x4e78cec0 // FMLA V24, V22, V0
+	WORD $0x4e78ceeb // FMLA V24, V23, V11
+	FMOVQ 16(R10), F24
+	WORD $0x4e78cec1 // FMLA V24, V22, V1
+	WORD $0x4e78ceec // FMLA V24, V23, V12
+	FMOVQ 32(R10), F24
+	WORD $0x4e78cec2 // FMLA V24, V22, V2
+	WORD $0x4e78ceed // FMLA V24, V23, V13
+	FMOVQ 48(R10), F24
+	WORD $0x4e78cec3 // FMLA V24, V22, V3
+	WORD $0x4e78ceee // FMLA V24, V23, V14
+	FMOVQ 64(R10), F24
+	WORD $0x4e78cec4 // FMLA V24, V22, V4
+	WORD $0x4e78ceef // FMLA V24, V23, V15
+	FMOVQ 80(R10), F24
+	WORD $0x4e78cec5 // FMLA V24, V22, V5
+	WORD $0x4e78cef0 // FMLA V24, V23, V16
+	FMOVQ 96(R10), F24
+	WORD $0x4e78cec6 // FMLA V24, V22, V6
+	WORD $0x4e78cef1 // FMLA V24, V23, V17
+	FMOVQ 112(R10), F24
+	WORD $0x4e78cec7 // FMLA V24, V22, V7
+	WORD $0x4e78cef2 // FMLA V24, V23, V18
+	FMOVQ 128(R10), F24
+	WORD $0x4e78cec8 // FMLA V24, V22, V8
+	WORD $0x4e78cef3 // FMLA V24, V23, V19
+	FMOVQ 144(R10), F24
+	WORD $0x4e78cec9 // FMLA V24, V22, V9
+	WORD $0x4e78cef4 // FMLA V24, V23, V20
+	FMOVQ 160(R10), F24
+	WORD $0x4e78ceca // FMLA V24, V22, V10
+	WORD $0x4e78cef5 // FMLA V24, V23, V21
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1693
+l1692:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	BIC R10, R4
+	CBZ R4, l1694
+l1695:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V22.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcec0 // FMLA V31, V22, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcec1 // FMLA V31, V22, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcec2 // FMLA V31, V22, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcec3 // FMLA V31, V22, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fcec4 // FMLA V31, V22, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fcec5 // FMLA V31, V22, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fcec6 // FMLA V31, V22, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fcec7 // FMLA V31, V22, V7
+	FMOVQ 128(R10), F31
+	WORD $0x4e7fcec8 // FMLA V31, V22, V8
+	FMOVQ 144(R10), F31
+	WORD $0x4e7fcec9 // FMLA V31, V22, V9
+	FMOVQ 160(R10), F31
+	WORD $0x4e7fceca // FMLA V31, V22, V10
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1695
+l1694:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD 8(R6), R4
+	MOVD 0(R6), R10
+	BIC R10, R4
+	CBZ R4, l1696
+l1697:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V23.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fceeb // FMLA V31, V23, V11
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fceec // FMLA V31, V23, V12
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fceed // FMLA V31, V23, V13
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fceee // FMLA V31, V23, V14
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fceef // FMLA V31, V23, V15
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fcef0 // FMLA V31, V23, V16
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fcef1 // FMLA V31, V23, V17
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fcef2 // FMLA V31, V23, V18
+	FMOVQ 128(R10), F31
+	WORD $0x4e7fcef3 // FMLA V31, V23, V19
+	FMOVQ 144(R10), F31
+	WORD $0x4e7fcef4 // FMLA V31, V23, V20
+	FMOVQ 160(R10), F31
+	WORD $0x4e7fcef5 // FMLA V31, V23, V21
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1697
+l1696:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1698
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V22.D2]
+	TBZ $1, R4, l1699
+	TBZ $2, R4, l1700
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V23.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e60ced8 // FMLA V0, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e61ced8 // FMLA V1, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e62ced8 // FMLA V2, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e63ced8 // FMLA V3, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e64ced8 // FMLA V4, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e65ced8 // FMLA V5, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e66ced8 // FMLA V6, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e67ced8 // FMLA V7, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e68ced8 // FMLA V8, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e69ced8 // FMLA V9, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6aced8 // FMLA V10, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6bced8 // FMLA V11, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6cced8 // FMLA V12, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6dced8 // FMLA V13, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6eced8 // FMLA V14, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6fced8 // FMLA V15, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e70ced8 // FMLA V16, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e71ced8 // FMLA V17, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e72ced8 // FMLA V18, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e73ced8 // FMLA V19, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e74ced8 // FMLA V20, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e75ced8 // FMLA V21, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1701
+l1700:
+	FMOVQ 0(R13), F24
+	WORD $0x4e60ced8 // FMLA V0, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e61ced8 // FMLA V1, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e62ced8 // FMLA V2, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e63ced8 // FMLA V3, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e64ced8 // FMLA V4, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e65ced8 // FMLA V5, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e66ced8 // FMLA V6, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e67ced8 // FMLA V7, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e68ced8 // FMLA V8, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e69ced8 // FMLA V9, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e6aced8 // FMLA V10, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F24
+	WORD $0x4e6bced8 // FMLA V11, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e6cced8 // FMLA V12, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e6dced8 // FMLA V13, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e6eced8 // FMLA V14, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e6fced8 // FMLA V15, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e70ced8 // FMLA V16, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e71ced8 // FMLA V17, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e72ced8 // FMLA V18, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e73ced8 // FMLA V19, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e74ced8 // FMLA V20, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e75ced8 // FMLA V21, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1701:
+	JMP l1702
+l1699:
+	WORD $0x6e60ded8 // FMUL V0, V22, V24
+	FMOVQ F24, 0(R12)
+	WORD $0x6e61ded8 // FMUL V1, V22, V24
+	FMOVQ F24, 16(R12)
+	WORD $0x6e62ded8 // FMUL V2, V22, V24
+	FMOVQ F24, 32(R12)
+	WORD $0x6e63ded8 // FMUL V3, V22, V24
+	FMOVQ F24, 48(R12)
+	WORD $0x6e64ded8 // FMUL V4, V22, V24
+	FMOVQ F24, 64(R12)
+	WORD $0x6e65ded8 // FMUL V5, V22, V24
+	FMOVQ F24, 80(R12)
+	WORD $0x6e66ded8 // FMUL V6, V22, V24
+	FMOVQ F24, 96(R12)
+	WORD $0x6e67ded8 // FMUL V7, V22, V24
+	FMOVQ F24, 112(R12)
+	WORD $0x6e68ded8 // FMUL V8, V22, V24
+	FMOVQ F24, 128(R12)
+	WORD $0x6e69ded8 // FMUL V9, V22, V24
+	FMOVQ F24, 144(R12)
+	WORD $0x6e6aded8 // FMUL V10, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e6bded8 // FMUL V11, V22, V24
+	FMOVQ F24, 0(R12)
+	WORD $0x6e6cded8 // FMUL V12, V22, V24
+	FMOVQ F24, 16(R12)
+	WORD $0x6e6dded8 // FMUL V13, V22, V24
+	FMOVQ F24, 32(R12)
+	WORD $0x6e6eded8 // FMUL V14, V22, V24
+	FMOVQ F24, 48(R12)
+	WORD $0x6e6fded8 // FMUL V15, V22, V24
+	FMOVQ F24, 64(R12)
+	WORD $0x6e70ded8 // FMUL V16, V22, V24
+	FMOVQ F24, 80(R12)
+	WORD $0x6e71ded8 // FMUL V17, V22, V24
+	FMOVQ F24, 96(R12)
+	WORD $0x6e72ded8 // FMUL V18, V22, V24
+	FMOVQ F24, 112(R12)
+	WORD $0x6e73ded8 // FMUL V19, V22, V24
+	FMOVQ F24, 128(R12)
+	WORD $0x6e74ded8 // FMUL V20, V22, V24
+	FMOVQ F24, 144(R12)
+	WORD $0x6e75ded8 // FMUL V21, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1702:
+	JMP l1703
+l1698:
+	TBZ $1, R4, l1704
+	FMOVQ 0(R13), F24
+	WORD $0x4e60d718 // FADD V0, V24, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e61d718 // FADD V1, V24, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e62d718 // FADD V2, V24, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e63d718 // FADD V3, V24, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e64d718 // FADD V4, V24, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e65d718 // FADD V5, V24, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e66d718 // FADD V6, V24, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e67d718 // FADD V7, V24, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e68d718 // FADD V8, V24, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e69d718 // FADD V9, V24, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e6ad718 // FADD V10, V24, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F24
+	WORD $0x4e6bd718 // FADD V11, V24, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e6cd718 // FADD V12, V24, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e6dd718 // FADD V13, V24, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e6ed718 // FADD V14, V24, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e6fd718 // FADD V15, V24, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e70d718 // FADD V16, V24, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e71d718 // FADD V17, V24, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e72d718 // FADD V18, V24, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e73d718 // FADD V19, V24, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e74d718 // FADD V20, V24, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e75d718 // FADD V21, V24, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1705
+l1704:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F11, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F14, 48(R12)
+	FMOVQ F15, 64(R12)
+	FMOVQ F16, 80(R12)
+	FMOVQ F17, 96(R12)
+	FMOVQ F18, 112(R12)
+	FMOVQ F19, 128(R12)
+	FMOVQ F20, 144(R12)
+	FMOVQ F21, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1705:
+l1703:
+	ADD $16, R6
+	SUBS $1, R3
+	BNE l1691
+	ADD $176, R2
+	SUBS $1, R1
+	BNE l1690
+	RET
+
+TEXT skipping12_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1706:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R9
+	ADD R2, R9
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+l1707:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	AND R10, R4
+	CBZ R4, l1708
+l1709:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V24.D2]
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R7
+	VLD1R (R7), [V25.D2]
+	FMOVQ 0(R10), F26
+	WORD $0x4e7acf00 // FMLA V26, V24, V0
+	WORD $0x4e7acf2c // FMLA V26, V25, V12
+	FMOVQ 16(R10), F26
+	WORD $0x4e7acf01 // FMLA V26, V24, V1
+	WORD $0x4e7acf2d // FMLA V26, V25, V13
+	FMOVQ 32(R10), F26
+	WORD $0x4e7acf02 // FMLA V26, V24, V2
+	WORD $0x4e7acf2e // FMLA V26, V25, V14
+	FMOVQ 48(R10), F26
+	WORD $0x4e7acf03 // FMLA V26, V24, V3
+	WORD $0x4e7acf2f // FMLA V26, V25, V15
+	FMOVQ 64(R10), F26
+	WORD $0x4e7acf04 // FMLA V26, V24, V4
+	WORD $0x4e7acf30 // FMLA V26, V25, V16
+	FMOVQ 80(R10), F26
+	WORD $0x4e7acf05 // FMLA V26, V24, V5
+	WORD $0x4e7acf31 // FMLA V26, V25, V17
+	FMOVQ 96(R10), F26
+	WORD $0x4e7acf06 // FMLA V26, V24, V6
+	WORD $0x4e7acf32 // FMLA V26, V25, V18
+	FMOVQ 112(R10), F26
+	WORD $0x4e7acf07 // FMLA V26, V24, V7
+	WORD $0x4e7acf33 // FMLA V26, V25, V19
+	FMOVQ 128(R10), F26
+	WORD $0x4e7acf08 // FMLA V26, V24, V8
+	WORD $0x4e7acf34 // FMLA V26, V25, V20
+	FMOVQ 144(R10), F26
+	WORD $0x4e7acf09 // FMLA V26, V24, V9
+	WORD $0x4e7acf35 // FMLA V26, V25, V21
+	FMOVQ 160(R10), F26
+	WORD $0x4e7acf0a // FMLA V26, V24, V10
+	WORD $0x4e7acf36 // FMLA V26, V25, V22
+	FMOVQ 176(R10), F26
+	WORD $0x4e7acf0b // FMLA V26, V24, V11
+	WORD $0x4e7acf37 // FMLA V26, V25, V23
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1709
+l1708:
+	MOVD 0(R6), R4
+	MOVD 8(R6), R10
+	BIC R10, R4
+	CBZ R4, l1710
+l1711:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V24.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcf00 // FMLA V31, V24, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcf01 // FMLA V31, V24, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcf02 // FMLA V31, V24, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcf03 // FMLA V31, V24, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fcf04 // FMLA V31, V24, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fcf05 // FMLA V31, V24, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fcf06 // FMLA V31, V24, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fcf07 // FMLA V31, V24, V7
+	FMOVQ 128(R10), F31
+	WORD $0x4e7fcf08 // FMLA V31, V24, V8
+	FMOVQ 144(R10), F31
+	WORD $0x4e7fcf09 // FMLA V31, V24, V9
+	FMOVQ 160(R10), F31
+	WORD $0x4e7fcf0a // FMLA V31, V24, V10
+	FMOVQ 176(R10), F31
+	WORD $0x4e7fcf0b // FMLA V31, V24, V11
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1711
+l1710:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD 8(R6), R4
+	MOVD 0(R6), R10
+	BIC R10, R4
+	CBZ R4, l1712
+l1713:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R11, R10
+	ADD R9, R10
+	MUL R8, R7
+	ADD R5, R7
+	VLD1R (R7), [V25.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcf2c // FMLA V31, V25, V12
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcf2d // FMLA V31, V25, V13
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcf2e // FMLA V31, V25, V14
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcf2f // FMLA V31, V25, V15
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fcf30 // FMLA V31, V25, V16
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fcf31 // FMLA V31, V25, V17
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fcf32 // FMLA V31, V25, V18
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fcf33 // FMLA V31, V25, V19
+	FMOVQ 128(R10), F31
+	WORD $0x4e7fcf34 // FMLA V31, V25, V20
+	FMOVQ 144(R10), F31
+	WORD $0x4e7fcf35 // FMLA V31, V25, V21
+	FMOVQ 160(R10), F31
+	WORD $0x4e7fcf36 // FMLA V31, V25, V22
+	FMOVQ 176(R10), F31
+	WORD $0x4e7fcf37 // FMLA V31, V25, V23
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1713
+l1712:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1714
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V24.D2]
+	TBZ $1, R4, l1715
+	TBZ $2, R4, l1716
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V25.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e60cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e61cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e62cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e63cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e64cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e65cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e66cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e67cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e68cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e69cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e70cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e71cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e72cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e73cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e74cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e75cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e76cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e77cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1717
+l1716:
+	FMOVQ 0(R13), F26
+	WORD $0x4e60cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e61cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e62cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e63cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e64cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e65cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e66cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e67cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e68cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e69cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e6acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e6bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e6ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e6dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e6ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e6fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e70cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e71cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e72cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e73cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e74cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e75cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e76cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e77cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1717:
+	JMP l1718
+l1715:
+	WORD $0x6e60df1a // FMUL V0, V24, V26
+	FMOVQ F26, 0(R12)
+	WORD $0x6e61df1a // FMUL V1, V24, V26
+	FMOVQ F26, 16(R12)
+	WORD $0x6e62df1a // FMUL V2, V24, V26
+	FMOVQ F26, 32(R12)
+	WORD $0x6e63df1a // FMUL V3, V24, V26
+	FMOVQ F26, 48(R12)
+	WORD $0x6e64df1a // FMUL V4, V24, V26
+	FMOVQ F26, 64(R12)
+	WORD $0x6e65df1a // FMUL V5, V24, V26
+	FMOVQ F26, 80(R12)
+	WORD $0x6e66df1a // FMUL V6, V24, V26
+	FMOVQ F26, 96(R12)
+	WORD $0x6e67df1a // FMUL V7, V24, V26
+	FMOVQ F26, 112(R12)
+	WORD $0x6e68df1a // FMUL V8, V24, V26
+	FMOVQ F26, 128(R12)
+	WORD $0x6e69df1a // FMUL V9, V24, V26
+	FMOVQ F26, 144(R12)
+	WORD $0x6e6adf1a // FMUL V10, V24, V26
+	FMOVQ F26, 160(R12)
+	WORD $0x6e6bdf1a // FMUL V11, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e6cdf1a // FMUL V12, V24, V26
+	FMOVQ F26, 0(R12)
+	WORD $0x6e6ddf1a // FMUL V13, V24, V26
+	FMOVQ F26, 16(R12)
+	WORD $0x6e6edf1a // FMUL V14, V24, V26
+	FMOVQ F26, 32(R12)
+	WORD $0x6e6fdf1a // FMUL V15, V24, V26
+	FMOVQ F26, 48(R12)
+	WORD $0x6e70df1a // FMUL V16, V24, V26
+	FMOVQ F26, 64(R12)
+	WORD $0x6e71df1a // FMUL V17, V24, V26
+	FMOVQ F26, 80(R12)
+	WORD $0x6e72df1a // FMUL V18, V24, V26
+	FMOVQ F26, 96(R12)
+	WORD $0x6e73df1a // FMUL V19, V24, V26
+	FMOVQ F26, 112(R12)
+	WORD $0x6e74df1a // FMUL V20, V24, V26
+	FMOVQ F26, 128(R12)
+	WORD $0x6e75df1a // FMUL V21, V24, V26
+	FMOVQ F26, 144(R12)
+	WORD $0x6e76df1a // FMUL V22, V24, V26
+	FMOVQ F26, 160(R12)
+	WORD $0x6e77df1a // FMUL V23, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1718:
+	JMP l1719
+l1714:
+	TBZ $1, R4, l1720
+	FMOVQ 0(R13), F26
+	WORD $0x4e60d75a // FADD V0, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e61d75a // FADD V1, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e62d75a // FADD V2, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e63d75a // FADD V3, V26, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e64d75a // FADD V4, V26, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e65d75a // FADD V5, V26, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e66d75a // FADD V6, V26, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e67d75a // FADD V7, V26, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e68d75a // FADD V8, V26, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e69d75a // FADD V9, V26, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e6ad75a // FADD V10, V26, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e6bd75a // FADD V11, V26, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e6cd75a // FADD V12, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e6dd75a // FADD V13, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e6ed75a // FADD V14, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e6fd75a // FADD V15, V26, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e70d75a // FADD V16, V26, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e71d75a // FADD V17, V26, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e72d75a // FADD V18, V26, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e73d75a // FADD V19, V26, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e74d75a // FADD V20, V26, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e75d75a // FADD V21, V26, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e76d75a // FADD V22, V26, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e77d75a // FADD V23, V26, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1721
+l1720:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	FMOVQ F16, 64(R12)
+	FMOVQ F17, 80(R12)
+	FMOVQ F18, 96(R12)
+	FMOVQ F19, 112(R12)
+	FMOVQ F20, 128(R12)
+	FMOVQ F21, 144(R12)
+	FMOVQ F22, 160(R12)
+	FMOVQ F23, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1721:
+l1719:
+	ADD $16, R6
+	SUBS $1, R3
+	BNE l1707
 	ADD $192, R2
 	SUBS $1, R1
-	BNE l1021
+	BNE l1706
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19833,11 +35407,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_masks)(R0), R5
 	MOVD (step_k)(R0), R8
 	MOVD (step_m)(R0), R1
-l1030:
+l1722:
 	MOVD R3, R4
 	MOVD $0, R6
 	MOVD (step_n)(R0), R2
-l1031:
+l1723:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	MOVD $0, R7
@@ -19852,14 +35426,14 @@ l1031:
 	ADD R7, R6
 	ADD $-16, R4
 	SUBS $1, R2
-	BNE l1031
+	BNE l1723
 	AND R8, R6
 	MOVD R6, 0(R5)
 	ADD $8, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1030
+	BNE l1722
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19870,13 +35444,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R1
-l1032:
+l1724:
 	MOVD R3, R4
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1033
-l1034:
+	CBZ R2, l1725
+l1726:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -19884,171 +35458,243 @@ l1034:
 	VADD V3.D2, V3.D2, V3.D2
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l1034
-l1033:
+	BNE l1726
+l1725:
 	FMOVQ F4, 0(R6)
 	ADD $16, R3
 	ADD $16, R6
 	SUBS $1, R1
-	BNE l1032
+	BNE l1724
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_rows)(R0), R3
-	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_nextRows)(R0), R4
+	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1035:
-	MOVD 0(R3), R4
-	MOVD (step_a+operand_row)(R0), R9
-	MUL R9, R4
+l1727:
+	MOVD 0(R3), R5
+	MOVD (step_a+operand_row)(R0), R10
+	MUL R10, R5
 	MOVD (step_a+operand_data)(R0), R19
-	ADD R19, R4
-	MOVD $-1(R1), R6
-	LSR $2, R6
-	CBZ R6, l1036
-	MOVD 32(R3), R6
-	MOVD (step_a+operand_row)(R0), R9
-	MUL R9, R6
-	MOVD (step_a+operand_data)(R0), R19
-	ADD R19, R6
-	JMP l1037
-l1036:
-	MOVD R4, R6
-l1037:
-	MOVD R7, R5
-	MOVD (step_n)(R0), R2
-l1038:
-	PRFM 120(R6), PLDL2KEEP
-	PRFM 56(R6), PLDL2KEEP
-	FMOVQ 0(R4), F0
-	FMOVQ F0, 0(R5)
-	FMOVQ 16(R4), F0
-	FMOVQ F0, 16(R5)
-	FMOVQ 32(R4), F0
-	FMOVQ F0, 32(R5)
-	FMOVQ 48(R4), F0
-	FMOVQ F0, 48(R5)
-	FMOVQ 64(R4), F0
-	FMOVQ F0, 64(R5)
-	FMOVQ 80(R4), F0
-	FMOVQ F0, 80(R5)
-	FMOVQ 96(R4), F0
-	FMOVQ F0, 96(R5)
-	FMOVQ 112(R4), F0
-	FMOVQ F0, 112(R5)
-	ADD $128, R6
-	ADD $128, R4
-	ADD $128, R5
-	SUBS $1, R2
-	BNE l1038
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
+	ADD R19, R5
 	ADD $8, R3
+	MOVD 0(R4), R7
+	MOVD (step_a+operand_row)(R0), R10
+	MUL R10, R7
+	MOVD (step_a+operand_data)(R0), R19
+	ADD R19, R7
+	ADD $8, R4
+	MOVD R8, R6
+	MOVD (step_n)(R0), R2
+l1728:
+	PRFM 248(R7), PLDL2KEEP
+	PRFM 184(R7), PLDL2KEEP
+	PRFM 120(R7), PLDL2KEEP
+	PRFM 56(R7), PLDL2KEEP
+	FMOVQ 0(R5), F0
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R5), F0
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R5), F0
+	FMOVQ F0, 32(R6)
+	FMOVQ 48(R5), F0
+	FMOVQ F0, 48(R6)
+	FMOVQ 64(R5), F0
+	FMOVQ F0, 64(R6)
+	FMOVQ 80(R5), F0
+	FMOVQ F0, 80(R6)
+	FMOVQ 96(R5), F0
+	FMOVQ F0, 96(R6)
+	FMOVQ 112(R5), F0
+	FMOVQ F0, 112(R6)
+	FMOVQ 128(R5), F0
+	FMOVQ F0, 128(R6)
+	FMOVQ 144(R5), F0
+	FMOVQ F0, 144(R6)
+	FMOVQ 160(R5), F0
+	FMOVQ F0, 160(R6)
+	FMOVQ 176(R5), F0
+	FMOVQ F0, 176(R6)
+	FMOVQ 192(R5), F0
+	FMOVQ F0, 192(R6)
+	FMOVQ 208(R5), F0
+	FMOVQ F0, 208(R6)
+	FMOVQ 224(R5), F0
+	FMOVQ F0, 224(R6)
+	FMOVQ 240(R5), F0
+	FMOVQ F0, 240(R6)
+	ADD $256, R7
+	ADD $256, R5
+	ADD $256, R6
+	SUBS $1, R2
+	BNE l1728
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R8
 	SUBS $1, R1
-	BNE l1035
+	BNE l1727
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_b+operand_data)(R0), R8
+	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_rows)(R0), R3
-	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_nextRows)(R0), R4
+	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1039:
-	MOVD 0(R3), R4
-	MOVD (step_a+operand_row)(R0), R9
-	MUL R9, R4
+l1729:
+	MOVD 0(R3), R5
+	MOVD (step_a+operand_row)(R0), R10
+	MUL R10, R5
 	MOVD (step_a+operand_data)(R0), R19
-	ADD R19, R4
-	MOVD $-1(R1), R6
-	LSR $4, R6
-	CBZ R6, l1040
-	MOVD 128(R3), R6
-	MOVD (step_a+operand_row)(R0), R9
-	MUL R9, R6
-	MOVD (step_a+operand_data)(R0), R19
-	ADD R19, R6
-	JMP l1041
-l1040:
-	MOVD R4, R6
-l1041:
-	MOVD R7, R5
-	MOVD (step_n)(R0), R2
-l1042:
-	PRFM 8(R6), PLDL2KEEP
-	MOVBU 0(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 0(R5)
-	MOVBU 1(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 8(R5)
-	MOVBU 2(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 16(R5)
-	MOVBU 3(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 24(R5)
-	MOVBU 4(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 32(R5)
-	MOVBU 5(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 40(R5)
-	MOVBU 6(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 48(R5)
-	MOVBU 7(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 56(R5)
-	MOVBU 8(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 64(R5)
-	MOVBU 9(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 72(R5)
-	MOVBU 10(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 80(R5)
-	MOVBU 11(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 88(R5)
-	MOVBU 12(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 96(R5)
-	MOVBU 13(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 104(R5)
-	MOVBU 14(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 112(R5)
-	MOVBU 15(R4), R9
-	ADD R9<<3, R8, R19
-	MOVD 0(R19), R9
-	MOVD R9, 120(R5)
-	ADD $16, R6
-	ADD $16, R4
-	ADD $128, R5
-	SUBS $1, R2
-	BNE l1042
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R7
+	ADD R19, R5
 	ADD $8, R3
+	MOVD 0(R4), R7
+	MOVD (step_a+operand_row)(R0), R10
+	MUL R10, R7
+	MOVD (step_a+operand_data)(R0), R19
+	ADD R19, R7
+	ADD $8, R4
+	MOVD R8, R6
+	MOVD (step_n)(R0), R2
+l1730:
+	PRFM 24(R7), PLDL2KEEP
+	MOVBU 0(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 0(R6)
+	MOVBU 1(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 8(R6)
+	MOVBU 2(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 16(R6)
+	MOVBU 3(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 24(R6)
+	MOVBU 4(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 32(R6)
+	MOVBU 5(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 40(R6)
+	MOVBU 6(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 48(R6)
+	MOVBU 7(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 56(R6)
+	MOVBU 8(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 64(R6)
+	MOVBU 9(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 72(R6)
+	MOVBU 10(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 80(R6)
+	MOVBU 11(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 88(R6)
+	MOVBU 12(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 96(R6)
+	MOVBU 13(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 104(R6)
+	MOVBU 14(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 112(R6)
+	MOVBU 15(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 120(R6)
+	MOVBU 16(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 128(R6)
+	MOVBU 17(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 136(R6)
+	MOVBU 18(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 144(R6)
+	MOVBU 19(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 152(R6)
+	MOVBU 20(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 160(R6)
+	MOVBU 21(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 168(R6)
+	MOVBU 22(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 176(R6)
+	MOVBU 23(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 184(R6)
+	MOVBU 24(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 192(R6)
+	MOVBU 25(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 200(R6)
+	MOVBU 26(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 208(R6)
+	MOVBU 27(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 216(R6)
+	MOVBU 28(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 224(R6)
+	MOVBU 29(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 232(R6)
+	MOVBU 30(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 240(R6)
+	MOVBU 31(R5), R10
+	ADD R10<<3, R9, R19
+	MOVD 0(R19), R10
+	MOVD R10, 248(R6)
+	ADD $32, R7
+	ADD $32, R5
+	ADD $256, R6
+	SUBS $1, R2
+	BNE l1730
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R8
 	SUBS $1, R1
-	BNE l1039
+	BNE l1729
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20057,11 +35703,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R9
 	MOVD (step_c+operand_row)(R0), R12
 	MOVD (step_m)(R0), R1
-l1043:
+l1731:
 	MOVD R3, R4
 	MOVD R9, R10
 	MOVD (step_n)(R0), R2
-l1044:
+l1732:
 	ADD R12<<1, R10, R19
 	MOVD $0(R19), R11
 	ADD R8<<1, R4, R19
@@ -20102,12 +35748,12 @@ l1044:
 	MOVD $0(R19), R4
 	ADD $32, R10
 	SUBS $1, R2
-	BNE l1044
+	BNE l1732
 	ADD $32, R3
 	ADD R12<<2, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R1
-	BNE l1043
+	BNE l1731
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20121,7 +35767,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l1045:
+l1733:
 	MOVD R9, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -20129,8 +35775,8 @@ l1045:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l1046
-l1047:
+	CBZ R4, l1734
+l1735:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -20146,19 +35792,19 @@ l1047:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l1047
-l1046:
+	BNE l1735
+l1734:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l1048
-l1049:
+	CBZ R4, l1736
+l1737:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l1049
-l1048:
+	BNE l1737
+l1736:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e7fdc84 // FMUL V31, V4, V4
@@ -20169,25 +35815,25 @@ l1048:
 	WORD $0x4e62d400 // FADD V2, V0, V0
 	WORD $0x6e60d400 // FADDP V0, V0, V0
 	WORD $0x6e66dc00 // FMUL V6, V0, V0
-	CBZ R13, l1050
+	CBZ R13, l1738
 	VLD1R (R13), [V4.D2]
 	WORD $0x4e67cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1050:
+l1738:
 	FMOVD F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R3
-	BNE l1045
+	BNE l1733
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1051:
+l1739:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -20196,7 +35842,7 @@ l1051:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l1052:
+l1740:
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
 	WORD $0x4e60f4a0 // FMAX V0, V5, V0
@@ -20204,11 +35850,11 @@ l1052:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l1052
+	BNE l1740
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1051
+	BNE l1739
 	RET
 
 DATA ·kernels64NEON+0(SB)/8, $copy_64<>(SB)

@@ -36,6 +36,18 @@ func (m Matrix) from(i, j int) Matrix {
 	return m.Slice(offset, m.Len()-offset)
 }
 
+// Like returns m with the strides of another matrix.
+func (m Matrix) Like(other Matrix) Matrix {
+	m.Row, m.Col = other.Row, other.Col
+	return m
+}
+
+// T returns the transpose of m, on the same memory.
+func (m Matrix) T() Matrix {
+	m.Row, m.Col = m.Col, m.Row
+	return m
+}
+
 // At returns an element, or 0 if m is empty.
 func (m Matrix) At(i, j int) float64 {
 	switch {

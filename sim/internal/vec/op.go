@@ -68,15 +68,17 @@ type Op struct {
 	Temporary bool
 	// Update says that the operation is among the last ones, which change a variable of its shape.
 	Update bool
-	// Full says that a product's A is unlikely to have zeros, so that looking for them would not pay.
-	Full bool
-	// Learned says that a product's B is changed by every update. That decides the order of its sum: see halves.go.
-	Learned bool
+	// Zeros is a guess at the share of zeros in a product's A. That decides the order of its sum: see skip.go.
+	Zeros float64
+	// Cut says how it is halved.
+	Cut Cut
 
-	// The rest is set by Assemble.
-	depth  int     // a product's stretch of K, which its parts keep so that they round as it would
-	second *Matrix // where a product that has halves puts the second
-	shared [4]bool // for C, A, B and D: see wish.go
+	// The rest is set by Half and Assemble. Parts keep the first two, so that they round as the whole would.
+	skips   bool // whether a product looks for zeros
+	depth   int  // its stretch of K
+	partial bool // whether it is one half of a sum
+	// firstTerm is the one within A and B at which its sum begins.
+	firstTerm int
 	// index is the operation's place in the pass, and lastReader that of the last one to read C, or a later one.
 	index, lastReader int
 	inBand            bool
@@ -86,6 +88,14 @@ type Op struct {
 type Element struct {
 	Column int
 	Value  float64
+}
+
+// settle decides the order of a product's sums, unless that is done.
+func (o *Op) settle(lanes int) {
+	if o.Fn == Product && o.depth == 0 {
+		o.skips = o.work().skips(lanes)
+		o.depth = o.stretch()
+	}
 }
 
 // checkBounds panics unless the kernels will stay inside the operands, which assembly does not check.
@@ -102,6 +112,9 @@ func (o *Op) checkBounds(f Format) {
 		if last > m.Len() {
 			panic(fmt.Sprintf("vec: operation %d needs %d elements of an operand that has %d", o.Fn, last, m.Len()))
 		}
+	}
+	if o.Fn == Product && o.Zeros > 0 && o.A.Row != 1 && o.A.Col != 1 {
+		panic("vec: vectors cannot read the A of a product, to find its zeros")
 	}
 	rows := o.M
 	switch o.Fn {

@@ -75,13 +75,10 @@ const (
 )
 
 // stretch returns how much of K a product sums at a time.
-func (o *Op) stretch(lanes int) int {
-	if o.Fn != Product {
-		return 0
-	}
+func (o *Op) stretch() int {
 	depth := ceilDiv(o.K, ceilDiv(o.K, depthBlock))
-	if !o.Full && o.work().maySkip(lanes) {
-		depth = min(o.K, RoundUp(ceilDiv(o.K, ceilDiv(o.K, maskBits)), lanes))
+	if o.skips {
+		depth = ceilDiv(o.K, ceilDiv(o.K, maskBits))
 	}
 	if o.M <= thin/2 && o.K*o.N >= streamedElements {
 		return min(depth, max(streamedRows, o.M))
@@ -91,7 +88,7 @@ func (o *Op) stretch(lanes int) int {
 
 // stretchFrom returns the product that adds the stretch which begins at k to those before.
 func (o Op) stretchFrom(k int) Op {
-	o.K, o.A, o.B = min(o.depth, o.K-k), o.A.from(0, k), o.B.from(k, 0)
+	o = o.terms(k, min(k+o.depth, o.K))
 	if k > 0 {
 		o.D, o.Beta = o.C, 1
 	}
@@ -122,11 +119,12 @@ func (e *encoder) encodeProduct(o Op) {
 func (e *encoder) encodeTiles(o Op, across span) {
 	i, far := 0, 0
 	if o.K > thin && o.C.Len() > largeElements {
-		far = 1
+		far = isFar
 	}
 	for _, down := range spans(o.M, e.tallest(across.size)) {
 		if down.count > 0 {
-			e.add(e.product[down.size-1][across.size-1], o.part(i, 0, o.M-i, o.N), down.count, across.count, o.K).far = far
+			kernel := e.product[down.size-1][across.size-1]
+			e.add(kernel, o.part(i, 0, o.M-i, o.N), down.count, across.count, o.K).flags |= far
 			i += down.count * down.size
 		}
 	}

@@ -2,7 +2,6 @@ package vec
 
 import (
 	"context"
-	"slices"
 
 	"rulelab/sim/internal/team"
 )
@@ -12,18 +11,19 @@ const callCycles = 4e6
 
 // A Program is a sequence of operations on fixed memory. It is not safe for concurrent use.
 type Program struct {
-	format Format
 	run    func(*step, int) // nil in pure Go
 	stages []stage
 	team   *team.Team
-	only   *task // the program's one task, if it has no other
-	batch  int   // how many passes of that take callCycles
+	cancel <-chan struct{} // of the last Run
+	only   *piece          // the program's one piece, if it has no other
+	batch  int             // how many passes of that take callCycles
 }
 
 // A stage is pieces of work that may run in any order, or at once.
 type stage struct {
 	pieces []piece
-	shares []int // where each core's own pieces end
+	cores  int
+	job    func(i, rank int) // runs a piece
 }
 
 // Assemble prepares ops to run in the format, with large ones shared among at
@@ -32,35 +32,35 @@ type stage struct {
 // Assemble panics if an operand is too short.
 func (f Format) Assemble(ops []Op, cores int) *Program {
 	e := newEncoder(f)
-	p := &Program{format: f, run: e.run, team: new(team.Team)}
-	halved := slices.ContainsFunc(ops, func(o Op) bool { return o.hasHalves() })
-	if halved {
-		ops = f.withHalves(ops)
+	p := &Program{run: e.run, team: new(team.Team)}
+	if len(ops) == 0 {
+		return p
 	}
-	cycles := make([]float64, len(ops))
 	for i := range ops {
 		ops[i].checkBounds(f)
-		ops[i].depth, cycles[i] = ops[i].stretch(e.lanes), ops[i].cycles(e.lanes)
+	}
+	ops = f.withHalves(ops)
+	cycles := make([]float64, len(ops))
+	for i := range ops {
+		ops[i].settle(e.lanes)
+		cycles[i] = f.Cycles(ops[i])
 	}
 	total := sum(cycles)
-	if total < 2*pieceCycles && !halved {
+	if total < 2*pieceCycles {
 		for i := range ops {
 			ops[i].index, ops[i].lastReader = i, len(ops)
 		}
 		p.stages = []stage{{pieces: []piece{e.piece(ops)}}}
 	} else {
 		number(ops)
-		if cores > 1 {
-			markShared(ops)
-		}
-		levels := f.schedule(ops, cycles, max(1, cores))
-		pass := regions(levels...)
-		for i, l := range levels {
-			p.stages = append(p.stages, l.stage(e, levels[(i+1)%len(levels)], pass))
+		for _, l := range f.schedule(ops, cycles, max(1, cores)) {
+			s := l.stage(e)
+			s.job = func(n, _ int) { p.runPiece(&s.pieces[n]) }
+			p.stages = append(p.stages, s)
 		}
 	}
-	if pieces := p.stages[0].pieces; len(p.stages) == 1 && len(pieces) == 1 && len(pieces[0]) == 1 {
-		p.only, p.batch = &pieces[0][0], int(callCycles/max(1, total))+1
+	if pieces := p.stages[0].pieces; len(p.stages) == 1 && len(pieces) == 1 {
+		p.only, p.batch = &pieces[0], int(callCycles/max(1, total))+1
 	}
 	return p
 }
@@ -78,14 +78,17 @@ func (p *Program) Run(ctx context.Context, passes int) error {
 	if p.only != nil {
 		return p.runOnly(ctx, passes)
 	}
+	if p.cancel != ctx.Done() { // or else other cores would have to fetch it again
+		p.cancel = ctx.Done()
+	}
 	for range passes {
 		for i := range p.stages {
 			s := &p.stages[i]
-			if len(s.shares) > 1 {
-				p.share(ctx, s)
+			if s.cores > 1 {
+				p.team.Do(s.cores, len(s.pieces), s.job)
 			} else {
-				for _, part := range s.pieces {
-					p.runPiece(ctx, part)
+				for n := range s.pieces {
+					p.runPiece(&s.pieces[n])
 				}
 			}
 			if ctx.Err() != nil {
@@ -96,7 +99,7 @@ func (p *Program) Run(ctx context.Context, passes int) error {
 	return nil
 }
 
-// runOnly is Run for a program of one task, of which assembly makes many passes at a time.
+// runOnly is Run for a program of one piece, of which assembly makes many passes at a time.
 func (p *Program) runOnly(ctx context.Context, passes int) error {
 	for ; passes > 0; passes -= p.batch {
 		p.repeat(p.only, min(p.batch, passes))
@@ -107,14 +110,10 @@ func (p *Program) runOnly(ctx context.Context, passes int) error {
 	return nil
 }
 
-func (p *Program) share(ctx context.Context, s *stage) {
-	p.team.DoShares(s.shares, func(i, _ int) { p.runPiece(ctx, s.pieces[i]) })
-}
-
-func (p *Program) runPiece(ctx context.Context, part piece) {
-	if ctx.Err() == nil {
-		for i := range part {
-			p.repeat(&part[i], 1)
-		}
+func (p *Program) runPiece(part *piece) {
+	select {
+	case <-p.cancel:
+	default:
+		p.repeat(part, 1)
 	}
 }

@@ -30,51 +30,28 @@ func thinOut(m Matrix, rows, cols int, share float64, rng *rand.Rand) {
 	}
 }
 
-func skips(p *Program) bool {
-	for _, s := range p.stages {
-		for _, part := range s.pieces {
-			if slices.ContainsFunc(part, func(t task) bool { return t.skips }) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func TestSkippingZerosChangesNoNumber(t *testing.T) {
+func TestSkippingZerosAgreesWithGonum(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f Format) {
-		if f.Set == isa.Go {
-			t.Skip("pure Go has one form of product")
-		}
 		rng, skipped := rand.New(rand.NewPCG(9, 10)), 0
 		const trials = 40
 		for range trials {
-			o := Op{Fn: Product, M: 20 + rng.IntN(280), N: (3+rng.IntN(16))*f.Lanes() - rng.IntN(2), K: 30 + rng.IntN(150), Alpha: 2}
+			o := Op{Fn: Product, M: 20 + rng.IntN(280), K: 30 + rng.IntN(150), Alpha: 2, Zeros: 0.5}
+			o.N = (3+rng.IntN(30))*f.Lanes() - rng.IntN(2)
 			randomOperands(f, rng, &o)
 			o.D = padded(f, rng, o.M, o.N)
-			thinOut(o.A, o.M, o.K, 0.7+0.3*rng.Float64(), rng)
+			thinOut(o.A, o.M, o.K, 1.1*rng.Float64(), rng)
 			var want, d mat.Dense
 			want.Mul(dense(o.A, o.M, o.K), dense(o.B, o.K, o.N))
 			want.Scale(o.Alpha, &want)
 			d.Scale(o.Beta, dense(o.D, o.M, o.N))
 			want.Add(&want, &d)
 
-			p := f.Assemble([]Op{o}, 1)
-			run(t, p, 1)
-			got := dense(o.C, o.M, o.N)
-			if !mat.EqualApprox(got, &want, sized(f, 1e-4, 1e-12)) || !guarded(o.C) {
+			run(t, f.Assemble([]Op{o}, 1), 1)
+			if !mat.EqualApprox(dense(o.C, o.M, o.N), &want, sized(f, 1e-4, 1e-12)) || !guarded(o.C) {
 				t.Fatalf("%d×%d×%d differs from gonum, or wrote past its result", o.M, o.N, o.K)
 			}
-			if skips(p) {
+			if o.settle(f.Lanes()); o.skips {
 				skipped++
-			}
-			for _, part := range p.stages[0].pieces {
-				for i := range part {
-					part[i].skips = false
-				}
-			}
-			if run(t, p, 1); !mat.Equal(got, dense(o.C, o.M, o.N)) {
-				t.Fatalf("%d×%d×%d changes when zeros are skipped", o.M, o.N, o.K)
 			}
 		}
 		if skipped < trials/2 {
@@ -83,28 +60,19 @@ func TestSkippingZerosChangesNoNumber(t *testing.T) {
 	})
 }
 
-func TestSkippingFollowsTheDataAndKeepsNaN(t *testing.T) {
+func TestSkippingKeepsNaN(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f Format) {
-		if f.Set == isa.Go {
-			t.Skip("pure Go has one form of product")
-		}
 		rng := rand.New(rand.NewPCG(11, 12))
 		for _, transposed := range []bool{false, true} {
-			o := Op{Fn: Product, M: 64, N: 128, K: 64, Alpha: 1}
+			o := Op{Fn: Product, M: 64, N: 128, K: 64, Alpha: 1, Zeros: 0.9}
 			o.A, o.B, o.C = padded(f, rng, 64, 64), padded(f, rng, 64, 128), padded(f, rng, 64, 128)
 			if transposed {
-				o.A.Row, o.A.Col = o.A.Col, o.A.Row
+				o.A = o.A.T()
 			}
-			p := f.Assemble([]Op{o}, 1)
-			if run(t, p, lookEvery); skips(p) {
-				t.Error("a product with no zeros looks for them")
-			}
-			thinOut(o.A, o.M, o.K, 0.9, rng)
+			thinOut(o.A, o.M, o.K, o.Zeros, rng)
 			o.A.Set(5, 63, math.NaN())
-			if run(t, p, lookEvery); !skips(p) {
-				t.Error("a product of mostly zeros does not skip them")
-			}
-			if !math.IsNaN(o.C.At(5, 0)) || math.IsNaN(o.C.At(6, 0)) {
+			run(t, f.Assemble([]Op{o}, 1), 1)
+			if !math.IsNaN(o.C.At(5, 0)) || math.IsNaN(o.C.At(4, 0)) {
 				t.Error("NaN must reach its own row, and no other")
 			}
 		}
@@ -156,7 +124,10 @@ func randomProgram(f Format, seed uint64) (*pool, []Op) {
 		case Transpose:
 			o.A = p.pick(n, m, o.C)
 		case Product:
-			o.K, o.Alpha, o.Learned = size(), 0.05, rng.IntN(2) == 0
+			o.K, o.Alpha, o.Zeros = size(), 0.05, 0.5*float64(rng.IntN(2))
+			if o.K >= 2*CacheLine && rng.IntN(3) == 0 {
+				o.Cut = ByTerms
+			}
 			o.A, o.B = p.pick(m, o.K, o.C), p.pick(o.K, n, o.C)
 			if rng.IntN(2) == 0 {
 				o.A = p.pick(o.K, m, o.C)

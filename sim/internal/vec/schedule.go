@@ -1,6 +1,7 @@
 package vec
 
 import (
+	"cmp"
 	"slices"
 	"unsafe"
 )
@@ -11,7 +12,7 @@ import (
 
 // A level is a stage that is still being filled.
 type level struct {
-	// whole holds the operations that are too small to cut. They form one piece.
+	// whole holds the operations that are too small to cut.
 	whole  []Op
 	cycles float64  // of whole
 	shares [][][]Op // by core, then by piece
@@ -21,26 +22,46 @@ type level struct {
 // So an operation that stays whole can follow another within a level, and nothing else can.
 type turn int
 
+// A history holds the last turn in which each matrix was written, and in which it was used at all.
+type history struct{ written, used map[unsafe.Pointer]turn }
+
+func newHistory() history { return history{map[unsafe.Pointer]turn{}, map[unsafe.Pointer]turn{}} }
+
+// after returns the last turn that some operations must follow, or −1.
+func (h history) after(ops []Op) turn {
+	last := turn(-1)
+	for _, o := range ops {
+		for i, m := range o.operands() {
+			earlier := h.written
+			if i == 0 {
+				earlier = h.used
+			}
+			if t, ok := earlier[m.address()]; ok && !m.Empty() {
+				last = max(last, t)
+			}
+		}
+	}
+	return last
+}
+
+func (h history) add(ops []Op, now turn) {
+	for _, o := range ops {
+		h.written[o.C.address()] = now
+		for _, m := range o.operands() {
+			h.used[m.address()] = max(h.used[m.address()], now)
+		}
+	}
+}
+
 // schedule cuts ops into pieces, and puts those into levels.
 func (f Format) schedule(ops []Op, cycles []float64, cores int) (levels []level) {
-	written, used := map[unsafe.Pointer]turn{}, map[unsafe.Pointer]turn{}
+	h := newHistory()
 	for len(ops) > 0 {
 		group, pieces := f.cut(ops, cycles, cores)
 		total := sum(cycles[:len(group)])
 		ops, cycles = ops[len(group):], cycles[len(group):]
 
-		after := turn(-1)
-		for _, o := range group {
-			for i, m := range o.operands() {
-				earlier := written
-				if i == 0 {
-					earlier = used
-				}
-				if t, ok := earlier[m.address()]; ok && !m.Empty() {
-					after = max(after, t)
-				}
-			}
-		}
+		after := h.after(group)
 		n := int(after+1) / 2
 		if len(pieces) > 1 && after >= 0 {
 			n = int(after)/2 + 1
@@ -59,12 +80,10 @@ func (f Format) schedule(ops []Op, cycles []float64, cores int) (levels []level)
 		} else {
 			l.whole, l.cycles = append(l.whole, pieces[0]...), l.cycles+total
 		}
-		for _, o := range group {
-			written[o.C.address()] = now
-			for _, m := range o.operands() {
-				used[m.address()] = max(used[m.address()], now)
-			}
-		}
+		h.add(group, now)
+	}
+	for i := range levels {
+		levels[i].dealWhole(f)
 	}
 	return levels
 }
@@ -76,35 +95,77 @@ func sum(xs []float64) (total float64) {
 	return total
 }
 
-// deal gives each core some neighbouring pieces, to do before those that it has. The largest updates are
-// dealt last, so it is the small ones, whose memory passes between cores anyway, that an idle core takes over.
+// deal gives each core some neighbouring pieces.
 func (l *level) deal(pieces [][]Op, cores int) {
 	cores = min(cores, len(pieces))
 	for len(l.shares) < cores {
 		l.shares = append(l.shares, nil)
 	}
-	for i, p := range slices.Backward(pieces) {
+	for i, p := range pieces {
 		core := i * cores / len(pieces)
-		l.shares[core] = slices.Insert(l.shares[core], 0, p)
+		l.shares[core] = append(l.shares[core], p)
 	}
 }
 
-// stage encodes the level, given the next one and the regions of the whole pass.
-func (l *level) stage(e *encoder, next level, pass []region) (s stage) {
-	if len(l.whole) > 0 {
-		s.pieces = append(s.pieces, e.piece(l.whole))
+// dealWhole gives each group of the operations that were not cut to the core that has least to do.
+func (l *level) dealWhole(f Format) {
+	if len(l.shares) == 0 {
+		l.shares = [][][]Op{{l.whole}}
+		return
 	}
+	loads := make([]float64, len(l.shares))
 	for core, share := range l.shares {
-		var wishes []region
-		if len(l.shares) > 1 {
-			wishes = l.wishes(core, next, pass)
+		loads[core] = f.Cycles(slices.Concat(share...)...)
+	}
+	groups := independent(l.whole)
+	slices.SortStableFunc(groups, func(a, b []Op) int { return cmp.Compare(f.Cycles(b...), f.Cycles(a...)) })
+	for _, group := range groups {
+		core := slices.Index(loads, slices.Min(loads))
+		l.shares[core] = append(l.shares[core], group)
+		loads[core] += f.Cycles(group...)
+	}
+}
+
+// independent sorts ops into groups, none of which writes memory that another uses. Each keeps their order.
+func independent(ops []Op) [][]Op {
+	// Operations that use the same written matrix are joined into a tree, whose root names their group.
+	parent := make([]int, len(ops))
+	root := func(i int) int {
+		for parent[i] != i {
+			i, parent[i] = parent[i], parent[parent[i]]
+		}
+		return i
+	}
+	writer := map[unsafe.Pointer]int{}
+	for i := range ops {
+		parent[i], writer[ops[i].C.address()] = i, i
+	}
+	for i := range ops {
+		for _, m := range ops[i].operands() {
+			if w, ok := writer[m.address()]; ok {
+				parent[root(i)] = root(w)
+			}
+		}
+	}
+	groups := make([][]Op, len(ops))
+	for i := range ops {
+		groups[root(i)] = append(groups[root(i)], ops[i])
+	}
+	return slices.DeleteFunc(groups, func(group []Op) bool { return group == nil })
+}
+
+// stage encodes the level.
+func (l *level) stage(e *encoder) stage {
+	s := stage{cores: len(l.shares)}
+	for _, share := range l.shares {
+		// Little work is one piece, since a core that took over a part would have to fetch its weights too.
+		if e.Cycles(slices.Concat(share...)...) < shortCycles {
+			s.pieces = append(s.pieces, e.piece(share...))
+			continue
 		}
 		for _, ops := range share {
-			p := e.piece(ops)
-			wishes = p.grant(e.Format, wishes)
-			s.pieces = append(s.pieces, p)
+			s.pieces = append(s.pieces, e.piece(ops))
 		}
-		s.shares = append(s.shares, len(s.pieces))
 	}
 	return s
 }

@@ -51,7 +51,7 @@ func (s scratch) room(f Format, home Matrix, rows, cols int) Matrix {
 }
 
 // redirect moves the results that only consecutive operations read, in the same part of each. The room
-// function gives the new place of an operation's result, or else an empty matrix.
+// function gives the new place of an operation's result.
 func redirect(parts []Op, room func(i int) Matrix) {
 	end := parts[len(parts)-1].index
 	moved := map[unsafe.Pointer]Matrix{}
@@ -69,11 +69,9 @@ func redirect(parts []Op, room func(i int) Matrix) {
 		}
 		home := o.C.address()
 		delete(moved, home)
-		if o.lastReader > end {
-			continue
-		}
-		if to := room(i); !to.Empty() {
-			o.C, moved[home], o.shared[0] = to, to, false
+		if o.lastReader <= end && o.C.Col == 1 { // row dots may fill a row, which stays
+			o.C = room(i)
+			moved[home] = o.C
 		}
 	}
 }

@@ -13,13 +13,33 @@ type step struct {
 	code               uintptr
 	a, b, c, d         operand
 	m, n, k            int
-	far                int    // 1 if C and D are unlikely to be in the cache
+	flags              int
 	alpha, beta, gamma uint64 // see [Format.bits]
 	entries            *entry
-	rows               *int
-	wish               *wish // for a product that skips zeros
+	rows, nextRows     *int
 	masks              *masks
 	mask               *byte
+}
+
+// The bits of a step's flags, which tell the kernels that sum along K how to store a tile.
+const (
+	scalesSum = 1 << iota
+	addsD
+	scalesD // only with the two before
+	isFar   // C and D are unlikely to be in the cache
+)
+
+func (o *Op) flags() (flags int) {
+	if o.Alpha != 1 {
+		flags |= scalesSum
+	}
+	if o.D.Empty() {
+		return flags
+	}
+	if o.Beta != 1 {
+		flags |= scalesSum | scalesD
+	}
+	return flags | addsD
 }
 
 // An operand is a [Matrix] with strides in bytes.
@@ -79,7 +99,9 @@ type encoder struct {
 	machine
 	lanes int
 	steps []step
-	tiles scratch // of the piece at hand
+	// These belong to the piece at hand.
+	tiles scratch
+	masks *masks
 }
 
 func newEncoder(f Format) *encoder {
@@ -88,7 +110,8 @@ func newEncoder(f Format) *encoder {
 
 func (e *encoder) add(code uintptr, o Op, m, n, k int) *step {
 	e.steps = append(e.steps, step{
-		code: code, m: m, n: n, k: k, alpha: e.bits(o.Alpha), beta: e.bits(o.Beta), gamma: e.bits(o.Gamma),
+		code: code, m: m, n: n, k: k, flags: o.flags(),
+		alpha: e.bits(o.Alpha), beta: e.bits(o.Beta), gamma: e.bits(o.Gamma),
 		a: o.A.operand(), b: o.B.operand(), c: o.C.operand(), d: o.D.operand(),
 	})
 	return &e.steps[len(e.steps)-1]
@@ -97,7 +120,11 @@ func (e *encoder) add(code uintptr, o Op, m, n, k int) *step {
 func (e *encoder) encode(o Op) {
 	switch o.Fn {
 	case Product:
-		e.encodeProduct(o)
+		if o.skips {
+			e.encodeSkipping(o)
+		} else {
+			e.encodeProduct(o)
+		}
 	case SparseProduct:
 		entries := e.sparseEntries(o)
 		e.inStrips(o, func(size int, o Op, strips int) {

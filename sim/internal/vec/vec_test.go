@@ -76,7 +76,7 @@ func TestMatrixOpsAgreeWithGonum(t *testing.T) {
 				limit = 420
 			}
 			o := Op{Fn: Product + Fn(trial%6), M: 1 + rng.IntN(limit), N: 1 + rng.IntN(limit), K: 1 + rng.IntN(limit), Alpha: rng.NormFloat64()}
-			o.Learned = trial%12 == 6
+			o.Zeros = 0.5 * float64(trial/6%2)
 			if trial%240 == 6 { // thin products of large matrices
 				o.M, o.N = 300+o.M, 200+o.N
 				if trial%480 == 6 {

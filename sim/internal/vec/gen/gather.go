@@ -6,7 +6,8 @@ import "rulelab/sim/internal/asmgen"
 const (
 	itemsLeft asmgen.R = iota + 1
 	groupsLeft
-	chosen // the rest of step.rows
+	chosen   // the rest of step.rows
+	upcoming // and of step.nextRows
 	from
 	to
 	later
@@ -16,7 +17,7 @@ const (
 )
 
 // gathered is the number of elements in a group.
-const gathered = 16
+const gathered = 32
 
 // gatherValues gathers rows of float64.
 func (g gen) gatherValues() {
@@ -35,26 +36,23 @@ func (g gen) gatherCodes() {
 }
 
 // gather copies step.n groups from each of the step.m rows of A that step.rows lists to a row of C. An element of A
-// has the given size. The rows lie anywhere in memory, so while it copies one it fetches one that comes later.
+// has the given size. While it copies a row it fetches the matching one of step.nextRows.
 func (g gen) gather(size int, copyGroup func()) {
-	aheadBits := 2
-	if size == 1 {
-		aheadBits = 4 // such rows take less time
-	}
-	address := func(ptr asmgen.R, ahead int) {
-		g.LoadInt(ptr, asmgen.At(chosen, 8*ahead))
+	// takeRow points ptr at the first row of a list, and moves on in the list.
+	takeRow := func(ptr, list asmgen.R) {
+		g.LoadInt(ptr, asmgen.At(list, 0))
 		g.LoadInt(code, row("a"))
 		g.MulInt(ptr, code)
 		g.AddFrom(ptr, data("a"))
+		g.AddConst(list, 8)
 	}
 	g.LoadInt(chosen, field("rows"))
+	g.LoadInt(upcoming, field("nextRows"))
 	g.LoadInt(toRow, data("c"))
 	g.LoadInt(itemsLeft, field("m"))
 	g.Loop(itemsLeft, func() {
-		address(from, 0)
-		g.Address(later, asmgen.At(itemsLeft, -1))
-		g.ShiftOut(later, aheadBits) // zero if no row lies so far ahead
-		g.If(later, func() { address(later, 1<<aheadBits) }, func() { g.MoveInt(later, from) })
+		takeRow(from, chosen)
+		takeRow(later, upcoming)
 		g.MoveInt(to, toRow)
 		g.LoadInt(groupsLeft, field("n"))
 		g.Loop(groupsLeft, func() {
@@ -65,6 +63,5 @@ func (g gen) gather(size int, copyGroup func()) {
 			g.AddConst(to, gathered*int(g.Elem))
 		})
 		g.AddFrom(toRow, row("c"))
-		g.AddConst(chosen, 8)
 	})
 }

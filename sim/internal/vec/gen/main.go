@@ -58,7 +58,7 @@ func (g gen) kernels() {
 		add(func() { g.dots(vectors) }, "dots%d", vectors)
 	}
 	for vectors := 1; vectors <= 12; vectors++ {
-		if vectors*g.Bytes <= 512 {
+		if g.pairFits(vectors) {
 			add(func() { g.skipping(vectors) }, "skipping%d", vectors)
 		} else {
 			table = append(table, "")

@@ -39,33 +39,61 @@ func (g gen) startStrip(ptr asmgen.R, operand string) {
 // oneRow returns a tile of one row.
 func oneRow(vectors int) asmgen.Tile { return asmgen.Tile{Rows: 1, Vectors: vectors} }
 
-// storeTile stores alpha·tile + beta·D, and moves ptrC and ptrD past it.
+// The bits of step.flags, as in vec.
+const (
+	scalesSum = 1 << iota
+	addsD
+	scalesD
+	isFar
+)
+
+// storeTile stores alpha·tile + beta·D, and moves ptrC and ptrD past it. A factor of 1 costs no multiplication.
 func (g gen) storeTile(t asmgen.Tile) {
+	const flags = depth
 	alpha := t.Free()
 	beta, sum := alpha+1, alpha+2
-	store := func(withD bool) {
-		for i := range t.Rows {
-			for j := range t.Vectors {
-				if acc := t.Sum(i, j); withD {
-					g.MulFrom(sum, beta, asmgen.At(ptrD, j*g.Bytes))
-					g.FMA(sum, alpha, acc)
-				} else {
-					g.Mul(sum, alpha, acc)
+	// store returns a way to do that, given how one vector of the result is made.
+	store := func(result func(acc asmgen.V, d asmgen.Mem) asmgen.V) func() {
+		return func() {
+			for i := range t.Rows {
+				for j := range t.Vectors {
+					g.Store(asmgen.At(ptrC, j*g.Bytes), result(t.Sum(i, j), asmgen.At(ptrD, j*g.Bytes)))
 				}
-				g.Store(asmgen.At(ptrC, j*g.Bytes), sum)
-			}
-			g.AddFrom(ptrC, row("c"))
-			if withD {
+				g.AddFrom(ptrC, row("c"))
 				g.AddFrom(ptrD, row("d"))
 			}
 		}
 	}
-	g.Broadcast(alpha, field("alpha"))
-	g.LoadInt(depth, data("d"))
-	g.If(depth, func() {
-		g.Broadcast(beta, field("beta"))
-		store(true)
-	}, func() { store(false) })
+	plain := store(func(acc asmgen.V, _ asmgen.Mem) asmgen.V { return acc })
+	scaled := store(func(acc asmgen.V, _ asmgen.Mem) asmgen.V {
+		g.Mul(sum, alpha, acc)
+		return sum
+	})
+	added := store(func(acc asmgen.V, d asmgen.Mem) asmgen.V {
+		g.Load(sum, d)
+		g.Add(sum, sum, acc)
+		return sum
+	})
+	scaledAndAdded := store(func(acc asmgen.V, d asmgen.Mem) asmgen.V {
+		g.Load(sum, d)
+		g.FMA(sum, alpha, acc)
+		return sum
+	})
+	bothScaled := store(func(acc asmgen.V, d asmgen.Mem) asmgen.V {
+		g.MulFrom(sum, beta, d)
+		g.FMA(sum, alpha, acc)
+		return sum
+	})
+	g.LoadInt(flags, field("flags"))
+	g.IfBit(flags, scalesSum, func() {
+		g.Broadcast(alpha, field("alpha"))
+		g.IfBit(flags, addsD, func() {
+			g.IfBit(flags, scalesD, func() {
+				g.Broadcast(beta, field("beta"))
+				bothScaled()
+			}, scaledAndAdded)
+		}, scaled)
+	}, func() { g.IfBit(flags, addsD, added, plain) })
 }
 
 func (g gen) fits(t asmgen.Tile) bool {
@@ -117,10 +145,10 @@ func (g gen) fetch(ptr asmgen.R, offset, bytes int) {
 	}
 }
 
-// fetchTile starts to bring the tile's parts of C and D into the cache, if step.far is set.
+// fetchTile starts to bring the tile's parts of C and D into the cache, if they are far.
 func (g gen) fetchTile(rows, vectors int) {
-	g.LoadInt(depth, field("far"))
-	g.If(depth, func() {
+	g.LoadInt(depth, field("flags"))
+	g.IfBit(depth, isFar, func() {
 		for i, operand := range []string{"c", "d"} {
 			g.MoveInt(ptrB, []asmgen.R{ptrC, ptrD}[i])
 			g.SetInt(depth, rows)

@@ -91,15 +91,62 @@ func (g gen) masksDownColumns() {
 	})
 }
 
-// skipping computes step.n strips of step.m rows, each summed over the bits of its mask.
+// pairFits reports whether the registers hold two rows of so many vectors, with an element of each and a vector of B.
+func (g gen) pairFits(vectors int) bool { return 2*vectors+3 <= g.Regs && vectors*g.Bytes <= 512 }
+
+// skipping computes step.n strips of step.m pairs of rows. It first sums over the bits that
+// both masks have, which loads a row of B once for the two, and then over the other bits of each.
 func (g gen) skipping(vectors int) {
 	const mask, masks, place, colA, topB = depth, ptrA3, ptrA6, rowA, nextA
-	tile := oneRow(vectors)
-	weight := tile.Free()
-	g.withWish(place, func() {
-		g.LoadInt(mask, wishField(place, "first"))
-		g.StoreInt(wishField(place, "next"), mask)
-	})
+	tile := asmgen.Tile{Rows: 2, Vectors: vectors}
+	weights := [2]asmgen.V{tile.Free(), tile.Free() + 1}
+	b := tile.Free() + 2
+	loadMask := func(dst asmgen.R, row int) {
+		offset := row * int(g.Elem)
+		g.LoadElem(dst, asmgen.At(masks, offset+sized(g, highWords, 0)))
+		if g.Elem == asmgen.Float32 {
+			g.LoadElem(place, asmgen.At(masks, offset))
+			g.ShiftIn(dst, place, 32)
+		}
+	}
+	// findFactors points ptrB at the row of B for the bit in place, and place at the first row's element of A.
+	findFactors := func() {
+		g.MoveInt(ptrB, place)
+		g.MulInt(ptrB, rowB)
+		g.AddInt(ptrB, topB)
+		g.MulInt(place, colA)
+		g.AddInt(place, ptrA)
+	}
+	sumBoth := func() {
+		loadMask(mask, 0)
+		loadMask(ptrB, 1)
+		g.AndInt(mask, ptrB)
+		g.EachBit(place, mask, func() {
+			findFactors()
+			g.Broadcast(weights[0], asmgen.At(place, 0))
+			g.AddFrom(place, row("a"))
+			g.Broadcast(weights[1], asmgen.At(place, 0))
+			for j := range vectors {
+				g.Load(b, asmgen.At(ptrB, j*g.Bytes))
+				g.FMA(tile.Sum(0, j), weights[0], b)
+				g.FMA(tile.Sum(1, j), weights[1], b)
+			}
+		})
+	}
+	// sumRest finishes row i, at which ptrA points, and moves ptrA to the next.
+	sumRest := func(i int) {
+		loadMask(mask, i)
+		loadMask(ptrB, 1-i)
+		g.ClearInt(mask, ptrB)
+		g.EachBit(place, mask, func() {
+			findFactors()
+			g.Broadcast(weights[i], asmgen.At(place, 0))
+			for j := range vectors {
+				g.FMAFrom(tile.Sum(i, j), weights[i], asmgen.At(ptrB, j*g.Bytes))
+			}
+		})
+		g.AddFrom(ptrA, row("a"))
+	}
 	g.LoadInt(colA, col("a"))
 	g.LoadInt(rowB, row("b"))
 	g.eachStrip(vectors, func() {
@@ -108,48 +155,12 @@ func (g gen) skipping(vectors int) {
 		g.LoadInt(masks, field("masks"))
 		g.LoadInt(tiles, field("m"))
 		g.Loop(tiles, func() {
-			g.withWish(place, func() { g.fetchWish(place, mask, ptrB) })
-			g.LoadElem(mask, asmgen.At(masks, sized(g, highWords, 0)))
-			if g.Elem == asmgen.Float32 {
-				g.LoadElem(place, asmgen.At(masks, 0))
-				g.ShiftIn(mask, place, 32)
-			}
 			g.ClearTile(tile)
-			g.EachBit(place, mask, func() {
-				g.MoveInt(ptrB, place)
-				g.MulInt(ptrB, rowB)
-				g.AddInt(ptrB, topB)
-				g.MulInt(place, colA)
-				g.Broadcast(weight, asmgen.At(ptrA, 0).Plus(place, 1))
-				for j := range vectors {
-					g.FMAFrom(tile.Sum(0, j), weight, asmgen.At(ptrB, j*g.Bytes))
-				}
-			})
+			sumBoth()
+			sumRest(0)
+			sumRest(1)
 			g.storeTile(tile)
-			g.AddFrom(ptrA, row("a"))
-			g.AddConst(masks, int(g.Elem))
+			g.AddConst(masks, 2*int(g.Elem))
 		})
 	})
-}
-
-// withWish runs body with step.wish in a register, if there is one.
-func (g gen) withWish(wish asmgen.R, body func()) {
-	g.LoadInt(wish, field("wish"))
-	g.If(wish, body, nil)
-}
-
-func wishField(wish asmgen.R, name string) asmgen.Mem { return asmgen.FieldOf(wish, "wish_"+name) }
-
-// fetchWish asks for the next four cache lines of a wish, and moves it on by its stride.
-func (g gen) fetchWish(wish, ptr, toWrite asmgen.R) {
-	const lines = 4
-	g.LoadInt(ptr, wishField(wish, "next"))
-	g.LoadInt(toWrite, wishField(wish, "toWrite"))
-	g.If(toWrite, func() {
-		for i := range lines {
-			g.PrefetchToWrite(ptr, 64*i)
-		}
-	}, func() { g.fetch(ptr, 0, 64*lines) })
-	g.AddFrom(ptr, wishField(wish, "stride"))
-	g.StoreInt(wishField(wish, "next"), ptr)
 }

@@ -1,0 +1,215 @@
+package plan
+
+import (
+	"slices"
+
+	"rulelab/sim/internal/vec"
+)
+
+// A dimension, such as the units of one layer, runs through many operations and matrices. If some are cut in half,
+// two sides can each keep their halves in their own caches: see vec.Pair. An operation without such a dimension
+// is done by both, and one that sums over it costs an exchange. The choice does not depend on the cores.
+
+const (
+	// leastSplit is the number of cycles in an update from which two sides may pay.
+	leastSplit = 2e4
+	// A meeting of the sides takes so many cycles, and each cache line that they exchange so many more.
+	meetingCycles, exchangedCycles = 2500, 8
+	// movedCycles is what each cache line of the variables costs if cores share single operations instead.
+	movedCycles = 10
+)
+
+// An axis is the rows or columns of a buffer, or what one cut of an instruction would cut.
+type axis struct {
+	buffer      *buffer
+	instruction *instruction
+	cut         vec.Cut
+}
+
+// dimensions joins the axes that must be cut alike into trees. The root of each stands for its dimension.
+type dimensions map[axis]axis
+
+func (d dimensions) of(a axis) axis {
+	parent, ok := d[a]
+	if !ok {
+		return a
+	}
+	d[a] = d.of(parent)
+	return d[a]
+}
+
+func (d dimensions) join(a, b axis) {
+	if a, b = d.of(a), d.of(b); a != b {
+		d[a] = b
+	}
+}
+
+var (
+	bufferCuts      = [2]vec.Cut{vec.ByRows, vec.ByColumns}
+	instructionCuts = [3]vec.Cut{vec.ByRows, vec.ByColumns, vec.ByTerms}
+)
+
+// length returns that of the side which a cut would cut.
+func (in *instruction) length(cut vec.Cut) int { return [...]int{0, in.M, in.N, in.K}[cut] }
+
+func (b *buffer) length(cut vec.Cut) int { return [...]int{0, b.Rows, b.Cols}[cut] }
+
+// operandCuts returns the cuts of an operation that cut the rows and the columns of A, B, D and C.
+func operandCuts(fn vec.Fn) [4][2]vec.Cut {
+	const m, n, k = vec.ByRows, vec.ByColumns, vec.ByTerms
+	switch fn {
+	case vec.Product, vec.SparseProduct:
+		return [4][2]vec.Cut{{m, k}, {k, n}, {m, n}, {m, n}}
+	case vec.ColumnDots, vec.ColumnMax:
+		return [4][2]vec.Cut{{k, n}, {k, n}, {m, n}, {m, n}}
+	case vec.RowDots:
+		return [4][2]vec.Cut{{m, k}, {n, k}, {m, n}, {m, n}}
+	case vec.Transpose:
+		return [4][2]vec.Cut{{n, m}, {}, {}, {m, n}}
+	}
+	return [4][2]vec.Cut{{m, n}, {m, n}, {m, n}, {m, n}}
+}
+
+// add joins the axes of an instruction to those of its operands. Both sides hold all of a constant or an input.
+func (d dimensions) add(in *instruction) {
+	cuts := operandCuts(in.Fn)
+	for i, v := range in.views() {
+		if v.buffer == nil || v.owner == nil && !v.updated {
+			continue
+		}
+		stored := bufferCuts
+		if v.transposed() {
+			slices.Reverse(stored[:])
+		}
+		for side, stride := range [2]int{v.row, v.col} {
+			cut := cuts[i][side]
+			if stride > 0 && v.length(stored[side]) == in.length(cut) {
+				d.join(axis{instruction: in, cut: cut}, axis{buffer: v.memory(), cut: stored[side]})
+			}
+		}
+	}
+}
+
+// A splitter chooses the dimensions to cut.
+type splitter struct {
+	format vec.Format
+	dimensions
+	instructions []*instruction
+	frequencies  []float64 // per update
+}
+
+// collect adds the instructions of a schedule. It reports whether they are all kernels, or loops of nothing else.
+func (s *splitter) collect(p *schedule, frequency float64) bool {
+	for _, in := range p.instructions {
+		switch r := in.rounds; {
+		case in.kernel():
+			s.instructions, s.frequencies = append(s.instructions, in), append(s.frequencies, frequency)
+		case in.solves, len(r.made()) > 0, !s.collect(r.schedule, frequency*r.loop.usualRounds()):
+			return false
+		}
+	}
+	return true
+}
+
+// cut cuts the given dimensions, and estimates the cycles of an update on one side.
+// It reports false if they would cut an instruction twice.
+func (s *splitter) cut(chosen []axis) (cycles float64, ok bool) {
+	for i, in := range s.instructions {
+		in.Cut = vec.Whole
+		for _, cut := range instructionCuts {
+			if !slices.Contains(chosen, s.of(axis{instruction: in, cut: cut})) {
+				continue
+			}
+			if in.Cut != vec.Whole {
+				return 0, false
+			}
+			in.Cut = cut
+		}
+		if s.frequencies[i] > 0 {
+			cycles += s.frequencies[i] * s.cycles(in)
+		}
+	}
+	return cycles, true
+}
+
+func (s *splitter) cycles(in *instruction) float64 {
+	cycles := s.format.Cycles(s.format.Half(in.Op, 1)) // the longer one
+	if in.Cut == vec.ByTerms {
+		cycles += meetingCycles + exchangedCycles*s.format.Lines(in.out.size())
+	}
+	return cycles
+}
+
+// candidates returns the dimensions that are long enough to cut.
+func (s *splitter) candidates() (found []axis) {
+	const most = 64 // which bounds the time of the search
+	for i, in := range s.instructions {
+		for _, cut := range instructionCuts {
+			a := s.of(axis{instruction: in, cut: cut})
+			if s.frequencies[i] > 0 && in.length(cut) >= 2*vec.CacheLine && !slices.Contains(found, a) {
+				found = append(found, a)
+			}
+		}
+		if len(found) >= most {
+			break
+		}
+	}
+	return found
+}
+
+// choose takes the dimension that saves most, for as long as one does. It returns none unless they beat the limit.
+func (s *splitter) choose(cycles, limit float64) (chosen []axis) {
+	for candidates := s.candidates(); ; {
+		best := -1
+		for i, a := range candidates {
+			if with, ok := s.cut(append(chosen, a)); ok && with < 0.99*cycles {
+				best, cycles = i, with
+			}
+		}
+		if best < 0 {
+			break
+		}
+		chosen = append(chosen, candidates[best])
+	}
+	if cycles > limit {
+		return nil
+	}
+	return chosen
+}
+
+// split sets Cut in the instructions and buffers of the schedules, and reports whether it cut any.
+// The frequencies say how often each is run for an update, and state is the size of the updated variables.
+func split(f vec.Format, schedules []*schedule, frequencies []float64, state int) bool {
+	s := &splitter{format: f, dimensions: dimensions{}}
+	for i, p := range schedules {
+		if !s.collect(p, frequencies[i]) {
+			return false
+		}
+	}
+	// The schedules compute the same values in buffers of their own, and must round them alike.
+	first := map[*value]*instruction{}
+	for _, in := range s.instructions {
+		s.add(in)
+		if twin := first[in.value]; twin != nil {
+			for _, cut := range instructionCuts {
+				s.join(axis{instruction: in, cut: cut}, axis{instruction: twin, cut: cut})
+			}
+		} else if in.value != nil {
+			first[in.value] = in
+		}
+	}
+	whole, _ := s.cut(nil)
+	shared := whole/2 + movedCycles*f.Lines(state)
+	chosen := s.choose(whole, min(shared, 0.8*whole-meetingCycles))
+	s.cut(chosen)
+	for _, in := range s.instructions {
+		for _, v := range in.views() {
+			for _, cut := range bufferCuts {
+				if v.buffer != nil && slices.Contains(chosen, s.of(axis{buffer: v.memory(), cut: cut})) {
+					v.cut, v.memory().cut = cut, cut
+				}
+			}
+		}
+	}
+	return len(chosen) > 0
+}

@@ -1,0 +1,130 @@
+package vec
+
+import (
+	"context"
+	"slices"
+
+	"rulelab/sim/internal/team"
+)
+
+// A cache line that passes between distant cores takes as long as 80 multiplications of vectors. So where
+// weights are large and items are few, two sides each run the program in memory of their own. Each holds half
+// of the large matrices and all of the small ones, and they exchange only sums over the side that is cut.
+
+// Sides are the two groups of cores that run a [Pair]. Pairs that run in turn should share them.
+type Sides struct {
+	both  team.Team
+	teams [2]*team.Team
+	cores [2]int
+}
+
+// NewSides divides so many cores, which are at least two.
+func NewSides(cores int) *Sides {
+	return &Sides{teams: [2]*team.Team{{}, {}}, cores: [2]int{cores - cores/2, cores / 2}}
+}
+
+// Do calls job for each side at once.
+func (s *Sides) Do(job func(side, rank int)) { s.both.Do(2, 2, job) }
+
+// Team returns one side's own, and its number of cores.
+func (s *Sides) Team(side int) (*team.Team, int) { return s.teams[side], s.cores[side] }
+
+// A Pair is a program that two sides run together. It is not safe for concurrent use.
+type Pair struct {
+	sides  *Sides
+	rounds []func(side, rank int)
+	ctx    context.Context // of the last Run
+}
+
+// A leg is what one side does between two meetings.
+type leg struct {
+	// receive and send, where it has them, come in two forms that alternate.
+	receive, send [2]*Program
+	work          *Program
+	runs          int
+	_             [80]byte // the other side's leg is on other cache lines
+}
+
+// AssemblePair is Assemble for the two halves of a program, each moved to its side's memory: see [Format.Half].
+func (f Format) AssemblePair(halves [2][]Op, sides *Sides) *Pair {
+	p := &Pair{sides: sides, ctx: context.Background()}
+	for _, ops := range halves {
+		number(ops)
+	}
+	legs := [2]*leg{{}, {}}
+	for first := 0; ; {
+		count := 1 + slices.IndexFunc(halves[0][first:], func(o Op) bool { return o.partial })
+		last := count == 0
+		if last {
+			count = len(halves[0]) - first
+		}
+		for side, l := range legs {
+			t, cores := sides.Team(side)
+			l.work = f.Assemble(alone(halves[side][first:][:count]), cores).On(t)
+		}
+		p.add(legs)
+		if last {
+			return p
+		}
+		first += count
+		legs = f.exchange(legs, [2]Op{halves[0][first-1], halves[1][first-1]})
+	}
+}
+
+// alone returns some numbered operations of a pass as a pass of their own.
+func alone(ops []Op) []Op {
+	ops = slices.Clone(ops)
+	for i := range ops {
+		o := &ops[i]
+		o.Temporary = !o.partial && o.lastReader <= ops[len(ops)-1].index
+	}
+	return ops
+}
+
+// exchange makes two legs send the results of the halves, and returns the next two, which begin by joining those.
+// Each side sends in the box that it last received in, since a core can soonest write what it was last to read.
+func (f Format) exchange(before [2]*leg, halves [2]Op) (after [2]*leg) {
+	shape := halves[0].joining()
+	boxes := [2]Matrix{f.NewMatrix(shape.M, shape.N), f.NewMatrix(shape.M, shape.N)}
+	for side := range after {
+		after[side] = &leg{}
+		for form := range 2 {
+			join := halves[side].joining()
+			send := Op{Fn: Copy, M: join.M, N: join.N, A: join.C, C: boxes[side^form], Alpha: 1}
+			before[side].send[form] = f.Assemble([]Op{send}, 1)
+
+			var parts [2]Matrix
+			parts[side], parts[1-side] = join.C, boxes[1-side^form]
+			join.A, join.B = parts[0], parts[1]
+			after[side].receive[form] = f.Assemble([]Op{join}, 1)
+		}
+	}
+	return after
+}
+
+// add appends a round.
+func (p *Pair) add(legs [2]*leg) {
+	p.rounds = append(p.rounds, func(side, _ int) {
+		l := legs[side]
+		form := l.runs % 2
+		l.runs++
+		for _, part := range [...]*Program{l.receive[form], l.work, l.send[form]} {
+			if part != nil {
+				_ = part.Run(p.ctx, 1) // Run sees a cancel too
+			}
+		}
+	})
+}
+
+// Run is like [Program.Run].
+func (p *Pair) Run(ctx context.Context, passes int) error {
+	if p.ctx.Done() != ctx.Done() { // or else the other side would have to fetch it again
+		p.ctx = ctx
+	}
+	for ; passes > 0 && ctx.Err() == nil; passes-- {
+		for _, round := range p.rounds {
+			p.sides.Do(round)
+		}
+	}
+	return context.Cause(ctx)
+}
