@@ -12827,113 +12827,93 @@ l656:
 	BNE l649
 	RET
 
-TEXT skipping1_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l659:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l660:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l659:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	AND R10, R4
-	CBZ R4, l661
+	CBZ R1, l660
+l661:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V2.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcc40 // FMLA V31, V2, V0
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l661
+l660:
+	CBZ R2, l662
+l663:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V3.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcc61 // FMLA V31, V3, V1
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l663
 l662:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l664
+l665:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V2.S4]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V3.S4]
-	FMOVQ 0(R10), F4
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V2.S4]
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V3.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F4
 	WORD $0x4e24cc40 // FMLA V4, V2, V0
 	WORD $0x4e24cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l662
-l661:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l663
+	BNE l665
 l664:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V2.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcc40 // FMLA V31, V2, V0
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l664
-l663:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVWU 1028(R6), R4
-	MOVWU 4(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1024(R6), R10
-	MOVWU 0(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l665
-l666:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V3.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcc61 // FMLA V31, V3, V1
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l666
-l665:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l667
+	TBZ $0, R4, l666
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l668
-	TBZ $2, R4, l669
+	TBZ $1, R4, l667
+	TBZ $2, R4, l668
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	FMOVQ 0(R13), F31
@@ -12952,8 +12932,8 @@ l665:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l670
-l669:
+	JMP l669
+l668:
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -12968,9 +12948,9 @@ l669:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l670:
-	JMP l671
-l668:
+l669:
+	JMP l670
+l667:
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -12983,10 +12963,10 @@ l668:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l671:
-	JMP l672
-l667:
-	TBZ $1, R4, l673
+l670:
+	JMP l671
+l666:
+	TBZ $1, R4, l672
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -13001,8 +12981,8 @@ l667:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l674
-l673:
+	JMP l673
+l672:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -13013,132 +12993,112 @@ l673:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l674:
-l672:
-	ADD $8, R6
+l673:
+l671:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l660
-	ADD $16, R2
-	SUBS $1, R1
 	BNE l659
 	RET
 
-TEXT skipping2_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l675:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l676:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l674:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	AND R10, R4
-	CBZ R4, l677
-l678:
-	RBIT R4, R7
+	CBZ R1, l675
+l676:
+	RBIT R1, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V4.S4]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V5.S4]
-	FMOVQ 0(R10), F6
-	WORD $0x4e26cc80 // FMLA V6, V4, V0
-	WORD $0x4e26cca2 // FMLA V6, V5, V2
-	FMOVQ 16(R10), F6
-	WORD $0x4e26cc81 // FMLA V6, V4, V1
-	WORD $0x4e26cca3 // FMLA V6, V5, V3
-	SUB $1, R4, R19
-	ANDS R19, R4
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V4.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcc81 // FMLA V31, V4, V1
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l676
+l675:
+	CBZ R2, l677
+l678:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V5.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcca2 // FMLA V31, V5, V2
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcca3 // FMLA V31, V5, V3
+	SUB $1, R2, R19
+	ANDS R19, R2
 	BNE l678
 l677:
-	MOVWU 1024(R6), R4
+	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
 	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
 	CBZ R4, l679
 l680:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V4.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcc80 // FMLA V31, V4, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcc81 // FMLA V31, V4, V1
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V4.S4]
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V5.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26cc80 // FMLA V6, V4, V0
+	WORD $0x4e26cca2 // FMLA V6, V5, V2
+	FMOVQ 16(R7), F6
+	WORD $0x4e26cc81 // FMLA V6, V4, V1
+	WORD $0x4e26cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
 	BNE l680
 l679:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVWU 1028(R6), R4
-	MOVWU 4(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1024(R6), R10
-	MOVWU 0(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l681
-l682:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V5.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcca2 // FMLA V31, V5, V2
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcca3 // FMLA V31, V5, V3
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l682
-l681:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l683
+	TBZ $0, R4, l681
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l684
-	TBZ $2, R4, l685
+	TBZ $1, R4, l682
+	TBZ $2, R4, l683
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -13165,8 +13125,8 @@ l681:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l686
-l685:
+	JMP l684
+l683:
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -13187,9 +13147,9 @@ l685:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l686:
-	JMP l687
 l684:
+	JMP l685
+l682:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
@@ -13206,10 +13166,10 @@ l684:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l687:
-	JMP l688
-l683:
-	TBZ $1, R4, l689
+l685:
+	JMP l686
+l681:
+	TBZ $1, R4, l687
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -13230,8 +13190,8 @@ l683:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l690
-l689:
+	JMP l688
+l687:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -13244,141 +13204,121 @@ l689:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l690:
 l688:
-	ADD $8, R6
+l686:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l676
-	ADD $32, R2
-	SUBS $1, R1
-	BNE l675
+	BNE l674
 	RET
 
-TEXT skipping3_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l691:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l692:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l689:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	MOVWU 1024(R6), R4
+	CBZ R1, l690
+l691:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V6.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fccc0 // FMLA V31, V6, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fccc1 // FMLA V31, V6, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fccc2 // FMLA V31, V6, V2
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l691
+l690:
+	CBZ R2, l692
+l693:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V7.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcce3 // FMLA V31, V7, V3
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcce4 // FMLA V31, V7, V4
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcce5 // FMLA V31, V7, V5
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l693
+l692:
+	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
 	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	AND R10, R4
-	CBZ R4, l693
-l694:
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l694
+l695:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V6.S4]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V7.S4]
-	FMOVQ 0(R10), F8
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V6.S4]
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V7.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F8
 	WORD $0x4e28ccc0 // FMLA V8, V6, V0
 	WORD $0x4e28cce3 // FMLA V8, V7, V3
-	FMOVQ 16(R10), F8
+	FMOVQ 16(R7), F8
 	WORD $0x4e28ccc1 // FMLA V8, V6, V1
 	WORD $0x4e28cce4 // FMLA V8, V7, V4
-	FMOVQ 32(R10), F8
+	FMOVQ 32(R7), F8
 	WORD $0x4e28ccc2 // FMLA V8, V6, V2
 	WORD $0x4e28cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l694
-l693:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l695
-l696:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V6.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fccc0 // FMLA V31, V6, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fccc1 // FMLA V31, V6, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fccc2 // FMLA V31, V6, V2
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l696
-l695:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVWU 1028(R6), R4
-	MOVWU 4(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1024(R6), R10
-	MOVWU 0(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l697
-l698:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V7.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcce3 // FMLA V31, V7, V3
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcce4 // FMLA V31, V7, V4
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcce5 // FMLA V31, V7, V5
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l698
-l697:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l695
+l694:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l699
+	TBZ $0, R4, l696
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l700
-	TBZ $2, R4, l701
+	TBZ $1, R4, l697
+	TBZ $2, R4, l698
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	FMOVQ 0(R13), F31
@@ -13413,8 +13353,8 @@ l697:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l702
-l701:
+	JMP l699
+l698:
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -13441,9 +13381,9 @@ l701:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l702:
-	JMP l703
-l700:
+l699:
+	JMP l700
+l697:
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
@@ -13464,10 +13404,10 @@ l700:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l703:
-	JMP l704
-l699:
-	TBZ $1, R4, l705
+l700:
+	JMP l701
+l696:
+	TBZ $1, R4, l702
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -13494,8 +13434,8 @@ l699:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l706
-l705:
+	JMP l703
+l702:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -13510,32 +13450,41 @@ l705:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l706:
-l704:
-	ADD $8, R6
+l703:
+l701:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l692
-	ADD $48, R2
-	SUBS $1, R1
-	BNE l691
+	BNE l689
 	RET
 
-TEXT skipping4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l707:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l708:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l704:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -13544,116 +13493,87 @@ l708:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	MOVWU 1024(R6), R4
+	CBZ R1, l705
+l706:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V8.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd03 // FMLA V31, V8, V3
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l706
+l705:
+	CBZ R2, l707
+l708:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V9.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd24 // FMLA V31, V9, V4
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd25 // FMLA V31, V9, V5
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd26 // FMLA V31, V9, V6
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd27 // FMLA V31, V9, V7
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l708
+l707:
+	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
 	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	AND R10, R4
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
 	CBZ R4, l709
 l710:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V8.S4]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V9.S4]
-	FMOVQ 0(R10), F10
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V8.S4]
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V9.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F10
 	WORD $0x4e2acd00 // FMLA V10, V8, V0
 	WORD $0x4e2acd24 // FMLA V10, V9, V4
-	FMOVQ 16(R10), F10
+	FMOVQ 16(R7), F10
 	WORD $0x4e2acd01 // FMLA V10, V8, V1
 	WORD $0x4e2acd25 // FMLA V10, V9, V5
-	FMOVQ 32(R10), F10
+	FMOVQ 32(R7), F10
 	WORD $0x4e2acd02 // FMLA V10, V8, V2
 	WORD $0x4e2acd26 // FMLA V10, V9, V6
-	FMOVQ 48(R10), F10
+	FMOVQ 48(R7), F10
 	WORD $0x4e2acd03 // FMLA V10, V8, V3
 	WORD $0x4e2acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
 	BNE l710
 l709:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l711
-l712:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V8.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcd00 // FMLA V31, V8, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcd01 // FMLA V31, V8, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcd02 // FMLA V31, V8, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcd03 // FMLA V31, V8, V3
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l712
-l711:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVWU 1028(R6), R4
-	MOVWU 4(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1024(R6), R10
-	MOVWU 0(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l713
-l714:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V9.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcd24 // FMLA V31, V9, V4
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcd25 // FMLA V31, V9, V5
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcd26 // FMLA V31, V9, V6
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcd27 // FMLA V31, V9, V7
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l714
-l713:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l715
+	TBZ $0, R4, l711
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l716
-	TBZ $2, R4, l717
+	TBZ $1, R4, l712
+	TBZ $2, R4, l713
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -13696,8 +13616,8 @@ l713:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l718
-l717:
+	JMP l714
+l713:
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -13730,9 +13650,9 @@ l717:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l718:
-	JMP l719
-l716:
+l714:
+	JMP l715
+l712:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -13757,10 +13677,10 @@ l716:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l719:
-	JMP l720
 l715:
-	TBZ $1, R4, l721
+	JMP l716
+l711:
+	TBZ $1, R4, l717
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -13793,8 +13713,8 @@ l715:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l722
-l721:
+	JMP l718
+l717:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -13811,32 +13731,41 @@ l721:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l722:
-l720:
-	ADD $8, R6
+l718:
+l716:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l708
-	ADD $64, R2
-	SUBS $1, R1
-	BNE l707
+	BNE l704
 	RET
 
-TEXT skipping5_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l723:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l724:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l719:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -13847,123 +13776,94 @@ l724:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	MOVWU 1024(R6), R4
+	CBZ R1, l720
+l721:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V10.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd40 // FMLA V31, V10, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd41 // FMLA V31, V10, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd42 // FMLA V31, V10, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd43 // FMLA V31, V10, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcd44 // FMLA V31, V10, V4
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l721
+l720:
+	CBZ R2, l722
+l723:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V11.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd65 // FMLA V31, V11, V5
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd66 // FMLA V31, V11, V6
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd67 // FMLA V31, V11, V7
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd68 // FMLA V31, V11, V8
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcd69 // FMLA V31, V11, V9
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l723
+l722:
+	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
 	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	AND R10, R4
-	CBZ R4, l725
-l726:
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l724
+l725:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V10.S4]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V11.S4]
-	FMOVQ 0(R10), F12
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V10.S4]
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V11.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F12
 	WORD $0x4e2ccd40 // FMLA V12, V10, V0
 	WORD $0x4e2ccd65 // FMLA V12, V11, V5
-	FMOVQ 16(R10), F12
+	FMOVQ 16(R7), F12
 	WORD $0x4e2ccd41 // FMLA V12, V10, V1
 	WORD $0x4e2ccd66 // FMLA V12, V11, V6
-	FMOVQ 32(R10), F12
+	FMOVQ 32(R7), F12
 	WORD $0x4e2ccd42 // FMLA V12, V10, V2
 	WORD $0x4e2ccd67 // FMLA V12, V11, V7
-	FMOVQ 48(R10), F12
+	FMOVQ 48(R7), F12
 	WORD $0x4e2ccd43 // FMLA V12, V10, V3
 	WORD $0x4e2ccd68 // FMLA V12, V11, V8
-	FMOVQ 64(R10), F12
+	FMOVQ 64(R7), F12
 	WORD $0x4e2ccd44 // FMLA V12, V10, V4
 	WORD $0x4e2ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l726
-l725:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l727
-l728:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V10.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcd40 // FMLA V31, V10, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcd41 // FMLA V31, V10, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcd42 // FMLA V31, V10, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcd43 // FMLA V31, V10, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcd44 // FMLA V31, V10, V4
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l728
-l727:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVWU 1028(R6), R4
-	MOVWU 4(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1024(R6), R10
-	MOVWU 0(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l729
-l730:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V11.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcd65 // FMLA V31, V11, V5
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcd66 // FMLA V31, V11, V6
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcd67 // FMLA V31, V11, V7
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcd68 // FMLA V31, V11, V8
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcd69 // FMLA V31, V11, V9
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l730
-l729:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l725
+l724:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l731
+	TBZ $0, R4, l726
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	TBZ $1, R4, l732
-	TBZ $2, R4, l733
+	TBZ $1, R4, l727
+	TBZ $2, R4, l728
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
 	FMOVQ 0(R13), F31
@@ -14014,8 +13914,8 @@ l729:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l734
-l733:
+	JMP l729
+l728:
 	FMOVQ 0(R13), F12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -14054,9 +13954,9 @@ l733:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l734:
-	JMP l735
-l732:
+l729:
+	JMP l730
+l727:
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e21dd4c // FMUL V1, V10, V12
@@ -14085,10 +13985,10 @@ l732:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l735:
-	JMP l736
-l731:
-	TBZ $1, R4, l737
+l730:
+	JMP l731
+l726:
+	TBZ $1, R4, l732
 	FMOVQ 0(R13), F12
 	WORD $0x4e20d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -14127,8 +14027,8 @@ l731:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l738
-l737:
+	JMP l733
+l732:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -14147,32 +14047,41 @@ l737:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l738:
-l736:
-	ADD $8, R6
+l733:
+l731:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l724
-	ADD $80, R2
-	SUBS $1, R1
-	BNE l723
+	BNE l719
 	RET
 
-TEXT skipping6_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l739:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l740:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l734:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -14185,130 +14094,101 @@ l740:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	MOVWU 1024(R6), R4
+	CBZ R1, l735
+l736:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V12.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd80 // FMLA V31, V12, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd81 // FMLA V31, V12, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd82 // FMLA V31, V12, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd83 // FMLA V31, V12, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcd84 // FMLA V31, V12, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcd85 // FMLA V31, V12, V5
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l736
+l735:
+	CBZ R2, l737
+l738:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V13.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcda6 // FMLA V31, V13, V6
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcda7 // FMLA V31, V13, V7
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcda8 // FMLA V31, V13, V8
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcda9 // FMLA V31, V13, V9
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcdaa // FMLA V31, V13, V10
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcdab // FMLA V31, V13, V11
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l738
+l737:
+	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
 	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	AND R10, R4
-	CBZ R4, l741
-l742:
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l739
+l740:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V12.S4]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V13.S4]
-	FMOVQ 0(R10), F14
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V12.S4]
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V13.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F14
 	WORD $0x4e2ecd80 // FMLA V14, V12, V0
 	WORD $0x4e2ecda6 // FMLA V14, V13, V6
-	FMOVQ 16(R10), F14
+	FMOVQ 16(R7), F14
 	WORD $0x4e2ecd81 // FMLA V14, V12, V1
 	WORD $0x4e2ecda7 // FMLA V14, V13, V7
-	FMOVQ 32(R10), F14
+	FMOVQ 32(R7), F14
 	WORD $0x4e2ecd82 // FMLA V14, V12, V2
 	WORD $0x4e2ecda8 // FMLA V14, V13, V8
-	FMOVQ 48(R10), F14
+	FMOVQ 48(R7), F14
 	WORD $0x4e2ecd83 // FMLA V14, V12, V3
 	WORD $0x4e2ecda9 // FMLA V14, V13, V9
-	FMOVQ 64(R10), F14
+	FMOVQ 64(R7), F14
 	WORD $0x4e2ecd84 // FMLA V14, V12, V4
 	WORD $0x4e2ecdaa // FMLA V14, V13, V10
-	FMOVQ 80(R10), F14
+	FMOVQ 80(R7), F14
 	WORD $0x4e2ecd85 // FMLA V14, V12, V5
 	WORD $0x4e2ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l742
-l741:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l743
-l744:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V12.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcd80 // FMLA V31, V12, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcd81 // FMLA V31, V12, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcd82 // FMLA V31, V12, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcd83 // FMLA V31, V12, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcd84 // FMLA V31, V12, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcd85 // FMLA V31, V12, V5
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l744
-l743:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVWU 1028(R6), R4
-	MOVWU 4(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1024(R6), R10
-	MOVWU 0(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l745
-l746:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V13.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcda6 // FMLA V31, V13, V6
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcda7 // FMLA V31, V13, V7
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcda8 // FMLA V31, V13, V8
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcda9 // FMLA V31, V13, V9
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcdaa // FMLA V31, V13, V10
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcdab // FMLA V31, V13, V11
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l746
-l745:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l740
+l739:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l747
+	TBZ $0, R4, l741
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l748
-	TBZ $2, R4, l749
+	TBZ $1, R4, l742
+	TBZ $2, R4, l743
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	FMOVQ 0(R13), F31
@@ -14367,8 +14247,8 @@ l745:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l750
-l749:
+	JMP l744
+l743:
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -14413,9 +14293,9 @@ l749:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l750:
-	JMP l751
-l748:
+l744:
+	JMP l745
+l742:
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -14448,10 +14328,10 @@ l748:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l751:
-	JMP l752
-l747:
-	TBZ $1, R4, l753
+l745:
+	JMP l746
+l741:
+	TBZ $1, R4, l747
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -14496,8 +14376,8 @@ l747:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l754
-l753:
+	JMP l748
+l747:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -14518,32 +14398,41 @@ l753:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l754:
-l752:
-	ADD $8, R6
+l748:
+l746:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l740
-	ADD $96, R2
-	SUBS $1, R1
-	BNE l739
+	BNE l734
 	RET
 
-TEXT skipping7_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l755:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l756:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l749:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -14558,137 +14447,108 @@ l756:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	MOVWU 1024(R6), R4
+	CBZ R1, l750
+l751:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V14.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcdc0 // FMLA V31, V14, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcdc1 // FMLA V31, V14, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcdc2 // FMLA V31, V14, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcdc3 // FMLA V31, V14, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcdc4 // FMLA V31, V14, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcdc5 // FMLA V31, V14, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcdc6 // FMLA V31, V14, V6
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l751
+l750:
+	CBZ R2, l752
+l753:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V15.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcde7 // FMLA V31, V15, V7
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcde8 // FMLA V31, V15, V8
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcde9 // FMLA V31, V15, V9
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcdea // FMLA V31, V15, V10
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcdeb // FMLA V31, V15, V11
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcdec // FMLA V31, V15, V12
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcded // FMLA V31, V15, V13
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l753
+l752:
+	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
 	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	AND R10, R4
-	CBZ R4, l757
-l758:
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l754
+l755:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V14.S4]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V15.S4]
-	FMOVQ 0(R10), F16
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V14.S4]
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V15.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F16
 	WORD $0x4e30cdc0 // FMLA V16, V14, V0
 	WORD $0x4e30cde7 // FMLA V16, V15, V7
-	FMOVQ 16(R10), F16
+	FMOVQ 16(R7), F16
 	WORD $0x4e30cdc1 // FMLA V16, V14, V1
 	WORD $0x4e30cde8 // FMLA V16, V15, V8
-	FMOVQ 32(R10), F16
+	FMOVQ 32(R7), F16
 	WORD $0x4e30cdc2 // FMLA V16, V14, V2
 	WORD $0x4e30cde9 // FMLA V16, V15, V9
-	FMOVQ 48(R10), F16
+	FMOVQ 48(R7), F16
 	WORD $0x4e30cdc3 // FMLA V16, V14, V3
 	WORD $0x4e30cdea // FMLA V16, V15, V10
-	FMOVQ 64(R10), F16
+	FMOVQ 64(R7), F16
 	WORD $0x4e30cdc4 // FMLA V16, V14, V4
 	WORD $0x4e30cdeb // FMLA V16, V15, V11
-	FMOVQ 80(R10), F16
+	FMOVQ 80(R7), F16
 	WORD $0x4e30cdc5 // FMLA V16, V14, V5
 	WORD $0x4e30cdec // FMLA V16, V15, V12
-	FMOVQ 96(R10), F16
+	FMOVQ 96(R7), F16
 	WORD $0x4e30cdc6 // FMLA V16, V14, V6
 	WORD $0x4e30cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l758
-l757:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l759
-l760:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V14.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcdc0 // FMLA V31, V14, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcdc1 // FMLA V31, V14, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcdc2 // FMLA V31, V14, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcdc3 // FMLA V31, V14, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcdc4 // FMLA V31, V14, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcdc5 // FMLA V31, V14, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fcdc6 // FMLA V31, V14, V6
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l760
-l759:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVWU 1028(R6), R4
-	MOVWU 4(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1024(R6), R10
-	MOVWU 0(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l761
-l762:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V15.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcde7 // FMLA V31, V15, V7
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcde8 // FMLA V31, V15, V8
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcde9 // FMLA V31, V15, V9
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcdea // FMLA V31, V15, V10
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcdeb // FMLA V31, V15, V11
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcdec // FMLA V31, V15, V12
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fcded // FMLA V31, V15, V13
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l762
-l761:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l755
+l754:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l763
+	TBZ $0, R4, l756
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.S4]
-	TBZ $1, R4, l764
-	TBZ $2, R4, l765
+	TBZ $1, R4, l757
+	TBZ $2, R4, l758
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.S4]
 	FMOVQ 0(R13), F31
@@ -14755,8 +14615,8 @@ l761:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l766
-l765:
+	JMP l759
+l758:
 	FMOVQ 0(R13), F16
 	WORD $0x4e20cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -14807,9 +14667,9 @@ l765:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l766:
-	JMP l767
-l764:
+l759:
+	JMP l760
+l757:
 	WORD $0x6e20ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e21ddd0 // FMUL V1, V14, V16
@@ -14846,10 +14706,10 @@ l764:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l767:
-	JMP l768
-l763:
-	TBZ $1, R4, l769
+l760:
+	JMP l761
+l756:
+	TBZ $1, R4, l762
 	FMOVQ 0(R13), F16
 	WORD $0x4e20d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -14900,8 +14760,8 @@ l763:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l770
-l769:
+	JMP l763
+l762:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -14924,32 +14784,41 @@ l769:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l770:
-l768:
-	ADD $8, R6
+l763:
+l761:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l756
-	ADD $112, R2
-	SUBS $1, R1
-	BNE l755
+	BNE l749
 	RET
 
-TEXT skipping8_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l771:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l772:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l764:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -14966,144 +14835,115 @@ l772:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	MOVWU 1024(R6), R4
+	CBZ R1, l765
+l766:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V16.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce00 // FMLA V31, V16, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce01 // FMLA V31, V16, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce02 // FMLA V31, V16, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce03 // FMLA V31, V16, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce04 // FMLA V31, V16, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce05 // FMLA V31, V16, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce06 // FMLA V31, V16, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce07 // FMLA V31, V16, V7
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l766
+l765:
+	CBZ R2, l767
+l768:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V17.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce28 // FMLA V31, V17, V8
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce29 // FMLA V31, V17, V9
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce2a // FMLA V31, V17, V10
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce2b // FMLA V31, V17, V11
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce2c // FMLA V31, V17, V12
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce2d // FMLA V31, V17, V13
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce2e // FMLA V31, V17, V14
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce2f // FMLA V31, V17, V15
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l768
+l767:
+	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
 	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	AND R10, R4
-	CBZ R4, l773
-l774:
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l769
+l770:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V16.S4]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V17.S4]
-	FMOVQ 0(R10), F18
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V16.S4]
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V17.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F18
 	WORD $0x4e32ce00 // FMLA V18, V16, V0
 	WORD $0x4e32ce28 // FMLA V18, V17, V8
-	FMOVQ 16(R10), F18
+	FMOVQ 16(R7), F18
 	WORD $0x4e32ce01 // FMLA V18, V16, V1
 	WORD $0x4e32ce29 // FMLA V18, V17, V9
-	FMOVQ 32(R10), F18
+	FMOVQ 32(R7), F18
 	WORD $0x4e32ce02 // FMLA V18, V16, V2
 	WORD $0x4e32ce2a // FMLA V18, V17, V10
-	FMOVQ 48(R10), F18
+	FMOVQ 48(R7), F18
 	WORD $0x4e32ce03 // FMLA V18, V16, V3
 	WORD $0x4e32ce2b // FMLA V18, V17, V11
-	FMOVQ 64(R10), F18
+	FMOVQ 64(R7), F18
 	WORD $0x4e32ce04 // FMLA V18, V16, V4
 	WORD $0x4e32ce2c // FMLA V18, V17, V12
-	FMOVQ 80(R10), F18
+	FMOVQ 80(R7), F18
 	WORD $0x4e32ce05 // FMLA V18, V16, V5
 	WORD $0x4e32ce2d // FMLA V18, V17, V13
-	FMOVQ 96(R10), F18
+	FMOVQ 96(R7), F18
 	WORD $0x4e32ce06 // FMLA V18, V16, V6
 	WORD $0x4e32ce2e // FMLA V18, V17, V14
-	FMOVQ 112(R10), F18
+	FMOVQ 112(R7), F18
 	WORD $0x4e32ce07 // FMLA V18, V16, V7
 	WORD $0x4e32ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l774
-l773:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l775
-l776:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V16.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fce00 // FMLA V31, V16, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fce01 // FMLA V31, V16, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fce02 // FMLA V31, V16, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fce03 // FMLA V31, V16, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fce04 // FMLA V31, V16, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fce05 // FMLA V31, V16, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fce06 // FMLA V31, V16, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fce07 // FMLA V31, V16, V7
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l776
-l775:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVWU 1028(R6), R4
-	MOVWU 4(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1024(R6), R10
-	MOVWU 0(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l777
-l778:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V17.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fce28 // FMLA V31, V17, V8
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fce29 // FMLA V31, V17, V9
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fce2a // FMLA V31, V17, V10
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fce2b // FMLA V31, V17, V11
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fce2c // FMLA V31, V17, V12
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fce2d // FMLA V31, V17, V13
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fce2e // FMLA V31, V17, V14
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fce2f // FMLA V31, V17, V15
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l778
-l777:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l770
+l769:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l779
+	TBZ $0, R4, l771
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	TBZ $1, R4, l780
-	TBZ $2, R4, l781
+	TBZ $1, R4, l772
+	TBZ $2, R4, l773
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
 	FMOVQ 0(R13), F31
@@ -15178,8 +15018,8 @@ l777:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l782
-l781:
+	JMP l774
+l773:
 	FMOVQ 0(R13), F18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -15236,9 +15076,9 @@ l781:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l782:
-	JMP l783
-l780:
+l774:
+	JMP l775
+l772:
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e21de12 // FMUL V1, V16, V18
@@ -15279,10 +15119,10 @@ l780:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l783:
-	JMP l784
-l779:
-	TBZ $1, R4, l785
+l775:
+	JMP l776
+l771:
+	TBZ $1, R4, l777
 	FMOVQ 0(R13), F18
 	WORD $0x4e20d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -15339,8 +15179,8 @@ l779:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l786
-l785:
+	JMP l778
+l777:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -15365,32 +15205,41 @@ l785:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l786:
-l784:
-	ADD $8, R6
+l778:
+l776:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l772
-	ADD $128, R2
-	SUBS $1, R1
-	BNE l771
+	BNE l764
 	RET
 
-TEXT skipping9_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l787:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l788:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l779:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -15409,151 +15258,122 @@ l788:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	MOVWU 1024(R6), R4
+	CBZ R1, l780
+l781:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V18.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce40 // FMLA V31, V18, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce41 // FMLA V31, V18, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce42 // FMLA V31, V18, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce43 // FMLA V31, V18, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce44 // FMLA V31, V18, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce45 // FMLA V31, V18, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce46 // FMLA V31, V18, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce47 // FMLA V31, V18, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fce48 // FMLA V31, V18, V8
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l781
+l780:
+	CBZ R2, l782
+l783:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V19.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce69 // FMLA V31, V19, V9
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce6a // FMLA V31, V19, V10
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce6b // FMLA V31, V19, V11
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce6c // FMLA V31, V19, V12
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce6d // FMLA V31, V19, V13
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce6e // FMLA V31, V19, V14
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce6f // FMLA V31, V19, V15
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce70 // FMLA V31, V19, V16
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fce71 // FMLA V31, V19, V17
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l783
+l782:
+	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
 	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	AND R10, R4
-	CBZ R4, l789
-l790:
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l784
+l785:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V18.S4]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V19.S4]
-	FMOVQ 0(R10), F20
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V18.S4]
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V19.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F20
 	WORD $0x4e34ce40 // FMLA V20, V18, V0
 	WORD $0x4e34ce69 // FMLA V20, V19, V9
-	FMOVQ 16(R10), F20
+	FMOVQ 16(R7), F20
 	WORD $0x4e34ce41 // FMLA V20, V18, V1
 	WORD $0x4e34ce6a // FMLA V20, V19, V10
-	FMOVQ 32(R10), F20
+	FMOVQ 32(R7), F20
 	WORD $0x4e34ce42 // FMLA V20, V18, V2
 	WORD $0x4e34ce6b // FMLA V20, V19, V11
-	FMOVQ 48(R10), F20
+	FMOVQ 48(R7), F20
 	WORD $0x4e34ce43 // FMLA V20, V18, V3
 	WORD $0x4e34ce6c // FMLA V20, V19, V12
-	FMOVQ 64(R10), F20
+	FMOVQ 64(R7), F20
 	WORD $0x4e34ce44 // FMLA V20, V18, V4
 	WORD $0x4e34ce6d // FMLA V20, V19, V13
-	FMOVQ 80(R10), F20
+	FMOVQ 80(R7), F20
 	WORD $0x4e34ce45 // FMLA V20, V18, V5
 	WORD $0x4e34ce6e // FMLA V20, V19, V14
-	FMOVQ 96(R10), F20
+	FMOVQ 96(R7), F20
 	WORD $0x4e34ce46 // FMLA V20, V18, V6
 	WORD $0x4e34ce6f // FMLA V20, V19, V15
-	FMOVQ 112(R10), F20
+	FMOVQ 112(R7), F20
 	WORD $0x4e34ce47 // FMLA V20, V18, V7
 	WORD $0x4e34ce70 // FMLA V20, V19, V16
-	FMOVQ 128(R10), F20
+	FMOVQ 128(R7), F20
 	WORD $0x4e34ce48 // FMLA V20, V18, V8
 	WORD $0x4e34ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l790
-l789:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l791
-l792:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V18.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fce40 // FMLA V31, V18, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fce41 // FMLA V31, V18, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fce42 // FMLA V31, V18, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fce43 // FMLA V31, V18, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fce44 // FMLA V31, V18, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fce45 // FMLA V31, V18, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fce46 // FMLA V31, V18, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fce47 // FMLA V31, V18, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e3fce48 // FMLA V31, V18, V8
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l792
-l791:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVWU 1028(R6), R4
-	MOVWU 4(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1024(R6), R10
-	MOVWU 0(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l793
-l794:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V19.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fce69 // FMLA V31, V19, V9
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fce6a // FMLA V31, V19, V10
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fce6b // FMLA V31, V19, V11
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fce6c // FMLA V31, V19, V12
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fce6d // FMLA V31, V19, V13
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fce6e // FMLA V31, V19, V14
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fce6f // FMLA V31, V19, V15
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fce70 // FMLA V31, V19, V16
-	FMOVQ 128(R10), F31
-	WORD $0x4e3fce71 // FMLA V31, V19, V17
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l794
-l793:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l785
+l784:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l795
+	TBZ $0, R4, l786
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.S4]
-	TBZ $1, R4, l796
-	TBZ $2, R4, l797
+	TBZ $1, R4, l787
+	TBZ $2, R4, l788
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.S4]
 	FMOVQ 0(R13), F31
@@ -15636,8 +15456,8 @@ l793:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l798
-l797:
+	JMP l789
+l788:
 	FMOVQ 0(R13), F20
 	WORD $0x4e20ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -15700,9 +15520,9 @@ l797:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l798:
-	JMP l799
-l796:
+l789:
+	JMP l790
+l787:
 	WORD $0x6e20de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e21de54 // FMUL V1, V18, V20
@@ -15747,10 +15567,10 @@ l796:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l799:
-	JMP l800
-l795:
-	TBZ $1, R4, l801
+l790:
+	JMP l791
+l786:
+	TBZ $1, R4, l792
 	FMOVQ 0(R13), F20
 	WORD $0x4e20d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -15813,8 +15633,8 @@ l795:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l802
-l801:
+	JMP l793
+l792:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -15841,32 +15661,41 @@ l801:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l802:
-l800:
-	ADD $8, R6
+l793:
+l791:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l788
-	ADD $144, R2
-	SUBS $1, R1
-	BNE l787
+	BNE l779
 	RET
 
-TEXT skipping10_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l803:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l804:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l794:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -15887,158 +15716,129 @@ l804:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	MOVWU 1024(R6), R4
+	CBZ R1, l795
+l796:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V20.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce80 // FMLA V31, V20, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce81 // FMLA V31, V20, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce82 // FMLA V31, V20, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce83 // FMLA V31, V20, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce84 // FMLA V31, V20, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce85 // FMLA V31, V20, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce86 // FMLA V31, V20, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce87 // FMLA V31, V20, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fce88 // FMLA V31, V20, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fce89 // FMLA V31, V20, V9
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l796
+l795:
+	CBZ R2, l797
+l798:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V21.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fceaa // FMLA V31, V21, V10
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fceab // FMLA V31, V21, V11
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fceac // FMLA V31, V21, V12
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcead // FMLA V31, V21, V13
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fceae // FMLA V31, V21, V14
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fceaf // FMLA V31, V21, V15
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fceb0 // FMLA V31, V21, V16
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fceb1 // FMLA V31, V21, V17
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fceb2 // FMLA V31, V21, V18
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fceb3 // FMLA V31, V21, V19
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l798
+l797:
+	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
 	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	AND R10, R4
-	CBZ R4, l805
-l806:
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l799
+l800:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V20.S4]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V21.S4]
-	FMOVQ 0(R10), F22
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V20.S4]
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V21.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F22
 	WORD $0x4e36ce80 // FMLA V22, V20, V0
 	WORD $0x4e36ceaa // FMLA V22, V21, V10
-	FMOVQ 16(R10), F22
+	FMOVQ 16(R7), F22
 	WORD $0x4e36ce81 // FMLA V22, V20, V1
 	WORD $0x4e36ceab // FMLA V22, V21, V11
-	FMOVQ 32(R10), F22
+	FMOVQ 32(R7), F22
 	WORD $0x4e36ce82 // FMLA V22, V20, V2
 	WORD $0x4e36ceac // FMLA V22, V21, V12
-	FMOVQ 48(R10), F22
+	FMOVQ 48(R7), F22
 	WORD $0x4e36ce83 // FMLA V22, V20, V3
 	WORD $0x4e36cead // FMLA V22, V21, V13
-	FMOVQ 64(R10), F22
+	FMOVQ 64(R7), F22
 	WORD $0x4e36ce84 // FMLA V22, V20, V4
 	WORD $0x4e36ceae // FMLA V22, V21, V14
-	FMOVQ 80(R10), F22
+	FMOVQ 80(R7), F22
 	WORD $0x4e36ce85 // FMLA V22, V20, V5
 	WORD $0x4e36ceaf // FMLA V22, V21, V15
-	FMOVQ 96(R10), F22
+	FMOVQ 96(R7), F22
 	WORD $0x4e36ce86 // FMLA V22, V20, V6
 	WORD $0x4e36ceb0 // FMLA V22, V21, V16
-	FMOVQ 112(R10), F22
+	FMOVQ 112(R7), F22
 	WORD $0x4e36ce87 // FMLA V22, V20, V7
 	WORD $0x4e36ceb1 // FMLA V22, V21, V17
-	FMOVQ 128(R10), F22
+	FMOVQ 128(R7), F22
 	WORD $0x4e36ce88 // FMLA V22, V20, V8
 	WORD $0x4e36ceb2 // FMLA V22, V21, V18
-	FMOVQ 144(R10), F22
+	FMOVQ 144(R7), F22
 	WORD $0x4e36ce89 // FMLA V22, V20, V9
 	WORD $0x4e36ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l806
-l805:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l807
-l808:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V20.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fce80 // FMLA V31, V20, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fce81 // FMLA V31, V20, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fce82 // FMLA V31, V20, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fce83 // FMLA V31, V20, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fce84 // FMLA V31, V20, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fce85 // FMLA V31, V20, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fce86 // FMLA V31, V20, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fce87 // FMLA V31, V20, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e3fce88 // FMLA V31, V20, V8
-	FMOVQ 144(R10), F31
-	WORD $0x4e3fce89 // FMLA V31, V20, V9
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l808
-l807:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVWU 1028(R6), R4
-	MOVWU 4(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1024(R6), R10
-	MOVWU 0(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l809
-l810:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V21.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fceaa // FMLA V31, V21, V10
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fceab // FMLA V31, V21, V11
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fceac // FMLA V31, V21, V12
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcead // FMLA V31, V21, V13
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fceae // FMLA V31, V21, V14
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fceaf // FMLA V31, V21, V15
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fceb0 // FMLA V31, V21, V16
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fceb1 // FMLA V31, V21, V17
-	FMOVQ 128(R10), F31
-	WORD $0x4e3fceb2 // FMLA V31, V21, V18
-	FMOVQ 144(R10), F31
-	WORD $0x4e3fceb3 // FMLA V31, V21, V19
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l810
-l809:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l800
+l799:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l811
+	TBZ $0, R4, l801
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.S4]
-	TBZ $1, R4, l812
-	TBZ $2, R4, l813
+	TBZ $1, R4, l802
+	TBZ $2, R4, l803
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.S4]
 	FMOVQ 0(R13), F31
@@ -16129,8 +15929,8 @@ l809:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l814
-l813:
+	JMP l804
+l803:
 	FMOVQ 0(R13), F22
 	WORD $0x4e20ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -16199,9 +15999,9 @@ l813:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l814:
-	JMP l815
-l812:
+l804:
+	JMP l805
+l802:
 	WORD $0x6e20de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e21de96 // FMUL V1, V20, V22
@@ -16250,10 +16050,10 @@ l812:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l815:
-	JMP l816
-l811:
-	TBZ $1, R4, l817
+l805:
+	JMP l806
+l801:
+	TBZ $1, R4, l807
 	FMOVQ 0(R13), F22
 	WORD $0x4e20d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -16322,8 +16122,8 @@ l811:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l818
-l817:
+	JMP l808
+l807:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -16352,32 +16152,41 @@ l817:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l818:
-l816:
-	ADD $8, R6
+l808:
+l806:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l804
-	ADD $160, R2
-	SUBS $1, R1
-	BNE l803
+	BNE l794
 	RET
 
-TEXT skipping11_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l819:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l820:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l809:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -16400,165 +16209,136 @@ l820:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	MOVWU 1024(R6), R4
+	CBZ R1, l810
+l811:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V22.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcec0 // FMLA V31, V22, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcec1 // FMLA V31, V22, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcec2 // FMLA V31, V22, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcec3 // FMLA V31, V22, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcec4 // FMLA V31, V22, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcec5 // FMLA V31, V22, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcec6 // FMLA V31, V22, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fcec7 // FMLA V31, V22, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fcec8 // FMLA V31, V22, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fcec9 // FMLA V31, V22, V9
+	FMOVQ 160(R7), F31
+	WORD $0x4e3fceca // FMLA V31, V22, V10
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l811
+l810:
+	CBZ R2, l812
+l813:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V23.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fceeb // FMLA V31, V23, V11
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fceec // FMLA V31, V23, V12
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fceed // FMLA V31, V23, V13
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fceee // FMLA V31, V23, V14
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fceef // FMLA V31, V23, V15
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcef0 // FMLA V31, V23, V16
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcef1 // FMLA V31, V23, V17
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fcef2 // FMLA V31, V23, V18
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fcef3 // FMLA V31, V23, V19
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fcef4 // FMLA V31, V23, V20
+	FMOVQ 160(R7), F31
+	WORD $0x4e3fcef5 // FMLA V31, V23, V21
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l813
+l812:
+	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
 	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	AND R10, R4
-	CBZ R4, l821
-l822:
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l814
+l815:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V22.S4]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V23.S4]
-	FMOVQ 0(R10), F24
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V22.S4]
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V23.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F24
 	WORD $0x4e38cec0 // FMLA V24, V22, V0
 	WORD $0x4e38ceeb // FMLA V24, V23, V11
-	FMOVQ 16(R10), F24
+	FMOVQ 16(R7), F24
 	WORD $0x4e38cec1 // FMLA V24, V22, V1
 	WORD $0x4e38ceec // FMLA V24, V23, V12
-	FMOVQ 32(R10), F24
+	FMOVQ 32(R7), F24
 	WORD $0x4e38cec2 // FMLA V24, V22, V2
 	WORD $0x4e38ceed // FMLA V24, V23, V13
-	FMOVQ 48(R10), F24
+	FMOVQ 48(R7), F24
 	WORD $0x4e38cec3 // FMLA V24, V22, V3
 	WORD $0x4e38ceee // FMLA V24, V23, V14
-	FMOVQ 64(R10), F24
+	FMOVQ 64(R7), F24
 	WORD $0x4e38cec4 // FMLA V24, V22, V4
 	WORD $0x4e38ceef // FMLA V24, V23, V15
-	FMOVQ 80(R10), F24
+	FMOVQ 80(R7), F24
 	WORD $0x4e38cec5 // FMLA V24, V22, V5
 	WORD $0x4e38cef0 // FMLA V24, V23, V16
-	FMOVQ 96(R10), F24
+	FMOVQ 96(R7), F24
 	WORD $0x4e38cec6 // FMLA V24, V22, V6
 	WORD $0x4e38cef1 // FMLA V24, V23, V17
-	FMOVQ 112(R10), F24
+	FMOVQ 112(R7), F24
 	WORD $0x4e38cec7 // FMLA V24, V22, V7
 	WORD $0x4e38cef2 // FMLA V24, V23, V18
-	FMOVQ 128(R10), F24
+	FMOVQ 128(R7), F24
 	WORD $0x4e38cec8 // FMLA V24, V22, V8
 	WORD $0x4e38cef3 // FMLA V24, V23, V19
-	FMOVQ 144(R10), F24
+	FMOVQ 144(R7), F24
 	WORD $0x4e38cec9 // FMLA V24, V22, V9
 	WORD $0x4e38cef4 // FMLA V24, V23, V20
-	FMOVQ 160(R10), F24
+	FMOVQ 160(R7), F24
 	WORD $0x4e38ceca // FMLA V24, V22, V10
 	WORD $0x4e38cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l822
-l821:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l823
-l824:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V22.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcec0 // FMLA V31, V22, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcec1 // FMLA V31, V22, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcec2 // FMLA V31, V22, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcec3 // FMLA V31, V22, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcec4 // FMLA V31, V22, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcec5 // FMLA V31, V22, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fcec6 // FMLA V31, V22, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fcec7 // FMLA V31, V22, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e3fcec8 // FMLA V31, V22, V8
-	FMOVQ 144(R10), F31
-	WORD $0x4e3fcec9 // FMLA V31, V22, V9
-	FMOVQ 160(R10), F31
-	WORD $0x4e3fceca // FMLA V31, V22, V10
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l824
-l823:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVWU 1028(R6), R4
-	MOVWU 4(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1024(R6), R10
-	MOVWU 0(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l825
-l826:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V23.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fceeb // FMLA V31, V23, V11
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fceec // FMLA V31, V23, V12
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fceed // FMLA V31, V23, V13
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fceee // FMLA V31, V23, V14
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fceef // FMLA V31, V23, V15
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcef0 // FMLA V31, V23, V16
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fcef1 // FMLA V31, V23, V17
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fcef2 // FMLA V31, V23, V18
-	FMOVQ 128(R10), F31
-	WORD $0x4e3fcef3 // FMLA V31, V23, V19
-	FMOVQ 144(R10), F31
-	WORD $0x4e3fcef4 // FMLA V31, V23, V20
-	FMOVQ 160(R10), F31
-	WORD $0x4e3fcef5 // FMLA V31, V23, V21
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l826
-l825:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l815
+l814:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l827
+	TBZ $0, R4, l816
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.S4]
-	TBZ $1, R4, l828
-	TBZ $2, R4, l829
+	TBZ $1, R4, l817
+	TBZ $2, R4, l818
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.S4]
 	FMOVQ 0(R13), F31
@@ -16657,8 +16437,8 @@ l825:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l830
-l829:
+	JMP l819
+l818:
 	FMOVQ 0(R13), F24
 	WORD $0x4e20ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -16733,9 +16513,9 @@ l829:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l830:
-	JMP l831
-l828:
+l819:
+	JMP l820
+l817:
 	WORD $0x6e20ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e21ded8 // FMUL V1, V22, V24
@@ -16788,10 +16568,10 @@ l828:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l831:
-	JMP l832
-l827:
-	TBZ $1, R4, l833
+l820:
+	JMP l821
+l816:
+	TBZ $1, R4, l822
 	FMOVQ 0(R13), F24
 	WORD $0x4e20d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -16866,8 +16646,8 @@ l827:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l834
-l833:
+	JMP l823
+l822:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -16898,32 +16678,41 @@ l833:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l834:
-l832:
-	ADD $8, R6
+l823:
+l821:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l820
-	ADD $176, R2
-	SUBS $1, R1
-	BNE l819
+	BNE l809
 	RET
 
-TEXT skipping12_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l835:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l836:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l824:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -16948,172 +16737,143 @@ l836:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	MOVWU 1024(R6), R4
+	CBZ R1, l825
+l826:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V24.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcf00 // FMLA V31, V24, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcf01 // FMLA V31, V24, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcf02 // FMLA V31, V24, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcf03 // FMLA V31, V24, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcf04 // FMLA V31, V24, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcf05 // FMLA V31, V24, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcf06 // FMLA V31, V24, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fcf07 // FMLA V31, V24, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fcf08 // FMLA V31, V24, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fcf09 // FMLA V31, V24, V9
+	FMOVQ 160(R7), F31
+	WORD $0x4e3fcf0a // FMLA V31, V24, V10
+	FMOVQ 176(R7), F31
+	WORD $0x4e3fcf0b // FMLA V31, V24, V11
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l826
+l825:
+	CBZ R2, l827
+l828:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V25.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcf2c // FMLA V31, V25, V12
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcf2d // FMLA V31, V25, V13
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcf2e // FMLA V31, V25, V14
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcf2f // FMLA V31, V25, V15
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcf30 // FMLA V31, V25, V16
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcf31 // FMLA V31, V25, V17
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcf32 // FMLA V31, V25, V18
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fcf33 // FMLA V31, V25, V19
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fcf34 // FMLA V31, V25, V20
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fcf35 // FMLA V31, V25, V21
+	FMOVQ 160(R7), F31
+	WORD $0x4e3fcf36 // FMLA V31, V25, V22
+	FMOVQ 176(R7), F31
+	WORD $0x4e3fcf37 // FMLA V31, V25, V23
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l828
+l827:
+	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
 	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	AND R10, R4
-	CBZ R4, l837
-l838:
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l829
+l830:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V24.S4]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V25.S4]
-	FMOVQ 0(R10), F26
+	ADD R7<<2, R5, R19
+	VLD1R (R19), [V24.S4]
+	ADD R7<<2, R8, R19
+	VLD1R (R19), [V25.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F26
 	WORD $0x4e3acf00 // FMLA V26, V24, V0
 	WORD $0x4e3acf2c // FMLA V26, V25, V12
-	FMOVQ 16(R10), F26
+	FMOVQ 16(R7), F26
 	WORD $0x4e3acf01 // FMLA V26, V24, V1
 	WORD $0x4e3acf2d // FMLA V26, V25, V13
-	FMOVQ 32(R10), F26
+	FMOVQ 32(R7), F26
 	WORD $0x4e3acf02 // FMLA V26, V24, V2
 	WORD $0x4e3acf2e // FMLA V26, V25, V14
-	FMOVQ 48(R10), F26
+	FMOVQ 48(R7), F26
 	WORD $0x4e3acf03 // FMLA V26, V24, V3
 	WORD $0x4e3acf2f // FMLA V26, V25, V15
-	FMOVQ 64(R10), F26
+	FMOVQ 64(R7), F26
 	WORD $0x4e3acf04 // FMLA V26, V24, V4
 	WORD $0x4e3acf30 // FMLA V26, V25, V16
-	FMOVQ 80(R10), F26
+	FMOVQ 80(R7), F26
 	WORD $0x4e3acf05 // FMLA V26, V24, V5
 	WORD $0x4e3acf31 // FMLA V26, V25, V17
-	FMOVQ 96(R10), F26
+	FMOVQ 96(R7), F26
 	WORD $0x4e3acf06 // FMLA V26, V24, V6
 	WORD $0x4e3acf32 // FMLA V26, V25, V18
-	FMOVQ 112(R10), F26
+	FMOVQ 112(R7), F26
 	WORD $0x4e3acf07 // FMLA V26, V24, V7
 	WORD $0x4e3acf33 // FMLA V26, V25, V19
-	FMOVQ 128(R10), F26
+	FMOVQ 128(R7), F26
 	WORD $0x4e3acf08 // FMLA V26, V24, V8
 	WORD $0x4e3acf34 // FMLA V26, V25, V20
-	FMOVQ 144(R10), F26
+	FMOVQ 144(R7), F26
 	WORD $0x4e3acf09 // FMLA V26, V24, V9
 	WORD $0x4e3acf35 // FMLA V26, V25, V21
-	FMOVQ 160(R10), F26
+	FMOVQ 160(R7), F26
 	WORD $0x4e3acf0a // FMLA V26, V24, V10
 	WORD $0x4e3acf36 // FMLA V26, V25, V22
-	FMOVQ 176(R10), F26
+	FMOVQ 176(R7), F26
 	WORD $0x4e3acf0b // FMLA V26, V24, V11
 	WORD $0x4e3acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l838
-l837:
-	MOVWU 1024(R6), R4
-	MOVWU 0(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1028(R6), R10
-	MOVWU 4(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l839
-l840:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V24.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcf00 // FMLA V31, V24, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcf01 // FMLA V31, V24, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcf02 // FMLA V31, V24, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcf03 // FMLA V31, V24, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcf04 // FMLA V31, V24, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcf05 // FMLA V31, V24, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fcf06 // FMLA V31, V24, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fcf07 // FMLA V31, V24, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e3fcf08 // FMLA V31, V24, V8
-	FMOVQ 144(R10), F31
-	WORD $0x4e3fcf09 // FMLA V31, V24, V9
-	FMOVQ 160(R10), F31
-	WORD $0x4e3fcf0a // FMLA V31, V24, V10
-	FMOVQ 176(R10), F31
-	WORD $0x4e3fcf0b // FMLA V31, V24, V11
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l840
-l839:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVWU 1028(R6), R4
-	MOVWU 4(R6), R7
-	LSL $32, R4
-	ADD R7, R4
-	MOVWU 1024(R6), R10
-	MOVWU 0(R6), R7
-	LSL $32, R10
-	ADD R7, R10
-	BIC R10, R4
-	CBZ R4, l841
-l842:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V25.S4]
-	FMOVQ 0(R10), F31
-	WORD $0x4e3fcf2c // FMLA V31, V25, V12
-	FMOVQ 16(R10), F31
-	WORD $0x4e3fcf2d // FMLA V31, V25, V13
-	FMOVQ 32(R10), F31
-	WORD $0x4e3fcf2e // FMLA V31, V25, V14
-	FMOVQ 48(R10), F31
-	WORD $0x4e3fcf2f // FMLA V31, V25, V15
-	FMOVQ 64(R10), F31
-	WORD $0x4e3fcf30 // FMLA V31, V25, V16
-	FMOVQ 80(R10), F31
-	WORD $0x4e3fcf31 // FMLA V31, V25, V17
-	FMOVQ 96(R10), F31
-	WORD $0x4e3fcf32 // FMLA V31, V25, V18
-	FMOVQ 112(R10), F31
-	WORD $0x4e3fcf33 // FMLA V31, V25, V19
-	FMOVQ 128(R10), F31
-	WORD $0x4e3fcf34 // FMLA V31, V25, V20
-	FMOVQ 144(R10), F31
-	WORD $0x4e3fcf35 // FMLA V31, V25, V21
-	FMOVQ 160(R10), F31
-	WORD $0x4e3fcf36 // FMLA V31, V25, V22
-	FMOVQ 176(R10), F31
-	WORD $0x4e3fcf37 // FMLA V31, V25, V23
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l842
-l841:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l830
+l829:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l843
+	TBZ $0, R4, l831
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.S4]
-	TBZ $1, R4, l844
-	TBZ $2, R4, l845
+	TBZ $1, R4, l832
+	TBZ $2, R4, l833
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.S4]
 	FMOVQ 0(R13), F31
@@ -17220,8 +16980,8 @@ l841:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l846
-l845:
+	JMP l834
+l833:
 	FMOVQ 0(R13), F26
 	WORD $0x4e20cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -17302,9 +17062,9 @@ l845:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l846:
-	JMP l847
-l844:
+l834:
+	JMP l835
+l832:
 	WORD $0x6e20df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e21df1a // FMUL V1, V24, V26
@@ -17361,10 +17121,10 @@ l844:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l847:
-	JMP l848
-l843:
-	TBZ $1, R4, l849
+l835:
+	JMP l836
+l831:
+	TBZ $1, R4, l837
 	FMOVQ 0(R13), F26
 	WORD $0x4e20d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -17445,8 +17205,8 @@ l843:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l850
-l849:
+	JMP l838
+l837:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -17479,14 +17239,4508 @@ l849:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l850:
-l848:
-	ADD $8, R6
+l838:
+l836:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l836
-	ADD $192, R2
-	SUBS $1, R1
-	BNE l835
+	BNE l824
+	RET
+
+TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l839:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	CBZ R1, l840
+l841:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V2.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcc40 // FMLA V31, V2, V0
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l841
+l840:
+	CBZ R2, l842
+l843:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V3.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcc61 // FMLA V31, V3, V1
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l843
+l842:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l844
+l845:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V2.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V3.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e24cc40 // FMLA V4, V2, V0
+	WORD $0x4e24cc61 // FMLA V4, V3, V1
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l845
+l844:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l846
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V2.S4]
+	TBZ $1, R4, l847
+	TBZ $2, R4, l848
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V3.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdc64 // FMUL V31, V3, V4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdc64 // FMUL V31, V3, V4
+	WORD $0x4e21cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l849
+l848:
+	FMOVQ 0(R13), F4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e21cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l849:
+	JMP l850
+l847:
+	WORD $0x6e20dc44 // FMUL V0, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e21dc44 // FMUL V1, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l850:
+	JMP l851
+l846:
+	TBZ $1, R4, l852
+	FMOVQ 0(R13), F4
+	WORD $0x4e20d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e21d484 // FADD V1, V4, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l853
+l852:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l853:
+l851:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l839
+	RET
+
+TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l854:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	CBZ R1, l855
+l856:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V4.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcc81 // FMLA V31, V4, V1
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l856
+l855:
+	CBZ R2, l857
+l858:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V5.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcca2 // FMLA V31, V5, V2
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcca3 // FMLA V31, V5, V3
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l858
+l857:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l859
+l860:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V4.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V5.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e26cc80 // FMLA V6, V4, V0
+	WORD $0x4e26cca2 // FMLA V6, V5, V2
+	FMOVQ 16(R7), F6
+	WORD $0x4e26cc81 // FMLA V6, V4, V1
+	WORD $0x4e26cca3 // FMLA V6, V5, V3
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l860
+l859:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l861
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V4.S4]
+	TBZ $1, R4, l862
+	TBZ $2, R4, l863
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V5.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e20cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e21cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdca6 // FMUL V31, V5, V6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l864
+l863:
+	FMOVQ 0(R13), F6
+	WORD $0x4e20cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e22cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l864:
+	JMP l865
+l862:
+	WORD $0x6e20dc86 // FMUL V0, V4, V6
+	FMOVQ F6, 0(R12)
+	WORD $0x6e21dc86 // FMUL V1, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e22dc86 // FMUL V2, V4, V6
+	FMOVQ F6, 0(R12)
+	WORD $0x6e23dc86 // FMUL V3, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l865:
+	JMP l866
+l861:
+	TBZ $1, R4, l867
+	FMOVQ 0(R13), F6
+	WORD $0x4e20d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e21d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e22d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e23d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l868
+l867:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l868:
+l866:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l854
+	RET
+
+TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l869:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	CBZ R1, l870
+l871:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V6.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fccc0 // FMLA V31, V6, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fccc1 // FMLA V31, V6, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fccc2 // FMLA V31, V6, V2
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l871
+l870:
+	CBZ R2, l872
+l873:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V7.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcce3 // FMLA V31, V7, V3
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcce4 // FMLA V31, V7, V4
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcce5 // FMLA V31, V7, V5
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l873
+l872:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l874
+l875:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V6.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V7.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e28ccc0 // FMLA V8, V6, V0
+	WORD $0x4e28cce3 // FMLA V8, V7, V3
+	FMOVQ 16(R7), F8
+	WORD $0x4e28ccc1 // FMLA V8, V6, V1
+	WORD $0x4e28cce4 // FMLA V8, V7, V4
+	FMOVQ 32(R7), F8
+	WORD $0x4e28ccc2 // FMLA V8, V6, V2
+	WORD $0x4e28cce5 // FMLA V8, V7, V5
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l875
+l874:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l876
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V6.S4]
+	TBZ $1, R4, l877
+	TBZ $2, R4, l878
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V7.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e20ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e21ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e22ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e23ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e24ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdce8 // FMUL V31, V7, V8
+	WORD $0x4e25ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l879
+l878:
+	FMOVQ 0(R13), F8
+	WORD $0x4e20ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e22ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e23ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e24ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e25ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l879:
+	JMP l880
+l877:
+	WORD $0x6e20dcc8 // FMUL V0, V6, V8
+	FMOVQ F8, 0(R12)
+	WORD $0x6e21dcc8 // FMUL V1, V6, V8
+	FMOVQ F8, 16(R12)
+	WORD $0x6e22dcc8 // FMUL V2, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e23dcc8 // FMUL V3, V6, V8
+	FMOVQ F8, 0(R12)
+	WORD $0x6e24dcc8 // FMUL V4, V6, V8
+	FMOVQ F8, 16(R12)
+	WORD $0x6e25dcc8 // FMUL V5, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l880:
+	JMP l881
+l876:
+	TBZ $1, R4, l882
+	FMOVQ 0(R13), F8
+	WORD $0x4e20d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e21d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e22d508 // FADD V2, V8, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e23d508 // FADD V3, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e24d508 // FADD V4, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e25d508 // FADD V5, V8, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l883
+l882:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l883:
+l881:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l869
+	RET
+
+TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l884:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	CBZ R1, l885
+l886:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V8.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd03 // FMLA V31, V8, V3
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l886
+l885:
+	CBZ R2, l887
+l888:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V9.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd24 // FMLA V31, V9, V4
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd25 // FMLA V31, V9, V5
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd26 // FMLA V31, V9, V6
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd27 // FMLA V31, V9, V7
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l888
+l887:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l889
+l890:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V8.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V9.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e2acd00 // FMLA V10, V8, V0
+	WORD $0x4e2acd24 // FMLA V10, V9, V4
+	FMOVQ 16(R7), F10
+	WORD $0x4e2acd01 // FMLA V10, V8, V1
+	WORD $0x4e2acd25 // FMLA V10, V9, V5
+	FMOVQ 32(R7), F10
+	WORD $0x4e2acd02 // FMLA V10, V8, V2
+	WORD $0x4e2acd26 // FMLA V10, V9, V6
+	FMOVQ 48(R7), F10
+	WORD $0x4e2acd03 // FMLA V10, V8, V3
+	WORD $0x4e2acd27 // FMLA V10, V9, V7
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l890
+l889:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l891
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V8.S4]
+	TBZ $1, R4, l892
+	TBZ $2, R4, l893
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V9.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdd2a // FMUL V31, V9, V10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l894
+l893:
+	FMOVQ 0(R13), F10
+	WORD $0x4e20cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e25cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e26cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e27cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l894:
+	JMP l895
+l892:
+	WORD $0x6e20dd0a // FMUL V0, V8, V10
+	FMOVQ F10, 0(R12)
+	WORD $0x6e21dd0a // FMUL V1, V8, V10
+	FMOVQ F10, 16(R12)
+	WORD $0x6e22dd0a // FMUL V2, V8, V10
+	FMOVQ F10, 32(R12)
+	WORD $0x6e23dd0a // FMUL V3, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e24dd0a // FMUL V4, V8, V10
+	FMOVQ F10, 0(R12)
+	WORD $0x6e25dd0a // FMUL V5, V8, V10
+	FMOVQ F10, 16(R12)
+	WORD $0x6e26dd0a // FMUL V6, V8, V10
+	FMOVQ F10, 32(R12)
+	WORD $0x6e27dd0a // FMUL V7, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l895:
+	JMP l896
+l891:
+	TBZ $1, R4, l897
+	FMOVQ 0(R13), F10
+	WORD $0x4e20d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e21d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e22d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e23d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e24d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e25d54a // FADD V5, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e26d54a // FADD V6, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e27d54a // FADD V7, V10, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l898
+l897:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l898:
+l896:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l884
+	RET
+
+TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l899:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	CBZ R1, l900
+l901:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V10.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd40 // FMLA V31, V10, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd41 // FMLA V31, V10, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd42 // FMLA V31, V10, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd43 // FMLA V31, V10, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcd44 // FMLA V31, V10, V4
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l901
+l900:
+	CBZ R2, l902
+l903:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V11.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd65 // FMLA V31, V11, V5
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd66 // FMLA V31, V11, V6
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd67 // FMLA V31, V11, V7
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd68 // FMLA V31, V11, V8
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcd69 // FMLA V31, V11, V9
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l903
+l902:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l904
+l905:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V10.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V11.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e2ccd40 // FMLA V12, V10, V0
+	WORD $0x4e2ccd65 // FMLA V12, V11, V5
+	FMOVQ 16(R7), F12
+	WORD $0x4e2ccd41 // FMLA V12, V10, V1
+	WORD $0x4e2ccd66 // FMLA V12, V11, V6
+	FMOVQ 32(R7), F12
+	WORD $0x4e2ccd42 // FMLA V12, V10, V2
+	WORD $0x4e2ccd67 // FMLA V12, V11, V7
+	FMOVQ 48(R7), F12
+	WORD $0x4e2ccd43 // FMLA V12, V10, V3
+	WORD $0x4e2ccd68 // FMLA V12, V11, V8
+	FMOVQ 64(R7), F12
+	WORD $0x4e2ccd44 // FMLA V12, V10, V4
+	WORD $0x4e2ccd69 // FMLA V12, V11, V9
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l905
+l904:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l906
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V10.S4]
+	TBZ $1, R4, l907
+	TBZ $2, R4, l908
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V11.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e20cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e21cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e22cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e23cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e24cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e25cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e26cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e27cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e28cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdd6c // FMUL V31, V11, V12
+	WORD $0x4e29cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l909
+l908:
+	FMOVQ 0(R13), F12
+	WORD $0x4e20cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e21cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e22cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e23cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e24cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e25cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e26cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e27cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e28cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e29cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l909:
+	JMP l910
+l907:
+	WORD $0x6e20dd4c // FMUL V0, V10, V12
+	FMOVQ F12, 0(R12)
+	WORD $0x6e21dd4c // FMUL V1, V10, V12
+	FMOVQ F12, 16(R12)
+	WORD $0x6e22dd4c // FMUL V2, V10, V12
+	FMOVQ F12, 32(R12)
+	WORD $0x6e23dd4c // FMUL V3, V10, V12
+	FMOVQ F12, 48(R12)
+	WORD $0x6e24dd4c // FMUL V4, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e25dd4c // FMUL V5, V10, V12
+	FMOVQ F12, 0(R12)
+	WORD $0x6e26dd4c // FMUL V6, V10, V12
+	FMOVQ F12, 16(R12)
+	WORD $0x6e27dd4c // FMUL V7, V10, V12
+	FMOVQ F12, 32(R12)
+	WORD $0x6e28dd4c // FMUL V8, V10, V12
+	FMOVQ F12, 48(R12)
+	WORD $0x6e29dd4c // FMUL V9, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l910:
+	JMP l911
+l906:
+	TBZ $1, R4, l912
+	FMOVQ 0(R13), F12
+	WORD $0x4e20d58c // FADD V0, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e21d58c // FADD V1, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e22d58c // FADD V2, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e23d58c // FADD V3, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e24d58c // FADD V4, V12, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e25d58c // FADD V5, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e26d58c // FADD V6, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e27d58c // FADD V7, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e28d58c // FADD V8, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e29d58c // FADD V9, V12, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l913
+l912:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F5, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F8, 48(R12)
+	FMOVQ F9, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l913:
+l911:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l899
+	RET
+
+TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l914:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	CBZ R1, l915
+l916:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V12.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcd80 // FMLA V31, V12, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcd81 // FMLA V31, V12, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcd82 // FMLA V31, V12, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcd83 // FMLA V31, V12, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcd84 // FMLA V31, V12, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcd85 // FMLA V31, V12, V5
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l916
+l915:
+	CBZ R2, l917
+l918:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V13.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcda6 // FMLA V31, V13, V6
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcda7 // FMLA V31, V13, V7
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcda8 // FMLA V31, V13, V8
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcda9 // FMLA V31, V13, V9
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcdaa // FMLA V31, V13, V10
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcdab // FMLA V31, V13, V11
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l918
+l917:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l919
+l920:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V12.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V13.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F14
+	WORD $0x4e2ecd80 // FMLA V14, V12, V0
+	WORD $0x4e2ecda6 // FMLA V14, V13, V6
+	FMOVQ 16(R7), F14
+	WORD $0x4e2ecd81 // FMLA V14, V12, V1
+	WORD $0x4e2ecda7 // FMLA V14, V13, V7
+	FMOVQ 32(R7), F14
+	WORD $0x4e2ecd82 // FMLA V14, V12, V2
+	WORD $0x4e2ecda8 // FMLA V14, V13, V8
+	FMOVQ 48(R7), F14
+	WORD $0x4e2ecd83 // FMLA V14, V12, V3
+	WORD $0x4e2ecda9 // FMLA V14, V13, V9
+	FMOVQ 64(R7), F14
+	WORD $0x4e2ecd84 // FMLA V14, V12, V4
+	WORD $0x4e2ecdaa // FMLA V14, V13, V10
+	FMOVQ 80(R7), F14
+	WORD $0x4e2ecd85 // FMLA V14, V12, V5
+	WORD $0x4e2ecdab // FMLA V14, V13, V11
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l920
+l919:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l921
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V12.S4]
+	TBZ $1, R4, l922
+	TBZ $2, R4, l923
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V13.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e20cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e21cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e22cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e23cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e24cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e25cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e26cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e27cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e28cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e29cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e2acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fddae // FMUL V31, V13, V14
+	WORD $0x4e2bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l924
+l923:
+	FMOVQ 0(R13), F14
+	WORD $0x4e20cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e22cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e23cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e24cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e25cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e26cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e27cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e28cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e29cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e2acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e2bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l924:
+	JMP l925
+l922:
+	WORD $0x6e20dd8e // FMUL V0, V12, V14
+	FMOVQ F14, 0(R12)
+	WORD $0x6e21dd8e // FMUL V1, V12, V14
+	FMOVQ F14, 16(R12)
+	WORD $0x6e22dd8e // FMUL V2, V12, V14
+	FMOVQ F14, 32(R12)
+	WORD $0x6e23dd8e // FMUL V3, V12, V14
+	FMOVQ F14, 48(R12)
+	WORD $0x6e24dd8e // FMUL V4, V12, V14
+	FMOVQ F14, 64(R12)
+	WORD $0x6e25dd8e // FMUL V5, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e26dd8e // FMUL V6, V12, V14
+	FMOVQ F14, 0(R12)
+	WORD $0x6e27dd8e // FMUL V7, V12, V14
+	FMOVQ F14, 16(R12)
+	WORD $0x6e28dd8e // FMUL V8, V12, V14
+	FMOVQ F14, 32(R12)
+	WORD $0x6e29dd8e // FMUL V9, V12, V14
+	FMOVQ F14, 48(R12)
+	WORD $0x6e2add8e // FMUL V10, V12, V14
+	FMOVQ F14, 64(R12)
+	WORD $0x6e2bdd8e // FMUL V11, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l925:
+	JMP l926
+l921:
+	TBZ $1, R4, l927
+	FMOVQ 0(R13), F14
+	WORD $0x4e20d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e21d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e22d5ce // FADD V2, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e23d5ce // FADD V3, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e24d5ce // FADD V4, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e25d5ce // FADD V5, V14, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e26d5ce // FADD V6, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e27d5ce // FADD V7, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e28d5ce // FADD V8, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e29d5ce // FADD V9, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e2ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e2bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l928
+l927:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	FMOVQ F9, 48(R12)
+	FMOVQ F10, 64(R12)
+	FMOVQ F11, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l928:
+l926:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l914
+	RET
+
+TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l929:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	CBZ R1, l930
+l931:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V14.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcdc0 // FMLA V31, V14, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcdc1 // FMLA V31, V14, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcdc2 // FMLA V31, V14, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcdc3 // FMLA V31, V14, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcdc4 // FMLA V31, V14, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcdc5 // FMLA V31, V14, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcdc6 // FMLA V31, V14, V6
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l931
+l930:
+	CBZ R2, l932
+l933:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V15.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcde7 // FMLA V31, V15, V7
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcde8 // FMLA V31, V15, V8
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcde9 // FMLA V31, V15, V9
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcdea // FMLA V31, V15, V10
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcdeb // FMLA V31, V15, V11
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcdec // FMLA V31, V15, V12
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcded // FMLA V31, V15, V13
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l933
+l932:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l934
+l935:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V14.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V15.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e30cdc0 // FMLA V16, V14, V0
+	WORD $0x4e30cde7 // FMLA V16, V15, V7
+	FMOVQ 16(R7), F16
+	WORD $0x4e30cdc1 // FMLA V16, V14, V1
+	WORD $0x4e30cde8 // FMLA V16, V15, V8
+	FMOVQ 32(R7), F16
+	WORD $0x4e30cdc2 // FMLA V16, V14, V2
+	WORD $0x4e30cde9 // FMLA V16, V15, V9
+	FMOVQ 48(R7), F16
+	WORD $0x4e30cdc3 // FMLA V16, V14, V3
+	WORD $0x4e30cdea // FMLA V16, V15, V10
+	FMOVQ 64(R7), F16
+	WORD $0x4e30cdc4 // FMLA V16, V14, V4
+	WORD $0x4e30cdeb // FMLA V16, V15, V11
+	FMOVQ 80(R7), F16
+	WORD $0x4e30cdc5 // FMLA V16, V14, V5
+	WORD $0x4e30cdec // FMLA V16, V15, V12
+	FMOVQ 96(R7), F16
+	WORD $0x4e30cdc6 // FMLA V16, V14, V6
+	WORD $0x4e30cded // FMLA V16, V15, V13
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l935
+l934:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l936
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V14.S4]
+	TBZ $1, R4, l937
+	TBZ $2, R4, l938
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V15.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e20cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e21cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e22cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e23cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e24cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e25cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e26cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e27cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e28cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e29cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l939
+l938:
+	FMOVQ 0(R13), F16
+	WORD $0x4e20cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e21cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e22cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e23cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e24cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e25cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e26cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e27cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e28cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e29cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e2acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e2bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e2ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l939:
+	JMP l940
+l937:
+	WORD $0x6e20ddd0 // FMUL V0, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e21ddd0 // FMUL V1, V14, V16
+	FMOVQ F16, 16(R12)
+	WORD $0x6e22ddd0 // FMUL V2, V14, V16
+	FMOVQ F16, 32(R12)
+	WORD $0x6e23ddd0 // FMUL V3, V14, V16
+	FMOVQ F16, 48(R12)
+	WORD $0x6e24ddd0 // FMUL V4, V14, V16
+	FMOVQ F16, 64(R12)
+	WORD $0x6e25ddd0 // FMUL V5, V14, V16
+	FMOVQ F16, 80(R12)
+	WORD $0x6e26ddd0 // FMUL V6, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e27ddd0 // FMUL V7, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e28ddd0 // FMUL V8, V14, V16
+	FMOVQ F16, 16(R12)
+	WORD $0x6e29ddd0 // FMUL V9, V14, V16
+	FMOVQ F16, 32(R12)
+	WORD $0x6e2addd0 // FMUL V10, V14, V16
+	FMOVQ F16, 48(R12)
+	WORD $0x6e2bddd0 // FMUL V11, V14, V16
+	FMOVQ F16, 64(R12)
+	WORD $0x6e2cddd0 // FMUL V12, V14, V16
+	FMOVQ F16, 80(R12)
+	WORD $0x6e2dddd0 // FMUL V13, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l940:
+	JMP l941
+l936:
+	TBZ $1, R4, l942
+	FMOVQ 0(R13), F16
+	WORD $0x4e20d610 // FADD V0, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e21d610 // FADD V1, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e22d610 // FADD V2, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e23d610 // FADD V3, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e24d610 // FADD V4, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e25d610 // FADD V5, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e26d610 // FADD V6, V16, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e27d610 // FADD V7, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e28d610 // FADD V8, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e29d610 // FADD V9, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e2ad610 // FADD V10, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e2bd610 // FADD V11, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e2cd610 // FADD V12, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e2dd610 // FADD V13, V16, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l943
+l942:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F7, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F10, 48(R12)
+	FMOVQ F11, 64(R12)
+	FMOVQ F12, 80(R12)
+	FMOVQ F13, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l943:
+l941:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l929
+	RET
+
+TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l944:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	CBZ R1, l945
+l946:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V16.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce00 // FMLA V31, V16, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce01 // FMLA V31, V16, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce02 // FMLA V31, V16, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce03 // FMLA V31, V16, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce04 // FMLA V31, V16, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce05 // FMLA V31, V16, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce06 // FMLA V31, V16, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce07 // FMLA V31, V16, V7
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l946
+l945:
+	CBZ R2, l947
+l948:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V17.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce28 // FMLA V31, V17, V8
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce29 // FMLA V31, V17, V9
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce2a // FMLA V31, V17, V10
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce2b // FMLA V31, V17, V11
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce2c // FMLA V31, V17, V12
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce2d // FMLA V31, V17, V13
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce2e // FMLA V31, V17, V14
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce2f // FMLA V31, V17, V15
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l948
+l947:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l949
+l950:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V16.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V17.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e32ce00 // FMLA V18, V16, V0
+	WORD $0x4e32ce28 // FMLA V18, V17, V8
+	FMOVQ 16(R7), F18
+	WORD $0x4e32ce01 // FMLA V18, V16, V1
+	WORD $0x4e32ce29 // FMLA V18, V17, V9
+	FMOVQ 32(R7), F18
+	WORD $0x4e32ce02 // FMLA V18, V16, V2
+	WORD $0x4e32ce2a // FMLA V18, V17, V10
+	FMOVQ 48(R7), F18
+	WORD $0x4e32ce03 // FMLA V18, V16, V3
+	WORD $0x4e32ce2b // FMLA V18, V17, V11
+	FMOVQ 64(R7), F18
+	WORD $0x4e32ce04 // FMLA V18, V16, V4
+	WORD $0x4e32ce2c // FMLA V18, V17, V12
+	FMOVQ 80(R7), F18
+	WORD $0x4e32ce05 // FMLA V18, V16, V5
+	WORD $0x4e32ce2d // FMLA V18, V17, V13
+	FMOVQ 96(R7), F18
+	WORD $0x4e32ce06 // FMLA V18, V16, V6
+	WORD $0x4e32ce2e // FMLA V18, V17, V14
+	FMOVQ 112(R7), F18
+	WORD $0x4e32ce07 // FMLA V18, V16, V7
+	WORD $0x4e32ce2f // FMLA V18, V17, V15
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l950
+l949:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l951
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V16.S4]
+	TBZ $1, R4, l952
+	TBZ $2, R4, l953
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V17.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e20ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e21ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e22ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e23ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e24ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e25ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e26ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e27ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e28ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e29ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l954
+l953:
+	FMOVQ 0(R13), F18
+	WORD $0x4e20ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e21ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e22ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e23ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e24ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e25ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e26ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e27ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e28ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e29ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e2ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e2bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e2cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e2dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e2ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e2fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l954:
+	JMP l955
+l952:
+	WORD $0x6e20de12 // FMUL V0, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e21de12 // FMUL V1, V16, V18
+	FMOVQ F18, 16(R12)
+	WORD $0x6e22de12 // FMUL V2, V16, V18
+	FMOVQ F18, 32(R12)
+	WORD $0x6e23de12 // FMUL V3, V16, V18
+	FMOVQ F18, 48(R12)
+	WORD $0x6e24de12 // FMUL V4, V16, V18
+	FMOVQ F18, 64(R12)
+	WORD $0x6e25de12 // FMUL V5, V16, V18
+	FMOVQ F18, 80(R12)
+	WORD $0x6e26de12 // FMUL V6, V16, V18
+	FMOVQ F18, 96(R12)
+	WORD $0x6e27de12 // FMUL V7, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e28de12 // FMUL V8, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e29de12 // FMUL V9, V16, V18
+	FMOVQ F18, 16(R12)
+	WORD $0x6e2ade12 // FMUL V10, V16, V18
+	FMOVQ F18, 32(R12)
+	WORD $0x6e2bde12 // FMUL V11, V16, V18
+	FMOVQ F18, 48(R12)
+	WORD $0x6e2cde12 // FMUL V12, V16, V18
+	FMOVQ F18, 64(R12)
+	WORD $0x6e2dde12 // FMUL V13, V16, V18
+	FMOVQ F18, 80(R12)
+	WORD $0x6e2ede12 // FMUL V14, V16, V18
+	FMOVQ F18, 96(R12)
+	WORD $0x6e2fde12 // FMUL V15, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l955:
+	JMP l956
+l951:
+	TBZ $1, R4, l957
+	FMOVQ 0(R13), F18
+	WORD $0x4e20d652 // FADD V0, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e21d652 // FADD V1, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e22d652 // FADD V2, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e23d652 // FADD V3, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e24d652 // FADD V4, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e25d652 // FADD V5, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e26d652 // FADD V6, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e27d652 // FADD V7, V18, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e28d652 // FADD V8, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e29d652 // FADD V9, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e2ad652 // FADD V10, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e2bd652 // FADD V11, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e2cd652 // FADD V12, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e2dd652 // FADD V13, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e2ed652 // FADD V14, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e2fd652 // FADD V15, V18, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l958
+l957:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	FMOVQ F12, 64(R12)
+	FMOVQ F13, 80(R12)
+	FMOVQ F14, 96(R12)
+	FMOVQ F15, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l958:
+l956:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l944
+	RET
+
+TEXT skippingDown9_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l959:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	CBZ R1, l960
+l961:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V18.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce40 // FMLA V31, V18, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce41 // FMLA V31, V18, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce42 // FMLA V31, V18, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce43 // FMLA V31, V18, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce44 // FMLA V31, V18, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce45 // FMLA V31, V18, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce46 // FMLA V31, V18, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce47 // FMLA V31, V18, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fce48 // FMLA V31, V18, V8
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l961
+l960:
+	CBZ R2, l962
+l963:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V19.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce69 // FMLA V31, V19, V9
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce6a // FMLA V31, V19, V10
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce6b // FMLA V31, V19, V11
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce6c // FMLA V31, V19, V12
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce6d // FMLA V31, V19, V13
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce6e // FMLA V31, V19, V14
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce6f // FMLA V31, V19, V15
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce70 // FMLA V31, V19, V16
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fce71 // FMLA V31, V19, V17
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l963
+l962:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l964
+l965:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V18.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V19.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e34ce40 // FMLA V20, V18, V0
+	WORD $0x4e34ce69 // FMLA V20, V19, V9
+	FMOVQ 16(R7), F20
+	WORD $0x4e34ce41 // FMLA V20, V18, V1
+	WORD $0x4e34ce6a // FMLA V20, V19, V10
+	FMOVQ 32(R7), F20
+	WORD $0x4e34ce42 // FMLA V20, V18, V2
+	WORD $0x4e34ce6b // FMLA V20, V19, V11
+	FMOVQ 48(R7), F20
+	WORD $0x4e34ce43 // FMLA V20, V18, V3
+	WORD $0x4e34ce6c // FMLA V20, V19, V12
+	FMOVQ 64(R7), F20
+	WORD $0x4e34ce44 // FMLA V20, V18, V4
+	WORD $0x4e34ce6d // FMLA V20, V19, V13
+	FMOVQ 80(R7), F20
+	WORD $0x4e34ce45 // FMLA V20, V18, V5
+	WORD $0x4e34ce6e // FMLA V20, V19, V14
+	FMOVQ 96(R7), F20
+	WORD $0x4e34ce46 // FMLA V20, V18, V6
+	WORD $0x4e34ce6f // FMLA V20, V19, V15
+	FMOVQ 112(R7), F20
+	WORD $0x4e34ce47 // FMLA V20, V18, V7
+	WORD $0x4e34ce70 // FMLA V20, V19, V16
+	FMOVQ 128(R7), F20
+	WORD $0x4e34ce48 // FMLA V20, V18, V8
+	WORD $0x4e34ce71 // FMLA V20, V19, V17
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l965
+l964:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l966
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V18.S4]
+	TBZ $1, R4, l967
+	TBZ $2, R4, l968
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V19.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e20ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e21ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e22ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e23ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e24ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e25ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e26ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e27ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e28ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e29ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e2fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e30ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fde74 // FMUL V31, V19, V20
+	WORD $0x4e31ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l969
+l968:
+	FMOVQ 0(R13), F20
+	WORD $0x4e20ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e21ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e22ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e23ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e24ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e25ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e26ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e27ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e28ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e29ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e2ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e2bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e2cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e2dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e2ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e2fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e30ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e31ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l969:
+	JMP l970
+l967:
+	WORD $0x6e20de54 // FMUL V0, V18, V20
+	FMOVQ F20, 0(R12)
+	WORD $0x6e21de54 // FMUL V1, V18, V20
+	FMOVQ F20, 16(R12)
+	WORD $0x6e22de54 // FMUL V2, V18, V20
+	FMOVQ F20, 32(R12)
+	WORD $0x6e23de54 // FMUL V3, V18, V20
+	FMOVQ F20, 48(R12)
+	WORD $0x6e24de54 // FMUL V4, V18, V20
+	FMOVQ F20, 64(R12)
+	WORD $0x6e25de54 // FMUL V5, V18, V20
+	FMOVQ F20, 80(R12)
+	WORD $0x6e26de54 // FMUL V6, V18, V20
+	FMOVQ F20, 96(R12)
+	WORD $0x6e27de54 // FMUL V7, V18, V20
+	FMOVQ F20, 112(R12)
+	WORD $0x6e28de54 // FMUL V8, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e29de54 // FMUL V9, V18, V20
+	FMOVQ F20, 0(R12)
+	WORD $0x6e2ade54 // FMUL V10, V18, V20
+	FMOVQ F20, 16(R12)
+	WORD $0x6e2bde54 // FMUL V11, V18, V20
+	FMOVQ F20, 32(R12)
+	WORD $0x6e2cde54 // FMUL V12, V18, V20
+	FMOVQ F20, 48(R12)
+	WORD $0x6e2dde54 // FMUL V13, V18, V20
+	FMOVQ F20, 64(R12)
+	WORD $0x6e2ede54 // FMUL V14, V18, V20
+	FMOVQ F20, 80(R12)
+	WORD $0x6e2fde54 // FMUL V15, V18, V20
+	FMOVQ F20, 96(R12)
+	WORD $0x6e30de54 // FMUL V16, V18, V20
+	FMOVQ F20, 112(R12)
+	WORD $0x6e31de54 // FMUL V17, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l970:
+	JMP l971
+l966:
+	TBZ $1, R4, l972
+	FMOVQ 0(R13), F20
+	WORD $0x4e20d694 // FADD V0, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e21d694 // FADD V1, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e22d694 // FADD V2, V20, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e23d694 // FADD V3, V20, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e24d694 // FADD V4, V20, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e25d694 // FADD V5, V20, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e26d694 // FADD V6, V20, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e27d694 // FADD V7, V20, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e28d694 // FADD V8, V20, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e29d694 // FADD V9, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e2ad694 // FADD V10, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e2bd694 // FADD V11, V20, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e2cd694 // FADD V12, V20, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e2dd694 // FADD V13, V20, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e2ed694 // FADD V14, V20, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e2fd694 // FADD V15, V20, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e30d694 // FADD V16, V20, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e31d694 // FADD V17, V20, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l973
+l972:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F12, 48(R12)
+	FMOVQ F13, 64(R12)
+	FMOVQ F14, 80(R12)
+	FMOVQ F15, 96(R12)
+	FMOVQ F16, 112(R12)
+	FMOVQ F17, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l973:
+l971:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l959
+	RET
+
+TEXT skippingDown10_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l974:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	CBZ R1, l975
+l976:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V20.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fce80 // FMLA V31, V20, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fce81 // FMLA V31, V20, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fce82 // FMLA V31, V20, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fce83 // FMLA V31, V20, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fce84 // FMLA V31, V20, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fce85 // FMLA V31, V20, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fce86 // FMLA V31, V20, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fce87 // FMLA V31, V20, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fce88 // FMLA V31, V20, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fce89 // FMLA V31, V20, V9
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l976
+l975:
+	CBZ R2, l977
+l978:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V21.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fceaa // FMLA V31, V21, V10
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fceab // FMLA V31, V21, V11
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fceac // FMLA V31, V21, V12
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcead // FMLA V31, V21, V13
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fceae // FMLA V31, V21, V14
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fceaf // FMLA V31, V21, V15
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fceb0 // FMLA V31, V21, V16
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fceb1 // FMLA V31, V21, V17
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fceb2 // FMLA V31, V21, V18
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fceb3 // FMLA V31, V21, V19
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l978
+l977:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l979
+l980:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V20.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V21.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F22
+	WORD $0x4e36ce80 // FMLA V22, V20, V0
+	WORD $0x4e36ceaa // FMLA V22, V21, V10
+	FMOVQ 16(R7), F22
+	WORD $0x4e36ce81 // FMLA V22, V20, V1
+	WORD $0x4e36ceab // FMLA V22, V21, V11
+	FMOVQ 32(R7), F22
+	WORD $0x4e36ce82 // FMLA V22, V20, V2
+	WORD $0x4e36ceac // FMLA V22, V21, V12
+	FMOVQ 48(R7), F22
+	WORD $0x4e36ce83 // FMLA V22, V20, V3
+	WORD $0x4e36cead // FMLA V22, V21, V13
+	FMOVQ 64(R7), F22
+	WORD $0x4e36ce84 // FMLA V22, V20, V4
+	WORD $0x4e36ceae // FMLA V22, V21, V14
+	FMOVQ 80(R7), F22
+	WORD $0x4e36ce85 // FMLA V22, V20, V5
+	WORD $0x4e36ceaf // FMLA V22, V21, V15
+	FMOVQ 96(R7), F22
+	WORD $0x4e36ce86 // FMLA V22, V20, V6
+	WORD $0x4e36ceb0 // FMLA V22, V21, V16
+	FMOVQ 112(R7), F22
+	WORD $0x4e36ce87 // FMLA V22, V20, V7
+	WORD $0x4e36ceb1 // FMLA V22, V21, V17
+	FMOVQ 128(R7), F22
+	WORD $0x4e36ce88 // FMLA V22, V20, V8
+	WORD $0x4e36ceb2 // FMLA V22, V21, V18
+	FMOVQ 144(R7), F22
+	WORD $0x4e36ce89 // FMLA V22, V20, V9
+	WORD $0x4e36ceb3 // FMLA V22, V21, V19
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l980
+l979:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l981
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V20.S4]
+	TBZ $1, R4, l982
+	TBZ $2, R4, l983
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V21.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e20ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e21ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e22ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e23ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e24ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e25ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e26ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e27ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e28ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e29ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e2fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e30ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e31ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e32ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e33ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l984
+l983:
+	FMOVQ 0(R13), F22
+	WORD $0x4e20ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e21ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e22ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e23ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e24ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e25ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e26ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e27ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e28ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e29ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e2ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e2bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e2cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e2dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e2ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e2fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e30ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e31ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e32ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e33ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l984:
+	JMP l985
+l982:
+	WORD $0x6e20de96 // FMUL V0, V20, V22
+	FMOVQ F22, 0(R12)
+	WORD $0x6e21de96 // FMUL V1, V20, V22
+	FMOVQ F22, 16(R12)
+	WORD $0x6e22de96 // FMUL V2, V20, V22
+	FMOVQ F22, 32(R12)
+	WORD $0x6e23de96 // FMUL V3, V20, V22
+	FMOVQ F22, 48(R12)
+	WORD $0x6e24de96 // FMUL V4, V20, V22
+	FMOVQ F22, 64(R12)
+	WORD $0x6e25de96 // FMUL V5, V20, V22
+	FMOVQ F22, 80(R12)
+	WORD $0x6e26de96 // FMUL V6, V20, V22
+	FMOVQ F22, 96(R12)
+	WORD $0x6e27de96 // FMUL V7, V20, V22
+	FMOVQ F22, 112(R12)
+	WORD $0x6e28de96 // FMUL V8, V20, V22
+	FMOVQ F22, 128(R12)
+	WORD $0x6e29de96 // FMUL V9, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e2ade96 // FMUL V10, V20, V22
+	FMOVQ F22, 0(R12)
+	WORD $0x6e2bde96 // FMUL V11, V20, V22
+	FMOVQ F22, 16(R12)
+	WORD $0x6e2cde96 // FMUL V12, V20, V22
+	FMOVQ F22, 32(R12)
+	WORD $0x6e2dde96 // FMUL V13, V20, V22
+	FMOVQ F22, 48(R12)
+	WORD $0x6e2ede96 // FMUL V14, V20, V22
+	FMOVQ F22, 64(R12)
+	WORD $0x6e2fde96 // FMUL V15, V20, V22
+	FMOVQ F22, 80(R12)
+	WORD $0x6e30de96 // FMUL V16, V20, V22
+	FMOVQ F22, 96(R12)
+	WORD $0x6e31de96 // FMUL V17, V20, V22
+	FMOVQ F22, 112(R12)
+	WORD $0x6e32de96 // FMUL V18, V20, V22
+	FMOVQ F22, 128(R12)
+	WORD $0x6e33de96 // FMUL V19, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l985:
+	JMP l986
+l981:
+	TBZ $1, R4, l987
+	FMOVQ 0(R13), F22
+	WORD $0x4e20d6d6 // FADD V0, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e21d6d6 // FADD V1, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e22d6d6 // FADD V2, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e23d6d6 // FADD V3, V22, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e24d6d6 // FADD V4, V22, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e25d6d6 // FADD V5, V22, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e26d6d6 // FADD V6, V22, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e27d6d6 // FADD V7, V22, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e28d6d6 // FADD V8, V22, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e29d6d6 // FADD V9, V22, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e2ad6d6 // FADD V10, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e2bd6d6 // FADD V11, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e2cd6d6 // FADD V12, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e2dd6d6 // FADD V13, V22, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e2ed6d6 // FADD V14, V22, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e2fd6d6 // FADD V15, V22, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e30d6d6 // FADD V16, V22, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e31d6d6 // FADD V17, V22, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e32d6d6 // FADD V18, V22, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e33d6d6 // FADD V19, V22, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l988
+l987:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F10, 0(R12)
+	FMOVQ F11, 16(R12)
+	FMOVQ F12, 32(R12)
+	FMOVQ F13, 48(R12)
+	FMOVQ F14, 64(R12)
+	FMOVQ F15, 80(R12)
+	FMOVQ F16, 96(R12)
+	FMOVQ F17, 112(R12)
+	FMOVQ F18, 128(R12)
+	FMOVQ F19, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l988:
+l986:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l974
+	RET
+
+TEXT skippingDown11_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l989:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	CBZ R1, l990
+l991:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V22.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcec0 // FMLA V31, V22, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcec1 // FMLA V31, V22, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcec2 // FMLA V31, V22, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcec3 // FMLA V31, V22, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcec4 // FMLA V31, V22, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcec5 // FMLA V31, V22, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcec6 // FMLA V31, V22, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fcec7 // FMLA V31, V22, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fcec8 // FMLA V31, V22, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fcec9 // FMLA V31, V22, V9
+	FMOVQ 160(R7), F31
+	WORD $0x4e3fceca // FMLA V31, V22, V10
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l991
+l990:
+	CBZ R2, l992
+l993:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V23.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fceeb // FMLA V31, V23, V11
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fceec // FMLA V31, V23, V12
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fceed // FMLA V31, V23, V13
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fceee // FMLA V31, V23, V14
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fceef // FMLA V31, V23, V15
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcef0 // FMLA V31, V23, V16
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcef1 // FMLA V31, V23, V17
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fcef2 // FMLA V31, V23, V18
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fcef3 // FMLA V31, V23, V19
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fcef4 // FMLA V31, V23, V20
+	FMOVQ 160(R7), F31
+	WORD $0x4e3fcef5 // FMLA V31, V23, V21
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l993
+l992:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l994
+l995:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V22.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V23.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e38cec0 // FMLA V24, V22, V0
+	WORD $0x4e38ceeb // FMLA V24, V23, V11
+	FMOVQ 16(R7), F24
+	WORD $0x4e38cec1 // FMLA V24, V22, V1
+	WORD $0x4e38ceec // FMLA V24, V23, V12
+	FMOVQ 32(R7), F24
+	WORD $0x4e38cec2 // FMLA V24, V22, V2
+	WORD $0x4e38ceed // FMLA V24, V23, V13
+	FMOVQ 48(R7), F24
+	WORD $0x4e38cec3 // FMLA V24, V22, V3
+	WORD $0x4e38ceee // FMLA V24, V23, V14
+	FMOVQ 64(R7), F24
+	WORD $0x4e38cec4 // FMLA V24, V22, V4
+	WORD $0x4e38ceef // FMLA V24, V23, V15
+	FMOVQ 80(R7), F24
+	WORD $0x4e38cec5 // FMLA V24, V22, V5
+	WORD $0x4e38cef0 // FMLA V24, V23, V16
+	FMOVQ 96(R7), F24
+	WORD $0x4e38cec6 // FMLA V24, V22, V6
+	WORD $0x4e38cef1 // FMLA V24, V23, V17
+	FMOVQ 112(R7), F24
+	WORD $0x4e38cec7 // FMLA V24, V22, V7
+	WORD $0x4e38cef2 // FMLA V24, V23, V18
+	FMOVQ 128(R7), F24
+	WORD $0x4e38cec8 // FMLA V24, V22, V8
+	WORD $0x4e38cef3 // FMLA V24, V23, V19
+	FMOVQ 144(R7), F24
+	WORD $0x4e38cec9 // FMLA V24, V22, V9
+	WORD $0x4e38cef4 // FMLA V24, V23, V20
+	FMOVQ 160(R7), F24
+	WORD $0x4e38ceca // FMLA V24, V22, V10
+	WORD $0x4e38cef5 // FMLA V24, V23, V21
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l995
+l994:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l996
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V22.S4]
+	TBZ $1, R4, l997
+	TBZ $2, R4, l998
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V23.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e20ced8 // FMLA V0, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e21ced8 // FMLA V1, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e22ced8 // FMLA V2, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e23ced8 // FMLA V3, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e24ced8 // FMLA V4, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e25ced8 // FMLA V5, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e26ced8 // FMLA V6, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e27ced8 // FMLA V7, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e28ced8 // FMLA V8, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e29ced8 // FMLA V9, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2aced8 // FMLA V10, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2bced8 // FMLA V11, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2cced8 // FMLA V12, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2dced8 // FMLA V13, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2eced8 // FMLA V14, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e2fced8 // FMLA V15, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e30ced8 // FMLA V16, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e31ced8 // FMLA V17, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e32ced8 // FMLA V18, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e33ced8 // FMLA V19, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e34ced8 // FMLA V20, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e3fdef8 // FMUL V31, V23, V24
+	WORD $0x4e35ced8 // FMLA V21, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l999
+l998:
+	FMOVQ 0(R13), F24
+	WORD $0x4e20ced8 // FMLA V0, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e21ced8 // FMLA V1, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e22ced8 // FMLA V2, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e23ced8 // FMLA V3, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e24ced8 // FMLA V4, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e25ced8 // FMLA V5, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e26ced8 // FMLA V6, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e27ced8 // FMLA V7, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e28ced8 // FMLA V8, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e29ced8 // FMLA V9, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e2aced8 // FMLA V10, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F24
+	WORD $0x4e2bced8 // FMLA V11, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e2cced8 // FMLA V12, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e2dced8 // FMLA V13, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e2eced8 // FMLA V14, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e2fced8 // FMLA V15, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e30ced8 // FMLA V16, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e31ced8 // FMLA V17, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e32ced8 // FMLA V18, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e33ced8 // FMLA V19, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e34ced8 // FMLA V20, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e35ced8 // FMLA V21, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l999:
+	JMP l1000
+l997:
+	WORD $0x6e20ded8 // FMUL V0, V22, V24
+	FMOVQ F24, 0(R12)
+	WORD $0x6e21ded8 // FMUL V1, V22, V24
+	FMOVQ F24, 16(R12)
+	WORD $0x6e22ded8 // FMUL V2, V22, V24
+	FMOVQ F24, 32(R12)
+	WORD $0x6e23ded8 // FMUL V3, V22, V24
+	FMOVQ F24, 48(R12)
+	WORD $0x6e24ded8 // FMUL V4, V22, V24
+	FMOVQ F24, 64(R12)
+	WORD $0x6e25ded8 // FMUL V5, V22, V24
+	FMOVQ F24, 80(R12)
+	WORD $0x6e26ded8 // FMUL V6, V22, V24
+	FMOVQ F24, 96(R12)
+	WORD $0x6e27ded8 // FMUL V7, V22, V24
+	FMOVQ F24, 112(R12)
+	WORD $0x6e28ded8 // FMUL V8, V22, V24
+	FMOVQ F24, 128(R12)
+	WORD $0x6e29ded8 // FMUL V9, V22, V24
+	FMOVQ F24, 144(R12)
+	WORD $0x6e2aded8 // FMUL V10, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e2bded8 // FMUL V11, V22, V24
+	FMOVQ F24, 0(R12)
+	WORD $0x6e2cded8 // FMUL V12, V22, V24
+	FMOVQ F24, 16(R12)
+	WORD $0x6e2dded8 // FMUL V13, V22, V24
+	FMOVQ F24, 32(R12)
+	WORD $0x6e2eded8 // FMUL V14, V22, V24
+	FMOVQ F24, 48(R12)
+	WORD $0x6e2fded8 // FMUL V15, V22, V24
+	FMOVQ F24, 64(R12)
+	WORD $0x6e30ded8 // FMUL V16, V22, V24
+	FMOVQ F24, 80(R12)
+	WORD $0x6e31ded8 // FMUL V17, V22, V24
+	FMOVQ F24, 96(R12)
+	WORD $0x6e32ded8 // FMUL V18, V22, V24
+	FMOVQ F24, 112(R12)
+	WORD $0x6e33ded8 // FMUL V19, V22, V24
+	FMOVQ F24, 128(R12)
+	WORD $0x6e34ded8 // FMUL V20, V22, V24
+	FMOVQ F24, 144(R12)
+	WORD $0x6e35ded8 // FMUL V21, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1000:
+	JMP l1001
+l996:
+	TBZ $1, R4, l1002
+	FMOVQ 0(R13), F24
+	WORD $0x4e20d718 // FADD V0, V24, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e21d718 // FADD V1, V24, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e22d718 // FADD V2, V24, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e23d718 // FADD V3, V24, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e24d718 // FADD V4, V24, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e25d718 // FADD V5, V24, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e26d718 // FADD V6, V24, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e27d718 // FADD V7, V24, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e28d718 // FADD V8, V24, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e29d718 // FADD V9, V24, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e2ad718 // FADD V10, V24, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F24
+	WORD $0x4e2bd718 // FADD V11, V24, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e2cd718 // FADD V12, V24, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e2dd718 // FADD V13, V24, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e2ed718 // FADD V14, V24, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e2fd718 // FADD V15, V24, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e30d718 // FADD V16, V24, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e31d718 // FADD V17, V24, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e32d718 // FADD V18, V24, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e33d718 // FADD V19, V24, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e34d718 // FADD V20, V24, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e35d718 // FADD V21, V24, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1003
+l1002:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F11, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F14, 48(R12)
+	FMOVQ F15, 64(R12)
+	FMOVQ F16, 80(R12)
+	FMOVQ F17, 96(R12)
+	FMOVQ F18, 112(R12)
+	FMOVQ F19, 128(R12)
+	FMOVQ F20, 144(R12)
+	FMOVQ F21, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1003:
+l1001:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l989
+	RET
+
+TEXT skippingDown12_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+l1004:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+	CBZ R1, l1005
+l1006:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V24.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcf00 // FMLA V31, V24, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcf01 // FMLA V31, V24, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcf02 // FMLA V31, V24, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcf03 // FMLA V31, V24, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcf04 // FMLA V31, V24, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcf05 // FMLA V31, V24, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcf06 // FMLA V31, V24, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fcf07 // FMLA V31, V24, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fcf08 // FMLA V31, V24, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fcf09 // FMLA V31, V24, V9
+	FMOVQ 160(R7), F31
+	WORD $0x4e3fcf0a // FMLA V31, V24, V10
+	FMOVQ 176(R7), F31
+	WORD $0x4e3fcf0b // FMLA V31, V24, V11
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1006
+l1005:
+	CBZ R2, l1007
+l1008:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V25.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e3fcf2c // FMLA V31, V25, V12
+	FMOVQ 16(R7), F31
+	WORD $0x4e3fcf2d // FMLA V31, V25, V13
+	FMOVQ 32(R7), F31
+	WORD $0x4e3fcf2e // FMLA V31, V25, V14
+	FMOVQ 48(R7), F31
+	WORD $0x4e3fcf2f // FMLA V31, V25, V15
+	FMOVQ 64(R7), F31
+	WORD $0x4e3fcf30 // FMLA V31, V25, V16
+	FMOVQ 80(R7), F31
+	WORD $0x4e3fcf31 // FMLA V31, V25, V17
+	FMOVQ 96(R7), F31
+	WORD $0x4e3fcf32 // FMLA V31, V25, V18
+	FMOVQ 112(R7), F31
+	WORD $0x4e3fcf33 // FMLA V31, V25, V19
+	FMOVQ 128(R7), F31
+	WORD $0x4e3fcf34 // FMLA V31, V25, V20
+	FMOVQ 144(R7), F31
+	WORD $0x4e3fcf35 // FMLA V31, V25, V21
+	FMOVQ 160(R7), F31
+	WORD $0x4e3fcf36 // FMLA V31, V25, V22
+	FMOVQ 176(R7), F31
+	WORD $0x4e3fcf37 // FMLA V31, V25, V23
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1008
+l1007:
+	MOVWU 1024(R6), R1
+	MOVWU 0(R6), R7
+	LSL $32, R1
+	ADD R7, R1
+	MOVWU 1028(R6), R2
+	MOVWU 4(R6), R7
+	LSL $32, R2
+	ADD R7, R2
+	ADD $8, R6
+	CBZ R4, l1009
+l1010:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V24.S4]
+	ADD R10<<0, R5, R19
+	MOVD $4(R19), R19
+	VLD1R (R19), [V25.S4]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F26
+	WORD $0x4e3acf00 // FMLA V26, V24, V0
+	WORD $0x4e3acf2c // FMLA V26, V25, V12
+	FMOVQ 16(R7), F26
+	WORD $0x4e3acf01 // FMLA V26, V24, V1
+	WORD $0x4e3acf2d // FMLA V26, V25, V13
+	FMOVQ 32(R7), F26
+	WORD $0x4e3acf02 // FMLA V26, V24, V2
+	WORD $0x4e3acf2e // FMLA V26, V25, V14
+	FMOVQ 48(R7), F26
+	WORD $0x4e3acf03 // FMLA V26, V24, V3
+	WORD $0x4e3acf2f // FMLA V26, V25, V15
+	FMOVQ 64(R7), F26
+	WORD $0x4e3acf04 // FMLA V26, V24, V4
+	WORD $0x4e3acf30 // FMLA V26, V25, V16
+	FMOVQ 80(R7), F26
+	WORD $0x4e3acf05 // FMLA V26, V24, V5
+	WORD $0x4e3acf31 // FMLA V26, V25, V17
+	FMOVQ 96(R7), F26
+	WORD $0x4e3acf06 // FMLA V26, V24, V6
+	WORD $0x4e3acf32 // FMLA V26, V25, V18
+	FMOVQ 112(R7), F26
+	WORD $0x4e3acf07 // FMLA V26, V24, V7
+	WORD $0x4e3acf33 // FMLA V26, V25, V19
+	FMOVQ 128(R7), F26
+	WORD $0x4e3acf08 // FMLA V26, V24, V8
+	WORD $0x4e3acf34 // FMLA V26, V25, V20
+	FMOVQ 144(R7), F26
+	WORD $0x4e3acf09 // FMLA V26, V24, V9
+	WORD $0x4e3acf35 // FMLA V26, V25, V21
+	FMOVQ 160(R7), F26
+	WORD $0x4e3acf0a // FMLA V26, V24, V10
+	WORD $0x4e3acf36 // FMLA V26, V25, V22
+	FMOVQ 176(R7), F26
+	WORD $0x4e3acf0b // FMLA V26, V24, V11
+	WORD $0x4e3acf37 // FMLA V26, V25, V23
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1010
+l1009:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1011
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V24.S4]
+	TBZ $1, R4, l1012
+	TBZ $2, R4, l1013
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V25.S4]
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e20cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e21cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e22cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e23cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e24cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e25cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e26cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e27cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e28cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e29cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e2fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e30cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e31cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e32cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e33cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e34cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e35cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e36cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F31
+	WORD $0x6e3fdf3a // FMUL V31, V25, V26
+	WORD $0x4e37cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1014
+l1013:
+	FMOVQ 0(R13), F26
+	WORD $0x4e20cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e21cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e22cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e23cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e24cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e25cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e26cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e27cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e28cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e29cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e2acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e2bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e2ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e2dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e2ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e2fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e30cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e31cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e32cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e33cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e34cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e35cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e36cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e37cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1014:
+	JMP l1015
+l1012:
+	WORD $0x6e20df1a // FMUL V0, V24, V26
+	FMOVQ F26, 0(R12)
+	WORD $0x6e21df1a // FMUL V1, V24, V26
+	FMOVQ F26, 16(R12)
+	WORD $0x6e22df1a // FMUL V2, V24, V26
+	FMOVQ F26, 32(R12)
+	WORD $0x6e23df1a // FMUL V3, V24, V26
+	FMOVQ F26, 48(R12)
+	WORD $0x6e24df1a // FMUL V4, V24, V26
+	FMOVQ F26, 64(R12)
+	WORD $0x6e25df1a // FMUL V5, V24, V26
+	FMOVQ F26, 80(R12)
+	WORD $0x6e26df1a // FMUL V6, V24, V26
+	FMOVQ F26, 96(R12)
+	WORD $0x6e27df1a // FMUL V7, V24, V26
+	FMOVQ F26, 112(R12)
+	WORD $0x6e28df1a // FMUL V8, V24, V26
+	FMOVQ F26, 128(R12)
+	WORD $0x6e29df1a // FMUL V9, V24, V26
+	FMOVQ F26, 144(R12)
+	WORD $0x6e2adf1a // FMUL V10, V24, V26
+	FMOVQ F26, 160(R12)
+	WORD $0x6e2bdf1a // FMUL V11, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e2cdf1a // FMUL V12, V24, V26
+	FMOVQ F26, 0(R12)
+	WORD $0x6e2ddf1a // FMUL V13, V24, V26
+	FMOVQ F26, 16(R12)
+	WORD $0x6e2edf1a // FMUL V14, V24, V26
+	FMOVQ F26, 32(R12)
+	WORD $0x6e2fdf1a // FMUL V15, V24, V26
+	FMOVQ F26, 48(R12)
+	WORD $0x6e30df1a // FMUL V16, V24, V26
+	FMOVQ F26, 64(R12)
+	WORD $0x6e31df1a // FMUL V17, V24, V26
+	FMOVQ F26, 80(R12)
+	WORD $0x6e32df1a // FMUL V18, V24, V26
+	FMOVQ F26, 96(R12)
+	WORD $0x6e33df1a // FMUL V19, V24, V26
+	FMOVQ F26, 112(R12)
+	WORD $0x6e34df1a // FMUL V20, V24, V26
+	FMOVQ F26, 128(R12)
+	WORD $0x6e35df1a // FMUL V21, V24, V26
+	FMOVQ F26, 144(R12)
+	WORD $0x6e36df1a // FMUL V22, V24, V26
+	FMOVQ F26, 160(R12)
+	WORD $0x6e37df1a // FMUL V23, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1015:
+	JMP l1016
+l1011:
+	TBZ $1, R4, l1017
+	FMOVQ 0(R13), F26
+	WORD $0x4e20d75a // FADD V0, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e21d75a // FADD V1, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e22d75a // FADD V2, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e23d75a // FADD V3, V26, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e24d75a // FADD V4, V26, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e25d75a // FADD V5, V26, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e26d75a // FADD V6, V26, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e27d75a // FADD V7, V26, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e28d75a // FADD V8, V26, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e29d75a // FADD V9, V26, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e2ad75a // FADD V10, V26, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e2bd75a // FADD V11, V26, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e2cd75a // FADD V12, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e2dd75a // FADD V13, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e2ed75a // FADD V14, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e2fd75a // FADD V15, V26, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e30d75a // FADD V16, V26, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e31d75a // FADD V17, V26, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e32d75a // FADD V18, V26, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e33d75a // FADD V19, V26, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e34d75a // FADD V20, V26, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e35d75a // FADD V21, V26, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e36d75a // FADD V22, V26, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e37d75a // FADD V23, V26, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1018
+l1017:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	FMOVQ F16, 64(R12)
+	FMOVQ F17, 80(R12)
+	FMOVQ F18, 96(R12)
+	FMOVQ F19, 112(R12)
+	FMOVQ F20, 128(R12)
+	FMOVQ F21, 144(R12)
+	FMOVQ F22, 160(R12)
+	FMOVQ F23, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1018:
+l1016:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1004
 	RET
 
 TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17495,11 +21749,11 @@ TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_masks)(R0), R5
 	MOVD (step_k)(R0), R8
 	MOVD (step_m)(R0), R1
-l851:
+l1019:
 	MOVD R3, R4
 	MOVD $0, R6
 	MOVD (step_n)(R0), R2
-l852:
+l1020:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	MOVD $0, R7
@@ -17520,7 +21774,7 @@ l852:
 	ADD R7, R6
 	ADD $-16, R4
 	SUBS $1, R2
-	BNE l852
+	BNE l1020
 	AND R8, R6
 	MOVWU R6, 0(R5)
 	LSR $32, R6
@@ -17529,7 +21783,7 @@ l852:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l851
+	BNE l1019
 	RET
 
 TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17540,13 +21794,13 @@ TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R1
-l853:
+l1021:
 	MOVD R3, R4
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_k)(R0), R2
-	CBZ R2, l854
-l855:
+	CBZ R2, l1022
+l1023:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -17554,14 +21808,14 @@ l855:
 	VADD V3.S4, V3.S4, V3.S4
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l855
-l854:
+	BNE l1023
+l1022:
 	FMOVQ F4, 0(R6)
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_n)(R0), R2
-	CBZ R2, l856
-l857:
+	CBZ R2, l1024
+l1025:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -17569,13 +21823,13 @@ l857:
 	VADD V3.S4, V3.S4, V3.S4
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l857
-l856:
+	BNE l1025
+l1024:
 	FMOVQ F4, 1024(R6)
 	ADD $16, R3
 	ADD $16, R6
 	SUBS $1, R1
-	BNE l853
+	BNE l1021
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17583,7 +21837,7 @@ TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l858:
+l1026:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R10
 	MUL R10, R5
@@ -17598,7 +21852,7 @@ l858:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l859:
+l1027:
 	PRFM 248(R7), PLDL2KEEP
 	PRFM 184(R7), PLDL2KEEP
 	PRFM 120(R7), PLDL2KEEP
@@ -17655,11 +21909,11 @@ l859:
 	ADD $256, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l859
+	BNE l1027
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l858
+	BNE l1026
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17668,7 +21922,7 @@ TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l860:
+l1028:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R10
 	MUL R10, R5
@@ -17683,7 +21937,7 @@ l860:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l861:
+l1029:
 	PRFM 24(R7), PLDL2KEEP
 	MOVBU 0(R5), R10
 	ADD R10<<2, R9, R19
@@ -17817,11 +22071,11 @@ l861:
 	ADD $32, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l861
+	BNE l1029
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l860
+	BNE l1028
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17830,11 +22084,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R9
 	MOVD (step_c+operand_row)(R0), R12
 	MOVD (step_m)(R0), R1
-l862:
+l1030:
 	MOVD R3, R4
 	MOVD R9, R10
 	MOVD (step_n)(R0), R2
-l863:
+l1031:
 	ADD R12<<1, R10, R19
 	MOVD $0(R19), R11
 	ADD R8<<1, R4, R19
@@ -17887,12 +22141,12 @@ l863:
 	MOVD $0(R19), R4
 	ADD $32, R10
 	SUBS $1, R2
-	BNE l863
+	BNE l1031
 	ADD $16, R3
 	ADD R12<<2, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R1
-	BNE l862
+	BNE l1030
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17906,7 +22160,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l864:
+l1032:
 	MOVD R9, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -17914,8 +22168,8 @@ l864:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l865
-l866:
+	CBZ R4, l1033
+l1034:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
@@ -17931,19 +22185,19 @@ l866:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l866
-l865:
+	BNE l1034
+l1033:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l867
-l868:
+	CBZ R4, l1035
+l1036:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l868
-l867:
+	BNE l1036
+l1035:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e3fdc84 // FMUL V31, V4, V4
@@ -17955,25 +22209,25 @@ l867:
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e26dc00 // FMUL V6, V0, V0
-	CBZ R13, l869
+	CBZ R13, l1037
 	VLD1R (R13), [V4.S4]
 	WORD $0x4e27cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l869:
+l1037:
 	FMOVS F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R3
-	BNE l864
+	BNE l1032
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l870:
+l1038:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17982,7 +22236,7 @@ l870:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l871:
+l1039:
 	FMOVQ 0(R5), F5
 	WORD $0x4e25f401 // FMAX V5, V0, V1
 	WORD $0x4e20f4a0 // FMAX V0, V5, V0
@@ -17990,11 +22244,11 @@ l871:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l871
+	BNE l1039
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l870
+	BNE l1038
 	RET
 
 DATA ·kernels32NEON+0(SB)/8, $copy_32<>(SB)
@@ -18062,26 +22316,38 @@ DATA ·kernels32NEON+1208(SB)/8, $dots1_32<>(SB)
 DATA ·kernels32NEON+1216(SB)/8, $dots2_32<>(SB)
 DATA ·kernels32NEON+1224(SB)/8, $dots4_32<>(SB)
 DATA ·kernels32NEON+1232(SB)/8, $dots8_32<>(SB)
-DATA ·kernels32NEON+1240(SB)/8, $skipping1_32<>(SB)
-DATA ·kernels32NEON+1248(SB)/8, $skipping2_32<>(SB)
-DATA ·kernels32NEON+1256(SB)/8, $skipping3_32<>(SB)
-DATA ·kernels32NEON+1264(SB)/8, $skipping4_32<>(SB)
-DATA ·kernels32NEON+1272(SB)/8, $skipping5_32<>(SB)
-DATA ·kernels32NEON+1280(SB)/8, $skipping6_32<>(SB)
-DATA ·kernels32NEON+1288(SB)/8, $skipping7_32<>(SB)
-DATA ·kernels32NEON+1296(SB)/8, $skipping8_32<>(SB)
-DATA ·kernels32NEON+1304(SB)/8, $skipping9_32<>(SB)
-DATA ·kernels32NEON+1312(SB)/8, $skipping10_32<>(SB)
-DATA ·kernels32NEON+1320(SB)/8, $skipping11_32<>(SB)
-DATA ·kernels32NEON+1328(SB)/8, $skipping12_32<>(SB)
-DATA ·kernels32NEON+1336(SB)/8, $masksAlongRows_32<>(SB)
-DATA ·kernels32NEON+1344(SB)/8, $masksDownColumns_32<>(SB)
-DATA ·kernels32NEON+1352(SB)/8, $gatherValues_32<>(SB)
-DATA ·kernels32NEON+1360(SB)/8, $gatherCodes_32<>(SB)
-DATA ·kernels32NEON+1368(SB)/8, $transpose_32<>(SB)
-DATA ·kernels32NEON+1376(SB)/8, $rowDots_32<>(SB)
-DATA ·kernels32NEON+1384(SB)/8, $columnMax_32<>(SB)
-GLOBL ·kernels32NEON(SB), RODATA|NOPTR, $1392
+DATA ·kernels32NEON+1240(SB)/8, $skippingAlong1_32<>(SB)
+DATA ·kernels32NEON+1248(SB)/8, $skippingAlong2_32<>(SB)
+DATA ·kernels32NEON+1256(SB)/8, $skippingAlong3_32<>(SB)
+DATA ·kernels32NEON+1264(SB)/8, $skippingAlong4_32<>(SB)
+DATA ·kernels32NEON+1272(SB)/8, $skippingAlong5_32<>(SB)
+DATA ·kernels32NEON+1280(SB)/8, $skippingAlong6_32<>(SB)
+DATA ·kernels32NEON+1288(SB)/8, $skippingAlong7_32<>(SB)
+DATA ·kernels32NEON+1296(SB)/8, $skippingAlong8_32<>(SB)
+DATA ·kernels32NEON+1304(SB)/8, $skippingAlong9_32<>(SB)
+DATA ·kernels32NEON+1312(SB)/8, $skippingAlong10_32<>(SB)
+DATA ·kernels32NEON+1320(SB)/8, $skippingAlong11_32<>(SB)
+DATA ·kernels32NEON+1328(SB)/8, $skippingAlong12_32<>(SB)
+DATA ·kernels32NEON+1336(SB)/8, $skippingDown1_32<>(SB)
+DATA ·kernels32NEON+1344(SB)/8, $skippingDown2_32<>(SB)
+DATA ·kernels32NEON+1352(SB)/8, $skippingDown3_32<>(SB)
+DATA ·kernels32NEON+1360(SB)/8, $skippingDown4_32<>(SB)
+DATA ·kernels32NEON+1368(SB)/8, $skippingDown5_32<>(SB)
+DATA ·kernels32NEON+1376(SB)/8, $skippingDown6_32<>(SB)
+DATA ·kernels32NEON+1384(SB)/8, $skippingDown7_32<>(SB)
+DATA ·kernels32NEON+1392(SB)/8, $skippingDown8_32<>(SB)
+DATA ·kernels32NEON+1400(SB)/8, $skippingDown9_32<>(SB)
+DATA ·kernels32NEON+1408(SB)/8, $skippingDown10_32<>(SB)
+DATA ·kernels32NEON+1416(SB)/8, $skippingDown11_32<>(SB)
+DATA ·kernels32NEON+1424(SB)/8, $skippingDown12_32<>(SB)
+DATA ·kernels32NEON+1432(SB)/8, $masksAlongRows_32<>(SB)
+DATA ·kernels32NEON+1440(SB)/8, $masksDownColumns_32<>(SB)
+DATA ·kernels32NEON+1448(SB)/8, $gatherValues_32<>(SB)
+DATA ·kernels32NEON+1456(SB)/8, $gatherCodes_32<>(SB)
+DATA ·kernels32NEON+1464(SB)/8, $transpose_32<>(SB)
+DATA ·kernels32NEON+1472(SB)/8, $rowDots_32<>(SB)
+DATA ·kernels32NEON+1480(SB)/8, $columnMax_32<>(SB)
+GLOBL ·kernels32NEON(SB), RODATA|NOPTR, $1488
 
 TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R3
@@ -18097,9 +22363,9 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l872:
+l1040:
 	MOVD (step_n)(R0), R2
-l873:
+l1041:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -18109,7 +22375,7 @@ l873:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l873
+	BNE l1041
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -18117,7 +22383,7 @@ l873:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l872
+	BNE l1040
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18136,9 +22402,9 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l874:
+l1042:
 	MOVD (step_n)(R0), R2
-l875:
+l1043:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4e65cd00 // FMLA V5, V8, V0
@@ -18151,7 +22417,7 @@ l875:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l875
+	BNE l1043
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -18161,7 +22427,7 @@ l875:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l874
+	BNE l1042
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18180,9 +22446,9 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l876:
+l1044:
 	MOVD (step_n)(R0), R2
-l877:
+l1045:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -18195,7 +22461,7 @@ l877:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l877
+	BNE l1045
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -18205,7 +22471,7 @@ l877:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l876
+	BNE l1044
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18226,9 +22492,9 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
-l878:
+l1046:
 	MOVD (step_n)(R0), R2
-l879:
+l1047:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -18244,7 +22510,7 @@ l879:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l879
+	BNE l1047
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -18254,7 +22520,7 @@ l879:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l878
+	BNE l1046
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18273,9 +22539,9 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l880:
+l1048:
 	MOVD (step_n)(R0), R2
-l881:
+l1049:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -18288,7 +22554,7 @@ l881:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l881
+	BNE l1049
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -18298,7 +22564,7 @@ l881:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l880
+	BNE l1048
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18317,9 +22583,9 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l882:
+l1050:
 	MOVD (step_n)(R0), R2
-l883:
+l1051:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -18334,7 +22600,7 @@ l883:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l883
+	BNE l1051
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -18344,7 +22610,7 @@ l883:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l882
+	BNE l1050
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18363,9 +22629,9 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l884:
+l1052:
 	MOVD (step_n)(R0), R2
-l885:
+l1053:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -18380,7 +22646,7 @@ l885:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l885
+	BNE l1053
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -18390,7 +22656,7 @@ l885:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l884
+	BNE l1052
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18409,9 +22675,9 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
-l886:
+l1054:
 	MOVD (step_n)(R0), R2
-l887:
+l1055:
 	FMOVQ 0(R5), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ 0(R7), F31
@@ -18422,7 +22688,7 @@ l887:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l887
+	BNE l1055
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -18430,7 +22696,7 @@ l887:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l886
+	BNE l1054
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18447,9 +22713,9 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l888:
+l1056:
 	MOVD (step_n)(R0), R2
-l889:
+l1057:
 	FMOVQ 0(R5), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ 0(R7), F31
@@ -18460,7 +22726,7 @@ l889:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l889
+	BNE l1057
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -18468,7 +22734,7 @@ l889:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l888
+	BNE l1056
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18481,9 +22747,9 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_m)(R0), R1
-l890:
+l1058:
 	MOVD (step_n)(R0), R2
-l891:
+l1059:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	FMOVQ 0(R9), F1
@@ -18496,7 +22762,7 @@ l891:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l891
+	BNE l1059
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -18506,7 +22772,7 @@ l891:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l890
+	BNE l1058
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18539,9 +22805,9 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l892:
+l1060:
 	MOVD (step_n)(R0), R2
-l893:
+l1061:
 	FMOVQ 0(R5), F0
 	VMOV V0.B16, V5.B16
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
@@ -18574,13 +22840,13 @@ l893:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l893
+	BNE l1061
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l892
+	BNE l1060
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18633,9 +22899,9 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+624(SB), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
-l894:
+l1062:
 	MOVD (step_n)(R0), R2
-l895:
+l1063:
 	FMOVQ 0(R5), F0
 	VMOV V0.B16, V5.B16
 	VADD V30.D2, V0.D2, V0.D2
@@ -18683,13 +22949,13 @@ l895:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l895
+	BNE l1063
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l894
+	BNE l1062
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18720,9 +22986,9 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+464(SB), R19
 	VLD1R (R19), [V20.D2]
 	MOVD (step_m)(R0), R1
-l896:
+l1064:
 	MOVD (step_n)(R0), R2
-l897:
+l1065:
 	FMOVQ 0(R5), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -18750,13 +23016,13 @@ l897:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l897
+	BNE l1065
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l896
+	BNE l1064
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18789,9 +23055,9 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l898:
+l1066:
 	MOVD (step_n)(R0), R2
-l899:
+l1067:
 	FMOVQ 0(R5), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -18820,13 +23086,13 @@ l899:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l899
+	BNE l1067
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l898
+	BNE l1066
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18871,9 +23137,9 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+896(SB), R19
 	VLD1R (R19), [V13.D2]
 	MOVD (step_m)(R0), R1
-l900:
+l1068:
 	MOVD (step_n)(R0), R2
-l901:
+l1069:
 	FMOVQ 0(R5), F0
 	VAND V30.B16, V0.B16, V5.B16
 	VMOV V29.B16, V1.B16
@@ -18913,13 +23179,13 @@ l901:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l901
+	BNE l1069
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l900
+	BNE l1068
 	RET
 
 TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18936,9 +23202,9 @@ TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l902:
+l1070:
 	MOVD (step_n)(R0), R2
-l903:
+l1071:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -18963,7 +23229,7 @@ l903:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l903
+	BNE l1071
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -18971,7 +23237,7 @@ l903:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l902
+	BNE l1070
 	RET
 
 TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18990,9 +23256,9 @@ TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l904:
+l1072:
 	MOVD (step_n)(R0), R2
-l905:
+l1073:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4e65cd00 // FMLA V5, V8, V0
@@ -19026,7 +23292,7 @@ l905:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l905
+	BNE l1073
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -19036,7 +23302,7 @@ l905:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l904
+	BNE l1072
 	RET
 
 TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19055,9 +23321,9 @@ TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l906:
+l1074:
 	MOVD (step_n)(R0), R2
-l907:
+l1075:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -19091,7 +23357,7 @@ l907:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l907
+	BNE l1075
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -19101,7 +23367,7 @@ l907:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l906
+	BNE l1074
 	RET
 
 TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19122,9 +23388,9 @@ TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
-l908:
+l1076:
 	MOVD (step_n)(R0), R2
-l909:
+l1077:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -19170,7 +23436,7 @@ l909:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l909
+	BNE l1077
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -19180,7 +23446,7 @@ l909:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l908
+	BNE l1076
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19188,40 +23454,40 @@ TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l910:
+l1078:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l911:
+l1079:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l912
+	TBZ $3, R4, l1080
 	MOVD R12, R10
 	MOVD $1, R4
-l913:
+l1081:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l913
+	BNE l1081
 	MOVD R13, R10
 	MOVD $1, R4
-l914:
+l1082:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l914
-l912:
+	BNE l1082
+l1080:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l915:
+l1083:
 	FMOVQ 0(R10), F2
 	VLD1R (R5), [V1.D2]
 	WORD $0x4e62cc20 // FMLA V2, V1, V0
@@ -19229,13 +23495,13 @@ l915:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l915
+	BNE l1083
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l916
+	TBZ $0, R4, l1084
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l917
-	TBZ $2, R4, l918
+	TBZ $1, R4, l1085
+	TBZ $2, R4, l1086
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -19246,8 +23512,8 @@ l915:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l919
-l918:
+	JMP l1087
+l1086:
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -19255,19 +23521,19 @@ l918:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l919:
-	JMP l920
-l917:
+l1087:
+	JMP l1088
+l1085:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l920:
-	JMP l921
-l916:
-	TBZ $1, R4, l922
+l1088:
+	JMP l1089
+l1084:
+	TBZ $1, R4, l1090
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -19275,20 +23541,20 @@ l916:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l923
-l922:
+	JMP l1091
+l1090:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l923:
-l921:
+l1091:
+l1089:
 	SUBS $1, R3
-	BNE l911
+	BNE l1079
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l910
+	BNE l1078
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19296,41 +23562,41 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l924:
+l1092:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l925:
+l1093:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l926
+	TBZ $3, R4, l1094
 	MOVD R12, R10
 	MOVD $1, R4
-l927:
+l1095:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l927
+	BNE l1095
 	MOVD R13, R10
 	MOVD $1, R4
-l928:
+l1096:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l928
-l926:
+	BNE l1096
+l1094:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l929:
+l1097:
 	VLD1R (R5), [V3.D2]
 	FMOVQ 0(R10), F2
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -19340,13 +23606,13 @@ l929:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l929
+	BNE l1097
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l930
+	TBZ $0, R4, l1098
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l931
-	TBZ $2, R4, l932
+	TBZ $1, R4, l1099
+	TBZ $2, R4, l1100
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -19361,8 +23627,8 @@ l929:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l933
-l932:
+	JMP l1101
+l1100:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -19373,9 +23639,9 @@ l932:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l933:
-	JMP l934
-l931:
+l1101:
+	JMP l1102
+l1099:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
@@ -19384,10 +23650,10 @@ l931:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l934:
-	JMP l935
-l930:
-	TBZ $1, R4, l936
+l1102:
+	JMP l1103
+l1098:
+	TBZ $1, R4, l1104
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -19398,21 +23664,21 @@ l930:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l937
-l936:
+	JMP l1105
+l1104:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l937:
-l935:
+l1105:
+l1103:
 	SUBS $1, R3
-	BNE l925
+	BNE l1093
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l924
+	BNE l1092
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19420,42 +23686,42 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l938:
+l1106:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l939:
+l1107:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l940
+	TBZ $3, R4, l1108
 	MOVD R12, R10
 	MOVD $1, R4
-l941:
+l1109:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l941
+	BNE l1109
 	MOVD R13, R10
 	MOVD $1, R4
-l942:
+l1110:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l942
-l940:
+	BNE l1110
+l1108:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l943:
+l1111:
 	VLD1R (R5), [V4.D2]
 	FMOVQ 0(R10), F3
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -19467,13 +23733,13 @@ l943:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l943
+	BNE l1111
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l944
+	TBZ $0, R4, l1112
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l945
-	TBZ $2, R4, l946
+	TBZ $1, R4, l1113
+	TBZ $2, R4, l1114
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	FMOVQ 0(R13), F31
@@ -19492,8 +23758,8 @@ l943:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l947
-l946:
+	JMP l1115
+l1114:
 	FMOVQ 0(R13), F5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -19507,9 +23773,9 @@ l946:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l947:
-	JMP l948
-l945:
+l1115:
+	JMP l1116
+l1113:
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	WORD $0x6e61dc65 // FMUL V1, V3, V5
@@ -19520,10 +23786,10 @@ l945:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l948:
-	JMP l949
-l944:
-	TBZ $1, R4, l950
+l1116:
+	JMP l1117
+l1112:
+	TBZ $1, R4, l1118
 	FMOVQ 0(R13), F5
 	WORD $0x4e60d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
@@ -19537,8 +23803,8 @@ l944:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l951
-l950:
+	JMP l1119
+l1118:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -19546,13 +23812,13 @@ l950:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l951:
-l949:
+l1119:
+l1117:
 	SUBS $1, R3
-	BNE l939
+	BNE l1107
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l938
+	BNE l1106
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19560,35 +23826,35 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l952:
+l1120:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l953:
+l1121:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l954
+	TBZ $3, R4, l1122
 	MOVD R12, R10
 	MOVD $1, R4
-l955:
+l1123:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l955
+	BNE l1123
 	MOVD R13, R10
 	MOVD $1, R4
-l956:
+l1124:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l956
-l954:
+	BNE l1124
+l1122:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -19596,7 +23862,7 @@ l954:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l957:
+l1125:
 	VLD1R (R5), [V5.D2]
 	FMOVQ 0(R10), F4
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -19610,13 +23876,13 @@ l957:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l957
+	BNE l1125
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l958
+	TBZ $0, R4, l1126
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l959
-	TBZ $2, R4, l960
+	TBZ $1, R4, l1127
+	TBZ $2, R4, l1128
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -19639,8 +23905,8 @@ l957:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l961
-l960:
+	JMP l1129
+l1128:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -19657,9 +23923,9 @@ l960:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l961:
-	JMP l962
-l959:
+l1129:
+	JMP l1130
+l1127:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -19672,10 +23938,10 @@ l959:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l962:
-	JMP l963
-l958:
-	TBZ $1, R4, l964
+l1130:
+	JMP l1131
+l1126:
+	TBZ $1, R4, l1132
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -19692,8 +23958,8 @@ l958:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l965
-l964:
+	JMP l1133
+l1132:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -19702,13 +23968,13 @@ l964:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l965:
-l963:
+l1133:
+l1131:
 	SUBS $1, R3
-	BNE l953
+	BNE l1121
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l952
+	BNE l1120
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19716,37 +23982,37 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l966:
+l1134:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l967:
+l1135:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l968
+	TBZ $3, R4, l1136
 	MOVD R12, R10
 	MOVD $1, R4
-l969:
+l1137:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l969
+	BNE l1137
 	MOVD R13, R10
 	MOVD $1, R4
-l970:
+l1138:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l970
-l968:
+	BNE l1138
+l1136:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -19755,7 +24021,7 @@ l968:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l971:
+l1139:
 	VLD1R (R5), [V6.D2]
 	FMOVQ 0(R10), F5
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -19771,13 +24037,13 @@ l971:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l971
+	BNE l1139
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l972
+	TBZ $0, R4, l1140
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l973
-	TBZ $2, R4, l974
+	TBZ $1, R4, l1141
+	TBZ $2, R4, l1142
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	FMOVQ 0(R13), F31
@@ -19804,8 +24070,8 @@ l971:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l975
-l974:
+	JMP l1143
+l1142:
 	FMOVQ 0(R13), F7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -19825,9 +24091,9 @@ l974:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l975:
-	JMP l976
-l973:
+l1143:
+	JMP l1144
+l1141:
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	WORD $0x6e61dca7 // FMUL V1, V5, V7
@@ -19842,10 +24108,10 @@ l973:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l976:
-	JMP l977
-l972:
-	TBZ $1, R4, l978
+l1144:
+	JMP l1145
+l1140:
+	TBZ $1, R4, l1146
 	FMOVQ 0(R13), F7
 	WORD $0x4e60d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
@@ -19865,8 +24131,8 @@ l972:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l979
-l978:
+	JMP l1147
+l1146:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -19876,13 +24142,13 @@ l978:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l979:
-l977:
+l1147:
+l1145:
 	SUBS $1, R3
-	BNE l967
+	BNE l1135
 	ADD $80, R2
 	SUBS $1, R1
-	BNE l966
+	BNE l1134
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19890,37 +24156,37 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l980:
+l1148:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l981:
+l1149:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l982
+	TBZ $3, R4, l1150
 	MOVD R12, R10
 	MOVD $1, R4
-l983:
+l1151:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l983
+	BNE l1151
 	MOVD R13, R10
 	MOVD $1, R4
-l984:
+l1152:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l984
-l982:
+	BNE l1152
+l1150:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -19930,7 +24196,7 @@ l982:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l985:
+l1153:
 	VLD1R (R5), [V7.D2]
 	FMOVQ 0(R10), F6
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -19948,13 +24214,13 @@ l985:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l985
+	BNE l1153
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l986
+	TBZ $0, R4, l1154
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l987
-	TBZ $2, R4, l988
+	TBZ $1, R4, l1155
+	TBZ $2, R4, l1156
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -19985,8 +24251,8 @@ l985:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l989
-l988:
+	JMP l1157
+l1156:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -20009,9 +24275,9 @@ l988:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l989:
-	JMP l990
-l987:
+l1157:
+	JMP l1158
+l1155:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -20028,10 +24294,10 @@ l987:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l990:
-	JMP l991
-l986:
-	TBZ $1, R4, l992
+l1158:
+	JMP l1159
+l1154:
+	TBZ $1, R4, l1160
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -20054,8 +24320,8 @@ l986:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l993
-l992:
+	JMP l1161
+l1160:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -20066,13 +24332,13 @@ l992:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l993:
-l991:
+l1161:
+l1159:
 	SUBS $1, R3
-	BNE l981
+	BNE l1149
 	ADD $96, R2
 	SUBS $1, R1
-	BNE l980
+	BNE l1148
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20080,37 +24346,37 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l994:
+l1162:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l995:
+l1163:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l996
+	TBZ $3, R4, l1164
 	MOVD R12, R10
 	MOVD $1, R4
-l997:
+l1165:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l997
+	BNE l1165
 	MOVD R13, R10
 	MOVD $1, R4
-l998:
+l1166:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l998
-l996:
+	BNE l1166
+l1164:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -20121,7 +24387,7 @@ l996:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l999:
+l1167:
 	VLD1R (R5), [V8.D2]
 	FMOVQ 0(R10), F7
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -20141,13 +24407,13 @@ l999:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l999
+	BNE l1167
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1000
+	TBZ $0, R4, l1168
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R4, l1001
-	TBZ $2, R4, l1002
+	TBZ $1, R4, l1169
+	TBZ $2, R4, l1170
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	FMOVQ 0(R13), F31
@@ -20182,8 +24448,8 @@ l999:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1003
-l1002:
+	JMP l1171
+l1170:
 	FMOVQ 0(R13), F9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -20209,9 +24475,9 @@ l1002:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1003:
-	JMP l1004
-l1001:
+l1171:
+	JMP l1172
+l1169:
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	WORD $0x6e61dce9 // FMUL V1, V7, V9
@@ -20230,10 +24496,10 @@ l1001:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1004:
-	JMP l1005
-l1000:
-	TBZ $1, R4, l1006
+l1172:
+	JMP l1173
+l1168:
+	TBZ $1, R4, l1174
 	FMOVQ 0(R13), F9
 	WORD $0x4e60d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
@@ -20259,8 +24525,8 @@ l1000:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1007
-l1006:
+	JMP l1175
+l1174:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -20272,13 +24538,13 @@ l1006:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1007:
-l1005:
+l1175:
+l1173:
 	SUBS $1, R3
-	BNE l995
+	BNE l1163
 	ADD $112, R2
 	SUBS $1, R1
-	BNE l994
+	BNE l1162
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20286,37 +24552,37 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1008:
+l1176:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1009:
+l1177:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1010
+	TBZ $3, R4, l1178
 	MOVD R12, R10
 	MOVD $1, R4
-l1011:
+l1179:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1011
+	BNE l1179
 	MOVD R13, R10
 	MOVD $1, R4
-l1012:
+l1180:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1012
-l1010:
+	BNE l1180
+l1178:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -20328,7 +24594,7 @@ l1010:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1013:
+l1181:
 	VLD1R (R5), [V9.D2]
 	FMOVQ 0(R10), F8
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -20350,13 +24616,13 @@ l1013:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1013
+	BNE l1181
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1014
+	TBZ $0, R4, l1182
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1015
-	TBZ $2, R4, l1016
+	TBZ $1, R4, l1183
+	TBZ $2, R4, l1184
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -20395,8 +24661,8 @@ l1013:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1017
-l1016:
+	JMP l1185
+l1184:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -20425,9 +24691,9 @@ l1016:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1017:
-	JMP l1018
-l1015:
+l1185:
+	JMP l1186
+l1183:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -20448,10 +24714,10 @@ l1015:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1018:
-	JMP l1019
-l1014:
-	TBZ $1, R4, l1020
+l1186:
+	JMP l1187
+l1182:
+	TBZ $1, R4, l1188
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -20480,8 +24746,8 @@ l1014:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1021
-l1020:
+	JMP l1189
+l1188:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -20494,13 +24760,13 @@ l1020:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1021:
-l1019:
+l1189:
+l1187:
 	SUBS $1, R3
-	BNE l1009
+	BNE l1177
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1008
+	BNE l1176
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20508,39 +24774,39 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1022:
+l1190:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1023:
+l1191:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1024
+	TBZ $3, R4, l1192
 	MOVD R12, R10
 	MOVD $1, R4
-l1025:
+l1193:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1025
+	BNE l1193
 	MOVD R13, R10
 	MOVD $1, R4
-l1026:
+l1194:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1026
-l1024:
+	BNE l1194
+l1192:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -20553,7 +24819,7 @@ l1024:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l1027:
+l1195:
 	VLD1R (R5), [V10.D2]
 	FMOVQ 0(R10), F9
 	WORD $0x4e6acd20 // FMLA V10, V9, V0
@@ -20577,13 +24843,13 @@ l1027:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1027
+	BNE l1195
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1028
+	TBZ $0, R4, l1196
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l1029
-	TBZ $2, R4, l1030
+	TBZ $1, R4, l1197
+	TBZ $2, R4, l1198
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	FMOVQ 0(R13), F31
@@ -20626,8 +24892,8 @@ l1027:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1031
-l1030:
+	JMP l1199
+l1198:
 	FMOVQ 0(R13), F11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -20659,9 +24925,9 @@ l1030:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1031:
-	JMP l1032
-l1029:
+l1199:
+	JMP l1200
+l1197:
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
@@ -20684,10 +24950,10 @@ l1029:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1032:
-	JMP l1033
-l1028:
-	TBZ $1, R4, l1034
+l1200:
+	JMP l1201
+l1196:
+	TBZ $1, R4, l1202
 	FMOVQ 0(R13), F11
 	WORD $0x4e60d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -20719,8 +24985,8 @@ l1028:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1035
-l1034:
+	JMP l1203
+l1202:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -20734,13 +25000,13 @@ l1034:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1035:
-l1033:
+l1203:
+l1201:
 	SUBS $1, R3
-	BNE l1023
+	BNE l1191
 	ADD $144, R2
 	SUBS $1, R1
-	BNE l1022
+	BNE l1190
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20748,39 +25014,39 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1036:
+l1204:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1037:
+l1205:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1038
+	TBZ $3, R4, l1206
 	MOVD R12, R10
 	MOVD $1, R4
-l1039:
+l1207:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1039
+	BNE l1207
 	MOVD R13, R10
 	MOVD $1, R4
-l1040:
+l1208:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1040
-l1038:
+	BNE l1208
+l1206:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -20794,7 +25060,7 @@ l1038:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l1041:
+l1209:
 	VLD1R (R5), [V11.D2]
 	FMOVQ 0(R10), F10
 	WORD $0x4e6bcd40 // FMLA V11, V10, V0
@@ -20820,13 +25086,13 @@ l1041:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1041
+	BNE l1209
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1042
+	TBZ $0, R4, l1210
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1043
-	TBZ $2, R4, l1044
+	TBZ $1, R4, l1211
+	TBZ $2, R4, l1212
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -20873,8 +25139,8 @@ l1041:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1045
-l1044:
+	JMP l1213
+l1212:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -20909,9 +25175,9 @@ l1044:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1045:
-	JMP l1046
-l1043:
+l1213:
+	JMP l1214
+l1211:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -20936,10 +25202,10 @@ l1043:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1046:
-	JMP l1047
-l1042:
-	TBZ $1, R4, l1048
+l1214:
+	JMP l1215
+l1210:
+	TBZ $1, R4, l1216
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -20974,8 +25240,8 @@ l1042:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1049
-l1048:
+	JMP l1217
+l1216:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -20990,13 +25256,13 @@ l1048:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1049:
-l1047:
+l1217:
+l1215:
 	SUBS $1, R3
-	BNE l1037
+	BNE l1205
 	ADD $160, R2
 	SUBS $1, R1
-	BNE l1036
+	BNE l1204
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21004,39 +25270,39 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1050:
+l1218:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1051:
+l1219:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1052
+	TBZ $3, R4, l1220
 	MOVD R12, R10
 	MOVD $1, R4
-l1053:
+l1221:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1053
+	BNE l1221
 	MOVD R13, R10
 	MOVD $1, R4
-l1054:
+l1222:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1054
-l1052:
+	BNE l1222
+l1220:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -21051,7 +25317,7 @@ l1052:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	MOVD (step_k)(R0), R4
-l1055:
+l1223:
 	VLD1R (R5), [V12.D2]
 	FMOVQ 0(R10), F11
 	WORD $0x4e6ccd60 // FMLA V12, V11, V0
@@ -21079,13 +25345,13 @@ l1055:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1055
+	BNE l1223
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1056
+	TBZ $0, R4, l1224
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V11.D2]
-	TBZ $1, R4, l1057
-	TBZ $2, R4, l1058
+	TBZ $1, R4, l1225
+	TBZ $2, R4, l1226
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V12.D2]
 	FMOVQ 0(R13), F31
@@ -21136,8 +25402,8 @@ l1055:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1059
-l1058:
+	JMP l1227
+l1226:
 	FMOVQ 0(R13), F13
 	WORD $0x4e60cd6d // FMLA V0, V11, V13
 	FMOVQ F13, 0(R12)
@@ -21175,9 +25441,9 @@ l1058:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1059:
-	JMP l1060
-l1057:
+l1227:
+	JMP l1228
+l1225:
 	WORD $0x6e60dd6d // FMUL V0, V11, V13
 	FMOVQ F13, 0(R12)
 	WORD $0x6e61dd6d // FMUL V1, V11, V13
@@ -21204,10 +25470,10 @@ l1057:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1060:
-	JMP l1061
-l1056:
-	TBZ $1, R4, l1062
+l1228:
+	JMP l1229
+l1224:
+	TBZ $1, R4, l1230
 	FMOVQ 0(R13), F13
 	WORD $0x4e60d5ad // FADD V0, V13, V13
 	FMOVQ F13, 0(R12)
@@ -21245,8 +25511,8 @@ l1056:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1063
-l1062:
+	JMP l1231
+l1230:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -21262,13 +25528,13 @@ l1062:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1063:
-l1061:
+l1231:
+l1229:
 	SUBS $1, R3
-	BNE l1051
+	BNE l1219
 	ADD $176, R2
 	SUBS $1, R1
-	BNE l1050
+	BNE l1218
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21276,39 +25542,39 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1064:
+l1232:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1065:
+l1233:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1066
+	TBZ $3, R4, l1234
 	MOVD R12, R10
 	MOVD $1, R4
-l1067:
+l1235:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1067
+	BNE l1235
 	MOVD R13, R10
 	MOVD $1, R4
-l1068:
+l1236:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1068
-l1066:
+	BNE l1236
+l1234:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -21324,7 +25590,7 @@ l1066:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1069:
+l1237:
 	VLD1R (R5), [V13.D2]
 	FMOVQ 0(R10), F12
 	WORD $0x4e6dcd80 // FMLA V13, V12, V0
@@ -21354,13 +25620,13 @@ l1069:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1069
+	BNE l1237
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1070
+	TBZ $0, R4, l1238
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1071
-	TBZ $2, R4, l1072
+	TBZ $1, R4, l1239
+	TBZ $2, R4, l1240
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -21415,8 +25681,8 @@ l1069:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1073
-l1072:
+	JMP l1241
+l1240:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -21457,9 +25723,9 @@ l1072:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1073:
-	JMP l1074
-l1071:
+l1241:
+	JMP l1242
+l1239:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -21488,10 +25754,10 @@ l1071:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1074:
-	JMP l1075
-l1070:
-	TBZ $1, R4, l1076
+l1242:
+	JMP l1243
+l1238:
+	TBZ $1, R4, l1244
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -21532,8 +25798,8 @@ l1070:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1077
-l1076:
+	JMP l1245
+l1244:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -21550,13 +25816,13 @@ l1076:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1077:
-l1075:
+l1245:
+l1243:
 	SUBS $1, R3
-	BNE l1065
+	BNE l1233
 	ADD $192, R2
 	SUBS $1, R1
-	BNE l1064
+	BNE l1232
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21564,21 +25830,21 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1078:
+l1246:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1079:
+l1247:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1080
+	TBZ $3, R4, l1248
 	MOVD R12, R10
 	MOVD $1, R4
-l1081:
+l1249:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -21586,10 +25852,10 @@ l1081:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1081
+	BNE l1249
 	MOVD R13, R10
 	MOVD $1, R4
-l1082:
+l1250:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -21597,8 +25863,8 @@ l1082:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1082
-l1080:
+	BNE l1250
+l1248:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -21615,7 +25881,7 @@ l1080:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	MOVD (step_k)(R0), R4
-l1083:
+l1251:
 	VLD1R (R5), [V14.D2]
 	FMOVQ 0(R10), F13
 	WORD $0x4e6ecda0 // FMLA V14, V13, V0
@@ -21647,13 +25913,13 @@ l1083:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1083
+	BNE l1251
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1084
+	TBZ $0, R4, l1252
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V13.D2]
-	TBZ $1, R4, l1085
-	TBZ $2, R4, l1086
+	TBZ $1, R4, l1253
+	TBZ $2, R4, l1254
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V14.D2]
 	FMOVQ 0(R13), F31
@@ -21712,8 +25978,8 @@ l1083:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1087
-l1086:
+	JMP l1255
+l1254:
 	FMOVQ 0(R13), F15
 	WORD $0x4e60cdaf // FMLA V0, V13, V15
 	FMOVQ F15, 0(R12)
@@ -21757,9 +26023,9 @@ l1086:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1087:
-	JMP l1088
-l1085:
+l1255:
+	JMP l1256
+l1253:
 	WORD $0x6e60ddaf // FMUL V0, V13, V15
 	FMOVQ F15, 0(R12)
 	WORD $0x6e61ddaf // FMUL V1, V13, V15
@@ -21790,10 +26056,10 @@ l1085:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1088:
-	JMP l1089
-l1084:
-	TBZ $1, R4, l1090
+l1256:
+	JMP l1257
+l1252:
+	TBZ $1, R4, l1258
 	FMOVQ 0(R13), F15
 	WORD $0x4e60d5ef // FADD V0, V15, V15
 	FMOVQ F15, 0(R12)
@@ -21837,8 +26103,8 @@ l1084:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1091
-l1090:
+	JMP l1259
+l1258:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -21856,13 +26122,13 @@ l1090:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1091:
-l1089:
+l1259:
+l1257:
 	SUBS $1, R3
-	BNE l1079
+	BNE l1247
 	ADD $208, R2
 	SUBS $1, R1
-	BNE l1078
+	BNE l1246
 	RET
 
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21870,21 +26136,21 @@ TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1092:
+l1260:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1093:
+l1261:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1094
+	TBZ $3, R4, l1262
 	MOVD R12, R10
 	MOVD $1, R4
-l1095:
+l1263:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -21892,10 +26158,10 @@ l1095:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1095
+	BNE l1263
 	MOVD R13, R10
 	MOVD $1, R4
-l1096:
+l1264:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -21903,8 +26169,8 @@ l1096:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1096
-l1094:
+	BNE l1264
+l1262:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -21922,7 +26188,7 @@ l1094:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	MOVD (step_k)(R0), R4
-l1097:
+l1265:
 	VLD1R (R5), [V15.D2]
 	FMOVQ 0(R10), F14
 	WORD $0x4e6fcdc0 // FMLA V15, V14, V0
@@ -21956,13 +26222,13 @@ l1097:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1097
+	BNE l1265
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1098
+	TBZ $0, R4, l1266
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l1099
-	TBZ $2, R4, l1100
+	TBZ $1, R4, l1267
+	TBZ $2, R4, l1268
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	FMOVQ 0(R13), F31
@@ -22025,8 +26291,8 @@ l1097:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1101
-l1100:
+	JMP l1269
+l1268:
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -22073,9 +26339,9 @@ l1100:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1101:
-	JMP l1102
-l1099:
+l1269:
+	JMP l1270
+l1267:
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -22108,10 +26374,10 @@ l1099:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1102:
-	JMP l1103
-l1098:
-	TBZ $1, R4, l1104
+l1270:
+	JMP l1271
+l1266:
+	TBZ $1, R4, l1272
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -22158,8 +26424,8 @@ l1098:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1105
-l1104:
+	JMP l1273
+l1272:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -22178,13 +26444,13 @@ l1104:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1105:
-l1103:
+l1273:
+l1271:
 	SUBS $1, R3
-	BNE l1093
+	BNE l1261
 	ADD $224, R2
 	SUBS $1, R1
-	BNE l1092
+	BNE l1260
 	RET
 
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22192,21 +26458,21 @@ TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1106:
+l1274:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1107:
+l1275:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1108
+	TBZ $3, R4, l1276
 	MOVD R12, R10
 	MOVD $1, R4
-l1109:
+l1277:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -22214,10 +26480,10 @@ l1109:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1109
+	BNE l1277
 	MOVD R13, R10
 	MOVD $1, R4
-l1110:
+l1278:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -22225,8 +26491,8 @@ l1110:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1110
-l1108:
+	BNE l1278
+l1276:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -22245,7 +26511,7 @@ l1108:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l1111:
+l1279:
 	VLD1R (R5), [V16.D2]
 	FMOVQ 0(R10), F15
 	WORD $0x4e70cde0 // FMLA V16, V15, V0
@@ -22281,13 +26547,13 @@ l1111:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1111
+	BNE l1279
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1112
+	TBZ $0, R4, l1280
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	TBZ $1, R4, l1113
-	TBZ $2, R4, l1114
+	TBZ $1, R4, l1281
+	TBZ $2, R4, l1282
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	FMOVQ 0(R13), F31
@@ -22354,8 +26620,8 @@ l1111:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1115
-l1114:
+	JMP l1283
+l1282:
 	FMOVQ 0(R13), F17
 	WORD $0x4e60cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -22405,9 +26671,9 @@ l1114:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1115:
-	JMP l1116
-l1113:
+l1283:
+	JMP l1284
+l1281:
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
@@ -22442,10 +26708,10 @@ l1113:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1116:
-	JMP l1117
-l1112:
-	TBZ $1, R4, l1118
+l1284:
+	JMP l1285
+l1280:
+	TBZ $1, R4, l1286
 	FMOVQ 0(R13), F17
 	WORD $0x4e60d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -22495,8 +26761,8 @@ l1112:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1119
-l1118:
+	JMP l1287
+l1286:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -22516,13 +26782,13 @@ l1118:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1119:
-l1117:
+l1287:
+l1285:
 	SUBS $1, R3
-	BNE l1107
+	BNE l1275
 	ADD $240, R2
 	SUBS $1, R1
-	BNE l1106
+	BNE l1274
 	RET
 
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22530,21 +26796,21 @@ TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1120:
+l1288:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1121:
+l1289:
 	MOVD R9, R5
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1122
+	TBZ $3, R4, l1290
 	MOVD R12, R10
 	MOVD $1, R4
-l1123:
+l1291:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -22552,10 +26818,10 @@ l1123:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1123
+	BNE l1291
 	MOVD R13, R10
 	MOVD $1, R4
-l1124:
+l1292:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -22563,8 +26829,8 @@ l1124:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1124
-l1122:
+	BNE l1292
+l1290:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -22584,7 +26850,7 @@ l1122:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l1125:
+l1293:
 	VLD1R (R5), [V17.D2]
 	FMOVQ 0(R10), F16
 	WORD $0x4e71ce00 // FMLA V17, V16, V0
@@ -22622,13 +26888,13 @@ l1125:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1125
+	BNE l1293
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1126
+	TBZ $0, R4, l1294
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1127
-	TBZ $2, R4, l1128
+	TBZ $1, R4, l1295
+	TBZ $2, R4, l1296
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -22699,8 +26965,8 @@ l1125:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1129
-l1128:
+	JMP l1297
+l1296:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -22753,9 +27019,9 @@ l1128:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1129:
-	JMP l1130
-l1127:
+l1297:
+	JMP l1298
+l1295:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -22792,10 +27058,10 @@ l1127:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1130:
-	JMP l1131
-l1126:
-	TBZ $1, R4, l1132
+l1298:
+	JMP l1299
+l1294:
+	TBZ $1, R4, l1300
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -22848,8 +27114,8 @@ l1126:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1133
-l1132:
+	JMP l1301
+l1300:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -22870,13 +27136,13 @@ l1132:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1133:
-l1131:
+l1301:
+l1299:
 	SUBS $1, R3
-	BNE l1121
+	BNE l1289
 	ADD $256, R2
 	SUBS $1, R1
-	BNE l1120
+	BNE l1288
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22884,42 +27150,42 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1134:
+l1302:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1135:
+l1303:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1136
+	TBZ $3, R4, l1304
 	MOVD R12, R10
 	MOVD $2, R4
-l1137:
+l1305:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1137
+	BNE l1305
 	MOVD R13, R10
 	MOVD $2, R4
-l1138:
+l1306:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1138
-l1136:
+	BNE l1306
+l1304:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1139:
+l1307:
 	FMOVQ 0(R10), F3
 	VLD1R (R5), [V2.D2]
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -22930,13 +27196,13 @@ l1139:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1139
+	BNE l1307
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1140
+	TBZ $0, R4, l1308
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1141
-	TBZ $2, R4, l1142
+	TBZ $1, R4, l1309
+	TBZ $2, R4, l1310
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -22955,8 +27221,8 @@ l1139:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1143
-l1142:
+	JMP l1311
+l1310:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -22971,9 +27237,9 @@ l1142:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1143:
-	JMP l1144
-l1141:
+l1311:
+	JMP l1312
+l1309:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -22986,10 +27252,10 @@ l1141:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1144:
-	JMP l1145
-l1140:
-	TBZ $1, R4, l1146
+l1312:
+	JMP l1313
+l1308:
+	TBZ $1, R4, l1314
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -23004,8 +27270,8 @@ l1140:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1147
-l1146:
+	JMP l1315
+l1314:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -23016,13 +27282,13 @@ l1146:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1147:
-l1145:
+l1315:
+l1313:
 	SUBS $1, R3
-	BNE l1135
+	BNE l1303
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1134
+	BNE l1302
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23030,36 +27296,36 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1148:
+l1316:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1149:
+l1317:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1150
+	TBZ $3, R4, l1318
 	MOVD R12, R10
 	MOVD $2, R4
-l1151:
+l1319:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1151
+	BNE l1319
 	MOVD R13, R10
 	MOVD $2, R4
-l1152:
+l1320:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1152
-l1150:
+	BNE l1320
+l1318:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23067,7 +27333,7 @@ l1150:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1153:
+l1321:
 	FMOVQ 0(R10), F5
 	FMOVQ 16(R10), F6
 	VLD1R (R5), [V4.D2]
@@ -23081,13 +27347,13 @@ l1153:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1153
+	BNE l1321
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1154
+	TBZ $0, R4, l1322
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1155
-	TBZ $2, R4, l1156
+	TBZ $1, R4, l1323
+	TBZ $2, R4, l1324
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -23114,8 +27380,8 @@ l1153:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1157
-l1156:
+	JMP l1325
+l1324:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -23136,9 +27402,9 @@ l1156:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1157:
-	JMP l1158
-l1155:
+l1325:
+	JMP l1326
+l1323:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -23155,10 +27421,10 @@ l1155:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1158:
-	JMP l1159
-l1154:
-	TBZ $1, R4, l1160
+l1326:
+	JMP l1327
+l1322:
+	TBZ $1, R4, l1328
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -23179,8 +27445,8 @@ l1154:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1161
-l1160:
+	JMP l1329
+l1328:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -23193,13 +27459,13 @@ l1160:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1161:
-l1159:
+l1329:
+l1327:
 	SUBS $1, R3
-	BNE l1149
+	BNE l1317
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1148
+	BNE l1316
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23207,36 +27473,36 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1162:
+l1330:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1163:
+l1331:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1164
+	TBZ $3, R4, l1332
 	MOVD R12, R10
 	MOVD $2, R4
-l1165:
+l1333:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1165
+	BNE l1333
 	MOVD R13, R10
 	MOVD $2, R4
-l1166:
+l1334:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1166
-l1164:
+	BNE l1334
+l1332:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23246,7 +27512,7 @@ l1164:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1167:
+l1335:
 	VLD1R (R5), [V7.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V8.D2]
@@ -23263,13 +27529,13 @@ l1167:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1167
+	BNE l1335
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1168
+	TBZ $0, R4, l1336
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1169
-	TBZ $2, R4, l1170
+	TBZ $1, R4, l1337
+	TBZ $2, R4, l1338
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -23304,8 +27570,8 @@ l1167:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1171
-l1170:
+	JMP l1339
+l1338:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -23332,9 +27598,9 @@ l1170:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1171:
-	JMP l1172
-l1169:
+l1339:
+	JMP l1340
+l1337:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -23355,10 +27621,10 @@ l1169:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1172:
-	JMP l1173
-l1168:
-	TBZ $1, R4, l1174
+l1340:
+	JMP l1341
+l1336:
+	TBZ $1, R4, l1342
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -23385,8 +27651,8 @@ l1168:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1175
-l1174:
+	JMP l1343
+l1342:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23401,13 +27667,13 @@ l1174:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1175:
-l1173:
+l1343:
+l1341:
 	SUBS $1, R3
-	BNE l1163
+	BNE l1331
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1162
+	BNE l1330
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23415,36 +27681,36 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1176:
+l1344:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1177:
+l1345:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1178
+	TBZ $3, R4, l1346
 	MOVD R12, R10
 	MOVD $2, R4
-l1179:
+l1347:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1179
+	BNE l1347
 	MOVD R13, R10
 	MOVD $2, R4
-l1180:
+l1348:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1180
-l1178:
+	BNE l1348
+l1346:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23456,7 +27722,7 @@ l1178:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1181:
+l1349:
 	VLD1R (R5), [V9.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V10.D2]
@@ -23477,13 +27743,13 @@ l1181:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1181
+	BNE l1349
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1182
+	TBZ $0, R4, l1350
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1183
-	TBZ $2, R4, l1184
+	TBZ $1, R4, l1351
+	TBZ $2, R4, l1352
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -23526,8 +27792,8 @@ l1181:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1185
-l1184:
+	JMP l1353
+l1352:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -23560,9 +27826,9 @@ l1184:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1185:
-	JMP l1186
-l1183:
+l1353:
+	JMP l1354
+l1351:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -23587,10 +27853,10 @@ l1183:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1186:
-	JMP l1187
-l1182:
-	TBZ $1, R4, l1188
+l1354:
+	JMP l1355
+l1350:
+	TBZ $1, R4, l1356
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -23623,8 +27889,8 @@ l1182:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1189
-l1188:
+	JMP l1357
+l1356:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23641,13 +27907,13 @@ l1188:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1189:
-l1187:
+l1357:
+l1355:
 	SUBS $1, R3
-	BNE l1177
+	BNE l1345
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1176
+	BNE l1344
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23655,44 +27921,44 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1190:
+l1358:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1191:
+l1359:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1192
+	TBZ $3, R4, l1360
 	MOVD R12, R10
 	MOVD $3, R4
-l1193:
+l1361:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1193
+	BNE l1361
 	MOVD R13, R10
 	MOVD $3, R4
-l1194:
+l1362:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1194
-l1192:
+	BNE l1362
+l1360:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l1195:
+l1363:
 	FMOVQ 0(R10), F4
 	VLD1R (R5), [V3.D2]
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -23706,13 +27972,13 @@ l1195:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1195
+	BNE l1363
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1196
+	TBZ $0, R4, l1364
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l1197
-	TBZ $2, R4, l1198
+	TBZ $1, R4, l1365
+	TBZ $2, R4, l1366
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	FMOVQ 0(R13), F31
@@ -23739,8 +28005,8 @@ l1195:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1199
-l1198:
+	JMP l1367
+l1366:
 	FMOVQ 0(R13), F5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -23762,9 +28028,9 @@ l1198:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1199:
-	JMP l1200
-l1197:
+l1367:
+	JMP l1368
+l1365:
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -23783,10 +28049,10 @@ l1197:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1200:
-	JMP l1201
-l1196:
-	TBZ $1, R4, l1202
+l1368:
+	JMP l1369
+l1364:
+	TBZ $1, R4, l1370
 	FMOVQ 0(R13), F5
 	WORD $0x4e60d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
@@ -23808,8 +28074,8 @@ l1196:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1203
-l1202:
+	JMP l1371
+l1370:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -23825,13 +28091,13 @@ l1202:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1203:
-l1201:
+l1371:
+l1369:
 	SUBS $1, R3
-	BNE l1191
+	BNE l1359
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1190
+	BNE l1358
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23839,37 +28105,37 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1204:
+l1372:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1205:
+l1373:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1206
+	TBZ $3, R4, l1374
 	MOVD R12, R10
 	MOVD $3, R4
-l1207:
+l1375:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1207
+	BNE l1375
 	MOVD R13, R10
 	MOVD $3, R4
-l1208:
+l1376:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1208
-l1206:
+	BNE l1376
+l1374:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23879,7 +28145,7 @@ l1206:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1209:
+l1377:
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	VLD1R (R5), [V6.D2]
@@ -23897,13 +28163,13 @@ l1209:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1209
+	BNE l1377
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1210
+	TBZ $0, R4, l1378
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1211
-	TBZ $2, R4, l1212
+	TBZ $1, R4, l1379
+	TBZ $2, R4, l1380
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -23942,8 +28208,8 @@ l1209:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1213
-l1212:
+	JMP l1381
+l1380:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -23974,9 +28240,9 @@ l1212:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1213:
-	JMP l1214
-l1211:
+l1381:
+	JMP l1382
+l1379:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -24001,10 +28267,10 @@ l1211:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1214:
-	JMP l1215
-l1210:
-	TBZ $1, R4, l1216
+l1382:
+	JMP l1383
+l1378:
+	TBZ $1, R4, l1384
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -24035,8 +28301,8 @@ l1210:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1217
-l1216:
+	JMP l1385
+l1384:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -24055,13 +28321,13 @@ l1216:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1217:
-l1215:
+l1385:
+l1383:
 	SUBS $1, R3
-	BNE l1205
+	BNE l1373
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1204
+	BNE l1372
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24069,37 +28335,37 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1218:
+l1386:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1219:
+l1387:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1220
+	TBZ $3, R4, l1388
 	MOVD R12, R10
 	MOVD $3, R4
-l1221:
+l1389:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1221
+	BNE l1389
 	MOVD R13, R10
 	MOVD $3, R4
-l1222:
+l1390:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1222
-l1220:
+	BNE l1390
+l1388:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24112,7 +28378,7 @@ l1220:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l1223:
+l1391:
 	FMOVQ 0(R10), F10
 	FMOVQ 16(R10), F11
 	FMOVQ 32(R10), F12
@@ -24135,13 +28401,13 @@ l1223:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1223
+	BNE l1391
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1224
+	TBZ $0, R4, l1392
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l1225
-	TBZ $2, R4, l1226
+	TBZ $1, R4, l1393
+	TBZ $2, R4, l1394
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	FMOVQ 0(R13), F31
@@ -24192,8 +28458,8 @@ l1223:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1227
-l1226:
+	JMP l1395
+l1394:
 	FMOVQ 0(R13), F11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -24233,9 +28499,9 @@ l1226:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1227:
-	JMP l1228
-l1225:
+l1395:
+	JMP l1396
+l1393:
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
@@ -24266,10 +28532,10 @@ l1225:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1228:
-	JMP l1229
-l1224:
-	TBZ $1, R4, l1230
+l1396:
+	JMP l1397
+l1392:
+	TBZ $1, R4, l1398
 	FMOVQ 0(R13), F11
 	WORD $0x4e60d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -24309,8 +28575,8 @@ l1224:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1231
-l1230:
+	JMP l1399
+l1398:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24332,13 +28598,13 @@ l1230:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1231:
-l1229:
+l1399:
+l1397:
 	SUBS $1, R3
-	BNE l1219
+	BNE l1387
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1218
+	BNE l1386
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24346,37 +28612,37 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1232:
+l1400:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1233:
+l1401:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1234
+	TBZ $3, R4, l1402
 	MOVD R12, R10
 	MOVD $3, R4
-l1235:
+l1403:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1235
+	BNE l1403
 	MOVD R13, R10
 	MOVD $3, R4
-l1236:
+l1404:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1236
-l1234:
+	BNE l1404
+l1402:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24392,7 +28658,7 @@ l1234:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1237:
+l1405:
 	VLD1R (R5), [V13.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V14.D2]
@@ -24419,13 +28685,13 @@ l1237:
 	ADD R19, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1237
+	BNE l1405
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1238
+	TBZ $0, R4, l1406
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1239
-	TBZ $2, R4, l1240
+	TBZ $1, R4, l1407
+	TBZ $2, R4, l1408
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -24488,8 +28754,8 @@ l1237:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1241
-l1240:
+	JMP l1409
+l1408:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -24538,9 +28804,9 @@ l1240:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1241:
-	JMP l1242
-l1239:
+l1409:
+	JMP l1410
+l1407:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -24577,10 +28843,10 @@ l1239:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1242:
-	JMP l1243
-l1238:
-	TBZ $1, R4, l1244
+l1410:
+	JMP l1411
+l1406:
+	TBZ $1, R4, l1412
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -24629,8 +28895,8 @@ l1238:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1245
-l1244:
+	JMP l1413
+l1412:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24655,13 +28921,13 @@ l1244:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1245:
-l1243:
+l1413:
+l1411:
 	SUBS $1, R3
-	BNE l1233
+	BNE l1401
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1232
+	BNE l1400
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24669,14 +28935,14 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1246:
+l1414:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1247:
+l1415:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -24684,24 +28950,24 @@ l1247:
 	MOVD R9, R6
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1248
+	TBZ $3, R4, l1416
 	MOVD R12, R10
 	MOVD $4, R4
-l1249:
+l1417:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1249
+	BNE l1417
 	MOVD R13, R10
 	MOVD $4, R4
-l1250:
+l1418:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1250
-l1248:
+	BNE l1418
+l1416:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24709,7 +28975,7 @@ l1248:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1251:
+l1419:
 	FMOVQ 0(R10), F5
 	VLD1R (R5), [V4.D2]
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -24727,13 +28993,13 @@ l1251:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1251
+	BNE l1419
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1252
+	TBZ $0, R4, l1420
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1253
-	TBZ $2, R4, l1254
+	TBZ $1, R4, l1421
+	TBZ $2, R4, l1422
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -24768,8 +29034,8 @@ l1251:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1255
-l1254:
+	JMP l1423
+l1422:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -24798,9 +29064,9 @@ l1254:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1255:
-	JMP l1256
-l1253:
+l1423:
+	JMP l1424
+l1421:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -24825,10 +29091,10 @@ l1253:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1256:
-	JMP l1257
-l1252:
-	TBZ $1, R4, l1258
+l1424:
+	JMP l1425
+l1420:
+	TBZ $1, R4, l1426
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -24857,8 +29123,8 @@ l1252:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1259
-l1258:
+	JMP l1427
+l1426:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -24879,13 +29145,13 @@ l1258:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1259:
-l1257:
+l1427:
+l1425:
 	SUBS $1, R3
-	BNE l1247
+	BNE l1415
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1246
+	BNE l1414
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24893,14 +29159,14 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1260:
+l1428:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1261:
+l1429:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -24908,24 +29174,24 @@ l1261:
 	MOVD R9, R6
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1262
+	TBZ $3, R4, l1430
 	MOVD R12, R10
 	MOVD $4, R4
-l1263:
+l1431:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1263
+	BNE l1431
 	MOVD R13, R10
 	MOVD $4, R4
-l1264:
+l1432:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1264
-l1262:
+	BNE l1432
+l1430:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24937,7 +29203,7 @@ l1262:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1265:
+l1433:
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	VLD1R (R5), [V8.D2]
@@ -24961,13 +29227,13 @@ l1265:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1265
+	BNE l1433
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1266
+	TBZ $0, R4, l1434
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1267
-	TBZ $2, R4, l1268
+	TBZ $1, R4, l1435
+	TBZ $2, R4, l1436
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -25018,8 +29284,8 @@ l1265:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1269
-l1268:
+	JMP l1437
+l1436:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -25060,9 +29326,9 @@ l1268:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1269:
-	JMP l1270
-l1267:
+l1437:
+	JMP l1438
+l1435:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -25095,10 +29361,10 @@ l1267:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1270:
-	JMP l1271
-l1266:
-	TBZ $1, R4, l1272
+l1438:
+	JMP l1439
+l1434:
+	TBZ $1, R4, l1440
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -25139,8 +29405,8 @@ l1266:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1273
-l1272:
+	JMP l1441
+l1440:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -25165,13 +29431,13 @@ l1272:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1273:
-l1271:
+l1441:
+l1439:
 	SUBS $1, R3
-	BNE l1261
+	BNE l1429
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1260
+	BNE l1428
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25179,14 +29445,14 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1274:
+l1442:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1275:
+l1443:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -25194,24 +29460,24 @@ l1275:
 	MOVD R9, R6
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1276
+	TBZ $3, R4, l1444
 	MOVD R12, R10
 	MOVD $4, R4
-l1277:
+l1445:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1277
+	BNE l1445
 	MOVD R13, R10
 	MOVD $4, R4
-l1278:
+l1446:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1278
-l1276:
+	BNE l1446
+l1444:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25227,7 +29493,7 @@ l1276:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1279:
+l1447:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
@@ -25256,13 +29522,13 @@ l1279:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1279
+	BNE l1447
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1280
+	TBZ $0, R4, l1448
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1281
-	TBZ $2, R4, l1282
+	TBZ $1, R4, l1449
+	TBZ $2, R4, l1450
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -25329,8 +29595,8 @@ l1279:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1283
-l1282:
+	JMP l1451
+l1450:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -25383,9 +29649,9 @@ l1282:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1283:
-	JMP l1284
-l1281:
+l1451:
+	JMP l1452
+l1449:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -25426,10 +29692,10 @@ l1281:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1284:
-	JMP l1285
-l1280:
-	TBZ $1, R4, l1286
+l1452:
+	JMP l1453
+l1448:
+	TBZ $1, R4, l1454
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -25482,8 +29748,8 @@ l1280:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1287
-l1286:
+	JMP l1455
+l1454:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -25512,13 +29778,13 @@ l1286:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1287:
-l1285:
+l1455:
+l1453:
 	SUBS $1, R3
-	BNE l1275
+	BNE l1443
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1274
+	BNE l1442
 	RET
 
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25526,14 +29792,14 @@ TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1288:
+l1456:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1289:
+l1457:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -25541,24 +29807,24 @@ l1289:
 	MOVD R9, R6
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1290
+	TBZ $3, R4, l1458
 	MOVD R12, R10
 	MOVD $4, R4
-l1291:
+l1459:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1291
+	BNE l1459
 	MOVD R13, R10
 	MOVD $4, R4
-l1292:
+l1460:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1292
-l1290:
+	BNE l1460
+l1458:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25578,7 +29844,7 @@ l1290:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l1293:
+l1461:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	FMOVQ 32(R10), F19
@@ -25612,13 +29878,13 @@ l1293:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1293
+	BNE l1461
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1294
+	TBZ $0, R4, l1462
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1295
-	TBZ $2, R4, l1296
+	TBZ $1, R4, l1463
+	TBZ $2, R4, l1464
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -25701,8 +29967,8 @@ l1293:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1297
-l1296:
+	JMP l1465
+l1464:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -25767,9 +30033,9 @@ l1296:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1297:
-	JMP l1298
-l1295:
+l1465:
+	JMP l1466
+l1463:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -25818,10 +30084,10 @@ l1295:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1298:
-	JMP l1299
-l1294:
-	TBZ $1, R4, l1300
+l1466:
+	JMP l1467
+l1462:
+	TBZ $1, R4, l1468
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -25886,8 +30152,8 @@ l1294:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1301
-l1300:
+	JMP l1469
+l1468:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -25920,13 +30186,13 @@ l1300:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1301:
-l1299:
+l1469:
+l1467:
 	SUBS $1, R3
-	BNE l1289
+	BNE l1457
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1288
+	BNE l1456
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25934,14 +30200,14 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1302:
+l1470:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1303:
+l1471:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -25950,24 +30216,24 @@ l1303:
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1304
+	TBZ $3, R4, l1472
 	MOVD R12, R10
 	MOVD $5, R4
-l1305:
+l1473:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1305
+	BNE l1473
 	MOVD R13, R10
 	MOVD $5, R4
-l1306:
+l1474:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1306
-l1304:
+	BNE l1474
+l1472:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25976,7 +30242,7 @@ l1304:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l1307:
+l1475:
 	FMOVQ 0(R10), F6
 	VLD1R (R5), [V5.D2]
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -25997,13 +30263,13 @@ l1307:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1307
+	BNE l1475
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1308
+	TBZ $0, R4, l1476
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l1309
-	TBZ $2, R4, l1310
+	TBZ $1, R4, l1477
+	TBZ $2, R4, l1478
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	FMOVQ 0(R13), F31
@@ -26046,8 +30312,8 @@ l1307:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1311
-l1310:
+	JMP l1479
+l1478:
 	FMOVQ 0(R13), F7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -26083,9 +30349,9 @@ l1310:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1311:
-	JMP l1312
-l1309:
+l1479:
+	JMP l1480
+l1477:
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -26116,10 +30382,10 @@ l1309:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1312:
-	JMP l1313
-l1308:
-	TBZ $1, R4, l1314
+l1480:
+	JMP l1481
+l1476:
+	TBZ $1, R4, l1482
 	FMOVQ 0(R13), F7
 	WORD $0x4e60d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
@@ -26155,8 +30421,8 @@ l1308:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1315
-l1314:
+	JMP l1483
+l1482:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -26182,13 +30448,13 @@ l1314:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1315:
-l1313:
+l1483:
+l1481:
 	SUBS $1, R3
-	BNE l1303
+	BNE l1471
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1302
+	BNE l1470
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26196,14 +30462,14 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1316:
+l1484:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1317:
+l1485:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -26212,24 +30478,24 @@ l1317:
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1318
+	TBZ $3, R4, l1486
 	MOVD R12, R10
 	MOVD $5, R4
-l1319:
+l1487:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1319
+	BNE l1487
 	MOVD R13, R10
 	MOVD $5, R4
-l1320:
+l1488:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1320
-l1318:
+	BNE l1488
+l1486:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26243,7 +30509,7 @@ l1318:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l1321:
+l1489:
 	FMOVQ 0(R10), F11
 	FMOVQ 16(R10), F12
 	VLD1R (R5), [V10.D2]
@@ -26271,13 +30537,13 @@ l1321:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1321
+	BNE l1489
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1322
+	TBZ $0, R4, l1490
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1323
-	TBZ $2, R4, l1324
+	TBZ $1, R4, l1491
+	TBZ $2, R4, l1492
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -26340,8 +30606,8 @@ l1321:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1325
-l1324:
+	JMP l1493
+l1492:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -26392,9 +30658,9 @@ l1324:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1325:
-	JMP l1326
-l1323:
+l1493:
+	JMP l1494
+l1491:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -26435,10 +30701,10 @@ l1323:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1326:
-	JMP l1327
-l1322:
-	TBZ $1, R4, l1328
+l1494:
+	JMP l1495
+l1490:
+	TBZ $1, R4, l1496
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -26489,8 +30755,8 @@ l1322:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1329
-l1328:
+	JMP l1497
+l1496:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -26521,13 +30787,13 @@ l1328:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1329:
-l1327:
+l1497:
+l1495:
 	SUBS $1, R3
-	BNE l1317
+	BNE l1485
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1316
+	BNE l1484
 	RET
 
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26535,14 +30801,14 @@ TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1330:
+l1498:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1331:
+l1499:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -26551,24 +30817,24 @@ l1331:
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1332
+	TBZ $3, R4, l1500
 	MOVD R12, R10
 	MOVD $5, R4
-l1333:
+l1501:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1333
+	BNE l1501
 	MOVD R13, R10
 	MOVD $5, R4
-l1334:
+l1502:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1334
-l1332:
+	BNE l1502
+l1500:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26587,7 +30853,7 @@ l1332:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l1335:
+l1503:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -26621,13 +30887,13 @@ l1335:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1335
+	BNE l1503
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1336
+	TBZ $0, R4, l1504
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	TBZ $1, R4, l1337
-	TBZ $2, R4, l1338
+	TBZ $1, R4, l1505
+	TBZ $2, R4, l1506
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	FMOVQ 0(R13), F31
@@ -26710,8 +30976,8 @@ l1335:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1339
-l1338:
+	JMP l1507
+l1506:
 	FMOVQ 0(R13), F17
 	WORD $0x4e60cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -26777,9 +31043,9 @@ l1338:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1339:
-	JMP l1340
-l1337:
+l1507:
+	JMP l1508
+l1505:
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
@@ -26830,10 +31096,10 @@ l1337:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1340:
-	JMP l1341
-l1336:
-	TBZ $1, R4, l1342
+l1508:
+	JMP l1509
+l1504:
+	TBZ $1, R4, l1510
 	FMOVQ 0(R13), F17
 	WORD $0x4e60d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -26899,8 +31165,8 @@ l1336:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1343
-l1342:
+	JMP l1511
+l1510:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -26936,13 +31202,13 @@ l1342:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1343:
-l1341:
+l1511:
+l1509:
 	SUBS $1, R3
-	BNE l1331
+	BNE l1499
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1330
+	BNE l1498
 	RET
 
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26950,14 +31216,14 @@ TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1344:
+l1512:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1345:
+l1513:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -26966,24 +31232,24 @@ l1345:
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1346
+	TBZ $3, R4, l1514
 	MOVD R12, R10
 	MOVD $5, R4
-l1347:
+l1515:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1347
+	BNE l1515
 	MOVD R13, R10
 	MOVD $5, R4
-l1348:
+l1516:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1348
-l1346:
+	BNE l1516
+l1514:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27007,7 +31273,7 @@ l1346:
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
 	MOVD (step_k)(R0), R4
-l1349:
+l1517:
 	FMOVQ 0(R10), F21
 	FMOVQ 16(R10), F22
 	FMOVQ 32(R10), F23
@@ -27047,13 +31313,13 @@ l1349:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1349
+	BNE l1517
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1350
+	TBZ $0, R4, l1518
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l1351
-	TBZ $2, R4, l1352
+	TBZ $1, R4, l1519
+	TBZ $2, R4, l1520
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -27156,8 +31422,8 @@ l1349:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1353
-l1352:
+	JMP l1521
+l1520:
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -27238,9 +31504,9 @@ l1352:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1353:
-	JMP l1354
-l1351:
+l1521:
+	JMP l1522
+l1519:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -27301,10 +31567,10 @@ l1351:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1354:
-	JMP l1355
-l1350:
-	TBZ $1, R4, l1356
+l1522:
+	JMP l1523
+l1518:
+	TBZ $1, R4, l1524
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -27385,8 +31651,8 @@ l1350:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1357
-l1356:
+	JMP l1525
+l1524:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -27427,13 +31693,13 @@ l1356:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1357:
-l1355:
+l1525:
+l1523:
 	SUBS $1, R3
-	BNE l1345
+	BNE l1513
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1344
+	BNE l1512
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27441,14 +31707,14 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1358:
+l1526:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1359:
+l1527:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -27458,24 +31724,24 @@ l1359:
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1360
+	TBZ $3, R4, l1528
 	MOVD R12, R10
 	MOVD $6, R4
-l1361:
+l1529:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1361
+	BNE l1529
 	MOVD R13, R10
 	MOVD $6, R4
-l1362:
+l1530:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1362
-l1360:
+	BNE l1530
+l1528:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27485,7 +31751,7 @@ l1360:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1363:
+l1531:
 	FMOVQ 0(R10), F7
 	VLD1R (R5), [V6.D2]
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -27509,13 +31775,13 @@ l1363:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1363
+	BNE l1531
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1364
+	TBZ $0, R4, l1532
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1365
-	TBZ $2, R4, l1366
+	TBZ $1, R4, l1533
+	TBZ $2, R4, l1534
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -27566,8 +31832,8 @@ l1363:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1367
-l1366:
+	JMP l1535
+l1534:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -27610,9 +31876,9 @@ l1366:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1367:
-	JMP l1368
-l1365:
+l1535:
+	JMP l1536
+l1533:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -27649,10 +31915,10 @@ l1365:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1368:
-	JMP l1369
-l1364:
-	TBZ $1, R4, l1370
+l1536:
+	JMP l1537
+l1532:
+	TBZ $1, R4, l1538
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -27695,8 +31961,8 @@ l1364:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1371
-l1370:
+	JMP l1539
+l1538:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -27727,13 +31993,13 @@ l1370:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1371:
-l1369:
+l1539:
+l1537:
 	SUBS $1, R3
-	BNE l1359
+	BNE l1527
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1358
+	BNE l1526
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27741,14 +32007,14 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1372:
+l1540:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1373:
+l1541:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -27758,24 +32024,24 @@ l1373:
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1374
+	TBZ $3, R4, l1542
 	MOVD R12, R10
 	MOVD $6, R4
-l1375:
+l1543:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1375
+	BNE l1543
 	MOVD R13, R10
 	MOVD $6, R4
-l1376:
+l1544:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1376
-l1374:
+	BNE l1544
+l1542:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27791,7 +32057,7 @@ l1374:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1377:
+l1545:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	VLD1R (R5), [V12.D2]
@@ -27823,13 +32089,13 @@ l1377:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1377
+	BNE l1545
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1378
+	TBZ $0, R4, l1546
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1379
-	TBZ $2, R4, l1380
+	TBZ $1, R4, l1547
+	TBZ $2, R4, l1548
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -27904,8 +32170,8 @@ l1377:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1381
-l1380:
+	JMP l1549
+l1548:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -27966,9 +32232,9 @@ l1380:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1381:
-	JMP l1382
-l1379:
+l1549:
+	JMP l1550
+l1547:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -28017,10 +32283,10 @@ l1379:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1382:
-	JMP l1383
-l1378:
-	TBZ $1, R4, l1384
+l1550:
+	JMP l1551
+l1546:
+	TBZ $1, R4, l1552
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -28081,8 +32347,8 @@ l1378:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1385
-l1384:
+	JMP l1553
+l1552:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -28119,13 +32385,13 @@ l1384:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1385:
-l1383:
+l1553:
+l1551:
 	SUBS $1, R3
-	BNE l1373
+	BNE l1541
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1372
+	BNE l1540
 	RET
 
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28133,14 +32399,14 @@ TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1386:
+l1554:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1387:
+l1555:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -28150,24 +32416,24 @@ l1387:
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1388
+	TBZ $3, R4, l1556
 	MOVD R12, R10
 	MOVD $6, R4
-l1389:
+l1557:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1389
+	BNE l1557
 	MOVD R13, R10
 	MOVD $6, R4
-l1390:
+l1558:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1390
-l1388:
+	BNE l1558
+l1556:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -28189,7 +32455,7 @@ l1388:
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
 	MOVD (step_k)(R0), R4
-l1391:
+l1559:
 	FMOVQ 0(R10), F19
 	FMOVQ 16(R10), F20
 	FMOVQ 32(R10), F21
@@ -28228,13 +32494,13 @@ l1391:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1391
+	BNE l1559
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1392
+	TBZ $0, R4, l1560
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l1393
-	TBZ $2, R4, l1394
+	TBZ $1, R4, l1561
+	TBZ $2, R4, l1562
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -28333,8 +32599,8 @@ l1391:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1395
-l1394:
+	JMP l1563
+l1562:
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -28413,9 +32679,9 @@ l1394:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1395:
-	JMP l1396
-l1393:
+l1563:
+	JMP l1564
+l1561:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -28476,10 +32742,10 @@ l1393:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1396:
-	JMP l1397
-l1392:
-	TBZ $1, R4, l1398
+l1564:
+	JMP l1565
+l1560:
+	TBZ $1, R4, l1566
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -28558,8 +32824,8 @@ l1392:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1399
-l1398:
+	JMP l1567
+l1566:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -28602,13 +32868,13 @@ l1398:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1399:
-l1397:
+l1567:
+l1565:
 	SUBS $1, R3
-	BNE l1387
+	BNE l1555
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1386
+	BNE l1554
 	RET
 
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28616,14 +32882,14 @@ TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1400:
+l1568:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1401:
+l1569:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -28633,24 +32899,24 @@ l1401:
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1402
+	TBZ $3, R4, l1570
 	MOVD R12, R10
 	MOVD $6, R4
-l1403:
+l1571:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1403
+	BNE l1571
 	MOVD R13, R10
 	MOVD $6, R4
-l1404:
+l1572:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1404
-l1402:
+	BNE l1572
+l1570:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -28678,7 +32944,7 @@ l1402:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD (step_k)(R0), R4
-l1405:
+l1573:
 	FMOVQ 0(R10), F25
 	FMOVQ 16(R10), F26
 	FMOVQ 32(R10), F27
@@ -28724,13 +32990,13 @@ l1405:
 	ADD R19, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1405
+	BNE l1573
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1406
+	TBZ $0, R4, l1574
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l1407
-	TBZ $2, R4, l1408
+	TBZ $1, R4, l1575
+	TBZ $2, R4, l1576
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -28853,8 +33119,8 @@ l1405:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1409
-l1408:
+	JMP l1577
+l1576:
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -28951,9 +33217,9 @@ l1408:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1409:
-	JMP l1410
-l1407:
+l1577:
+	JMP l1578
+l1575:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -29026,10 +33292,10 @@ l1407:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1410:
-	JMP l1411
-l1406:
-	TBZ $1, R4, l1412
+l1578:
+	JMP l1579
+l1574:
+	TBZ $1, R4, l1580
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -29126,8 +33392,8 @@ l1406:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1413
-l1412:
+	JMP l1581
+l1580:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -29176,13 +33442,13 @@ l1412:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1413:
-l1411:
+l1581:
+l1579:
 	SUBS $1, R3
-	BNE l1401
+	BNE l1569
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1400
+	BNE l1568
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29190,14 +33456,14 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1414:
+l1582:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1415:
+l1583:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -29209,24 +33475,24 @@ l1415:
 	MOVD R9, R7
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1416
+	TBZ $3, R4, l1584
 	MOVD R12, R10
 	MOVD $7, R4
-l1417:
+l1585:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1417
+	BNE l1585
 	MOVD R13, R10
 	MOVD $7, R4
-l1418:
+l1586:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1418
-l1416:
+	BNE l1586
+l1584:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -29237,7 +33503,7 @@ l1416:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l1419:
+l1587:
 	FMOVQ 0(R10), F8
 	VLD1R (R5), [V7.D2]
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -29265,13 +33531,13 @@ l1419:
 	ADD R19, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1419
+	BNE l1587
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1420
+	TBZ $0, R4, l1588
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R4, l1421
-	TBZ $2, R4, l1422
+	TBZ $1, R4, l1589
+	TBZ $2, R4, l1590
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	FMOVQ 0(R13), F31
@@ -29330,8 +33596,8 @@ l1419:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1423
-l1422:
+	JMP l1591
+l1590:
 	FMOVQ 0(R13), F9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -29381,9 +33647,9 @@ l1422:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1423:
-	JMP l1424
-l1421:
+l1591:
+	JMP l1592
+l1589:
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -29426,10 +33692,10 @@ l1421:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1424:
-	JMP l1425
-l1420:
-	TBZ $1, R4, l1426
+l1592:
+	JMP l1593
+l1588:
+	TBZ $1, R4, l1594
 	FMOVQ 0(R13), F9
 	WORD $0x4e60d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
@@ -29479,8 +33745,8 @@ l1420:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1427
-l1426:
+	JMP l1595
+l1594:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -29516,13 +33782,13 @@ l1426:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1427:
-l1425:
+l1595:
+l1593:
 	SUBS $1, R3
-	BNE l1415
+	BNE l1583
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1414
+	BNE l1582
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29530,14 +33796,14 @@ TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1428:
+l1596:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R9
 	MOVD (step_m)(R0), R3
-l1429:
+l1597:
 	MOVD R9, R5
 	ADD R8, R9
 	ADD R8, R9
@@ -29550,24 +33816,24 @@ l1429:
 	ADD R8, R9
 	ADD R8, R9
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1430
+	TBZ $3, R4, l1598
 	MOVD R12, R10
 	MOVD $8, R4
-l1431:
+l1599:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1431
+	BNE l1599
 	MOVD R13, R10
 	MOVD $8, R4
-l1432:
+l1600:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1432
-l1430:
+	BNE l1600
+l1598:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -29579,7 +33845,7 @@ l1430:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1433:
+l1601:
 	FMOVQ 0(R10), F9
 	VLD1R (R5), [V8.D2]
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -29611,13 +33877,13 @@ l1433:
 	ADD R19, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1433
+	BNE l1601
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1434
+	TBZ $0, R4, l1602
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1435
-	TBZ $2, R4, l1436
+	TBZ $1, R4, l1603
+	TBZ $2, R4, l1604
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -29684,8 +33950,8 @@ l1433:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1437
-l1436:
+	JMP l1605
+l1604:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -29742,9 +34008,9 @@ l1436:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1437:
-	JMP l1438
-l1435:
+l1605:
+	JMP l1606
+l1603:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -29793,10 +34059,10 @@ l1435:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1438:
-	JMP l1439
-l1434:
-	TBZ $1, R4, l1440
+l1606:
+	JMP l1607
+l1602:
+	TBZ $1, R4, l1608
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -29853,8 +34119,8 @@ l1434:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1441
-l1440:
+	JMP l1609
+l1608:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -29895,19 +34161,19 @@ l1440:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1441:
-l1439:
+l1609:
+l1607:
 	SUBS $1, R3
-	BNE l1429
+	BNE l1597
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1428
+	BNE l1596
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1442:
+l1610:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -29916,12 +34182,12 @@ l1442:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1443:
+l1611:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1444
-l1445:
+	CBZ R4, l1612
+l1613:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -29930,14 +34196,14 @@ l1445:
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l1445
-l1444:
+	BNE l1613
+l1612:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1446
+	TBZ $0, R4, l1614
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1447
-	TBZ $2, R4, l1448
+	TBZ $1, R4, l1615
+	TBZ $2, R4, l1616
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -29948,8 +34214,8 @@ l1444:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1449
-l1448:
+	JMP l1617
+l1616:
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -29957,19 +34223,19 @@ l1448:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1449:
-	JMP l1450
-l1447:
+l1617:
+	JMP l1618
+l1615:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1450:
-	JMP l1451
-l1446:
-	TBZ $1, R4, l1452
+l1618:
+	JMP l1619
+l1614:
+	TBZ $1, R4, l1620
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -29977,26 +34243,26 @@ l1446:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1453
-l1452:
+	JMP l1621
+l1620:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1453:
-l1451:
+l1621:
+l1619:
 	SUBS $1, R3
-	BNE l1443
+	BNE l1611
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1442
+	BNE l1610
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1454:
+l1622:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -30005,13 +34271,13 @@ l1454:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1455:
+l1623:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1456
-l1457:
+	CBZ R4, l1624
+l1625:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -30022,14 +34288,14 @@ l1457:
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l1457
-l1456:
+	BNE l1625
+l1624:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1458
+	TBZ $0, R4, l1626
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1459
-	TBZ $2, R4, l1460
+	TBZ $1, R4, l1627
+	TBZ $2, R4, l1628
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -30044,8 +34310,8 @@ l1456:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1461
-l1460:
+	JMP l1629
+l1628:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -30056,9 +34322,9 @@ l1460:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1461:
-	JMP l1462
-l1459:
+l1629:
+	JMP l1630
+l1627:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
@@ -30067,10 +34333,10 @@ l1459:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1462:
-	JMP l1463
-l1458:
-	TBZ $1, R4, l1464
+l1630:
+	JMP l1631
+l1626:
+	TBZ $1, R4, l1632
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -30081,27 +34347,27 @@ l1458:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1465
-l1464:
+	JMP l1633
+l1632:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1465:
-l1463:
+l1633:
+l1631:
 	SUBS $1, R3
-	BNE l1455
+	BNE l1623
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1454
+	BNE l1622
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1466:
+l1634:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -30110,15 +34376,15 @@ l1466:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1467:
+l1635:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1468
-l1469:
+	CBZ R4, l1636
+l1637:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -30133,14 +34399,14 @@ l1469:
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l1469
-l1468:
+	BNE l1637
+l1636:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1470
+	TBZ $0, R4, l1638
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1471
-	TBZ $2, R4, l1472
+	TBZ $1, R4, l1639
+	TBZ $2, R4, l1640
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -30163,8 +34429,8 @@ l1468:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1473
-l1472:
+	JMP l1641
+l1640:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -30181,9 +34447,9 @@ l1472:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1473:
-	JMP l1474
-l1471:
+l1641:
+	JMP l1642
+l1639:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -30196,10 +34462,10 @@ l1471:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1474:
-	JMP l1475
-l1470:
-	TBZ $1, R4, l1476
+l1642:
+	JMP l1643
+l1638:
+	TBZ $1, R4, l1644
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -30216,8 +34482,8 @@ l1470:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1477
-l1476:
+	JMP l1645
+l1644:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -30226,19 +34492,19 @@ l1476:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1477:
-l1475:
+l1645:
+l1643:
 	SUBS $1, R3
-	BNE l1467
+	BNE l1635
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1466
+	BNE l1634
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1478:
+l1646:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -30247,7 +34513,7 @@ l1478:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1479:
+l1647:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -30258,8 +34524,8 @@ l1479:
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1480
-l1481:
+	CBZ R4, l1648
+l1649:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -30282,14 +34548,14 @@ l1481:
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l1481
-l1480:
+	BNE l1649
+l1648:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1482
+	TBZ $0, R4, l1650
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1483
-	TBZ $2, R4, l1484
+	TBZ $1, R4, l1651
+	TBZ $2, R4, l1652
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -30328,8 +34594,8 @@ l1480:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1485
-l1484:
+	JMP l1653
+l1652:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -30358,9 +34624,9 @@ l1484:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1485:
-	JMP l1486
-l1483:
+l1653:
+	JMP l1654
+l1651:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -30381,10 +34647,10 @@ l1483:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1486:
-	JMP l1487
-l1482:
-	TBZ $1, R4, l1488
+l1654:
+	JMP l1655
+l1650:
+	TBZ $1, R4, l1656
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -30413,8 +34679,8 @@ l1482:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1489
-l1488:
+	JMP l1657
+l1656:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -30427,19 +34693,19 @@ l1488:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1489:
-l1487:
+l1657:
+l1655:
 	SUBS $1, R3
-	BNE l1479
+	BNE l1647
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1478
+	BNE l1646
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1490:
+l1658:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -30450,7 +34716,7 @@ l1490:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l1491:
+l1659:
 	FMOVQ 0(R5), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
@@ -30459,13 +34725,13 @@ l1491:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1491
+	BNE l1659
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1492
+	TBZ $0, R4, l1660
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1493
-	TBZ $2, R4, l1494
+	TBZ $1, R4, l1661
+	TBZ $2, R4, l1662
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -30476,8 +34742,8 @@ l1491:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1495
-l1494:
+	JMP l1663
+l1662:
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -30485,19 +34751,19 @@ l1494:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1495:
-	JMP l1496
-l1493:
+l1663:
+	JMP l1664
+l1661:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1496:
-	JMP l1497
-l1492:
-	TBZ $1, R4, l1498
+l1664:
+	JMP l1665
+l1660:
+	TBZ $1, R4, l1666
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -30505,24 +34771,24 @@ l1492:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1499
-l1498:
+	JMP l1667
+l1666:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1499:
-l1497:
+l1667:
+l1665:
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1490
+	BNE l1658
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1500:
+l1668:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -30534,7 +34800,7 @@ l1500:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1501:
+l1669:
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
@@ -30546,13 +34812,13 @@ l1501:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1501
+	BNE l1669
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1502
+	TBZ $0, R4, l1670
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1503
-	TBZ $2, R4, l1504
+	TBZ $1, R4, l1671
+	TBZ $2, R4, l1672
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -30567,8 +34833,8 @@ l1501:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1505
-l1504:
+	JMP l1673
+l1672:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -30579,9 +34845,9 @@ l1504:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1505:
-	JMP l1506
-l1503:
+l1673:
+	JMP l1674
+l1671:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
@@ -30590,10 +34856,10 @@ l1503:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1506:
-	JMP l1507
-l1502:
-	TBZ $1, R4, l1508
+l1674:
+	JMP l1675
+l1670:
+	TBZ $1, R4, l1676
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -30604,25 +34870,25 @@ l1502:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1509
-l1508:
+	JMP l1677
+l1676:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1509:
-l1507:
+l1677:
+l1675:
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1500
+	BNE l1668
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1510:
+l1678:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -30636,7 +34902,7 @@ l1510:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1511:
+l1679:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -30654,13 +34920,13 @@ l1511:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1511
+	BNE l1679
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1512
+	TBZ $0, R4, l1680
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1513
-	TBZ $2, R4, l1514
+	TBZ $1, R4, l1681
+	TBZ $2, R4, l1682
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -30683,8 +34949,8 @@ l1511:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1515
-l1514:
+	JMP l1683
+l1682:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -30701,9 +34967,9 @@ l1514:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1515:
-	JMP l1516
-l1513:
+l1683:
+	JMP l1684
+l1681:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -30716,10 +34982,10 @@ l1513:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1516:
-	JMP l1517
-l1512:
-	TBZ $1, R4, l1518
+l1684:
+	JMP l1685
+l1680:
+	TBZ $1, R4, l1686
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -30736,8 +35002,8 @@ l1512:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1519
-l1518:
+	JMP l1687
+l1686:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -30746,17 +35012,17 @@ l1518:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1519:
-l1517:
+l1687:
+l1685:
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1510
+	BNE l1678
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1520:
+l1688:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -30774,7 +35040,7 @@ l1520:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1521:
+l1689:
 	FMOVQ 0(R5), F8
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcd00 // FMLA V31, V8, V0
@@ -30804,13 +35070,13 @@ l1521:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1521
+	BNE l1689
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1522
+	TBZ $0, R4, l1690
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1523
-	TBZ $2, R4, l1524
+	TBZ $1, R4, l1691
+	TBZ $2, R4, l1692
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -30849,8 +35115,8 @@ l1521:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1525
-l1524:
+	JMP l1693
+l1692:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -30879,9 +35145,9 @@ l1524:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1525:
-	JMP l1526
-l1523:
+l1693:
+	JMP l1694
+l1691:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -30902,10 +35168,10 @@ l1523:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1526:
-	JMP l1527
-l1522:
-	TBZ $1, R4, l1528
+l1694:
+	JMP l1695
+l1690:
+	TBZ $1, R4, l1696
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -30934,8 +35200,8 @@ l1522:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1529
-l1528:
+	JMP l1697
+l1696:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -30948,102 +35214,88 @@ l1528:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1529:
-l1527:
+l1697:
+l1695:
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1520
+	BNE l1688
 	RET
 
-TEXT skipping1_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1530:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1531:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1698:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	AND R10, R4
-	CBZ R4, l1532
-l1533:
+	CBZ R1, l1699
+l1700:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V2.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcc40 // FMLA V31, V2, V0
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1700
+l1699:
+	CBZ R2, l1701
+l1702:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V3.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcc61 // FMLA V31, V3, V1
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1702
+l1701:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1703
+l1704:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V2.D2]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V3.D2]
-	FMOVQ 0(R10), F4
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V2.D2]
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V3.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F4
 	WORD $0x4e64cc40 // FMLA V4, V2, V0
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1533
-l1532:
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	BIC R10, R4
-	CBZ R4, l1534
-l1535:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V2.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcc40 // FMLA V31, V2, V0
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1535
-l1534:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD 8(R6), R4
-	MOVD 0(R6), R10
-	BIC R10, R4
-	CBZ R4, l1536
-l1537:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V3.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcc61 // FMLA V31, V3, V1
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1537
-l1536:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l1704
+l1703:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1538
+	TBZ $0, R4, l1705
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1539
-	TBZ $2, R4, l1540
+	TBZ $1, R4, l1706
+	TBZ $2, R4, l1707
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -31062,8 +35314,8 @@ l1536:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1541
-l1540:
+	JMP l1708
+l1707:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -31078,9 +35330,9 @@ l1540:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1541:
-	JMP l1542
-l1539:
+l1708:
+	JMP l1709
+l1706:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -31093,10 +35345,10 @@ l1539:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1542:
-	JMP l1543
-l1538:
-	TBZ $1, R4, l1544
+l1709:
+	JMP l1710
+l1705:
+	TBZ $1, R4, l1711
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -31111,8 +35363,8 @@ l1538:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1545
-l1544:
+	JMP l1712
+l1711:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -31123,114 +35375,100 @@ l1544:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1545:
-l1543:
-	ADD $16, R6
+l1712:
+l1710:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l1531
-	ADD $16, R2
-	SUBS $1, R1
-	BNE l1530
+	BNE l1698
 	RET
 
-TEXT skipping2_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1546:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1547:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1713:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	AND R10, R4
-	CBZ R4, l1548
-l1549:
+	CBZ R1, l1714
+l1715:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V4.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcc81 // FMLA V31, V4, V1
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1715
+l1714:
+	CBZ R2, l1716
+l1717:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V5.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcca2 // FMLA V31, V5, V2
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcca3 // FMLA V31, V5, V3
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1717
+l1716:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1718
+l1719:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V4.D2]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V5.D2]
-	FMOVQ 0(R10), F6
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V4.D2]
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V5.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F6
 	WORD $0x4e66cc80 // FMLA V6, V4, V0
 	WORD $0x4e66cca2 // FMLA V6, V5, V2
-	FMOVQ 16(R10), F6
+	FMOVQ 16(R7), F6
 	WORD $0x4e66cc81 // FMLA V6, V4, V1
 	WORD $0x4e66cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1549
-l1548:
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	BIC R10, R4
-	CBZ R4, l1550
-l1551:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V4.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcc80 // FMLA V31, V4, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcc81 // FMLA V31, V4, V1
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1551
-l1550:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD 8(R6), R4
-	MOVD 0(R6), R10
-	BIC R10, R4
-	CBZ R4, l1552
-l1553:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V5.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcca2 // FMLA V31, V5, V2
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcca3 // FMLA V31, V5, V3
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1553
-l1552:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l1719
+l1718:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1554
+	TBZ $0, R4, l1720
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1555
-	TBZ $2, R4, l1556
+	TBZ $1, R4, l1721
+	TBZ $2, R4, l1722
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -31257,8 +35495,8 @@ l1552:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1557
-l1556:
+	JMP l1723
+l1722:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -31279,9 +35517,9 @@ l1556:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1557:
-	JMP l1558
-l1555:
+l1723:
+	JMP l1724
+l1721:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -31298,10 +35536,10 @@ l1555:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1558:
-	JMP l1559
-l1554:
-	TBZ $1, R4, l1560
+l1724:
+	JMP l1725
+l1720:
+	TBZ $1, R4, l1726
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -31322,8 +35560,8 @@ l1554:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1561
-l1560:
+	JMP l1727
+l1726:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -31336,123 +35574,109 @@ l1560:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1561:
-l1559:
-	ADD $16, R6
+l1727:
+l1725:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l1547
-	ADD $32, R2
-	SUBS $1, R1
-	BNE l1546
+	BNE l1713
 	RET
 
-TEXT skipping3_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1562:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1563:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1728:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	AND R10, R4
-	CBZ R4, l1564
-l1565:
+	CBZ R1, l1729
+l1730:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V6.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fccc0 // FMLA V31, V6, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fccc1 // FMLA V31, V6, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fccc2 // FMLA V31, V6, V2
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1730
+l1729:
+	CBZ R2, l1731
+l1732:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V7.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcce3 // FMLA V31, V7, V3
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcce4 // FMLA V31, V7, V4
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcce5 // FMLA V31, V7, V5
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1732
+l1731:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1733
+l1734:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V6.D2]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V7.D2]
-	FMOVQ 0(R10), F8
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V6.D2]
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V7.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F8
 	WORD $0x4e68ccc0 // FMLA V8, V6, V0
 	WORD $0x4e68cce3 // FMLA V8, V7, V3
-	FMOVQ 16(R10), F8
+	FMOVQ 16(R7), F8
 	WORD $0x4e68ccc1 // FMLA V8, V6, V1
 	WORD $0x4e68cce4 // FMLA V8, V7, V4
-	FMOVQ 32(R10), F8
+	FMOVQ 32(R7), F8
 	WORD $0x4e68ccc2 // FMLA V8, V6, V2
 	WORD $0x4e68cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1565
-l1564:
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	BIC R10, R4
-	CBZ R4, l1566
-l1567:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V6.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fccc0 // FMLA V31, V6, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fccc1 // FMLA V31, V6, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fccc2 // FMLA V31, V6, V2
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1567
-l1566:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD 8(R6), R4
-	MOVD 0(R6), R10
-	BIC R10, R4
-	CBZ R4, l1568
-l1569:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V7.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcce3 // FMLA V31, V7, V3
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcce4 // FMLA V31, V7, V4
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcce5 // FMLA V31, V7, V5
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1569
-l1568:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l1734
+l1733:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1570
+	TBZ $0, R4, l1735
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1571
-	TBZ $2, R4, l1572
+	TBZ $1, R4, l1736
+	TBZ $2, R4, l1737
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -31487,8 +35711,8 @@ l1568:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1573
-l1572:
+	JMP l1738
+l1737:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -31515,9 +35739,9 @@ l1572:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1573:
-	JMP l1574
-l1571:
+l1738:
+	JMP l1739
+l1736:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -31538,10 +35762,10 @@ l1571:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1574:
-	JMP l1575
-l1570:
-	TBZ $1, R4, l1576
+l1739:
+	JMP l1740
+l1735:
+	TBZ $1, R4, l1741
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -31568,8 +35792,8 @@ l1570:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1577
-l1576:
+	JMP l1742
+l1741:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -31584,32 +35808,35 @@ l1576:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1577:
-l1575:
-	ADD $16, R6
+l1742:
+l1740:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l1563
-	ADD $48, R2
-	SUBS $1, R1
-	BNE l1562
+	BNE l1728
 	RET
 
-TEXT skipping4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1578:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1579:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1743:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -31618,98 +35845,81 @@ l1579:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	AND R10, R4
-	CBZ R4, l1580
-l1581:
+	CBZ R1, l1744
+l1745:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V8.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd03 // FMLA V31, V8, V3
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1745
+l1744:
+	CBZ R2, l1746
+l1747:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V9.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd24 // FMLA V31, V9, V4
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd25 // FMLA V31, V9, V5
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd26 // FMLA V31, V9, V6
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd27 // FMLA V31, V9, V7
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1747
+l1746:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1748
+l1749:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V8.D2]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V9.D2]
-	FMOVQ 0(R10), F10
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V8.D2]
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V9.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F10
 	WORD $0x4e6acd00 // FMLA V10, V8, V0
 	WORD $0x4e6acd24 // FMLA V10, V9, V4
-	FMOVQ 16(R10), F10
+	FMOVQ 16(R7), F10
 	WORD $0x4e6acd01 // FMLA V10, V8, V1
 	WORD $0x4e6acd25 // FMLA V10, V9, V5
-	FMOVQ 32(R10), F10
+	FMOVQ 32(R7), F10
 	WORD $0x4e6acd02 // FMLA V10, V8, V2
 	WORD $0x4e6acd26 // FMLA V10, V9, V6
-	FMOVQ 48(R10), F10
+	FMOVQ 48(R7), F10
 	WORD $0x4e6acd03 // FMLA V10, V8, V3
 	WORD $0x4e6acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1581
-l1580:
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	BIC R10, R4
-	CBZ R4, l1582
-l1583:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V8.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcd00 // FMLA V31, V8, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcd01 // FMLA V31, V8, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcd02 // FMLA V31, V8, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcd03 // FMLA V31, V8, V3
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1583
-l1582:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD 8(R6), R4
-	MOVD 0(R6), R10
-	BIC R10, R4
-	CBZ R4, l1584
-l1585:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V9.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcd24 // FMLA V31, V9, V4
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcd25 // FMLA V31, V9, V5
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcd26 // FMLA V31, V9, V6
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcd27 // FMLA V31, V9, V7
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1585
-l1584:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l1749
+l1748:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1586
+	TBZ $0, R4, l1750
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1587
-	TBZ $2, R4, l1588
+	TBZ $1, R4, l1751
+	TBZ $2, R4, l1752
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -31752,8 +35962,8 @@ l1584:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1589
-l1588:
+	JMP l1753
+l1752:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -31786,9 +35996,9 @@ l1588:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1589:
-	JMP l1590
-l1587:
+l1753:
+	JMP l1754
+l1751:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -31813,10 +36023,10 @@ l1587:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1590:
-	JMP l1591
-l1586:
-	TBZ $1, R4, l1592
+l1754:
+	JMP l1755
+l1750:
+	TBZ $1, R4, l1756
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -31849,8 +36059,8 @@ l1586:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1593
-l1592:
+	JMP l1757
+l1756:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -31867,32 +36077,35 @@ l1592:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1593:
-l1591:
-	ADD $16, R6
+l1757:
+l1755:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l1579
-	ADD $64, R2
-	SUBS $1, R1
-	BNE l1578
+	BNE l1743
 	RET
 
-TEXT skipping5_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1594:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1595:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1758:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -31903,105 +36116,88 @@ l1595:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	AND R10, R4
-	CBZ R4, l1596
-l1597:
+	CBZ R1, l1759
+l1760:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V10.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd40 // FMLA V31, V10, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd41 // FMLA V31, V10, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd42 // FMLA V31, V10, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd43 // FMLA V31, V10, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcd44 // FMLA V31, V10, V4
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1760
+l1759:
+	CBZ R2, l1761
+l1762:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V11.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd65 // FMLA V31, V11, V5
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd66 // FMLA V31, V11, V6
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd67 // FMLA V31, V11, V7
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd68 // FMLA V31, V11, V8
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcd69 // FMLA V31, V11, V9
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1762
+l1761:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1763
+l1764:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V10.D2]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V11.D2]
-	FMOVQ 0(R10), F12
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V10.D2]
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V11.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F12
 	WORD $0x4e6ccd40 // FMLA V12, V10, V0
 	WORD $0x4e6ccd65 // FMLA V12, V11, V5
-	FMOVQ 16(R10), F12
+	FMOVQ 16(R7), F12
 	WORD $0x4e6ccd41 // FMLA V12, V10, V1
 	WORD $0x4e6ccd66 // FMLA V12, V11, V6
-	FMOVQ 32(R10), F12
+	FMOVQ 32(R7), F12
 	WORD $0x4e6ccd42 // FMLA V12, V10, V2
 	WORD $0x4e6ccd67 // FMLA V12, V11, V7
-	FMOVQ 48(R10), F12
+	FMOVQ 48(R7), F12
 	WORD $0x4e6ccd43 // FMLA V12, V10, V3
 	WORD $0x4e6ccd68 // FMLA V12, V11, V8
-	FMOVQ 64(R10), F12
+	FMOVQ 64(R7), F12
 	WORD $0x4e6ccd44 // FMLA V12, V10, V4
 	WORD $0x4e6ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1597
-l1596:
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	BIC R10, R4
-	CBZ R4, l1598
-l1599:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V10.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcd40 // FMLA V31, V10, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcd41 // FMLA V31, V10, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcd42 // FMLA V31, V10, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcd43 // FMLA V31, V10, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcd44 // FMLA V31, V10, V4
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1599
-l1598:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD 8(R6), R4
-	MOVD 0(R6), R10
-	BIC R10, R4
-	CBZ R4, l1600
-l1601:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V11.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcd65 // FMLA V31, V11, V5
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcd66 // FMLA V31, V11, V6
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcd67 // FMLA V31, V11, V7
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcd68 // FMLA V31, V11, V8
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcd69 // FMLA V31, V11, V9
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1601
-l1600:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l1764
+l1763:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1602
+	TBZ $0, R4, l1765
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1603
-	TBZ $2, R4, l1604
+	TBZ $1, R4, l1766
+	TBZ $2, R4, l1767
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -32052,8 +36248,8 @@ l1600:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1605
-l1604:
+	JMP l1768
+l1767:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -32092,9 +36288,9 @@ l1604:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1605:
-	JMP l1606
-l1603:
+l1768:
+	JMP l1769
+l1766:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -32123,10 +36319,10 @@ l1603:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1606:
-	JMP l1607
-l1602:
-	TBZ $1, R4, l1608
+l1769:
+	JMP l1770
+l1765:
+	TBZ $1, R4, l1771
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -32165,8 +36361,8 @@ l1602:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1609
-l1608:
+	JMP l1772
+l1771:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -32185,32 +36381,35 @@ l1608:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1609:
-l1607:
-	ADD $16, R6
+l1772:
+l1770:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l1595
-	ADD $80, R2
-	SUBS $1, R1
-	BNE l1594
+	BNE l1758
 	RET
 
-TEXT skipping6_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1610:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1611:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1773:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -32223,112 +36422,95 @@ l1611:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	AND R10, R4
-	CBZ R4, l1612
-l1613:
+	CBZ R1, l1774
+l1775:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V12.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd80 // FMLA V31, V12, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd81 // FMLA V31, V12, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd82 // FMLA V31, V12, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd83 // FMLA V31, V12, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcd84 // FMLA V31, V12, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcd85 // FMLA V31, V12, V5
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1775
+l1774:
+	CBZ R2, l1776
+l1777:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V13.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcda6 // FMLA V31, V13, V6
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcda7 // FMLA V31, V13, V7
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcda8 // FMLA V31, V13, V8
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcda9 // FMLA V31, V13, V9
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcdaa // FMLA V31, V13, V10
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcdab // FMLA V31, V13, V11
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1777
+l1776:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1778
+l1779:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V12.D2]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V13.D2]
-	FMOVQ 0(R10), F14
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V12.D2]
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V13.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F14
 	WORD $0x4e6ecd80 // FMLA V14, V12, V0
 	WORD $0x4e6ecda6 // FMLA V14, V13, V6
-	FMOVQ 16(R10), F14
+	FMOVQ 16(R7), F14
 	WORD $0x4e6ecd81 // FMLA V14, V12, V1
 	WORD $0x4e6ecda7 // FMLA V14, V13, V7
-	FMOVQ 32(R10), F14
+	FMOVQ 32(R7), F14
 	WORD $0x4e6ecd82 // FMLA V14, V12, V2
 	WORD $0x4e6ecda8 // FMLA V14, V13, V8
-	FMOVQ 48(R10), F14
+	FMOVQ 48(R7), F14
 	WORD $0x4e6ecd83 // FMLA V14, V12, V3
 	WORD $0x4e6ecda9 // FMLA V14, V13, V9
-	FMOVQ 64(R10), F14
+	FMOVQ 64(R7), F14
 	WORD $0x4e6ecd84 // FMLA V14, V12, V4
 	WORD $0x4e6ecdaa // FMLA V14, V13, V10
-	FMOVQ 80(R10), F14
+	FMOVQ 80(R7), F14
 	WORD $0x4e6ecd85 // FMLA V14, V12, V5
 	WORD $0x4e6ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1613
-l1612:
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	BIC R10, R4
-	CBZ R4, l1614
-l1615:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V12.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcd80 // FMLA V31, V12, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcd81 // FMLA V31, V12, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcd82 // FMLA V31, V12, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcd83 // FMLA V31, V12, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcd84 // FMLA V31, V12, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcd85 // FMLA V31, V12, V5
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1615
-l1614:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD 8(R6), R4
-	MOVD 0(R6), R10
-	BIC R10, R4
-	CBZ R4, l1616
-l1617:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V13.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcda6 // FMLA V31, V13, V6
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcda7 // FMLA V31, V13, V7
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcda8 // FMLA V31, V13, V8
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcda9 // FMLA V31, V13, V9
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcdaa // FMLA V31, V13, V10
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcdab // FMLA V31, V13, V11
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1617
-l1616:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l1779
+l1778:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1618
+	TBZ $0, R4, l1780
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1619
-	TBZ $2, R4, l1620
+	TBZ $1, R4, l1781
+	TBZ $2, R4, l1782
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -32387,8 +36569,8 @@ l1616:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1621
-l1620:
+	JMP l1783
+l1782:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -32433,9 +36615,9 @@ l1620:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1621:
-	JMP l1622
-l1619:
+l1783:
+	JMP l1784
+l1781:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -32468,10 +36650,10 @@ l1619:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1622:
-	JMP l1623
-l1618:
-	TBZ $1, R4, l1624
+l1784:
+	JMP l1785
+l1780:
+	TBZ $1, R4, l1786
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -32516,8 +36698,8 @@ l1618:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1625
-l1624:
+	JMP l1787
+l1786:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -32538,32 +36720,35 @@ l1624:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1625:
-l1623:
-	ADD $16, R6
+l1787:
+l1785:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l1611
-	ADD $96, R2
-	SUBS $1, R1
-	BNE l1610
+	BNE l1773
 	RET
 
-TEXT skipping7_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1626:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1627:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1788:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -32578,119 +36763,102 @@ l1627:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	AND R10, R4
-	CBZ R4, l1628
-l1629:
+	CBZ R1, l1789
+l1790:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V14.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcdc0 // FMLA V31, V14, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcdc1 // FMLA V31, V14, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcdc2 // FMLA V31, V14, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcdc3 // FMLA V31, V14, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcdc4 // FMLA V31, V14, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcdc5 // FMLA V31, V14, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1790
+l1789:
+	CBZ R2, l1791
+l1792:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V15.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcde7 // FMLA V31, V15, V7
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcde8 // FMLA V31, V15, V8
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcde9 // FMLA V31, V15, V9
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcdea // FMLA V31, V15, V10
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcdeb // FMLA V31, V15, V11
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcdec // FMLA V31, V15, V12
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcded // FMLA V31, V15, V13
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1792
+l1791:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1793
+l1794:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V14.D2]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V15.D2]
-	FMOVQ 0(R10), F16
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V14.D2]
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V15.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F16
 	WORD $0x4e70cdc0 // FMLA V16, V14, V0
 	WORD $0x4e70cde7 // FMLA V16, V15, V7
-	FMOVQ 16(R10), F16
+	FMOVQ 16(R7), F16
 	WORD $0x4e70cdc1 // FMLA V16, V14, V1
 	WORD $0x4e70cde8 // FMLA V16, V15, V8
-	FMOVQ 32(R10), F16
+	FMOVQ 32(R7), F16
 	WORD $0x4e70cdc2 // FMLA V16, V14, V2
 	WORD $0x4e70cde9 // FMLA V16, V15, V9
-	FMOVQ 48(R10), F16
+	FMOVQ 48(R7), F16
 	WORD $0x4e70cdc3 // FMLA V16, V14, V3
 	WORD $0x4e70cdea // FMLA V16, V15, V10
-	FMOVQ 64(R10), F16
+	FMOVQ 64(R7), F16
 	WORD $0x4e70cdc4 // FMLA V16, V14, V4
 	WORD $0x4e70cdeb // FMLA V16, V15, V11
-	FMOVQ 80(R10), F16
+	FMOVQ 80(R7), F16
 	WORD $0x4e70cdc5 // FMLA V16, V14, V5
 	WORD $0x4e70cdec // FMLA V16, V15, V12
-	FMOVQ 96(R10), F16
+	FMOVQ 96(R7), F16
 	WORD $0x4e70cdc6 // FMLA V16, V14, V6
 	WORD $0x4e70cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1629
-l1628:
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	BIC R10, R4
-	CBZ R4, l1630
-l1631:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V14.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcdc0 // FMLA V31, V14, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcdc1 // FMLA V31, V14, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcdc2 // FMLA V31, V14, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcdc3 // FMLA V31, V14, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcdc4 // FMLA V31, V14, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcdc5 // FMLA V31, V14, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1631
-l1630:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD 8(R6), R4
-	MOVD 0(R6), R10
-	BIC R10, R4
-	CBZ R4, l1632
-l1633:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V15.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcde7 // FMLA V31, V15, V7
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcde8 // FMLA V31, V15, V8
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcde9 // FMLA V31, V15, V9
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcdea // FMLA V31, V15, V10
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcdeb // FMLA V31, V15, V11
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcdec // FMLA V31, V15, V12
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fcded // FMLA V31, V15, V13
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1633
-l1632:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l1794
+l1793:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1634
+	TBZ $0, R4, l1795
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l1635
-	TBZ $2, R4, l1636
+	TBZ $1, R4, l1796
+	TBZ $2, R4, l1797
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	FMOVQ 0(R13), F31
@@ -32757,8 +36925,8 @@ l1632:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1637
-l1636:
+	JMP l1798
+l1797:
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -32809,9 +36977,9 @@ l1636:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1637:
-	JMP l1638
-l1635:
+l1798:
+	JMP l1799
+l1796:
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -32848,10 +37016,10 @@ l1635:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1638:
-	JMP l1639
-l1634:
-	TBZ $1, R4, l1640
+l1799:
+	JMP l1800
+l1795:
+	TBZ $1, R4, l1801
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -32902,8 +37070,8 @@ l1634:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1641
-l1640:
+	JMP l1802
+l1801:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -32926,32 +37094,35 @@ l1640:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1641:
-l1639:
-	ADD $16, R6
+l1802:
+l1800:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l1627
-	ADD $112, R2
-	SUBS $1, R1
-	BNE l1626
+	BNE l1788
 	RET
 
-TEXT skipping8_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1642:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1643:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1803:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -32968,126 +37139,109 @@ l1643:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	AND R10, R4
-	CBZ R4, l1644
-l1645:
+	CBZ R1, l1804
+l1805:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V16.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce00 // FMLA V31, V16, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce01 // FMLA V31, V16, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce02 // FMLA V31, V16, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce03 // FMLA V31, V16, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce04 // FMLA V31, V16, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce05 // FMLA V31, V16, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce06 // FMLA V31, V16, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce07 // FMLA V31, V16, V7
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1805
+l1804:
+	CBZ R2, l1806
+l1807:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V17.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce28 // FMLA V31, V17, V8
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce29 // FMLA V31, V17, V9
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce2a // FMLA V31, V17, V10
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce2b // FMLA V31, V17, V11
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce2c // FMLA V31, V17, V12
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce2d // FMLA V31, V17, V13
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce2e // FMLA V31, V17, V14
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce2f // FMLA V31, V17, V15
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1807
+l1806:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1808
+l1809:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V16.D2]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V17.D2]
-	FMOVQ 0(R10), F18
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V16.D2]
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V17.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F18
 	WORD $0x4e72ce00 // FMLA V18, V16, V0
 	WORD $0x4e72ce28 // FMLA V18, V17, V8
-	FMOVQ 16(R10), F18
+	FMOVQ 16(R7), F18
 	WORD $0x4e72ce01 // FMLA V18, V16, V1
 	WORD $0x4e72ce29 // FMLA V18, V17, V9
-	FMOVQ 32(R10), F18
+	FMOVQ 32(R7), F18
 	WORD $0x4e72ce02 // FMLA V18, V16, V2
 	WORD $0x4e72ce2a // FMLA V18, V17, V10
-	FMOVQ 48(R10), F18
+	FMOVQ 48(R7), F18
 	WORD $0x4e72ce03 // FMLA V18, V16, V3
 	WORD $0x4e72ce2b // FMLA V18, V17, V11
-	FMOVQ 64(R10), F18
+	FMOVQ 64(R7), F18
 	WORD $0x4e72ce04 // FMLA V18, V16, V4
 	WORD $0x4e72ce2c // FMLA V18, V17, V12
-	FMOVQ 80(R10), F18
+	FMOVQ 80(R7), F18
 	WORD $0x4e72ce05 // FMLA V18, V16, V5
 	WORD $0x4e72ce2d // FMLA V18, V17, V13
-	FMOVQ 96(R10), F18
+	FMOVQ 96(R7), F18
 	WORD $0x4e72ce06 // FMLA V18, V16, V6
 	WORD $0x4e72ce2e // FMLA V18, V17, V14
-	FMOVQ 112(R10), F18
+	FMOVQ 112(R7), F18
 	WORD $0x4e72ce07 // FMLA V18, V16, V7
 	WORD $0x4e72ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1645
-l1644:
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	BIC R10, R4
-	CBZ R4, l1646
-l1647:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V16.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fce00 // FMLA V31, V16, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fce01 // FMLA V31, V16, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fce02 // FMLA V31, V16, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fce03 // FMLA V31, V16, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fce04 // FMLA V31, V16, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fce05 // FMLA V31, V16, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fce06 // FMLA V31, V16, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fce07 // FMLA V31, V16, V7
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1647
-l1646:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD 8(R6), R4
-	MOVD 0(R6), R10
-	BIC R10, R4
-	CBZ R4, l1648
-l1649:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V17.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fce28 // FMLA V31, V17, V8
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fce29 // FMLA V31, V17, V9
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fce2a // FMLA V31, V17, V10
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fce2b // FMLA V31, V17, V11
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fce2c // FMLA V31, V17, V12
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fce2d // FMLA V31, V17, V13
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fce2e // FMLA V31, V17, V14
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fce2f // FMLA V31, V17, V15
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1649
-l1648:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l1809
+l1808:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1650
+	TBZ $0, R4, l1810
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1651
-	TBZ $2, R4, l1652
+	TBZ $1, R4, l1811
+	TBZ $2, R4, l1812
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -33162,8 +37316,8 @@ l1648:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1653
-l1652:
+	JMP l1813
+l1812:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -33220,9 +37374,9 @@ l1652:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1653:
-	JMP l1654
-l1651:
+l1813:
+	JMP l1814
+l1811:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -33263,10 +37417,10 @@ l1651:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1654:
-	JMP l1655
-l1650:
-	TBZ $1, R4, l1656
+l1814:
+	JMP l1815
+l1810:
+	TBZ $1, R4, l1816
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -33323,8 +37477,8 @@ l1650:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1657
-l1656:
+	JMP l1817
+l1816:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -33349,32 +37503,35 @@ l1656:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1657:
-l1655:
-	ADD $16, R6
+l1817:
+l1815:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l1643
-	ADD $128, R2
-	SUBS $1, R1
-	BNE l1642
+	BNE l1803
 	RET
 
-TEXT skipping9_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1658:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1659:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1818:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -33393,133 +37550,116 @@ l1659:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	AND R10, R4
-	CBZ R4, l1660
-l1661:
+	CBZ R1, l1819
+l1820:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V18.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce40 // FMLA V31, V18, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce41 // FMLA V31, V18, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce42 // FMLA V31, V18, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce43 // FMLA V31, V18, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce44 // FMLA V31, V18, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce45 // FMLA V31, V18, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce46 // FMLA V31, V18, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce47 // FMLA V31, V18, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fce48 // FMLA V31, V18, V8
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1820
+l1819:
+	CBZ R2, l1821
+l1822:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V19.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce69 // FMLA V31, V19, V9
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce6a // FMLA V31, V19, V10
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce6b // FMLA V31, V19, V11
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce6c // FMLA V31, V19, V12
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce6d // FMLA V31, V19, V13
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce6e // FMLA V31, V19, V14
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce6f // FMLA V31, V19, V15
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce70 // FMLA V31, V19, V16
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fce71 // FMLA V31, V19, V17
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1822
+l1821:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1823
+l1824:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V18.D2]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V19.D2]
-	FMOVQ 0(R10), F20
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V18.D2]
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V19.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F20
 	WORD $0x4e74ce40 // FMLA V20, V18, V0
 	WORD $0x4e74ce69 // FMLA V20, V19, V9
-	FMOVQ 16(R10), F20
+	FMOVQ 16(R7), F20
 	WORD $0x4e74ce41 // FMLA V20, V18, V1
 	WORD $0x4e74ce6a // FMLA V20, V19, V10
-	FMOVQ 32(R10), F20
+	FMOVQ 32(R7), F20
 	WORD $0x4e74ce42 // FMLA V20, V18, V2
 	WORD $0x4e74ce6b // FMLA V20, V19, V11
-	FMOVQ 48(R10), F20
+	FMOVQ 48(R7), F20
 	WORD $0x4e74ce43 // FMLA V20, V18, V3
 	WORD $0x4e74ce6c // FMLA V20, V19, V12
-	FMOVQ 64(R10), F20
+	FMOVQ 64(R7), F20
 	WORD $0x4e74ce44 // FMLA V20, V18, V4
 	WORD $0x4e74ce6d // FMLA V20, V19, V13
-	FMOVQ 80(R10), F20
+	FMOVQ 80(R7), F20
 	WORD $0x4e74ce45 // FMLA V20, V18, V5
 	WORD $0x4e74ce6e // FMLA V20, V19, V14
-	FMOVQ 96(R10), F20
+	FMOVQ 96(R7), F20
 	WORD $0x4e74ce46 // FMLA V20, V18, V6
 	WORD $0x4e74ce6f // FMLA V20, V19, V15
-	FMOVQ 112(R10), F20
+	FMOVQ 112(R7), F20
 	WORD $0x4e74ce47 // FMLA V20, V18, V7
 	WORD $0x4e74ce70 // FMLA V20, V19, V16
-	FMOVQ 128(R10), F20
+	FMOVQ 128(R7), F20
 	WORD $0x4e74ce48 // FMLA V20, V18, V8
 	WORD $0x4e74ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1661
-l1660:
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	BIC R10, R4
-	CBZ R4, l1662
-l1663:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V18.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fce40 // FMLA V31, V18, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fce41 // FMLA V31, V18, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fce42 // FMLA V31, V18, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fce43 // FMLA V31, V18, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fce44 // FMLA V31, V18, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fce45 // FMLA V31, V18, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fce46 // FMLA V31, V18, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fce47 // FMLA V31, V18, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e7fce48 // FMLA V31, V18, V8
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1663
-l1662:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD 8(R6), R4
-	MOVD 0(R6), R10
-	BIC R10, R4
-	CBZ R4, l1664
-l1665:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V19.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fce69 // FMLA V31, V19, V9
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fce6a // FMLA V31, V19, V10
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fce6b // FMLA V31, V19, V11
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fce6c // FMLA V31, V19, V12
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fce6d // FMLA V31, V19, V13
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fce6e // FMLA V31, V19, V14
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fce6f // FMLA V31, V19, V15
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fce70 // FMLA V31, V19, V16
-	FMOVQ 128(R10), F31
-	WORD $0x4e7fce71 // FMLA V31, V19, V17
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1665
-l1664:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l1824
+l1823:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1666
+	TBZ $0, R4, l1825
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l1667
-	TBZ $2, R4, l1668
+	TBZ $1, R4, l1826
+	TBZ $2, R4, l1827
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -33602,8 +37742,8 @@ l1664:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1669
-l1668:
+	JMP l1828
+l1827:
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -33666,9 +37806,9 @@ l1668:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1669:
-	JMP l1670
-l1667:
+l1828:
+	JMP l1829
+l1826:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -33713,10 +37853,10 @@ l1667:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1670:
-	JMP l1671
-l1666:
-	TBZ $1, R4, l1672
+l1829:
+	JMP l1830
+l1825:
+	TBZ $1, R4, l1831
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -33779,8 +37919,8 @@ l1666:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1673
-l1672:
+	JMP l1832
+l1831:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -33807,32 +37947,35 @@ l1672:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1673:
-l1671:
-	ADD $16, R6
+l1832:
+l1830:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l1659
-	ADD $144, R2
-	SUBS $1, R1
-	BNE l1658
+	BNE l1818
 	RET
 
-TEXT skipping10_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1674:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1675:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1833:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -33853,140 +37996,123 @@ l1675:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	AND R10, R4
-	CBZ R4, l1676
-l1677:
+	CBZ R1, l1834
+l1835:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V20.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce80 // FMLA V31, V20, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce81 // FMLA V31, V20, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce82 // FMLA V31, V20, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce83 // FMLA V31, V20, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce84 // FMLA V31, V20, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce85 // FMLA V31, V20, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce86 // FMLA V31, V20, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce87 // FMLA V31, V20, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fce88 // FMLA V31, V20, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fce89 // FMLA V31, V20, V9
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1835
+l1834:
+	CBZ R2, l1836
+l1837:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V21.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fceaa // FMLA V31, V21, V10
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fceab // FMLA V31, V21, V11
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fceac // FMLA V31, V21, V12
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcead // FMLA V31, V21, V13
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fceae // FMLA V31, V21, V14
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fceaf // FMLA V31, V21, V15
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fceb0 // FMLA V31, V21, V16
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fceb1 // FMLA V31, V21, V17
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fceb2 // FMLA V31, V21, V18
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fceb3 // FMLA V31, V21, V19
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1837
+l1836:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1838
+l1839:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V20.D2]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V21.D2]
-	FMOVQ 0(R10), F22
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V20.D2]
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V21.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F22
 	WORD $0x4e76ce80 // FMLA V22, V20, V0
 	WORD $0x4e76ceaa // FMLA V22, V21, V10
-	FMOVQ 16(R10), F22
+	FMOVQ 16(R7), F22
 	WORD $0x4e76ce81 // FMLA V22, V20, V1
 	WORD $0x4e76ceab // FMLA V22, V21, V11
-	FMOVQ 32(R10), F22
+	FMOVQ 32(R7), F22
 	WORD $0x4e76ce82 // FMLA V22, V20, V2
 	WORD $0x4e76ceac // FMLA V22, V21, V12
-	FMOVQ 48(R10), F22
+	FMOVQ 48(R7), F22
 	WORD $0x4e76ce83 // FMLA V22, V20, V3
 	WORD $0x4e76cead // FMLA V22, V21, V13
-	FMOVQ 64(R10), F22
+	FMOVQ 64(R7), F22
 	WORD $0x4e76ce84 // FMLA V22, V20, V4
 	WORD $0x4e76ceae // FMLA V22, V21, V14
-	FMOVQ 80(R10), F22
+	FMOVQ 80(R7), F22
 	WORD $0x4e76ce85 // FMLA V22, V20, V5
 	WORD $0x4e76ceaf // FMLA V22, V21, V15
-	FMOVQ 96(R10), F22
+	FMOVQ 96(R7), F22
 	WORD $0x4e76ce86 // FMLA V22, V20, V6
 	WORD $0x4e76ceb0 // FMLA V22, V21, V16
-	FMOVQ 112(R10), F22
+	FMOVQ 112(R7), F22
 	WORD $0x4e76ce87 // FMLA V22, V20, V7
 	WORD $0x4e76ceb1 // FMLA V22, V21, V17
-	FMOVQ 128(R10), F22
+	FMOVQ 128(R7), F22
 	WORD $0x4e76ce88 // FMLA V22, V20, V8
 	WORD $0x4e76ceb2 // FMLA V22, V21, V18
-	FMOVQ 144(R10), F22
+	FMOVQ 144(R7), F22
 	WORD $0x4e76ce89 // FMLA V22, V20, V9
 	WORD $0x4e76ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1677
-l1676:
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	BIC R10, R4
-	CBZ R4, l1678
-l1679:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V20.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fce80 // FMLA V31, V20, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fce81 // FMLA V31, V20, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fce82 // FMLA V31, V20, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fce83 // FMLA V31, V20, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fce84 // FMLA V31, V20, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fce85 // FMLA V31, V20, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fce86 // FMLA V31, V20, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fce87 // FMLA V31, V20, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e7fce88 // FMLA V31, V20, V8
-	FMOVQ 144(R10), F31
-	WORD $0x4e7fce89 // FMLA V31, V20, V9
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1679
-l1678:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD 8(R6), R4
-	MOVD 0(R6), R10
-	BIC R10, R4
-	CBZ R4, l1680
-l1681:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V21.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fceaa // FMLA V31, V21, V10
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fceab // FMLA V31, V21, V11
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fceac // FMLA V31, V21, V12
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcead // FMLA V31, V21, V13
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fceae // FMLA V31, V21, V14
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fceaf // FMLA V31, V21, V15
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fceb0 // FMLA V31, V21, V16
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fceb1 // FMLA V31, V21, V17
-	FMOVQ 128(R10), F31
-	WORD $0x4e7fceb2 // FMLA V31, V21, V18
-	FMOVQ 144(R10), F31
-	WORD $0x4e7fceb3 // FMLA V31, V21, V19
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1681
-l1680:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l1839
+l1838:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1682
+	TBZ $0, R4, l1840
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l1683
-	TBZ $2, R4, l1684
+	TBZ $1, R4, l1841
+	TBZ $2, R4, l1842
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -34077,8 +38203,8 @@ l1680:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1685
-l1684:
+	JMP l1843
+l1842:
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -34147,9 +38273,9 @@ l1684:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1685:
-	JMP l1686
-l1683:
+l1843:
+	JMP l1844
+l1841:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -34198,10 +38324,10 @@ l1683:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1686:
-	JMP l1687
-l1682:
-	TBZ $1, R4, l1688
+l1844:
+	JMP l1845
+l1840:
+	TBZ $1, R4, l1846
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -34270,8 +38396,8 @@ l1682:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1689
-l1688:
+	JMP l1847
+l1846:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -34300,32 +38426,35 @@ l1688:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1689:
-l1687:
-	ADD $16, R6
+l1847:
+l1845:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l1675
-	ADD $160, R2
-	SUBS $1, R1
-	BNE l1674
+	BNE l1833
 	RET
 
-TEXT skipping11_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1690:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1691:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1848:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -34348,147 +38477,130 @@ l1691:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	AND R10, R4
-	CBZ R4, l1692
-l1693:
+	CBZ R1, l1849
+l1850:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V22.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcec0 // FMLA V31, V22, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcec1 // FMLA V31, V22, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcec2 // FMLA V31, V22, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcec3 // FMLA V31, V22, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcec4 // FMLA V31, V22, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcec5 // FMLA V31, V22, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcec6 // FMLA V31, V22, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fcec7 // FMLA V31, V22, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fcec8 // FMLA V31, V22, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fcec9 // FMLA V31, V22, V9
+	FMOVQ 160(R7), F31
+	WORD $0x4e7fceca // FMLA V31, V22, V10
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1850
+l1849:
+	CBZ R2, l1851
+l1852:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V23.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fceeb // FMLA V31, V23, V11
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fceec // FMLA V31, V23, V12
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fceed // FMLA V31, V23, V13
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fceee // FMLA V31, V23, V14
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fceef // FMLA V31, V23, V15
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcef0 // FMLA V31, V23, V16
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcef1 // FMLA V31, V23, V17
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fcef2 // FMLA V31, V23, V18
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fcef3 // FMLA V31, V23, V19
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fcef4 // FMLA V31, V23, V20
+	FMOVQ 160(R7), F31
+	WORD $0x4e7fcef5 // FMLA V31, V23, V21
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1852
+l1851:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1853
+l1854:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V22.D2]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V23.D2]
-	FMOVQ 0(R10), F24
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V22.D2]
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V23.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F24
 	WORD $0x4e78cec0 // FMLA V24, V22, V0
 	WORD $0x4e78ceeb // FMLA V24, V23, V11
-	FMOVQ 16(R10), F24
+	FMOVQ 16(R7), F24
 	WORD $0x4e78cec1 // FMLA V24, V22, V1
 	WORD $0x4e78ceec // FMLA V24, V23, V12
-	FMOVQ 32(R10), F24
+	FMOVQ 32(R7), F24
 	WORD $0x4e78cec2 // FMLA V24, V22, V2
 	WORD $0x4e78ceed // FMLA V24, V23, V13
-	FMOVQ 48(R10), F24
+	FMOVQ 48(R7), F24
 	WORD $0x4e78cec3 // FMLA V24, V22, V3
 	WORD $0x4e78ceee // FMLA V24, V23, V14
-	FMOVQ 64(R10), F24
+	FMOVQ 64(R7), F24
 	WORD $0x4e78cec4 // FMLA V24, V22, V4
 	WORD $0x4e78ceef // FMLA V24, V23, V15
-	FMOVQ 80(R10), F24
+	FMOVQ 80(R7), F24
 	WORD $0x4e78cec5 // FMLA V24, V22, V5
 	WORD $0x4e78cef0 // FMLA V24, V23, V16
-	FMOVQ 96(R10), F24
+	FMOVQ 96(R7), F24
 	WORD $0x4e78cec6 // FMLA V24, V22, V6
 	WORD $0x4e78cef1 // FMLA V24, V23, V17
-	FMOVQ 112(R10), F24
+	FMOVQ 112(R7), F24
 	WORD $0x4e78cec7 // FMLA V24, V22, V7
 	WORD $0x4e78cef2 // FMLA V24, V23, V18
-	FMOVQ 128(R10), F24
+	FMOVQ 128(R7), F24
 	WORD $0x4e78cec8 // FMLA V24, V22, V8
 	WORD $0x4e78cef3 // FMLA V24, V23, V19
-	FMOVQ 144(R10), F24
+	FMOVQ 144(R7), F24
 	WORD $0x4e78cec9 // FMLA V24, V22, V9
 	WORD $0x4e78cef4 // FMLA V24, V23, V20
-	FMOVQ 160(R10), F24
+	FMOVQ 160(R7), F24
 	WORD $0x4e78ceca // FMLA V24, V22, V10
 	WORD $0x4e78cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1693
-l1692:
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	BIC R10, R4
-	CBZ R4, l1694
-l1695:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V22.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcec0 // FMLA V31, V22, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcec1 // FMLA V31, V22, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcec2 // FMLA V31, V22, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcec3 // FMLA V31, V22, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcec4 // FMLA V31, V22, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcec5 // FMLA V31, V22, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fcec6 // FMLA V31, V22, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fcec7 // FMLA V31, V22, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e7fcec8 // FMLA V31, V22, V8
-	FMOVQ 144(R10), F31
-	WORD $0x4e7fcec9 // FMLA V31, V22, V9
-	FMOVQ 160(R10), F31
-	WORD $0x4e7fceca // FMLA V31, V22, V10
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1695
-l1694:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD 8(R6), R4
-	MOVD 0(R6), R10
-	BIC R10, R4
-	CBZ R4, l1696
-l1697:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V23.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fceeb // FMLA V31, V23, V11
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fceec // FMLA V31, V23, V12
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fceed // FMLA V31, V23, V13
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fceee // FMLA V31, V23, V14
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fceef // FMLA V31, V23, V15
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcef0 // FMLA V31, V23, V16
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fcef1 // FMLA V31, V23, V17
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fcef2 // FMLA V31, V23, V18
-	FMOVQ 128(R10), F31
-	WORD $0x4e7fcef3 // FMLA V31, V23, V19
-	FMOVQ 144(R10), F31
-	WORD $0x4e7fcef4 // FMLA V31, V23, V20
-	FMOVQ 160(R10), F31
-	WORD $0x4e7fcef5 // FMLA V31, V23, V21
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1697
-l1696:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l1854
+l1853:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1698
+	TBZ $0, R4, l1855
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.D2]
-	TBZ $1, R4, l1699
-	TBZ $2, R4, l1700
+	TBZ $1, R4, l1856
+	TBZ $2, R4, l1857
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.D2]
 	FMOVQ 0(R13), F31
@@ -34587,8 +38699,8 @@ l1696:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1701
-l1700:
+	JMP l1858
+l1857:
 	FMOVQ 0(R13), F24
 	WORD $0x4e60ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -34663,9 +38775,9 @@ l1700:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1701:
-	JMP l1702
-l1699:
+l1858:
+	JMP l1859
+l1856:
 	WORD $0x6e60ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e61ded8 // FMUL V1, V22, V24
@@ -34718,10 +38830,10 @@ l1699:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1702:
-	JMP l1703
-l1698:
-	TBZ $1, R4, l1704
+l1859:
+	JMP l1860
+l1855:
+	TBZ $1, R4, l1861
 	FMOVQ 0(R13), F24
 	WORD $0x4e60d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -34796,8 +38908,8 @@ l1698:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1705
-l1704:
+	JMP l1862
+l1861:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -34828,32 +38940,35 @@ l1704:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1705:
-l1703:
-	ADD $16, R6
+l1862:
+l1860:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l1691
-	ADD $176, R2
-	SUBS $1, R1
-	BNE l1690
+	BNE l1848
 	RET
 
-TEXT skipping12_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_a+operand_col)(R0), R8
-	MOVD (step_b+operand_row)(R0), R11
-	MOVD (step_n)(R0), R1
-	MOVD $0, R2
-l1706:
-	MOVD (step_c+operand_data)(R0), R12
-	ADD R2, R12
-	MOVD (step_d+operand_data)(R0), R13
-	ADD R2, R13
-	MOVD (step_b+operand_data)(R0), R9
-	ADD R2, R9
+TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R3
-l1707:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1863:
+	MOVD R5, R8
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -34878,154 +38993,137 @@ l1707:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	AND R10, R4
-	CBZ R4, l1708
-l1709:
+	CBZ R1, l1864
+l1865:
+	RBIT R1, R7
+	CLZ R7, R7
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V24.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcf00 // FMLA V31, V24, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcf01 // FMLA V31, V24, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcf02 // FMLA V31, V24, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcf03 // FMLA V31, V24, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcf04 // FMLA V31, V24, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcf05 // FMLA V31, V24, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcf06 // FMLA V31, V24, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fcf07 // FMLA V31, V24, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fcf08 // FMLA V31, V24, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fcf09 // FMLA V31, V24, V9
+	FMOVQ 160(R7), F31
+	WORD $0x4e7fcf0a // FMLA V31, V24, V10
+	FMOVQ 176(R7), F31
+	WORD $0x4e7fcf0b // FMLA V31, V24, V11
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1865
+l1864:
+	CBZ R2, l1866
+l1867:
+	RBIT R2, R7
+	CLZ R7, R7
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V25.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcf2c // FMLA V31, V25, V12
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcf2d // FMLA V31, V25, V13
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcf2e // FMLA V31, V25, V14
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcf2f // FMLA V31, V25, V15
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcf30 // FMLA V31, V25, V16
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcf31 // FMLA V31, V25, V17
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcf32 // FMLA V31, V25, V18
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fcf33 // FMLA V31, V25, V19
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fcf34 // FMLA V31, V25, V20
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fcf35 // FMLA V31, V25, V21
+	FMOVQ 160(R7), F31
+	WORD $0x4e7fcf36 // FMLA V31, V25, V22
+	FMOVQ 176(R7), F31
+	WORD $0x4e7fcf37 // FMLA V31, V25, V23
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1867
+l1866:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1868
+l1869:
 	RBIT R4, R7
 	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V24.D2]
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R7
-	VLD1R (R7), [V25.D2]
-	FMOVQ 0(R10), F26
+	ADD R7<<3, R5, R19
+	VLD1R (R19), [V24.D2]
+	ADD R7<<3, R8, R19
+	VLD1R (R19), [V25.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F26
 	WORD $0x4e7acf00 // FMLA V26, V24, V0
 	WORD $0x4e7acf2c // FMLA V26, V25, V12
-	FMOVQ 16(R10), F26
+	FMOVQ 16(R7), F26
 	WORD $0x4e7acf01 // FMLA V26, V24, V1
 	WORD $0x4e7acf2d // FMLA V26, V25, V13
-	FMOVQ 32(R10), F26
+	FMOVQ 32(R7), F26
 	WORD $0x4e7acf02 // FMLA V26, V24, V2
 	WORD $0x4e7acf2e // FMLA V26, V25, V14
-	FMOVQ 48(R10), F26
+	FMOVQ 48(R7), F26
 	WORD $0x4e7acf03 // FMLA V26, V24, V3
 	WORD $0x4e7acf2f // FMLA V26, V25, V15
-	FMOVQ 64(R10), F26
+	FMOVQ 64(R7), F26
 	WORD $0x4e7acf04 // FMLA V26, V24, V4
 	WORD $0x4e7acf30 // FMLA V26, V25, V16
-	FMOVQ 80(R10), F26
+	FMOVQ 80(R7), F26
 	WORD $0x4e7acf05 // FMLA V26, V24, V5
 	WORD $0x4e7acf31 // FMLA V26, V25, V17
-	FMOVQ 96(R10), F26
+	FMOVQ 96(R7), F26
 	WORD $0x4e7acf06 // FMLA V26, V24, V6
 	WORD $0x4e7acf32 // FMLA V26, V25, V18
-	FMOVQ 112(R10), F26
+	FMOVQ 112(R7), F26
 	WORD $0x4e7acf07 // FMLA V26, V24, V7
 	WORD $0x4e7acf33 // FMLA V26, V25, V19
-	FMOVQ 128(R10), F26
+	FMOVQ 128(R7), F26
 	WORD $0x4e7acf08 // FMLA V26, V24, V8
 	WORD $0x4e7acf34 // FMLA V26, V25, V20
-	FMOVQ 144(R10), F26
+	FMOVQ 144(R7), F26
 	WORD $0x4e7acf09 // FMLA V26, V24, V9
 	WORD $0x4e7acf35 // FMLA V26, V25, V21
-	FMOVQ 160(R10), F26
+	FMOVQ 160(R7), F26
 	WORD $0x4e7acf0a // FMLA V26, V24, V10
 	WORD $0x4e7acf36 // FMLA V26, V25, V22
-	FMOVQ 176(R10), F26
+	FMOVQ 176(R7), F26
 	WORD $0x4e7acf0b // FMLA V26, V24, V11
 	WORD $0x4e7acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1709
-l1708:
-	MOVD 0(R6), R4
-	MOVD 8(R6), R10
-	BIC R10, R4
-	CBZ R4, l1710
-l1711:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V24.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcf00 // FMLA V31, V24, V0
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcf01 // FMLA V31, V24, V1
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcf02 // FMLA V31, V24, V2
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcf03 // FMLA V31, V24, V3
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcf04 // FMLA V31, V24, V4
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcf05 // FMLA V31, V24, V5
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fcf06 // FMLA V31, V24, V6
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fcf07 // FMLA V31, V24, V7
-	FMOVQ 128(R10), F31
-	WORD $0x4e7fcf08 // FMLA V31, V24, V8
-	FMOVQ 144(R10), F31
-	WORD $0x4e7fcf09 // FMLA V31, V24, V9
-	FMOVQ 160(R10), F31
-	WORD $0x4e7fcf0a // FMLA V31, V24, V10
-	FMOVQ 176(R10), F31
-	WORD $0x4e7fcf0b // FMLA V31, V24, V11
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1711
-l1710:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD 8(R6), R4
-	MOVD 0(R6), R10
-	BIC R10, R4
-	CBZ R4, l1712
-l1713:
-	RBIT R4, R7
-	CLZ R7, R7
-	MOVD R7, R10
-	MUL R11, R10
-	ADD R9, R10
-	MUL R8, R7
-	ADD R5, R7
-	VLD1R (R7), [V25.D2]
-	FMOVQ 0(R10), F31
-	WORD $0x4e7fcf2c // FMLA V31, V25, V12
-	FMOVQ 16(R10), F31
-	WORD $0x4e7fcf2d // FMLA V31, V25, V13
-	FMOVQ 32(R10), F31
-	WORD $0x4e7fcf2e // FMLA V31, V25, V14
-	FMOVQ 48(R10), F31
-	WORD $0x4e7fcf2f // FMLA V31, V25, V15
-	FMOVQ 64(R10), F31
-	WORD $0x4e7fcf30 // FMLA V31, V25, V16
-	FMOVQ 80(R10), F31
-	WORD $0x4e7fcf31 // FMLA V31, V25, V17
-	FMOVQ 96(R10), F31
-	WORD $0x4e7fcf32 // FMLA V31, V25, V18
-	FMOVQ 112(R10), F31
-	WORD $0x4e7fcf33 // FMLA V31, V25, V19
-	FMOVQ 128(R10), F31
-	WORD $0x4e7fcf34 // FMLA V31, V25, V20
-	FMOVQ 144(R10), F31
-	WORD $0x4e7fcf35 // FMLA V31, V25, V21
-	FMOVQ 160(R10), F31
-	WORD $0x4e7fcf36 // FMLA V31, V25, V22
-	FMOVQ 176(R10), F31
-	WORD $0x4e7fcf37 // FMLA V31, V25, V23
-	SUB $1, R4, R19
-	ANDS R19, R4
-	BNE l1713
-l1712:
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	BNE l1869
+l1868:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1714
+	TBZ $0, R4, l1870
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l1715
-	TBZ $2, R4, l1716
+	TBZ $1, R4, l1871
+	TBZ $2, R4, l1872
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -35132,8 +39230,8 @@ l1712:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1717
-l1716:
+	JMP l1873
+l1872:
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -35214,9 +39312,9 @@ l1716:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1717:
-	JMP l1718
-l1715:
+l1873:
+	JMP l1874
+l1871:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -35273,10 +39371,10 @@ l1715:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1718:
-	JMP l1719
-l1714:
-	TBZ $1, R4, l1720
+l1874:
+	JMP l1875
+l1870:
+	TBZ $1, R4, l1876
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -35357,8 +39455,8 @@ l1714:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1721
-l1720:
+	JMP l1877
+l1876:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -35391,14 +39489,4364 @@ l1720:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1721:
-l1719:
-	ADD $16, R6
+l1877:
+l1875:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
-	BNE l1707
-	ADD $192, R2
-	SUBS $1, R1
-	BNE l1706
+	BNE l1863
+	RET
+
+TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1878:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	CBZ R1, l1879
+l1880:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V2.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcc40 // FMLA V31, V2, V0
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1880
+l1879:
+	CBZ R2, l1881
+l1882:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V3.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcc61 // FMLA V31, V3, V1
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1882
+l1881:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1883
+l1884:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V2.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V3.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F4
+	WORD $0x4e64cc40 // FMLA V4, V2, V0
+	WORD $0x4e64cc61 // FMLA V4, V3, V1
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1884
+l1883:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1885
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V2.D2]
+	TBZ $1, R4, l1886
+	TBZ $2, R4, l1887
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V3.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdc64 // FMUL V31, V3, V4
+	WORD $0x4e60cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdc64 // FMUL V31, V3, V4
+	WORD $0x4e61cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1888
+l1887:
+	FMOVQ 0(R13), F4
+	WORD $0x4e60cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e61cc44 // FMLA V1, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1888:
+	JMP l1889
+l1886:
+	WORD $0x6e60dc44 // FMUL V0, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e61dc44 // FMUL V1, V2, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1889:
+	JMP l1890
+l1885:
+	TBZ $1, R4, l1891
+	FMOVQ 0(R13), F4
+	WORD $0x4e60d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F4
+	WORD $0x4e61d484 // FADD V1, V4, V4
+	FMOVQ F4, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1892
+l1891:
+	FMOVQ F0, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F1, 0(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1892:
+l1890:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1878
+	RET
+
+TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1893:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	CBZ R1, l1894
+l1895:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V4.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcc81 // FMLA V31, V4, V1
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1895
+l1894:
+	CBZ R2, l1896
+l1897:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V5.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcca2 // FMLA V31, V5, V2
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcca3 // FMLA V31, V5, V3
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1897
+l1896:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1898
+l1899:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V4.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V5.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F6
+	WORD $0x4e66cc80 // FMLA V6, V4, V0
+	WORD $0x4e66cca2 // FMLA V6, V5, V2
+	FMOVQ 16(R7), F6
+	WORD $0x4e66cc81 // FMLA V6, V4, V1
+	WORD $0x4e66cca3 // FMLA V6, V5, V3
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1899
+l1898:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1900
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V4.D2]
+	TBZ $1, R4, l1901
+	TBZ $2, R4, l1902
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V5.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdca6 // FMUL V31, V5, V6
+	WORD $0x4e60cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdca6 // FMUL V31, V5, V6
+	WORD $0x4e61cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdca6 // FMUL V31, V5, V6
+	WORD $0x4e62cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdca6 // FMUL V31, V5, V6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1903
+l1902:
+	FMOVQ 0(R13), F6
+	WORD $0x4e60cc86 // FMLA V0, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61cc86 // FMLA V1, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e62cc86 // FMLA V2, V4, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e63cc86 // FMLA V3, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1903:
+	JMP l1904
+l1901:
+	WORD $0x6e60dc86 // FMUL V0, V4, V6
+	FMOVQ F6, 0(R12)
+	WORD $0x6e61dc86 // FMUL V1, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e62dc86 // FMUL V2, V4, V6
+	FMOVQ F6, 0(R12)
+	WORD $0x6e63dc86 // FMUL V3, V4, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1904:
+	JMP l1905
+l1900:
+	TBZ $1, R4, l1906
+	FMOVQ 0(R13), F6
+	WORD $0x4e60d4c6 // FADD V0, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e61d4c6 // FADD V1, V6, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F6
+	WORD $0x4e62d4c6 // FADD V2, V6, V6
+	FMOVQ F6, 0(R12)
+	FMOVQ 16(R13), F6
+	WORD $0x4e63d4c6 // FADD V3, V6, V6
+	FMOVQ F6, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1907
+l1906:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1907:
+l1905:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1893
+	RET
+
+TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1908:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	CBZ R1, l1909
+l1910:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V6.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fccc0 // FMLA V31, V6, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fccc1 // FMLA V31, V6, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fccc2 // FMLA V31, V6, V2
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1910
+l1909:
+	CBZ R2, l1911
+l1912:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V7.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcce3 // FMLA V31, V7, V3
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcce4 // FMLA V31, V7, V4
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcce5 // FMLA V31, V7, V5
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1912
+l1911:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1913
+l1914:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V6.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V7.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F8
+	WORD $0x4e68ccc0 // FMLA V8, V6, V0
+	WORD $0x4e68cce3 // FMLA V8, V7, V3
+	FMOVQ 16(R7), F8
+	WORD $0x4e68ccc1 // FMLA V8, V6, V1
+	WORD $0x4e68cce4 // FMLA V8, V7, V4
+	FMOVQ 32(R7), F8
+	WORD $0x4e68ccc2 // FMLA V8, V6, V2
+	WORD $0x4e68cce5 // FMLA V8, V7, V5
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1914
+l1913:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1915
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V6.D2]
+	TBZ $1, R4, l1916
+	TBZ $2, R4, l1917
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V7.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e60ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e61ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e62ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e63ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e64ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdce8 // FMUL V31, V7, V8
+	WORD $0x4e65ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1918
+l1917:
+	FMOVQ 0(R13), F8
+	WORD $0x4e60ccc8 // FMLA V0, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e61ccc8 // FMLA V1, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e62ccc8 // FMLA V2, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e63ccc8 // FMLA V3, V6, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e64ccc8 // FMLA V4, V6, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e65ccc8 // FMLA V5, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1918:
+	JMP l1919
+l1916:
+	WORD $0x6e60dcc8 // FMUL V0, V6, V8
+	FMOVQ F8, 0(R12)
+	WORD $0x6e61dcc8 // FMUL V1, V6, V8
+	FMOVQ F8, 16(R12)
+	WORD $0x6e62dcc8 // FMUL V2, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e63dcc8 // FMUL V3, V6, V8
+	FMOVQ F8, 0(R12)
+	WORD $0x6e64dcc8 // FMUL V4, V6, V8
+	FMOVQ F8, 16(R12)
+	WORD $0x6e65dcc8 // FMUL V5, V6, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1919:
+	JMP l1920
+l1915:
+	TBZ $1, R4, l1921
+	FMOVQ 0(R13), F8
+	WORD $0x4e60d508 // FADD V0, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e61d508 // FADD V1, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e62d508 // FADD V2, V8, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F8
+	WORD $0x4e63d508 // FADD V3, V8, V8
+	FMOVQ F8, 0(R12)
+	FMOVQ 16(R13), F8
+	WORD $0x4e64d508 // FADD V4, V8, V8
+	FMOVQ F8, 16(R12)
+	FMOVQ 32(R13), F8
+	WORD $0x4e65d508 // FADD V5, V8, V8
+	FMOVQ F8, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1922
+l1921:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F3, 0(R12)
+	FMOVQ F4, 16(R12)
+	FMOVQ F5, 32(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1922:
+l1920:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1908
+	RET
+
+TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1923:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	CBZ R1, l1924
+l1925:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V8.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd03 // FMLA V31, V8, V3
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1925
+l1924:
+	CBZ R2, l1926
+l1927:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V9.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd24 // FMLA V31, V9, V4
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd25 // FMLA V31, V9, V5
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd26 // FMLA V31, V9, V6
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd27 // FMLA V31, V9, V7
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1927
+l1926:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1928
+l1929:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V8.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V9.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F10
+	WORD $0x4e6acd00 // FMLA V10, V8, V0
+	WORD $0x4e6acd24 // FMLA V10, V9, V4
+	FMOVQ 16(R7), F10
+	WORD $0x4e6acd01 // FMLA V10, V8, V1
+	WORD $0x4e6acd25 // FMLA V10, V9, V5
+	FMOVQ 32(R7), F10
+	WORD $0x4e6acd02 // FMLA V10, V8, V2
+	WORD $0x4e6acd26 // FMLA V10, V9, V6
+	FMOVQ 48(R7), F10
+	WORD $0x4e6acd03 // FMLA V10, V8, V3
+	WORD $0x4e6acd27 // FMLA V10, V9, V7
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1929
+l1928:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1930
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V8.D2]
+	TBZ $1, R4, l1931
+	TBZ $2, R4, l1932
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V9.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e60cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e61cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e62cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e63cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e64cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e65cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e66cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdd2a // FMUL V31, V9, V10
+	WORD $0x4e67cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1933
+l1932:
+	FMOVQ 0(R13), F10
+	WORD $0x4e60cd0a // FMLA V0, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61cd0a // FMLA V1, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62cd0a // FMLA V2, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63cd0a // FMLA V3, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e64cd0a // FMLA V4, V8, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e65cd0a // FMLA V5, V8, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e66cd0a // FMLA V6, V8, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e67cd0a // FMLA V7, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1933:
+	JMP l1934
+l1931:
+	WORD $0x6e60dd0a // FMUL V0, V8, V10
+	FMOVQ F10, 0(R12)
+	WORD $0x6e61dd0a // FMUL V1, V8, V10
+	FMOVQ F10, 16(R12)
+	WORD $0x6e62dd0a // FMUL V2, V8, V10
+	FMOVQ F10, 32(R12)
+	WORD $0x6e63dd0a // FMUL V3, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e64dd0a // FMUL V4, V8, V10
+	FMOVQ F10, 0(R12)
+	WORD $0x6e65dd0a // FMUL V5, V8, V10
+	FMOVQ F10, 16(R12)
+	WORD $0x6e66dd0a // FMUL V6, V8, V10
+	FMOVQ F10, 32(R12)
+	WORD $0x6e67dd0a // FMUL V7, V8, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1934:
+	JMP l1935
+l1930:
+	TBZ $1, R4, l1936
+	FMOVQ 0(R13), F10
+	WORD $0x4e60d54a // FADD V0, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e61d54a // FADD V1, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e62d54a // FADD V2, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e63d54a // FADD V3, V10, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F10
+	WORD $0x4e64d54a // FADD V4, V10, V10
+	FMOVQ F10, 0(R12)
+	FMOVQ 16(R13), F10
+	WORD $0x4e65d54a // FADD V5, V10, V10
+	FMOVQ F10, 16(R12)
+	FMOVQ 32(R13), F10
+	WORD $0x4e66d54a // FADD V6, V10, V10
+	FMOVQ F10, 32(R12)
+	FMOVQ 48(R13), F10
+	WORD $0x4e67d54a // FADD V7, V10, V10
+	FMOVQ F10, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1937
+l1936:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	FMOVQ F6, 32(R12)
+	FMOVQ F7, 48(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1937:
+l1935:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1923
+	RET
+
+TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1938:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	CBZ R1, l1939
+l1940:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V10.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd40 // FMLA V31, V10, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd41 // FMLA V31, V10, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd42 // FMLA V31, V10, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd43 // FMLA V31, V10, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcd44 // FMLA V31, V10, V4
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1940
+l1939:
+	CBZ R2, l1941
+l1942:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V11.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd65 // FMLA V31, V11, V5
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd66 // FMLA V31, V11, V6
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd67 // FMLA V31, V11, V7
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd68 // FMLA V31, V11, V8
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcd69 // FMLA V31, V11, V9
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1942
+l1941:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1943
+l1944:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V10.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V11.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F12
+	WORD $0x4e6ccd40 // FMLA V12, V10, V0
+	WORD $0x4e6ccd65 // FMLA V12, V11, V5
+	FMOVQ 16(R7), F12
+	WORD $0x4e6ccd41 // FMLA V12, V10, V1
+	WORD $0x4e6ccd66 // FMLA V12, V11, V6
+	FMOVQ 32(R7), F12
+	WORD $0x4e6ccd42 // FMLA V12, V10, V2
+	WORD $0x4e6ccd67 // FMLA V12, V11, V7
+	FMOVQ 48(R7), F12
+	WORD $0x4e6ccd43 // FMLA V12, V10, V3
+	WORD $0x4e6ccd68 // FMLA V12, V11, V8
+	FMOVQ 64(R7), F12
+	WORD $0x4e6ccd44 // FMLA V12, V10, V4
+	WORD $0x4e6ccd69 // FMLA V12, V11, V9
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1944
+l1943:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1945
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V10.D2]
+	TBZ $1, R4, l1946
+	TBZ $2, R4, l1947
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V11.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e60cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e61cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e62cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e63cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e64cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e65cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e66cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e67cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e68cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdd6c // FMUL V31, V11, V12
+	WORD $0x4e69cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1948
+l1947:
+	FMOVQ 0(R13), F12
+	WORD $0x4e60cd4c // FMLA V0, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e61cd4c // FMLA V1, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e62cd4c // FMLA V2, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e63cd4c // FMLA V3, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e64cd4c // FMLA V4, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e65cd4c // FMLA V5, V10, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e66cd4c // FMLA V6, V10, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e67cd4c // FMLA V7, V10, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e68cd4c // FMLA V8, V10, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e69cd4c // FMLA V9, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1948:
+	JMP l1949
+l1946:
+	WORD $0x6e60dd4c // FMUL V0, V10, V12
+	FMOVQ F12, 0(R12)
+	WORD $0x6e61dd4c // FMUL V1, V10, V12
+	FMOVQ F12, 16(R12)
+	WORD $0x6e62dd4c // FMUL V2, V10, V12
+	FMOVQ F12, 32(R12)
+	WORD $0x6e63dd4c // FMUL V3, V10, V12
+	FMOVQ F12, 48(R12)
+	WORD $0x6e64dd4c // FMUL V4, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e65dd4c // FMUL V5, V10, V12
+	FMOVQ F12, 0(R12)
+	WORD $0x6e66dd4c // FMUL V6, V10, V12
+	FMOVQ F12, 16(R12)
+	WORD $0x6e67dd4c // FMUL V7, V10, V12
+	FMOVQ F12, 32(R12)
+	WORD $0x6e68dd4c // FMUL V8, V10, V12
+	FMOVQ F12, 48(R12)
+	WORD $0x6e69dd4c // FMUL V9, V10, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1949:
+	JMP l1950
+l1945:
+	TBZ $1, R4, l1951
+	FMOVQ 0(R13), F12
+	WORD $0x4e60d58c // FADD V0, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e61d58c // FADD V1, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e62d58c // FADD V2, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e63d58c // FADD V3, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e64d58c // FADD V4, V12, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F12
+	WORD $0x4e65d58c // FADD V5, V12, V12
+	FMOVQ F12, 0(R12)
+	FMOVQ 16(R13), F12
+	WORD $0x4e66d58c // FADD V6, V12, V12
+	FMOVQ F12, 16(R12)
+	FMOVQ 32(R13), F12
+	WORD $0x4e67d58c // FADD V7, V12, V12
+	FMOVQ F12, 32(R12)
+	FMOVQ 48(R13), F12
+	WORD $0x4e68d58c // FADD V8, V12, V12
+	FMOVQ F12, 48(R12)
+	FMOVQ 64(R13), F12
+	WORD $0x4e69d58c // FADD V9, V12, V12
+	FMOVQ F12, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1952
+l1951:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F5, 0(R12)
+	FMOVQ F6, 16(R12)
+	FMOVQ F7, 32(R12)
+	FMOVQ F8, 48(R12)
+	FMOVQ F9, 64(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1952:
+l1950:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1938
+	RET
+
+TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1953:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	CBZ R1, l1954
+l1955:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V12.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcd80 // FMLA V31, V12, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcd81 // FMLA V31, V12, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcd82 // FMLA V31, V12, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcd83 // FMLA V31, V12, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcd84 // FMLA V31, V12, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcd85 // FMLA V31, V12, V5
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1955
+l1954:
+	CBZ R2, l1956
+l1957:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V13.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcda6 // FMLA V31, V13, V6
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcda7 // FMLA V31, V13, V7
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcda8 // FMLA V31, V13, V8
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcda9 // FMLA V31, V13, V9
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcdaa // FMLA V31, V13, V10
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcdab // FMLA V31, V13, V11
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1957
+l1956:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1958
+l1959:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V12.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V13.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F14
+	WORD $0x4e6ecd80 // FMLA V14, V12, V0
+	WORD $0x4e6ecda6 // FMLA V14, V13, V6
+	FMOVQ 16(R7), F14
+	WORD $0x4e6ecd81 // FMLA V14, V12, V1
+	WORD $0x4e6ecda7 // FMLA V14, V13, V7
+	FMOVQ 32(R7), F14
+	WORD $0x4e6ecd82 // FMLA V14, V12, V2
+	WORD $0x4e6ecda8 // FMLA V14, V13, V8
+	FMOVQ 48(R7), F14
+	WORD $0x4e6ecd83 // FMLA V14, V12, V3
+	WORD $0x4e6ecda9 // FMLA V14, V13, V9
+	FMOVQ 64(R7), F14
+	WORD $0x4e6ecd84 // FMLA V14, V12, V4
+	WORD $0x4e6ecdaa // FMLA V14, V13, V10
+	FMOVQ 80(R7), F14
+	WORD $0x4e6ecd85 // FMLA V14, V12, V5
+	WORD $0x4e6ecdab // FMLA V14, V13, V11
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1959
+l1958:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1960
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V12.D2]
+	TBZ $1, R4, l1961
+	TBZ $2, R4, l1962
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V13.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e60cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e61cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e62cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e63cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e64cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e65cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e66cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e67cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e68cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e69cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e6acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fddae // FMUL V31, V13, V14
+	WORD $0x4e6bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1963
+l1962:
+	FMOVQ 0(R13), F14
+	WORD $0x4e60cd8e // FMLA V0, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61cd8e // FMLA V1, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e62cd8e // FMLA V2, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e63cd8e // FMLA V3, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e64cd8e // FMLA V4, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e65cd8e // FMLA V5, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e66cd8e // FMLA V6, V12, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e67cd8e // FMLA V7, V12, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e68cd8e // FMLA V8, V12, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e69cd8e // FMLA V9, V12, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e6acd8e // FMLA V10, V12, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e6bcd8e // FMLA V11, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1963:
+	JMP l1964
+l1961:
+	WORD $0x6e60dd8e // FMUL V0, V12, V14
+	FMOVQ F14, 0(R12)
+	WORD $0x6e61dd8e // FMUL V1, V12, V14
+	FMOVQ F14, 16(R12)
+	WORD $0x6e62dd8e // FMUL V2, V12, V14
+	FMOVQ F14, 32(R12)
+	WORD $0x6e63dd8e // FMUL V3, V12, V14
+	FMOVQ F14, 48(R12)
+	WORD $0x6e64dd8e // FMUL V4, V12, V14
+	FMOVQ F14, 64(R12)
+	WORD $0x6e65dd8e // FMUL V5, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e66dd8e // FMUL V6, V12, V14
+	FMOVQ F14, 0(R12)
+	WORD $0x6e67dd8e // FMUL V7, V12, V14
+	FMOVQ F14, 16(R12)
+	WORD $0x6e68dd8e // FMUL V8, V12, V14
+	FMOVQ F14, 32(R12)
+	WORD $0x6e69dd8e // FMUL V9, V12, V14
+	FMOVQ F14, 48(R12)
+	WORD $0x6e6add8e // FMUL V10, V12, V14
+	FMOVQ F14, 64(R12)
+	WORD $0x6e6bdd8e // FMUL V11, V12, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1964:
+	JMP l1965
+l1960:
+	TBZ $1, R4, l1966
+	FMOVQ 0(R13), F14
+	WORD $0x4e60d5ce // FADD V0, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e61d5ce // FADD V1, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e62d5ce // FADD V2, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e63d5ce // FADD V3, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e64d5ce // FADD V4, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e65d5ce // FADD V5, V14, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F14
+	WORD $0x4e66d5ce // FADD V6, V14, V14
+	FMOVQ F14, 0(R12)
+	FMOVQ 16(R13), F14
+	WORD $0x4e67d5ce // FADD V7, V14, V14
+	FMOVQ F14, 16(R12)
+	FMOVQ 32(R13), F14
+	WORD $0x4e68d5ce // FADD V8, V14, V14
+	FMOVQ F14, 32(R12)
+	FMOVQ 48(R13), F14
+	WORD $0x4e69d5ce // FADD V9, V14, V14
+	FMOVQ F14, 48(R12)
+	FMOVQ 64(R13), F14
+	WORD $0x4e6ad5ce // FADD V10, V14, V14
+	FMOVQ F14, 64(R12)
+	FMOVQ 80(R13), F14
+	WORD $0x4e6bd5ce // FADD V11, V14, V14
+	FMOVQ F14, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1967
+l1966:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	FMOVQ F8, 32(R12)
+	FMOVQ F9, 48(R12)
+	FMOVQ F10, 64(R12)
+	FMOVQ F11, 80(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1967:
+l1965:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1953
+	RET
+
+TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1968:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	CBZ R1, l1969
+l1970:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V14.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcdc0 // FMLA V31, V14, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcdc1 // FMLA V31, V14, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcdc2 // FMLA V31, V14, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcdc3 // FMLA V31, V14, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcdc4 // FMLA V31, V14, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcdc5 // FMLA V31, V14, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1970
+l1969:
+	CBZ R2, l1971
+l1972:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V15.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcde7 // FMLA V31, V15, V7
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcde8 // FMLA V31, V15, V8
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcde9 // FMLA V31, V15, V9
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcdea // FMLA V31, V15, V10
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcdeb // FMLA V31, V15, V11
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcdec // FMLA V31, V15, V12
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcded // FMLA V31, V15, V13
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1972
+l1971:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1973
+l1974:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V14.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V15.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F16
+	WORD $0x4e70cdc0 // FMLA V16, V14, V0
+	WORD $0x4e70cde7 // FMLA V16, V15, V7
+	FMOVQ 16(R7), F16
+	WORD $0x4e70cdc1 // FMLA V16, V14, V1
+	WORD $0x4e70cde8 // FMLA V16, V15, V8
+	FMOVQ 32(R7), F16
+	WORD $0x4e70cdc2 // FMLA V16, V14, V2
+	WORD $0x4e70cde9 // FMLA V16, V15, V9
+	FMOVQ 48(R7), F16
+	WORD $0x4e70cdc3 // FMLA V16, V14, V3
+	WORD $0x4e70cdea // FMLA V16, V15, V10
+	FMOVQ 64(R7), F16
+	WORD $0x4e70cdc4 // FMLA V16, V14, V4
+	WORD $0x4e70cdeb // FMLA V16, V15, V11
+	FMOVQ 80(R7), F16
+	WORD $0x4e70cdc5 // FMLA V16, V14, V5
+	WORD $0x4e70cdec // FMLA V16, V15, V12
+	FMOVQ 96(R7), F16
+	WORD $0x4e70cdc6 // FMLA V16, V14, V6
+	WORD $0x4e70cded // FMLA V16, V15, V13
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1974
+l1973:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1975
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V14.D2]
+	TBZ $1, R4, l1976
+	TBZ $2, R4, l1977
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V15.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e60cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e61cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e62cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e63cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e64cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e65cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e66cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e67cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e68cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e69cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1978
+l1977:
+	FMOVQ 0(R13), F16
+	WORD $0x4e60cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e61cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e62cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e63cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e64cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e65cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e66cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e67cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e68cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e69cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e6acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e6bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e6ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1978:
+	JMP l1979
+l1976:
+	WORD $0x6e60ddd0 // FMUL V0, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e61ddd0 // FMUL V1, V14, V16
+	FMOVQ F16, 16(R12)
+	WORD $0x6e62ddd0 // FMUL V2, V14, V16
+	FMOVQ F16, 32(R12)
+	WORD $0x6e63ddd0 // FMUL V3, V14, V16
+	FMOVQ F16, 48(R12)
+	WORD $0x6e64ddd0 // FMUL V4, V14, V16
+	FMOVQ F16, 64(R12)
+	WORD $0x6e65ddd0 // FMUL V5, V14, V16
+	FMOVQ F16, 80(R12)
+	WORD $0x6e66ddd0 // FMUL V6, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e67ddd0 // FMUL V7, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e68ddd0 // FMUL V8, V14, V16
+	FMOVQ F16, 16(R12)
+	WORD $0x6e69ddd0 // FMUL V9, V14, V16
+	FMOVQ F16, 32(R12)
+	WORD $0x6e6addd0 // FMUL V10, V14, V16
+	FMOVQ F16, 48(R12)
+	WORD $0x6e6bddd0 // FMUL V11, V14, V16
+	FMOVQ F16, 64(R12)
+	WORD $0x6e6cddd0 // FMUL V12, V14, V16
+	FMOVQ F16, 80(R12)
+	WORD $0x6e6dddd0 // FMUL V13, V14, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1979:
+	JMP l1980
+l1975:
+	TBZ $1, R4, l1981
+	FMOVQ 0(R13), F16
+	WORD $0x4e60d610 // FADD V0, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e61d610 // FADD V1, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e62d610 // FADD V2, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e63d610 // FADD V3, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e64d610 // FADD V4, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e65d610 // FADD V5, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e66d610 // FADD V6, V16, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e67d610 // FADD V7, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e68d610 // FADD V8, V16, V16
+	FMOVQ F16, 16(R12)
+	FMOVQ 32(R13), F16
+	WORD $0x4e69d610 // FADD V9, V16, V16
+	FMOVQ F16, 32(R12)
+	FMOVQ 48(R13), F16
+	WORD $0x4e6ad610 // FADD V10, V16, V16
+	FMOVQ F16, 48(R12)
+	FMOVQ 64(R13), F16
+	WORD $0x4e6bd610 // FADD V11, V16, V16
+	FMOVQ F16, 64(R12)
+	FMOVQ 80(R13), F16
+	WORD $0x4e6cd610 // FADD V12, V16, V16
+	FMOVQ F16, 80(R12)
+	FMOVQ 96(R13), F16
+	WORD $0x4e6dd610 // FADD V13, V16, V16
+	FMOVQ F16, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1982
+l1981:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F7, 0(R12)
+	FMOVQ F8, 16(R12)
+	FMOVQ F9, 32(R12)
+	FMOVQ F10, 48(R12)
+	FMOVQ F11, 64(R12)
+	FMOVQ F12, 80(R12)
+	FMOVQ F13, 96(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1982:
+l1980:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1968
+	RET
+
+TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1983:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	CBZ R1, l1984
+l1985:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V16.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce00 // FMLA V31, V16, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce01 // FMLA V31, V16, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce02 // FMLA V31, V16, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce03 // FMLA V31, V16, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce04 // FMLA V31, V16, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce05 // FMLA V31, V16, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce06 // FMLA V31, V16, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce07 // FMLA V31, V16, V7
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l1985
+l1984:
+	CBZ R2, l1986
+l1987:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V17.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce28 // FMLA V31, V17, V8
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce29 // FMLA V31, V17, V9
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce2a // FMLA V31, V17, V10
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce2b // FMLA V31, V17, V11
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce2c // FMLA V31, V17, V12
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce2d // FMLA V31, V17, V13
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce2e // FMLA V31, V17, V14
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce2f // FMLA V31, V17, V15
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l1987
+l1986:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l1988
+l1989:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V16.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V17.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F18
+	WORD $0x4e72ce00 // FMLA V18, V16, V0
+	WORD $0x4e72ce28 // FMLA V18, V17, V8
+	FMOVQ 16(R7), F18
+	WORD $0x4e72ce01 // FMLA V18, V16, V1
+	WORD $0x4e72ce29 // FMLA V18, V17, V9
+	FMOVQ 32(R7), F18
+	WORD $0x4e72ce02 // FMLA V18, V16, V2
+	WORD $0x4e72ce2a // FMLA V18, V17, V10
+	FMOVQ 48(R7), F18
+	WORD $0x4e72ce03 // FMLA V18, V16, V3
+	WORD $0x4e72ce2b // FMLA V18, V17, V11
+	FMOVQ 64(R7), F18
+	WORD $0x4e72ce04 // FMLA V18, V16, V4
+	WORD $0x4e72ce2c // FMLA V18, V17, V12
+	FMOVQ 80(R7), F18
+	WORD $0x4e72ce05 // FMLA V18, V16, V5
+	WORD $0x4e72ce2d // FMLA V18, V17, V13
+	FMOVQ 96(R7), F18
+	WORD $0x4e72ce06 // FMLA V18, V16, V6
+	WORD $0x4e72ce2e // FMLA V18, V17, V14
+	FMOVQ 112(R7), F18
+	WORD $0x4e72ce07 // FMLA V18, V16, V7
+	WORD $0x4e72ce2f // FMLA V18, V17, V15
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l1989
+l1988:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1990
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V16.D2]
+	TBZ $1, R4, l1991
+	TBZ $2, R4, l1992
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V17.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e60ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e61ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e62ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e63ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e64ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e65ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e66ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e67ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e68ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e69ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1993
+l1992:
+	FMOVQ 0(R13), F18
+	WORD $0x4e60ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e61ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e62ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e63ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e64ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e65ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e66ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e67ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e68ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e69ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e6ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e6bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e6cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e6dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e6ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e6fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1993:
+	JMP l1994
+l1991:
+	WORD $0x6e60de12 // FMUL V0, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e61de12 // FMUL V1, V16, V18
+	FMOVQ F18, 16(R12)
+	WORD $0x6e62de12 // FMUL V2, V16, V18
+	FMOVQ F18, 32(R12)
+	WORD $0x6e63de12 // FMUL V3, V16, V18
+	FMOVQ F18, 48(R12)
+	WORD $0x6e64de12 // FMUL V4, V16, V18
+	FMOVQ F18, 64(R12)
+	WORD $0x6e65de12 // FMUL V5, V16, V18
+	FMOVQ F18, 80(R12)
+	WORD $0x6e66de12 // FMUL V6, V16, V18
+	FMOVQ F18, 96(R12)
+	WORD $0x6e67de12 // FMUL V7, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e68de12 // FMUL V8, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e69de12 // FMUL V9, V16, V18
+	FMOVQ F18, 16(R12)
+	WORD $0x6e6ade12 // FMUL V10, V16, V18
+	FMOVQ F18, 32(R12)
+	WORD $0x6e6bde12 // FMUL V11, V16, V18
+	FMOVQ F18, 48(R12)
+	WORD $0x6e6cde12 // FMUL V12, V16, V18
+	FMOVQ F18, 64(R12)
+	WORD $0x6e6dde12 // FMUL V13, V16, V18
+	FMOVQ F18, 80(R12)
+	WORD $0x6e6ede12 // FMUL V14, V16, V18
+	FMOVQ F18, 96(R12)
+	WORD $0x6e6fde12 // FMUL V15, V16, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1994:
+	JMP l1995
+l1990:
+	TBZ $1, R4, l1996
+	FMOVQ 0(R13), F18
+	WORD $0x4e60d652 // FADD V0, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e61d652 // FADD V1, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e62d652 // FADD V2, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e63d652 // FADD V3, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e64d652 // FADD V4, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e65d652 // FADD V5, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e66d652 // FADD V6, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e67d652 // FADD V7, V18, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e68d652 // FADD V8, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e69d652 // FADD V9, V18, V18
+	FMOVQ F18, 16(R12)
+	FMOVQ 32(R13), F18
+	WORD $0x4e6ad652 // FADD V10, V18, V18
+	FMOVQ F18, 32(R12)
+	FMOVQ 48(R13), F18
+	WORD $0x4e6bd652 // FADD V11, V18, V18
+	FMOVQ F18, 48(R12)
+	FMOVQ 64(R13), F18
+	WORD $0x4e6cd652 // FADD V12, V18, V18
+	FMOVQ F18, 64(R12)
+	FMOVQ 80(R13), F18
+	WORD $0x4e6dd652 // FADD V13, V18, V18
+	FMOVQ F18, 80(R12)
+	FMOVQ 96(R13), F18
+	WORD $0x4e6ed652 // FADD V14, V18, V18
+	FMOVQ F18, 96(R12)
+	FMOVQ 112(R13), F18
+	WORD $0x4e6fd652 // FADD V15, V18, V18
+	FMOVQ F18, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l1997
+l1996:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	FMOVQ F10, 32(R12)
+	FMOVQ F11, 48(R12)
+	FMOVQ F12, 64(R12)
+	FMOVQ F13, 80(R12)
+	FMOVQ F14, 96(R12)
+	FMOVQ F15, 112(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l1997:
+l1995:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1983
+	RET
+
+TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l1998:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	CBZ R1, l1999
+l2000:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V18.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce40 // FMLA V31, V18, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce41 // FMLA V31, V18, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce42 // FMLA V31, V18, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce43 // FMLA V31, V18, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce44 // FMLA V31, V18, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce45 // FMLA V31, V18, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce46 // FMLA V31, V18, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce47 // FMLA V31, V18, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fce48 // FMLA V31, V18, V8
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2000
+l1999:
+	CBZ R2, l2001
+l2002:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V19.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce69 // FMLA V31, V19, V9
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce6a // FMLA V31, V19, V10
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce6b // FMLA V31, V19, V11
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce6c // FMLA V31, V19, V12
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce6d // FMLA V31, V19, V13
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce6e // FMLA V31, V19, V14
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce6f // FMLA V31, V19, V15
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce70 // FMLA V31, V19, V16
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fce71 // FMLA V31, V19, V17
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2002
+l2001:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l2003
+l2004:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V18.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V19.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F20
+	WORD $0x4e74ce40 // FMLA V20, V18, V0
+	WORD $0x4e74ce69 // FMLA V20, V19, V9
+	FMOVQ 16(R7), F20
+	WORD $0x4e74ce41 // FMLA V20, V18, V1
+	WORD $0x4e74ce6a // FMLA V20, V19, V10
+	FMOVQ 32(R7), F20
+	WORD $0x4e74ce42 // FMLA V20, V18, V2
+	WORD $0x4e74ce6b // FMLA V20, V19, V11
+	FMOVQ 48(R7), F20
+	WORD $0x4e74ce43 // FMLA V20, V18, V3
+	WORD $0x4e74ce6c // FMLA V20, V19, V12
+	FMOVQ 64(R7), F20
+	WORD $0x4e74ce44 // FMLA V20, V18, V4
+	WORD $0x4e74ce6d // FMLA V20, V19, V13
+	FMOVQ 80(R7), F20
+	WORD $0x4e74ce45 // FMLA V20, V18, V5
+	WORD $0x4e74ce6e // FMLA V20, V19, V14
+	FMOVQ 96(R7), F20
+	WORD $0x4e74ce46 // FMLA V20, V18, V6
+	WORD $0x4e74ce6f // FMLA V20, V19, V15
+	FMOVQ 112(R7), F20
+	WORD $0x4e74ce47 // FMLA V20, V18, V7
+	WORD $0x4e74ce70 // FMLA V20, V19, V16
+	FMOVQ 128(R7), F20
+	WORD $0x4e74ce48 // FMLA V20, V18, V8
+	WORD $0x4e74ce71 // FMLA V20, V19, V17
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l2004
+l2003:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2005
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V18.D2]
+	TBZ $1, R4, l2006
+	TBZ $2, R4, l2007
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V19.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e60ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e61ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e62ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e63ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e64ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e65ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e66ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e67ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e68ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e69ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e6fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e70ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fde74 // FMUL V31, V19, V20
+	WORD $0x4e71ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l2008
+l2007:
+	FMOVQ 0(R13), F20
+	WORD $0x4e60ce54 // FMLA V0, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e61ce54 // FMLA V1, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e62ce54 // FMLA V2, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e63ce54 // FMLA V3, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e64ce54 // FMLA V4, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e65ce54 // FMLA V5, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e66ce54 // FMLA V6, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e67ce54 // FMLA V7, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e68ce54 // FMLA V8, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e69ce54 // FMLA V9, V18, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e6ace54 // FMLA V10, V18, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e6bce54 // FMLA V11, V18, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e6cce54 // FMLA V12, V18, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e6dce54 // FMLA V13, V18, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e6ece54 // FMLA V14, V18, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e6fce54 // FMLA V15, V18, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e70ce54 // FMLA V16, V18, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e71ce54 // FMLA V17, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l2008:
+	JMP l2009
+l2006:
+	WORD $0x6e60de54 // FMUL V0, V18, V20
+	FMOVQ F20, 0(R12)
+	WORD $0x6e61de54 // FMUL V1, V18, V20
+	FMOVQ F20, 16(R12)
+	WORD $0x6e62de54 // FMUL V2, V18, V20
+	FMOVQ F20, 32(R12)
+	WORD $0x6e63de54 // FMUL V3, V18, V20
+	FMOVQ F20, 48(R12)
+	WORD $0x6e64de54 // FMUL V4, V18, V20
+	FMOVQ F20, 64(R12)
+	WORD $0x6e65de54 // FMUL V5, V18, V20
+	FMOVQ F20, 80(R12)
+	WORD $0x6e66de54 // FMUL V6, V18, V20
+	FMOVQ F20, 96(R12)
+	WORD $0x6e67de54 // FMUL V7, V18, V20
+	FMOVQ F20, 112(R12)
+	WORD $0x6e68de54 // FMUL V8, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e69de54 // FMUL V9, V18, V20
+	FMOVQ F20, 0(R12)
+	WORD $0x6e6ade54 // FMUL V10, V18, V20
+	FMOVQ F20, 16(R12)
+	WORD $0x6e6bde54 // FMUL V11, V18, V20
+	FMOVQ F20, 32(R12)
+	WORD $0x6e6cde54 // FMUL V12, V18, V20
+	FMOVQ F20, 48(R12)
+	WORD $0x6e6dde54 // FMUL V13, V18, V20
+	FMOVQ F20, 64(R12)
+	WORD $0x6e6ede54 // FMUL V14, V18, V20
+	FMOVQ F20, 80(R12)
+	WORD $0x6e6fde54 // FMUL V15, V18, V20
+	FMOVQ F20, 96(R12)
+	WORD $0x6e70de54 // FMUL V16, V18, V20
+	FMOVQ F20, 112(R12)
+	WORD $0x6e71de54 // FMUL V17, V18, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l2009:
+	JMP l2010
+l2005:
+	TBZ $1, R4, l2011
+	FMOVQ 0(R13), F20
+	WORD $0x4e60d694 // FADD V0, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e61d694 // FADD V1, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e62d694 // FADD V2, V20, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e63d694 // FADD V3, V20, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e64d694 // FADD V4, V20, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e65d694 // FADD V5, V20, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e66d694 // FADD V6, V20, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e67d694 // FADD V7, V20, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e68d694 // FADD V8, V20, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F20
+	WORD $0x4e69d694 // FADD V9, V20, V20
+	FMOVQ F20, 0(R12)
+	FMOVQ 16(R13), F20
+	WORD $0x4e6ad694 // FADD V10, V20, V20
+	FMOVQ F20, 16(R12)
+	FMOVQ 32(R13), F20
+	WORD $0x4e6bd694 // FADD V11, V20, V20
+	FMOVQ F20, 32(R12)
+	FMOVQ 48(R13), F20
+	WORD $0x4e6cd694 // FADD V12, V20, V20
+	FMOVQ F20, 48(R12)
+	FMOVQ 64(R13), F20
+	WORD $0x4e6dd694 // FADD V13, V20, V20
+	FMOVQ F20, 64(R12)
+	FMOVQ 80(R13), F20
+	WORD $0x4e6ed694 // FADD V14, V20, V20
+	FMOVQ F20, 80(R12)
+	FMOVQ 96(R13), F20
+	WORD $0x4e6fd694 // FADD V15, V20, V20
+	FMOVQ F20, 96(R12)
+	FMOVQ 112(R13), F20
+	WORD $0x4e70d694 // FADD V16, V20, V20
+	FMOVQ F20, 112(R12)
+	FMOVQ 128(R13), F20
+	WORD $0x4e71d694 // FADD V17, V20, V20
+	FMOVQ F20, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l2012
+l2011:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F9, 0(R12)
+	FMOVQ F10, 16(R12)
+	FMOVQ F11, 32(R12)
+	FMOVQ F12, 48(R12)
+	FMOVQ F13, 64(R12)
+	FMOVQ F14, 80(R12)
+	FMOVQ F15, 96(R12)
+	FMOVQ F16, 112(R12)
+	FMOVQ F17, 128(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l2012:
+l2010:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l1998
+	RET
+
+TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l2013:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	CBZ R1, l2014
+l2015:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V20.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fce80 // FMLA V31, V20, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fce81 // FMLA V31, V20, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fce82 // FMLA V31, V20, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fce83 // FMLA V31, V20, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fce84 // FMLA V31, V20, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fce85 // FMLA V31, V20, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fce86 // FMLA V31, V20, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fce87 // FMLA V31, V20, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fce88 // FMLA V31, V20, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fce89 // FMLA V31, V20, V9
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2015
+l2014:
+	CBZ R2, l2016
+l2017:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V21.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fceaa // FMLA V31, V21, V10
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fceab // FMLA V31, V21, V11
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fceac // FMLA V31, V21, V12
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcead // FMLA V31, V21, V13
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fceae // FMLA V31, V21, V14
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fceaf // FMLA V31, V21, V15
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fceb0 // FMLA V31, V21, V16
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fceb1 // FMLA V31, V21, V17
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fceb2 // FMLA V31, V21, V18
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fceb3 // FMLA V31, V21, V19
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2017
+l2016:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l2018
+l2019:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V20.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V21.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F22
+	WORD $0x4e76ce80 // FMLA V22, V20, V0
+	WORD $0x4e76ceaa // FMLA V22, V21, V10
+	FMOVQ 16(R7), F22
+	WORD $0x4e76ce81 // FMLA V22, V20, V1
+	WORD $0x4e76ceab // FMLA V22, V21, V11
+	FMOVQ 32(R7), F22
+	WORD $0x4e76ce82 // FMLA V22, V20, V2
+	WORD $0x4e76ceac // FMLA V22, V21, V12
+	FMOVQ 48(R7), F22
+	WORD $0x4e76ce83 // FMLA V22, V20, V3
+	WORD $0x4e76cead // FMLA V22, V21, V13
+	FMOVQ 64(R7), F22
+	WORD $0x4e76ce84 // FMLA V22, V20, V4
+	WORD $0x4e76ceae // FMLA V22, V21, V14
+	FMOVQ 80(R7), F22
+	WORD $0x4e76ce85 // FMLA V22, V20, V5
+	WORD $0x4e76ceaf // FMLA V22, V21, V15
+	FMOVQ 96(R7), F22
+	WORD $0x4e76ce86 // FMLA V22, V20, V6
+	WORD $0x4e76ceb0 // FMLA V22, V21, V16
+	FMOVQ 112(R7), F22
+	WORD $0x4e76ce87 // FMLA V22, V20, V7
+	WORD $0x4e76ceb1 // FMLA V22, V21, V17
+	FMOVQ 128(R7), F22
+	WORD $0x4e76ce88 // FMLA V22, V20, V8
+	WORD $0x4e76ceb2 // FMLA V22, V21, V18
+	FMOVQ 144(R7), F22
+	WORD $0x4e76ce89 // FMLA V22, V20, V9
+	WORD $0x4e76ceb3 // FMLA V22, V21, V19
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l2019
+l2018:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2020
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V20.D2]
+	TBZ $1, R4, l2021
+	TBZ $2, R4, l2022
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V21.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e60ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e61ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e62ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e63ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e64ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e65ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e66ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e67ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e68ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e69ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e6fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e70ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e71ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e72ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
+	WORD $0x4e73ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l2023
+l2022:
+	FMOVQ 0(R13), F22
+	WORD $0x4e60ce96 // FMLA V0, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e61ce96 // FMLA V1, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e62ce96 // FMLA V2, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e63ce96 // FMLA V3, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e64ce96 // FMLA V4, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e65ce96 // FMLA V5, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e66ce96 // FMLA V6, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e67ce96 // FMLA V7, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e68ce96 // FMLA V8, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e69ce96 // FMLA V9, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e6ace96 // FMLA V10, V20, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e6bce96 // FMLA V11, V20, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e6cce96 // FMLA V12, V20, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e6dce96 // FMLA V13, V20, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e6ece96 // FMLA V14, V20, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e6fce96 // FMLA V15, V20, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e70ce96 // FMLA V16, V20, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e71ce96 // FMLA V17, V20, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e72ce96 // FMLA V18, V20, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e73ce96 // FMLA V19, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l2023:
+	JMP l2024
+l2021:
+	WORD $0x6e60de96 // FMUL V0, V20, V22
+	FMOVQ F22, 0(R12)
+	WORD $0x6e61de96 // FMUL V1, V20, V22
+	FMOVQ F22, 16(R12)
+	WORD $0x6e62de96 // FMUL V2, V20, V22
+	FMOVQ F22, 32(R12)
+	WORD $0x6e63de96 // FMUL V3, V20, V22
+	FMOVQ F22, 48(R12)
+	WORD $0x6e64de96 // FMUL V4, V20, V22
+	FMOVQ F22, 64(R12)
+	WORD $0x6e65de96 // FMUL V5, V20, V22
+	FMOVQ F22, 80(R12)
+	WORD $0x6e66de96 // FMUL V6, V20, V22
+	FMOVQ F22, 96(R12)
+	WORD $0x6e67de96 // FMUL V7, V20, V22
+	FMOVQ F22, 112(R12)
+	WORD $0x6e68de96 // FMUL V8, V20, V22
+	FMOVQ F22, 128(R12)
+	WORD $0x6e69de96 // FMUL V9, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e6ade96 // FMUL V10, V20, V22
+	FMOVQ F22, 0(R12)
+	WORD $0x6e6bde96 // FMUL V11, V20, V22
+	FMOVQ F22, 16(R12)
+	WORD $0x6e6cde96 // FMUL V12, V20, V22
+	FMOVQ F22, 32(R12)
+	WORD $0x6e6dde96 // FMUL V13, V20, V22
+	FMOVQ F22, 48(R12)
+	WORD $0x6e6ede96 // FMUL V14, V20, V22
+	FMOVQ F22, 64(R12)
+	WORD $0x6e6fde96 // FMUL V15, V20, V22
+	FMOVQ F22, 80(R12)
+	WORD $0x6e70de96 // FMUL V16, V20, V22
+	FMOVQ F22, 96(R12)
+	WORD $0x6e71de96 // FMUL V17, V20, V22
+	FMOVQ F22, 112(R12)
+	WORD $0x6e72de96 // FMUL V18, V20, V22
+	FMOVQ F22, 128(R12)
+	WORD $0x6e73de96 // FMUL V19, V20, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l2024:
+	JMP l2025
+l2020:
+	TBZ $1, R4, l2026
+	FMOVQ 0(R13), F22
+	WORD $0x4e60d6d6 // FADD V0, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e61d6d6 // FADD V1, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e62d6d6 // FADD V2, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e63d6d6 // FADD V3, V22, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e64d6d6 // FADD V4, V22, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e65d6d6 // FADD V5, V22, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e66d6d6 // FADD V6, V22, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e67d6d6 // FADD V7, V22, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e68d6d6 // FADD V8, V22, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e69d6d6 // FADD V9, V22, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F22
+	WORD $0x4e6ad6d6 // FADD V10, V22, V22
+	FMOVQ F22, 0(R12)
+	FMOVQ 16(R13), F22
+	WORD $0x4e6bd6d6 // FADD V11, V22, V22
+	FMOVQ F22, 16(R12)
+	FMOVQ 32(R13), F22
+	WORD $0x4e6cd6d6 // FADD V12, V22, V22
+	FMOVQ F22, 32(R12)
+	FMOVQ 48(R13), F22
+	WORD $0x4e6dd6d6 // FADD V13, V22, V22
+	FMOVQ F22, 48(R12)
+	FMOVQ 64(R13), F22
+	WORD $0x4e6ed6d6 // FADD V14, V22, V22
+	FMOVQ F22, 64(R12)
+	FMOVQ 80(R13), F22
+	WORD $0x4e6fd6d6 // FADD V15, V22, V22
+	FMOVQ F22, 80(R12)
+	FMOVQ 96(R13), F22
+	WORD $0x4e70d6d6 // FADD V16, V22, V22
+	FMOVQ F22, 96(R12)
+	FMOVQ 112(R13), F22
+	WORD $0x4e71d6d6 // FADD V17, V22, V22
+	FMOVQ F22, 112(R12)
+	FMOVQ 128(R13), F22
+	WORD $0x4e72d6d6 // FADD V18, V22, V22
+	FMOVQ F22, 128(R12)
+	FMOVQ 144(R13), F22
+	WORD $0x4e73d6d6 // FADD V19, V22, V22
+	FMOVQ F22, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l2027
+l2026:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F10, 0(R12)
+	FMOVQ F11, 16(R12)
+	FMOVQ F12, 32(R12)
+	FMOVQ F13, 48(R12)
+	FMOVQ F14, 64(R12)
+	FMOVQ F15, 80(R12)
+	FMOVQ F16, 96(R12)
+	FMOVQ F17, 112(R12)
+	FMOVQ F18, 128(R12)
+	FMOVQ F19, 144(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l2027:
+l2025:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2013
+	RET
+
+TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l2028:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	CBZ R1, l2029
+l2030:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V22.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcec0 // FMLA V31, V22, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcec1 // FMLA V31, V22, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcec2 // FMLA V31, V22, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcec3 // FMLA V31, V22, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcec4 // FMLA V31, V22, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcec5 // FMLA V31, V22, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcec6 // FMLA V31, V22, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fcec7 // FMLA V31, V22, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fcec8 // FMLA V31, V22, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fcec9 // FMLA V31, V22, V9
+	FMOVQ 160(R7), F31
+	WORD $0x4e7fceca // FMLA V31, V22, V10
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2030
+l2029:
+	CBZ R2, l2031
+l2032:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V23.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fceeb // FMLA V31, V23, V11
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fceec // FMLA V31, V23, V12
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fceed // FMLA V31, V23, V13
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fceee // FMLA V31, V23, V14
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fceef // FMLA V31, V23, V15
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcef0 // FMLA V31, V23, V16
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcef1 // FMLA V31, V23, V17
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fcef2 // FMLA V31, V23, V18
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fcef3 // FMLA V31, V23, V19
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fcef4 // FMLA V31, V23, V20
+	FMOVQ 160(R7), F31
+	WORD $0x4e7fcef5 // FMLA V31, V23, V21
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2032
+l2031:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l2033
+l2034:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V22.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V23.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F24
+	WORD $0x4e78cec0 // FMLA V24, V22, V0
+	WORD $0x4e78ceeb // FMLA V24, V23, V11
+	FMOVQ 16(R7), F24
+	WORD $0x4e78cec1 // FMLA V24, V22, V1
+	WORD $0x4e78ceec // FMLA V24, V23, V12
+	FMOVQ 32(R7), F24
+	WORD $0x4e78cec2 // FMLA V24, V22, V2
+	WORD $0x4e78ceed // FMLA V24, V23, V13
+	FMOVQ 48(R7), F24
+	WORD $0x4e78cec3 // FMLA V24, V22, V3
+	WORD $0x4e78ceee // FMLA V24, V23, V14
+	FMOVQ 64(R7), F24
+	WORD $0x4e78cec4 // FMLA V24, V22, V4
+	WORD $0x4e78ceef // FMLA V24, V23, V15
+	FMOVQ 80(R7), F24
+	WORD $0x4e78cec5 // FMLA V24, V22, V5
+	WORD $0x4e78cef0 // FMLA V24, V23, V16
+	FMOVQ 96(R7), F24
+	WORD $0x4e78cec6 // FMLA V24, V22, V6
+	WORD $0x4e78cef1 // FMLA V24, V23, V17
+	FMOVQ 112(R7), F24
+	WORD $0x4e78cec7 // FMLA V24, V22, V7
+	WORD $0x4e78cef2 // FMLA V24, V23, V18
+	FMOVQ 128(R7), F24
+	WORD $0x4e78cec8 // FMLA V24, V22, V8
+	WORD $0x4e78cef3 // FMLA V24, V23, V19
+	FMOVQ 144(R7), F24
+	WORD $0x4e78cec9 // FMLA V24, V22, V9
+	WORD $0x4e78cef4 // FMLA V24, V23, V20
+	FMOVQ 160(R7), F24
+	WORD $0x4e78ceca // FMLA V24, V22, V10
+	WORD $0x4e78cef5 // FMLA V24, V23, V21
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l2034
+l2033:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2035
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V22.D2]
+	TBZ $1, R4, l2036
+	TBZ $2, R4, l2037
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V23.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e60ced8 // FMLA V0, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e61ced8 // FMLA V1, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e62ced8 // FMLA V2, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e63ced8 // FMLA V3, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e64ced8 // FMLA V4, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e65ced8 // FMLA V5, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e66ced8 // FMLA V6, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e67ced8 // FMLA V7, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e68ced8 // FMLA V8, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e69ced8 // FMLA V9, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6aced8 // FMLA V10, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6bced8 // FMLA V11, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6cced8 // FMLA V12, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6dced8 // FMLA V13, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6eced8 // FMLA V14, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e6fced8 // FMLA V15, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e70ced8 // FMLA V16, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e71ced8 // FMLA V17, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e72ced8 // FMLA V18, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e73ced8 // FMLA V19, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e74ced8 // FMLA V20, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e7fdef8 // FMUL V31, V23, V24
+	WORD $0x4e75ced8 // FMLA V21, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l2038
+l2037:
+	FMOVQ 0(R13), F24
+	WORD $0x4e60ced8 // FMLA V0, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e61ced8 // FMLA V1, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e62ced8 // FMLA V2, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e63ced8 // FMLA V3, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e64ced8 // FMLA V4, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e65ced8 // FMLA V5, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e66ced8 // FMLA V6, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e67ced8 // FMLA V7, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e68ced8 // FMLA V8, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e69ced8 // FMLA V9, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e6aced8 // FMLA V10, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F24
+	WORD $0x4e6bced8 // FMLA V11, V22, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e6cced8 // FMLA V12, V22, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e6dced8 // FMLA V13, V22, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e6eced8 // FMLA V14, V22, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e6fced8 // FMLA V15, V22, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e70ced8 // FMLA V16, V22, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e71ced8 // FMLA V17, V22, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e72ced8 // FMLA V18, V22, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e73ced8 // FMLA V19, V22, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e74ced8 // FMLA V20, V22, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e75ced8 // FMLA V21, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l2038:
+	JMP l2039
+l2036:
+	WORD $0x6e60ded8 // FMUL V0, V22, V24
+	FMOVQ F24, 0(R12)
+	WORD $0x6e61ded8 // FMUL V1, V22, V24
+	FMOVQ F24, 16(R12)
+	WORD $0x6e62ded8 // FMUL V2, V22, V24
+	FMOVQ F24, 32(R12)
+	WORD $0x6e63ded8 // FMUL V3, V22, V24
+	FMOVQ F24, 48(R12)
+	WORD $0x6e64ded8 // FMUL V4, V22, V24
+	FMOVQ F24, 64(R12)
+	WORD $0x6e65ded8 // FMUL V5, V22, V24
+	FMOVQ F24, 80(R12)
+	WORD $0x6e66ded8 // FMUL V6, V22, V24
+	FMOVQ F24, 96(R12)
+	WORD $0x6e67ded8 // FMUL V7, V22, V24
+	FMOVQ F24, 112(R12)
+	WORD $0x6e68ded8 // FMUL V8, V22, V24
+	FMOVQ F24, 128(R12)
+	WORD $0x6e69ded8 // FMUL V9, V22, V24
+	FMOVQ F24, 144(R12)
+	WORD $0x6e6aded8 // FMUL V10, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e6bded8 // FMUL V11, V22, V24
+	FMOVQ F24, 0(R12)
+	WORD $0x6e6cded8 // FMUL V12, V22, V24
+	FMOVQ F24, 16(R12)
+	WORD $0x6e6dded8 // FMUL V13, V22, V24
+	FMOVQ F24, 32(R12)
+	WORD $0x6e6eded8 // FMUL V14, V22, V24
+	FMOVQ F24, 48(R12)
+	WORD $0x6e6fded8 // FMUL V15, V22, V24
+	FMOVQ F24, 64(R12)
+	WORD $0x6e70ded8 // FMUL V16, V22, V24
+	FMOVQ F24, 80(R12)
+	WORD $0x6e71ded8 // FMUL V17, V22, V24
+	FMOVQ F24, 96(R12)
+	WORD $0x6e72ded8 // FMUL V18, V22, V24
+	FMOVQ F24, 112(R12)
+	WORD $0x6e73ded8 // FMUL V19, V22, V24
+	FMOVQ F24, 128(R12)
+	WORD $0x6e74ded8 // FMUL V20, V22, V24
+	FMOVQ F24, 144(R12)
+	WORD $0x6e75ded8 // FMUL V21, V22, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l2039:
+	JMP l2040
+l2035:
+	TBZ $1, R4, l2041
+	FMOVQ 0(R13), F24
+	WORD $0x4e60d718 // FADD V0, V24, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e61d718 // FADD V1, V24, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e62d718 // FADD V2, V24, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e63d718 // FADD V3, V24, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e64d718 // FADD V4, V24, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e65d718 // FADD V5, V24, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e66d718 // FADD V6, V24, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e67d718 // FADD V7, V24, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e68d718 // FADD V8, V24, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e69d718 // FADD V9, V24, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e6ad718 // FADD V10, V24, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F24
+	WORD $0x4e6bd718 // FADD V11, V24, V24
+	FMOVQ F24, 0(R12)
+	FMOVQ 16(R13), F24
+	WORD $0x4e6cd718 // FADD V12, V24, V24
+	FMOVQ F24, 16(R12)
+	FMOVQ 32(R13), F24
+	WORD $0x4e6dd718 // FADD V13, V24, V24
+	FMOVQ F24, 32(R12)
+	FMOVQ 48(R13), F24
+	WORD $0x4e6ed718 // FADD V14, V24, V24
+	FMOVQ F24, 48(R12)
+	FMOVQ 64(R13), F24
+	WORD $0x4e6fd718 // FADD V15, V24, V24
+	FMOVQ F24, 64(R12)
+	FMOVQ 80(R13), F24
+	WORD $0x4e70d718 // FADD V16, V24, V24
+	FMOVQ F24, 80(R12)
+	FMOVQ 96(R13), F24
+	WORD $0x4e71d718 // FADD V17, V24, V24
+	FMOVQ F24, 96(R12)
+	FMOVQ 112(R13), F24
+	WORD $0x4e72d718 // FADD V18, V24, V24
+	FMOVQ F24, 112(R12)
+	FMOVQ 128(R13), F24
+	WORD $0x4e73d718 // FADD V19, V24, V24
+	FMOVQ F24, 128(R12)
+	FMOVQ 144(R13), F24
+	WORD $0x4e74d718 // FADD V20, V24, V24
+	FMOVQ F24, 144(R12)
+	FMOVQ 160(R13), F24
+	WORD $0x4e75d718 // FADD V21, V24, V24
+	FMOVQ F24, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l2042
+l2041:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F11, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F14, 48(R12)
+	FMOVQ F15, 64(R12)
+	FMOVQ F16, 80(R12)
+	FMOVQ F17, 96(R12)
+	FMOVQ F18, 112(R12)
+	FMOVQ F19, 128(R12)
+	FMOVQ F20, 144(R12)
+	FMOVQ F21, 160(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l2042:
+l2040:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2028
+	RET
+
+TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_c+operand_data)(R0), R12
+	MOVD (step_d+operand_data)(R0), R13
+	MOVD (step_masks)(R0), R6
+	MOVD (step_m)(R0), R3
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+l2043:
+	MOVD (step_a+operand_col)(R0), R8
+	MOVD R1, R4
+	AND R2, R4
+	BIC R4, R1
+	BIC R4, R2
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	VEOR V16.B16, V16.B16, V16.B16
+	VEOR V17.B16, V17.B16, V17.B16
+	VEOR V18.B16, V18.B16, V18.B16
+	VEOR V19.B16, V19.B16, V19.B16
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+	CBZ R1, l2044
+l2045:
+	RBIT R1, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V24.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcf00 // FMLA V31, V24, V0
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcf01 // FMLA V31, V24, V1
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcf02 // FMLA V31, V24, V2
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcf03 // FMLA V31, V24, V3
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcf04 // FMLA V31, V24, V4
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcf05 // FMLA V31, V24, V5
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcf06 // FMLA V31, V24, V6
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fcf07 // FMLA V31, V24, V7
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fcf08 // FMLA V31, V24, V8
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fcf09 // FMLA V31, V24, V9
+	FMOVQ 160(R7), F31
+	WORD $0x4e7fcf0a // FMLA V31, V24, V10
+	FMOVQ 176(R7), F31
+	WORD $0x4e7fcf0b // FMLA V31, V24, V11
+	SUB $1, R1, R19
+	ANDS R19, R1
+	BNE l2045
+l2044:
+	CBZ R2, l2046
+l2047:
+	RBIT R2, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V25.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F31
+	WORD $0x4e7fcf2c // FMLA V31, V25, V12
+	FMOVQ 16(R7), F31
+	WORD $0x4e7fcf2d // FMLA V31, V25, V13
+	FMOVQ 32(R7), F31
+	WORD $0x4e7fcf2e // FMLA V31, V25, V14
+	FMOVQ 48(R7), F31
+	WORD $0x4e7fcf2f // FMLA V31, V25, V15
+	FMOVQ 64(R7), F31
+	WORD $0x4e7fcf30 // FMLA V31, V25, V16
+	FMOVQ 80(R7), F31
+	WORD $0x4e7fcf31 // FMLA V31, V25, V17
+	FMOVQ 96(R7), F31
+	WORD $0x4e7fcf32 // FMLA V31, V25, V18
+	FMOVQ 112(R7), F31
+	WORD $0x4e7fcf33 // FMLA V31, V25, V19
+	FMOVQ 128(R7), F31
+	WORD $0x4e7fcf34 // FMLA V31, V25, V20
+	FMOVQ 144(R7), F31
+	WORD $0x4e7fcf35 // FMLA V31, V25, V21
+	FMOVQ 160(R7), F31
+	WORD $0x4e7fcf36 // FMLA V31, V25, V22
+	FMOVQ 176(R7), F31
+	WORD $0x4e7fcf37 // FMLA V31, V25, V23
+	SUB $1, R2, R19
+	ANDS R19, R2
+	BNE l2047
+l2046:
+	MOVD 0(R6), R1
+	MOVD 8(R6), R2
+	ADD $16, R6
+	CBZ R4, l2048
+l2049:
+	RBIT R4, R7
+	CLZ R7, R7
+	MOVD R7, R10
+	MUL R8, R10
+	ADD R10<<0, R5, R19
+	VLD1R (R19), [V24.D2]
+	ADD R10<<0, R5, R19
+	MOVD $8(R19), R19
+	VLD1R (R19), [V25.D2]
+	MUL R11, R7
+	ADD R9, R7
+	FMOVQ 0(R7), F26
+	WORD $0x4e7acf00 // FMLA V26, V24, V0
+	WORD $0x4e7acf2c // FMLA V26, V25, V12
+	FMOVQ 16(R7), F26
+	WORD $0x4e7acf01 // FMLA V26, V24, V1
+	WORD $0x4e7acf2d // FMLA V26, V25, V13
+	FMOVQ 32(R7), F26
+	WORD $0x4e7acf02 // FMLA V26, V24, V2
+	WORD $0x4e7acf2e // FMLA V26, V25, V14
+	FMOVQ 48(R7), F26
+	WORD $0x4e7acf03 // FMLA V26, V24, V3
+	WORD $0x4e7acf2f // FMLA V26, V25, V15
+	FMOVQ 64(R7), F26
+	WORD $0x4e7acf04 // FMLA V26, V24, V4
+	WORD $0x4e7acf30 // FMLA V26, V25, V16
+	FMOVQ 80(R7), F26
+	WORD $0x4e7acf05 // FMLA V26, V24, V5
+	WORD $0x4e7acf31 // FMLA V26, V25, V17
+	FMOVQ 96(R7), F26
+	WORD $0x4e7acf06 // FMLA V26, V24, V6
+	WORD $0x4e7acf32 // FMLA V26, V25, V18
+	FMOVQ 112(R7), F26
+	WORD $0x4e7acf07 // FMLA V26, V24, V7
+	WORD $0x4e7acf33 // FMLA V26, V25, V19
+	FMOVQ 128(R7), F26
+	WORD $0x4e7acf08 // FMLA V26, V24, V8
+	WORD $0x4e7acf34 // FMLA V26, V25, V20
+	FMOVQ 144(R7), F26
+	WORD $0x4e7acf09 // FMLA V26, V24, V9
+	WORD $0x4e7acf35 // FMLA V26, V25, V21
+	FMOVQ 160(R7), F26
+	WORD $0x4e7acf0a // FMLA V26, V24, V10
+	WORD $0x4e7acf36 // FMLA V26, V25, V22
+	FMOVQ 176(R7), F26
+	WORD $0x4e7acf0b // FMLA V26, V24, V11
+	WORD $0x4e7acf37 // FMLA V26, V25, V23
+	SUB $1, R4, R19
+	ANDS R19, R4
+	BNE l2049
+l2048:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2050
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V24.D2]
+	TBZ $1, R4, l2051
+	TBZ $2, R4, l2052
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V25.D2]
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e60cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e61cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e62cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e63cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e64cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e65cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e66cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e67cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e68cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e69cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e6fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e70cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e71cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e72cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e73cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e74cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e75cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e76cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F31
+	WORD $0x6e7fdf3a // FMUL V31, V25, V26
+	WORD $0x4e77cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l2053
+l2052:
+	FMOVQ 0(R13), F26
+	WORD $0x4e60cf1a // FMLA V0, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e61cf1a // FMLA V1, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e62cf1a // FMLA V2, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e63cf1a // FMLA V3, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e64cf1a // FMLA V4, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e65cf1a // FMLA V5, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e66cf1a // FMLA V6, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e67cf1a // FMLA V7, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e68cf1a // FMLA V8, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e69cf1a // FMLA V9, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e6acf1a // FMLA V10, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e6bcf1a // FMLA V11, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e6ccf1a // FMLA V12, V24, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e6dcf1a // FMLA V13, V24, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e6ecf1a // FMLA V14, V24, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e6fcf1a // FMLA V15, V24, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e70cf1a // FMLA V16, V24, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e71cf1a // FMLA V17, V24, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e72cf1a // FMLA V18, V24, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e73cf1a // FMLA V19, V24, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e74cf1a // FMLA V20, V24, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e75cf1a // FMLA V21, V24, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e76cf1a // FMLA V22, V24, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e77cf1a // FMLA V23, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l2053:
+	JMP l2054
+l2051:
+	WORD $0x6e60df1a // FMUL V0, V24, V26
+	FMOVQ F26, 0(R12)
+	WORD $0x6e61df1a // FMUL V1, V24, V26
+	FMOVQ F26, 16(R12)
+	WORD $0x6e62df1a // FMUL V2, V24, V26
+	FMOVQ F26, 32(R12)
+	WORD $0x6e63df1a // FMUL V3, V24, V26
+	FMOVQ F26, 48(R12)
+	WORD $0x6e64df1a // FMUL V4, V24, V26
+	FMOVQ F26, 64(R12)
+	WORD $0x6e65df1a // FMUL V5, V24, V26
+	FMOVQ F26, 80(R12)
+	WORD $0x6e66df1a // FMUL V6, V24, V26
+	FMOVQ F26, 96(R12)
+	WORD $0x6e67df1a // FMUL V7, V24, V26
+	FMOVQ F26, 112(R12)
+	WORD $0x6e68df1a // FMUL V8, V24, V26
+	FMOVQ F26, 128(R12)
+	WORD $0x6e69df1a // FMUL V9, V24, V26
+	FMOVQ F26, 144(R12)
+	WORD $0x6e6adf1a // FMUL V10, V24, V26
+	FMOVQ F26, 160(R12)
+	WORD $0x6e6bdf1a // FMUL V11, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	WORD $0x6e6cdf1a // FMUL V12, V24, V26
+	FMOVQ F26, 0(R12)
+	WORD $0x6e6ddf1a // FMUL V13, V24, V26
+	FMOVQ F26, 16(R12)
+	WORD $0x6e6edf1a // FMUL V14, V24, V26
+	FMOVQ F26, 32(R12)
+	WORD $0x6e6fdf1a // FMUL V15, V24, V26
+	FMOVQ F26, 48(R12)
+	WORD $0x6e70df1a // FMUL V16, V24, V26
+	FMOVQ F26, 64(R12)
+	WORD $0x6e71df1a // FMUL V17, V24, V26
+	FMOVQ F26, 80(R12)
+	WORD $0x6e72df1a // FMUL V18, V24, V26
+	FMOVQ F26, 96(R12)
+	WORD $0x6e73df1a // FMUL V19, V24, V26
+	FMOVQ F26, 112(R12)
+	WORD $0x6e74df1a // FMUL V20, V24, V26
+	FMOVQ F26, 128(R12)
+	WORD $0x6e75df1a // FMUL V21, V24, V26
+	FMOVQ F26, 144(R12)
+	WORD $0x6e76df1a // FMUL V22, V24, V26
+	FMOVQ F26, 160(R12)
+	WORD $0x6e77df1a // FMUL V23, V24, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l2054:
+	JMP l2055
+l2050:
+	TBZ $1, R4, l2056
+	FMOVQ 0(R13), F26
+	WORD $0x4e60d75a // FADD V0, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e61d75a // FADD V1, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e62d75a // FADD V2, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e63d75a // FADD V3, V26, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e64d75a // FADD V4, V26, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e65d75a // FADD V5, V26, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e66d75a // FADD V6, V26, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e67d75a // FADD V7, V26, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e68d75a // FADD V8, V26, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e69d75a // FADD V9, V26, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e6ad75a // FADD V10, V26, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e6bd75a // FADD V11, V26, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ 0(R13), F26
+	WORD $0x4e6cd75a // FADD V12, V26, V26
+	FMOVQ F26, 0(R12)
+	FMOVQ 16(R13), F26
+	WORD $0x4e6dd75a // FADD V13, V26, V26
+	FMOVQ F26, 16(R12)
+	FMOVQ 32(R13), F26
+	WORD $0x4e6ed75a // FADD V14, V26, V26
+	FMOVQ F26, 32(R12)
+	FMOVQ 48(R13), F26
+	WORD $0x4e6fd75a // FADD V15, V26, V26
+	FMOVQ F26, 48(R12)
+	FMOVQ 64(R13), F26
+	WORD $0x4e70d75a // FADD V16, V26, V26
+	FMOVQ F26, 64(R12)
+	FMOVQ 80(R13), F26
+	WORD $0x4e71d75a // FADD V17, V26, V26
+	FMOVQ F26, 80(R12)
+	FMOVQ 96(R13), F26
+	WORD $0x4e72d75a // FADD V18, V26, V26
+	FMOVQ F26, 96(R12)
+	FMOVQ 112(R13), F26
+	WORD $0x4e73d75a // FADD V19, V26, V26
+	FMOVQ F26, 112(R12)
+	FMOVQ 128(R13), F26
+	WORD $0x4e74d75a // FADD V20, V26, V26
+	FMOVQ F26, 128(R12)
+	FMOVQ 144(R13), F26
+	WORD $0x4e75d75a // FADD V21, V26, V26
+	FMOVQ F26, 144(R12)
+	FMOVQ 160(R13), F26
+	WORD $0x4e76d75a // FADD V22, V26, V26
+	FMOVQ F26, 160(R12)
+	FMOVQ 176(R13), F26
+	WORD $0x4e77d75a // FADD V23, V26, V26
+	FMOVQ F26, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	JMP l2057
+l2056:
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	FMOVQ F4, 64(R12)
+	FMOVQ F5, 80(R12)
+	FMOVQ F6, 96(R12)
+	FMOVQ F7, 112(R12)
+	FMOVQ F8, 128(R12)
+	FMOVQ F9, 144(R12)
+	FMOVQ F10, 160(R12)
+	FMOVQ F11, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	FMOVQ F14, 32(R12)
+	FMOVQ F15, 48(R12)
+	FMOVQ F16, 64(R12)
+	FMOVQ F17, 80(R12)
+	FMOVQ F18, 96(R12)
+	FMOVQ F19, 112(R12)
+	FMOVQ F20, 128(R12)
+	FMOVQ F21, 144(R12)
+	FMOVQ F22, 160(R12)
+	FMOVQ F23, 176(R12)
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R12
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R13
+l2057:
+l2055:
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2043
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35407,11 +43855,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_masks)(R0), R5
 	MOVD (step_k)(R0), R8
 	MOVD (step_m)(R0), R1
-l1722:
+l2058:
 	MOVD R3, R4
 	MOVD $0, R6
 	MOVD (step_n)(R0), R2
-l1723:
+l2059:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	MOVD $0, R7
@@ -35426,14 +43874,14 @@ l1723:
 	ADD R7, R6
 	ADD $-16, R4
 	SUBS $1, R2
-	BNE l1723
+	BNE l2059
 	AND R8, R6
 	MOVD R6, 0(R5)
 	ADD $8, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1722
+	BNE l2058
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35444,13 +43892,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R1
-l1724:
+l2060:
 	MOVD R3, R4
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1725
-l1726:
+	CBZ R2, l2061
+l2062:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -35458,13 +43906,13 @@ l1726:
 	VADD V3.D2, V3.D2, V3.D2
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l1726
-l1725:
+	BNE l2062
+l2061:
 	FMOVQ F4, 0(R6)
 	ADD $16, R3
 	ADD $16, R6
 	SUBS $1, R1
-	BNE l1724
+	BNE l2060
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35472,7 +43920,7 @@ TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1727:
+l2063:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R10
 	MUL R10, R5
@@ -35487,7 +43935,7 @@ l1727:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1728:
+l2064:
 	PRFM 248(R7), PLDL2KEEP
 	PRFM 184(R7), PLDL2KEEP
 	PRFM 120(R7), PLDL2KEEP
@@ -35528,11 +43976,11 @@ l1728:
 	ADD $256, R5
 	ADD $256, R6
 	SUBS $1, R2
-	BNE l1728
+	BNE l2064
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1727
+	BNE l2063
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35541,7 +43989,7 @@ TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1729:
+l2065:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R10
 	MUL R10, R5
@@ -35556,7 +44004,7 @@ l1729:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1730:
+l2066:
 	PRFM 24(R7), PLDL2KEEP
 	MOVBU 0(R5), R10
 	ADD R10<<3, R9, R19
@@ -35690,11 +44138,11 @@ l1730:
 	ADD $32, R5
 	ADD $256, R6
 	SUBS $1, R2
-	BNE l1730
+	BNE l2066
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1729
+	BNE l2065
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35703,11 +44151,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R9
 	MOVD (step_c+operand_row)(R0), R12
 	MOVD (step_m)(R0), R1
-l1731:
+l2067:
 	MOVD R3, R4
 	MOVD R9, R10
 	MOVD (step_n)(R0), R2
-l1732:
+l2068:
 	ADD R12<<1, R10, R19
 	MOVD $0(R19), R11
 	ADD R8<<1, R4, R19
@@ -35748,12 +44196,12 @@ l1732:
 	MOVD $0(R19), R4
 	ADD $32, R10
 	SUBS $1, R2
-	BNE l1732
+	BNE l2068
 	ADD $32, R3
 	ADD R12<<2, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R1
-	BNE l1731
+	BNE l2067
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35767,7 +44215,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l1733:
+l2069:
 	MOVD R9, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -35775,8 +44223,8 @@ l1733:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l1734
-l1735:
+	CBZ R4, l2070
+l2071:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -35792,19 +44240,19 @@ l1735:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l1735
-l1734:
+	BNE l2071
+l2070:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l1736
-l1737:
+	CBZ R4, l2072
+l2073:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l1737
-l1736:
+	BNE l2073
+l2072:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e7fdc84 // FMUL V31, V4, V4
@@ -35815,25 +44263,25 @@ l1736:
 	WORD $0x4e62d400 // FADD V2, V0, V0
 	WORD $0x6e60d400 // FADDP V0, V0, V0
 	WORD $0x6e66dc00 // FMUL V6, V0, V0
-	CBZ R13, l1738
+	CBZ R13, l2074
 	VLD1R (R13), [V4.D2]
 	WORD $0x4e67cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1738:
+l2074:
 	FMOVD F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R3
-	BNE l1733
+	BNE l2069
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1739:
+l2075:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -35842,7 +44290,7 @@ l1739:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l1740:
+l2076:
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
 	WORD $0x4e60f4a0 // FMAX V0, V5, V0
@@ -35850,11 +44298,11 @@ l1740:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l1740
+	BNE l2076
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1739
+	BNE l2075
 	RET
 
 DATA ·kernels64NEON+0(SB)/8, $copy_64<>(SB)
@@ -35922,26 +44370,38 @@ DATA ·kernels64NEON+1208(SB)/8, $dots1_64<>(SB)
 DATA ·kernels64NEON+1216(SB)/8, $dots2_64<>(SB)
 DATA ·kernels64NEON+1224(SB)/8, $dots4_64<>(SB)
 DATA ·kernels64NEON+1232(SB)/8, $dots8_64<>(SB)
-DATA ·kernels64NEON+1240(SB)/8, $skipping1_64<>(SB)
-DATA ·kernels64NEON+1248(SB)/8, $skipping2_64<>(SB)
-DATA ·kernels64NEON+1256(SB)/8, $skipping3_64<>(SB)
-DATA ·kernels64NEON+1264(SB)/8, $skipping4_64<>(SB)
-DATA ·kernels64NEON+1272(SB)/8, $skipping5_64<>(SB)
-DATA ·kernels64NEON+1280(SB)/8, $skipping6_64<>(SB)
-DATA ·kernels64NEON+1288(SB)/8, $skipping7_64<>(SB)
-DATA ·kernels64NEON+1296(SB)/8, $skipping8_64<>(SB)
-DATA ·kernels64NEON+1304(SB)/8, $skipping9_64<>(SB)
-DATA ·kernels64NEON+1312(SB)/8, $skipping10_64<>(SB)
-DATA ·kernels64NEON+1320(SB)/8, $skipping11_64<>(SB)
-DATA ·kernels64NEON+1328(SB)/8, $skipping12_64<>(SB)
-DATA ·kernels64NEON+1336(SB)/8, $masksAlongRows_64<>(SB)
-DATA ·kernels64NEON+1344(SB)/8, $masksDownColumns_64<>(SB)
-DATA ·kernels64NEON+1352(SB)/8, $gatherValues_64<>(SB)
-DATA ·kernels64NEON+1360(SB)/8, $gatherCodes_64<>(SB)
-DATA ·kernels64NEON+1368(SB)/8, $transpose_64<>(SB)
-DATA ·kernels64NEON+1376(SB)/8, $rowDots_64<>(SB)
-DATA ·kernels64NEON+1384(SB)/8, $columnMax_64<>(SB)
-GLOBL ·kernels64NEON(SB), RODATA|NOPTR, $1392
+DATA ·kernels64NEON+1240(SB)/8, $skippingAlong1_64<>(SB)
+DATA ·kernels64NEON+1248(SB)/8, $skippingAlong2_64<>(SB)
+DATA ·kernels64NEON+1256(SB)/8, $skippingAlong3_64<>(SB)
+DATA ·kernels64NEON+1264(SB)/8, $skippingAlong4_64<>(SB)
+DATA ·kernels64NEON+1272(SB)/8, $skippingAlong5_64<>(SB)
+DATA ·kernels64NEON+1280(SB)/8, $skippingAlong6_64<>(SB)
+DATA ·kernels64NEON+1288(SB)/8, $skippingAlong7_64<>(SB)
+DATA ·kernels64NEON+1296(SB)/8, $skippingAlong8_64<>(SB)
+DATA ·kernels64NEON+1304(SB)/8, $skippingAlong9_64<>(SB)
+DATA ·kernels64NEON+1312(SB)/8, $skippingAlong10_64<>(SB)
+DATA ·kernels64NEON+1320(SB)/8, $skippingAlong11_64<>(SB)
+DATA ·kernels64NEON+1328(SB)/8, $skippingAlong12_64<>(SB)
+DATA ·kernels64NEON+1336(SB)/8, $skippingDown1_64<>(SB)
+DATA ·kernels64NEON+1344(SB)/8, $skippingDown2_64<>(SB)
+DATA ·kernels64NEON+1352(SB)/8, $skippingDown3_64<>(SB)
+DATA ·kernels64NEON+1360(SB)/8, $skippingDown4_64<>(SB)
+DATA ·kernels64NEON+1368(SB)/8, $skippingDown5_64<>(SB)
+DATA ·kernels64NEON+1376(SB)/8, $skippingDown6_64<>(SB)
+DATA ·kernels64NEON+1384(SB)/8, $skippingDown7_64<>(SB)
+DATA ·kernels64NEON+1392(SB)/8, $skippingDown8_64<>(SB)
+DATA ·kernels64NEON+1400(SB)/8, $skippingDown9_64<>(SB)
+DATA ·kernels64NEON+1408(SB)/8, $skippingDown10_64<>(SB)
+DATA ·kernels64NEON+1416(SB)/8, $skippingDown11_64<>(SB)
+DATA ·kernels64NEON+1424(SB)/8, $skippingDown12_64<>(SB)
+DATA ·kernels64NEON+1432(SB)/8, $masksAlongRows_64<>(SB)
+DATA ·kernels64NEON+1440(SB)/8, $masksDownColumns_64<>(SB)
+DATA ·kernels64NEON+1448(SB)/8, $gatherValues_64<>(SB)
+DATA ·kernels64NEON+1456(SB)/8, $gatherCodes_64<>(SB)
+DATA ·kernels64NEON+1464(SB)/8, $transpose_64<>(SB)
+DATA ·kernels64NEON+1472(SB)/8, $rowDots_64<>(SB)
+DATA ·kernels64NEON+1480(SB)/8, $columnMax_64<>(SB)
+GLOBL ·kernels64NEON(SB), RODATA|NOPTR, $1488
 
 DATA pool<>+0(SB)/8, $0x3f800000
 DATA pool<>+8(SB)/8, $0x7fffffff

@@ -22,14 +22,14 @@ const (
 // strip returns the most vectors in a strip.
 func (e *encoder) strip() int {
 	vectors := stripVectors
-	for e.skipping[vectors-1] == 0 {
+	for e.skipAlongRows[vectors-1] == 0 {
 		vectors--
 	}
 	return vectors
 }
 
-// masks holds those of some rows of A.
-type masks [maskRows]uint64
+// masks holds those of some rows of A. A kernel reads those of one pair too many.
+type masks [maskRows + 2]uint64
 
 // skips reports whether w is a product that should look for zeros.
 func (w Work) skips(lanes int) bool {
@@ -58,14 +58,16 @@ func (e *encoder) encodeStrips(o Op) {
 		e.masks = new(masks)
 	}
 	e.encodeMasks(o, e.masks)
+	kernels := &e.skipDownColumns
+	if o.A.Col == 1 {
+		kernels = &e.skipAlongRows
+	}
 	j := 0
 	for _, across := range spans(ceilDiv(o.N, e.lanes), e.strip()) {
-		if across.count == 0 {
-			continue
+		for range across.count {
+			e.add(kernels[across.size-1], o.part(0, j, o.M, o.N-j), o.M/2, 0, 0).masks = e.masks
+			j += across.size * e.lanes
 		}
-		s := e.add(e.skipping[across.size-1], o.part(0, j, o.M, o.N-j), o.M/2, across.count, 0)
-		s.masks = e.masks
-		j += across.count * across.size * e.lanes
 	}
 }
 

@@ -62,7 +62,7 @@ type kernels struct {
 
 	product                          [maxTileRows][maxTileVectors]uintptr // by rows, then vectors, less one
 	sparse, dots                     [4]uintptr                           // for 1, 2, 4 and 8 vectors
-	skipping                         [stripVectors]uintptr                // by vectors, less one
+	skipAlongRows, skipDownColumns   [stripVectors]uintptr                // by vectors, less one
 	masksAlongRows, masksDownColumns uintptr
 	gatherValues, gatherCodes        uintptr
 	transpose, rowDots, columnMax    uintptr

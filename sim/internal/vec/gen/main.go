@@ -57,11 +57,13 @@ func (g gen) kernels() {
 	for _, vectors := range []int{1, 2, 4, 8} {
 		add(func() { g.dots(vectors) }, "dots%d", vectors)
 	}
-	for vectors := 1; vectors <= 12; vectors++ {
-		if g.pairFits(vectors) {
-			add(func() { g.skipping(vectors) }, "skipping%d", vectors)
-		} else {
-			table = append(table, "")
+	for _, way := range []string{"Along", "Down"} {
+		for vectors := 1; vectors <= 12; vectors++ {
+			if g.pairFits(vectors) {
+				add(func() { g.skipping(vectors, way == "Along") }, "skipping"+way+"%d", vectors)
+			} else {
+				table = append(table, "")
+			}
 		}
 	}
 	add(g.masksAlongRows, "masksAlongRows")

@@ -94,73 +94,94 @@ func (g gen) masksDownColumns() {
 // pairFits reports whether the registers hold two rows of so many vectors, with an element of each and a vector of B.
 func (g gen) pairFits(vectors int) bool { return 2*vectors+3 <= g.Regs && vectors*g.Bytes <= 512 }
 
-// skipping computes step.n strips of step.m pairs of rows. It first sums over the bits that
-// both masks have, which loads a row of B once for the two, and then over the other bits of each.
-func (g gen) skipping(vectors int) {
-	const mask, masks, place, colA, topB = depth, ptrA3, ptrA6, rowA, nextA
+// The integer registers of the kernels that skip zeros, besides ptrA, rowB, ptrC, ptrD and tiles.
+const (
+	both       = depth // the bits that two rows share
+	onlyFirst  = strips
+	onlySecond = offset
+	masks      = ptrA3
+	place      = ptrA6
+	topB       = nextA
+	secondA    = rowA // along rows
+	colA       = rowA // down columns
+)
+
+// skipping computes one strip of step.m pairs of rows, of an A that is stored along its rows or down its columns.
+// It sums over the bits that each mask has alone, and then over those of both, which loads a row of B once for the two.
+//
+// The end of each such loop is a surprise to the processor. So the next loop has its mask at hand, and few steps to take.
+func (g gen) skipping(vectors int, alongRows bool) {
 	tile := asmgen.Tile{Rows: 2, Vectors: vectors}
-	weights := [2]asmgen.V{tile.Free(), tile.Free() + 1}
-	b := tile.Free() + 2
-	loadMask := func(dst asmgen.R, row int) {
-		offset := row * int(g.Elem)
-		g.LoadElem(dst, asmgen.At(masks, offset+sized(g, highWords, 0)))
+	g.LoadInt(ptrA, data("a"))
+	g.LoadInt(topB, data("b"))
+	g.LoadInt(rowB, row("b"))
+	g.LoadInt(ptrC, data("c"))
+	g.LoadInt(ptrD, data("d"))
+	g.LoadInt(masks, field("masks"))
+	g.LoadInt(tiles, field("m"))
+	g.loadMasks()
+	g.Loop(tiles, func() {
+		if alongRows {
+			g.MoveInt(secondA, ptrA)
+			g.AddFrom(secondA, row("a"))
+		} else {
+			g.LoadInt(colA, col("a"))
+		}
+		g.MoveInt(both, onlyFirst)
+		g.AndInt(both, onlySecond)
+		g.ClearInt(onlyFirst, both)
+		g.ClearInt(onlySecond, both)
+		g.ClearTile(tile)
+		g.sumBits(tile, onlyFirst, alongRows, 0)
+		g.sumBits(tile, onlySecond, alongRows, 1)
+		g.loadMasks()
+		g.sumBits(tile, both, alongRows, 0, 1)
+		g.storeTile(tile)
+		g.AddFrom(ptrA, row("a"))
+		g.AddFrom(ptrA, row("a"))
+	})
+}
+
+// loadMasks takes those of the next two rows.
+func (g gen) loadMasks() {
+	for i, mask := range []asmgen.R{onlyFirst, onlySecond} {
+		g.LoadElem(mask, asmgen.At(masks, i*int(g.Elem)+sized(g, highWords, 0)))
 		if g.Elem == asmgen.Float32 {
-			g.LoadElem(place, asmgen.At(masks, offset))
-			g.ShiftIn(dst, place, 32)
+			g.LoadElem(place, asmgen.At(masks, i*int(g.Elem)))
+			g.ShiftIn(mask, place, 32)
 		}
 	}
-	// findFactors points ptrB at the row of B for the bit in place, and place at the first row's element of A.
-	findFactors := func() {
-		g.MoveInt(ptrB, place)
-		g.MulInt(ptrB, rowB)
-		g.AddInt(ptrB, topB)
-		g.MulInt(place, colA)
-		g.AddInt(place, ptrA)
-	}
-	sumBoth := func() {
-		loadMask(mask, 0)
-		loadMask(ptrB, 1)
-		g.AndInt(mask, ptrB)
-		g.EachBit(place, mask, func() {
-			findFactors()
-			g.Broadcast(weights[0], asmgen.At(place, 0))
-			g.AddFrom(place, row("a"))
-			g.Broadcast(weights[1], asmgen.At(place, 0))
-			for j := range vectors {
-				g.Load(b, asmgen.At(ptrB, j*g.Bytes))
-				g.FMA(tile.Sum(0, j), weights[0], b)
-				g.FMA(tile.Sum(1, j), weights[1], b)
+	g.AddConst(masks, 2*int(g.Elem))
+}
+
+// sumBits adds a row of B for each bit of the mask to the given rows of the tile.
+func (g gen) sumBits(tile asmgen.Tile, mask asmgen.R, alongRows bool, rows ...int) {
+	weight := func(row int) asmgen.V { return tile.Free() + asmgen.V(row) }
+	b := tile.Free() + 2
+	g.EachBit(place, mask, func() {
+		if !alongRows {
+			g.MoveInt(ptrB, place)
+			g.MulInt(ptrB, colA)
+		}
+		for _, i := range rows {
+			element := asmgen.At(ptrA, i*int(g.Elem)).Plus(ptrB, 1)
+			if alongRows {
+				element = asmgen.At([]asmgen.R{ptrA, secondA}[i], 0).Plus(place, int(g.Elem))
 			}
-		})
-	}
-	// sumRest finishes row i, at which ptrA points, and moves ptrA to the next.
-	sumRest := func(i int) {
-		loadMask(mask, i)
-		loadMask(ptrB, 1-i)
-		g.ClearInt(mask, ptrB)
-		g.EachBit(place, mask, func() {
-			findFactors()
-			g.Broadcast(weights[i], asmgen.At(place, 0))
-			for j := range vectors {
-				g.FMAFrom(tile.Sum(i, j), weights[i], asmgen.At(ptrB, j*g.Bytes))
+			g.Broadcast(weight(i), element)
+		}
+		g.MulInt(place, rowB)
+		g.AddInt(place, topB)
+		for j := range tile.Vectors {
+			from := asmgen.At(place, j*g.Bytes)
+			if len(rows) == 1 {
+				g.FMAFrom(tile.Sum(rows[0], j), weight(rows[0]), from)
+				continue
 			}
-		})
-		g.AddFrom(ptrA, row("a"))
-	}
-	g.LoadInt(colA, col("a"))
-	g.LoadInt(rowB, row("b"))
-	g.eachStrip(vectors, func() {
-		g.startStrip(topB, "b")
-		g.LoadInt(ptrA, data("a"))
-		g.LoadInt(masks, field("masks"))
-		g.LoadInt(tiles, field("m"))
-		g.Loop(tiles, func() {
-			g.ClearTile(tile)
-			sumBoth()
-			sumRest(0)
-			sumRest(1)
-			g.storeTile(tile)
-			g.AddConst(masks, 2*int(g.Elem))
-		})
+			g.Load(b, from)
+			for _, i := range rows {
+				g.FMA(tile.Sum(i, j), weight(i), b)
+			}
+		}
 	})
 }
