@@ -21,14 +21,19 @@ func (a *Asm) StoreFloat64s(dst, src Mem) {
 }
 
 // Palette prepares to read the table of 256 elements at the address in a register. The function that it returns writes
-// to dst the 32 elements that the bytes at codes index. Both may change scratch and every vector register.
-func (a *Asm) Palette(table, scratch R) (lookUp func(dst, codes R)) {
+// to dst the 32 elements that the bytes at codes index. Both may change word, scratch and every vector register.
+func (a *Asm) Palette(table, word, scratch R) (lookUp func(dst, codes R)) {
 	if a.Set == isa.AVX512 && a.Elem == Float32 {
 		return a.paletteInRegisters(table)
 	}
 	return func(dst, codes R) {
 		for i := range 32 {
-			a.op("%s %s, %s", a.pick("MOVBQZX", "MOVBU"), a.mem(At(codes, i)), a.r(scratch))
+			if i%8 == 0 {
+				a.LoadInt(word, At(codes, i))
+			} else {
+				a.ShiftOut(word, 8)
+			}
+			a.op("%s %s, %s", a.pick("MOVBQZX", "MOVBU"), a.r(word), a.r(scratch))
 			a.LoadElem(scratch, At(table, 0).Plus(scratch, int(a.Elem)))
 			a.StoreElem(At(dst, i*int(a.Elem)), scratch)
 		}

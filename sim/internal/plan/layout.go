@@ -142,10 +142,16 @@ func (l *layout) price(v *value) *price {
 	return p
 }
 
+// scatterCycles is what it costs to gather an element of an item that is not stored as a row.
+const scatterCycles = 2
+
 // cycles estimates the time of an update under the present choice.
 func (l *layout) cycles() (total float64) {
 	clear(l.turned)
 	for _, v := range l.values {
+		if v.items && !v.flipped && v.Rows >= vec.Gathered && v.Cols > 1 {
+			total += scatterCycles * float64(v.Rows*v.Cols)
+		}
 		if !v.computed() {
 			continue
 		}

@@ -30,6 +30,7 @@ type value struct {
 	index   int     // in lowering.values
 	weight  float64 // how often its routine is run, per update
 	learned bool    // whether it is a variable that updates change
+	items   bool    // whether it is the variable into which items are gathered
 	zeros   float64 // a guess at the share of its elements that are zero
 	flipped bool    // whether it is stored transposed
 }

@@ -2,13 +2,13 @@ package plan
 
 import "rulelab/sim/internal/vec"
 
-// A product skips the zeros that it finds in its A as it runs, so the layout
+// A product skips the zeros that it finds in an A that is likely to have them, so the layout
 // does well to make A the factor that may have some. A wrong guess costs little.
 
-// guessZeros sets learned and zeros in each value. It guesses that many elements of the variable items are zero, as a
-// picture's are, and half of what a comparison gives, as a rectifier's. All else has none.
+// guessZeros sets learned, items and zeros in each value. It guesses that half of the variable items is zero, as of
+// a picture, and half of what a comparison gives, as of a rectifier. All else has none.
 func guessZeros(values []*value, updates []link, items string) {
-	const ofItems, ofComparisons = 0.4, 0.5
+	const half = 0.5
 	for _, u := range updates {
 		u.from.learned = true
 	}
@@ -19,11 +19,11 @@ func guessZeros(values []*value, updates []link, items string) {
 				v.zeros = 1 - float64(v.source.nonzero)/float64(v.Rows*v.Cols)
 			}
 		case !v.computed():
-			if v.source.name == items {
-				v.zeros = ofItems
+			if v.items = v.source.name == items; v.items {
+				v.zeros = half
 			}
 		case v.fn == vec.Select, v.fn == vec.Max && v.d.value == nil:
-			v.zeros = ofComparisons
+			v.zeros = half
 		case v.fn == vec.Mul && v.d.value == nil:
 			v.zeros = max(v.a.zeros, v.b.zeros)
 		case v.role == slice, v.role == stack, v.fn == vec.Copy && v.role < solution && v.d.value == nil:

@@ -46,8 +46,8 @@ func (f Format) NewGatherer(t *team.Team, cores int) *Gatherer {
 	return g
 }
 
-// gathered is the number of elements that a kernel copies at a time.
-const gathered = 32
+// Gathered is the number of elements that a kernel copies at a time.
+const Gathered = 32
 
 // A Choice names some items, and as many that are likely to be chosen next.
 type Choice struct{ Now, Next []int }
@@ -78,11 +78,11 @@ func (g *Gatherer) Gather(dst Matrix, s *Items, c Choice) {
 }
 
 func (g *Gatherer) copy(core int, dst Matrix, s *Items, c Choice) {
-	if s.width >= gathered && g.run != nil && dst.Col == 1 && dst.size() == g.Size() {
+	if s.width >= Gathered && g.run != nil && dst.Col == 1 && dst.size() == g.Size() {
 		steps := g.steps[core]
-		steps[0], steps[1] = g.step(dst, s, c, 0, s.width/gathered), step{}
-		if s.width%gathered > 0 {
-			steps[1] = g.step(dst, s, c, s.width-gathered, 1) // which overlaps the group before
+		steps[0], steps[1] = g.step(dst, s, c, 0, s.width/Gathered), step{}
+		if s.width%Gathered > 0 {
+			steps[1] = g.step(dst, s, c, s.width-Gathered, 1) // which overlaps the group before
 		}
 		g.run(&steps[0], 1)
 		return

@@ -13,6 +13,7 @@ const (
 	later
 	toRow
 	palette
+	word
 	code
 )
 
@@ -31,7 +32,7 @@ func (g gen) gatherValues() {
 // gatherCodes gathers rows of bytes, which stand for the elements of B.
 func (g gen) gatherCodes() {
 	g.LoadInt(palette, data("b"))
-	lookUp := g.Palette(palette, code)
+	lookUp := g.Palette(palette, word, code)
 	g.gather(1, func() { lookUp(to, from) })
 }
 
