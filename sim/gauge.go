@@ -107,11 +107,11 @@ func (g *gauge) take(net *learner.Learner) {
 		g.output, outputs = outputs[0].AppendTo(g.output[:0]), outputs[1:]
 	}
 	if m.Loss != model.None {
-		g.loss, outputs = outputs[0].At(0, 0), outputs[1:]
+		g.loss, outputs = outputs[0].Number(), outputs[1:]
 	}
 	g.sums = g.sums[:0]
-	for _, record := range outputs[:len(m.Records)] {
-		g.sums = append(g.sums, record.At(0, 0))
+	for i := range m.Records {
+		g.sums = append(g.sums, outputs[i].Number())
 	}
 	if g.basis.xv != nil {
 		g.strengths = outputs[len(m.Records)].AppendTo(g.strengths[:0])

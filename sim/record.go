@@ -105,7 +105,7 @@ func (r *recorder) watch(stage int) func(*plan.Spec) {
 
 // read measures the saved network, which net has just observed, and reports whether it was finite.
 func (r *recorder) read(ctx context.Context, net *learner.Learner, saved *plan.State) (ok bool, err error) {
-	if !finite(net.Outputs[weightSumOutput].At(0, 0)) {
+	if !finite(net.Outputs[weightSumOutput].Number()) {
 		return false, nil
 	}
 	var weights learner.Values
@@ -178,14 +178,14 @@ func (r *recorder) appendReadings(epoch int) {
 // appendUpdate completes a record with what the learner observed of its update.
 func (r *recorder) appendUpdate(outputs []plan.Matrix) {
 	run := r.run
-	r.peak = max(r.peak, outputs[peakOutput].At(0, 0))
+	r.peak = max(r.peak, outputs[peakOutput].Number())
 	r.peaks = append(r.peaks, r.peak)
-	run.UpdateNorm = append(run.UpdateNorm, math.Sqrt(outputs[updateOutput].At(0, 0)))
+	run.UpdateNorm = append(run.UpdateNorm, math.Sqrt(outputs[updateOutput].Number()))
 	for i := range run.Terms {
-		run.Terms[i].Norm = append(run.Terms[i].Norm, math.Sqrt(outputs[termOutputs+i].At(0, 0)))
+		run.Terms[i].Norm = append(run.Terms[i].Norm, math.Sqrt(outputs[termOutputs+i].Number()))
 	}
 	for i, record := range r.setup.model().RuleRecords {
-		run.appendRecord(record.Name, outputs[termOutputs+len(run.Terms)+i].At(0, 0))
+		run.appendRecord(record.Name, outputs[termOutputs+len(run.Terms)+i].Number())
 	}
 }
 

@@ -41,6 +41,8 @@ func (w *Worker) Alone(f func() error) error {
 func (s *Session) Each(n int, job func(w *Worker, i int) error) error {
 	group, ctx := errgroup.WithContext(s.Task.Context())
 	workers := min(cmp.Or(s.options.Workers, allottedCores()), n)
+	// Small runs keep little alive, so Go would collect after every few. Memory that is never touched spaces that out.
+	defer runtime.KeepAlive(make([]byte, min(n<<16, 16<<20)))
 	var next atomic.Int64
 	var busy atomic.Int32
 	busy.Store(int32(workers))

@@ -56,6 +56,9 @@ func (m Matrix) At(i, j int) float64 {
 	return m.memory.At(i, j)
 }
 
+// Number returns the first element, and is quicker than At.
+func (m *Matrix) Number() float64 { return m.memory.At(0, 0) }
+
 // Set sets an element of an input.
 func (m Matrix) Set(i, j int, x float64) {
 	m.memory.Set(i, j, x)
@@ -118,11 +121,7 @@ func (m *Matrix) loadRows(src []float64, stride int) {
 		other.loadRows(src[s.row*stride+s.col:], stride)
 		return
 	}
-	m.eachStrip(func(strip vec.Matrix, from, to int) {
-		for i := range m.Rows {
-			strip.SetRow(i, src[i*stride:][from:to])
-		}
-	})
+	m.memory.Load(src, stride, m.Rows, m.Cols)
 }
 
 // CopyTo copies m into dst, which has its shape.
@@ -132,9 +131,6 @@ func (m Matrix) CopyTo(dst *mat.Dense) { m.copyRows(dst.RawMatrix().Data, dst.Ra
 func (m Matrix) AppendTo(dst []float64) []float64 {
 	first := len(dst)
 	dst = slices.Grow(dst, m.Rows*m.Cols)[:first+m.Rows*m.Cols]
-	if m.Cols == 1 {
-		m = m.T()
-	}
 	m.copyRows(dst[first:], m.Cols)
 	return dst
 }
@@ -146,26 +142,7 @@ func (m *Matrix) copyRows(dst []float64, stride int) {
 		other.copyRows(dst[s.row*stride+s.col:], stride)
 		return
 	}
-	m.eachStrip(func(strip vec.Matrix, from, to int) {
-		for i := range m.Rows {
-			strip.GetRow(dst[i*stride:][from:to], i)
-		}
-	})
-}
-
-// stripWidth is how many columns of a matrix that is stored transposed stay in the cache from one row to the next.
-const stripWidth = 128
-
-// eachStrip calls visit with ranges of columns that cover m, and the memory from which each begins.
-func (m *Matrix) eachStrip(visit func(strip vec.Matrix, from, to int)) {
-	if m.memory.Col == 1 || m.Cols <= stripWidth {
-		visit(m.memory, 0, m.Cols)
-		return
-	}
-	for from := 0; from < m.Cols; from += stripWidth {
-		offset := from * m.memory.Col
-		visit(m.memory.Slice(offset, m.memory.Len()-offset), from, min(from+stripWidth, m.Cols))
-	}
+	m.memory.Store(dst, stride, m.Rows, m.Cols)
 }
 
 // Dense returns a copy of m.

@@ -25,7 +25,7 @@ func NewItems(width int, values []float64, codes []byte) *Items {
 	}
 	s := &Items{width, len(codes) / width, make([]float64, 256), codes, make([]float32, 256)}
 	copy(s.values, values)
-	convert(s.values32, 1, s.values, 1, len(s.values))
+	Matrix{Data32: s.values32, Col: 1}.SetRow(0, s.values)
 	return s
 }
 

@@ -68,35 +68,59 @@ func (m Matrix) Set(i, j int, x float64) {
 	}
 }
 
-// SetRow copies src to the start of row i.
-func (m Matrix) SetRow(i int, src []float64) {
-	switch {
-	case m.Data32 != nil:
-		convert(m.Data32[i*m.Row:], m.Col, src, 1, len(src))
-	case m.Col == 1:
-		copy(m.Data[i*m.Row:][:len(src)], src)
-	default:
-		convert(m.Data[i*m.Row:], m.Col, src, 1, len(src))
+// Load copies into m some rows of numbers, which begin stride apart in src.
+func (m *Matrix) Load(src []float64, stride, rows, cols int) {
+	if m.Data32 != nil {
+		convert(grid[float32]{m.Data32, m.Row, m.Col}, grid[float64]{src, stride, 1}, rows, cols)
+	} else {
+		move(grid[float64]{m.Data, m.Row, m.Col}, grid[float64]{src, stride, 1}, rows, cols)
 	}
 }
 
-// GetRow fills dst from the start of row i.
-func (m Matrix) GetRow(dst []float64, i int) {
-	switch {
-	case m.Data32 != nil:
-		convert(dst, 1, m.Data32[i*m.Row:], m.Col, len(dst))
-	case m.Col == 1:
-		copy(dst, m.Data[i*m.Row:][:len(dst)])
-	default:
-		convert(dst, 1, m.Data[i*m.Row:], m.Col, len(dst))
+// SetRow copies src to the start of row i.
+func (m Matrix) SetRow(i int, src []float64) {
+	m = m.from(i, 0)
+	m.Load(src, 0, 1, len(src))
+}
+
+// Store is the reverse of Load.
+func (m *Matrix) Store(dst []float64, stride, rows, cols int) {
+	if m.Data32 != nil {
+		convert(grid[float64]{dst, stride, 1}, grid[float32]{m.Data32, m.Row, m.Col}, rows, cols)
+	} else {
+		move(grid[float64]{dst, stride, 1}, grid[float64]{m.Data, m.Row, m.Col}, rows, cols)
 	}
 }
 
 type float interface{ float32 | float64 }
 
-func convert[To, From float](dst []To, dstStride int, src []From, srcStride, n int) {
-	for j := range n {
-		dst[j*dstStride] = To(src[j*srcStride])
+// A grid is a matrix of one type.
+type grid[T float] struct {
+	data     []T
+	row, col int
+}
+
+// move is convert within one type.
+func move(dst, src grid[float64], rows, cols int) {
+	if dst.col != 1 || src.col != 1 {
+		convert(dst, src, rows, cols)
+		return
+	}
+	for i := range rows {
+		copy(dst.data[i*dst.row:][:cols], src.data[i*src.row:])
+	}
+}
+
+func convert[To, From float](dst grid[To], src grid[From], rows, cols int) {
+	const strip = 128 // so many columns of a matrix that is stored transposed stay in the cache from row to row
+	for first := 0; first < cols; first += strip {
+		for i := range rows {
+			to, from := i*dst.row+first*dst.col, i*src.row+first*src.col
+			for range min(strip, cols-first) {
+				dst.data[to] = To(src.data[from])
+				to, from = to+dst.col, from+src.col
+			}
+		}
 	}
 }
 
