@@ -25,7 +25,7 @@ func NewItems(width int, values []float64, codes []byte) *Items {
 	}
 	s := &Items{width, len(codes) / width, make([]float64, 256), codes, make([]float32, 256)}
 	copy(s.values, values)
-	Matrix{Data32: s.values32, Col: 1}.SetRow(0, s.values)
+	convert(s.values32, s.values)
 	return s
 }
 

@@ -874,6 +874,7 @@ l38:
 TEXT product1x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l39:
@@ -881,11 +882,9 @@ l39:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l40:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l41
 	MOVQ R14, R12
@@ -911,7 +910,7 @@ l44:
 	VMOVUPS 0(R12), Y2
 	VBROADCASTSS 0(SI), Y1
 	VFMADD231PS Y2, Y1, Y0
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l44
@@ -939,7 +938,6 @@ l46:
 	VMULPS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l49:
 	JMP l50
 l45:
@@ -953,9 +951,9 @@ l45:
 l51:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l52:
 l50:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l40
 	ADDQ $32, BX
@@ -966,6 +964,7 @@ l50:
 TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l53:
@@ -973,11 +972,9 @@ l53:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l54:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l55
 	MOVQ R14, R12
@@ -1006,7 +1003,7 @@ l58:
 	VFMADD231PS Y3, Y2, Y0
 	VMOVUPS 32(R12), Y2
 	VFMADD231PS Y3, Y2, Y1
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l58
@@ -1042,7 +1039,6 @@ l60:
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l63:
 	JMP l64
 l59:
@@ -1060,9 +1056,9 @@ l65:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l66:
 l64:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l54
 	ADDQ $64, BX
@@ -1073,6 +1069,7 @@ l64:
 TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l67:
@@ -1080,11 +1077,9 @@ l67:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l68:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l69
 	MOVQ R14, R12
@@ -1118,7 +1113,7 @@ l72:
 	VFMADD231PS Y4, Y3, Y1
 	VMOVUPS 64(R12), Y3
 	VFMADD231PS Y4, Y3, Y2
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l72
@@ -1162,7 +1157,6 @@ l74:
 	VMULPS Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l77:
 	JMP l78
 l73:
@@ -1184,9 +1178,9 @@ l79:
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l80:
 l78:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l68
 	ADDQ $96, BX
@@ -1197,6 +1191,7 @@ l78:
 TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l81:
@@ -1204,11 +1199,9 @@ l81:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l82:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l83
 	MOVQ R14, R12
@@ -1245,7 +1238,7 @@ l86:
 	VFMADD231PS Y5, Y4, Y2
 	VMOVUPS 96(R12), Y4
 	VFMADD231PS Y5, Y4, Y3
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l86
@@ -1297,7 +1290,6 @@ l88:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l91:
 	JMP l92
 l87:
@@ -1323,9 +1315,9 @@ l93:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l94:
 l92:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l82
 	ADDQ $128, BX
@@ -1336,6 +1328,7 @@ l92:
 TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l95:
@@ -1343,11 +1336,9 @@ l95:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l96:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l97
 	MOVQ R14, R12
@@ -1389,7 +1380,7 @@ l100:
 	VFMADD231PS Y6, Y5, Y3
 	VMOVUPS 128(R12), Y5
 	VFMADD231PS Y6, Y5, Y4
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l100
@@ -1449,7 +1440,6 @@ l102:
 	VMULPS Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l105:
 	JMP l106
 l101:
@@ -1479,9 +1469,9 @@ l107:
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l108:
 l106:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l96
 	ADDQ $160, BX
@@ -1492,6 +1482,7 @@ l106:
 TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l109:
@@ -1499,11 +1490,9 @@ l109:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l110:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l111
 	MOVQ R14, R12
@@ -1548,7 +1537,7 @@ l114:
 	VFMADD231PS Y7, Y6, Y4
 	VMOVUPS 160(R12), Y6
 	VFMADD231PS Y7, Y6, Y5
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l114
@@ -1616,7 +1605,6 @@ l116:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l119:
 	JMP l120
 l115:
@@ -1650,9 +1638,9 @@ l121:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l122:
 l120:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l110
 	ADDQ $192, BX
@@ -1663,6 +1651,7 @@ l120:
 TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l123:
@@ -1670,11 +1659,9 @@ l123:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l124:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l125
 	MOVQ R14, R12
@@ -1724,7 +1711,7 @@ l128:
 	VFMADD231PS Y8, Y7, Y5
 	VMOVUPS 192(R12), Y7
 	VFMADD231PS Y8, Y7, Y6
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l128
@@ -1800,7 +1787,6 @@ l130:
 	VMULPS Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l133:
 	JMP l134
 l129:
@@ -1838,9 +1824,9 @@ l135:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l136:
 l134:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l124
 	ADDQ $224, BX
@@ -1851,6 +1837,7 @@ l134:
 TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l137:
@@ -1858,11 +1845,9 @@ l137:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l138:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l139
 	MOVQ R14, R12
@@ -1915,7 +1900,7 @@ l142:
 	VFMADD231PS Y9, Y8, Y6
 	VMOVUPS 224(R12), Y8
 	VFMADD231PS Y9, Y8, Y7
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l142
@@ -1999,7 +1984,6 @@ l144:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l147:
 	JMP l148
 l143:
@@ -2041,9 +2025,9 @@ l149:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l150:
 l148:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l138
 	ADDQ $256, BX
@@ -2054,6 +2038,7 @@ l148:
 TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l151:
@@ -2061,11 +2046,9 @@ l151:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l152:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l153
 	MOVQ R14, R12
@@ -2123,7 +2106,7 @@ l156:
 	VFMADD231PS Y10, Y9, Y7
 	VMOVUPS 256(R12), Y9
 	VFMADD231PS Y10, Y9, Y8
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l156
@@ -2215,7 +2198,6 @@ l158:
 	VMULPS Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l161:
 	JMP l162
 l157:
@@ -2261,9 +2243,9 @@ l163:
 	VMOVUPS Y7, 224(R14)
 	VMOVUPS Y8, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l164:
 l162:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l152
 	ADDQ $288, BX
@@ -2274,6 +2256,7 @@ l162:
 TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l165:
@@ -2281,11 +2264,9 @@ l165:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l166:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l167
 	MOVQ R14, R12
@@ -2346,7 +2327,7 @@ l170:
 	VFMADD231PS Y11, Y10, Y8
 	VMOVUPS 288(R12), Y10
 	VFMADD231PS Y11, Y10, Y9
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l170
@@ -2446,7 +2427,6 @@ l172:
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l175:
 	JMP l176
 l171:
@@ -2496,9 +2476,9 @@ l177:
 	VMOVUPS Y8, 256(R14)
 	VMOVUPS Y9, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l178:
 l176:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l166
 	ADDQ $320, BX
@@ -2509,6 +2489,7 @@ l176:
 TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l179:
@@ -2516,11 +2497,9 @@ l179:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l180:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l181
 	MOVQ R14, R12
@@ -2586,7 +2565,7 @@ l184:
 	VFMADD231PS Y12, Y11, Y9
 	VMOVUPS 320(R12), Y11
 	VFMADD231PS Y12, Y11, Y10
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l184
@@ -2694,7 +2673,6 @@ l186:
 	VMULPS Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l189:
 	JMP l190
 l185:
@@ -2748,9 +2726,9 @@ l191:
 	VMOVUPS Y9, 288(R14)
 	VMOVUPS Y10, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l192:
 l190:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l180
 	ADDQ $352, BX
@@ -2761,6 +2739,7 @@ l190:
 TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l193:
@@ -2768,11 +2747,9 @@ l193:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l194:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l195
 	MOVQ R14, R12
@@ -2841,7 +2818,7 @@ l198:
 	VFMADD231PS Y13, Y12, Y10
 	VMOVUPS 352(R12), Y12
 	VFMADD231PS Y13, Y12, Y11
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l198
@@ -2957,7 +2934,6 @@ l200:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l203:
 	JMP l204
 l199:
@@ -3015,9 +2991,9 @@ l205:
 	VMOVUPS Y10, 320(R14)
 	VMOVUPS Y11, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l206:
 l204:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l194
 	ADDQ $384, BX
@@ -3028,6 +3004,7 @@ l204:
 TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l207:
@@ -3035,11 +3012,9 @@ l207:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l208:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l209
 	MOVQ R14, R12
@@ -3113,7 +3088,7 @@ l212:
 	VFMADD231PS Y14, Y13, Y11
 	VMOVUPS 384(R12), Y13
 	VFMADD231PS Y14, Y13, Y12
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l212
@@ -3237,7 +3212,6 @@ l214:
 	VMULPS Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l217:
 	JMP l218
 l213:
@@ -3299,9 +3273,9 @@ l219:
 	VMOVUPS Y11, 352(R14)
 	VMOVUPS Y12, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l220:
 l218:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l208
 	ADDQ $416, BX
@@ -3312,6 +3286,7 @@ l218:
 TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l221:
@@ -3319,12 +3294,9 @@ l221:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l222:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l223
 	MOVQ R14, R12
@@ -3353,7 +3325,7 @@ l226:
 	VFMADD231PS Y3, Y2, Y0
 	VBROADCASTSS 0(SI)(R10*1), Y2
 	VFMADD231PS Y3, Y2, Y1
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l226
@@ -3391,11 +3363,9 @@ l228:
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l231:
 	JMP l232
 l227:
@@ -3414,12 +3384,11 @@ l227:
 l233:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l234:
 l232:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l222
 	ADDQ $32, BX
@@ -3430,6 +3399,7 @@ l232:
 TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l235:
@@ -3437,12 +3407,9 @@ l235:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l236:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l237
 	MOVQ R14, R12
@@ -3476,7 +3443,7 @@ l240:
 	VBROADCASTSS 0(SI)(R10*1), Y4
 	VFMADD231PS Y5, Y4, Y2
 	VFMADD231PS Y6, Y4, Y3
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l240
@@ -3528,13 +3495,11 @@ l242:
 	VMULPS Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l245:
 	JMP l246
 l241:
@@ -3560,13 +3525,12 @@ l247:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l248:
 l246:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l236
 	ADDQ $64, BX
@@ -3577,6 +3541,7 @@ l246:
 TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l249:
@@ -3584,12 +3549,9 @@ l249:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l250:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l251
 	MOVQ R14, R12
@@ -3630,7 +3592,7 @@ l254:
 	VMOVUPS 64(R12), Y6
 	VFMADD231PS Y7, Y6, Y2
 	VFMADD231PS Y8, Y6, Y5
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l254
@@ -3696,7 +3658,6 @@ l256:
 	VMULPS Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y4, Y6, Y8
@@ -3704,7 +3665,6 @@ l256:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l259:
 	JMP l260
 l255:
@@ -3737,14 +3697,13 @@ l261:
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l262:
 l260:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l250
 	ADDQ $96, BX
@@ -3755,6 +3714,7 @@ l260:
 TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l263:
@@ -3762,12 +3722,9 @@ l263:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l264:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l265
 	MOVQ R14, R12
@@ -3815,7 +3772,7 @@ l268:
 	VFMADD231PS Y10, Y8, Y7
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l268
@@ -3895,7 +3852,6 @@ l270:
 	VMULPS Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y5, Y8, Y10
@@ -3905,7 +3861,6 @@ l270:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l273:
 	JMP l274
 l269:
@@ -3945,15 +3900,14 @@ l275:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l276:
 l274:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l264
 	ADDQ $128, BX
@@ -3964,6 +3918,7 @@ l274:
 TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l277:
@@ -3971,13 +3926,9 @@ l277:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l278:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l279
 	MOVQ R14, R12
@@ -4009,7 +3960,7 @@ l282:
 	VFMADD231PS Y4, Y3, Y1
 	VBROADCASTSS 0(SI)(R10*2), Y3
 	VFMADD231PS Y4, Y3, Y2
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l282
@@ -4057,15 +4008,12 @@ l284:
 	VMULPS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y1, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l287:
 	JMP l288
 l283:
@@ -4089,15 +4037,13 @@ l283:
 l289:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l290:
 l288:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l278
 	ADDQ $32, BX
@@ -4108,6 +4054,7 @@ l288:
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l291:
@@ -4115,13 +4062,9 @@ l291:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l292:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l293
 	MOVQ R14, R12
@@ -4160,7 +4103,7 @@ l296:
 	VBROADCASTSS 0(SI)(R10*2), Y6
 	VFMADD231PS Y7, Y6, Y4
 	VFMADD231PS Y8, Y6, Y5
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l296
@@ -4228,19 +4171,16 @@ l298:
 	VMULPS Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y3, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l301:
 	JMP l302
 l297:
@@ -4274,17 +4214,15 @@ l303:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l304:
 l302:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l292
 	ADDQ $64, BX
@@ -4295,6 +4233,7 @@ l302:
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l305:
@@ -4302,13 +4241,9 @@ l305:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l306:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l307
 	MOVQ R14, R12
@@ -4358,7 +4293,7 @@ l310:
 	VFMADD231PS Y12, Y9, Y8
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l310
@@ -4446,7 +4381,6 @@ l312:
 	VMULPS Y2, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y3, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPS Y4, Y9, Y11
@@ -4454,7 +4388,6 @@ l312:
 	VMULPS Y5, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y6, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPS Y7, Y9, Y11
@@ -4462,7 +4395,6 @@ l312:
 	VMULPS Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l315:
 	JMP l316
 l311:
@@ -4506,19 +4438,17 @@ l317:
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l318:
 l316:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l306
 	ADDQ $96, BX
@@ -4529,6 +4459,7 @@ l316:
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l319:
@@ -4536,13 +4467,9 @@ l319:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l320:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l321
 	MOVQ R14, R12
@@ -4599,7 +4526,7 @@ l324:
 	VFMADD231PS Y15, Y12, Y11
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l324
@@ -4707,7 +4634,6 @@ l326:
 	VMULPS Y3, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y5, Y12, Y14
@@ -4717,7 +4643,6 @@ l326:
 	VMULPS Y7, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y9, Y12, Y14
@@ -4727,7 +4652,6 @@ l326:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l329:
 	JMP l330
 l325:
@@ -4781,21 +4705,19 @@ l331:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	VMOVUPS Y10, 64(R14)
 	VMOVUPS Y11, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l332:
 l330:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l320
 	ADDQ $128, BX
@@ -4806,6 +4728,7 @@ l330:
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l333:
@@ -4813,15 +4736,11 @@ l333:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l334:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l335
 	MOVQ R14, R12
@@ -4856,8 +4775,8 @@ l338:
 	VFMADD231PS Y5, Y4, Y2
 	VBROADCASTSS 0(R8), Y4
 	VFMADD231PS Y5, Y4, Y3
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l338
@@ -4915,19 +4834,15 @@ l340:
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y1, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l343:
 	JMP l344
 l339:
@@ -4956,18 +4871,15 @@ l339:
 l345:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l346:
 l344:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l334
 	ADDQ $32, BX
@@ -4978,6 +4890,7 @@ l344:
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l347:
@@ -4985,15 +4898,11 @@ l347:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l348:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l349
 	MOVQ R14, R12
@@ -5038,8 +4947,8 @@ l352:
 	VFMADD231PS Y9, Y8, Y6
 	VFMADD231PS Y10, Y8, Y7
 	PREFETCHT1 120(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l352
@@ -5123,25 +5032,21 @@ l354:
 	VMULPS Y1, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y3, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y5, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l357:
 	JMP l358
 l353:
@@ -5183,21 +5088,18 @@ l359:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l360:
 l358:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l348
 	ADDQ $64, BX
@@ -5208,6 +5110,7 @@ l358:
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l361:
@@ -5215,15 +5118,11 @@ l361:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l362:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l363
 	MOVQ R14, R12
@@ -5280,8 +5179,8 @@ l366:
 	VFMADD231PS Y15, Y12, Y11
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l366
@@ -5391,7 +5290,6 @@ l368:
 	VMULPS Y2, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y3, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y4, Y12, Y14
@@ -5399,7 +5297,6 @@ l368:
 	VMULPS Y5, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y7, Y12, Y14
@@ -5407,7 +5304,6 @@ l368:
 	VMULPS Y8, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y9, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y10, Y12, Y14
@@ -5415,7 +5311,6 @@ l368:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l371:
 	JMP l372
 l367:
@@ -5470,24 +5365,21 @@ l373:
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y9, 0(R14)
 	VMOVUPS Y10, 32(R14)
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l374:
 l372:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l362
 	ADDQ $96, BX
@@ -5498,6 +5390,7 @@ l372:
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l375:
@@ -5505,16 +5398,11 @@ l375:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l376:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l377
 	MOVQ R14, R12
@@ -5552,8 +5440,8 @@ l380:
 	VFMADD231PS Y6, Y5, Y3
 	VBROADCASTSS 0(R8)(R10*1), Y5
 	VFMADD231PS Y6, Y5, Y4
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l380
@@ -5621,23 +5509,18 @@ l382:
 	VMULPS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y1, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y3, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l385:
 	JMP l386
 l381:
@@ -5671,21 +5554,17 @@ l381:
 l387:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l388:
 l386:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l376
 	ADDQ $32, BX
@@ -5696,6 +5575,7 @@ l386:
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l389:
@@ -5703,16 +5583,11 @@ l389:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l390:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l391
 	MOVQ R14, R12
@@ -5762,8 +5637,8 @@ l394:
 	VFMADD231PS Y11, Y10, Y8
 	VFMADD231PS Y12, Y10, Y9
 	PREFETCHT1 120(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l394
@@ -5863,31 +5738,26 @@ l396:
 	VMULPS Y1, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y3, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y4, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y5, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y6, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y7, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y8, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l399:
 	JMP l400
 l395:
@@ -5937,25 +5807,21 @@ l401:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l402:
 l400:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l390
 	ADDQ $64, BX
@@ -5966,6 +5832,7 @@ l400:
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l403:
@@ -5973,17 +5840,11 @@ l403:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l404:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l405
 	MOVQ R14, R12
@@ -6024,8 +5885,8 @@ l408:
 	VFMADD231PS Y7, Y6, Y4
 	VBROADCASTSS 0(R8)(R10*2), Y6
 	VFMADD231PS Y7, Y6, Y5
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l408
@@ -6103,27 +5964,21 @@ l410:
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y1, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l413:
 	JMP l414
 l409:
@@ -6162,24 +6017,19 @@ l409:
 l415:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l416:
 l414:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l404
 	ADDQ $32, BX
@@ -6190,6 +6040,7 @@ l414:
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l417:
@@ -6197,17 +6048,11 @@ l417:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l418:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l419
 	MOVQ R14, R12
@@ -6262,8 +6107,8 @@ l422:
 	VFMADD231PS Y13, Y12, Y10
 	VFMADD231PS Y14, Y12, Y11
 	PREFETCHT1 120(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l422
@@ -6379,37 +6224,31 @@ l424:
 	VMULPS Y1, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y3, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y5, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y7, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y9, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y10, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l427:
 	JMP l428
 l423:
@@ -6467,29 +6306,24 @@ l429:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS Y11, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l430:
 l428:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l418
 	ADDQ $64, BX
@@ -6500,6 +6334,7 @@ l428:
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l431:
@@ -6507,19 +6342,13 @@ l431:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l432:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R9
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
+	LEAQ 0(R8)(R10*2), R9
+	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l433
 	MOVQ R14, R12
@@ -6563,9 +6392,9 @@ l436:
 	VFMADD231PS Y8, Y7, Y5
 	VBROADCASTSS 0(R9), Y7
 	VFMADD231PS Y8, Y7, Y6
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
-	ADDQ (step_a+operand_col)(DI), R9
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
 	JNE l436
@@ -6653,31 +6482,24 @@ l438:
 	VMULPS Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y1, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y3, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y4, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y5, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l441:
 	JMP l442
 l437:
@@ -6721,27 +6543,21 @@ l437:
 l443:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l444:
 l442:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l432
 	ADDQ $32, BX
@@ -6752,6 +6568,7 @@ l442:
 TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l445:
@@ -6759,20 +6576,13 @@ l445:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l446:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R9
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
+	LEAQ 0(R8)(R10*2), R9
+	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l447
 	MOVQ R14, R12
@@ -6820,9 +6630,9 @@ l450:
 	VBROADCASTSS 0(R9)(R10*1), Y8
 	VFMADD231PS Y9, Y8, Y7
 	PREFETCHT1 56(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
-	ADDQ (step_a+operand_col)(DI), R9
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
 	JNE l450
@@ -6920,35 +6730,27 @@ l452:
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y1, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y3, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y5, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l455:
 	JMP l456
 l451:
@@ -6997,30 +6799,23 @@ l451:
 l457:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l458:
 l456:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l446
 	ADDQ $32, BX
@@ -7078,7 +6873,6 @@ l464:
 	VMULPS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l467:
 	JMP l468
 l463:
@@ -7092,7 +6886,6 @@ l463:
 l469:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l470:
 l468:
 	DECQ CX
@@ -7162,7 +6955,6 @@ l476:
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l479:
 	JMP l480
 l475:
@@ -7180,7 +6972,6 @@ l481:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l482:
 l480:
 	DECQ CX
@@ -7270,7 +7061,6 @@ l488:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l491:
 	JMP l492
 l487:
@@ -7296,7 +7086,6 @@ l493:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l494:
 l492:
 	DECQ CX
@@ -7426,7 +7215,6 @@ l500:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l503:
 	JMP l504
 l499:
@@ -7468,7 +7256,6 @@ l505:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l506:
 l504:
 	DECQ CX
@@ -7523,7 +7310,6 @@ l510:
 	VMULPS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l513:
 	JMP l514
 l509:
@@ -7537,7 +7323,6 @@ l509:
 l515:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l516:
 l514:
 	ADDQ $32, BX
@@ -7601,7 +7386,6 @@ l520:
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l523:
 	JMP l524
 l519:
@@ -7619,7 +7403,6 @@ l525:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l526:
 l524:
 	ADDQ $64, BX
@@ -7705,7 +7488,6 @@ l530:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l533:
 	JMP l534
 l529:
@@ -7731,7 +7513,6 @@ l535:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l536:
 l534:
 	ADDQ $128, BX
@@ -7861,7 +7642,6 @@ l540:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l543:
 	JMP l544
 l539:
@@ -7903,7 +7683,6 @@ l545:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l546:
 l544:
 	ADDQ $256, BX
@@ -7913,7 +7692,8 @@ l544:
 
 TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -7929,8 +7709,8 @@ TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l547:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -7942,7 +7722,7 @@ l549:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y2
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y2, Y0
 	BLSRQ AX, AX
 	JNE l549
@@ -7950,9 +7730,9 @@ l548:
 	TESTQ BX, BX; JEQ l550
 l551:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Y3
+	VBROADCASTSS 0(R11)(R9*4), Y3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y3, Y1
 	BLSRQ BX, BX
 	JNE l551
@@ -7970,9 +7750,9 @@ l550:
 l553:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y2
-	VBROADCASTSS 0(R10)(R9*4), Y3
+	VBROADCASTSS 0(R11)(R9*4), Y3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y4
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
@@ -8013,11 +7793,9 @@ l555:
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l558:
 	JMP l559
 l554:
@@ -8036,10 +7814,8 @@ l554:
 l560:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l561:
 l559:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -8050,7 +7826,8 @@ l559:
 
 TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -8066,8 +7843,8 @@ TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l562:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -8081,7 +7858,7 @@ l564:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y4
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y4, Y0
 	VFMADD231PS 32(R9), Y4, Y1
 	BLSRQ AX, AX
@@ -8090,9 +7867,9 @@ l563:
 	TESTQ BX, BX; JEQ l565
 l566:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Y5
+	VBROADCASTSS 0(R11)(R9*4), Y5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y5, Y2
 	VFMADD231PS 32(R9), Y5, Y3
 	BLSRQ BX, BX
@@ -8111,9 +7888,9 @@ l565:
 l568:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y4
-	VBROADCASTSS 0(R10)(R9*4), Y5
+	VBROADCASTSS 0(R11)(R9*4), Y5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y6
 	VFMADD231PS Y6, Y4, Y0
 	VFMADD231PS Y6, Y5, Y2
@@ -8171,13 +7948,11 @@ l570:
 	VMULPS Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l573:
 	JMP l574
 l569:
@@ -8203,11 +7978,9 @@ l575:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l576:
 l574:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -8218,7 +7991,8 @@ l574:
 
 TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -8234,8 +8008,8 @@ TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l577:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -8251,7 +8025,7 @@ l579:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y6
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y6, Y0
 	VFMADD231PS 32(R9), Y6, Y1
 	VFMADD231PS 64(R9), Y6, Y2
@@ -8261,9 +8035,9 @@ l578:
 	TESTQ BX, BX; JEQ l580
 l581:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Y7
+	VBROADCASTSS 0(R11)(R9*4), Y7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y7, Y3
 	VFMADD231PS 32(R9), Y7, Y4
 	VFMADD231PS 64(R9), Y7, Y5
@@ -8283,9 +8057,9 @@ l580:
 l583:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y6
-	VBROADCASTSS 0(R10)(R9*4), Y7
+	VBROADCASTSS 0(R11)(R9*4), Y7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y8
 	VFMADD231PS Y8, Y6, Y0
 	VFMADD231PS Y8, Y7, Y3
@@ -8360,7 +8134,6 @@ l585:
 	VMULPS Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y4, Y6, Y8
@@ -8368,7 +8141,6 @@ l585:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l588:
 	JMP l589
 l584:
@@ -8401,12 +8173,10 @@ l590:
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l591:
 l589:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -8417,7 +8187,8 @@ l589:
 
 TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -8433,8 +8204,8 @@ TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l592:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -8452,7 +8223,7 @@ l594:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y8
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y8, Y0
 	VFMADD231PS 32(R9), Y8, Y1
 	VFMADD231PS 64(R9), Y8, Y2
@@ -8463,9 +8234,9 @@ l593:
 	TESTQ BX, BX; JEQ l595
 l596:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Y9
+	VBROADCASTSS 0(R11)(R9*4), Y9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y9, Y4
 	VFMADD231PS 32(R9), Y9, Y5
 	VFMADD231PS 64(R9), Y9, Y6
@@ -8486,9 +8257,9 @@ l595:
 l598:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y8
-	VBROADCASTSS 0(R10)(R9*4), Y9
+	VBROADCASTSS 0(R11)(R9*4), Y9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y10
 	VFMADD231PS Y10, Y8, Y0
 	VFMADD231PS Y10, Y9, Y4
@@ -8580,7 +8351,6 @@ l600:
 	VMULPS Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y5, Y8, Y10
@@ -8590,7 +8360,6 @@ l600:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l603:
 	JMP l604
 l599:
@@ -8630,13 +8399,11 @@ l605:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l606:
 l604:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -8647,7 +8414,8 @@ l604:
 
 TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -8663,8 +8431,8 @@ TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l607:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -8684,7 +8452,7 @@ l609:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y10
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y10, Y0
 	VFMADD231PS 32(R9), Y10, Y1
 	VFMADD231PS 64(R9), Y10, Y2
@@ -8696,9 +8464,9 @@ l608:
 	TESTQ BX, BX; JEQ l610
 l611:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Y11
+	VBROADCASTSS 0(R11)(R9*4), Y11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y11, Y5
 	VFMADD231PS 32(R9), Y11, Y6
 	VFMADD231PS 64(R9), Y11, Y7
@@ -8720,9 +8488,9 @@ l610:
 l613:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y10
-	VBROADCASTSS 0(R10)(R9*4), Y11
+	VBROADCASTSS 0(R11)(R9*4), Y11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y12
 	VFMADD231PS Y12, Y10, Y0
 	VFMADD231PS Y12, Y11, Y5
@@ -8831,7 +8599,6 @@ l615:
 	VMULPS Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y6, Y10, Y12
@@ -8843,7 +8610,6 @@ l615:
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l618:
 	JMP l619
 l614:
@@ -8890,14 +8656,12 @@ l620:
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y5, 0(R14)
 	VMOVUPS Y6, 32(R14)
 	VMOVUPS Y7, 64(R14)
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l621:
 l619:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -8908,7 +8672,8 @@ l619:
 
 TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -8924,8 +8689,8 @@ TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l622:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -8947,7 +8712,7 @@ l624:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y12
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y12, Y0
 	VFMADD231PS 32(R9), Y12, Y1
 	VFMADD231PS 64(R9), Y12, Y2
@@ -8960,9 +8725,9 @@ l623:
 	TESTQ BX, BX; JEQ l625
 l626:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Y13
+	VBROADCASTSS 0(R11)(R9*4), Y13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y13, Y6
 	VFMADD231PS 32(R9), Y13, Y7
 	VFMADD231PS 64(R9), Y13, Y8
@@ -8985,9 +8750,9 @@ l625:
 l628:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y12
-	VBROADCASTSS 0(R10)(R9*4), Y13
+	VBROADCASTSS 0(R11)(R9*4), Y13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y14
 	VFMADD231PS Y14, Y12, Y0
 	VFMADD231PS Y14, Y13, Y6
@@ -9113,7 +8878,6 @@ l630:
 	VMULPS Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y7, Y12, Y14
@@ -9127,7 +8891,6 @@ l630:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l633:
 	JMP l634
 l629:
@@ -9181,7 +8944,6 @@ l635:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
@@ -9189,7 +8951,6 @@ l635:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l636:
 l634:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -9200,7 +8961,8 @@ l634:
 
 TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -9216,7 +8978,6 @@ TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l637:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -9227,10 +8988,10 @@ l637:
 l639:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Y2
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y2, Y0
 	BLSRQ AX, AX
 	JNE l639
@@ -9239,10 +9000,10 @@ l638:
 l641:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Y3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y3, Y1
 	BLSRQ BX, BX
 	JNE l641
@@ -9260,11 +9021,11 @@ l640:
 l643:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Y2
 	VBROADCASTSS 4(SI)(R12*1), Y3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y4
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
@@ -9305,11 +9066,9 @@ l645:
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l648:
 	JMP l649
 l644:
@@ -9328,10 +9087,8 @@ l644:
 l650:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l651:
 l649:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -9342,7 +9099,8 @@ l649:
 
 TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -9358,7 +9116,6 @@ TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l652:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -9371,10 +9128,10 @@ l652:
 l654:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Y4
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y4, Y0
 	VFMADD231PS 32(R9), Y4, Y1
 	BLSRQ AX, AX
@@ -9384,10 +9141,10 @@ l653:
 l656:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Y5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y5, Y2
 	VFMADD231PS 32(R9), Y5, Y3
 	BLSRQ BX, BX
@@ -9406,11 +9163,11 @@ l655:
 l658:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Y4
 	VBROADCASTSS 4(SI)(R12*1), Y5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y6
 	VFMADD231PS Y6, Y4, Y0
 	VFMADD231PS Y6, Y5, Y2
@@ -9468,13 +9225,11 @@ l660:
 	VMULPS Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l663:
 	JMP l664
 l659:
@@ -9500,11 +9255,9 @@ l665:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l666:
 l664:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -9515,7 +9268,8 @@ l664:
 
 TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -9531,7 +9285,6 @@ TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l667:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -9546,10 +9299,10 @@ l667:
 l669:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Y6
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y6, Y0
 	VFMADD231PS 32(R9), Y6, Y1
 	VFMADD231PS 64(R9), Y6, Y2
@@ -9560,10 +9313,10 @@ l668:
 l671:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Y7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y7, Y3
 	VFMADD231PS 32(R9), Y7, Y4
 	VFMADD231PS 64(R9), Y7, Y5
@@ -9583,11 +9336,11 @@ l670:
 l673:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Y6
 	VBROADCASTSS 4(SI)(R12*1), Y7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y8
 	VFMADD231PS Y8, Y6, Y0
 	VFMADD231PS Y8, Y7, Y3
@@ -9662,7 +9415,6 @@ l675:
 	VMULPS Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y4, Y6, Y8
@@ -9670,7 +9422,6 @@ l675:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l678:
 	JMP l679
 l674:
@@ -9703,12 +9454,10 @@ l680:
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l681:
 l679:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -9719,7 +9468,8 @@ l679:
 
 TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -9735,7 +9485,6 @@ TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l682:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -9752,10 +9501,10 @@ l682:
 l684:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Y8
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y8, Y0
 	VFMADD231PS 32(R9), Y8, Y1
 	VFMADD231PS 64(R9), Y8, Y2
@@ -9767,10 +9516,10 @@ l683:
 l686:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Y9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y9, Y4
 	VFMADD231PS 32(R9), Y9, Y5
 	VFMADD231PS 64(R9), Y9, Y6
@@ -9791,11 +9540,11 @@ l685:
 l688:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Y8
 	VBROADCASTSS 4(SI)(R12*1), Y9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y10
 	VFMADD231PS Y10, Y8, Y0
 	VFMADD231PS Y10, Y9, Y4
@@ -9887,7 +9636,6 @@ l690:
 	VMULPS Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y5, Y8, Y10
@@ -9897,7 +9645,6 @@ l690:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l693:
 	JMP l694
 l689:
@@ -9937,13 +9684,11 @@ l695:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l696:
 l694:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -9954,7 +9699,8 @@ l694:
 
 TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -9970,7 +9716,6 @@ TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l697:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -9989,10 +9734,10 @@ l697:
 l699:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Y10
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y10, Y0
 	VFMADD231PS 32(R9), Y10, Y1
 	VFMADD231PS 64(R9), Y10, Y2
@@ -10005,10 +9750,10 @@ l698:
 l701:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Y11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y11, Y5
 	VFMADD231PS 32(R9), Y11, Y6
 	VFMADD231PS 64(R9), Y11, Y7
@@ -10030,11 +9775,11 @@ l700:
 l703:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Y10
 	VBROADCASTSS 4(SI)(R12*1), Y11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y12
 	VFMADD231PS Y12, Y10, Y0
 	VFMADD231PS Y12, Y11, Y5
@@ -10143,7 +9888,6 @@ l705:
 	VMULPS Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y6, Y10, Y12
@@ -10155,7 +9899,6 @@ l705:
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l708:
 	JMP l709
 l704:
@@ -10202,14 +9945,12 @@ l710:
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y5, 0(R14)
 	VMOVUPS Y6, 32(R14)
 	VMOVUPS Y7, 64(R14)
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l711:
 l709:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -10220,7 +9961,8 @@ l709:
 
 TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -10236,7 +9978,6 @@ TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l712:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -10257,10 +9998,10 @@ l712:
 l714:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Y12
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y12, Y0
 	VFMADD231PS 32(R9), Y12, Y1
 	VFMADD231PS 64(R9), Y12, Y2
@@ -10274,10 +10015,10 @@ l713:
 l716:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Y13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y13, Y6
 	VFMADD231PS 32(R9), Y13, Y7
 	VFMADD231PS 64(R9), Y13, Y8
@@ -10300,11 +10041,11 @@ l715:
 l718:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Y12
 	VBROADCASTSS 4(SI)(R12*1), Y13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y14
 	VFMADD231PS Y14, Y12, Y0
 	VFMADD231PS Y14, Y13, Y6
@@ -10430,7 +10171,6 @@ l720:
 	VMULPS Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y7, Y12, Y14
@@ -10444,7 +10184,6 @@ l720:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l723:
 	JMP l724
 l719:
@@ -10498,7 +10237,6 @@ l725:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
@@ -10506,7 +10244,6 @@ l725:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l726:
 l724:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -10855,12 +10592,12 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS 0(SI), Y5
 	VBROADCASTSS (step_alpha)(DI), Y6
 	VBROADCASTSS (step_beta)(DI), Y7
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), R10
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
 l740:
-	MOVQ R11, SI
+	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
@@ -10913,7 +10650,7 @@ l743:
 l745:
 	VMOVSS X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_a+operand_row)(DI), R11
+	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
 	JNE l740
 	RET
@@ -11905,6 +11642,7 @@ l785:
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l786:
@@ -11912,11 +11650,9 @@ l786:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l787:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l788
 	MOVQ R14, R12
@@ -11942,7 +11678,7 @@ l791:
 	VMOVUPS 0(R12), Y2
 	VBROADCASTSD 0(SI), Y1
 	VFMADD231PD Y2, Y1, Y0
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l791
@@ -11970,7 +11706,6 @@ l793:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l796:
 	JMP l797
 l792:
@@ -11984,9 +11719,9 @@ l792:
 l798:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l799:
 l797:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l787
 	ADDQ $32, BX
@@ -11997,6 +11732,7 @@ l797:
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l800:
@@ -12004,11 +11740,9 @@ l800:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l801:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l802
 	MOVQ R14, R12
@@ -12037,7 +11771,7 @@ l805:
 	VFMADD231PD Y3, Y2, Y0
 	VMOVUPS 32(R12), Y2
 	VFMADD231PD Y3, Y2, Y1
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l805
@@ -12073,7 +11807,6 @@ l807:
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l810:
 	JMP l811
 l806:
@@ -12091,9 +11824,9 @@ l812:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l813:
 l811:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l801
 	ADDQ $64, BX
@@ -12104,6 +11837,7 @@ l811:
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l814:
@@ -12111,11 +11845,9 @@ l814:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l815:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l816
 	MOVQ R14, R12
@@ -12149,7 +11881,7 @@ l819:
 	VFMADD231PD Y4, Y3, Y1
 	VMOVUPS 64(R12), Y3
 	VFMADD231PD Y4, Y3, Y2
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l819
@@ -12193,7 +11925,6 @@ l821:
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l824:
 	JMP l825
 l820:
@@ -12215,9 +11946,9 @@ l826:
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l827:
 l825:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l815
 	ADDQ $96, BX
@@ -12228,6 +11959,7 @@ l825:
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l828:
@@ -12235,11 +11967,9 @@ l828:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l829:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l830
 	MOVQ R14, R12
@@ -12276,7 +12006,7 @@ l833:
 	VFMADD231PD Y5, Y4, Y2
 	VMOVUPS 96(R12), Y4
 	VFMADD231PD Y5, Y4, Y3
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l833
@@ -12328,7 +12058,6 @@ l835:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l838:
 	JMP l839
 l834:
@@ -12354,9 +12083,9 @@ l840:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l841:
 l839:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l829
 	ADDQ $128, BX
@@ -12367,6 +12096,7 @@ l839:
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l842:
@@ -12374,11 +12104,9 @@ l842:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l843:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l844
 	MOVQ R14, R12
@@ -12420,7 +12148,7 @@ l847:
 	VFMADD231PD Y6, Y5, Y3
 	VMOVUPS 128(R12), Y5
 	VFMADD231PD Y6, Y5, Y4
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l847
@@ -12480,7 +12208,6 @@ l849:
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l852:
 	JMP l853
 l848:
@@ -12510,9 +12237,9 @@ l854:
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l855:
 l853:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l843
 	ADDQ $160, BX
@@ -12523,6 +12250,7 @@ l853:
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l856:
@@ -12530,11 +12258,9 @@ l856:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l857:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l858
 	MOVQ R14, R12
@@ -12579,7 +12305,7 @@ l861:
 	VFMADD231PD Y7, Y6, Y4
 	VMOVUPS 160(R12), Y6
 	VFMADD231PD Y7, Y6, Y5
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l861
@@ -12647,7 +12373,6 @@ l863:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l866:
 	JMP l867
 l862:
@@ -12681,9 +12406,9 @@ l868:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l869:
 l867:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l857
 	ADDQ $192, BX
@@ -12694,6 +12419,7 @@ l867:
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l870:
@@ -12701,11 +12427,9 @@ l870:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l871:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l872
 	MOVQ R14, R12
@@ -12755,7 +12479,7 @@ l875:
 	VFMADD231PD Y8, Y7, Y5
 	VMOVUPS 192(R12), Y7
 	VFMADD231PD Y8, Y7, Y6
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l875
@@ -12831,7 +12555,6 @@ l877:
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l880:
 	JMP l881
 l876:
@@ -12869,9 +12592,9 @@ l882:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l883:
 l881:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l871
 	ADDQ $224, BX
@@ -12882,6 +12605,7 @@ l881:
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l884:
@@ -12889,11 +12613,9 @@ l884:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l885:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l886
 	MOVQ R14, R12
@@ -12946,7 +12668,7 @@ l889:
 	VFMADD231PD Y9, Y8, Y6
 	VMOVUPS 224(R12), Y8
 	VFMADD231PD Y9, Y8, Y7
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l889
@@ -13030,7 +12752,6 @@ l891:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l894:
 	JMP l895
 l890:
@@ -13072,9 +12793,9 @@ l896:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l897:
 l895:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l885
 	ADDQ $256, BX
@@ -13085,6 +12806,7 @@ l895:
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l898:
@@ -13092,11 +12814,9 @@ l898:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l899:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l900
 	MOVQ R14, R12
@@ -13154,7 +12874,7 @@ l903:
 	VFMADD231PD Y10, Y9, Y7
 	VMOVUPS 256(R12), Y9
 	VFMADD231PD Y10, Y9, Y8
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l903
@@ -13246,7 +12966,6 @@ l905:
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l908:
 	JMP l909
 l904:
@@ -13292,9 +13011,9 @@ l910:
 	VMOVUPS Y7, 224(R14)
 	VMOVUPS Y8, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l911:
 l909:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l899
 	ADDQ $288, BX
@@ -13305,6 +13024,7 @@ l909:
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l912:
@@ -13312,11 +13032,9 @@ l912:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l913:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l914
 	MOVQ R14, R12
@@ -13377,7 +13095,7 @@ l917:
 	VFMADD231PD Y11, Y10, Y8
 	VMOVUPS 288(R12), Y10
 	VFMADD231PD Y11, Y10, Y9
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l917
@@ -13477,7 +13195,6 @@ l919:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l922:
 	JMP l923
 l918:
@@ -13527,9 +13244,9 @@ l924:
 	VMOVUPS Y8, 256(R14)
 	VMOVUPS Y9, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l925:
 l923:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l913
 	ADDQ $320, BX
@@ -13540,6 +13257,7 @@ l923:
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l926:
@@ -13547,11 +13265,9 @@ l926:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l927:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l928
 	MOVQ R14, R12
@@ -13617,7 +13333,7 @@ l931:
 	VFMADD231PD Y12, Y11, Y9
 	VMOVUPS 320(R12), Y11
 	VFMADD231PD Y12, Y11, Y10
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l931
@@ -13725,7 +13441,6 @@ l933:
 	VMULPD Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l936:
 	JMP l937
 l932:
@@ -13779,9 +13494,9 @@ l938:
 	VMOVUPS Y9, 288(R14)
 	VMOVUPS Y10, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l939:
 l937:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l927
 	ADDQ $352, BX
@@ -13792,6 +13507,7 @@ l937:
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l940:
@@ -13799,11 +13515,9 @@ l940:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l941:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l942
 	MOVQ R14, R12
@@ -13872,7 +13586,7 @@ l945:
 	VFMADD231PD Y13, Y12, Y10
 	VMOVUPS 352(R12), Y12
 	VFMADD231PD Y13, Y12, Y11
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l945
@@ -13988,7 +13702,6 @@ l947:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l950:
 	JMP l951
 l946:
@@ -14046,9 +13759,9 @@ l952:
 	VMOVUPS Y10, 320(R14)
 	VMOVUPS Y11, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l953:
 l951:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l941
 	ADDQ $384, BX
@@ -14059,6 +13772,7 @@ l951:
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l954:
@@ -14066,11 +13780,9 @@ l954:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l955:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l956
 	MOVQ R14, R12
@@ -14144,7 +13856,7 @@ l959:
 	VFMADD231PD Y14, Y13, Y11
 	VMOVUPS 384(R12), Y13
 	VFMADD231PD Y14, Y13, Y12
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l959
@@ -14268,7 +13980,6 @@ l961:
 	VMULPD Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l964:
 	JMP l965
 l960:
@@ -14330,9 +14041,9 @@ l966:
 	VMOVUPS Y11, 352(R14)
 	VMOVUPS Y12, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l967:
 l965:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l955
 	ADDQ $416, BX
@@ -14343,6 +14054,7 @@ l965:
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l968:
@@ -14350,12 +14062,9 @@ l968:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l969:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l970
 	MOVQ R14, R12
@@ -14384,7 +14093,7 @@ l973:
 	VFMADD231PD Y3, Y2, Y0
 	VBROADCASTSD 0(SI)(R10*1), Y2
 	VFMADD231PD Y3, Y2, Y1
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l973
@@ -14422,11 +14131,9 @@ l975:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l978:
 	JMP l979
 l974:
@@ -14445,12 +14152,11 @@ l974:
 l980:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l981:
 l979:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l969
 	ADDQ $32, BX
@@ -14461,6 +14167,7 @@ l979:
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l982:
@@ -14468,12 +14175,9 @@ l982:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l983:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l984
 	MOVQ R14, R12
@@ -14507,7 +14211,7 @@ l987:
 	VBROADCASTSD 0(SI)(R10*1), Y4
 	VFMADD231PD Y5, Y4, Y2
 	VFMADD231PD Y6, Y4, Y3
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l987
@@ -14559,13 +14263,11 @@ l989:
 	VMULPD Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l992:
 	JMP l993
 l988:
@@ -14591,13 +14293,12 @@ l994:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l995:
 l993:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l983
 	ADDQ $64, BX
@@ -14608,6 +14309,7 @@ l993:
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l996:
@@ -14615,12 +14317,9 @@ l996:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l997:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l998
 	MOVQ R14, R12
@@ -14661,7 +14360,7 @@ l1001:
 	VMOVUPS 64(R12), Y6
 	VFMADD231PD Y7, Y6, Y2
 	VFMADD231PD Y8, Y6, Y5
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1001
@@ -14727,7 +14426,6 @@ l1003:
 	VMULPD Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y4, Y6, Y8
@@ -14735,7 +14433,6 @@ l1003:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1006:
 	JMP l1007
 l1002:
@@ -14768,14 +14465,13 @@ l1008:
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1009:
 l1007:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l997
 	ADDQ $96, BX
@@ -14786,6 +14482,7 @@ l1007:
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1010:
@@ -14793,12 +14490,9 @@ l1010:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1011:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1012
 	MOVQ R14, R12
@@ -14846,7 +14540,7 @@ l1015:
 	VFMADD231PD Y10, Y8, Y7
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1015
@@ -14926,7 +14620,6 @@ l1017:
 	VMULPD Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y5, Y8, Y10
@@ -14936,7 +14629,6 @@ l1017:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1020:
 	JMP l1021
 l1016:
@@ -14976,15 +14668,14 @@ l1022:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1023:
 l1021:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1011
 	ADDQ $128, BX
@@ -14995,6 +14686,7 @@ l1021:
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1024:
@@ -15002,13 +14694,9 @@ l1024:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1025:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1026
 	MOVQ R14, R12
@@ -15040,7 +14728,7 @@ l1029:
 	VFMADD231PD Y4, Y3, Y1
 	VBROADCASTSD 0(SI)(R10*2), Y3
 	VFMADD231PD Y4, Y3, Y2
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1029
@@ -15088,15 +14776,12 @@ l1031:
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y1, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1034:
 	JMP l1035
 l1030:
@@ -15120,15 +14805,13 @@ l1030:
 l1036:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1037:
 l1035:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1025
 	ADDQ $32, BX
@@ -15139,6 +14822,7 @@ l1035:
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1038:
@@ -15146,13 +14830,9 @@ l1038:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1039:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1040
 	MOVQ R14, R12
@@ -15191,7 +14871,7 @@ l1043:
 	VBROADCASTSD 0(SI)(R10*2), Y6
 	VFMADD231PD Y7, Y6, Y4
 	VFMADD231PD Y8, Y6, Y5
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1043
@@ -15259,19 +14939,16 @@ l1045:
 	VMULPD Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y3, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1048:
 	JMP l1049
 l1044:
@@ -15305,17 +14982,15 @@ l1050:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1051:
 l1049:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1039
 	ADDQ $64, BX
@@ -15326,6 +15001,7 @@ l1049:
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1052:
@@ -15333,13 +15009,9 @@ l1052:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1053:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1054
 	MOVQ R14, R12
@@ -15389,7 +15061,7 @@ l1057:
 	VFMADD231PD Y12, Y9, Y8
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1057
@@ -15477,7 +15149,6 @@ l1059:
 	VMULPD Y2, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y3, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y4, Y9, Y11
@@ -15485,7 +15156,6 @@ l1059:
 	VMULPD Y5, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y6, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y7, Y9, Y11
@@ -15493,7 +15163,6 @@ l1059:
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1062:
 	JMP l1063
 l1058:
@@ -15537,19 +15206,17 @@ l1064:
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1065:
 l1063:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1053
 	ADDQ $96, BX
@@ -15560,6 +15227,7 @@ l1063:
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1066:
@@ -15567,13 +15235,9 @@ l1066:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1067:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1068
 	MOVQ R14, R12
@@ -15630,7 +15294,7 @@ l1071:
 	VFMADD231PD Y15, Y12, Y11
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1071
@@ -15738,7 +15402,6 @@ l1073:
 	VMULPD Y3, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y5, Y12, Y14
@@ -15748,7 +15411,6 @@ l1073:
 	VMULPD Y7, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y9, Y12, Y14
@@ -15758,7 +15420,6 @@ l1073:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1076:
 	JMP l1077
 l1072:
@@ -15812,21 +15473,19 @@ l1078:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	VMOVUPS Y10, 64(R14)
 	VMOVUPS Y11, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1079:
 l1077:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1067
 	ADDQ $128, BX
@@ -15837,6 +15496,7 @@ l1077:
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1080:
@@ -15844,15 +15504,11 @@ l1080:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1081:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1082
 	MOVQ R14, R12
@@ -15887,8 +15543,8 @@ l1085:
 	VFMADD231PD Y5, Y4, Y2
 	VBROADCASTSD 0(R8), Y4
 	VFMADD231PD Y5, Y4, Y3
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1085
@@ -15946,19 +15602,15 @@ l1087:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y1, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1090:
 	JMP l1091
 l1086:
@@ -15987,18 +15639,15 @@ l1086:
 l1092:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1093:
 l1091:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1081
 	ADDQ $32, BX
@@ -16009,6 +15658,7 @@ l1091:
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1094:
@@ -16016,15 +15666,11 @@ l1094:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1095:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1096
 	MOVQ R14, R12
@@ -16069,8 +15715,8 @@ l1099:
 	VFMADD231PD Y9, Y8, Y6
 	VFMADD231PD Y10, Y8, Y7
 	PREFETCHT1 120(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1099
@@ -16154,25 +15800,21 @@ l1101:
 	VMULPD Y1, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y3, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y5, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1104:
 	JMP l1105
 l1100:
@@ -16214,21 +15856,18 @@ l1106:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1107:
 l1105:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1095
 	ADDQ $64, BX
@@ -16239,6 +15878,7 @@ l1105:
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1108:
@@ -16246,15 +15886,11 @@ l1108:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1109:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1110
 	MOVQ R14, R12
@@ -16311,8 +15947,8 @@ l1113:
 	VFMADD231PD Y15, Y12, Y11
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1113
@@ -16422,7 +16058,6 @@ l1115:
 	VMULPD Y2, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y3, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y4, Y12, Y14
@@ -16430,7 +16065,6 @@ l1115:
 	VMULPD Y5, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y7, Y12, Y14
@@ -16438,7 +16072,6 @@ l1115:
 	VMULPD Y8, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y9, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y10, Y12, Y14
@@ -16446,7 +16079,6 @@ l1115:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1118:
 	JMP l1119
 l1114:
@@ -16501,24 +16133,21 @@ l1120:
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y9, 0(R14)
 	VMOVUPS Y10, 32(R14)
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1121:
 l1119:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1109
 	ADDQ $96, BX
@@ -16529,6 +16158,7 @@ l1119:
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1122:
@@ -16536,16 +16166,11 @@ l1122:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1123:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1124
 	MOVQ R14, R12
@@ -16583,8 +16208,8 @@ l1127:
 	VFMADD231PD Y6, Y5, Y3
 	VBROADCASTSD 0(R8)(R10*1), Y5
 	VFMADD231PD Y6, Y5, Y4
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1127
@@ -16652,23 +16277,18 @@ l1129:
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y1, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y3, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1132:
 	JMP l1133
 l1128:
@@ -16702,21 +16322,17 @@ l1128:
 l1134:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1135:
 l1133:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1123
 	ADDQ $32, BX
@@ -16727,6 +16343,7 @@ l1133:
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1136:
@@ -16734,16 +16351,11 @@ l1136:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1137:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1138
 	MOVQ R14, R12
@@ -16793,8 +16405,8 @@ l1141:
 	VFMADD231PD Y11, Y10, Y8
 	VFMADD231PD Y12, Y10, Y9
 	PREFETCHT1 120(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1141
@@ -16894,31 +16506,26 @@ l1143:
 	VMULPD Y1, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y3, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y4, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y5, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y6, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y7, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y8, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1146:
 	JMP l1147
 l1142:
@@ -16968,25 +16575,21 @@ l1148:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1149:
 l1147:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1137
 	ADDQ $64, BX
@@ -16997,6 +16600,7 @@ l1147:
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1150:
@@ -17004,17 +16608,11 @@ l1150:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1151:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1152
 	MOVQ R14, R12
@@ -17055,8 +16653,8 @@ l1155:
 	VFMADD231PD Y7, Y6, Y4
 	VBROADCASTSD 0(R8)(R10*2), Y6
 	VFMADD231PD Y7, Y6, Y5
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1155
@@ -17134,27 +16732,21 @@ l1157:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y1, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1160:
 	JMP l1161
 l1156:
@@ -17193,24 +16785,19 @@ l1156:
 l1162:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1163:
 l1161:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1151
 	ADDQ $32, BX
@@ -17221,6 +16808,7 @@ l1161:
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1164:
@@ -17228,17 +16816,11 @@ l1164:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1165:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1166
 	MOVQ R14, R12
@@ -17293,8 +16875,8 @@ l1169:
 	VFMADD231PD Y13, Y12, Y10
 	VFMADD231PD Y14, Y12, Y11
 	PREFETCHT1 120(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1169
@@ -17410,37 +16992,31 @@ l1171:
 	VMULPD Y1, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y3, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y5, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y7, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y9, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y10, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1174:
 	JMP l1175
 l1170:
@@ -17498,29 +17074,24 @@ l1176:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS Y11, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1177:
 l1175:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1165
 	ADDQ $64, BX
@@ -17531,6 +17102,7 @@ l1175:
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1178:
@@ -17538,19 +17110,13 @@ l1178:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1179:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R9
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
+	LEAQ 0(R8)(R10*2), R9
+	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1180
 	MOVQ R14, R12
@@ -17594,9 +17160,9 @@ l1183:
 	VFMADD231PD Y8, Y7, Y5
 	VBROADCASTSD 0(R9), Y7
 	VFMADD231PD Y8, Y7, Y6
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
-	ADDQ (step_a+operand_col)(DI), R9
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1183
@@ -17684,31 +17250,24 @@ l1185:
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y1, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y3, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y4, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y5, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1188:
 	JMP l1189
 l1184:
@@ -17752,27 +17311,21 @@ l1184:
 l1190:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1191:
 l1189:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1179
 	ADDQ $32, BX
@@ -17783,6 +17336,7 @@ l1189:
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1192:
@@ -17790,20 +17344,13 @@ l1192:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1193:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R9
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
+	LEAQ 0(R8)(R10*2), R9
+	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1194
 	MOVQ R14, R12
@@ -17851,9 +17398,9 @@ l1197:
 	VBROADCASTSD 0(R9)(R10*1), Y8
 	VFMADD231PD Y9, Y8, Y7
 	PREFETCHT1 56(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
-	ADDQ (step_a+operand_col)(DI), R9
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1197
@@ -17951,35 +17498,27 @@ l1199:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y1, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y3, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y5, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1202:
 	JMP l1203
 l1198:
@@ -18028,30 +17567,23 @@ l1198:
 l1204:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1205:
 l1203:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1193
 	ADDQ $32, BX
@@ -18109,7 +17641,6 @@ l1211:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1214:
 	JMP l1215
 l1210:
@@ -18123,7 +17654,6 @@ l1210:
 l1216:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1217:
 l1215:
 	DECQ CX
@@ -18193,7 +17723,6 @@ l1223:
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1226:
 	JMP l1227
 l1222:
@@ -18211,7 +17740,6 @@ l1228:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1229:
 l1227:
 	DECQ CX
@@ -18301,7 +17829,6 @@ l1235:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1238:
 	JMP l1239
 l1234:
@@ -18327,7 +17854,6 @@ l1240:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1241:
 l1239:
 	DECQ CX
@@ -18457,7 +17983,6 @@ l1247:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1250:
 	JMP l1251
 l1246:
@@ -18499,7 +18024,6 @@ l1252:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1253:
 l1251:
 	DECQ CX
@@ -18554,7 +18078,6 @@ l1257:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1260:
 	JMP l1261
 l1256:
@@ -18568,7 +18091,6 @@ l1256:
 l1262:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1263:
 l1261:
 	ADDQ $32, BX
@@ -18632,7 +18154,6 @@ l1267:
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1270:
 	JMP l1271
 l1266:
@@ -18650,7 +18171,6 @@ l1272:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1273:
 l1271:
 	ADDQ $64, BX
@@ -18736,7 +18256,6 @@ l1277:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1280:
 	JMP l1281
 l1276:
@@ -18762,7 +18281,6 @@ l1282:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1283:
 l1281:
 	ADDQ $128, BX
@@ -18892,7 +18410,6 @@ l1287:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1290:
 	JMP l1291
 l1286:
@@ -18934,7 +18451,6 @@ l1292:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1293:
 l1291:
 	ADDQ $256, BX
@@ -18944,7 +18460,8 @@ l1291:
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18954,8 +18471,8 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1294:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -18967,7 +18484,7 @@ l1296:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y2
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y2, Y0
 	BLSRQ AX, AX
 	JNE l1296
@@ -18975,9 +18492,9 @@ l1295:
 	TESTQ BX, BX; JEQ l1297
 l1298:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Y3
+	VBROADCASTSD 0(R11)(R9*8), Y3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y3, Y1
 	BLSRQ BX, BX
 	JNE l1298
@@ -18989,9 +18506,9 @@ l1297:
 l1300:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y2
-	VBROADCASTSD 0(R10)(R9*8), Y3
+	VBROADCASTSD 0(R11)(R9*8), Y3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y4
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
@@ -19032,11 +18549,9 @@ l1302:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1305:
 	JMP l1306
 l1301:
@@ -19055,10 +18570,8 @@ l1301:
 l1307:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1308:
 l1306:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -19069,7 +18582,8 @@ l1306:
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -19079,8 +18593,8 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1309:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -19094,7 +18608,7 @@ l1311:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y4
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y4, Y0
 	VFMADD231PD 32(R9), Y4, Y1
 	BLSRQ AX, AX
@@ -19103,9 +18617,9 @@ l1310:
 	TESTQ BX, BX; JEQ l1312
 l1313:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Y5
+	VBROADCASTSD 0(R11)(R9*8), Y5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y5, Y2
 	VFMADD231PD 32(R9), Y5, Y3
 	BLSRQ BX, BX
@@ -19118,9 +18632,9 @@ l1312:
 l1315:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y4
-	VBROADCASTSD 0(R10)(R9*8), Y5
+	VBROADCASTSD 0(R11)(R9*8), Y5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y6
 	VFMADD231PD Y6, Y4, Y0
 	VFMADD231PD Y6, Y5, Y2
@@ -19178,13 +18692,11 @@ l1317:
 	VMULPD Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1320:
 	JMP l1321
 l1316:
@@ -19210,11 +18722,9 @@ l1322:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1323:
 l1321:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -19225,7 +18735,8 @@ l1321:
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -19235,8 +18746,8 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1324:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -19252,7 +18763,7 @@ l1326:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y6
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y6, Y0
 	VFMADD231PD 32(R9), Y6, Y1
 	VFMADD231PD 64(R9), Y6, Y2
@@ -19262,9 +18773,9 @@ l1325:
 	TESTQ BX, BX; JEQ l1327
 l1328:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Y7
+	VBROADCASTSD 0(R11)(R9*8), Y7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y7, Y3
 	VFMADD231PD 32(R9), Y7, Y4
 	VFMADD231PD 64(R9), Y7, Y5
@@ -19278,9 +18789,9 @@ l1327:
 l1330:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y6
-	VBROADCASTSD 0(R10)(R9*8), Y7
+	VBROADCASTSD 0(R11)(R9*8), Y7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y8
 	VFMADD231PD Y8, Y6, Y0
 	VFMADD231PD Y8, Y7, Y3
@@ -19355,7 +18866,6 @@ l1332:
 	VMULPD Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y4, Y6, Y8
@@ -19363,7 +18873,6 @@ l1332:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1335:
 	JMP l1336
 l1331:
@@ -19396,12 +18905,10 @@ l1337:
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1338:
 l1336:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -19412,7 +18919,8 @@ l1336:
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -19422,8 +18930,8 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1339:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -19441,7 +18949,7 @@ l1341:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y8
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y8, Y0
 	VFMADD231PD 32(R9), Y8, Y1
 	VFMADD231PD 64(R9), Y8, Y2
@@ -19452,9 +18960,9 @@ l1340:
 	TESTQ BX, BX; JEQ l1342
 l1343:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Y9
+	VBROADCASTSD 0(R11)(R9*8), Y9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y9, Y4
 	VFMADD231PD 32(R9), Y9, Y5
 	VFMADD231PD 64(R9), Y9, Y6
@@ -19469,9 +18977,9 @@ l1342:
 l1345:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y8
-	VBROADCASTSD 0(R10)(R9*8), Y9
+	VBROADCASTSD 0(R11)(R9*8), Y9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y10
 	VFMADD231PD Y10, Y8, Y0
 	VFMADD231PD Y10, Y9, Y4
@@ -19563,7 +19071,6 @@ l1347:
 	VMULPD Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y5, Y8, Y10
@@ -19573,7 +19080,6 @@ l1347:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1350:
 	JMP l1351
 l1346:
@@ -19613,13 +19119,11 @@ l1352:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1353:
 l1351:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -19630,7 +19134,8 @@ l1351:
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -19640,8 +19145,8 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1354:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -19661,7 +19166,7 @@ l1356:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y10
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y10, Y0
 	VFMADD231PD 32(R9), Y10, Y1
 	VFMADD231PD 64(R9), Y10, Y2
@@ -19673,9 +19178,9 @@ l1355:
 	TESTQ BX, BX; JEQ l1357
 l1358:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Y11
+	VBROADCASTSD 0(R11)(R9*8), Y11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y11, Y5
 	VFMADD231PD 32(R9), Y11, Y6
 	VFMADD231PD 64(R9), Y11, Y7
@@ -19691,9 +19196,9 @@ l1357:
 l1360:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y10
-	VBROADCASTSD 0(R10)(R9*8), Y11
+	VBROADCASTSD 0(R11)(R9*8), Y11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y12
 	VFMADD231PD Y12, Y10, Y0
 	VFMADD231PD Y12, Y11, Y5
@@ -19802,7 +19307,6 @@ l1362:
 	VMULPD Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y6, Y10, Y12
@@ -19814,7 +19318,6 @@ l1362:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1365:
 	JMP l1366
 l1361:
@@ -19861,14 +19364,12 @@ l1367:
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y5, 0(R14)
 	VMOVUPS Y6, 32(R14)
 	VMOVUPS Y7, 64(R14)
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1368:
 l1366:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -19879,7 +19380,8 @@ l1366:
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -19889,8 +19391,8 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1369:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -19912,7 +19414,7 @@ l1371:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y12
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y12, Y0
 	VFMADD231PD 32(R9), Y12, Y1
 	VFMADD231PD 64(R9), Y12, Y2
@@ -19925,9 +19427,9 @@ l1370:
 	TESTQ BX, BX; JEQ l1372
 l1373:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Y13
+	VBROADCASTSD 0(R11)(R9*8), Y13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y13, Y6
 	VFMADD231PD 32(R9), Y13, Y7
 	VFMADD231PD 64(R9), Y13, Y8
@@ -19944,9 +19446,9 @@ l1372:
 l1375:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y12
-	VBROADCASTSD 0(R10)(R9*8), Y13
+	VBROADCASTSD 0(R11)(R9*8), Y13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y14
 	VFMADD231PD Y14, Y12, Y0
 	VFMADD231PD Y14, Y13, Y6
@@ -20072,7 +19574,6 @@ l1377:
 	VMULPD Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y7, Y12, Y14
@@ -20086,7 +19587,6 @@ l1377:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1380:
 	JMP l1381
 l1376:
@@ -20140,7 +19640,6 @@ l1382:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
@@ -20148,7 +19647,6 @@ l1382:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1383:
 l1381:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -20159,7 +19657,8 @@ l1381:
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -20169,7 +19668,6 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1384:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20180,10 +19678,10 @@ l1384:
 l1386:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Y2
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y2, Y0
 	BLSRQ AX, AX
 	JNE l1386
@@ -20192,10 +19690,10 @@ l1385:
 l1388:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Y3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y3, Y1
 	BLSRQ BX, BX
 	JNE l1388
@@ -20207,11 +19705,11 @@ l1387:
 l1390:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Y2
 	VBROADCASTSD 8(SI)(R12*1), Y3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y4
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
@@ -20252,11 +19750,9 @@ l1392:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1395:
 	JMP l1396
 l1391:
@@ -20275,10 +19771,8 @@ l1391:
 l1397:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1398:
 l1396:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -20289,7 +19783,8 @@ l1396:
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -20299,7 +19794,6 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1399:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20312,10 +19806,10 @@ l1399:
 l1401:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Y4
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y4, Y0
 	VFMADD231PD 32(R9), Y4, Y1
 	BLSRQ AX, AX
@@ -20325,10 +19819,10 @@ l1400:
 l1403:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Y5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y5, Y2
 	VFMADD231PD 32(R9), Y5, Y3
 	BLSRQ BX, BX
@@ -20341,11 +19835,11 @@ l1402:
 l1405:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Y4
 	VBROADCASTSD 8(SI)(R12*1), Y5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y6
 	VFMADD231PD Y6, Y4, Y0
 	VFMADD231PD Y6, Y5, Y2
@@ -20403,13 +19897,11 @@ l1407:
 	VMULPD Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1410:
 	JMP l1411
 l1406:
@@ -20435,11 +19927,9 @@ l1412:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1413:
 l1411:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -20450,7 +19940,8 @@ l1411:
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -20460,7 +19951,6 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1414:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20475,10 +19965,10 @@ l1414:
 l1416:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Y6
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y6, Y0
 	VFMADD231PD 32(R9), Y6, Y1
 	VFMADD231PD 64(R9), Y6, Y2
@@ -20489,10 +19979,10 @@ l1415:
 l1418:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Y7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y7, Y3
 	VFMADD231PD 32(R9), Y7, Y4
 	VFMADD231PD 64(R9), Y7, Y5
@@ -20506,11 +19996,11 @@ l1417:
 l1420:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Y6
 	VBROADCASTSD 8(SI)(R12*1), Y7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y8
 	VFMADD231PD Y8, Y6, Y0
 	VFMADD231PD Y8, Y7, Y3
@@ -20585,7 +20075,6 @@ l1422:
 	VMULPD Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y4, Y6, Y8
@@ -20593,7 +20082,6 @@ l1422:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1425:
 	JMP l1426
 l1421:
@@ -20626,12 +20114,10 @@ l1427:
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1428:
 l1426:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -20642,7 +20128,8 @@ l1426:
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -20652,7 +20139,6 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1429:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20669,10 +20155,10 @@ l1429:
 l1431:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Y8
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y8, Y0
 	VFMADD231PD 32(R9), Y8, Y1
 	VFMADD231PD 64(R9), Y8, Y2
@@ -20684,10 +20170,10 @@ l1430:
 l1433:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Y9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y9, Y4
 	VFMADD231PD 32(R9), Y9, Y5
 	VFMADD231PD 64(R9), Y9, Y6
@@ -20702,11 +20188,11 @@ l1432:
 l1435:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Y8
 	VBROADCASTSD 8(SI)(R12*1), Y9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y10
 	VFMADD231PD Y10, Y8, Y0
 	VFMADD231PD Y10, Y9, Y4
@@ -20798,7 +20284,6 @@ l1437:
 	VMULPD Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y5, Y8, Y10
@@ -20808,7 +20293,6 @@ l1437:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1440:
 	JMP l1441
 l1436:
@@ -20848,13 +20332,11 @@ l1442:
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1443:
 l1441:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -20865,7 +20347,8 @@ l1441:
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -20875,7 +20358,6 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1444:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20894,10 +20376,10 @@ l1444:
 l1446:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Y10
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y10, Y0
 	VFMADD231PD 32(R9), Y10, Y1
 	VFMADD231PD 64(R9), Y10, Y2
@@ -20910,10 +20392,10 @@ l1445:
 l1448:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Y11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y11, Y5
 	VFMADD231PD 32(R9), Y11, Y6
 	VFMADD231PD 64(R9), Y11, Y7
@@ -20929,11 +20411,11 @@ l1447:
 l1450:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Y10
 	VBROADCASTSD 8(SI)(R12*1), Y11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y12
 	VFMADD231PD Y12, Y10, Y0
 	VFMADD231PD Y12, Y11, Y5
@@ -21042,7 +20524,6 @@ l1452:
 	VMULPD Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y6, Y10, Y12
@@ -21054,7 +20535,6 @@ l1452:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1455:
 	JMP l1456
 l1451:
@@ -21101,14 +20581,12 @@ l1457:
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y5, 0(R14)
 	VMOVUPS Y6, 32(R14)
 	VMOVUPS Y7, 64(R14)
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1458:
 l1456:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -21119,7 +20597,8 @@ l1456:
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -21129,7 +20608,6 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1459:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -21150,10 +20628,10 @@ l1459:
 l1461:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Y12
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y12, Y0
 	VFMADD231PD 32(R9), Y12, Y1
 	VFMADD231PD 64(R9), Y12, Y2
@@ -21167,10 +20645,10 @@ l1460:
 l1463:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Y13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y13, Y6
 	VFMADD231PD 32(R9), Y13, Y7
 	VFMADD231PD 64(R9), Y13, Y8
@@ -21187,11 +20665,11 @@ l1462:
 l1465:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Y12
 	VBROADCASTSD 8(SI)(R12*1), Y13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Y14
 	VFMADD231PD Y14, Y12, Y0
 	VFMADD231PD Y14, Y13, Y6
@@ -21317,7 +20795,6 @@ l1467:
 	VMULPD Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y7, Y12, Y14
@@ -21331,7 +20808,6 @@ l1467:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1470:
 	JMP l1471
 l1466:
@@ -21385,7 +20861,6 @@ l1472:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
@@ -21393,7 +20868,6 @@ l1472:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1473:
 l1471:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -21711,12 +21185,12 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS 0(SI), Y5
 	VBROADCASTSD (step_alpha)(DI), Y6
 	VBROADCASTSD (step_beta)(DI), Y7
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), R10
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
 l1485:
-	MOVQ R11, SI
+	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
@@ -21767,7 +21241,7 @@ l1488:
 l1490:
 	VMOVSD X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_a+operand_row)(DI), R11
+	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
 	JNE l1485
 	RET

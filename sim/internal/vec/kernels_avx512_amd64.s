@@ -876,6 +876,7 @@ l38:
 TEXT product1x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l39:
@@ -883,11 +884,9 @@ l39:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l40:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l41
 	MOVQ R14, R12
@@ -913,7 +912,7 @@ l44:
 	VMOVUPS 0(R12), Z2
 	VBROADCASTSS 0(SI), Z1
 	VFMADD231PS Z2, Z1, Z0
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l44
@@ -941,7 +940,6 @@ l46:
 	VMULPS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l49:
 	JMP l50
 l45:
@@ -955,9 +953,9 @@ l45:
 l51:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l52:
 l50:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l40
 	ADDQ $64, BX
@@ -968,6 +966,7 @@ l50:
 TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l53:
@@ -975,11 +974,9 @@ l53:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l54:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l55
 	MOVQ R14, R12
@@ -1010,7 +1007,7 @@ l58:
 	VFMADD231PS Z3, Z2, Z0
 	VMOVUPS 64(R12), Z2
 	VFMADD231PS Z3, Z2, Z1
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l58
@@ -1046,7 +1043,6 @@ l60:
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l63:
 	JMP l64
 l59:
@@ -1064,9 +1060,9 @@ l65:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l66:
 l64:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l54
 	ADDQ $128, BX
@@ -1077,6 +1073,7 @@ l64:
 TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l67:
@@ -1084,11 +1081,9 @@ l67:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l68:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l69
 	MOVQ R14, R12
@@ -1124,7 +1119,7 @@ l72:
 	VFMADD231PS Z4, Z3, Z1
 	VMOVUPS 128(R12), Z3
 	VFMADD231PS Z4, Z3, Z2
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l72
@@ -1168,7 +1163,6 @@ l74:
 	VMULPS Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l77:
 	JMP l78
 l73:
@@ -1190,9 +1184,9 @@ l79:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l80:
 l78:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l68
 	ADDQ $192, BX
@@ -1203,6 +1197,7 @@ l78:
 TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l81:
@@ -1210,11 +1205,9 @@ l81:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l82:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l83
 	MOVQ R14, R12
@@ -1255,7 +1248,7 @@ l86:
 	VFMADD231PS Z5, Z4, Z2
 	VMOVUPS 192(R12), Z4
 	VFMADD231PS Z5, Z4, Z3
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l86
@@ -1307,7 +1300,6 @@ l88:
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l91:
 	JMP l92
 l87:
@@ -1333,9 +1325,9 @@ l93:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l94:
 l92:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l82
 	ADDQ $256, BX
@@ -1346,6 +1338,7 @@ l92:
 TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l95:
@@ -1353,11 +1346,9 @@ l95:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l96:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l97
 	MOVQ R14, R12
@@ -1403,7 +1394,7 @@ l100:
 	VFMADD231PS Z6, Z5, Z3
 	VMOVUPS 256(R12), Z5
 	VFMADD231PS Z6, Z5, Z4
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l100
@@ -1463,7 +1454,6 @@ l102:
 	VMULPS Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l105:
 	JMP l106
 l101:
@@ -1493,9 +1483,9 @@ l107:
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l108:
 l106:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l96
 	ADDQ $320, BX
@@ -1506,6 +1496,7 @@ l106:
 TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l109:
@@ -1513,11 +1504,9 @@ l109:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l110:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l111
 	MOVQ R14, R12
@@ -1568,7 +1557,7 @@ l114:
 	VFMADD231PS Z7, Z6, Z4
 	VMOVUPS 320(R12), Z6
 	VFMADD231PS Z7, Z6, Z5
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l114
@@ -1636,7 +1625,6 @@ l116:
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l119:
 	JMP l120
 l115:
@@ -1670,9 +1658,9 @@ l121:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l122:
 l120:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l110
 	ADDQ $384, BX
@@ -1683,6 +1671,7 @@ l120:
 TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l123:
@@ -1690,11 +1679,9 @@ l123:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l124:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l125
 	MOVQ R14, R12
@@ -1750,7 +1737,7 @@ l128:
 	VFMADD231PS Z8, Z7, Z5
 	VMOVUPS 384(R12), Z7
 	VFMADD231PS Z8, Z7, Z6
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l128
@@ -1826,7 +1813,6 @@ l130:
 	VMULPS Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l133:
 	JMP l134
 l129:
@@ -1864,9 +1850,9 @@ l135:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l136:
 l134:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l124
 	ADDQ $448, BX
@@ -1877,6 +1863,7 @@ l134:
 TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l137:
@@ -1884,11 +1871,9 @@ l137:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l138:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l139
 	MOVQ R14, R12
@@ -1949,7 +1934,7 @@ l142:
 	VFMADD231PS Z9, Z8, Z6
 	VMOVUPS 448(R12), Z8
 	VFMADD231PS Z9, Z8, Z7
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l142
@@ -2033,7 +2018,6 @@ l144:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l147:
 	JMP l148
 l143:
@@ -2075,9 +2059,9 @@ l149:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l150:
 l148:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l138
 	ADDQ $512, BX
@@ -2088,6 +2072,7 @@ l148:
 TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l151:
@@ -2095,11 +2080,9 @@ l151:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l152:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l153
 	MOVQ R14, R12
@@ -2165,7 +2148,7 @@ l156:
 	VFMADD231PS Z10, Z9, Z7
 	VMOVUPS 512(R12), Z9
 	VFMADD231PS Z10, Z9, Z8
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l156
@@ -2257,7 +2240,6 @@ l158:
 	VMULPS Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l161:
 	JMP l162
 l157:
@@ -2303,9 +2285,9 @@ l163:
 	VMOVUPS Z7, 448(R14)
 	VMOVUPS Z8, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l164:
 l162:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l152
 	ADDQ $576, BX
@@ -2316,6 +2298,7 @@ l162:
 TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l165:
@@ -2323,11 +2306,9 @@ l165:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l166:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l167
 	MOVQ R14, R12
@@ -2398,7 +2379,7 @@ l170:
 	VFMADD231PS Z11, Z10, Z8
 	VMOVUPS 576(R12), Z10
 	VFMADD231PS Z11, Z10, Z9
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l170
@@ -2498,7 +2479,6 @@ l172:
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l175:
 	JMP l176
 l171:
@@ -2548,9 +2528,9 @@ l177:
 	VMOVUPS Z8, 512(R14)
 	VMOVUPS Z9, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l178:
 l176:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l166
 	ADDQ $640, BX
@@ -2561,6 +2541,7 @@ l176:
 TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l179:
@@ -2568,11 +2549,9 @@ l179:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l180:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l181
 	MOVQ R14, R12
@@ -2648,7 +2627,7 @@ l184:
 	VFMADD231PS Z12, Z11, Z9
 	VMOVUPS 640(R12), Z11
 	VFMADD231PS Z12, Z11, Z10
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l184
@@ -2756,7 +2735,6 @@ l186:
 	VMULPS Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l189:
 	JMP l190
 l185:
@@ -2810,9 +2788,9 @@ l191:
 	VMOVUPS Z9, 576(R14)
 	VMOVUPS Z10, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l192:
 l190:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l180
 	ADDQ $704, BX
@@ -2823,6 +2801,7 @@ l190:
 TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l193:
@@ -2830,11 +2809,9 @@ l193:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l194:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l195
 	MOVQ R14, R12
@@ -2915,7 +2892,7 @@ l198:
 	VFMADD231PS Z13, Z12, Z10
 	VMOVUPS 704(R12), Z12
 	VFMADD231PS Z13, Z12, Z11
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l198
@@ -3031,7 +3008,6 @@ l200:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l203:
 	JMP l204
 l199:
@@ -3089,9 +3065,9 @@ l205:
 	VMOVUPS Z10, 640(R14)
 	VMOVUPS Z11, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l206:
 l204:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l194
 	ADDQ $768, BX
@@ -3102,6 +3078,7 @@ l204:
 TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l207:
@@ -3109,11 +3086,9 @@ l207:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l208:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l209
 	MOVQ R14, R12
@@ -3199,7 +3174,7 @@ l212:
 	VFMADD231PS Z14, Z13, Z11
 	VMOVUPS 768(R12), Z13
 	VFMADD231PS Z14, Z13, Z12
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l212
@@ -3323,7 +3298,6 @@ l214:
 	VMULPS Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l217:
 	JMP l218
 l213:
@@ -3385,9 +3359,9 @@ l219:
 	VMOVUPS Z11, 704(R14)
 	VMOVUPS Z12, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l220:
 l218:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l208
 	ADDQ $832, BX
@@ -3398,6 +3372,7 @@ l218:
 TEXT product1x14_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l221:
@@ -3405,11 +3380,9 @@ l221:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l222:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l223
 	MOVQ R14, R12
@@ -3500,7 +3473,7 @@ l226:
 	VFMADD231PS Z15, Z14, Z12
 	VMOVUPS 832(R12), Z14
 	VFMADD231PS Z15, Z14, Z13
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l226
@@ -3632,7 +3605,6 @@ l228:
 	VMULPS Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l231:
 	JMP l232
 l227:
@@ -3698,9 +3670,9 @@ l233:
 	VMOVUPS Z12, 768(R14)
 	VMOVUPS Z13, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l234:
 l232:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l222
 	ADDQ $896, BX
@@ -3711,6 +3683,7 @@ l232:
 TEXT product1x15_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l235:
@@ -3718,11 +3691,9 @@ l235:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l236:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l237
 	MOVQ R14, R12
@@ -3818,7 +3789,7 @@ l240:
 	VFMADD231PS Z16, Z15, Z13
 	VMOVUPS 896(R12), Z15
 	VFMADD231PS Z16, Z15, Z14
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l240
@@ -3958,7 +3929,6 @@ l242:
 	VMULPS Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l245:
 	JMP l246
 l241:
@@ -4028,9 +3998,9 @@ l247:
 	VMOVUPS Z13, 832(R14)
 	VMOVUPS Z14, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l248:
 l246:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l236
 	ADDQ $960, BX
@@ -4041,6 +4011,7 @@ l246:
 TEXT product1x16_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l249:
@@ -4048,11 +4019,9 @@ l249:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l250:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l251
 	MOVQ R14, R12
@@ -4153,7 +4122,7 @@ l254:
 	VFMADD231PS Z17, Z16, Z14
 	VMOVUPS 960(R12), Z16
 	VFMADD231PS Z17, Z16, Z15
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l254
@@ -4301,7 +4270,6 @@ l256:
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l259:
 	JMP l260
 l255:
@@ -4375,9 +4343,9 @@ l261:
 	VMOVUPS Z14, 896(R14)
 	VMOVUPS Z15, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l262:
 l260:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l250
 	ADDQ $1024, BX
@@ -4388,6 +4356,7 @@ l260:
 TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l263:
@@ -4395,12 +4364,9 @@ l263:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l264:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l265
 	MOVQ R14, R12
@@ -4429,7 +4395,7 @@ l268:
 	VFMADD231PS Z3, Z2, Z0
 	VBROADCASTSS 0(SI)(R10*1), Z2
 	VFMADD231PS Z3, Z2, Z1
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l268
@@ -4467,11 +4433,9 @@ l270:
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l273:
 	JMP l274
 l269:
@@ -4490,12 +4454,11 @@ l269:
 l275:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l276:
 l274:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l264
 	ADDQ $64, BX
@@ -4506,6 +4469,7 @@ l274:
 TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l277:
@@ -4513,12 +4477,9 @@ l277:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l278:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l279
 	MOVQ R14, R12
@@ -4554,7 +4515,7 @@ l282:
 	VBROADCASTSS 0(SI)(R10*1), Z4
 	VFMADD231PS Z5, Z4, Z2
 	VFMADD231PS Z6, Z4, Z3
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l282
@@ -4606,13 +4567,11 @@ l284:
 	VMULPS Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l287:
 	JMP l288
 l283:
@@ -4638,13 +4597,12 @@ l289:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l290:
 l288:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l278
 	ADDQ $128, BX
@@ -4655,6 +4613,7 @@ l288:
 TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l291:
@@ -4662,12 +4621,9 @@ l291:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l292:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l293
 	MOVQ R14, R12
@@ -4710,7 +4666,7 @@ l296:
 	VMOVUPS 128(R12), Z6
 	VFMADD231PS Z7, Z6, Z2
 	VFMADD231PS Z8, Z6, Z5
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l296
@@ -4776,7 +4732,6 @@ l298:
 	VMULPS Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z4, Z6, Z8
@@ -4784,7 +4739,6 @@ l298:
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l301:
 	JMP l302
 l297:
@@ -4817,14 +4771,13 @@ l303:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l304:
 l302:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l292
 	ADDQ $192, BX
@@ -4835,6 +4788,7 @@ l302:
 TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l305:
@@ -4842,12 +4796,9 @@ l305:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l306:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l307
 	MOVQ R14, R12
@@ -4901,7 +4852,7 @@ l310:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l310
@@ -4981,7 +4932,6 @@ l312:
 	VMULPS Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z5, Z8, Z10
@@ -4991,7 +4941,6 @@ l312:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l315:
 	JMP l316
 l311:
@@ -5031,15 +4980,14 @@ l317:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l318:
 l316:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l306
 	ADDQ $256, BX
@@ -5050,6 +4998,7 @@ l316:
 TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l319:
@@ -5057,13 +5006,9 @@ l319:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l320:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l321
 	MOVQ R14, R12
@@ -5095,7 +5040,7 @@ l324:
 	VFMADD231PS Z4, Z3, Z1
 	VBROADCASTSS 0(SI)(R10*2), Z3
 	VFMADD231PS Z4, Z3, Z2
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l324
@@ -5143,15 +5088,12 @@ l326:
 	VMULPS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z1, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l329:
 	JMP l330
 l325:
@@ -5175,15 +5117,13 @@ l325:
 l331:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l332:
 l330:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l320
 	ADDQ $64, BX
@@ -5194,6 +5134,7 @@ l330:
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l333:
@@ -5201,13 +5142,9 @@ l333:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l334:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l335
 	MOVQ R14, R12
@@ -5248,7 +5185,7 @@ l338:
 	VBROADCASTSS 0(SI)(R10*2), Z6
 	VFMADD231PS Z7, Z6, Z4
 	VFMADD231PS Z8, Z6, Z5
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l338
@@ -5316,19 +5253,16 @@ l340:
 	VMULPS Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z3, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l343:
 	JMP l344
 l339:
@@ -5362,17 +5296,15 @@ l345:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l346:
 l344:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l334
 	ADDQ $128, BX
@@ -5383,6 +5315,7 @@ l344:
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l347:
@@ -5390,13 +5323,9 @@ l347:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l348:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l349
 	MOVQ R14, R12
@@ -5449,7 +5378,7 @@ l352:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l352
@@ -5537,7 +5466,6 @@ l354:
 	VMULPS Z2, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z3, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPS Z4, Z9, Z11
@@ -5545,7 +5473,6 @@ l354:
 	VMULPS Z5, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z6, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPS Z7, Z9, Z11
@@ -5553,7 +5480,6 @@ l354:
 	VMULPS Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l357:
 	JMP l358
 l353:
@@ -5597,19 +5523,17 @@ l359:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l360:
 l358:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l348
 	ADDQ $192, BX
@@ -5620,6 +5544,7 @@ l358:
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l361:
@@ -5627,13 +5552,9 @@ l361:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l362:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l363
 	MOVQ R14, R12
@@ -5696,7 +5617,7 @@ l366:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l366
@@ -5804,7 +5725,6 @@ l368:
 	VMULPS Z3, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z5, Z12, Z14
@@ -5814,7 +5734,6 @@ l368:
 	VMULPS Z7, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z9, Z12, Z14
@@ -5824,7 +5743,6 @@ l368:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l371:
 	JMP l372
 l367:
@@ -5878,21 +5796,19 @@ l373:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l374:
 l372:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l362
 	ADDQ $256, BX
@@ -5903,6 +5819,7 @@ l372:
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l375:
@@ -5910,15 +5827,11 @@ l375:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l376:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l377
 	MOVQ R14, R12
@@ -5953,8 +5866,8 @@ l380:
 	VFMADD231PS Z5, Z4, Z2
 	VBROADCASTSS 0(R8), Z4
 	VFMADD231PS Z5, Z4, Z3
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l380
@@ -6012,19 +5925,15 @@ l382:
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z1, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l385:
 	JMP l386
 l381:
@@ -6053,18 +5962,15 @@ l381:
 l387:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l388:
 l386:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l376
 	ADDQ $64, BX
@@ -6075,6 +5981,7 @@ l386:
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l389:
@@ -6082,15 +5989,11 @@ l389:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l390:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l391
 	MOVQ R14, R12
@@ -6138,8 +6041,8 @@ l394:
 	VFMADD231PS Z10, Z8, Z7
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l394
@@ -6223,25 +6126,21 @@ l396:
 	VMULPS Z1, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z3, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z5, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l399:
 	JMP l400
 l395:
@@ -6283,21 +6182,18 @@ l401:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l402:
 l400:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l390
 	ADDQ $128, BX
@@ -6308,6 +6204,7 @@ l400:
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l403:
@@ -6315,15 +6212,11 @@ l403:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l404:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l405
 	MOVQ R14, R12
@@ -6383,8 +6276,8 @@ l408:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l408
@@ -6494,7 +6387,6 @@ l410:
 	VMULPS Z2, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z3, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z4, Z12, Z14
@@ -6502,7 +6394,6 @@ l410:
 	VMULPS Z5, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z7, Z12, Z14
@@ -6510,7 +6401,6 @@ l410:
 	VMULPS Z8, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z9, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z10, Z12, Z14
@@ -6518,7 +6408,6 @@ l410:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l413:
 	JMP l414
 l409:
@@ -6573,24 +6462,21 @@ l415:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z9, 0(R14)
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l416:
 l414:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l404
 	ADDQ $192, BX
@@ -6601,6 +6487,7 @@ l414:
 TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l417:
@@ -6608,15 +6495,11 @@ l417:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l418:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l419
 	MOVQ R14, R12
@@ -6688,8 +6571,8 @@ l422:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l422
@@ -6825,7 +6708,6 @@ l424:
 	VMULPS Z3, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z5, Z16, Z18
@@ -6835,7 +6717,6 @@ l424:
 	VMULPS Z7, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z9, Z16, Z18
@@ -6845,7 +6726,6 @@ l424:
 	VMULPS Z11, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z12, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z13, Z16, Z18
@@ -6855,7 +6735,6 @@ l424:
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l427:
 	JMP l428
 l423:
@@ -6923,27 +6802,24 @@ l429:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l430:
 l428:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l418
 	ADDQ $256, BX
@@ -6954,6 +6830,7 @@ l428:
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l431:
@@ -6961,16 +6838,11 @@ l431:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l432:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l433
 	MOVQ R14, R12
@@ -7008,8 +6880,8 @@ l436:
 	VFMADD231PS Z6, Z5, Z3
 	VBROADCASTSS 0(R8)(R10*1), Z5
 	VFMADD231PS Z6, Z5, Z4
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l436
@@ -7077,23 +6949,18 @@ l438:
 	VMULPS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z1, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z3, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l441:
 	JMP l442
 l437:
@@ -7127,21 +6994,17 @@ l437:
 l443:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l444:
 l442:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l432
 	ADDQ $64, BX
@@ -7152,6 +7015,7 @@ l442:
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l445:
@@ -7159,16 +7023,11 @@ l445:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l446:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l447
 	MOVQ R14, R12
@@ -7221,8 +7080,8 @@ l450:
 	VFMADD231PS Z12, Z10, Z9
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l450
@@ -7322,31 +7181,26 @@ l452:
 	VMULPS Z1, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z3, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z5, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z6, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z7, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z8, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l455:
 	JMP l456
 l451:
@@ -7396,25 +7250,21 @@ l457:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l458:
 l456:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l446
 	ADDQ $128, BX
@@ -7425,6 +7275,7 @@ l456:
 TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l459:
@@ -7432,16 +7283,11 @@ l459:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l460:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l461
 	MOVQ R14, R12
@@ -7508,8 +7354,8 @@ l464:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l464
@@ -7641,7 +7487,6 @@ l466:
 	VMULPS Z2, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z3, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPS Z4, Z15, Z17
@@ -7649,7 +7494,6 @@ l466:
 	VMULPS Z5, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z6, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPS Z7, Z15, Z17
@@ -7657,7 +7501,6 @@ l466:
 	VMULPS Z8, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z9, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPS Z10, Z15, Z17
@@ -7665,7 +7508,6 @@ l466:
 	VMULPS Z11, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z12, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPS Z13, Z15, Z17
@@ -7673,7 +7515,6 @@ l466:
 	VMULPS Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l469:
 	JMP l470
 l465:
@@ -7739,29 +7580,25 @@ l471:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z9, 0(R14)
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l472:
 l470:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l460
 	ADDQ $192, BX
@@ -7772,6 +7609,7 @@ l470:
 TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l473:
@@ -7779,16 +7617,11 @@ l473:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l474:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l475
 	MOVQ R14, R12
@@ -7869,8 +7702,8 @@ l478:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l478
@@ -8034,7 +7867,6 @@ l480:
 	VMULPS Z3, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPS Z5, Z20, Z22
@@ -8044,7 +7876,6 @@ l480:
 	VMULPS Z7, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z8, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPS Z9, Z20, Z22
@@ -8054,7 +7885,6 @@ l480:
 	VMULPS Z11, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z12, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPS Z13, Z20, Z22
@@ -8064,7 +7894,6 @@ l480:
 	VMULPS Z15, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z16, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPS Z17, Z20, Z22
@@ -8074,7 +7903,6 @@ l480:
 	VMULPS Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l483:
 	JMP l484
 l479:
@@ -8156,33 +7984,29 @@ l485:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z16, 0(R14)
 	VMOVUPS Z17, 64(R14)
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l486:
 l484:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l474
 	ADDQ $256, BX
@@ -8193,6 +8017,7 @@ l484:
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l487:
@@ -8200,17 +8025,11 @@ l487:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l488:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l489
 	MOVQ R14, R12
@@ -8251,8 +8070,8 @@ l492:
 	VFMADD231PS Z7, Z6, Z4
 	VBROADCASTSS 0(R8)(R10*2), Z6
 	VFMADD231PS Z7, Z6, Z5
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l492
@@ -8330,27 +8149,21 @@ l494:
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z1, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l497:
 	JMP l498
 l493:
@@ -8389,24 +8202,19 @@ l493:
 l499:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l500:
 l498:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l488
 	ADDQ $64, BX
@@ -8417,6 +8225,7 @@ l498:
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l501:
@@ -8424,17 +8233,11 @@ l501:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l502:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l503
 	MOVQ R14, R12
@@ -8492,8 +8295,8 @@ l506:
 	VFMADD231PS Z14, Z12, Z11
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l506
@@ -8609,37 +8412,31 @@ l508:
 	VMULPS Z1, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z3, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z5, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z7, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z9, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z10, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l511:
 	JMP l512
 l507:
@@ -8697,29 +8494,24 @@ l513:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS Z11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l514:
 l512:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l502
 	ADDQ $128, BX
@@ -8730,6 +8522,7 @@ l512:
 TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l515:
@@ -8737,17 +8530,11 @@ l515:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l516:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l517
 	MOVQ R14, R12
@@ -8821,8 +8608,8 @@ l520:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l520
@@ -8976,7 +8763,6 @@ l522:
 	VMULPS Z2, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z3, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPS Z4, Z18, Z20
@@ -8984,7 +8770,6 @@ l522:
 	VMULPS Z5, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z6, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPS Z7, Z18, Z20
@@ -8992,7 +8777,6 @@ l522:
 	VMULPS Z8, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z9, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPS Z10, Z18, Z20
@@ -9000,7 +8784,6 @@ l522:
 	VMULPS Z11, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z12, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPS Z13, Z18, Z20
@@ -9008,7 +8791,6 @@ l522:
 	VMULPS Z14, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z15, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPS Z16, Z18, Z20
@@ -9016,7 +8798,6 @@ l522:
 	VMULPS Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l525:
 	JMP l526
 l521:
@@ -9093,34 +8874,29 @@ l527:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z9, 0(R14)
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z15, 0(R14)
 	VMOVUPS Z16, 64(R14)
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l528:
 l526:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l516
 	ADDQ $192, BX
@@ -9131,6 +8907,7 @@ l526:
 TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l529:
@@ -9138,17 +8915,11 @@ l529:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l530:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l531
 	MOVQ R14, R12
@@ -9238,8 +9009,8 @@ l534:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l534
@@ -9431,7 +9202,6 @@ l536:
 	VMULPS Z3, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPS Z5, Z24, Z26
@@ -9441,7 +9211,6 @@ l536:
 	VMULPS Z7, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z8, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPS Z9, Z24, Z26
@@ -9451,7 +9220,6 @@ l536:
 	VMULPS Z11, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z12, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPS Z13, Z24, Z26
@@ -9461,7 +9229,6 @@ l536:
 	VMULPS Z15, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z16, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPS Z17, Z24, Z26
@@ -9471,7 +9238,6 @@ l536:
 	VMULPS Z19, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z20, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPS Z21, Z24, Z26
@@ -9481,7 +9247,6 @@ l536:
 	VMULPS Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l539:
 	JMP l540
 l535:
@@ -9577,39 +9342,34 @@ l541:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z16, 0(R14)
 	VMOVUPS Z17, 64(R14)
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z20, 0(R14)
 	VMOVUPS Z21, 64(R14)
 	VMOVUPS Z22, 128(R14)
 	VMOVUPS Z23, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l542:
 l540:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l530
 	ADDQ $256, BX
@@ -9620,6 +9380,7 @@ l540:
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l543:
@@ -9627,19 +9388,13 @@ l543:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l544:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R9
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
+	LEAQ 0(R8)(R10*2), R9
+	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l545
 	MOVQ R14, R12
@@ -9683,9 +9438,9 @@ l548:
 	VFMADD231PS Z8, Z7, Z5
 	VBROADCASTSS 0(R9), Z7
 	VFMADD231PS Z8, Z7, Z6
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
-	ADDQ (step_a+operand_col)(DI), R9
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
 	JNE l548
@@ -9773,31 +9528,24 @@ l550:
 	VMULPS Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z1, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z3, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z5, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l553:
 	JMP l554
 l549:
@@ -9841,27 +9589,21 @@ l549:
 l555:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l556:
 l554:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l544
 	ADDQ $64, BX
@@ -9872,6 +9614,7 @@ l554:
 TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l557:
@@ -9879,20 +9622,13 @@ l557:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l558:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R9
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
+	LEAQ 0(R8)(R10*2), R9
+	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l559
 	MOVQ R14, R12
@@ -9940,9 +9676,9 @@ l562:
 	VBROADCASTSS 0(R9)(R10*1), Z8
 	VFMADD231PS Z9, Z8, Z7
 	PREFETCHT1 120(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
-	ADDQ (step_a+operand_col)(DI), R9
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
 	JNE l562
@@ -10040,35 +9776,27 @@ l564:
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z1, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z3, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z5, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l567:
 	JMP l568
 l563:
@@ -10117,30 +9845,23 @@ l563:
 l569:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l570:
 l568:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l558
 	ADDQ $64, BX
@@ -10198,7 +9919,6 @@ l576:
 	VMULPS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l579:
 	JMP l580
 l575:
@@ -10212,7 +9932,6 @@ l575:
 l581:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l582:
 l580:
 	DECQ CX
@@ -10282,7 +10001,6 @@ l588:
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l591:
 	JMP l592
 l587:
@@ -10300,7 +10018,6 @@ l593:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l594:
 l592:
 	DECQ CX
@@ -10390,7 +10107,6 @@ l600:
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l603:
 	JMP l604
 l599:
@@ -10416,7 +10132,6 @@ l605:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l606:
 l604:
 	DECQ CX
@@ -10546,7 +10261,6 @@ l612:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l615:
 	JMP l616
 l611:
@@ -10588,7 +10302,6 @@ l617:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l618:
 l616:
 	DECQ CX
@@ -10643,7 +10356,6 @@ l622:
 	VMULPS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l625:
 	JMP l626
 l621:
@@ -10657,7 +10369,6 @@ l621:
 l627:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l628:
 l626:
 	ADDQ $64, BX
@@ -10721,7 +10432,6 @@ l632:
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l635:
 	JMP l636
 l631:
@@ -10739,7 +10449,6 @@ l637:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l638:
 l636:
 	ADDQ $128, BX
@@ -10825,7 +10534,6 @@ l642:
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l645:
 	JMP l646
 l641:
@@ -10851,7 +10559,6 @@ l647:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l648:
 l646:
 	ADDQ $256, BX
@@ -10981,7 +10688,6 @@ l652:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l655:
 	JMP l656
 l651:
@@ -11023,7 +10729,6 @@ l657:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l658:
 l656:
 	ADDQ $512, BX
@@ -11033,7 +10738,8 @@ l656:
 
 TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -11049,8 +10755,8 @@ TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l659:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -11062,7 +10768,7 @@ l661:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z2
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z2, Z0
 	BLSRQ AX, AX
 	JNE l661
@@ -11070,9 +10776,9 @@ l660:
 	TESTQ BX, BX; JEQ l662
 l663:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Z3
+	VBROADCASTSS 0(R11)(R9*4), Z3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z3, Z1
 	BLSRQ BX, BX
 	JNE l663
@@ -11090,9 +10796,9 @@ l662:
 l665:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z2
-	VBROADCASTSS 0(R10)(R9*4), Z3
+	VBROADCASTSS 0(R11)(R9*4), Z3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z4
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
@@ -11133,11 +10839,9 @@ l667:
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l670:
 	JMP l671
 l666:
@@ -11156,10 +10860,8 @@ l666:
 l672:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l673:
 l671:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -11170,7 +10872,8 @@ l671:
 
 TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -11186,8 +10889,8 @@ TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l674:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -11201,7 +10904,7 @@ l676:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z4
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z4, Z0
 	VFMADD231PS 64(R9), Z4, Z1
 	BLSRQ AX, AX
@@ -11210,9 +10913,9 @@ l675:
 	TESTQ BX, BX; JEQ l677
 l678:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Z5
+	VBROADCASTSS 0(R11)(R9*4), Z5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z5, Z2
 	VFMADD231PS 64(R9), Z5, Z3
 	BLSRQ BX, BX
@@ -11231,9 +10934,9 @@ l677:
 l680:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z4
-	VBROADCASTSS 0(R10)(R9*4), Z5
+	VBROADCASTSS 0(R11)(R9*4), Z5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z6
 	VFMADD231PS Z6, Z4, Z0
 	VFMADD231PS Z6, Z5, Z2
@@ -11291,13 +10994,11 @@ l682:
 	VMULPS Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l685:
 	JMP l686
 l681:
@@ -11323,11 +11024,9 @@ l687:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l688:
 l686:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -11338,7 +11037,8 @@ l686:
 
 TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -11354,8 +11054,8 @@ TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l689:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -11371,7 +11071,7 @@ l691:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z6
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z6, Z0
 	VFMADD231PS 64(R9), Z6, Z1
 	VFMADD231PS 128(R9), Z6, Z2
@@ -11381,9 +11081,9 @@ l690:
 	TESTQ BX, BX; JEQ l692
 l693:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Z7
+	VBROADCASTSS 0(R11)(R9*4), Z7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z7, Z3
 	VFMADD231PS 64(R9), Z7, Z4
 	VFMADD231PS 128(R9), Z7, Z5
@@ -11403,9 +11103,9 @@ l692:
 l695:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z6
-	VBROADCASTSS 0(R10)(R9*4), Z7
+	VBROADCASTSS 0(R11)(R9*4), Z7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z8
 	VFMADD231PS Z8, Z6, Z0
 	VFMADD231PS Z8, Z7, Z3
@@ -11480,7 +11180,6 @@ l697:
 	VMULPS Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z4, Z6, Z8
@@ -11488,7 +11187,6 @@ l697:
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l700:
 	JMP l701
 l696:
@@ -11521,12 +11219,10 @@ l702:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l703:
 l701:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -11537,7 +11233,8 @@ l701:
 
 TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -11553,8 +11250,8 @@ TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l704:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -11572,7 +11269,7 @@ l706:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z8
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z8, Z0
 	VFMADD231PS 64(R9), Z8, Z1
 	VFMADD231PS 128(R9), Z8, Z2
@@ -11583,9 +11280,9 @@ l705:
 	TESTQ BX, BX; JEQ l707
 l708:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Z9
+	VBROADCASTSS 0(R11)(R9*4), Z9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z9, Z4
 	VFMADD231PS 64(R9), Z9, Z5
 	VFMADD231PS 128(R9), Z9, Z6
@@ -11606,9 +11303,9 @@ l707:
 l710:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z8
-	VBROADCASTSS 0(R10)(R9*4), Z9
+	VBROADCASTSS 0(R11)(R9*4), Z9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z10
 	VFMADD231PS Z10, Z8, Z0
 	VFMADD231PS Z10, Z9, Z4
@@ -11700,7 +11397,6 @@ l712:
 	VMULPS Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z5, Z8, Z10
@@ -11710,7 +11406,6 @@ l712:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l715:
 	JMP l716
 l711:
@@ -11750,13 +11445,11 @@ l717:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l718:
 l716:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -11767,7 +11460,8 @@ l716:
 
 TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -11783,8 +11477,8 @@ TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l719:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -11804,7 +11498,7 @@ l721:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z10
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z10, Z0
 	VFMADD231PS 64(R9), Z10, Z1
 	VFMADD231PS 128(R9), Z10, Z2
@@ -11816,9 +11510,9 @@ l720:
 	TESTQ BX, BX; JEQ l722
 l723:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Z11
+	VBROADCASTSS 0(R11)(R9*4), Z11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z11, Z5
 	VFMADD231PS 64(R9), Z11, Z6
 	VFMADD231PS 128(R9), Z11, Z7
@@ -11840,9 +11534,9 @@ l722:
 l725:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z10
-	VBROADCASTSS 0(R10)(R9*4), Z11
+	VBROADCASTSS 0(R11)(R9*4), Z11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z12
 	VFMADD231PS Z12, Z10, Z0
 	VFMADD231PS Z12, Z11, Z5
@@ -11951,7 +11645,6 @@ l727:
 	VMULPS Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z6, Z10, Z12
@@ -11963,7 +11656,6 @@ l727:
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l730:
 	JMP l731
 l726:
@@ -12010,14 +11702,12 @@ l732:
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z5, 0(R14)
 	VMOVUPS Z6, 64(R14)
 	VMOVUPS Z7, 128(R14)
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l733:
 l731:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -12028,7 +11718,8 @@ l731:
 
 TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -12044,8 +11735,8 @@ TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l734:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -12067,7 +11758,7 @@ l736:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z12
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z12, Z0
 	VFMADD231PS 64(R9), Z12, Z1
 	VFMADD231PS 128(R9), Z12, Z2
@@ -12080,9 +11771,9 @@ l735:
 	TESTQ BX, BX; JEQ l737
 l738:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Z13
+	VBROADCASTSS 0(R11)(R9*4), Z13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z13, Z6
 	VFMADD231PS 64(R9), Z13, Z7
 	VFMADD231PS 128(R9), Z13, Z8
@@ -12105,9 +11796,9 @@ l737:
 l740:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z12
-	VBROADCASTSS 0(R10)(R9*4), Z13
+	VBROADCASTSS 0(R11)(R9*4), Z13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z14
 	VFMADD231PS Z14, Z12, Z0
 	VFMADD231PS Z14, Z13, Z6
@@ -12233,7 +11924,6 @@ l742:
 	VMULPS Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z7, Z12, Z14
@@ -12247,7 +11937,6 @@ l742:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l745:
 	JMP l746
 l741:
@@ -12301,7 +11990,6 @@ l747:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
@@ -12309,7 +11997,6 @@ l747:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l748:
 l746:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -12320,7 +12007,8 @@ l746:
 
 TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -12336,8 +12024,8 @@ TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l749:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -12361,7 +12049,7 @@ l751:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z14
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z14, Z0
 	VFMADD231PS 64(R9), Z14, Z1
 	VFMADD231PS 128(R9), Z14, Z2
@@ -12375,9 +12063,9 @@ l750:
 	TESTQ BX, BX; JEQ l752
 l753:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Z15
+	VBROADCASTSS 0(R11)(R9*4), Z15
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z15, Z7
 	VFMADD231PS 64(R9), Z15, Z8
 	VFMADD231PS 128(R9), Z15, Z9
@@ -12401,9 +12089,9 @@ l752:
 l755:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z14
-	VBROADCASTSS 0(R10)(R9*4), Z15
+	VBROADCASTSS 0(R11)(R9*4), Z15
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z16
 	VFMADD231PS Z16, Z14, Z0
 	VFMADD231PS Z16, Z15, Z7
@@ -12546,7 +12234,6 @@ l757:
 	VMULPS Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPS Z8, Z14, Z16
@@ -12562,7 +12249,6 @@ l757:
 	VMULPS Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l760:
 	JMP l761
 l756:
@@ -12623,7 +12309,6 @@ l762:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z7, 0(R14)
 	VMOVUPS Z8, 64(R14)
 	VMOVUPS Z9, 128(R14)
@@ -12632,7 +12317,6 @@ l762:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l763:
 l761:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -12643,7 +12327,8 @@ l761:
 
 TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -12659,8 +12344,8 @@ TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l764:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -12686,7 +12371,7 @@ l766:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z16
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z16, Z0
 	VFMADD231PS 64(R9), Z16, Z1
 	VFMADD231PS 128(R9), Z16, Z2
@@ -12701,9 +12386,9 @@ l765:
 	TESTQ BX, BX; JEQ l767
 l768:
 	TZCNTQ BX, R9
-	VBROADCASTSS 0(R10)(R9*4), Z17
+	VBROADCASTSS 0(R11)(R9*4), Z17
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z17, Z8
 	VFMADD231PS 64(R9), Z17, Z9
 	VFMADD231PS 128(R9), Z17, Z10
@@ -12728,9 +12413,9 @@ l767:
 l770:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z16
-	VBROADCASTSS 0(R10)(R9*4), Z17
+	VBROADCASTSS 0(R11)(R9*4), Z17
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z18
 	VFMADD231PS Z18, Z16, Z0
 	VFMADD231PS Z18, Z17, Z8
@@ -12890,7 +12575,6 @@ l772:
 	VMULPS Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z9, Z16, Z18
@@ -12908,7 +12592,6 @@ l772:
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l775:
 	JMP l776
 l771:
@@ -12976,7 +12659,6 @@ l777:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
@@ -12986,7 +12668,6 @@ l777:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l778:
 l776:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -12997,7 +12678,8 @@ l776:
 
 TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -13013,7 +12695,6 @@ TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l779:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13024,10 +12705,10 @@ l779:
 l781:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z2
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z2, Z0
 	BLSRQ AX, AX
 	JNE l781
@@ -13036,10 +12717,10 @@ l780:
 l783:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Z3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z3, Z1
 	BLSRQ BX, BX
 	JNE l783
@@ -13057,11 +12738,11 @@ l782:
 l785:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z2
 	VBROADCASTSS 4(SI)(R12*1), Z3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z4
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
@@ -13102,11 +12783,9 @@ l787:
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l790:
 	JMP l791
 l786:
@@ -13125,10 +12804,8 @@ l786:
 l792:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l793:
 l791:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -13139,7 +12816,8 @@ l791:
 
 TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -13155,7 +12833,6 @@ TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l794:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13168,10 +12845,10 @@ l794:
 l796:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z4
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z4, Z0
 	VFMADD231PS 64(R9), Z4, Z1
 	BLSRQ AX, AX
@@ -13181,10 +12858,10 @@ l795:
 l798:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Z5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z5, Z2
 	VFMADD231PS 64(R9), Z5, Z3
 	BLSRQ BX, BX
@@ -13203,11 +12880,11 @@ l797:
 l800:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z4
 	VBROADCASTSS 4(SI)(R12*1), Z5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z6
 	VFMADD231PS Z6, Z4, Z0
 	VFMADD231PS Z6, Z5, Z2
@@ -13265,13 +12942,11 @@ l802:
 	VMULPS Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l805:
 	JMP l806
 l801:
@@ -13297,11 +12972,9 @@ l807:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l808:
 l806:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -13312,7 +12985,8 @@ l806:
 
 TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -13328,7 +13002,6 @@ TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l809:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13343,10 +13016,10 @@ l809:
 l811:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z6
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z6, Z0
 	VFMADD231PS 64(R9), Z6, Z1
 	VFMADD231PS 128(R9), Z6, Z2
@@ -13357,10 +13030,10 @@ l810:
 l813:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Z7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z7, Z3
 	VFMADD231PS 64(R9), Z7, Z4
 	VFMADD231PS 128(R9), Z7, Z5
@@ -13380,11 +13053,11 @@ l812:
 l815:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z6
 	VBROADCASTSS 4(SI)(R12*1), Z7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z8
 	VFMADD231PS Z8, Z6, Z0
 	VFMADD231PS Z8, Z7, Z3
@@ -13459,7 +13132,6 @@ l817:
 	VMULPS Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z4, Z6, Z8
@@ -13467,7 +13139,6 @@ l817:
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l820:
 	JMP l821
 l816:
@@ -13500,12 +13171,10 @@ l822:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l823:
 l821:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -13516,7 +13185,8 @@ l821:
 
 TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -13532,7 +13202,6 @@ TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l824:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13549,10 +13218,10 @@ l824:
 l826:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z8
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z8, Z0
 	VFMADD231PS 64(R9), Z8, Z1
 	VFMADD231PS 128(R9), Z8, Z2
@@ -13564,10 +13233,10 @@ l825:
 l828:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Z9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z9, Z4
 	VFMADD231PS 64(R9), Z9, Z5
 	VFMADD231PS 128(R9), Z9, Z6
@@ -13588,11 +13257,11 @@ l827:
 l830:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z8
 	VBROADCASTSS 4(SI)(R12*1), Z9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z10
 	VFMADD231PS Z10, Z8, Z0
 	VFMADD231PS Z10, Z9, Z4
@@ -13684,7 +13353,6 @@ l832:
 	VMULPS Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z5, Z8, Z10
@@ -13694,7 +13362,6 @@ l832:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l835:
 	JMP l836
 l831:
@@ -13734,13 +13401,11 @@ l837:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l838:
 l836:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -13751,7 +13416,8 @@ l836:
 
 TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -13767,7 +13433,6 @@ TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l839:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13786,10 +13451,10 @@ l839:
 l841:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z10
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z10, Z0
 	VFMADD231PS 64(R9), Z10, Z1
 	VFMADD231PS 128(R9), Z10, Z2
@@ -13802,10 +13467,10 @@ l840:
 l843:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Z11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z11, Z5
 	VFMADD231PS 64(R9), Z11, Z6
 	VFMADD231PS 128(R9), Z11, Z7
@@ -13827,11 +13492,11 @@ l842:
 l845:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z10
 	VBROADCASTSS 4(SI)(R12*1), Z11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z12
 	VFMADD231PS Z12, Z10, Z0
 	VFMADD231PS Z12, Z11, Z5
@@ -13940,7 +13605,6 @@ l847:
 	VMULPS Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z6, Z10, Z12
@@ -13952,7 +13616,6 @@ l847:
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l850:
 	JMP l851
 l846:
@@ -13999,14 +13662,12 @@ l852:
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z5, 0(R14)
 	VMOVUPS Z6, 64(R14)
 	VMOVUPS Z7, 128(R14)
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l853:
 l851:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -14017,7 +13678,8 @@ l851:
 
 TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14033,7 +13695,6 @@ TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l854:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -14054,10 +13715,10 @@ l854:
 l856:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z12
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z12, Z0
 	VFMADD231PS 64(R9), Z12, Z1
 	VFMADD231PS 128(R9), Z12, Z2
@@ -14071,10 +13732,10 @@ l855:
 l858:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Z13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z13, Z6
 	VFMADD231PS 64(R9), Z13, Z7
 	VFMADD231PS 128(R9), Z13, Z8
@@ -14097,11 +13758,11 @@ l857:
 l860:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z12
 	VBROADCASTSS 4(SI)(R12*1), Z13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z14
 	VFMADD231PS Z14, Z12, Z0
 	VFMADD231PS Z14, Z13, Z6
@@ -14227,7 +13888,6 @@ l862:
 	VMULPS Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z7, Z12, Z14
@@ -14241,7 +13901,6 @@ l862:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l865:
 	JMP l866
 l861:
@@ -14295,7 +13954,6 @@ l867:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
@@ -14303,7 +13961,6 @@ l867:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l868:
 l866:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -14314,7 +13971,8 @@ l866:
 
 TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14330,7 +13988,6 @@ TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l869:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -14353,10 +14010,10 @@ l869:
 l871:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z14
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z14, Z0
 	VFMADD231PS 64(R9), Z14, Z1
 	VFMADD231PS 128(R9), Z14, Z2
@@ -14371,10 +14028,10 @@ l870:
 l873:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Z15
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z15, Z7
 	VFMADD231PS 64(R9), Z15, Z8
 	VFMADD231PS 128(R9), Z15, Z9
@@ -14398,11 +14055,11 @@ l872:
 l875:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z14
 	VBROADCASTSS 4(SI)(R12*1), Z15
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z16
 	VFMADD231PS Z16, Z14, Z0
 	VFMADD231PS Z16, Z15, Z7
@@ -14545,7 +14202,6 @@ l877:
 	VMULPS Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPS Z8, Z14, Z16
@@ -14561,7 +14217,6 @@ l877:
 	VMULPS Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l880:
 	JMP l881
 l876:
@@ -14622,7 +14277,6 @@ l882:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z7, 0(R14)
 	VMOVUPS Z8, 64(R14)
 	VMOVUPS Z9, 128(R14)
@@ -14631,7 +14285,6 @@ l882:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l883:
 l881:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -14642,7 +14295,8 @@ l881:
 
 TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -14658,7 +14312,6 @@ TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ R9, BX
 	ADDQ $8, R8
 l884:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -14683,10 +14336,10 @@ l884:
 l886:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z16
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z16, Z0
 	VFMADD231PS 64(R9), Z16, Z1
 	VFMADD231PS 128(R9), Z16, Z2
@@ -14702,10 +14355,10 @@ l885:
 l888:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 4(SI)(R12*1), Z17
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z17, Z8
 	VFMADD231PS 64(R9), Z17, Z9
 	VFMADD231PS 128(R9), Z17, Z10
@@ -14730,11 +14383,11 @@ l887:
 l890:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSS 0(SI)(R12*1), Z16
 	VBROADCASTSS 4(SI)(R12*1), Z17
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z18
 	VFMADD231PS Z18, Z16, Z0
 	VFMADD231PS Z18, Z17, Z8
@@ -14894,7 +14547,6 @@ l892:
 	VMULPS Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPS Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z9, Z16, Z18
@@ -14912,7 +14564,6 @@ l892:
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l895:
 	JMP l896
 l891:
@@ -14980,7 +14631,6 @@ l897:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
@@ -14990,7 +14640,6 @@ l897:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l898:
 l896:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -15312,12 +14961,12 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS 0(SI), Z5
 	VBROADCASTSS (step_alpha)(DI), Z6
 	VBROADCASTSS (step_beta)(DI), Z7
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), R10
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
 l912:
-	MOVQ R11, SI
+	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
@@ -15372,7 +15021,7 @@ l915:
 l917:
 	VMOVSS X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_a+operand_row)(DI), R11
+	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
 	JNE l912
 	RET
@@ -16392,6 +16041,7 @@ l957:
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l958:
@@ -16399,11 +16049,9 @@ l958:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l959:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l960
 	MOVQ R14, R12
@@ -16429,7 +16077,7 @@ l963:
 	VMOVUPS 0(R12), Z2
 	VBROADCASTSD 0(SI), Z1
 	VFMADD231PD Z2, Z1, Z0
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l963
@@ -16457,7 +16105,6 @@ l965:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l968:
 	JMP l969
 l964:
@@ -16471,9 +16118,9 @@ l964:
 l970:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l971:
 l969:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l959
 	ADDQ $64, BX
@@ -16484,6 +16131,7 @@ l969:
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l972:
@@ -16491,11 +16139,9 @@ l972:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l973:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l974
 	MOVQ R14, R12
@@ -16526,7 +16172,7 @@ l977:
 	VFMADD231PD Z3, Z2, Z0
 	VMOVUPS 64(R12), Z2
 	VFMADD231PD Z3, Z2, Z1
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l977
@@ -16562,7 +16208,6 @@ l979:
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l982:
 	JMP l983
 l978:
@@ -16580,9 +16225,9 @@ l984:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l985:
 l983:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l973
 	ADDQ $128, BX
@@ -16593,6 +16238,7 @@ l983:
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l986:
@@ -16600,11 +16246,9 @@ l986:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l987:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l988
 	MOVQ R14, R12
@@ -16640,7 +16284,7 @@ l991:
 	VFMADD231PD Z4, Z3, Z1
 	VMOVUPS 128(R12), Z3
 	VFMADD231PD Z4, Z3, Z2
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l991
@@ -16684,7 +16328,6 @@ l993:
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l996:
 	JMP l997
 l992:
@@ -16706,9 +16349,9 @@ l998:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l999:
 l997:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l987
 	ADDQ $192, BX
@@ -16719,6 +16362,7 @@ l997:
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1000:
@@ -16726,11 +16370,9 @@ l1000:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1001:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1002
 	MOVQ R14, R12
@@ -16771,7 +16413,7 @@ l1005:
 	VFMADD231PD Z5, Z4, Z2
 	VMOVUPS 192(R12), Z4
 	VFMADD231PD Z5, Z4, Z3
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1005
@@ -16823,7 +16465,6 @@ l1007:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1010:
 	JMP l1011
 l1006:
@@ -16849,9 +16490,9 @@ l1012:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1013:
 l1011:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1001
 	ADDQ $256, BX
@@ -16862,6 +16503,7 @@ l1011:
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1014:
@@ -16869,11 +16511,9 @@ l1014:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1015:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1016
 	MOVQ R14, R12
@@ -16919,7 +16559,7 @@ l1019:
 	VFMADD231PD Z6, Z5, Z3
 	VMOVUPS 256(R12), Z5
 	VFMADD231PD Z6, Z5, Z4
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1019
@@ -16979,7 +16619,6 @@ l1021:
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1024:
 	JMP l1025
 l1020:
@@ -17009,9 +16648,9 @@ l1026:
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1027:
 l1025:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1015
 	ADDQ $320, BX
@@ -17022,6 +16661,7 @@ l1025:
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1028:
@@ -17029,11 +16669,9 @@ l1028:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1029:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1030
 	MOVQ R14, R12
@@ -17084,7 +16722,7 @@ l1033:
 	VFMADD231PD Z7, Z6, Z4
 	VMOVUPS 320(R12), Z6
 	VFMADD231PD Z7, Z6, Z5
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1033
@@ -17152,7 +16790,6 @@ l1035:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1038:
 	JMP l1039
 l1034:
@@ -17186,9 +16823,9 @@ l1040:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1041:
 l1039:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1029
 	ADDQ $384, BX
@@ -17199,6 +16836,7 @@ l1039:
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1042:
@@ -17206,11 +16844,9 @@ l1042:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1043:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1044
 	MOVQ R14, R12
@@ -17266,7 +16902,7 @@ l1047:
 	VFMADD231PD Z8, Z7, Z5
 	VMOVUPS 384(R12), Z7
 	VFMADD231PD Z8, Z7, Z6
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1047
@@ -17342,7 +16978,6 @@ l1049:
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1052:
 	JMP l1053
 l1048:
@@ -17380,9 +17015,9 @@ l1054:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1055:
 l1053:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1043
 	ADDQ $448, BX
@@ -17393,6 +17028,7 @@ l1053:
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1056:
@@ -17400,11 +17036,9 @@ l1056:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1057:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1058
 	MOVQ R14, R12
@@ -17465,7 +17099,7 @@ l1061:
 	VFMADD231PD Z9, Z8, Z6
 	VMOVUPS 448(R12), Z8
 	VFMADD231PD Z9, Z8, Z7
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1061
@@ -17549,7 +17183,6 @@ l1063:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1066:
 	JMP l1067
 l1062:
@@ -17591,9 +17224,9 @@ l1068:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1069:
 l1067:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1057
 	ADDQ $512, BX
@@ -17604,6 +17237,7 @@ l1067:
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1070:
@@ -17611,11 +17245,9 @@ l1070:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1071:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1072
 	MOVQ R14, R12
@@ -17681,7 +17313,7 @@ l1075:
 	VFMADD231PD Z10, Z9, Z7
 	VMOVUPS 512(R12), Z9
 	VFMADD231PD Z10, Z9, Z8
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1075
@@ -17773,7 +17405,6 @@ l1077:
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1080:
 	JMP l1081
 l1076:
@@ -17819,9 +17450,9 @@ l1082:
 	VMOVUPS Z7, 448(R14)
 	VMOVUPS Z8, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1083:
 l1081:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1071
 	ADDQ $576, BX
@@ -17832,6 +17463,7 @@ l1081:
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1084:
@@ -17839,11 +17471,9 @@ l1084:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1085:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1086
 	MOVQ R14, R12
@@ -17914,7 +17544,7 @@ l1089:
 	VFMADD231PD Z11, Z10, Z8
 	VMOVUPS 576(R12), Z10
 	VFMADD231PD Z11, Z10, Z9
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1089
@@ -18014,7 +17644,6 @@ l1091:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1094:
 	JMP l1095
 l1090:
@@ -18064,9 +17693,9 @@ l1096:
 	VMOVUPS Z8, 512(R14)
 	VMOVUPS Z9, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1097:
 l1095:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1085
 	ADDQ $640, BX
@@ -18077,6 +17706,7 @@ l1095:
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1098:
@@ -18084,11 +17714,9 @@ l1098:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1099:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1100
 	MOVQ R14, R12
@@ -18164,7 +17792,7 @@ l1103:
 	VFMADD231PD Z12, Z11, Z9
 	VMOVUPS 640(R12), Z11
 	VFMADD231PD Z12, Z11, Z10
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1103
@@ -18272,7 +17900,6 @@ l1105:
 	VMULPD Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1108:
 	JMP l1109
 l1104:
@@ -18326,9 +17953,9 @@ l1110:
 	VMOVUPS Z9, 576(R14)
 	VMOVUPS Z10, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1111:
 l1109:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1099
 	ADDQ $704, BX
@@ -18339,6 +17966,7 @@ l1109:
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1112:
@@ -18346,11 +17974,9 @@ l1112:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1113:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1114
 	MOVQ R14, R12
@@ -18431,7 +18057,7 @@ l1117:
 	VFMADD231PD Z13, Z12, Z10
 	VMOVUPS 704(R12), Z12
 	VFMADD231PD Z13, Z12, Z11
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1117
@@ -18547,7 +18173,6 @@ l1119:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1122:
 	JMP l1123
 l1118:
@@ -18605,9 +18230,9 @@ l1124:
 	VMOVUPS Z10, 640(R14)
 	VMOVUPS Z11, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1125:
 l1123:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1113
 	ADDQ $768, BX
@@ -18618,6 +18243,7 @@ l1123:
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1126:
@@ -18625,11 +18251,9 @@ l1126:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1127:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1128
 	MOVQ R14, R12
@@ -18715,7 +18339,7 @@ l1131:
 	VFMADD231PD Z14, Z13, Z11
 	VMOVUPS 768(R12), Z13
 	VFMADD231PD Z14, Z13, Z12
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1131
@@ -18839,7 +18463,6 @@ l1133:
 	VMULPD Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1136:
 	JMP l1137
 l1132:
@@ -18901,9 +18524,9 @@ l1138:
 	VMOVUPS Z11, 704(R14)
 	VMOVUPS Z12, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1139:
 l1137:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1127
 	ADDQ $832, BX
@@ -18914,6 +18537,7 @@ l1137:
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1140:
@@ -18921,11 +18545,9 @@ l1140:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1141:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1142
 	MOVQ R14, R12
@@ -19016,7 +18638,7 @@ l1145:
 	VFMADD231PD Z15, Z14, Z12
 	VMOVUPS 832(R12), Z14
 	VFMADD231PD Z15, Z14, Z13
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1145
@@ -19148,7 +18770,6 @@ l1147:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1150:
 	JMP l1151
 l1146:
@@ -19214,9 +18835,9 @@ l1152:
 	VMOVUPS Z12, 768(R14)
 	VMOVUPS Z13, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1153:
 l1151:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1141
 	ADDQ $896, BX
@@ -19227,6 +18848,7 @@ l1151:
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1154:
@@ -19234,11 +18856,9 @@ l1154:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1155:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1156
 	MOVQ R14, R12
@@ -19334,7 +18954,7 @@ l1159:
 	VFMADD231PD Z16, Z15, Z13
 	VMOVUPS 896(R12), Z15
 	VFMADD231PD Z16, Z15, Z14
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1159
@@ -19474,7 +19094,6 @@ l1161:
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1164:
 	JMP l1165
 l1160:
@@ -19544,9 +19163,9 @@ l1166:
 	VMOVUPS Z13, 832(R14)
 	VMOVUPS Z14, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1167:
 l1165:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1155
 	ADDQ $960, BX
@@ -19557,6 +19176,7 @@ l1165:
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1168:
@@ -19564,11 +19184,9 @@ l1168:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1169:
-	MOVQ R11, SI
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1170
 	MOVQ R14, R12
@@ -19669,7 +19287,7 @@ l1173:
 	VFMADD231PD Z17, Z16, Z14
 	VMOVUPS 960(R12), Z16
 	VFMADD231PD Z17, Z16, Z15
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1173
@@ -19817,7 +19435,6 @@ l1175:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1178:
 	JMP l1179
 l1174:
@@ -19891,9 +19508,9 @@ l1180:
 	VMOVUPS Z14, 896(R14)
 	VMOVUPS Z15, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1181:
 l1179:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1169
 	ADDQ $1024, BX
@@ -19904,6 +19521,7 @@ l1179:
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1182:
@@ -19911,12 +19529,9 @@ l1182:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1183:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1184
 	MOVQ R14, R12
@@ -19945,7 +19560,7 @@ l1187:
 	VFMADD231PD Z3, Z2, Z0
 	VBROADCASTSD 0(SI)(R10*1), Z2
 	VFMADD231PD Z3, Z2, Z1
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1187
@@ -19983,11 +19598,9 @@ l1189:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1192:
 	JMP l1193
 l1188:
@@ -20006,12 +19619,11 @@ l1188:
 l1194:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1195:
 l1193:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1183
 	ADDQ $64, BX
@@ -20022,6 +19634,7 @@ l1193:
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1196:
@@ -20029,12 +19642,9 @@ l1196:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1197:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1198
 	MOVQ R14, R12
@@ -20070,7 +19680,7 @@ l1201:
 	VBROADCASTSD 0(SI)(R10*1), Z4
 	VFMADD231PD Z5, Z4, Z2
 	VFMADD231PD Z6, Z4, Z3
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1201
@@ -20122,13 +19732,11 @@ l1203:
 	VMULPD Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1206:
 	JMP l1207
 l1202:
@@ -20154,13 +19762,12 @@ l1208:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1209:
 l1207:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1197
 	ADDQ $128, BX
@@ -20171,6 +19778,7 @@ l1207:
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1210:
@@ -20178,12 +19786,9 @@ l1210:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1211:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1212
 	MOVQ R14, R12
@@ -20226,7 +19831,7 @@ l1215:
 	VMOVUPS 128(R12), Z6
 	VFMADD231PD Z7, Z6, Z2
 	VFMADD231PD Z8, Z6, Z5
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1215
@@ -20292,7 +19897,6 @@ l1217:
 	VMULPD Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z4, Z6, Z8
@@ -20300,7 +19904,6 @@ l1217:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1220:
 	JMP l1221
 l1216:
@@ -20333,14 +19936,13 @@ l1222:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1223:
 l1221:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1211
 	ADDQ $192, BX
@@ -20351,6 +19953,7 @@ l1221:
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1224:
@@ -20358,12 +19961,9 @@ l1224:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1225:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1226
 	MOVQ R14, R12
@@ -20417,7 +20017,7 @@ l1229:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1229
@@ -20497,7 +20097,6 @@ l1231:
 	VMULPD Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z5, Z8, Z10
@@ -20507,7 +20106,6 @@ l1231:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1234:
 	JMP l1235
 l1230:
@@ -20547,15 +20145,14 @@ l1236:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1237:
 l1235:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1225
 	ADDQ $256, BX
@@ -20566,6 +20163,7 @@ l1235:
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1238:
@@ -20573,13 +20171,9 @@ l1238:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1239:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1240
 	MOVQ R14, R12
@@ -20611,7 +20205,7 @@ l1243:
 	VFMADD231PD Z4, Z3, Z1
 	VBROADCASTSD 0(SI)(R10*2), Z3
 	VFMADD231PD Z4, Z3, Z2
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1243
@@ -20659,15 +20253,12 @@ l1245:
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z1, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1248:
 	JMP l1249
 l1244:
@@ -20691,15 +20282,13 @@ l1244:
 l1250:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1251:
 l1249:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1239
 	ADDQ $64, BX
@@ -20710,6 +20299,7 @@ l1249:
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1252:
@@ -20717,13 +20307,9 @@ l1252:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1253:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1254
 	MOVQ R14, R12
@@ -20764,7 +20350,7 @@ l1257:
 	VBROADCASTSD 0(SI)(R10*2), Z6
 	VFMADD231PD Z7, Z6, Z4
 	VFMADD231PD Z8, Z6, Z5
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1257
@@ -20832,19 +20418,16 @@ l1259:
 	VMULPD Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z3, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1262:
 	JMP l1263
 l1258:
@@ -20878,17 +20461,15 @@ l1264:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1265:
 l1263:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1253
 	ADDQ $128, BX
@@ -20899,6 +20480,7 @@ l1263:
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1266:
@@ -20906,13 +20488,9 @@ l1266:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1267:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1268
 	MOVQ R14, R12
@@ -20965,7 +20543,7 @@ l1271:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1271
@@ -21053,7 +20631,6 @@ l1273:
 	VMULPD Z2, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z3, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z4, Z9, Z11
@@ -21061,7 +20638,6 @@ l1273:
 	VMULPD Z5, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z6, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z7, Z9, Z11
@@ -21069,7 +20645,6 @@ l1273:
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1276:
 	JMP l1277
 l1272:
@@ -21113,19 +20688,17 @@ l1278:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1279:
 l1277:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1267
 	ADDQ $192, BX
@@ -21136,6 +20709,7 @@ l1277:
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1280:
@@ -21143,13 +20717,9 @@ l1280:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1281:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1282
 	MOVQ R14, R12
@@ -21212,7 +20782,7 @@ l1285:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
-	ADDQ (step_a+operand_col)(DI), SI
+	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1285
@@ -21320,7 +20890,6 @@ l1287:
 	VMULPD Z3, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z5, Z12, Z14
@@ -21330,7 +20899,6 @@ l1287:
 	VMULPD Z7, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z9, Z12, Z14
@@ -21340,7 +20908,6 @@ l1287:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1290:
 	JMP l1291
 l1286:
@@ -21394,21 +20961,19 @@ l1292:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1293:
 l1291:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1281
 	ADDQ $256, BX
@@ -21419,6 +20984,7 @@ l1291:
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1294:
@@ -21426,15 +20992,11 @@ l1294:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1295:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1296
 	MOVQ R14, R12
@@ -21469,8 +21031,8 @@ l1299:
 	VFMADD231PD Z5, Z4, Z2
 	VBROADCASTSD 0(R8), Z4
 	VFMADD231PD Z5, Z4, Z3
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1299
@@ -21528,19 +21090,15 @@ l1301:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z1, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1304:
 	JMP l1305
 l1300:
@@ -21569,18 +21127,15 @@ l1300:
 l1306:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1307:
 l1305:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1295
 	ADDQ $64, BX
@@ -21591,6 +21146,7 @@ l1305:
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1308:
@@ -21598,15 +21154,11 @@ l1308:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1309:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1310
 	MOVQ R14, R12
@@ -21654,8 +21206,8 @@ l1313:
 	VFMADD231PD Z10, Z8, Z7
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1313
@@ -21739,25 +21291,21 @@ l1315:
 	VMULPD Z1, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z3, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z5, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1318:
 	JMP l1319
 l1314:
@@ -21799,21 +21347,18 @@ l1320:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1321:
 l1319:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1309
 	ADDQ $128, BX
@@ -21824,6 +21369,7 @@ l1319:
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1322:
@@ -21831,15 +21377,11 @@ l1322:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1323:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1324
 	MOVQ R14, R12
@@ -21899,8 +21441,8 @@ l1327:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1327
@@ -22010,7 +21552,6 @@ l1329:
 	VMULPD Z2, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z3, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z4, Z12, Z14
@@ -22018,7 +21559,6 @@ l1329:
 	VMULPD Z5, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z7, Z12, Z14
@@ -22026,7 +21566,6 @@ l1329:
 	VMULPD Z8, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z9, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z10, Z12, Z14
@@ -22034,7 +21573,6 @@ l1329:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1332:
 	JMP l1333
 l1328:
@@ -22089,24 +21627,21 @@ l1334:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z9, 0(R14)
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1335:
 l1333:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1323
 	ADDQ $192, BX
@@ -22117,6 +21652,7 @@ l1333:
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1336:
@@ -22124,15 +21660,11 @@ l1336:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1337:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1338
 	MOVQ R14, R12
@@ -22204,8 +21736,8 @@ l1341:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1341
@@ -22341,7 +21873,6 @@ l1343:
 	VMULPD Z3, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z5, Z16, Z18
@@ -22351,7 +21882,6 @@ l1343:
 	VMULPD Z7, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z9, Z16, Z18
@@ -22361,7 +21891,6 @@ l1343:
 	VMULPD Z11, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z12, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z13, Z16, Z18
@@ -22371,7 +21900,6 @@ l1343:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1346:
 	JMP l1347
 l1342:
@@ -22439,27 +21967,24 @@ l1348:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1349:
 l1347:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1337
 	ADDQ $256, BX
@@ -22470,6 +21995,7 @@ l1347:
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1350:
@@ -22477,16 +22003,11 @@ l1350:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1351:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1352
 	MOVQ R14, R12
@@ -22524,8 +22045,8 @@ l1355:
 	VFMADD231PD Z6, Z5, Z3
 	VBROADCASTSD 0(R8)(R10*1), Z5
 	VFMADD231PD Z6, Z5, Z4
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1355
@@ -22593,23 +22114,18 @@ l1357:
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z1, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z3, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1360:
 	JMP l1361
 l1356:
@@ -22643,21 +22159,17 @@ l1356:
 l1362:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1363:
 l1361:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1351
 	ADDQ $64, BX
@@ -22668,6 +22180,7 @@ l1361:
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1364:
@@ -22675,16 +22188,11 @@ l1364:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1365:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1366
 	MOVQ R14, R12
@@ -22737,8 +22245,8 @@ l1369:
 	VFMADD231PD Z12, Z10, Z9
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1369
@@ -22838,31 +22346,26 @@ l1371:
 	VMULPD Z1, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z3, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z5, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z6, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z7, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z8, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1374:
 	JMP l1375
 l1370:
@@ -22912,25 +22415,21 @@ l1376:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1377:
 l1375:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1365
 	ADDQ $128, BX
@@ -22941,6 +22440,7 @@ l1375:
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1378:
@@ -22948,16 +22448,11 @@ l1378:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1379:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1380
 	MOVQ R14, R12
@@ -23024,8 +22519,8 @@ l1383:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1383
@@ -23157,7 +22652,6 @@ l1385:
 	VMULPD Z2, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z3, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z4, Z15, Z17
@@ -23165,7 +22659,6 @@ l1385:
 	VMULPD Z5, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z6, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z7, Z15, Z17
@@ -23173,7 +22666,6 @@ l1385:
 	VMULPD Z8, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z9, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z10, Z15, Z17
@@ -23181,7 +22673,6 @@ l1385:
 	VMULPD Z11, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z12, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z13, Z15, Z17
@@ -23189,7 +22680,6 @@ l1385:
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1388:
 	JMP l1389
 l1384:
@@ -23255,29 +22745,25 @@ l1390:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z9, 0(R14)
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1391:
 l1389:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1379
 	ADDQ $192, BX
@@ -23288,6 +22774,7 @@ l1389:
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1392:
@@ -23295,16 +22782,11 @@ l1392:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1393:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1394
 	MOVQ R14, R12
@@ -23385,8 +22867,8 @@ l1397:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1397
@@ -23550,7 +23032,6 @@ l1399:
 	VMULPD Z3, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z5, Z20, Z22
@@ -23560,7 +23041,6 @@ l1399:
 	VMULPD Z7, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z8, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z9, Z20, Z22
@@ -23570,7 +23050,6 @@ l1399:
 	VMULPD Z11, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z12, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z13, Z20, Z22
@@ -23580,7 +23059,6 @@ l1399:
 	VMULPD Z15, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z16, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z17, Z20, Z22
@@ -23590,7 +23068,6 @@ l1399:
 	VMULPD Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1402:
 	JMP l1403
 l1398:
@@ -23672,33 +23149,29 @@ l1404:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z16, 0(R14)
 	VMOVUPS Z17, 64(R14)
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1405:
 l1403:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1393
 	ADDQ $256, BX
@@ -23709,6 +23182,7 @@ l1403:
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1406:
@@ -23716,17 +23190,11 @@ l1406:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1407:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1408
 	MOVQ R14, R12
@@ -23767,8 +23235,8 @@ l1411:
 	VFMADD231PD Z7, Z6, Z4
 	VBROADCASTSD 0(R8)(R10*2), Z6
 	VFMADD231PD Z7, Z6, Z5
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1411
@@ -23846,27 +23314,21 @@ l1413:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z1, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1416:
 	JMP l1417
 l1412:
@@ -23905,24 +23367,19 @@ l1412:
 l1418:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1419:
 l1417:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1407
 	ADDQ $64, BX
@@ -23933,6 +23390,7 @@ l1417:
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1420:
@@ -23940,17 +23398,11 @@ l1420:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1421:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1422
 	MOVQ R14, R12
@@ -24008,8 +23460,8 @@ l1425:
 	VFMADD231PD Z14, Z12, Z11
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1425
@@ -24125,37 +23577,31 @@ l1427:
 	VMULPD Z1, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z3, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z5, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z7, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z9, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z10, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1430:
 	JMP l1431
 l1426:
@@ -24213,29 +23659,24 @@ l1432:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS Z11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1433:
 l1431:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1421
 	ADDQ $128, BX
@@ -24246,6 +23687,7 @@ l1431:
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1434:
@@ -24253,17 +23695,11 @@ l1434:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1435:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1436
 	MOVQ R14, R12
@@ -24337,8 +23773,8 @@ l1439:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1439
@@ -24492,7 +23928,6 @@ l1441:
 	VMULPD Z2, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z3, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z4, Z18, Z20
@@ -24500,7 +23935,6 @@ l1441:
 	VMULPD Z5, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z6, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z7, Z18, Z20
@@ -24508,7 +23942,6 @@ l1441:
 	VMULPD Z8, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z9, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z10, Z18, Z20
@@ -24516,7 +23949,6 @@ l1441:
 	VMULPD Z11, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z12, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z13, Z18, Z20
@@ -24524,7 +23956,6 @@ l1441:
 	VMULPD Z14, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z15, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z16, Z18, Z20
@@ -24532,7 +23963,6 @@ l1441:
 	VMULPD Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1444:
 	JMP l1445
 l1440:
@@ -24609,34 +24039,29 @@ l1446:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z9, 0(R14)
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z15, 0(R14)
 	VMOVUPS Z16, 64(R14)
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1447:
 l1445:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1435
 	ADDQ $192, BX
@@ -24647,6 +24072,7 @@ l1445:
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1448:
@@ -24654,17 +24080,11 @@ l1448:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1449:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1450
 	MOVQ R14, R12
@@ -24754,8 +24174,8 @@ l1453:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
+	ADDQ R11, SI
+	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1453
@@ -24947,7 +24367,6 @@ l1455:
 	VMULPD Z3, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z5, Z24, Z26
@@ -24957,7 +24376,6 @@ l1455:
 	VMULPD Z7, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z8, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z9, Z24, Z26
@@ -24967,7 +24385,6 @@ l1455:
 	VMULPD Z11, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z12, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z13, Z24, Z26
@@ -24977,7 +24394,6 @@ l1455:
 	VMULPD Z15, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z16, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z17, Z24, Z26
@@ -24987,7 +24403,6 @@ l1455:
 	VMULPD Z19, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z20, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z21, Z24, Z26
@@ -24997,7 +24412,6 @@ l1455:
 	VMULPD Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1458:
 	JMP l1459
 l1454:
@@ -25093,39 +24507,34 @@ l1460:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z16, 0(R14)
 	VMOVUPS Z17, 64(R14)
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z20, 0(R14)
 	VMOVUPS Z21, 64(R14)
 	VMOVUPS Z22, 128(R14)
 	VMOVUPS Z23, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1461:
 l1459:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1449
 	ADDQ $256, BX
@@ -25136,6 +24545,7 @@ l1459:
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1462:
@@ -25143,19 +24553,13 @@ l1462:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1463:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R9
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
+	LEAQ 0(R8)(R10*2), R9
+	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1464
 	MOVQ R14, R12
@@ -25199,9 +24603,9 @@ l1467:
 	VFMADD231PD Z8, Z7, Z5
 	VBROADCASTSD 0(R9), Z7
 	VFMADD231PD Z8, Z7, Z6
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
-	ADDQ (step_a+operand_col)(DI), R9
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1467
@@ -25289,31 +24693,24 @@ l1469:
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z1, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z3, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z5, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1472:
 	JMP l1473
 l1468:
@@ -25357,27 +24754,21 @@ l1468:
 l1474:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1475:
 l1473:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1463
 	ADDQ $64, BX
@@ -25388,6 +24779,7 @@ l1473:
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
 l1476:
@@ -25395,20 +24787,13 @@ l1476:
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
 l1477:
-	MOVQ R11, SI
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R8
-	ADDQ R10, R11
-	ADDQ R10, R11
-	ADDQ R10, R11
-	MOVQ R11, R9
-	ADDQ R10, R11
-	ADDQ R10, R11
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
+	LEAQ 0(R8)(R10*2), R9
+	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
 	BTQ $3, DX; JCC l1478
 	MOVQ R14, R12
@@ -25456,9 +24841,9 @@ l1481:
 	VBROADCASTSD 0(R9)(R10*1), Z8
 	VFMADD231PD Z9, Z8, Z7
 	PREFETCHT1 120(R12)
-	ADDQ (step_a+operand_col)(DI), SI
-	ADDQ (step_a+operand_col)(DI), R8
-	ADDQ (step_a+operand_col)(DI), R9
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
 	JNE l1481
@@ -25556,35 +24941,27 @@ l1483:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z1, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z3, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z5, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1486:
 	JMP l1487
 l1482:
@@ -25633,30 +25010,23 @@ l1482:
 l1488:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1489:
 l1487:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l1477
 	ADDQ $64, BX
@@ -25714,7 +25084,6 @@ l1495:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1498:
 	JMP l1499
 l1494:
@@ -25728,7 +25097,6 @@ l1494:
 l1500:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1501:
 l1499:
 	DECQ CX
@@ -25798,7 +25166,6 @@ l1507:
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1510:
 	JMP l1511
 l1506:
@@ -25816,7 +25183,6 @@ l1512:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1513:
 l1511:
 	DECQ CX
@@ -25906,7 +25272,6 @@ l1519:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1522:
 	JMP l1523
 l1518:
@@ -25932,7 +25297,6 @@ l1524:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1525:
 l1523:
 	DECQ CX
@@ -26062,7 +25426,6 @@ l1531:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1534:
 	JMP l1535
 l1530:
@@ -26104,7 +25467,6 @@ l1536:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1537:
 l1535:
 	DECQ CX
@@ -26159,7 +25521,6 @@ l1541:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1544:
 	JMP l1545
 l1540:
@@ -26173,7 +25534,6 @@ l1540:
 l1546:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1547:
 l1545:
 	ADDQ $64, BX
@@ -26237,7 +25597,6 @@ l1551:
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1554:
 	JMP l1555
 l1550:
@@ -26255,7 +25614,6 @@ l1556:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1557:
 l1555:
 	ADDQ $128, BX
@@ -26341,7 +25699,6 @@ l1561:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1564:
 	JMP l1565
 l1560:
@@ -26367,7 +25724,6 @@ l1566:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1567:
 l1565:
 	ADDQ $256, BX
@@ -26497,7 +25853,6 @@ l1571:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1574:
 	JMP l1575
 l1570:
@@ -26539,7 +25894,6 @@ l1576:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1577:
 l1575:
 	ADDQ $512, BX
@@ -26549,7 +25903,8 @@ l1575:
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -26559,8 +25914,8 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1578:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -26572,7 +25927,7 @@ l1580:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z2
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z2, Z0
 	BLSRQ AX, AX
 	JNE l1580
@@ -26580,9 +25935,9 @@ l1579:
 	TESTQ BX, BX; JEQ l1581
 l1582:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Z3
+	VBROADCASTSD 0(R11)(R9*8), Z3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z3, Z1
 	BLSRQ BX, BX
 	JNE l1582
@@ -26594,9 +25949,9 @@ l1581:
 l1584:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z2
-	VBROADCASTSD 0(R10)(R9*8), Z3
+	VBROADCASTSD 0(R11)(R9*8), Z3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z4
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
@@ -26637,11 +25992,9 @@ l1586:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1589:
 	JMP l1590
 l1585:
@@ -26660,10 +26013,8 @@ l1585:
 l1591:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1592:
 l1590:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -26674,7 +26025,8 @@ l1590:
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -26684,8 +26036,8 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1593:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -26699,7 +26051,7 @@ l1595:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z4
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z4, Z0
 	VFMADD231PD 64(R9), Z4, Z1
 	BLSRQ AX, AX
@@ -26708,9 +26060,9 @@ l1594:
 	TESTQ BX, BX; JEQ l1596
 l1597:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Z5
+	VBROADCASTSD 0(R11)(R9*8), Z5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z5, Z2
 	VFMADD231PD 64(R9), Z5, Z3
 	BLSRQ BX, BX
@@ -26723,9 +26075,9 @@ l1596:
 l1599:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z4
-	VBROADCASTSD 0(R10)(R9*8), Z5
+	VBROADCASTSD 0(R11)(R9*8), Z5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z6
 	VFMADD231PD Z6, Z4, Z0
 	VFMADD231PD Z6, Z5, Z2
@@ -26783,13 +26135,11 @@ l1601:
 	VMULPD Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1604:
 	JMP l1605
 l1600:
@@ -26815,11 +26165,9 @@ l1606:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1607:
 l1605:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -26830,7 +26178,8 @@ l1605:
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -26840,8 +26189,8 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1608:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -26857,7 +26206,7 @@ l1610:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z6
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z6, Z0
 	VFMADD231PD 64(R9), Z6, Z1
 	VFMADD231PD 128(R9), Z6, Z2
@@ -26867,9 +26216,9 @@ l1609:
 	TESTQ BX, BX; JEQ l1611
 l1612:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Z7
+	VBROADCASTSD 0(R11)(R9*8), Z7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z7, Z3
 	VFMADD231PD 64(R9), Z7, Z4
 	VFMADD231PD 128(R9), Z7, Z5
@@ -26883,9 +26232,9 @@ l1611:
 l1614:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z6
-	VBROADCASTSD 0(R10)(R9*8), Z7
+	VBROADCASTSD 0(R11)(R9*8), Z7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z8
 	VFMADD231PD Z8, Z6, Z0
 	VFMADD231PD Z8, Z7, Z3
@@ -26960,7 +26309,6 @@ l1616:
 	VMULPD Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z4, Z6, Z8
@@ -26968,7 +26316,6 @@ l1616:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1619:
 	JMP l1620
 l1615:
@@ -27001,12 +26348,10 @@ l1621:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1622:
 l1620:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -27017,7 +26362,8 @@ l1620:
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -27027,8 +26373,8 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1623:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -27046,7 +26392,7 @@ l1625:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z8
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z8, Z0
 	VFMADD231PD 64(R9), Z8, Z1
 	VFMADD231PD 128(R9), Z8, Z2
@@ -27057,9 +26403,9 @@ l1624:
 	TESTQ BX, BX; JEQ l1626
 l1627:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Z9
+	VBROADCASTSD 0(R11)(R9*8), Z9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z9, Z4
 	VFMADD231PD 64(R9), Z9, Z5
 	VFMADD231PD 128(R9), Z9, Z6
@@ -27074,9 +26420,9 @@ l1626:
 l1629:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z8
-	VBROADCASTSD 0(R10)(R9*8), Z9
+	VBROADCASTSD 0(R11)(R9*8), Z9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z10
 	VFMADD231PD Z10, Z8, Z0
 	VFMADD231PD Z10, Z9, Z4
@@ -27168,7 +26514,6 @@ l1631:
 	VMULPD Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z5, Z8, Z10
@@ -27178,7 +26523,6 @@ l1631:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1634:
 	JMP l1635
 l1630:
@@ -27218,13 +26562,11 @@ l1636:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1637:
 l1635:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -27235,7 +26577,8 @@ l1635:
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -27245,8 +26588,8 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1638:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -27266,7 +26609,7 @@ l1640:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z10
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z10, Z0
 	VFMADD231PD 64(R9), Z10, Z1
 	VFMADD231PD 128(R9), Z10, Z2
@@ -27278,9 +26621,9 @@ l1639:
 	TESTQ BX, BX; JEQ l1641
 l1642:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Z11
+	VBROADCASTSD 0(R11)(R9*8), Z11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z11, Z5
 	VFMADD231PD 64(R9), Z11, Z6
 	VFMADD231PD 128(R9), Z11, Z7
@@ -27296,9 +26639,9 @@ l1641:
 l1644:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z10
-	VBROADCASTSD 0(R10)(R9*8), Z11
+	VBROADCASTSD 0(R11)(R9*8), Z11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z12
 	VFMADD231PD Z12, Z10, Z0
 	VFMADD231PD Z12, Z11, Z5
@@ -27407,7 +26750,6 @@ l1646:
 	VMULPD Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z6, Z10, Z12
@@ -27419,7 +26761,6 @@ l1646:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1649:
 	JMP l1650
 l1645:
@@ -27466,14 +26807,12 @@ l1651:
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z5, 0(R14)
 	VMOVUPS Z6, 64(R14)
 	VMOVUPS Z7, 128(R14)
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1652:
 l1650:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -27484,7 +26823,8 @@ l1650:
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -27494,8 +26834,8 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1653:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -27517,7 +26857,7 @@ l1655:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z12
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z12, Z0
 	VFMADD231PD 64(R9), Z12, Z1
 	VFMADD231PD 128(R9), Z12, Z2
@@ -27530,9 +26870,9 @@ l1654:
 	TESTQ BX, BX; JEQ l1656
 l1657:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Z13
+	VBROADCASTSD 0(R11)(R9*8), Z13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z13, Z6
 	VFMADD231PD 64(R9), Z13, Z7
 	VFMADD231PD 128(R9), Z13, Z8
@@ -27549,9 +26889,9 @@ l1656:
 l1659:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z12
-	VBROADCASTSD 0(R10)(R9*8), Z13
+	VBROADCASTSD 0(R11)(R9*8), Z13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z14
 	VFMADD231PD Z14, Z12, Z0
 	VFMADD231PD Z14, Z13, Z6
@@ -27677,7 +27017,6 @@ l1661:
 	VMULPD Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z7, Z12, Z14
@@ -27691,7 +27030,6 @@ l1661:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1664:
 	JMP l1665
 l1660:
@@ -27745,7 +27083,6 @@ l1666:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
@@ -27753,7 +27090,6 @@ l1666:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1667:
 l1665:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -27764,7 +27100,8 @@ l1665:
 
 TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -27774,8 +27111,8 @@ TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1668:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -27799,7 +27136,7 @@ l1670:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z14
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z14, Z0
 	VFMADD231PD 64(R9), Z14, Z1
 	VFMADD231PD 128(R9), Z14, Z2
@@ -27813,9 +27150,9 @@ l1669:
 	TESTQ BX, BX; JEQ l1671
 l1672:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Z15
+	VBROADCASTSD 0(R11)(R9*8), Z15
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z15, Z7
 	VFMADD231PD 64(R9), Z15, Z8
 	VFMADD231PD 128(R9), Z15, Z9
@@ -27833,9 +27170,9 @@ l1671:
 l1674:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z14
-	VBROADCASTSD 0(R10)(R9*8), Z15
+	VBROADCASTSD 0(R11)(R9*8), Z15
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z16
 	VFMADD231PD Z16, Z14, Z0
 	VFMADD231PD Z16, Z15, Z7
@@ -27978,7 +27315,6 @@ l1676:
 	VMULPD Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z8, Z14, Z16
@@ -27994,7 +27330,6 @@ l1676:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1679:
 	JMP l1680
 l1675:
@@ -28055,7 +27390,6 @@ l1681:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z7, 0(R14)
 	VMOVUPS Z8, 64(R14)
 	VMOVUPS Z9, 128(R14)
@@ -28064,7 +27398,6 @@ l1681:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1682:
 l1680:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -28075,7 +27408,8 @@ l1680:
 
 TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -28085,8 +27419,8 @@ TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1683:
-	MOVQ SI, R10
-	ADDQ (step_a+operand_row)(DI), R10
+	MOVQ SI, R11
+	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28112,7 +27446,7 @@ l1685:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z16
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z16, Z0
 	VFMADD231PD 64(R9), Z16, Z1
 	VFMADD231PD 128(R9), Z16, Z2
@@ -28127,9 +27461,9 @@ l1684:
 	TESTQ BX, BX; JEQ l1686
 l1687:
 	TZCNTQ BX, R9
-	VBROADCASTSD 0(R10)(R9*8), Z17
+	VBROADCASTSD 0(R11)(R9*8), Z17
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z17, Z8
 	VFMADD231PD 64(R9), Z17, Z9
 	VFMADD231PD 128(R9), Z17, Z10
@@ -28148,9 +27482,9 @@ l1686:
 l1689:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z16
-	VBROADCASTSD 0(R10)(R9*8), Z17
+	VBROADCASTSD 0(R11)(R9*8), Z17
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z18
 	VFMADD231PD Z18, Z16, Z0
 	VFMADD231PD Z18, Z17, Z8
@@ -28310,7 +27644,6 @@ l1691:
 	VMULPD Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z9, Z16, Z18
@@ -28328,7 +27661,6 @@ l1691:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1694:
 	JMP l1695
 l1690:
@@ -28396,7 +27728,6 @@ l1696:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
@@ -28406,7 +27737,6 @@ l1696:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1697:
 l1695:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -28417,7 +27747,8 @@ l1695:
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -28427,7 +27758,6 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1698:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28438,10 +27768,10 @@ l1698:
 l1700:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z2
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z2, Z0
 	BLSRQ AX, AX
 	JNE l1700
@@ -28450,10 +27780,10 @@ l1699:
 l1702:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Z3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z3, Z1
 	BLSRQ BX, BX
 	JNE l1702
@@ -28465,11 +27795,11 @@ l1701:
 l1704:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z2
 	VBROADCASTSD 8(SI)(R12*1), Z3
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z4
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
@@ -28510,11 +27840,9 @@ l1706:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1709:
 	JMP l1710
 l1705:
@@ -28533,10 +27861,8 @@ l1705:
 l1711:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1712:
 l1710:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -28547,7 +27873,8 @@ l1710:
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -28557,7 +27884,6 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1713:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28570,10 +27896,10 @@ l1713:
 l1715:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z4
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z4, Z0
 	VFMADD231PD 64(R9), Z4, Z1
 	BLSRQ AX, AX
@@ -28583,10 +27909,10 @@ l1714:
 l1717:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Z5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z5, Z2
 	VFMADD231PD 64(R9), Z5, Z3
 	BLSRQ BX, BX
@@ -28599,11 +27925,11 @@ l1716:
 l1719:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z4
 	VBROADCASTSD 8(SI)(R12*1), Z5
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z6
 	VFMADD231PD Z6, Z4, Z0
 	VFMADD231PD Z6, Z5, Z2
@@ -28661,13 +27987,11 @@ l1721:
 	VMULPD Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1724:
 	JMP l1725
 l1720:
@@ -28693,11 +28017,9 @@ l1726:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1727:
 l1725:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -28708,7 +28030,8 @@ l1725:
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -28718,7 +28041,6 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1728:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28733,10 +28055,10 @@ l1728:
 l1730:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z6
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z6, Z0
 	VFMADD231PD 64(R9), Z6, Z1
 	VFMADD231PD 128(R9), Z6, Z2
@@ -28747,10 +28069,10 @@ l1729:
 l1732:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Z7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z7, Z3
 	VFMADD231PD 64(R9), Z7, Z4
 	VFMADD231PD 128(R9), Z7, Z5
@@ -28764,11 +28086,11 @@ l1731:
 l1734:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z6
 	VBROADCASTSD 8(SI)(R12*1), Z7
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z8
 	VFMADD231PD Z8, Z6, Z0
 	VFMADD231PD Z8, Z7, Z3
@@ -28843,7 +28165,6 @@ l1736:
 	VMULPD Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z4, Z6, Z8
@@ -28851,7 +28172,6 @@ l1736:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1739:
 	JMP l1740
 l1735:
@@ -28884,12 +28204,10 @@ l1741:
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1742:
 l1740:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -28900,7 +28218,8 @@ l1740:
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -28910,7 +28229,6 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1743:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28927,10 +28245,10 @@ l1743:
 l1745:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z8
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z8, Z0
 	VFMADD231PD 64(R9), Z8, Z1
 	VFMADD231PD 128(R9), Z8, Z2
@@ -28942,10 +28260,10 @@ l1744:
 l1747:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Z9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z9, Z4
 	VFMADD231PD 64(R9), Z9, Z5
 	VFMADD231PD 128(R9), Z9, Z6
@@ -28960,11 +28278,11 @@ l1746:
 l1749:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z8
 	VBROADCASTSD 8(SI)(R12*1), Z9
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z10
 	VFMADD231PD Z10, Z8, Z0
 	VFMADD231PD Z10, Z9, Z4
@@ -29056,7 +28374,6 @@ l1751:
 	VMULPD Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z5, Z8, Z10
@@ -29066,7 +28383,6 @@ l1751:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1754:
 	JMP l1755
 l1750:
@@ -29106,13 +28422,11 @@ l1756:
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1757:
 l1755:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -29123,7 +28437,8 @@ l1755:
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -29133,7 +28448,6 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1758:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -29152,10 +28466,10 @@ l1758:
 l1760:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z10
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z10, Z0
 	VFMADD231PD 64(R9), Z10, Z1
 	VFMADD231PD 128(R9), Z10, Z2
@@ -29168,10 +28482,10 @@ l1759:
 l1762:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Z11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z11, Z5
 	VFMADD231PD 64(R9), Z11, Z6
 	VFMADD231PD 128(R9), Z11, Z7
@@ -29187,11 +28501,11 @@ l1761:
 l1764:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z10
 	VBROADCASTSD 8(SI)(R12*1), Z11
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z12
 	VFMADD231PD Z12, Z10, Z0
 	VFMADD231PD Z12, Z11, Z5
@@ -29300,7 +28614,6 @@ l1766:
 	VMULPD Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z6, Z10, Z12
@@ -29312,7 +28625,6 @@ l1766:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1769:
 	JMP l1770
 l1765:
@@ -29359,14 +28671,12 @@ l1771:
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z5, 0(R14)
 	VMOVUPS Z6, 64(R14)
 	VMOVUPS Z7, 128(R14)
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1772:
 l1770:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -29377,7 +28687,8 @@ l1770:
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -29387,7 +28698,6 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1773:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -29408,10 +28718,10 @@ l1773:
 l1775:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z12
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z12, Z0
 	VFMADD231PD 64(R9), Z12, Z1
 	VFMADD231PD 128(R9), Z12, Z2
@@ -29425,10 +28735,10 @@ l1774:
 l1777:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Z13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z13, Z6
 	VFMADD231PD 64(R9), Z13, Z7
 	VFMADD231PD 128(R9), Z13, Z8
@@ -29445,11 +28755,11 @@ l1776:
 l1779:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z12
 	VBROADCASTSD 8(SI)(R12*1), Z13
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z14
 	VFMADD231PD Z14, Z12, Z0
 	VFMADD231PD Z14, Z13, Z6
@@ -29575,7 +28885,6 @@ l1781:
 	VMULPD Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z7, Z12, Z14
@@ -29589,7 +28898,6 @@ l1781:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1784:
 	JMP l1785
 l1780:
@@ -29643,7 +28951,6 @@ l1786:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
@@ -29651,7 +28958,6 @@ l1786:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1787:
 l1785:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -29662,7 +28968,8 @@ l1785:
 
 TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -29672,7 +28979,6 @@ TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1788:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -29695,10 +29001,10 @@ l1788:
 l1790:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z14
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z14, Z0
 	VFMADD231PD 64(R9), Z14, Z1
 	VFMADD231PD 128(R9), Z14, Z2
@@ -29713,10 +29019,10 @@ l1789:
 l1792:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Z15
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z15, Z7
 	VFMADD231PD 64(R9), Z15, Z8
 	VFMADD231PD 128(R9), Z15, Z9
@@ -29734,11 +29040,11 @@ l1791:
 l1794:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z14
 	VBROADCASTSD 8(SI)(R12*1), Z15
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z16
 	VFMADD231PD Z16, Z14, Z0
 	VFMADD231PD Z16, Z15, Z7
@@ -29881,7 +29187,6 @@ l1796:
 	VMULPD Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z8, Z14, Z16
@@ -29897,7 +29202,6 @@ l1796:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1799:
 	JMP l1800
 l1795:
@@ -29958,7 +29262,6 @@ l1801:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z7, 0(R14)
 	VMOVUPS Z8, 64(R14)
 	VMOVUPS Z9, 128(R14)
@@ -29967,7 +29270,6 @@ l1801:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1802:
 l1800:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -29978,7 +29280,8 @@ l1800:
 
 TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_b+operand_data)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -29988,7 +29291,6 @@ TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
 l1803:
-	MOVQ (step_a+operand_col)(DI), R10
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -30013,10 +29315,10 @@ l1803:
 l1805:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z16
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z16, Z0
 	VFMADD231PD 64(R9), Z16, Z1
 	VFMADD231PD 128(R9), Z16, Z2
@@ -30032,10 +29334,10 @@ l1804:
 l1807:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 8(SI)(R12*1), Z17
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z17, Z8
 	VFMADD231PD 64(R9), Z17, Z9
 	VFMADD231PD 128(R9), Z17, Z10
@@ -30054,11 +29356,11 @@ l1806:
 l1809:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
-	IMULQ R10, R12
+	IMULQ R11, R12
 	VBROADCASTSD 0(SI)(R12*1), Z16
 	VBROADCASTSD 8(SI)(R12*1), Z17
 	IMULQ R13, R9
-	ADDQ R11, R9
+	ADDQ R10, R9
 	VMOVUPS 0(R9), Z18
 	VFMADD231PD Z18, Z16, Z0
 	VFMADD231PD Z18, Z17, Z8
@@ -30218,7 +29520,6 @@ l1811:
 	VMULPD Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMULPD Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z9, Z16, Z18
@@ -30236,7 +29537,6 @@ l1811:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1814:
 	JMP l1815
 l1810:
@@ -30304,7 +29604,6 @@ l1816:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
@@ -30314,7 +29613,6 @@ l1816:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
 l1817:
 l1815:
 	ADDQ (step_a+operand_row)(DI), SI
@@ -30624,12 +29922,12 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VMOVUPS 0(SI), Z5
 	VBROADCASTSD (step_alpha)(DI), Z6
 	VBROADCASTSD (step_beta)(DI), Z7
-	MOVQ (step_a+operand_data)(DI), R11
+	MOVQ (step_a+operand_data)(DI), R10
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
 l1829:
-	MOVQ R11, SI
+	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
@@ -30682,7 +29980,7 @@ l1832:
 l1834:
 	VMOVSD X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_a+operand_row)(DI), R11
+	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
 	JNE l1829
 	RET

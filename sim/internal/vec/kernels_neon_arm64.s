@@ -1058,6 +1058,7 @@ l38:
 TEXT product1x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l39:
@@ -1065,11 +1066,9 @@ l39:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l40:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l41
 	MOVD R12, R10
@@ -1097,8 +1096,7 @@ l44:
 	FMOVQ 0(R10), F2
 	VLD1R (R5), [V1.S4]
 	WORD $0x4e22cc20 // FMLA V2, V1, V0
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l44
@@ -1134,8 +1132,6 @@ l46:
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l49:
 	JMP l50
 l45:
@@ -1152,10 +1148,10 @@ l51:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l52:
 l50:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l40
 	ADD $16, R2
@@ -1166,6 +1162,7 @@ l50:
 TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l53:
@@ -1173,11 +1170,9 @@ l53:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l54:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l55
 	MOVD R12, R10
@@ -1208,8 +1203,7 @@ l58:
 	WORD $0x4e23cc40 // FMLA V3, V2, V0
 	FMOVQ 16(R10), F2
 	WORD $0x4e23cc41 // FMLA V3, V2, V1
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l58
@@ -1254,8 +1248,6 @@ l60:
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l63:
 	JMP l64
 l59:
@@ -1276,10 +1268,10 @@ l65:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l66:
 l64:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l54
 	ADD $32, R2
@@ -1290,6 +1282,7 @@ l64:
 TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l67:
@@ -1297,11 +1290,9 @@ l67:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l68:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l69
 	MOVD R12, R10
@@ -1335,8 +1326,7 @@ l72:
 	WORD $0x4e24cc61 // FMLA V4, V3, V1
 	FMOVQ 32(R10), F3
 	WORD $0x4e24cc62 // FMLA V4, V3, V2
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l72
@@ -1390,8 +1380,6 @@ l74:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l77:
 	JMP l78
 l73:
@@ -1416,10 +1404,10 @@ l79:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l80:
 l78:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l68
 	ADD $48, R2
@@ -1430,6 +1418,7 @@ l78:
 TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l81:
@@ -1437,11 +1426,9 @@ l81:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l82:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l83
 	MOVD R12, R10
@@ -1478,8 +1465,7 @@ l86:
 	WORD $0x4e25cc82 // FMLA V5, V4, V2
 	FMOVQ 48(R10), F4
 	WORD $0x4e25cc83 // FMLA V5, V4, V3
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l86
@@ -1542,8 +1528,6 @@ l88:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l91:
 	JMP l92
 l87:
@@ -1572,10 +1556,10 @@ l93:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l94:
 l92:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l82
 	ADD $64, R2
@@ -1586,6 +1570,7 @@ l92:
 TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l95:
@@ -1593,11 +1578,9 @@ l95:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l96:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l97
 	MOVD R12, R10
@@ -1639,8 +1622,7 @@ l100:
 	WORD $0x4e26cca3 // FMLA V6, V5, V3
 	FMOVQ 64(R10), F5
 	WORD $0x4e26cca4 // FMLA V6, V5, V4
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l100
@@ -1712,8 +1694,6 @@ l102:
 	FMOVQ F7, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l105:
 	JMP l106
 l101:
@@ -1746,10 +1726,10 @@ l107:
 	FMOVQ F4, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l108:
 l106:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l96
 	ADD $80, R2
@@ -1760,6 +1740,7 @@ l106:
 TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l109:
@@ -1767,11 +1748,9 @@ l109:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l110:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l111
 	MOVD R12, R10
@@ -1816,8 +1795,7 @@ l114:
 	WORD $0x4e27ccc4 // FMLA V7, V6, V4
 	FMOVQ 80(R10), F6
 	WORD $0x4e27ccc5 // FMLA V7, V6, V5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l114
@@ -1898,8 +1876,6 @@ l116:
 	FMOVQ F8, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l119:
 	JMP l120
 l115:
@@ -1936,10 +1912,10 @@ l121:
 	FMOVQ F5, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l122:
 l120:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l110
 	ADD $96, R2
@@ -1950,6 +1926,7 @@ l120:
 TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l123:
@@ -1957,11 +1934,9 @@ l123:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l124:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l125
 	MOVD R12, R10
@@ -2009,8 +1984,7 @@ l128:
 	WORD $0x4e28cce5 // FMLA V8, V7, V5
 	FMOVQ 96(R10), F7
 	WORD $0x4e28cce6 // FMLA V8, V7, V6
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l128
@@ -2100,8 +2074,6 @@ l130:
 	FMOVQ F9, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l133:
 	JMP l134
 l129:
@@ -2142,10 +2114,10 @@ l135:
 	FMOVQ F6, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l136:
 l134:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l124
 	ADD $112, R2
@@ -2156,6 +2128,7 @@ l134:
 TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l137:
@@ -2163,11 +2136,9 @@ l137:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l138:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l139
 	MOVD R12, R10
@@ -2218,8 +2189,7 @@ l142:
 	WORD $0x4e29cd06 // FMLA V9, V8, V6
 	FMOVQ 112(R10), F8
 	WORD $0x4e29cd07 // FMLA V9, V8, V7
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l142
@@ -2318,8 +2288,6 @@ l144:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l147:
 	JMP l148
 l143:
@@ -2364,10 +2332,10 @@ l149:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l150:
 l148:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l138
 	ADD $128, R2
@@ -2378,6 +2346,7 @@ l148:
 TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l151:
@@ -2385,11 +2354,9 @@ l151:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l152:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l153
 	MOVD R12, R10
@@ -2445,8 +2412,7 @@ l156:
 	WORD $0x4e2acd27 // FMLA V10, V9, V7
 	FMOVQ 128(R10), F9
 	WORD $0x4e2acd28 // FMLA V10, V9, V8
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l156
@@ -2554,8 +2520,6 @@ l158:
 	FMOVQ F11, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l161:
 	JMP l162
 l157:
@@ -2604,10 +2568,10 @@ l163:
 	FMOVQ F8, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l164:
 l162:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l152
 	ADD $144, R2
@@ -2618,6 +2582,7 @@ l162:
 TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l165:
@@ -2625,11 +2590,9 @@ l165:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l166:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l167
 	MOVD R12, R10
@@ -2688,8 +2651,7 @@ l170:
 	WORD $0x4e2bcd48 // FMLA V11, V10, V8
 	FMOVQ 144(R10), F10
 	WORD $0x4e2bcd49 // FMLA V11, V10, V9
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l170
@@ -2806,8 +2768,6 @@ l172:
 	FMOVQ F12, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l175:
 	JMP l176
 l171:
@@ -2860,10 +2820,10 @@ l177:
 	FMOVQ F9, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l178:
 l176:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l166
 	ADD $160, R2
@@ -2874,6 +2834,7 @@ l176:
 TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l179:
@@ -2881,11 +2842,9 @@ l179:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l180:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l181
 	MOVD R12, R10
@@ -2947,8 +2906,7 @@ l184:
 	WORD $0x4e2ccd69 // FMLA V12, V11, V9
 	FMOVQ 160(R10), F11
 	WORD $0x4e2ccd6a // FMLA V12, V11, V10
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l184
@@ -3074,8 +3032,6 @@ l186:
 	FMOVQ F13, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l189:
 	JMP l190
 l185:
@@ -3132,10 +3088,10 @@ l191:
 	FMOVQ F10, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l192:
 l190:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l180
 	ADD $176, R2
@@ -3146,6 +3102,7 @@ l190:
 TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l193:
@@ -3153,11 +3110,9 @@ l193:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l194:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l195
 	MOVD R12, R10
@@ -3222,8 +3177,7 @@ l198:
 	WORD $0x4e2dcd8a // FMLA V13, V12, V10
 	FMOVQ 176(R10), F12
 	WORD $0x4e2dcd8b // FMLA V13, V12, V11
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l198
@@ -3358,8 +3312,6 @@ l200:
 	FMOVQ F14, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l203:
 	JMP l204
 l199:
@@ -3420,10 +3372,10 @@ l205:
 	FMOVQ F11, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l206:
 l204:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l194
 	ADD $192, R2
@@ -3434,6 +3386,7 @@ l204:
 TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l207:
@@ -3441,11 +3394,9 @@ l207:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l208:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l209
 	MOVD R12, R10
@@ -3515,8 +3466,7 @@ l212:
 	WORD $0x4e2ecdab // FMLA V14, V13, V11
 	FMOVQ 192(R10), F13
 	WORD $0x4e2ecdac // FMLA V14, V13, V12
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l212
@@ -3660,8 +3610,6 @@ l214:
 	FMOVQ F15, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l217:
 	JMP l218
 l213:
@@ -3726,10 +3674,10 @@ l219:
 	FMOVQ F12, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l220:
 l218:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l208
 	ADD $208, R2
@@ -3740,6 +3688,7 @@ l218:
 TEXT product1x14_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l221:
@@ -3747,11 +3696,9 @@ l221:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l222:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l223
 	MOVD R12, R10
@@ -3824,8 +3771,7 @@ l226:
 	WORD $0x4e2fcdcc // FMLA V15, V14, V12
 	FMOVQ 208(R10), F14
 	WORD $0x4e2fcdcd // FMLA V15, V14, V13
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l226
@@ -3978,8 +3924,6 @@ l228:
 	FMOVQ F16, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l231:
 	JMP l232
 l227:
@@ -4048,10 +3992,10 @@ l233:
 	FMOVQ F13, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l234:
 l232:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l222
 	ADD $224, R2
@@ -4062,6 +4006,7 @@ l232:
 TEXT product1x15_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l235:
@@ -4069,11 +4014,9 @@ l235:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l236:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l237
 	MOVD R12, R10
@@ -4149,8 +4092,7 @@ l240:
 	WORD $0x4e30cded // FMLA V16, V15, V13
 	FMOVQ 224(R10), F15
 	WORD $0x4e30cdee // FMLA V16, V15, V14
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l240
@@ -4312,8 +4254,6 @@ l242:
 	FMOVQ F17, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l245:
 	JMP l246
 l241:
@@ -4386,10 +4326,10 @@ l247:
 	FMOVQ F14, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l248:
 l246:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l236
 	ADD $240, R2
@@ -4400,6 +4340,7 @@ l246:
 TEXT product1x16_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l249:
@@ -4407,11 +4348,9 @@ l249:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l250:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l251
 	MOVD R12, R10
@@ -4490,8 +4429,7 @@ l254:
 	WORD $0x4e31ce0e // FMLA V17, V16, V14
 	FMOVQ 240(R10), F16
 	WORD $0x4e31ce0f // FMLA V17, V16, V15
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l254
@@ -4662,8 +4600,6 @@ l256:
 	FMOVQ F18, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l259:
 	JMP l260
 l255:
@@ -4740,10 +4676,10 @@ l261:
 	FMOVQ F15, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l262:
 l260:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l250
 	ADD $256, R2
@@ -4754,6 +4690,7 @@ l260:
 TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l263:
@@ -4761,12 +4698,9 @@ l263:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l264:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l265
 	MOVD R12, R10
@@ -4798,8 +4732,7 @@ l268:
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V2.S4]
 	WORD $0x4e23cc41 // FMLA V3, V2, V1
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l268
@@ -4850,14 +4783,10 @@ l270:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l273:
 	JMP l274
 l269:
@@ -4881,15 +4810,13 @@ l275:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l276:
 l274:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l264
 	ADD $16, R2
@@ -4900,6 +4827,7 @@ l274:
 TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l277:
@@ -4907,12 +4835,9 @@ l277:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l278:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l279
 	MOVD R12, R10
@@ -4949,8 +4874,7 @@ l282:
 	VLD1R (R19), [V4.S4]
 	WORD $0x4e25cc82 // FMLA V5, V4, V2
 	WORD $0x4e26cc83 // FMLA V6, V4, V3
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l282
@@ -5017,16 +4941,12 @@ l284:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l287:
 	JMP l288
 l283:
@@ -5057,16 +4977,14 @@ l289:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l290:
 l288:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l278
 	ADD $32, R2
@@ -5077,6 +4995,7 @@ l288:
 TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l291:
@@ -5084,12 +5003,9 @@ l291:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l292:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l293
 	MOVD R12, R10
@@ -5131,8 +5047,7 @@ l296:
 	FMOVQ 32(R10), F6
 	WORD $0x4e27ccc2 // FMLA V7, V6, V2
 	WORD $0x4e28ccc5 // FMLA V8, V6, V5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l296
@@ -5215,8 +5130,6 @@ l298:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
@@ -5225,8 +5138,6 @@ l298:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l301:
 	JMP l302
 l297:
@@ -5264,17 +5175,15 @@ l303:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l304:
 l302:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l292
 	ADD $48, R2
@@ -5285,6 +5194,7 @@ l302:
 TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l305:
@@ -5292,12 +5202,9 @@ l305:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l306:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l307
 	MOVD R12, R10
@@ -5345,8 +5252,7 @@ l310:
 	WORD $0x4e29cd03 // FMLA V9, V8, V3
 	WORD $0x4e2acd07 // FMLA V10, V8, V7
 	PRFM 120(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l310
@@ -5445,8 +5351,6 @@ l312:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
@@ -5457,8 +5361,6 @@ l312:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l315:
 	JMP l316
 l311:
@@ -5503,18 +5405,16 @@ l317:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l318:
 l316:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l306
 	ADD $64, R2
@@ -5525,6 +5425,7 @@ l316:
 TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l319:
@@ -5532,13 +5433,9 @@ l319:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l320:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l321
 	MOVD R12, R10
@@ -5574,8 +5471,7 @@ l324:
 	ADD R8<<1, R5, R19
 	VLD1R (R19), [V3.S4]
 	WORD $0x4e24cc62 // FMLA V4, V3, V2
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l324
@@ -5641,20 +5537,14 @@ l326:
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e21dc65 // FMUL V1, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dc65 // FMUL V2, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l329:
 	JMP l330
 l325:
@@ -5685,20 +5575,16 @@ l331:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l332:
 l330:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l320
 	ADD $16, R2
@@ -5709,6 +5595,7 @@ l330:
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l333:
@@ -5716,13 +5603,9 @@ l333:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l334:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l335
 	MOVD R12, R10
@@ -5765,8 +5648,7 @@ l338:
 	VLD1R (R19), [V6.S4]
 	WORD $0x4e27ccc4 // FMLA V7, V6, V4
 	WORD $0x4e28ccc5 // FMLA V8, V6, V5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l338
@@ -5855,24 +5737,18 @@ l340:
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e25dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l343:
 	JMP l344
 l339:
@@ -5913,22 +5789,18 @@ l345:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l346:
 l344:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l334
 	ADD $32, R2
@@ -5939,6 +5811,7 @@ l344:
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l347:
@@ -5946,13 +5819,9 @@ l347:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l348:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l349
 	MOVD R12, R10
@@ -6003,8 +5872,7 @@ l352:
 	WORD $0x4e2bcd27 // FMLA V11, V9, V7
 	WORD $0x4e2ccd28 // FMLA V12, V9, V8
 	PRFM 88(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l352
@@ -6116,8 +5984,6 @@ l354:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e23dd2b // FMUL V3, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e24dd2b // FMUL V4, V9, V11
@@ -6126,8 +5992,6 @@ l354:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e26dd2b // FMUL V6, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e27dd2b // FMUL V7, V9, V11
@@ -6136,8 +6000,6 @@ l354:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l357:
 	JMP l358
 l353:
@@ -6188,24 +6050,20 @@ l359:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l360:
 l358:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l348
 	ADD $48, R2
@@ -6216,6 +6074,7 @@ l358:
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l361:
@@ -6223,13 +6082,9 @@ l361:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l362:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l363
 	MOVD R12, R10
@@ -6287,8 +6142,7 @@ l366:
 	WORD $0x4e2ecd87 // FMLA V14, V12, V7
 	WORD $0x4e2fcd8b // FMLA V15, V12, V11
 	PRFM 120(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l366
@@ -6423,8 +6277,6 @@ l368:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e25dd8e // FMUL V5, V12, V14
@@ -6435,8 +6287,6 @@ l368:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e28dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e29dd8e // FMUL V9, V12, V14
@@ -6447,8 +6297,6 @@ l368:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l371:
 	JMP l372
 l367:
@@ -6509,26 +6357,22 @@ l373:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l374:
 l372:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l362
 	ADD $64, R2
@@ -6539,6 +6383,7 @@ l372:
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l375:
@@ -6546,15 +6391,12 @@ l375:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l376:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l377
 	MOVD R12, R10
@@ -6593,10 +6435,8 @@ l380:
 	WORD $0x4e25cc82 // FMLA V5, V4, V2
 	VLD1R (R6), [V4.S4]
 	WORD $0x4e25cc83 // FMLA V5, V4, V3
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l380
@@ -6677,26 +6517,18 @@ l382:
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l385:
 	JMP l386
 l381:
@@ -6734,25 +6566,19 @@ l387:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l388:
 l386:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l376
 	ADD $16, R2
@@ -6763,6 +6589,7 @@ l386:
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l389:
@@ -6770,15 +6597,12 @@ l389:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l390:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l391
 	MOVD R12, R10
@@ -6827,10 +6651,8 @@ l394:
 	WORD $0x4e29cd06 // FMLA V9, V8, V6
 	WORD $0x4e2acd07 // FMLA V10, V8, V7
 	PRFM 56(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l394
@@ -6941,32 +6763,24 @@ l396:
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dd0a // FMUL V2, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e23dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e26dd0a // FMUL V6, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l399:
 	JMP l400
 l395:
@@ -7017,28 +6831,22 @@ l401:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l402:
 l400:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l390
 	ADD $32, R2
@@ -7049,6 +6857,7 @@ l400:
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l403:
@@ -7056,15 +6865,12 @@ l403:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l404:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l405
 	MOVD R12, R10
@@ -7122,10 +6928,8 @@ l408:
 	WORD $0x4e2ecd8a // FMLA V14, V12, V10
 	WORD $0x4e2fcd8b // FMLA V15, V12, V11
 	PRFM 88(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l408
@@ -7266,8 +7070,6 @@ l410:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e23dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e24dd8e // FMUL V4, V12, V14
@@ -7276,8 +7078,6 @@ l410:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e26dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e27dd8e // FMUL V7, V12, V14
@@ -7286,8 +7086,6 @@ l410:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e29dd8e // FMUL V9, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e2add8e // FMUL V10, V12, V14
@@ -7296,8 +7094,6 @@ l410:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l413:
 	JMP l414
 l409:
@@ -7361,31 +7157,25 @@ l415:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l416:
 l414:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l404
 	ADD $48, R2
@@ -7396,6 +7186,7 @@ l414:
 TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l417:
@@ -7403,15 +7194,12 @@ l417:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l418:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l419
 	MOVD R12, R10
@@ -7478,10 +7266,8 @@ l422:
 	WORD $0x4e33ce0e // FMLA V19, V16, V14
 	WORD $0x4e34ce0f // FMLA V20, V16, V15
 	PRFM 120(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l422
@@ -7652,8 +7438,6 @@ l424:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24de12 // FMUL V4, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e25de12 // FMUL V5, V16, V18
@@ -7664,8 +7448,6 @@ l424:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e28de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e29de12 // FMUL V9, V16, V18
@@ -7676,8 +7458,6 @@ l424:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2cde12 // FMUL V12, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e2dde12 // FMUL V13, V16, V18
@@ -7688,8 +7468,6 @@ l424:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l427:
 	JMP l428
 l423:
@@ -7766,34 +7544,28 @@ l429:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l430:
 l428:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l418
 	ADD $64, R2
@@ -7804,6 +7576,7 @@ l428:
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l431:
@@ -7811,16 +7584,12 @@ l431:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l432:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l433
 	MOVD R12, R10
@@ -7863,10 +7632,8 @@ l436:
 	ADD R8<<0, R6, R19
 	VLD1R (R19), [V5.S4]
 	WORD $0x4e26cca4 // FMLA V6, V5, V4
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l436
@@ -7962,32 +7729,22 @@ l438:
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e21dca7 // FMUL V1, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dca7 // FMUL V2, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e23dca7 // FMUL V3, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24dca7 // FMUL V4, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l441:
 	JMP l442
 l437:
@@ -8032,30 +7789,22 @@ l443:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l444:
 l442:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l432
 	ADD $16, R2
@@ -8066,6 +7815,7 @@ l442:
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l445:
@@ -8073,16 +7823,12 @@ l445:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l446:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l447
 	MOVD R12, R10
@@ -8137,10 +7883,8 @@ l450:
 	WORD $0x4e2bcd48 // FMLA V11, V10, V8
 	WORD $0x4e2ccd49 // FMLA V12, V10, V9
 	PRFM 56(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l450
@@ -8273,40 +8017,30 @@ l452:
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dd4c // FMUL V2, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e23dd4c // FMUL V3, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24dd4c // FMUL V4, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e25dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e26dd4c // FMUL V6, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e27dd4c // FMUL V7, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e28dd4c // FMUL V8, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e29dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l455:
 	JMP l456
 l451:
@@ -8367,34 +8101,26 @@ l457:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l458:
 l456:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l446
 	ADD $32, R2
@@ -8405,6 +8131,7 @@ l456:
 TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l459:
@@ -8412,16 +8139,12 @@ l459:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l460:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l461
 	MOVD R12, R10
@@ -8487,10 +8210,8 @@ l464:
 	WORD $0x4e31cded // FMLA V17, V15, V13
 	WORD $0x4e32cdee // FMLA V18, V15, V14
 	PRFM 88(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l464
@@ -8660,8 +8381,6 @@ l466:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e23ddf1 // FMUL V3, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e24ddf1 // FMUL V4, V15, V17
@@ -8670,8 +8389,6 @@ l466:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e26ddf1 // FMUL V6, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e27ddf1 // FMUL V7, V15, V17
@@ -8680,8 +8397,6 @@ l466:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e29ddf1 // FMUL V9, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e2addf1 // FMUL V10, V15, V17
@@ -8690,8 +8405,6 @@ l466:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2cddf1 // FMUL V12, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e2dddf1 // FMUL V13, V15, V17
@@ -8700,8 +8413,6 @@ l466:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l469:
 	JMP l470
 l465:
@@ -8778,38 +8489,30 @@ l471:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l472:
 l470:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l460
 	ADD $48, R2
@@ -8820,6 +8523,7 @@ l470:
 TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l473:
@@ -8827,16 +8531,12 @@ l473:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l474:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l475
 	MOVD R12, R10
@@ -8913,10 +8613,8 @@ l478:
 	WORD $0x4e37ce92 // FMLA V23, V20, V18
 	WORD $0x4e38ce93 // FMLA V24, V20, V19
 	PRFM 120(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l478
@@ -9123,8 +8821,6 @@ l480:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24de96 // FMUL V4, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e25de96 // FMUL V5, V20, V22
@@ -9135,8 +8831,6 @@ l480:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e28de96 // FMUL V8, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e29de96 // FMUL V9, V20, V22
@@ -9147,8 +8841,6 @@ l480:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2cde96 // FMUL V12, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e2dde96 // FMUL V13, V20, V22
@@ -9159,8 +8851,6 @@ l480:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e30de96 // FMUL V16, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e31de96 // FMUL V17, V20, V22
@@ -9171,8 +8861,6 @@ l480:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l483:
 	JMP l484
 l479:
@@ -9265,42 +8953,34 @@ l485:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F16, 0(R12)
 	FMOVQ F17, 16(R12)
 	FMOVQ F18, 32(R12)
 	FMOVQ F19, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l486:
 l484:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l474
 	ADD $64, R2
@@ -9311,6 +8991,7 @@ l484:
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l487:
@@ -9318,17 +8999,12 @@ l487:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l488:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l489
 	MOVD R12, R10
@@ -9375,10 +9051,8 @@ l492:
 	ADD R8<<1, R6, R19
 	VLD1R (R19), [V6.S4]
 	WORD $0x4e27ccc5 // FMLA V7, V6, V5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l492
@@ -9489,38 +9163,26 @@ l494:
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e25dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l497:
 	JMP l498
 l493:
@@ -9572,35 +9234,25 @@ l499:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l500:
 l498:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l488
 	ADD $16, R2
@@ -9611,6 +9263,7 @@ l498:
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l501:
@@ -9618,17 +9271,12 @@ l501:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l502:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l503
 	MOVD R12, R10
@@ -9689,10 +9337,8 @@ l506:
 	WORD $0x4e2dcd8a // FMLA V13, V12, V10
 	WORD $0x4e2ecd8b // FMLA V14, V12, V11
 	PRFM 56(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l506
@@ -9847,48 +9493,36 @@ l508:
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dd8e // FMUL V2, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e23dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e25dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e26dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e27dd8e // FMUL V7, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e28dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e29dd8e // FMUL V9, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2add8e // FMUL V10, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e2bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l511:
 	JMP l512
 l507:
@@ -9959,40 +9593,30 @@ l513:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l514:
 l512:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l502
 	ADD $32, R2
@@ -10003,6 +9627,7 @@ l512:
 TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l515:
@@ -10010,17 +9635,12 @@ l515:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l516:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l517
 	MOVD R12, R10
@@ -10094,10 +9714,8 @@ l520:
 	WORD $0x4e34ce50 // FMLA V20, V18, V16
 	WORD $0x4e35ce51 // FMLA V21, V18, V17
 	PRFM 88(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l520
@@ -10296,8 +9914,6 @@ l522:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e23de54 // FMUL V3, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e24de54 // FMUL V4, V18, V20
@@ -10306,8 +9922,6 @@ l522:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e26de54 // FMUL V6, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e27de54 // FMUL V7, V18, V20
@@ -10316,8 +9930,6 @@ l522:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e29de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e2ade54 // FMUL V10, V18, V20
@@ -10326,8 +9938,6 @@ l522:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2cde54 // FMUL V12, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e2dde54 // FMUL V13, V18, V20
@@ -10336,8 +9946,6 @@ l522:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2fde54 // FMUL V15, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e30de54 // FMUL V16, V18, V20
@@ -10346,8 +9954,6 @@ l522:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l525:
 	JMP l526
 l521:
@@ -10437,45 +10043,35 @@ l527:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F15, 0(R12)
 	FMOVQ F16, 16(R12)
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l528:
 l526:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l516
 	ADD $48, R2
@@ -10486,6 +10082,7 @@ l526:
 TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l529:
@@ -10493,17 +10090,12 @@ l529:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l530:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l531
 	MOVD R12, R10
@@ -10590,10 +10182,8 @@ l534:
 	WORD $0x4e3bcf16 // FMLA V27, V24, V22
 	WORD $0x4e3ccf17 // FMLA V28, V24, V23
 	PRFM 120(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l534
@@ -10836,8 +10426,6 @@ l536:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24df1a // FMUL V4, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e25df1a // FMUL V5, V24, V26
@@ -10848,8 +10436,6 @@ l536:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e28df1a // FMUL V8, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e29df1a // FMUL V9, V24, V26
@@ -10860,8 +10446,6 @@ l536:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e2ddf1a // FMUL V13, V24, V26
@@ -10872,8 +10456,6 @@ l536:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e30df1a // FMUL V16, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e31df1a // FMUL V17, V24, V26
@@ -10884,8 +10466,6 @@ l536:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e34df1a // FMUL V20, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e35df1a // FMUL V21, V24, V26
@@ -10896,8 +10476,6 @@ l536:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l539:
 	JMP l540
 l535:
@@ -11006,50 +10584,40 @@ l541:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F16, 0(R12)
 	FMOVQ F17, 16(R12)
 	FMOVQ F18, 32(R12)
 	FMOVQ F19, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F20, 0(R12)
 	FMOVQ F21, 16(R12)
 	FMOVQ F22, 32(R12)
 	FMOVQ F23, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l542:
 l540:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l530
 	ADD $64, R2
@@ -11060,6 +10628,7 @@ l540:
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l543:
@@ -11067,19 +10636,15 @@ l543:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l544:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R7
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
+	ADD R8<<1, R6, R19
+	MOVD $0(R19), R7
+	ADD R8, R7
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l545
 	MOVD R12, R10
@@ -11129,12 +10694,9 @@ l548:
 	WORD $0x4e28cce5 // FMLA V8, V7, V5
 	VLD1R (R7), [V7.S4]
 	WORD $0x4e28cce6 // FMLA V8, V7, V6
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R7
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l548
@@ -11260,44 +10822,30 @@ l550:
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e21dce9 // FMUL V1, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dce9 // FMUL V2, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e23dce9 // FMUL V3, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24dce9 // FMUL V4, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e25dce9 // FMUL V5, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e26dce9 // FMUL V6, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l553:
 	JMP l554
 l549:
@@ -11356,40 +10904,28 @@ l555:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l556:
 l554:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l544
 	ADD $16, R2
@@ -11400,6 +10936,7 @@ l554:
 TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l557:
@@ -11407,20 +10944,15 @@ l557:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l558:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R7
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
+	ADD R8<<1, R6, R19
+	MOVD $0(R19), R7
+	ADD R8, R7
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l559
 	MOVD R12, R10
@@ -11475,12 +11007,9 @@ l562:
 	VLD1R (R19), [V8.S4]
 	WORD $0x4e29cd07 // FMLA V9, V8, V7
 	PRFM 24(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R7
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l562
@@ -11621,50 +11150,34 @@ l564:
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dd0a // FMUL V2, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e23dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e26dd0a // FMUL V6, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l567:
 	JMP l568
 l563:
@@ -11730,45 +11243,31 @@ l569:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l570:
 l568:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l558
 	ADD $16, R2
@@ -11836,8 +11335,6 @@ l576:
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l579:
 	JMP l580
 l575:
@@ -11854,8 +11351,6 @@ l581:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l582:
 l580:
 	SUBS $1, R3
@@ -11937,8 +11432,6 @@ l588:
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l591:
 	JMP l592
 l587:
@@ -11959,8 +11452,6 @@ l593:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l594:
 l592:
 	SUBS $1, R3
@@ -12066,8 +11557,6 @@ l600:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l603:
 	JMP l604
 l599:
@@ -12096,8 +11585,6 @@ l605:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l606:
 l604:
 	SUBS $1, R3
@@ -12251,8 +11738,6 @@ l612:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l615:
 	JMP l616
 l611:
@@ -12297,8 +11782,6 @@ l617:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l618:
 l616:
 	SUBS $1, R3
@@ -12364,8 +11847,6 @@ l622:
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l625:
 	JMP l626
 l621:
@@ -12382,8 +11863,6 @@ l627:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l628:
 l626:
 	ADD $16, R2
@@ -12460,8 +11939,6 @@ l632:
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l635:
 	JMP l636
 l631:
@@ -12482,8 +11959,6 @@ l637:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l638:
 l636:
 	ADD $32, R2
@@ -12586,8 +12061,6 @@ l642:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l645:
 	JMP l646
 l641:
@@ -12616,8 +12089,6 @@ l647:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l648:
 l646:
 	ADD $64, R2
@@ -12772,8 +12243,6 @@ l652:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l655:
 	JMP l656
 l651:
@@ -12818,8 +12287,6 @@ l657:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l658:
 l656:
 	ADD $128, R2
@@ -12829,7 +12296,8 @@ l656:
 
 TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -12845,9 +12313,9 @@ TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l659:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -12861,7 +12329,7 @@ l661:
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V2.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
@@ -12872,10 +12340,10 @@ l660:
 l663:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V3.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
@@ -12897,10 +12365,10 @@ l665:
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V2.S4]
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V3.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e24cc40 // FMLA V4, V2, V0
 	WORD $0x4e24cc61 // FMLA V4, V3, V1
@@ -12955,14 +12423,10 @@ l667:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l670:
 	JMP l671
 l666:
@@ -12986,13 +12450,9 @@ l672:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l673:
 l671:
 	MOVD (step_a+operand_row)(R0), R19
@@ -13005,7 +12465,8 @@ l671:
 
 TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -13021,9 +12482,9 @@ TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l674:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -13039,7 +12500,7 @@ l676:
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V4.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
 	FMOVQ 16(R7), F31
@@ -13052,10 +12513,10 @@ l675:
 l678:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V5.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcca2 // FMLA V31, V5, V2
 	FMOVQ 16(R7), F31
@@ -13079,10 +12540,10 @@ l680:
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V4.S4]
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V5.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e26cc80 // FMLA V6, V4, V0
 	WORD $0x4e26cca2 // FMLA V6, V5, V2
@@ -13156,16 +12617,12 @@ l682:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l685:
 	JMP l686
 l681:
@@ -13196,14 +12653,10 @@ l687:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l688:
 l686:
 	MOVD (step_a+operand_row)(R0), R19
@@ -13216,7 +12669,8 @@ l686:
 
 TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -13232,9 +12686,9 @@ TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l689:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -13252,7 +12706,7 @@ l691:
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V6.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fccc0 // FMLA V31, V6, V0
 	FMOVQ 16(R7), F31
@@ -13267,10 +12721,10 @@ l690:
 l693:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V7.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcce3 // FMLA V31, V7, V3
 	FMOVQ 16(R7), F31
@@ -13296,10 +12750,10 @@ l695:
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V6.S4]
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V7.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e28ccc0 // FMLA V8, V6, V0
 	WORD $0x4e28cce3 // FMLA V8, V7, V3
@@ -13392,8 +12846,6 @@ l697:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
@@ -13402,8 +12854,6 @@ l697:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l700:
 	JMP l701
 l696:
@@ -13441,15 +12891,11 @@ l702:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l703:
 l701:
 	MOVD (step_a+operand_row)(R0), R19
@@ -13462,7 +12908,8 @@ l701:
 
 TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -13478,9 +12925,9 @@ TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l704:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -13500,7 +12947,7 @@ l706:
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V8.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcd00 // FMLA V31, V8, V0
 	FMOVQ 16(R7), F31
@@ -13517,10 +12964,10 @@ l705:
 l708:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V9.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcd24 // FMLA V31, V9, V4
 	FMOVQ 16(R7), F31
@@ -13548,10 +12995,10 @@ l710:
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V8.S4]
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V9.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e2acd00 // FMLA V10, V8, V0
 	WORD $0x4e2acd24 // FMLA V10, V9, V4
@@ -13663,8 +13110,6 @@ l712:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
@@ -13675,8 +13120,6 @@ l712:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l715:
 	JMP l716
 l711:
@@ -13721,16 +13164,12 @@ l717:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l718:
 l716:
 	MOVD (step_a+operand_row)(R0), R19
@@ -13743,7 +13182,8 @@ l716:
 
 TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -13759,9 +13199,9 @@ TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l719:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -13783,7 +13223,7 @@ l721:
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V10.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcd40 // FMLA V31, V10, V0
 	FMOVQ 16(R7), F31
@@ -13802,10 +13242,10 @@ l720:
 l723:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V11.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcd65 // FMLA V31, V11, V5
 	FMOVQ 16(R7), F31
@@ -13835,10 +13275,10 @@ l725:
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V10.S4]
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V11.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2ccd40 // FMLA V12, V10, V0
 	WORD $0x4e2ccd65 // FMLA V12, V11, V5
@@ -13969,8 +13409,6 @@ l727:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e25dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e26dd4c // FMUL V6, V10, V12
@@ -13983,8 +13421,6 @@ l727:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l730:
 	JMP l731
 l726:
@@ -14036,8 +13472,6 @@ l732:
 	FMOVQ F4, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F5, 0(R12)
 	FMOVQ F6, 16(R12)
 	FMOVQ F7, 32(R12)
@@ -14045,8 +13479,6 @@ l732:
 	FMOVQ F9, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l733:
 l731:
 	MOVD (step_a+operand_row)(R0), R19
@@ -14059,7 +13491,8 @@ l731:
 
 TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -14075,9 +13508,9 @@ TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l734:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -14101,7 +13534,7 @@ l736:
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V12.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcd80 // FMLA V31, V12, V0
 	FMOVQ 16(R7), F31
@@ -14122,10 +13555,10 @@ l735:
 l738:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V13.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcda6 // FMLA V31, V13, V6
 	FMOVQ 16(R7), F31
@@ -14157,10 +13590,10 @@ l740:
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V12.S4]
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V13.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F14
 	WORD $0x4e2ecd80 // FMLA V14, V12, V0
 	WORD $0x4e2ecda6 // FMLA V14, V13, V6
@@ -14310,8 +13743,6 @@ l742:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e26dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e27dd8e // FMUL V7, V12, V14
@@ -14326,8 +13757,6 @@ l742:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l745:
 	JMP l746
 l741:
@@ -14386,8 +13815,6 @@ l747:
 	FMOVQ F5, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
@@ -14396,8 +13823,6 @@ l747:
 	FMOVQ F11, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l748:
 l746:
 	MOVD (step_a+operand_row)(R0), R19
@@ -14410,7 +13835,8 @@ l746:
 
 TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -14426,9 +13852,9 @@ TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l749:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -14454,7 +13880,7 @@ l751:
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V14.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcdc0 // FMLA V31, V14, V0
 	FMOVQ 16(R7), F31
@@ -14477,10 +13903,10 @@ l750:
 l753:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V15.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcde7 // FMLA V31, V15, V7
 	FMOVQ 16(R7), F31
@@ -14514,10 +13940,10 @@ l755:
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V14.S4]
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V15.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e30cdc0 // FMLA V16, V14, V0
 	WORD $0x4e30cde7 // FMLA V16, V15, V7
@@ -14686,8 +14112,6 @@ l757:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e27ddd0 // FMUL V7, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e28ddd0 // FMUL V8, V14, V16
@@ -14704,8 +14128,6 @@ l757:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l760:
 	JMP l761
 l756:
@@ -14771,8 +14193,6 @@ l762:
 	FMOVQ F6, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F7, 0(R12)
 	FMOVQ F8, 16(R12)
 	FMOVQ F9, 32(R12)
@@ -14782,8 +14202,6 @@ l762:
 	FMOVQ F13, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l763:
 l761:
 	MOVD (step_a+operand_row)(R0), R19
@@ -14796,7 +14214,8 @@ l761:
 
 TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -14812,9 +14231,9 @@ TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l764:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -14842,7 +14261,7 @@ l766:
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V16.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fce00 // FMLA V31, V16, V0
 	FMOVQ 16(R7), F31
@@ -14867,10 +14286,10 @@ l765:
 l768:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V17.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fce28 // FMLA V31, V17, V8
 	FMOVQ 16(R7), F31
@@ -14906,10 +14325,10 @@ l770:
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V16.S4]
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V17.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F18
 	WORD $0x4e32ce00 // FMLA V18, V16, V0
 	WORD $0x4e32ce28 // FMLA V18, V17, V8
@@ -15097,8 +14516,6 @@ l772:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e28de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e29de12 // FMUL V9, V16, V18
@@ -15117,8 +14534,6 @@ l772:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l775:
 	JMP l776
 l771:
@@ -15191,8 +14606,6 @@ l777:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
@@ -15203,8 +14616,6 @@ l777:
 	FMOVQ F15, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l778:
 l776:
 	MOVD (step_a+operand_row)(R0), R19
@@ -15217,7 +14628,8 @@ l776:
 
 TEXT skippingAlong9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -15233,9 +14645,9 @@ TEXT skippingAlong9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l779:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -15265,7 +14677,7 @@ l781:
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V18.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fce40 // FMLA V31, V18, V0
 	FMOVQ 16(R7), F31
@@ -15292,10 +14704,10 @@ l780:
 l783:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V19.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fce69 // FMLA V31, V19, V9
 	FMOVQ 16(R7), F31
@@ -15333,10 +14745,10 @@ l785:
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V18.S4]
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V19.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F20
 	WORD $0x4e34ce40 // FMLA V20, V18, V0
 	WORD $0x4e34ce69 // FMLA V20, V19, V9
@@ -15543,8 +14955,6 @@ l787:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e29de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e2ade54 // FMUL V10, V18, V20
@@ -15565,8 +14975,6 @@ l787:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l790:
 	JMP l791
 l786:
@@ -15646,8 +15054,6 @@ l792:
 	FMOVQ F8, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
@@ -15659,8 +15065,6 @@ l792:
 	FMOVQ F17, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l793:
 l791:
 	MOVD (step_a+operand_row)(R0), R19
@@ -15673,7 +15077,8 @@ l791:
 
 TEXT skippingAlong10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -15689,9 +15094,9 @@ TEXT skippingAlong10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l794:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -15723,7 +15128,7 @@ l796:
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V20.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fce80 // FMLA V31, V20, V0
 	FMOVQ 16(R7), F31
@@ -15752,10 +15157,10 @@ l795:
 l798:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V21.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fceaa // FMLA V31, V21, V10
 	FMOVQ 16(R7), F31
@@ -15795,10 +15200,10 @@ l800:
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V20.S4]
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V21.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F22
 	WORD $0x4e36ce80 // FMLA V22, V20, V0
 	WORD $0x4e36ceaa // FMLA V22, V21, V10
@@ -16024,8 +15429,6 @@ l802:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2ade96 // FMUL V10, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e2bde96 // FMUL V11, V20, V22
@@ -16048,8 +15451,6 @@ l802:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l805:
 	JMP l806
 l801:
@@ -16136,8 +15537,6 @@ l807:
 	FMOVQ F9, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
 	FMOVQ F12, 32(R12)
@@ -16150,8 +15549,6 @@ l807:
 	FMOVQ F19, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l808:
 l806:
 	MOVD (step_a+operand_row)(R0), R19
@@ -16164,7 +15561,8 @@ l806:
 
 TEXT skippingAlong11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16180,9 +15578,9 @@ TEXT skippingAlong11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l809:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -16216,7 +15614,7 @@ l811:
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V22.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcec0 // FMLA V31, V22, V0
 	FMOVQ 16(R7), F31
@@ -16247,10 +15645,10 @@ l810:
 l813:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V23.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fceeb // FMLA V31, V23, V11
 	FMOVQ 16(R7), F31
@@ -16292,10 +15690,10 @@ l815:
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V22.S4]
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V23.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F24
 	WORD $0x4e38cec0 // FMLA V24, V22, V0
 	WORD $0x4e38ceeb // FMLA V24, V23, V11
@@ -16540,8 +15938,6 @@ l817:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2bded8 // FMUL V11, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e2cded8 // FMUL V12, V22, V24
@@ -16566,8 +15962,6 @@ l817:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l820:
 	JMP l821
 l816:
@@ -16661,8 +16055,6 @@ l822:
 	FMOVQ F10, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F11, 0(R12)
 	FMOVQ F12, 16(R12)
 	FMOVQ F13, 32(R12)
@@ -16676,8 +16068,6 @@ l822:
 	FMOVQ F21, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l823:
 l821:
 	MOVD (step_a+operand_row)(R0), R19
@@ -16690,7 +16080,8 @@ l821:
 
 TEXT skippingAlong12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -16706,9 +16097,9 @@ TEXT skippingAlong12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l824:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -16744,7 +16135,7 @@ l826:
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V24.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcf00 // FMLA V31, V24, V0
 	FMOVQ 16(R7), F31
@@ -16777,10 +16168,10 @@ l825:
 l828:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V25.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcf2c // FMLA V31, V25, V12
 	FMOVQ 16(R7), F31
@@ -16824,10 +16215,10 @@ l830:
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
 	VLD1R (R19), [V24.S4]
-	ADD R7<<2, R8, R19
+	ADD R7<<2, R9, R19
 	VLD1R (R19), [V25.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F26
 	WORD $0x4e3acf00 // FMLA V26, V24, V0
 	WORD $0x4e3acf2c // FMLA V26, V25, V12
@@ -17091,8 +16482,6 @@ l832:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e2ddf1a // FMUL V13, V24, V26
@@ -17119,8 +16508,6 @@ l832:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l835:
 	JMP l836
 l831:
@@ -17221,8 +16608,6 @@ l837:
 	FMOVQ F11, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
@@ -17237,8 +16622,6 @@ l837:
 	FMOVQ F23, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l838:
 l836:
 	MOVD (step_a+operand_row)(R0), R19
@@ -17251,7 +16634,8 @@ l836:
 
 TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17267,7 +16651,6 @@ TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l839:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -17279,11 +16662,11 @@ l841:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V2.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
@@ -17295,12 +16678,12 @@ l843:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V3.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
@@ -17321,14 +16704,14 @@ l845:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V2.S4]
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V3.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e24cc40 // FMLA V4, V2, V0
 	WORD $0x4e24cc61 // FMLA V4, V3, V1
@@ -17383,14 +16766,10 @@ l847:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l850:
 	JMP l851
 l846:
@@ -17414,13 +16793,9 @@ l852:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l853:
 l851:
 	MOVD (step_a+operand_row)(R0), R19
@@ -17433,7 +16808,8 @@ l851:
 
 TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17449,7 +16825,6 @@ TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l854:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -17463,11 +16838,11 @@ l856:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V4.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
 	FMOVQ 16(R7), F31
@@ -17481,12 +16856,12 @@ l858:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V5.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcca2 // FMLA V31, V5, V2
 	FMOVQ 16(R7), F31
@@ -17509,14 +16884,14 @@ l860:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V4.S4]
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V5.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e26cc80 // FMLA V6, V4, V0
 	WORD $0x4e26cca2 // FMLA V6, V5, V2
@@ -17590,16 +16965,12 @@ l862:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e22dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l865:
 	JMP l866
 l861:
@@ -17630,14 +17001,10 @@ l867:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l868:
 l866:
 	MOVD (step_a+operand_row)(R0), R19
@@ -17650,7 +17017,8 @@ l866:
 
 TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17666,7 +17034,6 @@ TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l869:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -17682,11 +17049,11 @@ l871:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V6.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fccc0 // FMLA V31, V6, V0
 	FMOVQ 16(R7), F31
@@ -17702,12 +17069,12 @@ l873:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V7.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcce3 // FMLA V31, V7, V3
 	FMOVQ 16(R7), F31
@@ -17732,14 +17099,14 @@ l875:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V6.S4]
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V7.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e28ccc0 // FMLA V8, V6, V0
 	WORD $0x4e28cce3 // FMLA V8, V7, V3
@@ -17832,8 +17199,6 @@ l877:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
@@ -17842,8 +17207,6 @@ l877:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l880:
 	JMP l881
 l876:
@@ -17881,15 +17244,11 @@ l882:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l883:
 l881:
 	MOVD (step_a+operand_row)(R0), R19
@@ -17902,7 +17261,8 @@ l881:
 
 TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -17918,7 +17278,6 @@ TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l884:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -17936,11 +17295,11 @@ l886:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V8.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcd00 // FMLA V31, V8, V0
 	FMOVQ 16(R7), F31
@@ -17958,12 +17317,12 @@ l888:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V9.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcd24 // FMLA V31, V9, V4
 	FMOVQ 16(R7), F31
@@ -17990,14 +17349,14 @@ l890:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V8.S4]
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V9.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e2acd00 // FMLA V10, V8, V0
 	WORD $0x4e2acd24 // FMLA V10, V9, V4
@@ -18109,8 +17468,6 @@ l892:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
@@ -18121,8 +17478,6 @@ l892:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l895:
 	JMP l896
 l891:
@@ -18167,16 +17522,12 @@ l897:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l898:
 l896:
 	MOVD (step_a+operand_row)(R0), R19
@@ -18189,7 +17540,8 @@ l896:
 
 TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -18205,7 +17557,6 @@ TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l899:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -18225,11 +17576,11 @@ l901:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V10.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcd40 // FMLA V31, V10, V0
 	FMOVQ 16(R7), F31
@@ -18249,12 +17600,12 @@ l903:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V11.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcd65 // FMLA V31, V11, V5
 	FMOVQ 16(R7), F31
@@ -18283,14 +17634,14 @@ l905:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V10.S4]
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V11.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e2ccd40 // FMLA V12, V10, V0
 	WORD $0x4e2ccd65 // FMLA V12, V11, V5
@@ -18421,8 +17772,6 @@ l907:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e25dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e26dd4c // FMUL V6, V10, V12
@@ -18435,8 +17784,6 @@ l907:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l910:
 	JMP l911
 l906:
@@ -18488,8 +17835,6 @@ l912:
 	FMOVQ F4, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F5, 0(R12)
 	FMOVQ F6, 16(R12)
 	FMOVQ F7, 32(R12)
@@ -18497,8 +17842,6 @@ l912:
 	FMOVQ F9, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l913:
 l911:
 	MOVD (step_a+operand_row)(R0), R19
@@ -18511,7 +17854,8 @@ l911:
 
 TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -18527,7 +17871,6 @@ TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l914:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -18549,11 +17892,11 @@ l916:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V12.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcd80 // FMLA V31, V12, V0
 	FMOVQ 16(R7), F31
@@ -18575,12 +17918,12 @@ l918:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V13.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcda6 // FMLA V31, V13, V6
 	FMOVQ 16(R7), F31
@@ -18611,14 +17954,14 @@ l920:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V12.S4]
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V13.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F14
 	WORD $0x4e2ecd80 // FMLA V14, V12, V0
 	WORD $0x4e2ecda6 // FMLA V14, V13, V6
@@ -18768,8 +18111,6 @@ l922:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e26dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e27dd8e // FMUL V7, V12, V14
@@ -18784,8 +18125,6 @@ l922:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l925:
 	JMP l926
 l921:
@@ -18844,8 +18183,6 @@ l927:
 	FMOVQ F5, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
@@ -18854,8 +18191,6 @@ l927:
 	FMOVQ F11, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l928:
 l926:
 	MOVD (step_a+operand_row)(R0), R19
@@ -18868,7 +18203,8 @@ l926:
 
 TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -18884,7 +18220,6 @@ TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l929:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -18908,11 +18243,11 @@ l931:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V14.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcdc0 // FMLA V31, V14, V0
 	FMOVQ 16(R7), F31
@@ -18936,12 +18271,12 @@ l933:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V15.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcde7 // FMLA V31, V15, V7
 	FMOVQ 16(R7), F31
@@ -18974,14 +18309,14 @@ l935:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V14.S4]
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V15.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e30cdc0 // FMLA V16, V14, V0
 	WORD $0x4e30cde7 // FMLA V16, V15, V7
@@ -19150,8 +18485,6 @@ l937:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e27ddd0 // FMUL V7, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e28ddd0 // FMUL V8, V14, V16
@@ -19168,8 +18501,6 @@ l937:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l940:
 	JMP l941
 l936:
@@ -19235,8 +18566,6 @@ l942:
 	FMOVQ F6, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F7, 0(R12)
 	FMOVQ F8, 16(R12)
 	FMOVQ F9, 32(R12)
@@ -19246,8 +18575,6 @@ l942:
 	FMOVQ F13, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l943:
 l941:
 	MOVD (step_a+operand_row)(R0), R19
@@ -19260,7 +18587,8 @@ l941:
 
 TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -19276,7 +18604,6 @@ TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l944:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -19302,11 +18629,11 @@ l946:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V16.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fce00 // FMLA V31, V16, V0
 	FMOVQ 16(R7), F31
@@ -19332,12 +18659,12 @@ l948:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V17.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fce28 // FMLA V31, V17, V8
 	FMOVQ 16(R7), F31
@@ -19372,14 +18699,14 @@ l950:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V16.S4]
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V17.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F18
 	WORD $0x4e32ce00 // FMLA V18, V16, V0
 	WORD $0x4e32ce28 // FMLA V18, V17, V8
@@ -19567,8 +18894,6 @@ l952:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e28de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e29de12 // FMUL V9, V16, V18
@@ -19587,8 +18912,6 @@ l952:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l955:
 	JMP l956
 l951:
@@ -19661,8 +18984,6 @@ l957:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
@@ -19673,8 +18994,6 @@ l957:
 	FMOVQ F15, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l958:
 l956:
 	MOVD (step_a+operand_row)(R0), R19
@@ -19687,7 +19006,8 @@ l956:
 
 TEXT skippingDown9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -19703,7 +19023,6 @@ TEXT skippingDown9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l959:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -19731,11 +19050,11 @@ l961:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V18.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fce40 // FMLA V31, V18, V0
 	FMOVQ 16(R7), F31
@@ -19763,12 +19082,12 @@ l963:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V19.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fce69 // FMLA V31, V19, V9
 	FMOVQ 16(R7), F31
@@ -19805,14 +19124,14 @@ l965:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V18.S4]
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V19.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F20
 	WORD $0x4e34ce40 // FMLA V20, V18, V0
 	WORD $0x4e34ce69 // FMLA V20, V19, V9
@@ -20019,8 +19338,6 @@ l967:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e29de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e2ade54 // FMUL V10, V18, V20
@@ -20041,8 +19358,6 @@ l967:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l970:
 	JMP l971
 l966:
@@ -20122,8 +19437,6 @@ l972:
 	FMOVQ F8, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
@@ -20135,8 +19448,6 @@ l972:
 	FMOVQ F17, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l973:
 l971:
 	MOVD (step_a+operand_row)(R0), R19
@@ -20149,7 +19460,8 @@ l971:
 
 TEXT skippingDown10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -20165,7 +19477,6 @@ TEXT skippingDown10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l974:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -20195,11 +19506,11 @@ l976:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V20.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fce80 // FMLA V31, V20, V0
 	FMOVQ 16(R7), F31
@@ -20229,12 +19540,12 @@ l978:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V21.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fceaa // FMLA V31, V21, V10
 	FMOVQ 16(R7), F31
@@ -20273,14 +19584,14 @@ l980:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V20.S4]
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V21.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F22
 	WORD $0x4e36ce80 // FMLA V22, V20, V0
 	WORD $0x4e36ceaa // FMLA V22, V21, V10
@@ -20506,8 +19817,6 @@ l982:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2ade96 // FMUL V10, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e2bde96 // FMUL V11, V20, V22
@@ -20530,8 +19839,6 @@ l982:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l985:
 	JMP l986
 l981:
@@ -20618,8 +19925,6 @@ l987:
 	FMOVQ F9, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
 	FMOVQ F12, 32(R12)
@@ -20632,8 +19937,6 @@ l987:
 	FMOVQ F19, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l988:
 l986:
 	MOVD (step_a+operand_row)(R0), R19
@@ -20646,7 +19949,8 @@ l986:
 
 TEXT skippingDown11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -20662,7 +19966,6 @@ TEXT skippingDown11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l989:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -20694,11 +19997,11 @@ l991:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V22.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcec0 // FMLA V31, V22, V0
 	FMOVQ 16(R7), F31
@@ -20730,12 +20033,12 @@ l993:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V23.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fceeb // FMLA V31, V23, V11
 	FMOVQ 16(R7), F31
@@ -20776,14 +20079,14 @@ l995:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V22.S4]
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V23.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F24
 	WORD $0x4e38cec0 // FMLA V24, V22, V0
 	WORD $0x4e38ceeb // FMLA V24, V23, V11
@@ -21028,8 +20331,6 @@ l997:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2bded8 // FMUL V11, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e2cded8 // FMUL V12, V22, V24
@@ -21054,8 +20355,6 @@ l997:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1000:
 	JMP l1001
 l996:
@@ -21149,8 +20448,6 @@ l1002:
 	FMOVQ F10, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F11, 0(R12)
 	FMOVQ F12, 16(R12)
 	FMOVQ F13, 32(R12)
@@ -21164,8 +20461,6 @@ l1002:
 	FMOVQ F21, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1003:
 l1001:
 	MOVD (step_a+operand_row)(R0), R19
@@ -21178,7 +20473,8 @@ l1001:
 
 TEXT skippingDown12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -21194,7 +20490,6 @@ TEXT skippingDown12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD R7, R2
 	ADD $8, R6
 l1004:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -21228,11 +20523,11 @@ l1006:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V24.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcf00 // FMLA V31, V24, V0
 	FMOVQ 16(R7), F31
@@ -21266,12 +20561,12 @@ l1008:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V25.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e3fcf2c // FMLA V31, V25, V12
 	FMOVQ 16(R7), F31
@@ -21314,14 +20609,14 @@ l1010:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V24.S4]
 	ADD R10<<0, R5, R19
 	MOVD $4(R19), R19
 	VLD1R (R19), [V25.S4]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F26
 	WORD $0x4e3acf00 // FMLA V26, V24, V0
 	WORD $0x4e3acf2c // FMLA V26, V25, V12
@@ -21585,8 +20880,6 @@ l1012:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e2cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e2ddf1a // FMUL V13, V24, V26
@@ -21613,8 +20906,6 @@ l1012:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1015:
 	JMP l1016
 l1011:
@@ -21715,8 +21006,6 @@ l1017:
 	FMOVQ F11, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
@@ -21731,8 +21020,6 @@ l1017:
 	FMOVQ F23, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1018:
 l1016:
 	MOVD (step_a+operand_row)(R0), R19
@@ -22188,12 +21475,12 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V6.S4]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R8
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
 l1032:
-	MOVD R9, R5
+	MOVD R8, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
@@ -22251,7 +21538,7 @@ l1037:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R9
+	ADD R19, R8
 	SUBS $1, R3
 	BNE l1032
 	RET
@@ -23484,6 +22771,7 @@ l1077:
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1078:
@@ -23491,11 +22779,9 @@ l1078:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1079:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1080
 	MOVD R12, R10
@@ -23523,8 +22809,7 @@ l1083:
 	FMOVQ 0(R10), F2
 	VLD1R (R5), [V1.D2]
 	WORD $0x4e62cc20 // FMLA V2, V1, V0
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1083
@@ -23560,8 +22845,6 @@ l1085:
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1088:
 	JMP l1089
 l1084:
@@ -23578,10 +22861,10 @@ l1090:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1091:
 l1089:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1079
 	ADD $16, R2
@@ -23592,6 +22875,7 @@ l1089:
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1092:
@@ -23599,11 +22883,9 @@ l1092:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1093:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1094
 	MOVD R12, R10
@@ -23634,8 +22916,7 @@ l1097:
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
 	FMOVQ 16(R10), F2
 	WORD $0x4e63cc41 // FMLA V3, V2, V1
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1097
@@ -23680,8 +22961,6 @@ l1099:
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1102:
 	JMP l1103
 l1098:
@@ -23702,10 +22981,10 @@ l1104:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1105:
 l1103:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1093
 	ADD $32, R2
@@ -23716,6 +22995,7 @@ l1103:
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1106:
@@ -23723,11 +23003,9 @@ l1106:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1107:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1108
 	MOVD R12, R10
@@ -23761,8 +23039,7 @@ l1111:
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
 	FMOVQ 32(R10), F3
 	WORD $0x4e64cc62 // FMLA V4, V3, V2
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1111
@@ -23816,8 +23093,6 @@ l1113:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1116:
 	JMP l1117
 l1112:
@@ -23842,10 +23117,10 @@ l1118:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1119:
 l1117:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1107
 	ADD $48, R2
@@ -23856,6 +23131,7 @@ l1117:
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1120:
@@ -23863,11 +23139,9 @@ l1120:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1121:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1122
 	MOVD R12, R10
@@ -23904,8 +23178,7 @@ l1125:
 	WORD $0x4e65cc82 // FMLA V5, V4, V2
 	FMOVQ 48(R10), F4
 	WORD $0x4e65cc83 // FMLA V5, V4, V3
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1125
@@ -23968,8 +23241,6 @@ l1127:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1130:
 	JMP l1131
 l1126:
@@ -23998,10 +23269,10 @@ l1132:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1133:
 l1131:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1121
 	ADD $64, R2
@@ -24012,6 +23283,7 @@ l1131:
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1134:
@@ -24019,11 +23291,9 @@ l1134:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1135:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1136
 	MOVD R12, R10
@@ -24065,8 +23335,7 @@ l1139:
 	WORD $0x4e66cca3 // FMLA V6, V5, V3
 	FMOVQ 64(R10), F5
 	WORD $0x4e66cca4 // FMLA V6, V5, V4
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1139
@@ -24138,8 +23407,6 @@ l1141:
 	FMOVQ F7, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1144:
 	JMP l1145
 l1140:
@@ -24172,10 +23439,10 @@ l1146:
 	FMOVQ F4, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1147:
 l1145:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1135
 	ADD $80, R2
@@ -24186,6 +23453,7 @@ l1145:
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1148:
@@ -24193,11 +23461,9 @@ l1148:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1149:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1150
 	MOVD R12, R10
@@ -24242,8 +23508,7 @@ l1153:
 	WORD $0x4e67ccc4 // FMLA V7, V6, V4
 	FMOVQ 80(R10), F6
 	WORD $0x4e67ccc5 // FMLA V7, V6, V5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1153
@@ -24324,8 +23589,6 @@ l1155:
 	FMOVQ F8, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1158:
 	JMP l1159
 l1154:
@@ -24362,10 +23625,10 @@ l1160:
 	FMOVQ F5, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1161:
 l1159:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1149
 	ADD $96, R2
@@ -24376,6 +23639,7 @@ l1159:
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1162:
@@ -24383,11 +23647,9 @@ l1162:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1163:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1164
 	MOVD R12, R10
@@ -24435,8 +23697,7 @@ l1167:
 	WORD $0x4e68cce5 // FMLA V8, V7, V5
 	FMOVQ 96(R10), F7
 	WORD $0x4e68cce6 // FMLA V8, V7, V6
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1167
@@ -24526,8 +23787,6 @@ l1169:
 	FMOVQ F9, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1172:
 	JMP l1173
 l1168:
@@ -24568,10 +23827,10 @@ l1174:
 	FMOVQ F6, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1175:
 l1173:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1163
 	ADD $112, R2
@@ -24582,6 +23841,7 @@ l1173:
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1176:
@@ -24589,11 +23849,9 @@ l1176:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1177:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1178
 	MOVD R12, R10
@@ -24644,8 +23902,7 @@ l1181:
 	WORD $0x4e69cd06 // FMLA V9, V8, V6
 	FMOVQ 112(R10), F8
 	WORD $0x4e69cd07 // FMLA V9, V8, V7
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1181
@@ -24744,8 +24001,6 @@ l1183:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1186:
 	JMP l1187
 l1182:
@@ -24790,10 +24045,10 @@ l1188:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1189:
 l1187:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1177
 	ADD $128, R2
@@ -24804,6 +24059,7 @@ l1187:
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1190:
@@ -24811,11 +24067,9 @@ l1190:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1191:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1192
 	MOVD R12, R10
@@ -24871,8 +24125,7 @@ l1195:
 	WORD $0x4e6acd27 // FMLA V10, V9, V7
 	FMOVQ 128(R10), F9
 	WORD $0x4e6acd28 // FMLA V10, V9, V8
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1195
@@ -24980,8 +24233,6 @@ l1197:
 	FMOVQ F11, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1200:
 	JMP l1201
 l1196:
@@ -25030,10 +24281,10 @@ l1202:
 	FMOVQ F8, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1203:
 l1201:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1191
 	ADD $144, R2
@@ -25044,6 +24295,7 @@ l1201:
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1204:
@@ -25051,11 +24303,9 @@ l1204:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1205:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1206
 	MOVD R12, R10
@@ -25114,8 +24364,7 @@ l1209:
 	WORD $0x4e6bcd48 // FMLA V11, V10, V8
 	FMOVQ 144(R10), F10
 	WORD $0x4e6bcd49 // FMLA V11, V10, V9
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1209
@@ -25232,8 +24481,6 @@ l1211:
 	FMOVQ F12, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1214:
 	JMP l1215
 l1210:
@@ -25286,10 +24533,10 @@ l1216:
 	FMOVQ F9, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1217:
 l1215:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1205
 	ADD $160, R2
@@ -25300,6 +24547,7 @@ l1215:
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1218:
@@ -25307,11 +24555,9 @@ l1218:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1219:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1220
 	MOVD R12, R10
@@ -25373,8 +24619,7 @@ l1223:
 	WORD $0x4e6ccd69 // FMLA V12, V11, V9
 	FMOVQ 160(R10), F11
 	WORD $0x4e6ccd6a // FMLA V12, V11, V10
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1223
@@ -25500,8 +24745,6 @@ l1225:
 	FMOVQ F13, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1228:
 	JMP l1229
 l1224:
@@ -25558,10 +24801,10 @@ l1230:
 	FMOVQ F10, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1231:
 l1229:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1219
 	ADD $176, R2
@@ -25572,6 +24815,7 @@ l1229:
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1232:
@@ -25579,11 +24823,9 @@ l1232:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1233:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1234
 	MOVD R12, R10
@@ -25648,8 +24890,7 @@ l1237:
 	WORD $0x4e6dcd8a // FMLA V13, V12, V10
 	FMOVQ 176(R10), F12
 	WORD $0x4e6dcd8b // FMLA V13, V12, V11
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1237
@@ -25784,8 +25025,6 @@ l1239:
 	FMOVQ F14, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1242:
 	JMP l1243
 l1238:
@@ -25846,10 +25085,10 @@ l1244:
 	FMOVQ F11, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1245:
 l1243:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1233
 	ADD $192, R2
@@ -25860,6 +25099,7 @@ l1243:
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1246:
@@ -25867,11 +25107,9 @@ l1246:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1247:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1248
 	MOVD R12, R10
@@ -25941,8 +25179,7 @@ l1251:
 	WORD $0x4e6ecdab // FMLA V14, V13, V11
 	FMOVQ 192(R10), F13
 	WORD $0x4e6ecdac // FMLA V14, V13, V12
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1251
@@ -26086,8 +25323,6 @@ l1253:
 	FMOVQ F15, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1256:
 	JMP l1257
 l1252:
@@ -26152,10 +25387,10 @@ l1258:
 	FMOVQ F12, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1259:
 l1257:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1247
 	ADD $208, R2
@@ -26166,6 +25401,7 @@ l1257:
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1260:
@@ -26173,11 +25409,9 @@ l1260:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1261:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1262
 	MOVD R12, R10
@@ -26250,8 +25484,7 @@ l1265:
 	WORD $0x4e6fcdcc // FMLA V15, V14, V12
 	FMOVQ 208(R10), F14
 	WORD $0x4e6fcdcd // FMLA V15, V14, V13
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1265
@@ -26404,8 +25637,6 @@ l1267:
 	FMOVQ F16, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1270:
 	JMP l1271
 l1266:
@@ -26474,10 +25705,10 @@ l1272:
 	FMOVQ F13, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1273:
 l1271:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1261
 	ADD $224, R2
@@ -26488,6 +25719,7 @@ l1271:
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1274:
@@ -26495,11 +25727,9 @@ l1274:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1275:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1276
 	MOVD R12, R10
@@ -26575,8 +25805,7 @@ l1279:
 	WORD $0x4e70cded // FMLA V16, V15, V13
 	FMOVQ 224(R10), F15
 	WORD $0x4e70cdee // FMLA V16, V15, V14
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1279
@@ -26738,8 +25967,6 @@ l1281:
 	FMOVQ F17, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1284:
 	JMP l1285
 l1280:
@@ -26812,10 +26039,10 @@ l1286:
 	FMOVQ F14, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1287:
 l1285:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1275
 	ADD $240, R2
@@ -26826,6 +26053,7 @@ l1285:
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1288:
@@ -26833,11 +26061,9 @@ l1288:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1289:
-	MOVD R9, R5
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1290
 	MOVD R12, R10
@@ -26916,8 +26142,7 @@ l1293:
 	WORD $0x4e71ce0e // FMLA V17, V16, V14
 	FMOVQ 240(R10), F16
 	WORD $0x4e71ce0f // FMLA V17, V16, V15
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1293
@@ -27088,8 +26313,6 @@ l1295:
 	FMOVQ F18, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1298:
 	JMP l1299
 l1294:
@@ -27166,10 +26389,10 @@ l1300:
 	FMOVQ F15, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1301:
 l1299:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1289
 	ADD $256, R2
@@ -27180,6 +26403,7 @@ l1299:
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1302:
@@ -27187,12 +26411,9 @@ l1302:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1303:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1304
 	MOVD R12, R10
@@ -27224,8 +26445,7 @@ l1307:
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V2.D2]
 	WORD $0x4e63cc41 // FMLA V3, V2, V1
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1307
@@ -27276,14 +26496,10 @@ l1309:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1312:
 	JMP l1313
 l1308:
@@ -27307,15 +26523,13 @@ l1314:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1315:
 l1313:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1303
 	ADD $16, R2
@@ -27326,6 +26540,7 @@ l1313:
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1316:
@@ -27333,12 +26548,9 @@ l1316:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1317:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1318
 	MOVD R12, R10
@@ -27375,8 +26587,7 @@ l1321:
 	VLD1R (R19), [V4.D2]
 	WORD $0x4e65cc82 // FMLA V5, V4, V2
 	WORD $0x4e66cc83 // FMLA V6, V4, V3
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1321
@@ -27443,16 +26654,12 @@ l1323:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1326:
 	JMP l1327
 l1322:
@@ -27483,16 +26690,14 @@ l1328:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1329:
 l1327:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1317
 	ADD $32, R2
@@ -27503,6 +26708,7 @@ l1327:
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1330:
@@ -27510,12 +26716,9 @@ l1330:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1331:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1332
 	MOVD R12, R10
@@ -27557,8 +26760,7 @@ l1335:
 	FMOVQ 32(R10), F6
 	WORD $0x4e67ccc2 // FMLA V7, V6, V2
 	WORD $0x4e68ccc5 // FMLA V8, V6, V5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1335
@@ -27641,8 +26843,6 @@ l1337:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
@@ -27651,8 +26851,6 @@ l1337:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1340:
 	JMP l1341
 l1336:
@@ -27690,17 +26888,15 @@ l1342:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1343:
 l1341:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1331
 	ADD $48, R2
@@ -27711,6 +26907,7 @@ l1341:
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1344:
@@ -27718,12 +26915,9 @@ l1344:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1345:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1346
 	MOVD R12, R10
@@ -27771,8 +26965,7 @@ l1349:
 	WORD $0x4e69cd03 // FMLA V9, V8, V3
 	WORD $0x4e6acd07 // FMLA V10, V8, V7
 	PRFM 120(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1349
@@ -27871,8 +27064,6 @@ l1351:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
@@ -27883,8 +27074,6 @@ l1351:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1354:
 	JMP l1355
 l1350:
@@ -27929,18 +27118,16 @@ l1356:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1357:
 l1355:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1345
 	ADD $64, R2
@@ -27951,6 +27138,7 @@ l1355:
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1358:
@@ -27958,13 +27146,9 @@ l1358:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1359:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1360
 	MOVD R12, R10
@@ -28000,8 +27184,7 @@ l1363:
 	ADD R8<<1, R5, R19
 	VLD1R (R19), [V3.D2]
 	WORD $0x4e64cc62 // FMLA V4, V3, V2
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1363
@@ -28067,20 +27250,14 @@ l1365:
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e61dc65 // FMUL V1, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dc65 // FMUL V2, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1368:
 	JMP l1369
 l1364:
@@ -28111,20 +27288,16 @@ l1370:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1371:
 l1369:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1359
 	ADD $16, R2
@@ -28135,6 +27308,7 @@ l1369:
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1372:
@@ -28142,13 +27316,9 @@ l1372:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1373:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1374
 	MOVD R12, R10
@@ -28191,8 +27361,7 @@ l1377:
 	VLD1R (R19), [V6.D2]
 	WORD $0x4e67ccc4 // FMLA V7, V6, V4
 	WORD $0x4e68ccc5 // FMLA V8, V6, V5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1377
@@ -28281,24 +27450,18 @@ l1379:
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1382:
 	JMP l1383
 l1378:
@@ -28339,22 +27502,18 @@ l1384:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1385:
 l1383:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1373
 	ADD $32, R2
@@ -28365,6 +27524,7 @@ l1383:
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1386:
@@ -28372,13 +27532,9 @@ l1386:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1387:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1388
 	MOVD R12, R10
@@ -28429,8 +27585,7 @@ l1391:
 	WORD $0x4e6bcd27 // FMLA V11, V9, V7
 	WORD $0x4e6ccd28 // FMLA V12, V9, V8
 	PRFM 88(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1391
@@ -28542,8 +27697,6 @@ l1393:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e63dd2b // FMUL V3, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e64dd2b // FMUL V4, V9, V11
@@ -28552,8 +27705,6 @@ l1393:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e66dd2b // FMUL V6, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e67dd2b // FMUL V7, V9, V11
@@ -28562,8 +27713,6 @@ l1393:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1396:
 	JMP l1397
 l1392:
@@ -28614,24 +27763,20 @@ l1398:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1399:
 l1397:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1387
 	ADD $48, R2
@@ -28642,6 +27787,7 @@ l1397:
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1400:
@@ -28649,13 +27795,9 @@ l1400:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1401:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1402
 	MOVD R12, R10
@@ -28713,8 +27855,7 @@ l1405:
 	WORD $0x4e6ecd87 // FMLA V14, V12, V7
 	WORD $0x4e6fcd8b // FMLA V15, V12, V11
 	PRFM 120(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
+	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1405
@@ -28849,8 +27990,6 @@ l1407:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e65dd8e // FMUL V5, V12, V14
@@ -28861,8 +28000,6 @@ l1407:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e68dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e69dd8e // FMUL V9, V12, V14
@@ -28873,8 +28010,6 @@ l1407:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1410:
 	JMP l1411
 l1406:
@@ -28935,26 +28070,22 @@ l1412:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1413:
 l1411:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1401
 	ADD $64, R2
@@ -28965,6 +28096,7 @@ l1411:
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1414:
@@ -28972,15 +28104,12 @@ l1414:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1415:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1416
 	MOVD R12, R10
@@ -29019,10 +28148,8 @@ l1419:
 	WORD $0x4e65cc82 // FMLA V5, V4, V2
 	VLD1R (R6), [V4.D2]
 	WORD $0x4e65cc83 // FMLA V5, V4, V3
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1419
@@ -29103,26 +28230,18 @@ l1421:
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1424:
 	JMP l1425
 l1420:
@@ -29160,25 +28279,19 @@ l1426:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1427:
 l1425:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1415
 	ADD $16, R2
@@ -29189,6 +28302,7 @@ l1425:
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1428:
@@ -29196,15 +28310,12 @@ l1428:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1429:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1430
 	MOVD R12, R10
@@ -29253,10 +28364,8 @@ l1433:
 	WORD $0x4e69cd06 // FMLA V9, V8, V6
 	WORD $0x4e6acd07 // FMLA V10, V8, V7
 	PRFM 56(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1433
@@ -29367,32 +28476,24 @@ l1435:
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dd0a // FMUL V2, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e63dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e66dd0a // FMUL V6, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1438:
 	JMP l1439
 l1434:
@@ -29443,28 +28544,22 @@ l1440:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1441:
 l1439:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1429
 	ADD $32, R2
@@ -29475,6 +28570,7 @@ l1439:
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1442:
@@ -29482,15 +28578,12 @@ l1442:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1443:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1444
 	MOVD R12, R10
@@ -29548,10 +28641,8 @@ l1447:
 	WORD $0x4e6ecd8a // FMLA V14, V12, V10
 	WORD $0x4e6fcd8b // FMLA V15, V12, V11
 	PRFM 88(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1447
@@ -29692,8 +28783,6 @@ l1449:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e63dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e64dd8e // FMUL V4, V12, V14
@@ -29702,8 +28791,6 @@ l1449:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e66dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e67dd8e // FMUL V7, V12, V14
@@ -29712,8 +28799,6 @@ l1449:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e69dd8e // FMUL V9, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e6add8e // FMUL V10, V12, V14
@@ -29722,8 +28807,6 @@ l1449:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1452:
 	JMP l1453
 l1448:
@@ -29787,31 +28870,25 @@ l1454:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1455:
 l1453:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1443
 	ADD $48, R2
@@ -29822,6 +28899,7 @@ l1453:
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1456:
@@ -29829,15 +28907,12 @@ l1456:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1457:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1458
 	MOVD R12, R10
@@ -29904,10 +28979,8 @@ l1461:
 	WORD $0x4e73ce0e // FMLA V19, V16, V14
 	WORD $0x4e74ce0f // FMLA V20, V16, V15
 	PRFM 120(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1461
@@ -30078,8 +29151,6 @@ l1463:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64de12 // FMUL V4, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e65de12 // FMUL V5, V16, V18
@@ -30090,8 +29161,6 @@ l1463:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e68de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e69de12 // FMUL V9, V16, V18
@@ -30102,8 +29171,6 @@ l1463:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6cde12 // FMUL V12, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e6dde12 // FMUL V13, V16, V18
@@ -30114,8 +29181,6 @@ l1463:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1466:
 	JMP l1467
 l1462:
@@ -30192,34 +29257,28 @@ l1468:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1469:
 l1467:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1457
 	ADD $64, R2
@@ -30230,6 +29289,7 @@ l1467:
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1470:
@@ -30237,16 +29297,12 @@ l1470:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1471:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1472
 	MOVD R12, R10
@@ -30289,10 +29345,8 @@ l1475:
 	ADD R8<<0, R6, R19
 	VLD1R (R19), [V5.D2]
 	WORD $0x4e66cca4 // FMLA V6, V5, V4
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1475
@@ -30388,32 +29442,22 @@ l1477:
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e61dca7 // FMUL V1, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dca7 // FMUL V2, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e63dca7 // FMUL V3, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64dca7 // FMUL V4, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1480:
 	JMP l1481
 l1476:
@@ -30458,30 +29502,22 @@ l1482:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1483:
 l1481:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1471
 	ADD $16, R2
@@ -30492,6 +29528,7 @@ l1481:
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1484:
@@ -30499,16 +29536,12 @@ l1484:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1485:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1486
 	MOVD R12, R10
@@ -30563,10 +29596,8 @@ l1489:
 	WORD $0x4e6bcd48 // FMLA V11, V10, V8
 	WORD $0x4e6ccd49 // FMLA V12, V10, V9
 	PRFM 56(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1489
@@ -30699,40 +29730,30 @@ l1491:
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dd4c // FMUL V2, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e63dd4c // FMUL V3, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64dd4c // FMUL V4, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e65dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e66dd4c // FMUL V6, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e67dd4c // FMUL V7, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e68dd4c // FMUL V8, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e69dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1494:
 	JMP l1495
 l1490:
@@ -30793,34 +29814,26 @@ l1496:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1497:
 l1495:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1485
 	ADD $32, R2
@@ -30831,6 +29844,7 @@ l1495:
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1498:
@@ -30838,16 +29852,12 @@ l1498:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1499:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1500
 	MOVD R12, R10
@@ -30913,10 +29923,8 @@ l1503:
 	WORD $0x4e71cded // FMLA V17, V15, V13
 	WORD $0x4e72cdee // FMLA V18, V15, V14
 	PRFM 88(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1503
@@ -31086,8 +30094,6 @@ l1505:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e63ddf1 // FMUL V3, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e64ddf1 // FMUL V4, V15, V17
@@ -31096,8 +30102,6 @@ l1505:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e66ddf1 // FMUL V6, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e67ddf1 // FMUL V7, V15, V17
@@ -31106,8 +30110,6 @@ l1505:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e69ddf1 // FMUL V9, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e6addf1 // FMUL V10, V15, V17
@@ -31116,8 +30118,6 @@ l1505:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6cddf1 // FMUL V12, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e6dddf1 // FMUL V13, V15, V17
@@ -31126,8 +30126,6 @@ l1505:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1508:
 	JMP l1509
 l1504:
@@ -31204,38 +30202,30 @@ l1510:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1511:
 l1509:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1499
 	ADD $48, R2
@@ -31246,6 +30236,7 @@ l1509:
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1512:
@@ -31253,16 +30244,12 @@ l1512:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1513:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1514
 	MOVD R12, R10
@@ -31339,10 +30326,8 @@ l1517:
 	WORD $0x4e77ce92 // FMLA V23, V20, V18
 	WORD $0x4e78ce93 // FMLA V24, V20, V19
 	PRFM 120(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1517
@@ -31549,8 +30534,6 @@ l1519:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64de96 // FMUL V4, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e65de96 // FMUL V5, V20, V22
@@ -31561,8 +30544,6 @@ l1519:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e68de96 // FMUL V8, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e69de96 // FMUL V9, V20, V22
@@ -31573,8 +30554,6 @@ l1519:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6cde96 // FMUL V12, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e6dde96 // FMUL V13, V20, V22
@@ -31585,8 +30564,6 @@ l1519:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e70de96 // FMUL V16, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e71de96 // FMUL V17, V20, V22
@@ -31597,8 +30574,6 @@ l1519:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1522:
 	JMP l1523
 l1518:
@@ -31691,42 +30666,34 @@ l1524:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F16, 0(R12)
 	FMOVQ F17, 16(R12)
 	FMOVQ F18, 32(R12)
 	FMOVQ F19, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1525:
 l1523:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1513
 	ADD $64, R2
@@ -31737,6 +30704,7 @@ l1523:
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1526:
@@ -31744,17 +30712,12 @@ l1526:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1527:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1528
 	MOVD R12, R10
@@ -31801,10 +30764,8 @@ l1531:
 	ADD R8<<1, R6, R19
 	VLD1R (R19), [V6.D2]
 	WORD $0x4e67ccc5 // FMLA V7, V6, V5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1531
@@ -31915,38 +30876,26 @@ l1533:
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1536:
 	JMP l1537
 l1532:
@@ -31998,35 +30947,25 @@ l1538:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1539:
 l1537:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1527
 	ADD $16, R2
@@ -32037,6 +30976,7 @@ l1537:
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1540:
@@ -32044,17 +30984,12 @@ l1540:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1541:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1542
 	MOVD R12, R10
@@ -32115,10 +31050,8 @@ l1545:
 	WORD $0x4e6dcd8a // FMLA V13, V12, V10
 	WORD $0x4e6ecd8b // FMLA V14, V12, V11
 	PRFM 56(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1545
@@ -32273,48 +31206,36 @@ l1547:
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dd8e // FMUL V2, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e63dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e65dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e66dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e67dd8e // FMUL V7, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e68dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e69dd8e // FMUL V9, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6add8e // FMUL V10, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1550:
 	JMP l1551
 l1546:
@@ -32385,40 +31306,30 @@ l1552:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1553:
 l1551:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1541
 	ADD $32, R2
@@ -32429,6 +31340,7 @@ l1551:
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1554:
@@ -32436,17 +31348,12 @@ l1554:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1555:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1556
 	MOVD R12, R10
@@ -32520,10 +31427,8 @@ l1559:
 	WORD $0x4e74ce50 // FMLA V20, V18, V16
 	WORD $0x4e75ce51 // FMLA V21, V18, V17
 	PRFM 88(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1559
@@ -32722,8 +31627,6 @@ l1561:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e63de54 // FMUL V3, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e64de54 // FMUL V4, V18, V20
@@ -32732,8 +31635,6 @@ l1561:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e66de54 // FMUL V6, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e67de54 // FMUL V7, V18, V20
@@ -32742,8 +31643,6 @@ l1561:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e69de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e6ade54 // FMUL V10, V18, V20
@@ -32752,8 +31651,6 @@ l1561:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6cde54 // FMUL V12, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e6dde54 // FMUL V13, V18, V20
@@ -32762,8 +31659,6 @@ l1561:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6fde54 // FMUL V15, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e70de54 // FMUL V16, V18, V20
@@ -32772,8 +31667,6 @@ l1561:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1564:
 	JMP l1565
 l1560:
@@ -32863,45 +31756,35 @@ l1566:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F15, 0(R12)
 	FMOVQ F16, 16(R12)
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1567:
 l1565:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1555
 	ADD $48, R2
@@ -32912,6 +31795,7 @@ l1565:
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1568:
@@ -32919,17 +31803,12 @@ l1568:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1569:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1570
 	MOVD R12, R10
@@ -33016,10 +31895,8 @@ l1573:
 	WORD $0x4e7bcf16 // FMLA V27, V24, V22
 	WORD $0x4e7ccf17 // FMLA V28, V24, V23
 	PRFM 120(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
+	ADD R9, R5
+	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1573
@@ -33262,8 +32139,6 @@ l1575:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64df1a // FMUL V4, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e65df1a // FMUL V5, V24, V26
@@ -33274,8 +32149,6 @@ l1575:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e68df1a // FMUL V8, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e69df1a // FMUL V9, V24, V26
@@ -33286,8 +32159,6 @@ l1575:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e6ddf1a // FMUL V13, V24, V26
@@ -33298,8 +32169,6 @@ l1575:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e70df1a // FMUL V16, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e71df1a // FMUL V17, V24, V26
@@ -33310,8 +32179,6 @@ l1575:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e74df1a // FMUL V20, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e75df1a // FMUL V21, V24, V26
@@ -33322,8 +32189,6 @@ l1575:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1578:
 	JMP l1579
 l1574:
@@ -33432,50 +32297,40 @@ l1580:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F16, 0(R12)
 	FMOVQ F17, 16(R12)
 	FMOVQ F18, 32(R12)
 	FMOVQ F19, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F20, 0(R12)
 	FMOVQ F21, 16(R12)
 	FMOVQ F22, 32(R12)
 	FMOVQ F23, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1581:
 l1579:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1569
 	ADD $64, R2
@@ -33486,6 +32341,7 @@ l1579:
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1582:
@@ -33493,19 +32349,15 @@ l1582:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1583:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R7
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
+	ADD R8<<1, R6, R19
+	MOVD $0(R19), R7
+	ADD R8, R7
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1584
 	MOVD R12, R10
@@ -33555,12 +32407,9 @@ l1587:
 	WORD $0x4e68cce5 // FMLA V8, V7, V5
 	VLD1R (R7), [V7.D2]
 	WORD $0x4e68cce6 // FMLA V8, V7, V6
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R7
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1587
@@ -33686,44 +32535,30 @@ l1589:
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e61dce9 // FMUL V1, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dce9 // FMUL V2, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e63dce9 // FMUL V3, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64dce9 // FMUL V4, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e65dce9 // FMUL V5, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e66dce9 // FMUL V6, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1592:
 	JMP l1593
 l1588:
@@ -33782,40 +32617,28 @@ l1594:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1595:
 l1593:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1583
 	ADD $16, R2
@@ -33826,6 +32649,7 @@ l1593:
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
 l1596:
@@ -33833,20 +32657,15 @@ l1596:
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
 l1597:
-	MOVD R9, R5
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R6
-	ADD R8, R9
-	ADD R8, R9
-	ADD R8, R9
-	MOVD R9, R7
-	ADD R8, R9
-	ADD R8, R9
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
+	ADD R8<<1, R6, R19
+	MOVD $0(R19), R7
+	ADD R8, R7
 	MOVD (step_flags)(R0), R4
 	TBZ $3, R4, l1598
 	MOVD R12, R10
@@ -33901,12 +32720,9 @@ l1601:
 	VLD1R (R19), [V8.D2]
 	WORD $0x4e69cd07 // FMLA V9, V8, V7
 	PRFM 24(R10), PLDL2KEEP
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R5
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R6
-	MOVD (step_a+operand_col)(R0), R19
-	ADD R19, R7
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
 	BNE l1601
@@ -34047,50 +32863,34 @@ l1603:
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dd0a // FMUL V2, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e63dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e66dd0a // FMUL V6, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1606:
 	JMP l1607
 l1602:
@@ -34156,45 +32956,31 @@ l1608:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1609:
 l1607:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
 	SUBS $1, R3
 	BNE l1597
 	ADD $16, R2
@@ -34262,8 +33048,6 @@ l1615:
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1618:
 	JMP l1619
 l1614:
@@ -34280,8 +33064,6 @@ l1620:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1621:
 l1619:
 	SUBS $1, R3
@@ -34363,8 +33145,6 @@ l1627:
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1630:
 	JMP l1631
 l1626:
@@ -34385,8 +33165,6 @@ l1632:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1633:
 l1631:
 	SUBS $1, R3
@@ -34492,8 +33270,6 @@ l1639:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1642:
 	JMP l1643
 l1638:
@@ -34522,8 +33298,6 @@ l1644:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1645:
 l1643:
 	SUBS $1, R3
@@ -34677,8 +33451,6 @@ l1651:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1654:
 	JMP l1655
 l1650:
@@ -34723,8 +33495,6 @@ l1656:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1657:
 l1655:
 	SUBS $1, R3
@@ -34790,8 +33560,6 @@ l1661:
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1664:
 	JMP l1665
 l1660:
@@ -34808,8 +33576,6 @@ l1666:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1667:
 l1665:
 	ADD $16, R2
@@ -34886,8 +33652,6 @@ l1671:
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1674:
 	JMP l1675
 l1670:
@@ -34908,8 +33672,6 @@ l1676:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1677:
 l1675:
 	ADD $32, R2
@@ -35012,8 +33774,6 @@ l1681:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1684:
 	JMP l1685
 l1680:
@@ -35042,8 +33802,6 @@ l1686:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1687:
 l1685:
 	ADD $64, R2
@@ -35198,8 +33956,6 @@ l1691:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1694:
 	JMP l1695
 l1690:
@@ -35244,8 +34000,6 @@ l1696:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1697:
 l1695:
 	ADD $128, R2
@@ -35255,7 +34009,8 @@ l1695:
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -35265,9 +34020,9 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1698:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -35281,7 +34036,7 @@ l1700:
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V2.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
@@ -35292,10 +34047,10 @@ l1699:
 l1702:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V3.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
@@ -35311,10 +34066,10 @@ l1704:
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V2.D2]
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V3.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e64cc40 // FMLA V4, V2, V0
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
@@ -35369,14 +34124,10 @@ l1706:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1709:
 	JMP l1710
 l1705:
@@ -35400,13 +34151,9 @@ l1711:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1712:
 l1710:
 	MOVD (step_a+operand_row)(R0), R19
@@ -35419,7 +34166,8 @@ l1710:
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -35429,9 +34177,9 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1713:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -35447,7 +34195,7 @@ l1715:
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V4.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
 	FMOVQ 16(R7), F31
@@ -35460,10 +34208,10 @@ l1714:
 l1717:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V5.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcca2 // FMLA V31, V5, V2
 	FMOVQ 16(R7), F31
@@ -35481,10 +34229,10 @@ l1719:
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V4.D2]
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V5.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e66cc80 // FMLA V6, V4, V0
 	WORD $0x4e66cca2 // FMLA V6, V5, V2
@@ -35558,16 +34306,12 @@ l1721:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1724:
 	JMP l1725
 l1720:
@@ -35598,14 +34342,10 @@ l1726:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1727:
 l1725:
 	MOVD (step_a+operand_row)(R0), R19
@@ -35618,7 +34358,8 @@ l1725:
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -35628,9 +34369,9 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1728:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -35648,7 +34389,7 @@ l1730:
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V6.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fccc0 // FMLA V31, V6, V0
 	FMOVQ 16(R7), F31
@@ -35663,10 +34404,10 @@ l1729:
 l1732:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V7.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcce3 // FMLA V31, V7, V3
 	FMOVQ 16(R7), F31
@@ -35686,10 +34427,10 @@ l1734:
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V6.D2]
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V7.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e68ccc0 // FMLA V8, V6, V0
 	WORD $0x4e68cce3 // FMLA V8, V7, V3
@@ -35782,8 +34523,6 @@ l1736:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
@@ -35792,8 +34531,6 @@ l1736:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1739:
 	JMP l1740
 l1735:
@@ -35831,15 +34568,11 @@ l1741:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1742:
 l1740:
 	MOVD (step_a+operand_row)(R0), R19
@@ -35852,7 +34585,8 @@ l1740:
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -35862,9 +34596,9 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1743:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -35884,7 +34618,7 @@ l1745:
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V8.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcd00 // FMLA V31, V8, V0
 	FMOVQ 16(R7), F31
@@ -35901,10 +34635,10 @@ l1744:
 l1747:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V9.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcd24 // FMLA V31, V9, V4
 	FMOVQ 16(R7), F31
@@ -35926,10 +34660,10 @@ l1749:
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V8.D2]
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V9.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e6acd00 // FMLA V10, V8, V0
 	WORD $0x4e6acd24 // FMLA V10, V9, V4
@@ -36041,8 +34775,6 @@ l1751:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
@@ -36053,8 +34785,6 @@ l1751:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1754:
 	JMP l1755
 l1750:
@@ -36099,16 +34829,12 @@ l1756:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1757:
 l1755:
 	MOVD (step_a+operand_row)(R0), R19
@@ -36121,7 +34847,8 @@ l1755:
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -36131,9 +34858,9 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1758:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -36155,7 +34882,7 @@ l1760:
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V10.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcd40 // FMLA V31, V10, V0
 	FMOVQ 16(R7), F31
@@ -36174,10 +34901,10 @@ l1759:
 l1762:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V11.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcd65 // FMLA V31, V11, V5
 	FMOVQ 16(R7), F31
@@ -36201,10 +34928,10 @@ l1764:
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V10.D2]
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V11.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e6ccd40 // FMLA V12, V10, V0
 	WORD $0x4e6ccd65 // FMLA V12, V11, V5
@@ -36335,8 +35062,6 @@ l1766:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e65dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e66dd4c // FMUL V6, V10, V12
@@ -36349,8 +35074,6 @@ l1766:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1769:
 	JMP l1770
 l1765:
@@ -36402,8 +35125,6 @@ l1771:
 	FMOVQ F4, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F5, 0(R12)
 	FMOVQ F6, 16(R12)
 	FMOVQ F7, 32(R12)
@@ -36411,8 +35132,6 @@ l1771:
 	FMOVQ F9, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1772:
 l1770:
 	MOVD (step_a+operand_row)(R0), R19
@@ -36425,7 +35144,8 @@ l1770:
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -36435,9 +35155,9 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1773:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -36461,7 +35181,7 @@ l1775:
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V12.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcd80 // FMLA V31, V12, V0
 	FMOVQ 16(R7), F31
@@ -36482,10 +35202,10 @@ l1774:
 l1777:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V13.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcda6 // FMLA V31, V13, V6
 	FMOVQ 16(R7), F31
@@ -36511,10 +35231,10 @@ l1779:
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V12.D2]
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V13.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F14
 	WORD $0x4e6ecd80 // FMLA V14, V12, V0
 	WORD $0x4e6ecda6 // FMLA V14, V13, V6
@@ -36664,8 +35384,6 @@ l1781:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e66dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e67dd8e // FMUL V7, V12, V14
@@ -36680,8 +35398,6 @@ l1781:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1784:
 	JMP l1785
 l1780:
@@ -36740,8 +35456,6 @@ l1786:
 	FMOVQ F5, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
@@ -36750,8 +35464,6 @@ l1786:
 	FMOVQ F11, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1787:
 l1785:
 	MOVD (step_a+operand_row)(R0), R19
@@ -36764,7 +35476,8 @@ l1785:
 
 TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -36774,9 +35487,9 @@ TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1788:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -36802,7 +35515,7 @@ l1790:
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V14.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcdc0 // FMLA V31, V14, V0
 	FMOVQ 16(R7), F31
@@ -36825,10 +35538,10 @@ l1789:
 l1792:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V15.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcde7 // FMLA V31, V15, V7
 	FMOVQ 16(R7), F31
@@ -36856,10 +35569,10 @@ l1794:
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V14.D2]
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V15.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e70cdc0 // FMLA V16, V14, V0
 	WORD $0x4e70cde7 // FMLA V16, V15, V7
@@ -37028,8 +35741,6 @@ l1796:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e67ddd0 // FMUL V7, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e68ddd0 // FMUL V8, V14, V16
@@ -37046,8 +35757,6 @@ l1796:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1799:
 	JMP l1800
 l1795:
@@ -37113,8 +35822,6 @@ l1801:
 	FMOVQ F6, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F7, 0(R12)
 	FMOVQ F8, 16(R12)
 	FMOVQ F9, 32(R12)
@@ -37124,8 +35831,6 @@ l1801:
 	FMOVQ F13, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1802:
 l1800:
 	MOVD (step_a+operand_row)(R0), R19
@@ -37138,7 +35843,8 @@ l1800:
 
 TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -37148,9 +35854,9 @@ TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1803:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -37178,7 +35884,7 @@ l1805:
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V16.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fce00 // FMLA V31, V16, V0
 	FMOVQ 16(R7), F31
@@ -37203,10 +35909,10 @@ l1804:
 l1807:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V17.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fce28 // FMLA V31, V17, V8
 	FMOVQ 16(R7), F31
@@ -37236,10 +35942,10 @@ l1809:
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V16.D2]
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V17.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F18
 	WORD $0x4e72ce00 // FMLA V18, V16, V0
 	WORD $0x4e72ce28 // FMLA V18, V17, V8
@@ -37427,8 +36133,6 @@ l1811:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e68de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e69de12 // FMUL V9, V16, V18
@@ -37447,8 +36151,6 @@ l1811:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1814:
 	JMP l1815
 l1810:
@@ -37521,8 +36223,6 @@ l1816:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
@@ -37533,8 +36233,6 @@ l1816:
 	FMOVQ F15, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1817:
 l1815:
 	MOVD (step_a+operand_row)(R0), R19
@@ -37547,7 +36245,8 @@ l1815:
 
 TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -37557,9 +36256,9 @@ TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1818:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -37589,7 +36288,7 @@ l1820:
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V18.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fce40 // FMLA V31, V18, V0
 	FMOVQ 16(R7), F31
@@ -37616,10 +36315,10 @@ l1819:
 l1822:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V19.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fce69 // FMLA V31, V19, V9
 	FMOVQ 16(R7), F31
@@ -37651,10 +36350,10 @@ l1824:
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V18.D2]
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V19.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F20
 	WORD $0x4e74ce40 // FMLA V20, V18, V0
 	WORD $0x4e74ce69 // FMLA V20, V19, V9
@@ -37861,8 +36560,6 @@ l1826:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e69de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e6ade54 // FMUL V10, V18, V20
@@ -37883,8 +36580,6 @@ l1826:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1829:
 	JMP l1830
 l1825:
@@ -37964,8 +36659,6 @@ l1831:
 	FMOVQ F8, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
@@ -37977,8 +36670,6 @@ l1831:
 	FMOVQ F17, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1832:
 l1830:
 	MOVD (step_a+operand_row)(R0), R19
@@ -37991,7 +36682,8 @@ l1830:
 
 TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -38001,9 +36693,9 @@ TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1833:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -38035,7 +36727,7 @@ l1835:
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V20.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fce80 // FMLA V31, V20, V0
 	FMOVQ 16(R7), F31
@@ -38064,10 +36756,10 @@ l1834:
 l1837:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V21.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fceaa // FMLA V31, V21, V10
 	FMOVQ 16(R7), F31
@@ -38101,10 +36793,10 @@ l1839:
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V20.D2]
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V21.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F22
 	WORD $0x4e76ce80 // FMLA V22, V20, V0
 	WORD $0x4e76ceaa // FMLA V22, V21, V10
@@ -38330,8 +37022,6 @@ l1841:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6ade96 // FMUL V10, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e6bde96 // FMUL V11, V20, V22
@@ -38354,8 +37044,6 @@ l1841:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1844:
 	JMP l1845
 l1840:
@@ -38442,8 +37130,6 @@ l1846:
 	FMOVQ F9, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
 	FMOVQ F12, 32(R12)
@@ -38456,8 +37142,6 @@ l1846:
 	FMOVQ F19, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1847:
 l1845:
 	MOVD (step_a+operand_row)(R0), R19
@@ -38470,7 +37154,8 @@ l1845:
 
 TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -38480,9 +37165,9 @@ TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1848:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -38516,7 +37201,7 @@ l1850:
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V22.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcec0 // FMLA V31, V22, V0
 	FMOVQ 16(R7), F31
@@ -38547,10 +37232,10 @@ l1849:
 l1852:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V23.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fceeb // FMLA V31, V23, V11
 	FMOVQ 16(R7), F31
@@ -38586,10 +37271,10 @@ l1854:
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V22.D2]
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V23.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F24
 	WORD $0x4e78cec0 // FMLA V24, V22, V0
 	WORD $0x4e78ceeb // FMLA V24, V23, V11
@@ -38834,8 +37519,6 @@ l1856:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6bded8 // FMUL V11, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e6cded8 // FMUL V12, V22, V24
@@ -38860,8 +37543,6 @@ l1856:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1859:
 	JMP l1860
 l1855:
@@ -38955,8 +37636,6 @@ l1861:
 	FMOVQ F10, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F11, 0(R12)
 	FMOVQ F12, 16(R12)
 	FMOVQ F13, 32(R12)
@@ -38970,8 +37649,6 @@ l1861:
 	FMOVQ F21, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1862:
 l1860:
 	MOVD (step_a+operand_row)(R0), R19
@@ -38984,7 +37661,8 @@ l1860:
 
 TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -38994,9 +37672,9 @@ TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1863:
-	MOVD R5, R8
+	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R8
+	ADD R19, R9
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39032,7 +37710,7 @@ l1865:
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V24.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcf00 // FMLA V31, V24, V0
 	FMOVQ 16(R7), F31
@@ -39065,10 +37743,10 @@ l1864:
 l1867:
 	RBIT R2, R7
 	CLZ R7, R7
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V25.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcf2c // FMLA V31, V25, V12
 	FMOVQ 16(R7), F31
@@ -39106,10 +37784,10 @@ l1869:
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
 	VLD1R (R19), [V24.D2]
-	ADD R7<<3, R8, R19
+	ADD R7<<3, R9, R19
 	VLD1R (R19), [V25.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F26
 	WORD $0x4e7acf00 // FMLA V26, V24, V0
 	WORD $0x4e7acf2c // FMLA V26, V25, V12
@@ -39373,8 +38051,6 @@ l1871:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e6ddf1a // FMUL V13, V24, V26
@@ -39401,8 +38077,6 @@ l1871:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1874:
 	JMP l1875
 l1870:
@@ -39503,8 +38177,6 @@ l1876:
 	FMOVQ F11, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
@@ -39519,8 +38191,6 @@ l1876:
 	FMOVQ F23, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1877:
 l1875:
 	MOVD (step_a+operand_row)(R0), R19
@@ -39533,7 +38203,8 @@ l1875:
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -39543,7 +38214,6 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1878:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39555,11 +38225,11 @@ l1880:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V2.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
@@ -39571,12 +38241,12 @@ l1882:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V3.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
@@ -39591,14 +38261,14 @@ l1884:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V2.D2]
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V3.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F4
 	WORD $0x4e64cc40 // FMLA V4, V2, V0
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
@@ -39653,14 +38323,10 @@ l1886:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1889:
 	JMP l1890
 l1885:
@@ -39684,13 +38350,9 @@ l1891:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1892:
 l1890:
 	MOVD (step_a+operand_row)(R0), R19
@@ -39703,7 +38365,8 @@ l1890:
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -39713,7 +38376,6 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1893:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39727,11 +38389,11 @@ l1895:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V4.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
 	FMOVQ 16(R7), F31
@@ -39745,12 +38407,12 @@ l1897:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V5.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcca2 // FMLA V31, V5, V2
 	FMOVQ 16(R7), F31
@@ -39767,14 +38429,14 @@ l1899:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V4.D2]
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V5.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F6
 	WORD $0x4e66cc80 // FMLA V6, V4, V0
 	WORD $0x4e66cca2 // FMLA V6, V5, V2
@@ -39848,16 +38510,12 @@ l1901:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e62dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1904:
 	JMP l1905
 l1900:
@@ -39888,14 +38546,10 @@ l1906:
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1907:
 l1905:
 	MOVD (step_a+operand_row)(R0), R19
@@ -39908,7 +38562,8 @@ l1905:
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -39918,7 +38573,6 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1908:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39934,11 +38588,11 @@ l1910:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V6.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fccc0 // FMLA V31, V6, V0
 	FMOVQ 16(R7), F31
@@ -39954,12 +38608,12 @@ l1912:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V7.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcce3 // FMLA V31, V7, V3
 	FMOVQ 16(R7), F31
@@ -39978,14 +38632,14 @@ l1914:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V6.D2]
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V7.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F8
 	WORD $0x4e68ccc0 // FMLA V8, V6, V0
 	WORD $0x4e68cce3 // FMLA V8, V7, V3
@@ -40078,8 +38732,6 @@ l1916:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
@@ -40088,8 +38740,6 @@ l1916:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1919:
 	JMP l1920
 l1915:
@@ -40127,15 +38777,11 @@ l1921:
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1922:
 l1920:
 	MOVD (step_a+operand_row)(R0), R19
@@ -40148,7 +38794,8 @@ l1920:
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -40158,7 +38805,6 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1923:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -40176,11 +38822,11 @@ l1925:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V8.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcd00 // FMLA V31, V8, V0
 	FMOVQ 16(R7), F31
@@ -40198,12 +38844,12 @@ l1927:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V9.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcd24 // FMLA V31, V9, V4
 	FMOVQ 16(R7), F31
@@ -40224,14 +38870,14 @@ l1929:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V8.D2]
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V9.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F10
 	WORD $0x4e6acd00 // FMLA V10, V8, V0
 	WORD $0x4e6acd24 // FMLA V10, V9, V4
@@ -40343,8 +38989,6 @@ l1931:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
@@ -40355,8 +38999,6 @@ l1931:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1934:
 	JMP l1935
 l1930:
@@ -40401,16 +39043,12 @@ l1936:
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1937:
 l1935:
 	MOVD (step_a+operand_row)(R0), R19
@@ -40423,7 +39061,8 @@ l1935:
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -40433,7 +39072,6 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1938:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -40453,11 +39091,11 @@ l1940:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V10.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcd40 // FMLA V31, V10, V0
 	FMOVQ 16(R7), F31
@@ -40477,12 +39115,12 @@ l1942:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V11.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcd65 // FMLA V31, V11, V5
 	FMOVQ 16(R7), F31
@@ -40505,14 +39143,14 @@ l1944:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V10.D2]
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V11.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F12
 	WORD $0x4e6ccd40 // FMLA V12, V10, V0
 	WORD $0x4e6ccd65 // FMLA V12, V11, V5
@@ -40643,8 +39281,6 @@ l1946:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e65dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e66dd4c // FMUL V6, V10, V12
@@ -40657,8 +39293,6 @@ l1946:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1949:
 	JMP l1950
 l1945:
@@ -40710,8 +39344,6 @@ l1951:
 	FMOVQ F4, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F5, 0(R12)
 	FMOVQ F6, 16(R12)
 	FMOVQ F7, 32(R12)
@@ -40719,8 +39351,6 @@ l1951:
 	FMOVQ F9, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1952:
 l1950:
 	MOVD (step_a+operand_row)(R0), R19
@@ -40733,7 +39363,8 @@ l1950:
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -40743,7 +39374,6 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1953:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -40765,11 +39395,11 @@ l1955:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V12.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcd80 // FMLA V31, V12, V0
 	FMOVQ 16(R7), F31
@@ -40791,12 +39421,12 @@ l1957:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V13.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcda6 // FMLA V31, V13, V6
 	FMOVQ 16(R7), F31
@@ -40821,14 +39451,14 @@ l1959:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V12.D2]
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V13.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F14
 	WORD $0x4e6ecd80 // FMLA V14, V12, V0
 	WORD $0x4e6ecda6 // FMLA V14, V13, V6
@@ -40978,8 +39608,6 @@ l1961:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e66dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e67dd8e // FMUL V7, V12, V14
@@ -40994,8 +39622,6 @@ l1961:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1964:
 	JMP l1965
 l1960:
@@ -41054,8 +39680,6 @@ l1966:
 	FMOVQ F5, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
@@ -41064,8 +39688,6 @@ l1966:
 	FMOVQ F11, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1967:
 l1965:
 	MOVD (step_a+operand_row)(R0), R19
@@ -41078,7 +39700,8 @@ l1965:
 
 TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -41088,7 +39711,6 @@ TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1968:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -41112,11 +39734,11 @@ l1970:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V14.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcdc0 // FMLA V31, V14, V0
 	FMOVQ 16(R7), F31
@@ -41140,12 +39762,12 @@ l1972:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V15.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcde7 // FMLA V31, V15, V7
 	FMOVQ 16(R7), F31
@@ -41172,14 +39794,14 @@ l1974:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V14.D2]
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V15.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F16
 	WORD $0x4e70cdc0 // FMLA V16, V14, V0
 	WORD $0x4e70cde7 // FMLA V16, V15, V7
@@ -41348,8 +39970,6 @@ l1976:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e67ddd0 // FMUL V7, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e68ddd0 // FMUL V8, V14, V16
@@ -41366,8 +39986,6 @@ l1976:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1979:
 	JMP l1980
 l1975:
@@ -41433,8 +40051,6 @@ l1981:
 	FMOVQ F6, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F7, 0(R12)
 	FMOVQ F8, 16(R12)
 	FMOVQ F9, 32(R12)
@@ -41444,8 +40060,6 @@ l1981:
 	FMOVQ F13, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1982:
 l1980:
 	MOVD (step_a+operand_row)(R0), R19
@@ -41458,7 +40072,8 @@ l1980:
 
 TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -41468,7 +40083,6 @@ TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1983:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -41494,11 +40108,11 @@ l1985:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V16.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fce00 // FMLA V31, V16, V0
 	FMOVQ 16(R7), F31
@@ -41524,12 +40138,12 @@ l1987:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V17.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fce28 // FMLA V31, V17, V8
 	FMOVQ 16(R7), F31
@@ -41558,14 +40172,14 @@ l1989:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V16.D2]
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V17.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F18
 	WORD $0x4e72ce00 // FMLA V18, V16, V0
 	WORD $0x4e72ce28 // FMLA V18, V17, V8
@@ -41753,8 +40367,6 @@ l1991:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e68de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e69de12 // FMUL V9, V16, V18
@@ -41773,8 +40385,6 @@ l1991:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1994:
 	JMP l1995
 l1990:
@@ -41847,8 +40457,6 @@ l1996:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
@@ -41859,8 +40467,6 @@ l1996:
 	FMOVQ F15, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l1997:
 l1995:
 	MOVD (step_a+operand_row)(R0), R19
@@ -41873,7 +40479,8 @@ l1995:
 
 TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -41883,7 +40490,6 @@ TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l1998:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -41911,11 +40517,11 @@ l2000:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V18.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fce40 // FMLA V31, V18, V0
 	FMOVQ 16(R7), F31
@@ -41943,12 +40549,12 @@ l2002:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V19.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fce69 // FMLA V31, V19, V9
 	FMOVQ 16(R7), F31
@@ -41979,14 +40585,14 @@ l2004:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V18.D2]
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V19.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F20
 	WORD $0x4e74ce40 // FMLA V20, V18, V0
 	WORD $0x4e74ce69 // FMLA V20, V19, V9
@@ -42193,8 +40799,6 @@ l2006:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e69de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e6ade54 // FMUL V10, V18, V20
@@ -42215,8 +40819,6 @@ l2006:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l2009:
 	JMP l2010
 l2005:
@@ -42296,8 +40898,6 @@ l2011:
 	FMOVQ F8, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
@@ -42309,8 +40909,6 @@ l2011:
 	FMOVQ F17, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l2012:
 l2010:
 	MOVD (step_a+operand_row)(R0), R19
@@ -42323,7 +40921,8 @@ l2010:
 
 TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -42333,7 +40932,6 @@ TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l2013:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -42363,11 +40961,11 @@ l2015:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V20.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fce80 // FMLA V31, V20, V0
 	FMOVQ 16(R7), F31
@@ -42397,12 +40995,12 @@ l2017:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V21.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fceaa // FMLA V31, V21, V10
 	FMOVQ 16(R7), F31
@@ -42435,14 +41033,14 @@ l2019:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V20.D2]
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V21.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F22
 	WORD $0x4e76ce80 // FMLA V22, V20, V0
 	WORD $0x4e76ceaa // FMLA V22, V21, V10
@@ -42668,8 +41266,6 @@ l2021:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6ade96 // FMUL V10, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e6bde96 // FMUL V11, V20, V22
@@ -42692,8 +41288,6 @@ l2021:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l2024:
 	JMP l2025
 l2020:
@@ -42780,8 +41374,6 @@ l2026:
 	FMOVQ F9, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
 	FMOVQ F12, 32(R12)
@@ -42794,8 +41386,6 @@ l2026:
 	FMOVQ F19, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l2027:
 l2025:
 	MOVD (step_a+operand_row)(R0), R19
@@ -42808,7 +41398,8 @@ l2025:
 
 TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -42818,7 +41409,6 @@ TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l2028:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -42850,11 +41440,11 @@ l2030:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V22.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcec0 // FMLA V31, V22, V0
 	FMOVQ 16(R7), F31
@@ -42886,12 +41476,12 @@ l2032:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V23.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fceeb // FMLA V31, V23, V11
 	FMOVQ 16(R7), F31
@@ -42926,14 +41516,14 @@ l2034:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V22.D2]
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V23.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F24
 	WORD $0x4e78cec0 // FMLA V24, V22, V0
 	WORD $0x4e78ceeb // FMLA V24, V23, V11
@@ -43178,8 +41768,6 @@ l2036:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6bded8 // FMUL V11, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e6cded8 // FMUL V12, V22, V24
@@ -43204,8 +41792,6 @@ l2036:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l2039:
 	JMP l2040
 l2035:
@@ -43299,8 +41885,6 @@ l2041:
 	FMOVQ F10, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F11, 0(R12)
 	FMOVQ F12, 16(R12)
 	FMOVQ F13, 32(R12)
@@ -43314,8 +41898,6 @@ l2041:
 	FMOVQ F21, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l2042:
 l2040:
 	MOVD (step_a+operand_row)(R0), R19
@@ -43328,7 +41910,8 @@ l2040:
 
 TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_b+operand_data)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43338,7 +41921,6 @@ TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 8(R6), R2
 	ADD $16, R6
 l2043:
-	MOVD (step_a+operand_col)(R0), R8
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -43372,11 +41954,11 @@ l2045:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V24.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcf00 // FMLA V31, V24, V0
 	FMOVQ 16(R7), F31
@@ -43410,12 +41992,12 @@ l2047:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V25.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F31
 	WORD $0x4e7fcf2c // FMLA V31, V25, V12
 	FMOVQ 16(R7), F31
@@ -43452,14 +42034,14 @@ l2049:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
-	MUL R8, R10
+	MUL R9, R10
 	ADD R10<<0, R5, R19
 	VLD1R (R19), [V24.D2]
 	ADD R10<<0, R5, R19
 	MOVD $8(R19), R19
 	VLD1R (R19), [V25.D2]
 	MUL R11, R7
-	ADD R9, R7
+	ADD R8, R7
 	FMOVQ 0(R7), F26
 	WORD $0x4e7acf00 // FMLA V26, V24, V0
 	WORD $0x4e7acf2c // FMLA V26, V25, V12
@@ -43723,8 +42305,6 @@ l2051:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	WORD $0x6e6cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e6ddf1a // FMUL V13, V24, V26
@@ -43751,8 +42331,6 @@ l2051:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l2054:
 	JMP l2055
 l2050:
@@ -43853,8 +42431,6 @@ l2056:
 	FMOVQ F11, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
@@ -43869,8 +42445,6 @@ l2056:
 	FMOVQ F23, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
 l2057:
 l2055:
 	MOVD (step_a+operand_row)(R0), R19
@@ -44275,12 +42849,12 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V6.D2]
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
-	MOVD (step_a+operand_data)(R0), R9
+	MOVD (step_a+operand_data)(R0), R8
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
 l2069:
-	MOVD R9, R5
+	MOVD R8, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
@@ -44337,7 +42911,7 @@ l2074:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R9
+	ADD R19, R8
 	SUBS $1, R3
 	BNE l2069
 	RET

@@ -71,9 +71,9 @@ func (m Matrix) Set(i, j int, x float64) {
 // Load copies into m some rows of numbers, which begin stride apart in src.
 func (m *Matrix) Load(src []float64, stride, rows, cols int) {
 	if m.Data32 != nil {
-		convert(grid[float32]{m.Data32, m.Row, m.Col}, grid[float64]{src, stride, 1}, rows, cols)
+		transfer(grid[float32]{m.Data32, m.Row, m.Col}, grid[float64]{src, stride, 1}, rows, cols, convert)
 	} else {
-		move(grid[float64]{m.Data, m.Row, m.Col}, grid[float64]{src, stride, 1}, rows, cols)
+		transfer(grid[float64]{m.Data, m.Row, m.Col}, grid[float64]{src, stride, 1}, rows, cols, move)
 	}
 }
 
@@ -86,9 +86,9 @@ func (m Matrix) SetRow(i int, src []float64) {
 // Store is the reverse of Load.
 func (m *Matrix) Store(dst []float64, stride, rows, cols int) {
 	if m.Data32 != nil {
-		convert(grid[float64]{dst, stride, 1}, grid[float32]{m.Data32, m.Row, m.Col}, rows, cols)
+		transfer(grid[float64]{dst, stride, 1}, grid[float32]{m.Data32, m.Row, m.Col}, rows, cols, convert)
 	} else {
-		move(grid[float64]{dst, stride, 1}, grid[float64]{m.Data, m.Row, m.Col}, rows, cols)
+		transfer(grid[float64]{dst, stride, 1}, grid[float64]{m.Data, m.Row, m.Col}, rows, cols, move)
 	}
 }
 
@@ -100,18 +100,17 @@ type grid[T float] struct {
 	row, col int
 }
 
-// move is convert within one type.
-func move(dst, src grid[float64], rows, cols int) {
-	if dst.col != 1 || src.col != 1 {
-		convert(dst, src, rows, cols)
+// transfer copies a matrix, with copyRun for each run of elements that lie together on both sides.
+func transfer[To, From float](dst grid[To], src grid[From], rows, cols int, copyRun func([]To, []From)) {
+	if dst.col == 1 && src.col == 1 {
+		if dst.row == cols && src.row == cols {
+			rows, cols = 1, rows*cols
+		}
+		for i := range rows {
+			copyRun(dst.data[i*dst.row:][:cols], src.data[i*src.row:][:cols])
+		}
 		return
 	}
-	for i := range rows {
-		copy(dst.data[i*dst.row:][:cols], src.data[i*src.row:])
-	}
-}
-
-func convert[To, From float](dst grid[To], src grid[From], rows, cols int) {
 	const strip = 128 // so many columns of a matrix that is stored transposed stay in the cache from row to row
 	for first := 0; first < cols; first += strip {
 		for i := range rows {
@@ -121,6 +120,14 @@ func convert[To, From float](dst grid[To], src grid[From], rows, cols int) {
 				to, from = to+dst.col, from+src.col
 			}
 		}
+	}
+}
+
+func move(dst, src []float64) { copy(dst, src) }
+
+func convert[To, From float](dst []To, src []From) {
+	for i, x := range src[:len(dst)] {
+		dst[i] = To(x)
 	}
 }
 

@@ -15,10 +15,11 @@ func spans(n, limit int) [2]span {
 	return [2]span{{size + 1, larger}, {size, tiles - larger}}
 }
 
-// tileCycles estimates one step along K of a tile, which waits for the
+// tileCycles estimates the time of a tile. Each step along K waits for the
 // slowest of its multiplications, its loads and the latency of one FMA.
-func tileCycles(rows, vectors int) float64 {
-	return max(float64(rows*vectors)/2, float64(rows+vectors)/1.5, 4.5) + 0.3
+func tileCycles(rows, vectors, depth int) float64 {
+	step := max(float64(rows*vectors)/2, float64(rows+vectors)/1.5, 4.5) + 0.3
+	return step*float64(depth) + float64(10+2*rows)
 }
 
 // tallest returns the most rows of a tile that is the given number of vectors wide.
@@ -31,7 +32,7 @@ func (e *encoder) tallest(vectors int) int {
 }
 
 // widest returns the width of tile, in vectors, that covers a result soonest.
-func (e *encoder) widest(rows, vectors int) int {
+func (e *encoder) widest(rows, vectors, depth int) int {
 	if rows == 1 {
 		// The widest has the most sums under way, and reads B most nearly in the order of its memory.
 		width := maxTileVectors
@@ -53,7 +54,7 @@ func (e *encoder) widest(rows, vectors int) int {
 				continue
 			}
 			for _, down := range spans(rows, e.tallest(across.size)) {
-				cycles += float64(across.count*down.count) * tileCycles(down.size, across.size)
+				cycles += float64(across.count*down.count) * tileCycles(down.size, across.size, depth)
 			}
 		}
 		if best == 0 || cycles < 0.97*least {
@@ -103,7 +104,7 @@ func (e *encoder) encodeProduct(o Op) {
 		return
 	}
 	vectors := ceilDiv(o.N, e.lanes)
-	columns := spans(vectors, e.widest(o.M, vectors))
+	columns := spans(vectors, e.widest(o.M, vectors, o.depth))
 	for k := 0; k < o.K; k += o.depth {
 		stretch := o.stretchFrom(k)
 		j := 0
@@ -124,7 +125,9 @@ func (e *encoder) encodeTiles(o Op, across span) {
 	for _, down := range spans(o.M, e.tallest(across.size)) {
 		if down.count > 0 {
 			kernel := e.product[down.size-1][across.size-1]
-			e.add(kernel, o.part(i, 0, o.M-i, o.N), down.count, across.count, o.K).flags |= far
+			s := e.add(kernel, o.part(i, 0, o.M-i, o.N), down.count, across.count, o.K)
+			s.flags |= far
+			s.nextTile = down.size*s.a.row - o.K*s.a.col
 			i += down.count * down.size
 		}
 	}

@@ -13,6 +13,7 @@ type step struct {
 	code               uintptr
 	a, b, c, d         operand
 	m, n, k            int
+	nextTile           int // from where a tile leaves A to where the next begins, in bytes
 	flags              int
 	alpha, beta, gamma uint64 // see [Format.bits]
 	entries            *entry

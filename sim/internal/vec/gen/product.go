@@ -12,7 +12,7 @@ const (
 	ptrA3 // three rows on
 	ptrA6
 	rowA
-	nextA // the next tile's
+	colA
 	ptrB
 	rowB
 	ptrC
@@ -53,33 +53,35 @@ func (g gen) storeTile(t asmgen.Tile) {
 	alpha := t.Free()
 	beta, sum := alpha+1, alpha+2
 	// store returns a way to do that, given how one vector of the result is made.
-	store := func(result func(acc asmgen.V, d asmgen.Mem) asmgen.V) func() {
+	store := func(readsD bool, result func(acc asmgen.V, d asmgen.Mem) asmgen.V) func() {
 		return func() {
 			for i := range t.Rows {
 				for j := range t.Vectors {
 					g.Store(asmgen.At(ptrC, j*g.Bytes), result(t.Sum(i, j), asmgen.At(ptrD, j*g.Bytes)))
 				}
 				g.AddFrom(ptrC, row("c"))
-				g.AddFrom(ptrD, row("d"))
+				if readsD {
+					g.AddFrom(ptrD, row("d"))
+				}
 			}
 		}
 	}
-	plain := store(func(acc asmgen.V, _ asmgen.Mem) asmgen.V { return acc })
-	scaled := store(func(acc asmgen.V, _ asmgen.Mem) asmgen.V {
+	plain := store(false, func(acc asmgen.V, _ asmgen.Mem) asmgen.V { return acc })
+	scaled := store(false, func(acc asmgen.V, _ asmgen.Mem) asmgen.V {
 		g.Mul(sum, alpha, acc)
 		return sum
 	})
-	added := store(func(acc asmgen.V, d asmgen.Mem) asmgen.V {
+	added := store(true, func(acc asmgen.V, d asmgen.Mem) asmgen.V {
 		g.Load(sum, d)
 		g.Add(sum, sum, acc)
 		return sum
 	})
-	scaledAndAdded := store(func(acc asmgen.V, d asmgen.Mem) asmgen.V {
+	scaledAndAdded := store(true, func(acc asmgen.V, d asmgen.Mem) asmgen.V {
 		g.Load(sum, d)
 		g.FMA(sum, alpha, acc)
 		return sum
 	})
-	bothScaled := store(func(acc asmgen.V, d asmgen.Mem) asmgen.V {
+	bothScaled := store(true, func(acc asmgen.V, d asmgen.Mem) asmgen.V {
 		g.MulFrom(sum, beta, d)
 		g.FMA(sum, alpha, acc)
 		return sum
@@ -109,15 +111,14 @@ func (g gen) product(t asmgen.Tile) {
 	bases := []asmgen.R{ptrA, ptrA3, ptrA6}[:(rows+2)/3]
 	g.LoadInt(rowA, row("a"))
 	g.LoadInt(rowB, row("b"))
+	g.LoadInt(colA, col("a"))
 	g.eachStrip(vectors, func() {
-		g.LoadInt(nextA, data("a"))
+		g.LoadInt(ptrA, data("a"))
 		g.LoadInt(tiles, field("m"))
 		g.Loop(tiles, func() {
-			for i, base := range bases {
-				g.MoveInt(base, nextA)
-				for range min(3, rows-3*i) {
-					g.AddInt(nextA, rowA)
-				}
+			for i, base := range bases[1:] {
+				g.Address(base, asmgen.At(bases[i], 0).Plus(rowA, 2))
+				g.AddInt(base, rowA)
 			}
 			g.fetchTile(rows, vectors)
 			g.startStrip(ptrB, "b")
@@ -128,11 +129,12 @@ func (g gen) product(t asmgen.Tile) {
 					g.fetch(ptrB, vectors*g.Bytes, vectors*g.Bytes) // the next strip's row
 				}
 				for _, base := range bases {
-					g.AddFrom(base, col("a"))
+					g.AddInt(base, colA)
 				}
 				g.AddInt(ptrB, rowB)
 			})
 			g.storeTile(t)
+			g.AddFrom(ptrA, field("nextTile"))
 		})
 	})
 }
@@ -227,6 +229,7 @@ func (g gen) columnMax() {
 // then step.n single ones, and then the lanes of one more that step.mask keeps.
 func (g gen) rowDots() {
 	const x, mask, alpha, beta asmgen.V = 4, 5, 6, 7
+	const nextA = rowA
 	run := func(count string, vectors int) {
 		g.LoadInt(depth, field(count))
 		g.If(depth, func() {

@@ -94,16 +94,15 @@ func (g gen) masksDownColumns() {
 // pairFits reports whether the registers hold two rows of so many vectors, with an element of each and a vector of B.
 func (g gen) pairFits(vectors int) bool { return 2*vectors+3 <= g.Regs && vectors*g.Bytes <= 512 }
 
-// The integer registers of the kernels that skip zeros, besides ptrA, rowB, ptrC, ptrD and tiles.
+// The integer registers of the kernels that skip zeros, besides ptrA, colA, rowB, ptrC, ptrD and tiles.
 const (
 	both       = depth // the bits that two rows share
 	onlyFirst  = strips
 	onlySecond = offset
 	masks      = ptrA3
 	place      = ptrA6
-	topB       = nextA
-	secondA    = rowA // along rows
-	colA       = rowA // down columns
+	topB       = rowA
+	secondA    = colA // along rows
 )
 
 // skipping computes one strip of step.m pairs of rows, of an A that is stored along its rows or down its columns.
@@ -113,6 +112,7 @@ const (
 func (g gen) skipping(vectors int, alongRows bool) {
 	tile := asmgen.Tile{Rows: 2, Vectors: vectors}
 	g.LoadInt(ptrA, data("a"))
+	g.LoadInt(colA, col("a"))
 	g.LoadInt(topB, data("b"))
 	g.LoadInt(rowB, row("b"))
 	g.LoadInt(ptrC, data("c"))
@@ -124,8 +124,6 @@ func (g gen) skipping(vectors int, alongRows bool) {
 		if alongRows {
 			g.MoveInt(secondA, ptrA)
 			g.AddFrom(secondA, row("a"))
-		} else {
-			g.LoadInt(colA, col("a"))
 		}
 		g.MoveInt(both, onlyFirst)
 		g.AndInt(both, onlySecond)
