@@ -73,6 +73,8 @@ const (
 	streamedRows  = 12
 	// streamedElements is the size from which a B is unlikely to stay in the second cache.
 	streamedElements = 1 << 16
+	// nearElements is about how much of B stays in the first cache, while several strips pass over its rows.
+	nearElements = 6 << 10
 )
 
 // stretch returns how much of K a product sums at a time.
@@ -81,8 +83,8 @@ func (o *Op) stretch() int {
 	if o.skips {
 		depth = ceilDiv(o.K, ceilDiv(o.K, maskBits))
 	}
-	if o.M <= thin/2 && o.K*o.N >= streamedElements {
-		return min(depth, max(streamedRows, o.M))
+	if o.M <= thin/2 && o.K*o.N >= min(streamedElements, 3*nearElements*o.M) {
+		return min(depth, max(streamedRows, o.M, nearElements/o.N))
 	}
 	return depth
 }
