@@ -27,7 +27,7 @@ func (t *stepper) begin(s *Setup, stage int, values learner.Values, cores int, e
 		s.addItems(constants, stage, nil)
 	}
 	t.net, err = learner.New(learner.Config{
-		Model: m, Constants: constants, Start: values, Extend: extend,
+		Model: m, Constants: constants, Start: values, Extend: extend, Zeros: data.X.Zeros(),
 		Ahead: ceilDiv(data.Len(), m.Task.Items), Seed: s.options.Seed, Cores: cores, Float32: s.options.Float32,
 	})
 	if err != nil {

@@ -82,6 +82,20 @@ func (t *Table) Item(j int, scratch []float64) []float64 {
 	return scratch[:t.Rows]
 }
 
+// Zeros estimates the share of the numbers that are zero, from a few items.
+func (t *Table) Zeros() float64 {
+	const most = 32
+	count, zeros := min(t.Cols, most), 0
+	for n := range count {
+		for i := range t.Rows {
+			if t.at(n*t.Cols/count*t.Rows+i) == 0 {
+				zeros++
+			}
+		}
+	}
+	return float64(zeros) / float64(max(1, count*t.Rows))
+}
+
 // Gather sets each column j of a plan's matrix, if that exists, to item c.Now[j].
 func (t *Table) Gather(p *plan.Plan, dst plan.Matrix, c vec.Choice) {
 	if len(c.Now) == 1 && t.Codes == nil && dst.Exists() {

@@ -23,7 +23,9 @@ type Config struct {
 	// with any constants and variables that they need.
 	Extend func(*plan.Spec)
 	// Ahead is how many updates' items will be known beforehand: see [plan.Window].
-	Ahead   int
+	Ahead int
+	// Zeros is about the share of zeros in X.
+	Zeros   float64
 	Seed    int64
 	Cores   int
 	Float32 bool
@@ -59,7 +61,7 @@ func New(c Config) (_ *Learner, err error) {
 		return nil, err
 	}
 	spec := plan.Spec{Graph: m.Graph.Clone(), Constants: maps.Clone(c.Constants), Cores: c.Cores, Float32: c.Float32}
-	spec.Ahead, spec.Items = c.Ahead, spec.Graph.Input(model.InputX, m.Task.X())
+	spec.Ahead, spec.Zeros, spec.Items = c.Ahead, c.Zeros, spec.Graph.Input(model.InputX, m.Task.X())
 	for _, v := range m.Variables {
 		if first := c.Start[v.Input()]; v.Next == v.Node {
 			spec.Constants[v.Input()] = first

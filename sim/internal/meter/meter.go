@@ -174,7 +174,7 @@ func (m *Meter) compile(count int) (*block, error) {
 	x := network.Graph.Input(model.InputX, network.Task.X())
 	p, err := plan.Compile(plan.Spec{
 		Graph: network.Graph, Constants: m.Settings.Values(), Outputs: slices.Concat(perItem, sums),
-		Items: x, Cores: m.Cores / len(m.plans), Float32: m.Settings.Float32,
+		Items: x, Zeros: m.Data.X.Zeros(), Cores: m.Cores / len(m.plans), Float32: m.Settings.Float32,
 	})
 	return &block{Plan: p, network: network, perItem: len(perItem)}, err
 }

@@ -18,9 +18,11 @@ type algebra struct {
 	key   []byte
 	cores int // for products of constants
 
-	format   vec.Format
-	items    string // the name of Spec.Items
-	lastLoop int    // the highest number that a loop has
+	format vec.Format
+	// items is the name of Spec.Items, and itemZeros is Spec.Zeros.
+	items     string
+	itemZeros float64
+	lastLoop  int // the highest number that a loop has
 }
 
 func (a *algebra) fresh(e expr) term {

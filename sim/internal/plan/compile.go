@@ -20,9 +20,10 @@ type Spec struct {
 	Outputs []graph.ID
 	// Ahead is the number of consecutive updates for which the variable Items is known
 	// beforehand. If it is above 1, the plan may ask for them through a [Window].
-	// The layout expects Items to have zeros.
 	Ahead int
 	Items graph.ID
+	// Zeros is about the share of Items that is zero.
+	Zeros float64
 	// Cores is the most goroutines that share one large operation.
 	Cores int
 	// Float32 makes the plan hold and compute its matrices in float32.
@@ -53,7 +54,7 @@ type job struct {
 func Compile(s Spec) (p *Plan, err error) {
 	defer graph.Catch(&err)
 	t := newTranslator(s)
-	t.items = s.Graph.Nodes[s.Items].Name
+	t.items, t.itemZeros = s.Graph.Nodes[s.Items].Name, s.Zeros
 	j := job{algebra: t.algebra, outputs: func() []term { return t.results(s.Outputs...) }, ahead: max(1, s.Ahead)}
 	for _, u := range s.Updates {
 		terms := t.results(u.Next, u.Variable)

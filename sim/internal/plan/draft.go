@@ -58,7 +58,7 @@ func (j job) draft(routines ...routine) *draft {
 	}
 	d.outputs = lower(j.outputs(), outputShare/float64(j.ahead))
 	d.ones = l.lower(j.number(1))
-	guessZeros(l.values, d.allLinks(), j.items)
+	j.guessZeros(l.values, d.allLinks())
 	d.values, d.cycles = l.values, chooseLayout(l.values, d.allLinks(), d.format.Lanes())
 	return d
 }

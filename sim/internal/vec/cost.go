@@ -32,7 +32,7 @@ func (w Work) Cycles(lanes int) float64 {
 	case RowDots:
 		return call + m*(12+float64(ceilDiv(w.K, lanes)))
 	case Transpose:
-		return call + 0.5*float64(RoundUp(w.M, Block)*RoundUp(w.N, Block))
+		return call + 0.4*float64(RoundUp(w.M, blockRows)*RoundUp(w.N, blockRows))
 	case Div, Sqrt:
 		return call + m*(2+6*vectors)
 	case Exp, Log, Tanh, Sigmoid, Sin:
@@ -43,11 +43,12 @@ func (w Work) Cycles(lanes int) float64 {
 
 // skippingCycles is Cycles for a product that skips the zeros of A.
 func (w Work) skippingCycles(lanes int) float64 {
-	const perRow = 12
+	const perStretch, perMaskedVector = 25, 2.5
 	vectors := ceilDiv(w.N, lanes)
 	strips := ceilDiv(vectors, 8) // as narrow as any format has them
 	perElement := max(3*float64(strips), 0.56*float64(vectors))
-	return float64(w.M) * ((1-w.Zeros)*float64(w.K)*perElement + perRow*float64(strips*ceilDiv(w.K, maskBits)))
+	perRow := perStretch*float64(strips*ceilDiv(w.K, maskBits)) + perMaskedVector*float64(ceilDiv(w.K, lanes))
+	return float64(w.M) * ((1-w.Zeros)*float64(w.K)*perElement + perRow)
 }
 
 func (o *Op) work() Work { return Work{Fn: o.Fn, M: o.M, N: o.N, K: o.K, Zeros: o.Zeros} }
