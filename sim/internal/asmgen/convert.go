@@ -20,60 +20,18 @@ func (a *Asm) StoreFloat64s(dst, src Mem) {
 	}
 }
 
-// Palette prepares to read the table of 256 elements at the address in a register. The function that it returns writes
-// to dst the 32 elements that the bytes at codes index. Both may change word, scratch and every vector register.
-func (a *Asm) Palette(table, word, scratch R) (lookUp func(dst, codes R)) {
-	if a.Set == isa.AVX512 && a.Elem == Float32 {
-		return a.paletteInRegisters(table)
+// LoadBytes sets the lanes of dst, which are float32, to the numbers from 0 to 255 at m.
+func (a *Asm) LoadBytes(dst V, m Mem) {
+	if !a.neon() {
+		a.op("VPMOVZXBD %s, %s", a.mem(m), a.v(dst))
+		a.op("VCVTDQ2PS %[1]s, %[1]s", a.v(dst))
+		return
 	}
-	return func(dst, codes R) {
-		for i := range 32 {
-			if i%8 == 0 {
-				a.LoadInt(word, At(codes, i))
-			} else {
-				a.ShiftOut(word, 8)
-			}
-			a.op("%s %s, %s", a.pick("MOVBQZX", "MOVBU"), a.r(word), a.r(scratch))
-			a.LoadElem(scratch, At(table, 0).Plus(scratch, int(a.Elem)))
-			a.StoreElem(At(dst, i*int(a.Elem)), scratch)
-		}
-	}
+	a.op("FMOVS %s, F%d", a.mem(m), dst)
+	a.op("VUXTL %[1]s.B8, %[1]s.H8", a.v(dst))
+	a.op("VUXTL %[1]s.H4, %[1]s.S4", a.v(dst))
+	a.word("UCVTF", 0x6e21d800, dst, dst, 0)
 }
 
-// paletteInRegisters holds the low 16 bits of the elements in 8 registers, and the high ones in 8 more. A code's six
-// low bits choose within each pair of those, and each higher bit then chooses one of every two results.
-func (a *Asm) paletteInRegisters(table R) (lookUp func(dst, codes R)) {
-	const index, order, bits, low, high = 8, 9, 10, 16, 24
-	for i := range 8 {
-		for half, first := range []int{low, high} {
-			for n := range 2 {
-				a.op("VPSRLD $%d, %s, Z%d", 16*half, a.mem(At(table, (2*i+n)*a.Bytes)), n)
-				a.op("VPMOVDW Z%d, Y%[1]d", n)
-			}
-			a.op("VINSERTI64X4 $1, Y1, Z0, Z%d", first+i)
-		}
-	}
-	// Interleaving the low and high bits shuffles each four codes, so they are first shuffled the other way.
-	a.op("VPMOVZXBQ %s, Z%d", a.constant(0x07_03_06_02_05_01_04_00), order)
-	for i := range 2 {
-		a.ConstBits(bits+V(i), 0x0040_0040<<i)
-	}
-	return func(dst, codes R) {
-		a.op("VPMOVZXBW %s, Z%d", a.mem(At(codes, 0)), index)
-		a.op("VPERMQ Z%d, Z%d, Z%[1]d", index, order)
-		for pair := range 8 {
-			a.Move(V(pair), index)
-			a.op("VPERMI2W Z%d, Z%d, Z%d", low+2*pair+1, low+2*pair, pair)
-		}
-		for i := range 2 {
-			a.op("VPTESTMW Z%d, Z%d, K1", bits+i, index)
-			for v := 0; v < 8; v += 2 << i {
-				a.op("VPBLENDMW Z%d, Z%d, K1, Z%[2]d", v+1<<i, v)
-			}
-		}
-		a.op("VPUNPCKLWD Z4, Z0, Z1")
-		a.op("VPUNPCKHWD Z4, Z0, Z2")
-		a.Store(At(dst, 0), 1)
-		a.Store(At(dst, a.Bytes), 2)
-	}
-}
+// LowByte sets dst to the lowest eight bits of src.
+func (a *Asm) LowByte(dst, src R) { a.op("%s %s, %s", a.pick("MOVBQZX", "MOVBU"), a.r(src), a.r(dst)) }

@@ -1,6 +1,7 @@
 package items
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"rulelab/sim/internal/vec"
 )
 
-// A coder gives a byte to each different value, in the order in which it meets them. It finds
+// A coder gives a byte to each different value. It finds
 // them by a hash that is chosen so that no two collide, which leaves nothing to branch on.
 type coder struct {
 	count  int
@@ -31,11 +32,16 @@ const (
 func (t *Table) encode(m *mat.Dense) bool {
 	size := t.Rows * t.Cols
 	c, codes := new(coder), vec.Format{}.Aligned(size/8 + 1).Bytes()[:size]
-	done := make([]bool, t.tiles())
-	if done[0] = c.encodeTile(codes, m, 0, true); !done[0] {
+	if !c.encodeTile(codes, m, 0, true) {
 		return false
 	}
-	t.eachTile(func(n int) { done[n] = n == 0 || c.encodeTile(codes, m, n, false) })
+	// Evenly spaced values are gathered sooner if their codes are in order.
+	slices.SortFunc(c.bits[:c.count], func(a, b uint64) int {
+		return cmp.Compare(math.Float64frombits(a), math.Float64frombits(b))
+	})
+	c.tryHash(c.factor)
+	done := make([]bool, t.tiles())
+	t.eachTile(func(n int) { done[n] = c.encodeTile(codes, m, n, false) })
 	for n := range done {
 		if !done[n] && !c.encodeTile(codes, m, n, true) {
 			return false

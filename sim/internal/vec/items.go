@@ -15,6 +15,7 @@ type Items struct {
 	// If there are codes, each indexes the values, which are then there in both types.
 	codes    []byte
 	values32 []float32
+	ramp     *ramp // nil unless that gives the same
 }
 
 // NewItems returns the items of the given width whose numbers are values or, if
@@ -23,7 +24,7 @@ func NewItems(width int, values []float64, codes []byte) *Items {
 	if codes == nil {
 		return &Items{width: width, count: len(values) / max(1, width), values: values}
 	}
-	s := &Items{width, len(codes) / width, make([]float64, 256), codes, make([]float32, 256)}
+	s := &Items{width, len(codes) / width, make([]float64, 256), codes, make([]float32, 256), newRamp(values)}
 	copy(s.values, values)
 	convert(s.values32, s.values)
 	return s
@@ -107,9 +108,13 @@ func (g *Gatherer) step(dst Matrix, s *Items, c Choice, column, groups int) step
 		return call
 	}
 	call.code, call.a = g.gatherCodes, operand{data: unsafe.Pointer(&s.codes[column]), row: s.width}
-	call.b.data = unsafe.Pointer(&s.values[0])
-	if g.Float32 {
+	switch {
+	case !g.Float32:
+		call.b.data = unsafe.Pointer(&s.values[0])
+	case s.ramp == nil:
 		call.b.data = unsafe.Pointer(&s.values32[0])
+	default:
+		call.code, call.b.data = g.gatherLevels, unsafe.Pointer(s.ramp)
 	}
 	return call
 }

@@ -10542,17 +10542,84 @@ l737:
 	JNE l736
 	RET
 
+TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_b+operand_data)(DI), R11
+	VBROADCASTSS 0(R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	VBROADCASTSS 12(R11), Y3
+	MOVQ (step_rows)(DI), CX
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_c+operand_data)(DI), R10
+	MOVQ (step_m)(DI), AX
+l738:
+	MOVQ 0(CX), SI
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, SI
+	ADDQ (step_a+operand_data)(DI), SI
+	ADDQ $8, CX
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVQ R10, R8
+	MOVQ (step_n)(DI), BX
+l739:
+	PREFETCHT1 24(R9)
+	VPMOVZXBD 0(SI), Y4
+	VCVTDQ2PS Y4, Y4
+	VMOVAPS Y0, Y5
+	VFMADD231PS Y1, Y4, Y5
+	VMOVAPS Y2, Y6
+	VFMADD231PS Y3, Y4, Y6
+	VADDPS Y6, Y5, Y5
+	VMOVUPS Y5, 0(R8)
+	VPMOVZXBD 8(SI), Y4
+	VCVTDQ2PS Y4, Y4
+	VMOVAPS Y0, Y5
+	VFMADD231PS Y1, Y4, Y5
+	VMOVAPS Y2, Y6
+	VFMADD231PS Y3, Y4, Y6
+	VADDPS Y6, Y5, Y5
+	VMOVUPS Y5, 32(R8)
+	VPMOVZXBD 16(SI), Y4
+	VCVTDQ2PS Y4, Y4
+	VMOVAPS Y0, Y5
+	VFMADD231PS Y1, Y4, Y5
+	VMOVAPS Y2, Y6
+	VFMADD231PS Y3, Y4, Y6
+	VADDPS Y6, Y5, Y5
+	VMOVUPS Y5, 64(R8)
+	VPMOVZXBD 24(SI), Y4
+	VCVTDQ2PS Y4, Y4
+	VMOVAPS Y0, Y5
+	VFMADD231PS Y1, Y4, Y5
+	VMOVAPS Y2, Y6
+	VFMADD231PS Y3, Y4, Y6
+	VADDPS Y6, Y5, Y5
+	VMOVUPS Y5, 96(R8)
+	ADDQ $32, R9
+	ADDQ $32, SI
+	ADDQ $128, R8
+	DECQ BX
+	JNE l739
+	ADDQ (step_c+operand_row)(DI), R10
+	DECQ AX
+	JNE l738
+	RET
+
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l738:
+l740:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l739:
+l741:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	LEAQ 0(SI)(R10*2), R8
@@ -10580,11 +10647,11 @@ l739:
 	LEAQ 0(DX)(R10*8), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l739
+	JNE l741
 	ADDQ $16, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l738
+	JNE l740
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10596,7 +10663,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l740:
+l742:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPS Y0, Y0, Y0
@@ -10604,8 +10671,8 @@ l740:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l741
-l742:
+	TESTQ DX, DX; JEQ l743
+l744:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -10617,18 +10684,18 @@ l742:
 	ADDQ $128, SI
 	ADDQ $128, R12
 	DECQ DX
-	JNE l742
-l741:
+	JNE l744
+l743:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l743
-l744:
+	TESTQ DX, DX; JEQ l745
+l746:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	ADDQ $32, SI
 	ADDQ $32, R12
 	DECQ DX
-	JNE l744
-l743:
+	JNE l746
+l745:
 	VMOVUPS 0(SI), Y4
 	VMULPS 0(R12), Y4, Y4
 	VANDPS Y5, Y4, Y4
@@ -10643,22 +10710,22 @@ l743:
 	VMOVSHDUP X0, X4
 	VADDPS X4, X0, X0
 	VMULPS Y6, Y0, Y0
-	TESTQ R15, R15; JEQ l745
+	TESTQ R15, R15; JEQ l747
 	VBROADCASTSS 0(R15), Y4
 	VFMADD231PS Y7, Y4, Y0
 	ADDQ (step_d+operand_row)(DI), R15
-l745:
+l747:
 	VMOVSS X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l740
+	JNE l742
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l746:
+l748:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -10667,18 +10734,18 @@ l746:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Y0
 	MOVQ (step_k)(DI), DX
-l747:
+l749:
 	VMOVUPS 0(SI), Y5
 	VMAXPS Y5, Y0, Y1
 	VMAXPS Y0, Y5, Y0
 	VORPS Y1, Y0, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l747
+	JNE l749
 	VMOVUPS Y0, 0(R14)
 	ADDQ $32, BX
 	DECQ AX
-	JNE l746
+	JNE l748
 	RET
 
 DATA ·kernels32AVX2+0(SB)/8, $copy_32<>(SB)
@@ -10754,10 +10821,11 @@ DATA ·kernels32AVX2+1432(SB)/8, $masksAlongRows_32<>(SB)
 DATA ·kernels32AVX2+1440(SB)/8, $masksDownColumns_32<>(SB)
 DATA ·kernels32AVX2+1448(SB)/8, $gatherValues_32<>(SB)
 DATA ·kernels32AVX2+1456(SB)/8, $gatherCodes_32<>(SB)
-DATA ·kernels32AVX2+1464(SB)/8, $transpose_32<>(SB)
-DATA ·kernels32AVX2+1472(SB)/8, $rowDots_32<>(SB)
-DATA ·kernels32AVX2+1480(SB)/8, $columnMax_32<>(SB)
-GLOBL ·kernels32AVX2(SB), RODATA|NOPTR, $1488
+DATA ·kernels32AVX2+1464(SB)/8, $gatherLevels_32<>(SB)
+DATA ·kernels32AVX2+1472(SB)/8, $transpose_32<>(SB)
+DATA ·kernels32AVX2+1480(SB)/8, $rowDots_32<>(SB)
+DATA ·kernels32AVX2+1488(SB)/8, $columnMax_32<>(SB)
+GLOBL ·kernels32AVX2(SB), RODATA|NOPTR, $1496
 
 TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
@@ -10770,9 +10838,9 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l748:
+l750:
 	MOVQ (step_n)(DI), BX
-l749:
+l751:
 	VMOVUPS 0(SI), Y0
 	VMULPD 0(R9), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
@@ -10781,51 +10849,15 @@ l749:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l749
+	JNE l751
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l748
-	RET
-
-TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
-	MOVQ (step_m)(DI), AX
-l750:
-	MOVQ (step_n)(DI), BX
-l751:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VFMADD231PD Y5, Y8, Y0
-	VMULPD 0(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l751
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
 	JNE l750
 	RET
 
-TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -10843,7 +10875,7 @@ l752:
 l753:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
-	VMULPD Y5, Y0, Y0
+	VFMADD231PD Y5, Y8, Y0
 	VMULPD 0(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
 	VMOVUPS Y5, 0(CX)
@@ -10861,7 +10893,7 @@ l753:
 	JNE l752
 	RET
 
-TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -10873,16 +10905,12 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_alpha)(DI), Y6
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
-	VBROADCASTSD pool<>+384(SB), Y15
 	MOVQ (step_m)(DI), AX
 l754:
 	MOVQ (step_n)(DI), BX
 l755:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y8, Y5, Y5
-	VMULPD Y1, Y5, Y5
 	VMULPD Y5, Y0, Y0
 	VMULPD 0(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
@@ -10901,7 +10929,7 @@ l755:
 	JNE l754
 	RET
 
-TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -10913,13 +10941,17 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_alpha)(DI), Y6
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
+	VBROADCASTSD pool<>+384(SB), Y15
 	MOVQ (step_m)(DI), AX
 l756:
 	MOVQ (step_n)(DI), BX
 l757:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
-	VDIVPD Y5, Y0, Y0
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y8, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
 	VMULPD 0(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
 	VMOVUPS Y5, 0(CX)
@@ -10937,7 +10969,7 @@ l757:
 	JNE l756
 	RET
 
-TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -10955,9 +10987,7 @@ l758:
 l759:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
-	VMAXPD Y5, Y0, Y1
-	VMAXPD Y0, Y5, Y0
-	VORPD Y1, Y0, Y0
+	VDIVPD Y5, Y0, Y0
 	VMULPD 0(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
 	VMOVUPS Y5, 0(CX)
@@ -10975,7 +11005,7 @@ l759:
 	JNE l758
 	RET
 
-TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -10993,8 +11023,8 @@ l760:
 l761:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
-	VMINPD Y5, Y0, Y1
-	VMINPD Y0, Y5, Y0
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
 	VORPD Y1, Y0, Y0
 	VMULPD 0(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
@@ -11013,6 +11043,44 @@ l761:
 	JNE l760
 	RET
 
+TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), CX
+	MOVQ (step_c+operand_col)(DI), DX
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_b+operand_data)(DI), R9
+	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	VBROADCASTSD (step_alpha)(DI), Y6
+	VBROADCASTSD (step_beta)(DI), Y7
+	VBROADCASTSD (step_gamma)(DI), Y8
+	MOVQ (step_m)(DI), AX
+l762:
+	MOVQ (step_n)(DI), BX
+l763:
+	VMOVUPS 0(SI), Y0
+	VMOVUPS 0(R9), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11), Y7, Y5
+	VFMADD231PD Y0, Y6, Y5
+	VMOVUPS Y5, 0(CX)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	ADDQ R12, R11
+	DECQ BX
+	JNE l763
+	ADDQ (step_c+operand_row)(DI), CX
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_b+operand_row)(DI), R9
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l762
+	RET
+
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
@@ -11025,42 +11093,11 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_gamma)(DI), Y8
 	VBROADCASTSD pool<>+392(SB), Y15
 	MOVQ (step_m)(DI), AX
-l762:
-	MOVQ (step_n)(DI), BX
-l763:
-	VMOVUPS 0(SI), Y0
-	VANDPD Y15, Y0, Y0
-	VMULPD 0(R9), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	DECQ BX
-	JNE l763
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
-	DECQ AX
-	JNE l762
-	RET
-
-TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
-	MOVQ (step_m)(DI), AX
 l764:
 	MOVQ (step_n)(DI), BX
 l765:
 	VMOVUPS 0(SI), Y0
-	VSQRTPD Y0, Y0
+	VANDPD Y15, Y0, Y0
 	VMULPD 0(R9), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
 	VMOVUPS Y5, 0(CX)
@@ -11076,6 +11113,37 @@ l765:
 	JNE l764
 	RET
 
+TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), CX
+	MOVQ (step_c+operand_col)(DI), DX
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R9
+	MOVQ (step_d+operand_col)(DI), R10
+	VBROADCASTSD (step_alpha)(DI), Y6
+	VBROADCASTSD (step_beta)(DI), Y7
+	VBROADCASTSD (step_gamma)(DI), Y8
+	MOVQ (step_m)(DI), AX
+l766:
+	MOVQ (step_n)(DI), BX
+l767:
+	VMOVUPS 0(SI), Y0
+	VSQRTPD Y0, Y0
+	VMULPD 0(R9), Y7, Y5
+	VFMADD231PD Y0, Y6, Y5
+	VMOVUPS Y5, 0(CX)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	DECQ BX
+	JNE l767
+	ADDQ (step_c+operand_row)(DI), CX
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R9
+	DECQ AX
+	JNE l766
+	RET
+
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
@@ -11086,9 +11154,9 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_m)(DI), AX
-l766:
+l768:
 	MOVQ (step_n)(DI), BX
-l767:
+l769:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
 	VMOVUPS 0(R11), Y1
@@ -11101,13 +11169,13 @@ l767:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l767
+	JNE l769
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l766
+	JNE l768
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11126,9 +11194,9 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+472(SB), Y7
 	VBROADCASTSD pool<>+480(SB), Y6
 	MOVQ (step_m)(DI), AX
-l768:
+l770:
 	MOVQ (step_n)(DI), BX
-l769:
+l771:
 	VMOVUPS 0(SI), Y0
 	VMOVAPS Y0, Y5
 	VMAXPD Y0, Y15, Y0
@@ -11161,11 +11229,11 @@ l769:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l769
+	JNE l771
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l768
+	JNE l770
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11184,9 +11252,9 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+616(SB), Y7
 	VBROADCASTSD pool<>+624(SB), Y6
 	MOVQ (step_m)(DI), AX
-l770:
+l772:
 	MOVQ (step_n)(DI), BX
-l771:
+l773:
 	VMOVUPS 0(SI), Y0
 	VMOVAPS Y0, Y5
 	VPADDQ Y15, Y0, Y0
@@ -11239,11 +11307,11 @@ l771:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l771
+	JNE l773
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l770
+	JNE l772
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11263,9 +11331,9 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+688(SB), Y6
 	VBROADCASTSD pool<>+472(SB), Y5
 	MOVQ (step_m)(DI), AX
-l772:
+l774:
 	MOVQ (step_n)(DI), BX
-l773:
+l775:
 	VMOVUPS 0(SI), Y0
 	VMAXPD Y0, Y15, Y0
 	VMINPD Y0, Y14, Y0
@@ -11293,11 +11361,11 @@ l773:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l773
+	JNE l775
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l772
+	JNE l774
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11317,9 +11385,9 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+480(SB), Y6
 	VBROADCASTSD pool<>+400(SB), Y5
 	MOVQ (step_m)(DI), AX
-l774:
+l776:
 	MOVQ (step_n)(DI), BX
-l775:
+l777:
 	VMOVUPS 0(SI), Y0
 	VMAXPD Y0, Y15, Y0
 	VMINPD Y0, Y14, Y0
@@ -11348,11 +11416,11 @@ l775:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l775
+	JNE l777
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l774
+	JNE l776
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11371,9 +11439,9 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+888(SB), Y7
 	VBROADCASTSD pool<>+896(SB), Y6
 	MOVQ (step_m)(DI), AX
-l776:
+l778:
 	MOVQ (step_n)(DI), BX
-l777:
+l779:
 	VMOVUPS 0(SI), Y0
 	VANDPD Y15, Y0, Y5
 	VMOVAPS Y14, Y1
@@ -11415,11 +11483,11 @@ l777:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l777
+	JNE l779
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l776
+	JNE l778
 	RET
 
 TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11433,9 +11501,9 @@ TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l778:
+l780:
 	MOVQ (step_n)(DI), BX
-l779:
+l781:
 	VMOVUPS 0(SI), Y0
 	VMULPD 0(R9), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
@@ -11456,69 +11524,15 @@ l779:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l779
+	JNE l781
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l778
-	RET
-
-TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
-	MOVQ (step_m)(DI), AX
-l780:
-	MOVQ (step_n)(DI), BX
-l781:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VFMADD231PD Y5, Y8, Y0
-	VMULPD 0(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	VMOVUPS 32(SI), Y0
-	VMOVUPS 32(R9), Y5
-	VFMADD231PD Y5, Y8, Y0
-	VMULPD 32(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 32(CX)
-	VMOVUPS 64(SI), Y0
-	VMOVUPS 64(R9), Y5
-	VFMADD231PD Y5, Y8, Y0
-	VMULPD 64(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 64(CX)
-	VMOVUPS 96(SI), Y0
-	VMOVUPS 96(R9), Y5
-	VFMADD231PD Y5, Y8, Y0
-	VMULPD 96(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 96(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l781
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
 	JNE l780
 	RET
 
-TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -11536,25 +11550,25 @@ l782:
 l783:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
-	VMULPD Y5, Y0, Y0
+	VFMADD231PD Y5, Y8, Y0
 	VMULPD 0(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
 	VMOVUPS Y5, 0(CX)
 	VMOVUPS 32(SI), Y0
 	VMOVUPS 32(R9), Y5
-	VMULPD Y5, Y0, Y0
+	VFMADD231PD Y5, Y8, Y0
 	VMULPD 32(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
 	VMOVUPS Y5, 32(CX)
 	VMOVUPS 64(SI), Y0
 	VMOVUPS 64(R9), Y5
-	VMULPD Y5, Y0, Y0
+	VFMADD231PD Y5, Y8, Y0
 	VMULPD 64(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
 	VMOVUPS Y5, 64(CX)
 	VMOVUPS 96(SI), Y0
 	VMOVUPS 96(R9), Y5
-	VMULPD Y5, Y0, Y0
+	VFMADD231PD Y5, Y8, Y0
 	VMULPD 96(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
 	VMOVUPS Y5, 96(CX)
@@ -11572,7 +11586,7 @@ l783:
 	JNE l782
 	RET
 
-TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -11584,43 +11598,30 @@ TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_alpha)(DI), Y6
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
-	VBROADCASTSD pool<>+384(SB), Y15
 	MOVQ (step_m)(DI), AX
 l784:
 	MOVQ (step_n)(DI), BX
 l785:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y8, Y5, Y5
-	VMULPD Y1, Y5, Y5
 	VMULPD Y5, Y0, Y0
 	VMULPD 0(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
 	VMOVUPS Y5, 0(CX)
 	VMOVUPS 32(SI), Y0
 	VMOVUPS 32(R9), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y8, Y5, Y5
-	VMULPD Y1, Y5, Y5
 	VMULPD Y5, Y0, Y0
 	VMULPD 32(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
 	VMOVUPS Y5, 32(CX)
 	VMOVUPS 64(SI), Y0
 	VMOVUPS 64(R9), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y8, Y5, Y5
-	VMULPD Y1, Y5, Y5
 	VMULPD Y5, Y0, Y0
 	VMULPD 64(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
 	VMOVUPS Y5, 64(CX)
 	VMOVUPS 96(SI), Y0
 	VMOVUPS 96(R9), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y8, Y5, Y5
-	VMULPD Y1, Y5, Y5
 	VMULPD Y5, Y0, Y0
 	VMULPD 96(R11), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
@@ -11639,94 +11640,161 @@ l785:
 	JNE l784
 	RET
 
+TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), CX
+	MOVQ (step_c+operand_col)(DI), DX
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_b+operand_data)(DI), R9
+	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	VBROADCASTSD (step_alpha)(DI), Y6
+	VBROADCASTSD (step_beta)(DI), Y7
+	VBROADCASTSD (step_gamma)(DI), Y8
+	VBROADCASTSD pool<>+384(SB), Y15
+	MOVQ (step_m)(DI), AX
+l786:
+	MOVQ (step_n)(DI), BX
+l787:
+	VMOVUPS 0(SI), Y0
+	VMOVUPS 0(R9), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y8, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y7, Y5
+	VFMADD231PD Y0, Y6, Y5
+	VMOVUPS Y5, 0(CX)
+	VMOVUPS 32(SI), Y0
+	VMOVUPS 32(R9), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y8, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 32(R11), Y7, Y5
+	VFMADD231PD Y0, Y6, Y5
+	VMOVUPS Y5, 32(CX)
+	VMOVUPS 64(SI), Y0
+	VMOVUPS 64(R9), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y8, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 64(R11), Y7, Y5
+	VFMADD231PD Y0, Y6, Y5
+	VMOVUPS Y5, 64(CX)
+	VMOVUPS 96(SI), Y0
+	VMOVUPS 96(R9), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y8, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 96(R11), Y7, Y5
+	VFMADD231PD Y0, Y6, Y5
+	VMOVUPS Y5, 96(CX)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	ADDQ R12, R11
+	DECQ BX
+	JNE l787
+	ADDQ (step_c+operand_row)(DI), CX
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_b+operand_row)(DI), R9
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l786
+	RET
+
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l786:
+l788:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l787:
+l789:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l788
+	BTQ $3, DX; JCC l790
 	MOVQ R14, R12
 	MOVQ $1, DX
-l789:
+l791:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l789
+	JNE l791
 	MOVQ R15, R12
 	MOVQ $1, DX
-l790:
+l792:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l790
-l788:
+	JNE l792
+l790:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l791:
+l793:
 	VMOVUPS 0(R12), Y2
 	VBROADCASTSD 0(SI), Y1
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l791
+	JNE l793
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l792
+	BTQ $0, DX; JCC l794
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l793
-	BTQ $2, DX; JCC l794
+	BTQ $1, DX; JCC l795
+	BTQ $2, DX; JCC l796
 	VBROADCASTSD (step_beta)(DI), Y2
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l795
-l794:
+	JMP l797
+l796:
 	VMOVUPS 0(R15), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l797:
+	JMP l798
 l795:
-	JMP l796
-l793:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l796:
-	JMP l797
-l792:
-	BTQ $1, DX; JCC l798
+l798:
+	JMP l799
+l794:
+	BTQ $1, DX; JCC l800
 	VMOVUPS 0(R15), Y3
 	VADDPD Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l799
-l798:
+	JMP l801
+l800:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l801:
 l799:
-l797:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l787
+	JNE l789
 	ADDQ $32, BX
 	DECQ AX
-	JNE l786
+	JNE l788
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11735,37 +11803,37 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l800:
+l802:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l801:
+l803:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l802
+	BTQ $3, DX; JCC l804
 	MOVQ R14, R12
 	MOVQ $1, DX
-l803:
+l805:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l803
+	JNE l805
 	MOVQ R15, R12
 	MOVQ $1, DX
-l804:
+l806:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l804
-l802:
+	JNE l806
+l804:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l805:
+l807:
 	VBROADCASTSD 0(SI), Y3
 	VMOVUPS 0(R12), Y2
 	VFMADD231PD Y3, Y2, Y0
@@ -11774,12 +11842,12 @@ l805:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l805
+	JNE l807
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l806
+	BTQ $0, DX; JCC l808
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l807
-	BTQ $2, DX; JCC l808
+	BTQ $1, DX; JCC l809
+	BTQ $2, DX; JCC l810
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -11789,8 +11857,8 @@ l805:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l809
-l808:
+	JMP l811
+l810:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -11799,18 +11867,18 @@ l808:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l811:
+	JMP l812
 l809:
-	JMP l810
-l807:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l810:
-	JMP l811
-l806:
-	BTQ $1, DX; JCC l812
+l812:
+	JMP l813
+l808:
+	BTQ $1, DX; JCC l814
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -11819,19 +11887,19 @@ l806:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l813
-l812:
+	JMP l815
+l814:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l815:
 l813:
-l811:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l801
+	JNE l803
 	ADDQ $64, BX
 	DECQ AX
-	JNE l800
+	JNE l802
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11840,40 +11908,40 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l814:
+l816:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l815:
+l817:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l816
+	BTQ $3, DX; JCC l818
 	MOVQ R14, R12
 	MOVQ $1, DX
-l817:
+l819:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l817
+	JNE l819
 	MOVQ R15, R12
 	MOVQ $1, DX
-l818:
+l820:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l818
-l816:
+	JNE l820
+l818:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l819:
+l821:
 	VBROADCASTSD 0(SI), Y4
 	VMOVUPS 0(R12), Y3
 	VFMADD231PD Y4, Y3, Y0
@@ -11884,12 +11952,12 @@ l819:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l819
+	JNE l821
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l820
+	BTQ $0, DX; JCC l822
 	VBROADCASTSD (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l821
-	BTQ $2, DX; JCC l822
+	BTQ $1, DX; JCC l823
+	BTQ $2, DX; JCC l824
 	VBROADCASTSD (step_beta)(DI), Y4
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y0, Y3, Y5
@@ -11902,8 +11970,8 @@ l819:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l823
-l822:
+	JMP l825
+l824:
 	VMOVUPS 0(R15), Y5
 	VFMADD231PD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -11915,9 +11983,9 @@ l822:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l825:
+	JMP l826
 l823:
-	JMP l824
-l821:
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	VMULPD Y1, Y3, Y5
@@ -11925,10 +11993,10 @@ l821:
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l824:
-	JMP l825
-l820:
-	BTQ $1, DX; JCC l826
+l826:
+	JMP l827
+l822:
+	BTQ $1, DX; JCC l828
 	VMOVUPS 0(R15), Y5
 	VADDPD Y0, Y5, Y5
 	VMOVUPS Y5, 0(R14)
@@ -11940,20 +12008,20 @@ l820:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l827
-l826:
+	JMP l829
+l828:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l829:
 l827:
-l825:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l815
+	JNE l817
 	ADDQ $96, BX
 	DECQ AX
-	JNE l814
+	JNE l816
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11962,33 +12030,33 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l828:
+l830:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l829:
+l831:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l830
+	BTQ $3, DX; JCC l832
 	MOVQ R14, R12
 	MOVQ $1, DX
-l831:
+l833:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l831
+	JNE l833
 	MOVQ R15, R12
 	MOVQ $1, DX
-l832:
+l834:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l832
-l830:
+	JNE l834
+l832:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -11996,7 +12064,7 @@ l830:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l833:
+l835:
 	VBROADCASTSD 0(SI), Y5
 	VMOVUPS 0(R12), Y4
 	VFMADD231PD Y5, Y4, Y0
@@ -12009,12 +12077,12 @@ l833:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l833
+	JNE l835
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l834
+	BTQ $0, DX; JCC l836
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l835
-	BTQ $2, DX; JCC l836
+	BTQ $1, DX; JCC l837
+	BTQ $2, DX; JCC l838
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -12030,8 +12098,8 @@ l833:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l837
-l836:
+	JMP l839
+l838:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -12046,9 +12114,9 @@ l836:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l839:
+	JMP l840
 l837:
-	JMP l838
-l835:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -12058,10 +12126,10 @@ l835:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l838:
-	JMP l839
-l834:
-	BTQ $1, DX; JCC l840
+l840:
+	JMP l841
+l836:
+	BTQ $1, DX; JCC l842
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -12076,21 +12144,21 @@ l834:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l841
-l840:
+	JMP l843
+l842:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l843:
 l841:
-l839:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l829
+	JNE l831
 	ADDQ $128, BX
 	DECQ AX
-	JNE l828
+	JNE l830
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12099,35 +12167,35 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l842:
+l844:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l843:
+l845:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l844
+	BTQ $3, DX; JCC l846
 	MOVQ R14, R12
 	MOVQ $1, DX
-l845:
+l847:
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l845
+	JNE l847
 	MOVQ R15, R12
 	MOVQ $1, DX
-l846:
+l848:
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l846
-l844:
+	JNE l848
+l846:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12136,7 +12204,7 @@ l844:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	MOVQ (step_k)(DI), DX
-l847:
+l849:
 	VBROADCASTSD 0(SI), Y6
 	VMOVUPS 0(R12), Y5
 	VFMADD231PD Y6, Y5, Y0
@@ -12151,12 +12219,12 @@ l847:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l847
+	JNE l849
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l848
+	BTQ $0, DX; JCC l850
 	VBROADCASTSD (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l849
-	BTQ $2, DX; JCC l850
+	BTQ $1, DX; JCC l851
+	BTQ $2, DX; JCC l852
 	VBROADCASTSD (step_beta)(DI), Y6
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y0, Y5, Y7
@@ -12175,8 +12243,8 @@ l847:
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l851
-l850:
+	JMP l853
+l852:
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -12194,9 +12262,9 @@ l850:
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l853:
+	JMP l854
 l851:
-	JMP l852
-l849:
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	VMULPD Y1, Y5, Y7
@@ -12208,10 +12276,10 @@ l849:
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l852:
-	JMP l853
-l848:
-	BTQ $1, DX; JCC l854
+l854:
+	JMP l855
+l850:
+	BTQ $1, DX; JCC l856
 	VMOVUPS 0(R15), Y7
 	VADDPD Y0, Y7, Y7
 	VMOVUPS Y7, 0(R14)
@@ -12229,22 +12297,22 @@ l848:
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l855
-l854:
+	JMP l857
+l856:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l857:
 l855:
-l853:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l843
+	JNE l845
 	ADDQ $160, BX
 	DECQ AX
-	JNE l842
+	JNE l844
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12253,35 +12321,35 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l856:
+l858:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l857:
+l859:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l858
+	BTQ $3, DX; JCC l860
 	MOVQ R14, R12
 	MOVQ $1, DX
-l859:
+l861:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l859
+	JNE l861
 	MOVQ R15, R12
 	MOVQ $1, DX
-l860:
+l862:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l860
-l858:
+	JNE l862
+l860:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12291,7 +12359,7 @@ l858:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l861:
+l863:
 	VBROADCASTSD 0(SI), Y7
 	VMOVUPS 0(R12), Y6
 	VFMADD231PD Y7, Y6, Y0
@@ -12308,12 +12376,12 @@ l861:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l861
+	JNE l863
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l862
+	BTQ $0, DX; JCC l864
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l863
-	BTQ $2, DX; JCC l864
+	BTQ $1, DX; JCC l865
+	BTQ $2, DX; JCC l866
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -12335,8 +12403,8 @@ l861:
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l865
-l864:
+	JMP l867
+l866:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -12357,9 +12425,9 @@ l864:
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l867:
+	JMP l868
 l865:
-	JMP l866
-l863:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -12373,10 +12441,10 @@ l863:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l866:
-	JMP l867
-l862:
-	BTQ $1, DX; JCC l868
+l868:
+	JMP l869
+l864:
+	BTQ $1, DX; JCC l870
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -12397,8 +12465,8 @@ l862:
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l869
-l868:
+	JMP l871
+l870:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -12406,14 +12474,14 @@ l868:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l871:
 l869:
-l867:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l857
+	JNE l859
 	ADDQ $192, BX
 	DECQ AX
-	JNE l856
+	JNE l858
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12422,37 +12490,37 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l870:
+l872:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l871:
+l873:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l872
+	BTQ $3, DX; JCC l874
 	MOVQ R14, R12
 	MOVQ $1, DX
-l873:
+l875:
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l873
+	JNE l875
 	MOVQ R15, R12
 	MOVQ $1, DX
-l874:
+l876:
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l874
-l872:
+	JNE l876
+l874:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12463,7 +12531,7 @@ l872:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	MOVQ (step_k)(DI), DX
-l875:
+l877:
 	VBROADCASTSD 0(SI), Y8
 	VMOVUPS 0(R12), Y7
 	VFMADD231PD Y8, Y7, Y0
@@ -12482,12 +12550,12 @@ l875:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l875
+	JNE l877
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l876
+	BTQ $0, DX; JCC l878
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l877
-	BTQ $2, DX; JCC l878
+	BTQ $1, DX; JCC l879
+	BTQ $2, DX; JCC l880
 	VBROADCASTSD (step_beta)(DI), Y8
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y0, Y7, Y9
@@ -12512,8 +12580,8 @@ l875:
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l879
-l878:
+	JMP l881
+l880:
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -12537,9 +12605,9 @@ l878:
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l881:
+	JMP l882
 l879:
-	JMP l880
-l877:
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	VMULPD Y1, Y7, Y9
@@ -12555,10 +12623,10 @@ l877:
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l880:
-	JMP l881
-l876:
-	BTQ $1, DX; JCC l882
+l882:
+	JMP l883
+l878:
+	BTQ $1, DX; JCC l884
 	VMOVUPS 0(R15), Y9
 	VADDPD Y0, Y9, Y9
 	VMOVUPS Y9, 0(R14)
@@ -12582,8 +12650,8 @@ l876:
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l883
-l882:
+	JMP l885
+l884:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -12592,14 +12660,14 @@ l882:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l885:
 l883:
-l881:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l871
+	JNE l873
 	ADDQ $224, BX
 	DECQ AX
-	JNE l870
+	JNE l872
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12608,37 +12676,37 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l884:
+l886:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l885:
+l887:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l886
+	BTQ $3, DX; JCC l888
 	MOVQ R14, R12
 	MOVQ $1, DX
-l887:
+l889:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l887
+	JNE l889
 	MOVQ R15, R12
 	MOVQ $1, DX
-l888:
+l890:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l888
-l886:
+	JNE l890
+l888:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12650,7 +12718,7 @@ l886:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l889:
+l891:
 	VBROADCASTSD 0(SI), Y9
 	VMOVUPS 0(R12), Y8
 	VFMADD231PD Y9, Y8, Y0
@@ -12671,12 +12739,12 @@ l889:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l889
+	JNE l891
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l890
+	BTQ $0, DX; JCC l892
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l891
-	BTQ $2, DX; JCC l892
+	BTQ $1, DX; JCC l893
+	BTQ $2, DX; JCC l894
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -12704,8 +12772,8 @@ l889:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l893
-l892:
+	JMP l895
+l894:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12732,9 +12800,9 @@ l892:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l895:
+	JMP l896
 l893:
-	JMP l894
-l891:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -12752,10 +12820,10 @@ l891:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l894:
-	JMP l895
-l890:
-	BTQ $1, DX; JCC l896
+l896:
+	JMP l897
+l892:
+	BTQ $1, DX; JCC l898
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12782,8 +12850,8 @@ l890:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l897
-l896:
+	JMP l899
+l898:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -12793,14 +12861,14 @@ l896:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l899:
 l897:
-l895:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l885
+	JNE l887
 	ADDQ $256, BX
 	DECQ AX
-	JNE l884
+	JNE l886
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12809,19 +12877,19 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l898:
+l900:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l899:
+l901:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l900
+	BTQ $3, DX; JCC l902
 	MOVQ R14, R12
 	MOVQ $1, DX
-l901:
+l903:
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
@@ -12829,10 +12897,10 @@ l901:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l901
+	JNE l903
 	MOVQ R15, R12
 	MOVQ $1, DX
-l902:
+l904:
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
@@ -12840,8 +12908,8 @@ l902:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l902
-l900:
+	JNE l904
+l902:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12854,7 +12922,7 @@ l900:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ (step_k)(DI), DX
-l903:
+l905:
 	VBROADCASTSD 0(SI), Y10
 	VMOVUPS 0(R12), Y9
 	VFMADD231PD Y10, Y9, Y0
@@ -12877,12 +12945,12 @@ l903:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l903
+	JNE l905
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l904
+	BTQ $0, DX; JCC l906
 	VBROADCASTSD (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l905
-	BTQ $2, DX; JCC l906
+	BTQ $1, DX; JCC l907
+	BTQ $2, DX; JCC l908
 	VBROADCASTSD (step_beta)(DI), Y10
 	VMULPD 0(R15), Y10, Y11
 	VFMADD231PD Y0, Y9, Y11
@@ -12913,8 +12981,8 @@ l903:
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l907
-l906:
+	JMP l909
+l908:
 	VMOVUPS 0(R15), Y11
 	VFMADD231PD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -12944,9 +13012,9 @@ l906:
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l909:
+	JMP l910
 l907:
-	JMP l908
-l905:
 	VMULPD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y1, Y9, Y11
@@ -12966,10 +13034,10 @@ l905:
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l908:
-	JMP l909
-l904:
-	BTQ $1, DX; JCC l910
+l910:
+	JMP l911
+l906:
+	BTQ $1, DX; JCC l912
 	VMOVUPS 0(R15), Y11
 	VADDPD Y0, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -12999,8 +13067,8 @@ l904:
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l911
-l910:
+	JMP l913
+l912:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -13011,14 +13079,14 @@ l910:
 	VMOVUPS Y7, 224(R14)
 	VMOVUPS Y8, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l913:
 l911:
-l909:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l899
+	JNE l901
 	ADDQ $288, BX
 	DECQ AX
-	JNE l898
+	JNE l900
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13027,19 +13095,19 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l912:
+l914:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l913:
+l915:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l914
+	BTQ $3, DX; JCC l916
 	MOVQ R14, R12
 	MOVQ $1, DX
-l915:
+l917:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -13047,10 +13115,10 @@ l915:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l915
+	JNE l917
 	MOVQ R15, R12
 	MOVQ $1, DX
-l916:
+l918:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -13058,8 +13126,8 @@ l916:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l916
-l914:
+	JNE l918
+l916:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -13073,7 +13141,7 @@ l914:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	MOVQ (step_k)(DI), DX
-l917:
+l919:
 	VBROADCASTSD 0(SI), Y11
 	VMOVUPS 0(R12), Y10
 	VFMADD231PD Y11, Y10, Y0
@@ -13098,12 +13166,12 @@ l917:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l917
+	JNE l919
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l918
+	BTQ $0, DX; JCC l920
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l919
-	BTQ $2, DX; JCC l920
+	BTQ $1, DX; JCC l921
+	BTQ $2, DX; JCC l922
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -13137,8 +13205,8 @@ l917:
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l921
-l920:
+	JMP l923
+l922:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -13171,9 +13239,9 @@ l920:
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l923:
+	JMP l924
 l921:
-	JMP l922
-l919:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -13195,10 +13263,10 @@ l919:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l922:
-	JMP l923
-l918:
-	BTQ $1, DX; JCC l924
+l924:
+	JMP l925
+l920:
+	BTQ $1, DX; JCC l926
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -13231,8 +13299,8 @@ l918:
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l925
-l924:
+	JMP l927
+l926:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -13244,14 +13312,14 @@ l924:
 	VMOVUPS Y8, 256(R14)
 	VMOVUPS Y9, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l927:
 l925:
-l923:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l913
+	JNE l915
 	ADDQ $320, BX
 	DECQ AX
-	JNE l912
+	JNE l914
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13260,19 +13328,19 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l926:
+l928:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l927:
+l929:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l928
+	BTQ $3, DX; JCC l930
 	MOVQ R14, R12
 	MOVQ $1, DX
-l929:
+l931:
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
@@ -13281,10 +13349,10 @@ l929:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l929
+	JNE l931
 	MOVQ R15, R12
 	MOVQ $1, DX
-l930:
+l932:
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
@@ -13293,8 +13361,8 @@ l930:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l930
-l928:
+	JNE l932
+l930:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -13309,7 +13377,7 @@ l928:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	MOVQ (step_k)(DI), DX
-l931:
+l933:
 	VBROADCASTSD 0(SI), Y12
 	VMOVUPS 0(R12), Y11
 	VFMADD231PD Y12, Y11, Y0
@@ -13336,12 +13404,12 @@ l931:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l931
+	JNE l933
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l932
+	BTQ $0, DX; JCC l934
 	VBROADCASTSD (step_alpha)(DI), Y11
-	BTQ $1, DX; JCC l933
-	BTQ $2, DX; JCC l934
+	BTQ $1, DX; JCC l935
+	BTQ $2, DX; JCC l936
 	VBROADCASTSD (step_beta)(DI), Y12
 	VMULPD 0(R15), Y12, Y13
 	VFMADD231PD Y0, Y11, Y13
@@ -13378,8 +13446,8 @@ l931:
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l935
-l934:
+	JMP l937
+l936:
 	VMOVUPS 0(R15), Y13
 	VFMADD231PD Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
@@ -13415,9 +13483,9 @@ l934:
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l937:
+	JMP l938
 l935:
-	JMP l936
-l933:
 	VMULPD Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
 	VMULPD Y1, Y11, Y13
@@ -13441,10 +13509,10 @@ l933:
 	VMULPD Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l936:
-	JMP l937
-l932:
-	BTQ $1, DX; JCC l938
+l938:
+	JMP l939
+l934:
+	BTQ $1, DX; JCC l940
 	VMOVUPS 0(R15), Y13
 	VADDPD Y0, Y13, Y13
 	VMOVUPS Y13, 0(R14)
@@ -13480,8 +13548,8 @@ l932:
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l939
-l938:
+	JMP l941
+l940:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -13494,14 +13562,14 @@ l938:
 	VMOVUPS Y9, 288(R14)
 	VMOVUPS Y10, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l941:
 l939:
-l937:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l927
+	JNE l929
 	ADDQ $352, BX
 	DECQ AX
-	JNE l926
+	JNE l928
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13510,19 +13578,19 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l940:
+l942:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l941:
+l943:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l942
+	BTQ $3, DX; JCC l944
 	MOVQ R14, R12
 	MOVQ $1, DX
-l943:
+l945:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -13531,10 +13599,10 @@ l943:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l943
+	JNE l945
 	MOVQ R15, R12
 	MOVQ $1, DX
-l944:
+l946:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -13543,8 +13611,8 @@ l944:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l944
-l942:
+	JNE l946
+l944:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -13560,7 +13628,7 @@ l942:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l945:
+l947:
 	VBROADCASTSD 0(SI), Y13
 	VMOVUPS 0(R12), Y12
 	VFMADD231PD Y13, Y12, Y0
@@ -13589,12 +13657,12 @@ l945:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l945
+	JNE l947
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l946
+	BTQ $0, DX; JCC l948
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l947
-	BTQ $2, DX; JCC l948
+	BTQ $1, DX; JCC l949
+	BTQ $2, DX; JCC l950
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -13634,8 +13702,8 @@ l945:
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l949
-l948:
+	JMP l951
+l950:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -13674,9 +13742,9 @@ l948:
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l951:
+	JMP l952
 l949:
-	JMP l950
-l947:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -13702,10 +13770,10 @@ l947:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l950:
-	JMP l951
-l946:
-	BTQ $1, DX; JCC l952
+l952:
+	JMP l953
+l948:
+	BTQ $1, DX; JCC l954
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -13744,8 +13812,8 @@ l946:
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l953
-l952:
+	JMP l955
+l954:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -13759,14 +13827,14 @@ l952:
 	VMOVUPS Y10, 320(R14)
 	VMOVUPS Y11, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l955:
 l953:
-l951:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l941
+	JNE l943
 	ADDQ $384, BX
 	DECQ AX
-	JNE l940
+	JNE l942
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13775,19 +13843,19 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l954:
+l956:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l955:
+l957:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l956
+	BTQ $3, DX; JCC l958
 	MOVQ R14, R12
 	MOVQ $1, DX
-l957:
+l959:
 	PREFETCHT1 408(R12)
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
@@ -13797,10 +13865,10 @@ l957:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l957
+	JNE l959
 	MOVQ R15, R12
 	MOVQ $1, DX
-l958:
+l960:
 	PREFETCHT1 408(R12)
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
@@ -13810,8 +13878,8 @@ l958:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l958
-l956:
+	JNE l960
+l958:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -13828,7 +13896,7 @@ l956:
 	VXORPD Y11, Y11, Y11
 	VXORPD Y12, Y12, Y12
 	MOVQ (step_k)(DI), DX
-l959:
+l961:
 	VBROADCASTSD 0(SI), Y14
 	VMOVUPS 0(R12), Y13
 	VFMADD231PD Y14, Y13, Y0
@@ -13859,12 +13927,12 @@ l959:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l959
+	JNE l961
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l960
+	BTQ $0, DX; JCC l962
 	VBROADCASTSD (step_alpha)(DI), Y13
-	BTQ $1, DX; JCC l961
-	BTQ $2, DX; JCC l962
+	BTQ $1, DX; JCC l963
+	BTQ $2, DX; JCC l964
 	VBROADCASTSD (step_beta)(DI), Y14
 	VMULPD 0(R15), Y14, Y15
 	VFMADD231PD Y0, Y13, Y15
@@ -13907,8 +13975,8 @@ l959:
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l963
-l962:
+	JMP l965
+l964:
 	VMOVUPS 0(R15), Y15
 	VFMADD231PD Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
@@ -13950,9 +14018,9 @@ l962:
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l965:
+	JMP l966
 l963:
-	JMP l964
-l961:
 	VMULPD Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
 	VMULPD Y1, Y13, Y15
@@ -13980,10 +14048,10 @@ l961:
 	VMULPD Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l964:
-	JMP l965
-l960:
-	BTQ $1, DX; JCC l966
+l966:
+	JMP l967
+l962:
+	BTQ $1, DX; JCC l968
 	VMOVUPS 0(R15), Y15
 	VADDPD Y0, Y15, Y15
 	VMOVUPS Y15, 0(R14)
@@ -14025,8 +14093,8 @@ l960:
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l967
-l966:
+	JMP l969
+l968:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -14041,14 +14109,14 @@ l966:
 	VMOVUPS Y11, 352(R14)
 	VMOVUPS Y12, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l969:
 l967:
-l965:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l955
+	JNE l957
 	ADDQ $416, BX
 	DECQ AX
-	JNE l954
+	JNE l956
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14057,37 +14125,37 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l968:
+l970:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l969:
+l971:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l970
+	BTQ $3, DX; JCC l972
 	MOVQ R14, R12
 	MOVQ $2, DX
-l971:
+l973:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l971
+	JNE l973
 	MOVQ R15, R12
 	MOVQ $2, DX
-l972:
+l974:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l972
-l970:
+	JNE l974
+l972:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l973:
+l975:
 	VMOVUPS 0(R12), Y3
 	VBROADCASTSD 0(SI), Y2
 	VFMADD231PD Y3, Y2, Y0
@@ -14096,12 +14164,12 @@ l973:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l973
+	JNE l975
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l974
+	BTQ $0, DX; JCC l976
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l975
-	BTQ $2, DX; JCC l976
+	BTQ $1, DX; JCC l977
+	BTQ $2, DX; JCC l978
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -14113,8 +14181,8 @@ l973:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l977
-l976:
+	JMP l979
+l978:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -14125,19 +14193,19 @@ l976:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l979:
+	JMP l980
 l977:
-	JMP l978
-l975:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l978:
-	JMP l979
-l974:
-	BTQ $1, DX; JCC l980
+l980:
+	JMP l981
+l976:
+	BTQ $1, DX; JCC l982
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -14148,20 +14216,20 @@ l974:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l981
-l980:
+	JMP l983
+l982:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l983:
 l981:
-l979:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l969
+	JNE l971
 	ADDQ $32, BX
 	DECQ AX
-	JNE l968
+	JNE l970
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14170,31 +14238,31 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l982:
+l984:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l983:
+l985:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l984
+	BTQ $3, DX; JCC l986
 	MOVQ R14, R12
 	MOVQ $2, DX
-l985:
+l987:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l985
+	JNE l987
 	MOVQ R15, R12
 	MOVQ $2, DX
-l986:
+l988:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l986
-l984:
+	JNE l988
+l986:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -14202,7 +14270,7 @@ l984:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l987:
+l989:
 	VMOVUPS 0(R12), Y5
 	VMOVUPS 32(R12), Y6
 	VBROADCASTSD 0(SI), Y4
@@ -14214,12 +14282,12 @@ l987:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l987
+	JNE l989
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l988
+	BTQ $0, DX; JCC l990
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l989
-	BTQ $2, DX; JCC l990
+	BTQ $1, DX; JCC l991
+	BTQ $2, DX; JCC l992
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -14237,8 +14305,8 @@ l987:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l991
-l990:
+	JMP l993
+l992:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -14255,9 +14323,9 @@ l990:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l993:
+	JMP l994
 l991:
-	JMP l992
-l989:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -14268,10 +14336,10 @@ l989:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l992:
-	JMP l993
-l988:
-	BTQ $1, DX; JCC l994
+l994:
+	JMP l995
+l990:
+	BTQ $1, DX; JCC l996
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -14288,22 +14356,22 @@ l988:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l995
-l994:
+	JMP l997
+l996:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l997:
 l995:
-l993:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l983
+	JNE l985
 	ADDQ $64, BX
 	DECQ AX
-	JNE l982
+	JNE l984
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14312,33 +14380,33 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l996:
+l998:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l997:
+l999:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l998
+	BTQ $3, DX; JCC l1000
 	MOVQ R14, R12
 	MOVQ $2, DX
-l999:
+l1001:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l999
+	JNE l1001
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1000:
+l1002:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1000
-l998:
+	JNE l1002
+l1000:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -14348,7 +14416,7 @@ l998:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1001:
+l1003:
 	VBROADCASTSD 0(SI), Y7
 	VBROADCASTSD 0(SI)(R10*1), Y8
 	VMOVUPS 0(R12), Y6
@@ -14363,12 +14431,12 @@ l1001:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1001
+	JNE l1003
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1002
+	BTQ $0, DX; JCC l1004
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1003
-	BTQ $2, DX; JCC l1004
+	BTQ $1, DX; JCC l1005
+	BTQ $2, DX; JCC l1006
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -14392,8 +14460,8 @@ l1001:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1005
-l1004:
+	JMP l1007
+l1006:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -14416,9 +14484,9 @@ l1004:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1007:
+	JMP l1008
 l1005:
-	JMP l1006
-l1003:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -14433,10 +14501,10 @@ l1003:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1006:
-	JMP l1007
-l1002:
-	BTQ $1, DX; JCC l1008
+l1008:
+	JMP l1009
+l1004:
+	BTQ $1, DX; JCC l1010
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -14459,8 +14527,8 @@ l1002:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1009
-l1008:
+	JMP l1011
+l1010:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -14469,14 +14537,14 @@ l1008:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1011:
 l1009:
-l1007:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l997
+	JNE l999
 	ADDQ $96, BX
 	DECQ AX
-	JNE l996
+	JNE l998
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14485,33 +14553,33 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1010:
+l1012:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1011:
+l1013:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1012
+	BTQ $3, DX; JCC l1014
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1013:
+l1015:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1013
+	JNE l1015
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1014:
+l1016:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1014
-l1012:
+	JNE l1016
+l1014:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -14523,7 +14591,7 @@ l1012:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1015:
+l1017:
 	VBROADCASTSD 0(SI), Y9
 	VBROADCASTSD 0(SI)(R10*1), Y10
 	VMOVUPS 0(R12), Y8
@@ -14543,12 +14611,12 @@ l1015:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1015
+	JNE l1017
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1016
+	BTQ $0, DX; JCC l1018
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1017
-	BTQ $2, DX; JCC l1018
+	BTQ $1, DX; JCC l1019
+	BTQ $2, DX; JCC l1020
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -14578,8 +14646,8 @@ l1015:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1019
-l1018:
+	JMP l1021
+l1020:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -14608,9 +14676,9 @@ l1018:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1021:
+	JMP l1022
 l1019:
-	JMP l1020
-l1017:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -14629,10 +14697,10 @@ l1017:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1020:
-	JMP l1021
-l1016:
-	BTQ $1, DX; JCC l1022
+l1022:
+	JMP l1023
+l1018:
+	BTQ $1, DX; JCC l1024
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -14661,8 +14729,8 @@ l1016:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1023
-l1022:
+	JMP l1025
+l1024:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -14673,14 +14741,14 @@ l1022:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1025:
 l1023:
-l1021:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1011
+	JNE l1013
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1010
+	JNE l1012
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14689,38 +14757,38 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1024:
+l1026:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1025:
+l1027:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1026
+	BTQ $3, DX; JCC l1028
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1027:
+l1029:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1027
+	JNE l1029
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1028:
+l1030:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1028
-l1026:
+	JNE l1030
+l1028:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l1029:
+l1031:
 	VMOVUPS 0(R12), Y4
 	VBROADCASTSD 0(SI), Y3
 	VFMADD231PD Y4, Y3, Y0
@@ -14731,12 +14799,12 @@ l1029:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1029
+	JNE l1031
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1030
+	BTQ $0, DX; JCC l1032
 	VBROADCASTSD (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l1031
-	BTQ $2, DX; JCC l1032
+	BTQ $1, DX; JCC l1033
+	BTQ $2, DX; JCC l1034
 	VBROADCASTSD (step_beta)(DI), Y4
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y0, Y3, Y5
@@ -14753,8 +14821,8 @@ l1029:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1033
-l1032:
+	JMP l1035
+l1034:
 	VMOVUPS 0(R15), Y5
 	VFMADD231PD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -14770,9 +14838,9 @@ l1032:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1035:
+	JMP l1036
 l1033:
-	JMP l1034
-l1031:
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -14782,10 +14850,10 @@ l1031:
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1034:
-	JMP l1035
-l1030:
-	BTQ $1, DX; JCC l1036
+l1036:
+	JMP l1037
+l1032:
+	BTQ $1, DX; JCC l1038
 	VMOVUPS 0(R15), Y5
 	VADDPD Y0, Y5, Y5
 	VMOVUPS Y5, 0(R14)
@@ -14801,22 +14869,22 @@ l1030:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1037
-l1036:
+	JMP l1039
+l1038:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1039:
 l1037:
-l1035:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1025
+	JNE l1027
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1024
+	JNE l1026
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14825,31 +14893,31 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1038:
+l1040:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1039:
+l1041:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1040
+	BTQ $3, DX; JCC l1042
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1041:
+l1043:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1041
+	JNE l1043
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1042:
+l1044:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1042
-l1040:
+	JNE l1044
+l1042:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -14859,7 +14927,7 @@ l1040:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1043:
+l1045:
 	VMOVUPS 0(R12), Y7
 	VMOVUPS 32(R12), Y8
 	VBROADCASTSD 0(SI), Y6
@@ -14874,12 +14942,12 @@ l1043:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1043
+	JNE l1045
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1044
+	BTQ $0, DX; JCC l1046
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1045
-	BTQ $2, DX; JCC l1046
+	BTQ $1, DX; JCC l1047
+	BTQ $2, DX; JCC l1048
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -14905,8 +14973,8 @@ l1043:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1047
-l1046:
+	JMP l1049
+l1048:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -14931,9 +14999,9 @@ l1046:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1049:
+	JMP l1050
 l1047:
-	JMP l1048
-l1045:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -14949,10 +15017,10 @@ l1045:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1048:
-	JMP l1049
-l1044:
-	BTQ $1, DX; JCC l1050
+l1050:
+	JMP l1051
+l1046:
+	BTQ $1, DX; JCC l1052
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -14977,8 +15045,8 @@ l1044:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1051
-l1050:
+	JMP l1053
+l1052:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -14988,14 +15056,14 @@ l1050:
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1053:
 l1051:
-l1049:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1039
+	JNE l1041
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1038
+	JNE l1040
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15004,33 +15072,33 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1052:
+l1054:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1053:
+l1055:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1054
+	BTQ $3, DX; JCC l1056
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1055:
+l1057:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1055
+	JNE l1057
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1056:
+l1058:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1056
-l1054:
+	JNE l1058
+l1056:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15043,7 +15111,7 @@ l1054:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ (step_k)(DI), DX
-l1057:
+l1059:
 	VMOVUPS 0(R12), Y10
 	VMOVUPS 32(R12), Y11
 	VMOVUPS 64(R12), Y12
@@ -15064,12 +15132,12 @@ l1057:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1057
+	JNE l1059
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1058
+	BTQ $0, DX; JCC l1060
 	VBROADCASTSD (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l1059
-	BTQ $2, DX; JCC l1060
+	BTQ $1, DX; JCC l1061
+	BTQ $2, DX; JCC l1062
 	VBROADCASTSD (step_beta)(DI), Y10
 	VMULPD 0(R15), Y10, Y11
 	VFMADD231PD Y0, Y9, Y11
@@ -15104,8 +15172,8 @@ l1057:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1061
-l1060:
+	JMP l1063
+l1062:
 	VMOVUPS 0(R15), Y11
 	VFMADD231PD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -15139,9 +15207,9 @@ l1060:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1063:
+	JMP l1064
 l1061:
-	JMP l1062
-l1059:
 	VMULPD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y1, Y9, Y11
@@ -15163,10 +15231,10 @@ l1059:
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1062:
-	JMP l1063
-l1058:
-	BTQ $1, DX; JCC l1064
+l1064:
+	JMP l1065
+l1060:
+	BTQ $1, DX; JCC l1066
 	VMOVUPS 0(R15), Y11
 	VADDPD Y0, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -15200,8 +15268,8 @@ l1058:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1065
-l1064:
+	JMP l1067
+l1066:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -15214,14 +15282,14 @@ l1064:
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1067:
 l1065:
-l1063:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1053
+	JNE l1055
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1052
+	JNE l1054
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15230,33 +15298,33 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1066:
+l1068:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1067:
+l1069:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1068
+	BTQ $3, DX; JCC l1070
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1069:
+l1071:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1069
+	JNE l1071
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1070:
+l1072:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1070
-l1068:
+	JNE l1072
+l1070:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15272,7 +15340,7 @@ l1068:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l1071:
+l1073:
 	VBROADCASTSD 0(SI), Y13
 	VBROADCASTSD 0(SI)(R10*1), Y14
 	VBROADCASTSD 0(SI)(R10*2), Y15
@@ -15297,12 +15365,12 @@ l1071:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1071
+	JNE l1073
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1072
+	BTQ $0, DX; JCC l1074
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1073
-	BTQ $2, DX; JCC l1074
+	BTQ $1, DX; JCC l1075
+	BTQ $2, DX; JCC l1076
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -15346,8 +15414,8 @@ l1071:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1075
-l1074:
+	JMP l1077
+l1076:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -15390,9 +15458,9 @@ l1074:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1077:
+	JMP l1078
 l1075:
-	JMP l1076
-l1073:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -15420,10 +15488,10 @@ l1073:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1076:
-	JMP l1077
-l1072:
-	BTQ $1, DX; JCC l1078
+l1078:
+	JMP l1079
+l1074:
+	BTQ $1, DX; JCC l1080
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -15466,8 +15534,8 @@ l1072:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1079
-l1078:
+	JMP l1081
+l1080:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -15483,14 +15551,14 @@ l1078:
 	VMOVUPS Y10, 64(R14)
 	VMOVUPS Y11, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1081:
 l1079:
-l1077:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1067
+	JNE l1069
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1066
+	JNE l1068
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15499,33 +15567,33 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1080:
+l1082:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1081:
+l1083:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1082
+	BTQ $3, DX; JCC l1084
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1083:
+l1085:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1083
+	JNE l1085
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1084:
+l1086:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1084
-l1082:
+	JNE l1086
+l1084:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15533,7 +15601,7 @@ l1082:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l1085:
+l1087:
 	VMOVUPS 0(R12), Y5
 	VBROADCASTSD 0(SI), Y4
 	VFMADD231PD Y5, Y4, Y0
@@ -15547,12 +15615,12 @@ l1085:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1085
+	JNE l1087
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1086
+	BTQ $0, DX; JCC l1088
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1087
-	BTQ $2, DX; JCC l1088
+	BTQ $1, DX; JCC l1089
+	BTQ $2, DX; JCC l1090
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -15574,8 +15642,8 @@ l1085:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1089
-l1088:
+	JMP l1091
+l1090:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -15596,9 +15664,9 @@ l1088:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1091:
+	JMP l1092
 l1089:
-	JMP l1090
-l1087:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -15611,10 +15679,10 @@ l1087:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1090:
-	JMP l1091
-l1086:
-	BTQ $1, DX; JCC l1092
+l1092:
+	JMP l1093
+l1088:
+	BTQ $1, DX; JCC l1094
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -15635,8 +15703,8 @@ l1086:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1093
-l1092:
+	JMP l1095
+l1094:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -15645,14 +15713,14 @@ l1092:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1095:
 l1093:
-l1091:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1081
+	JNE l1083
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1080
+	JNE l1082
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15661,33 +15729,33 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1094:
+l1096:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1095:
+l1097:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1096
+	BTQ $3, DX; JCC l1098
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1097:
+l1099:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1097
+	JNE l1099
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1098:
+l1100:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1098
-l1096:
+	JNE l1100
+l1098:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15699,7 +15767,7 @@ l1096:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1099:
+l1101:
 	VMOVUPS 0(R12), Y9
 	VMOVUPS 32(R12), Y10
 	VBROADCASTSD 0(SI), Y8
@@ -15719,12 +15787,12 @@ l1099:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1099
+	JNE l1101
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1100
+	BTQ $0, DX; JCC l1102
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1101
-	BTQ $2, DX; JCC l1102
+	BTQ $1, DX; JCC l1103
+	BTQ $2, DX; JCC l1104
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -15758,8 +15826,8 @@ l1099:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1103
-l1102:
+	JMP l1105
+l1104:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -15792,9 +15860,9 @@ l1102:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1105:
+	JMP l1106
 l1103:
-	JMP l1104
-l1101:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -15815,10 +15883,10 @@ l1101:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1104:
-	JMP l1105
-l1100:
-	BTQ $1, DX; JCC l1106
+l1106:
+	JMP l1107
+l1102:
+	BTQ $1, DX; JCC l1108
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -15851,8 +15919,8 @@ l1100:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1107
-l1106:
+	JMP l1109
+l1108:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -15865,14 +15933,14 @@ l1106:
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1109:
 l1107:
-l1105:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1095
+	JNE l1097
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1094
+	JNE l1096
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15881,35 +15949,35 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1108:
+l1110:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1109:
+l1111:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1110
+	BTQ $3, DX; JCC l1112
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1111:
+l1113:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1111
+	JNE l1113
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1112:
+l1114:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1112
-l1110:
+	JNE l1114
+l1112:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15925,7 +15993,7 @@ l1110:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l1113:
+l1115:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VMOVUPS 64(R12), Y15
@@ -15951,12 +16019,12 @@ l1113:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1113
+	JNE l1115
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1114
+	BTQ $0, DX; JCC l1116
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1115
-	BTQ $2, DX; JCC l1116
+	BTQ $1, DX; JCC l1117
+	BTQ $2, DX; JCC l1118
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -16002,8 +16070,8 @@ l1113:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1117
-l1116:
+	JMP l1119
+l1118:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -16048,9 +16116,9 @@ l1116:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1119:
+	JMP l1120
 l1117:
-	JMP l1118
-l1115:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -16079,10 +16147,10 @@ l1115:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1118:
-	JMP l1119
-l1114:
-	BTQ $1, DX; JCC l1120
+l1120:
+	JMP l1121
+l1116:
+	BTQ $1, DX; JCC l1122
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -16127,8 +16195,8 @@ l1114:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1121
-l1120:
+	JMP l1123
+l1122:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -16145,14 +16213,14 @@ l1120:
 	VMOVUPS Y10, 32(R14)
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1123:
 l1121:
-l1119:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1109
+	JNE l1111
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1108
+	JNE l1110
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16161,33 +16229,33 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1122:
+l1124:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1123:
+l1125:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1124
+	BTQ $3, DX; JCC l1126
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1125:
+l1127:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1125
+	JNE l1127
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1126:
+l1128:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1126
-l1124:
+	JNE l1128
+l1126:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16196,7 +16264,7 @@ l1124:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	MOVQ (step_k)(DI), DX
-l1127:
+l1129:
 	VMOVUPS 0(R12), Y6
 	VBROADCASTSD 0(SI), Y5
 	VFMADD231PD Y6, Y5, Y0
@@ -16212,12 +16280,12 @@ l1127:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1127
+	JNE l1129
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1128
+	BTQ $0, DX; JCC l1130
 	VBROADCASTSD (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l1129
-	BTQ $2, DX; JCC l1130
+	BTQ $1, DX; JCC l1131
+	BTQ $2, DX; JCC l1132
 	VBROADCASTSD (step_beta)(DI), Y6
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y0, Y5, Y7
@@ -16244,8 +16312,8 @@ l1127:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1131
-l1130:
+	JMP l1133
+l1132:
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -16271,9 +16339,9 @@ l1130:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1133:
+	JMP l1134
 l1131:
-	JMP l1132
-l1129:
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -16289,10 +16357,10 @@ l1129:
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1132:
-	JMP l1133
-l1128:
-	BTQ $1, DX; JCC l1134
+l1134:
+	JMP l1135
+l1130:
+	BTQ $1, DX; JCC l1136
 	VMOVUPS 0(R15), Y7
 	VADDPD Y0, Y7, Y7
 	VMOVUPS Y7, 0(R14)
@@ -16318,8 +16386,8 @@ l1128:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1135
-l1134:
+	JMP l1137
+l1136:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -16330,14 +16398,14 @@ l1134:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1137:
 l1135:
-l1133:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1123
+	JNE l1125
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1122
+	JNE l1124
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16346,33 +16414,33 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1136:
+l1138:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1137:
+l1139:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1138
+	BTQ $3, DX; JCC l1140
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1139:
+l1141:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1139
+	JNE l1141
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1140:
+l1142:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1140
-l1138:
+	JNE l1142
+l1140:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16386,7 +16454,7 @@ l1138:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	MOVQ (step_k)(DI), DX
-l1141:
+l1143:
 	VMOVUPS 0(R12), Y11
 	VMOVUPS 32(R12), Y12
 	VBROADCASTSD 0(SI), Y10
@@ -16409,12 +16477,12 @@ l1141:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1141
+	JNE l1143
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1142
+	BTQ $0, DX; JCC l1144
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1143
-	BTQ $2, DX; JCC l1144
+	BTQ $1, DX; JCC l1145
+	BTQ $2, DX; JCC l1146
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -16456,8 +16524,8 @@ l1141:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1145
-l1144:
+	JMP l1147
+l1146:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -16498,9 +16566,9 @@ l1144:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1147:
+	JMP l1148
 l1145:
-	JMP l1146
-l1143:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -16526,10 +16594,10 @@ l1143:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1146:
-	JMP l1147
-l1142:
-	BTQ $1, DX; JCC l1148
+l1148:
+	JMP l1149
+l1144:
+	BTQ $1, DX; JCC l1150
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -16570,8 +16638,8 @@ l1142:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1149
-l1148:
+	JMP l1151
+l1150:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -16587,14 +16655,14 @@ l1148:
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1151:
 l1149:
-l1147:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1137
+	JNE l1139
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1136
+	JNE l1138
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16603,33 +16671,33 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1150:
+l1152:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1151:
+l1153:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1152
+	BTQ $3, DX; JCC l1154
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1153:
+l1155:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1153
+	JNE l1155
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1154:
+l1156:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1154
-l1152:
+	JNE l1156
+l1154:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16639,7 +16707,7 @@ l1152:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1155:
+l1157:
 	VMOVUPS 0(R12), Y7
 	VBROADCASTSD 0(SI), Y6
 	VFMADD231PD Y7, Y6, Y0
@@ -16657,12 +16725,12 @@ l1155:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1155
+	JNE l1157
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1156
+	BTQ $0, DX; JCC l1158
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1157
-	BTQ $2, DX; JCC l1158
+	BTQ $1, DX; JCC l1159
+	BTQ $2, DX; JCC l1160
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -16694,8 +16762,8 @@ l1155:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1159
-l1158:
+	JMP l1161
+l1160:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -16726,9 +16794,9 @@ l1158:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1161:
+	JMP l1162
 l1159:
-	JMP l1160
-l1157:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -16747,10 +16815,10 @@ l1157:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1160:
-	JMP l1161
-l1156:
-	BTQ $1, DX; JCC l1162
+l1162:
+	JMP l1163
+l1158:
+	BTQ $1, DX; JCC l1164
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -16781,8 +16849,8 @@ l1156:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1163
-l1162:
+	JMP l1165
+l1164:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -16795,14 +16863,14 @@ l1162:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1165:
 l1163:
-l1161:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1151
+	JNE l1153
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1150
+	JNE l1152
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16811,33 +16879,33 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1164:
+l1166:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1165:
+l1167:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1166
+	BTQ $3, DX; JCC l1168
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1167:
+l1169:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1167
+	JNE l1169
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1168:
+l1170:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1168
-l1166:
+	JNE l1170
+l1168:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16853,7 +16921,7 @@ l1166:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l1169:
+l1171:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VBROADCASTSD 0(SI), Y12
@@ -16879,12 +16947,12 @@ l1169:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1169
+	JNE l1171
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1170
+	BTQ $0, DX; JCC l1172
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1171
-	BTQ $2, DX; JCC l1172
+	BTQ $1, DX; JCC l1173
+	BTQ $2, DX; JCC l1174
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -16934,8 +17002,8 @@ l1169:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1173
-l1172:
+	JMP l1175
+l1174:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -16984,9 +17052,9 @@ l1172:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1175:
+	JMP l1176
 l1173:
-	JMP l1174
-l1171:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -17017,10 +17085,10 @@ l1171:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1174:
-	JMP l1175
-l1170:
-	BTQ $1, DX; JCC l1176
+l1176:
+	JMP l1177
+l1172:
+	BTQ $1, DX; JCC l1178
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -17069,8 +17137,8 @@ l1170:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1177
-l1176:
+	JMP l1179
+l1178:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -17089,14 +17157,14 @@ l1176:
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS Y11, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1179:
 l1177:
-l1175:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1165
+	JNE l1167
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1164
+	JNE l1166
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17105,35 +17173,35 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1178:
+l1180:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1179:
+l1181:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1180
+	BTQ $3, DX; JCC l1182
 	MOVQ R14, R12
 	MOVQ $7, DX
-l1181:
+l1183:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1181
+	JNE l1183
 	MOVQ R15, R12
 	MOVQ $7, DX
-l1182:
+l1184:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1182
-l1180:
+	JNE l1184
+l1182:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -17144,7 +17212,7 @@ l1180:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	MOVQ (step_k)(DI), DX
-l1183:
+l1185:
 	VMOVUPS 0(R12), Y8
 	VBROADCASTSD 0(SI), Y7
 	VFMADD231PD Y8, Y7, Y0
@@ -17165,12 +17233,12 @@ l1183:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1183
+	JNE l1185
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1184
+	BTQ $0, DX; JCC l1186
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l1185
-	BTQ $2, DX; JCC l1186
+	BTQ $1, DX; JCC l1187
+	BTQ $2, DX; JCC l1188
 	VBROADCASTSD (step_beta)(DI), Y8
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y0, Y7, Y9
@@ -17207,8 +17275,8 @@ l1183:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1187
-l1186:
+	JMP l1189
+l1188:
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -17244,9 +17312,9 @@ l1186:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1189:
+	JMP l1190
 l1187:
-	JMP l1188
-l1185:
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -17268,10 +17336,10 @@ l1185:
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1188:
-	JMP l1189
-l1184:
-	BTQ $1, DX; JCC l1190
+l1190:
+	JMP l1191
+l1186:
+	BTQ $1, DX; JCC l1192
 	VMOVUPS 0(R15), Y9
 	VADDPD Y0, Y9, Y9
 	VMOVUPS Y9, 0(R14)
@@ -17307,8 +17375,8 @@ l1184:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1191
-l1190:
+	JMP l1193
+l1192:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -17323,14 +17391,14 @@ l1190:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1193:
 l1191:
-l1189:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1179
+	JNE l1181
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1178
+	JNE l1180
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17339,35 +17407,35 @@ TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1192:
+l1194:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1193:
+l1195:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1194
+	BTQ $3, DX; JCC l1196
 	MOVQ R14, R12
 	MOVQ $8, DX
-l1195:
+l1197:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1195
+	JNE l1197
 	MOVQ R15, R12
 	MOVQ $8, DX
-l1196:
+l1198:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1196
-l1194:
+	JNE l1198
+l1196:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -17379,7 +17447,7 @@ l1194:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1197:
+l1199:
 	VMOVUPS 0(R12), Y9
 	VBROADCASTSD 0(SI), Y8
 	VFMADD231PD Y9, Y8, Y0
@@ -17403,12 +17471,12 @@ l1197:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1197
+	JNE l1199
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1198
+	BTQ $0, DX; JCC l1200
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1199
-	BTQ $2, DX; JCC l1200
+	BTQ $1, DX; JCC l1201
+	BTQ $2, DX; JCC l1202
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -17450,8 +17518,8 @@ l1197:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1201
-l1200:
+	JMP l1203
+l1202:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -17492,9 +17560,9 @@ l1200:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1203:
+	JMP l1204
 l1201:
-	JMP l1202
-l1199:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -17519,10 +17587,10 @@ l1199:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1202:
-	JMP l1203
-l1198:
-	BTQ $1, DX; JCC l1204
+l1204:
+	JMP l1205
+l1200:
+	BTQ $1, DX; JCC l1206
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -17563,8 +17631,8 @@ l1198:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1205
-l1204:
+	JMP l1207
+l1206:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -17581,20 +17649,20 @@ l1204:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1207:
 l1205:
-l1203:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1193
+	JNE l1195
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1192
+	JNE l1194
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1206:
+l1208:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17603,70 +17671,70 @@ l1206:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1207:
+l1209:
 	VXORPD Y0, Y0, Y0
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1208
-l1209:
+	TESTQ DX, DX; JEQ l1210
+l1211:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y1
 	ADDQ $16, SI
 	VFMADD231PD 0(R12), Y1, Y0
 	DECQ DX
-	JNE l1209
-l1208:
+	JNE l1211
+l1210:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1210
+	BTQ $0, DX; JCC l1212
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l1211
-	BTQ $2, DX; JCC l1212
+	BTQ $1, DX; JCC l1213
+	BTQ $2, DX; JCC l1214
 	VBROADCASTSD (step_beta)(DI), Y2
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1213
-l1212:
+	JMP l1215
+l1214:
 	VMOVUPS 0(R15), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1215:
+	JMP l1216
 l1213:
-	JMP l1214
-l1211:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1214:
-	JMP l1215
-l1210:
-	BTQ $1, DX; JCC l1216
+l1216:
+	JMP l1217
+l1212:
+	BTQ $1, DX; JCC l1218
 	VMOVUPS 0(R15), Y3
 	VADDPD Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1217
-l1216:
+	JMP l1219
+l1218:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1219:
 l1217:
-l1215:
 	DECQ CX
-	JNE l1207
+	JNE l1209
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1206
+	JNE l1208
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1218:
+l1220:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17675,13 +17743,13 @@ l1218:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1219:
+l1221:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1220
-l1221:
+	TESTQ DX, DX; JEQ l1222
+l1223:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y2
@@ -17689,13 +17757,13 @@ l1221:
 	VFMADD231PD 0(R12), Y2, Y0
 	VFMADD231PD 32(R12), Y2, Y1
 	DECQ DX
-	JNE l1221
-l1220:
+	JNE l1223
+l1222:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1222
+	BTQ $0, DX; JCC l1224
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1223
-	BTQ $2, DX; JCC l1224
+	BTQ $1, DX; JCC l1225
+	BTQ $2, DX; JCC l1226
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -17705,8 +17773,8 @@ l1220:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1225
-l1224:
+	JMP l1227
+l1226:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -17715,18 +17783,18 @@ l1224:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1227:
+	JMP l1228
 l1225:
-	JMP l1226
-l1223:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1226:
-	JMP l1227
-l1222:
-	BTQ $1, DX; JCC l1228
+l1228:
+	JMP l1229
+l1224:
+	BTQ $1, DX; JCC l1230
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -17735,24 +17803,24 @@ l1222:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1229
-l1228:
+	JMP l1231
+l1230:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1231:
 l1229:
-l1227:
 	DECQ CX
-	JNE l1219
+	JNE l1221
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1218
+	JNE l1220
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1230:
+l1232:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17761,15 +17829,15 @@ l1230:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1231:
+l1233:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1232
-l1233:
+	TESTQ DX, DX; JEQ l1234
+l1235:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y4
@@ -17779,13 +17847,13 @@ l1233:
 	VFMADD231PD 64(R12), Y4, Y2
 	VFMADD231PD 96(R12), Y4, Y3
 	DECQ DX
-	JNE l1233
-l1232:
+	JNE l1235
+l1234:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1234
+	BTQ $0, DX; JCC l1236
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1235
-	BTQ $2, DX; JCC l1236
+	BTQ $1, DX; JCC l1237
+	BTQ $2, DX; JCC l1238
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -17801,8 +17869,8 @@ l1232:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1237
-l1236:
+	JMP l1239
+l1238:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -17817,9 +17885,9 @@ l1236:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1239:
+	JMP l1240
 l1237:
-	JMP l1238
-l1235:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -17829,10 +17897,10 @@ l1235:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1238:
-	JMP l1239
-l1234:
-	BTQ $1, DX; JCC l1240
+l1240:
+	JMP l1241
+l1236:
+	BTQ $1, DX; JCC l1242
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -17847,26 +17915,26 @@ l1234:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1241
-l1240:
+	JMP l1243
+l1242:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1243:
 l1241:
-l1239:
 	DECQ CX
-	JNE l1231
+	JNE l1233
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1230
+	JNE l1232
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1242:
+l1244:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17875,7 +17943,7 @@ l1242:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1243:
+l1245:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -17886,8 +17954,8 @@ l1243:
 	VXORPD Y7, Y7, Y7
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1244
-l1245:
+	TESTQ DX, DX; JEQ l1246
+l1247:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y8
@@ -17901,13 +17969,13 @@ l1245:
 	VFMADD231PD 192(R12), Y8, Y6
 	VFMADD231PD 224(R12), Y8, Y7
 	DECQ DX
-	JNE l1245
-l1244:
+	JNE l1247
+l1246:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1246
+	BTQ $0, DX; JCC l1248
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1247
-	BTQ $2, DX; JCC l1248
+	BTQ $1, DX; JCC l1249
+	BTQ $2, DX; JCC l1250
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -17935,8 +18003,8 @@ l1244:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1249
-l1248:
+	JMP l1251
+l1250:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -17963,9 +18031,9 @@ l1248:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1251:
+	JMP l1252
 l1249:
-	JMP l1250
-l1247:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -17983,10 +18051,10 @@ l1247:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1250:
-	JMP l1251
-l1246:
-	BTQ $1, DX; JCC l1252
+l1252:
+	JMP l1253
+l1248:
+	BTQ $1, DX; JCC l1254
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -18013,8 +18081,8 @@ l1246:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1253
-l1252:
+	JMP l1255
+l1254:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -18024,19 +18092,19 @@ l1252:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1255:
 l1253:
-l1251:
 	DECQ CX
-	JNE l1243
+	JNE l1245
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1242
+	JNE l1244
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1254:
+l1256:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18047,61 +18115,61 @@ l1254:
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l1255:
+l1257:
 	VMOVUPS 0(SI), Y1
 	VFMADD231PD 0(R12), Y1, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1255
+	JNE l1257
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1256
+	BTQ $0, DX; JCC l1258
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l1257
-	BTQ $2, DX; JCC l1258
+	BTQ $1, DX; JCC l1259
+	BTQ $2, DX; JCC l1260
 	VBROADCASTSD (step_beta)(DI), Y2
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1259
-l1258:
+	JMP l1261
+l1260:
 	VMOVUPS 0(R15), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1261:
+	JMP l1262
 l1259:
-	JMP l1260
-l1257:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1260:
-	JMP l1261
-l1256:
-	BTQ $1, DX; JCC l1262
+l1262:
+	JMP l1263
+l1258:
+	BTQ $1, DX; JCC l1264
 	VMOVUPS 0(R15), Y3
 	VADDPD Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1263
-l1262:
+	JMP l1265
+l1264:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1265:
 l1263:
-l1261:
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1254
+	JNE l1256
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1264:
+l1266:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18113,7 +18181,7 @@ l1264:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l1265:
+l1267:
 	VMOVUPS 0(SI), Y2
 	VFMADD231PD 0(R12), Y2, Y0
 	VMOVUPS 32(SI), Y2
@@ -18121,12 +18189,12 @@ l1265:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1265
+	JNE l1267
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1266
+	BTQ $0, DX; JCC l1268
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1267
-	BTQ $2, DX; JCC l1268
+	BTQ $1, DX; JCC l1269
+	BTQ $2, DX; JCC l1270
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -18136,8 +18204,8 @@ l1265:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1269
-l1268:
+	JMP l1271
+l1270:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -18146,18 +18214,18 @@ l1268:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1271:
+	JMP l1272
 l1269:
-	JMP l1270
-l1267:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1270:
-	JMP l1271
-l1266:
-	BTQ $1, DX; JCC l1272
+l1272:
+	JMP l1273
+l1268:
+	BTQ $1, DX; JCC l1274
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -18166,22 +18234,22 @@ l1266:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1273
-l1272:
+	JMP l1275
+l1274:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1275:
 l1273:
-l1271:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1264
+	JNE l1266
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1274:
+l1276:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18195,7 +18263,7 @@ l1274:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l1275:
+l1277:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -18207,12 +18275,12 @@ l1275:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1275
+	JNE l1277
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1276
+	BTQ $0, DX; JCC l1278
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1277
-	BTQ $2, DX; JCC l1278
+	BTQ $1, DX; JCC l1279
+	BTQ $2, DX; JCC l1280
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -18228,8 +18296,8 @@ l1275:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1279
-l1278:
+	JMP l1281
+l1280:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -18244,9 +18312,9 @@ l1278:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1281:
+	JMP l1282
 l1279:
-	JMP l1280
-l1277:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -18256,10 +18324,10 @@ l1277:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1280:
-	JMP l1281
-l1276:
-	BTQ $1, DX; JCC l1282
+l1282:
+	JMP l1283
+l1278:
+	BTQ $1, DX; JCC l1284
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -18274,24 +18342,24 @@ l1276:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1283
-l1282:
+	JMP l1285
+l1284:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1285:
 l1283:
-l1281:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1274
+	JNE l1276
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1284:
+l1286:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18309,7 +18377,7 @@ l1284:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1285:
+l1287:
 	VMOVUPS 0(SI), Y8
 	VFMADD231PD 0(R12), Y8, Y0
 	VMOVUPS 32(SI), Y8
@@ -18329,12 +18397,12 @@ l1285:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1285
+	JNE l1287
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1286
+	BTQ $0, DX; JCC l1288
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1287
-	BTQ $2, DX; JCC l1288
+	BTQ $1, DX; JCC l1289
+	BTQ $2, DX; JCC l1290
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -18362,8 +18430,8 @@ l1285:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1289
-l1288:
+	JMP l1291
+l1290:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -18390,9 +18458,9 @@ l1288:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1291:
+	JMP l1292
 l1289:
-	JMP l1290
-l1287:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -18410,10 +18478,10 @@ l1287:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1290:
-	JMP l1291
-l1286:
-	BTQ $1, DX; JCC l1292
+l1292:
+	JMP l1293
+l1288:
+	BTQ $1, DX; JCC l1294
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -18440,8 +18508,8 @@ l1286:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1293
-l1292:
+	JMP l1295
+l1294:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -18451,11 +18519,11 @@ l1292:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1295:
 l1293:
-l1291:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1284
+	JNE l1286
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18470,7 +18538,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1294:
+l1296:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -18479,31 +18547,31 @@ l1294:
 	ANDNQ BX, DX, BX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l1295
-l1296:
+	TESTQ AX, AX; JEQ l1297
+l1298:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l1296
-l1295:
-	TESTQ BX, BX; JEQ l1297
-l1298:
+	JNE l1298
+l1297:
+	TESTQ BX, BX; JEQ l1299
+l1300:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l1298
-l1297:
+	JNE l1300
+l1299:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1299
-l1300:
+	TESTQ DX, DX; JEQ l1301
+l1302:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y2
 	VBROADCASTSD 0(R11)(R9*8), Y3
@@ -18513,13 +18581,13 @@ l1300:
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l1300
-l1299:
+	JNE l1302
+l1301:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1301
+	BTQ $0, DX; JCC l1303
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1302
-	BTQ $2, DX; JCC l1303
+	BTQ $1, DX; JCC l1304
+	BTQ $2, DX; JCC l1305
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -18531,8 +18599,8 @@ l1299:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1304
-l1303:
+	JMP l1306
+l1305:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -18543,19 +18611,19 @@ l1303:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1306:
+	JMP l1307
 l1304:
-	JMP l1305
-l1302:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1305:
-	JMP l1306
-l1301:
-	BTQ $1, DX; JCC l1307
+l1307:
+	JMP l1308
+l1303:
+	BTQ $1, DX; JCC l1309
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -18566,18 +18634,18 @@ l1301:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1308
-l1307:
+	JMP l1310
+l1309:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1310:
 l1308:
-l1306:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1294
+	JNE l1296
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18592,7 +18660,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1309:
+l1311:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -18603,8 +18671,8 @@ l1309:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l1310
-l1311:
+	TESTQ AX, AX; JEQ l1312
+l1313:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y4
 	IMULQ R13, R9
@@ -18612,10 +18680,10 @@ l1311:
 	VFMADD231PD 0(R9), Y4, Y0
 	VFMADD231PD 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l1311
-l1310:
-	TESTQ BX, BX; JEQ l1312
-l1313:
+	JNE l1313
+l1312:
+	TESTQ BX, BX; JEQ l1314
+l1315:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y5
 	IMULQ R13, R9
@@ -18623,13 +18691,13 @@ l1313:
 	VFMADD231PD 0(R9), Y5, Y2
 	VFMADD231PD 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l1313
-l1312:
+	JNE l1315
+l1314:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1314
-l1315:
+	TESTQ DX, DX; JEQ l1316
+l1317:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y4
 	VBROADCASTSD 0(R11)(R9*8), Y5
@@ -18642,13 +18710,13 @@ l1315:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l1315
-l1314:
+	JNE l1317
+l1316:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1316
+	BTQ $0, DX; JCC l1318
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1317
-	BTQ $2, DX; JCC l1318
+	BTQ $1, DX; JCC l1319
+	BTQ $2, DX; JCC l1320
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -18666,8 +18734,8 @@ l1314:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1319
-l1318:
+	JMP l1321
+l1320:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -18684,9 +18752,9 @@ l1318:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1321:
+	JMP l1322
 l1319:
-	JMP l1320
-l1317:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -18697,10 +18765,10 @@ l1317:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1320:
-	JMP l1321
-l1316:
-	BTQ $1, DX; JCC l1322
+l1322:
+	JMP l1323
+l1318:
+	BTQ $1, DX; JCC l1324
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -18717,20 +18785,20 @@ l1316:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1323
-l1322:
+	JMP l1325
+l1324:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1325:
 l1323:
-l1321:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1309
+	JNE l1311
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18745,7 +18813,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1324:
+l1326:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -18758,8 +18826,8 @@ l1324:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l1325
-l1326:
+	TESTQ AX, AX; JEQ l1327
+l1328:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y6
 	IMULQ R13, R9
@@ -18768,10 +18836,10 @@ l1326:
 	VFMADD231PD 32(R9), Y6, Y1
 	VFMADD231PD 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l1326
-l1325:
-	TESTQ BX, BX; JEQ l1327
-l1328:
+	JNE l1328
+l1327:
+	TESTQ BX, BX; JEQ l1329
+l1330:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y7
 	IMULQ R13, R9
@@ -18780,13 +18848,13 @@ l1328:
 	VFMADD231PD 32(R9), Y7, Y4
 	VFMADD231PD 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l1328
-l1327:
+	JNE l1330
+l1329:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1329
-l1330:
+	TESTQ DX, DX; JEQ l1331
+l1332:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y6
 	VBROADCASTSD 0(R11)(R9*8), Y7
@@ -18802,13 +18870,13 @@ l1330:
 	VFMADD231PD Y8, Y6, Y2
 	VFMADD231PD Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l1330
-l1329:
+	JNE l1332
+l1331:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1331
+	BTQ $0, DX; JCC l1333
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1332
-	BTQ $2, DX; JCC l1333
+	BTQ $1, DX; JCC l1334
+	BTQ $2, DX; JCC l1335
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -18832,8 +18900,8 @@ l1329:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1334
-l1333:
+	JMP l1336
+l1335:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -18856,9 +18924,9 @@ l1333:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1336:
+	JMP l1337
 l1334:
-	JMP l1335
-l1332:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -18873,10 +18941,10 @@ l1332:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1335:
-	JMP l1336
-l1331:
-	BTQ $1, DX; JCC l1337
+l1337:
+	JMP l1338
+l1333:
+	BTQ $1, DX; JCC l1339
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -18899,8 +18967,8 @@ l1331:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1338
-l1337:
+	JMP l1340
+l1339:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -18909,12 +18977,12 @@ l1337:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1340:
 l1338:
-l1336:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1324
+	JNE l1326
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18929,7 +18997,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1339:
+l1341:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -18944,8 +19012,8 @@ l1339:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l1340
-l1341:
+	TESTQ AX, AX; JEQ l1342
+l1343:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y8
 	IMULQ R13, R9
@@ -18955,10 +19023,10 @@ l1341:
 	VFMADD231PD 64(R9), Y8, Y2
 	VFMADD231PD 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l1341
-l1340:
-	TESTQ BX, BX; JEQ l1342
-l1343:
+	JNE l1343
+l1342:
+	TESTQ BX, BX; JEQ l1344
+l1345:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y9
 	IMULQ R13, R9
@@ -18968,13 +19036,13 @@ l1343:
 	VFMADD231PD 64(R9), Y9, Y6
 	VFMADD231PD 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l1343
-l1342:
+	JNE l1345
+l1344:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1344
-l1345:
+	TESTQ DX, DX; JEQ l1346
+l1347:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y8
 	VBROADCASTSD 0(R11)(R9*8), Y9
@@ -18993,13 +19061,13 @@ l1345:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l1345
-l1344:
+	JNE l1347
+l1346:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1346
+	BTQ $0, DX; JCC l1348
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1347
-	BTQ $2, DX; JCC l1348
+	BTQ $1, DX; JCC l1349
+	BTQ $2, DX; JCC l1350
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -19029,8 +19097,8 @@ l1344:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1349
-l1348:
+	JMP l1351
+l1350:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -19059,9 +19127,9 @@ l1348:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1351:
+	JMP l1352
 l1349:
-	JMP l1350
-l1347:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -19080,10 +19148,10 @@ l1347:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1350:
-	JMP l1351
-l1346:
-	BTQ $1, DX; JCC l1352
+l1352:
+	JMP l1353
+l1348:
+	BTQ $1, DX; JCC l1354
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -19112,8 +19180,8 @@ l1346:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1353
-l1352:
+	JMP l1355
+l1354:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -19124,12 +19192,12 @@ l1352:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1355:
 l1353:
-l1351:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1339
+	JNE l1341
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19144,7 +19212,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1354:
+l1356:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -19161,8 +19229,8 @@ l1354:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l1355
-l1356:
+	TESTQ AX, AX; JEQ l1357
+l1358:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y10
 	IMULQ R13, R9
@@ -19173,10 +19241,10 @@ l1356:
 	VFMADD231PD 96(R9), Y10, Y3
 	VFMADD231PD 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l1356
-l1355:
-	TESTQ BX, BX; JEQ l1357
-l1358:
+	JNE l1358
+l1357:
+	TESTQ BX, BX; JEQ l1359
+l1360:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y11
 	IMULQ R13, R9
@@ -19187,13 +19255,13 @@ l1358:
 	VFMADD231PD 96(R9), Y11, Y8
 	VFMADD231PD 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l1358
-l1357:
+	JNE l1360
+l1359:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1359
-l1360:
+	TESTQ DX, DX; JEQ l1361
+l1362:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y10
 	VBROADCASTSD 0(R11)(R9*8), Y11
@@ -19215,13 +19283,13 @@ l1360:
 	VFMADD231PD Y12, Y10, Y4
 	VFMADD231PD Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l1360
-l1359:
+	JNE l1362
+l1361:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1361
+	BTQ $0, DX; JCC l1363
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1362
-	BTQ $2, DX; JCC l1363
+	BTQ $1, DX; JCC l1364
+	BTQ $2, DX; JCC l1365
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -19257,8 +19325,8 @@ l1359:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1364
-l1363:
+	JMP l1366
+l1365:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -19293,9 +19361,9 @@ l1363:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1366:
+	JMP l1367
 l1364:
-	JMP l1365
-l1362:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -19318,10 +19386,10 @@ l1362:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1365:
-	JMP l1366
-l1361:
-	BTQ $1, DX; JCC l1367
+l1367:
+	JMP l1368
+l1363:
+	BTQ $1, DX; JCC l1369
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -19356,8 +19424,8 @@ l1361:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1368
-l1367:
+	JMP l1370
+l1369:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -19370,12 +19438,12 @@ l1367:
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1370:
 l1368:
-l1366:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1354
+	JNE l1356
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19390,7 +19458,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1369:
+l1371:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -19409,8 +19477,8 @@ l1369:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l1370
-l1371:
+	TESTQ AX, AX; JEQ l1372
+l1373:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y12
 	IMULQ R13, R9
@@ -19422,10 +19490,10 @@ l1371:
 	VFMADD231PD 128(R9), Y12, Y4
 	VFMADD231PD 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l1371
-l1370:
-	TESTQ BX, BX; JEQ l1372
-l1373:
+	JNE l1373
+l1372:
+	TESTQ BX, BX; JEQ l1374
+l1375:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y13
 	IMULQ R13, R9
@@ -19437,13 +19505,13 @@ l1373:
 	VFMADD231PD 128(R9), Y13, Y10
 	VFMADD231PD 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l1373
-l1372:
+	JNE l1375
+l1374:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1374
-l1375:
+	TESTQ DX, DX; JEQ l1376
+l1377:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y12
 	VBROADCASTSD 0(R11)(R9*8), Y13
@@ -19468,13 +19536,13 @@ l1375:
 	VFMADD231PD Y14, Y12, Y5
 	VFMADD231PD Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l1375
-l1374:
+	JNE l1377
+l1376:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1376
+	BTQ $0, DX; JCC l1378
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1377
-	BTQ $2, DX; JCC l1378
+	BTQ $1, DX; JCC l1379
+	BTQ $2, DX; JCC l1380
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -19516,8 +19584,8 @@ l1374:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1379
-l1378:
+	JMP l1381
+l1380:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -19558,9 +19626,9 @@ l1378:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1381:
+	JMP l1382
 l1379:
-	JMP l1380
-l1377:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -19587,10 +19655,10 @@ l1377:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1380:
-	JMP l1381
-l1376:
-	BTQ $1, DX; JCC l1382
+l1382:
+	JMP l1383
+l1378:
+	BTQ $1, DX; JCC l1384
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -19631,8 +19699,8 @@ l1376:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1383
-l1382:
+	JMP l1385
+l1384:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -19647,12 +19715,12 @@ l1382:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1385:
 l1383:
-l1381:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1369
+	JNE l1371
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19667,15 +19735,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1384:
+l1386:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l1385
-l1386:
+	TESTQ AX, AX; JEQ l1387
+l1388:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19684,10 +19752,10 @@ l1386:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l1386
-l1385:
-	TESTQ BX, BX; JEQ l1387
-l1388:
+	JNE l1388
+l1387:
+	TESTQ BX, BX; JEQ l1389
+l1390:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19696,13 +19764,13 @@ l1388:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l1388
-l1387:
+	JNE l1390
+l1389:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1389
-l1390:
+	TESTQ DX, DX; JEQ l1391
+l1392:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19714,13 +19782,13 @@ l1390:
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l1390
-l1389:
+	JNE l1392
+l1391:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1391
+	BTQ $0, DX; JCC l1393
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1392
-	BTQ $2, DX; JCC l1393
+	BTQ $1, DX; JCC l1394
+	BTQ $2, DX; JCC l1395
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -19732,8 +19800,8 @@ l1389:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1394
-l1393:
+	JMP l1396
+l1395:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -19744,19 +19812,19 @@ l1393:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1396:
+	JMP l1397
 l1394:
-	JMP l1395
-l1392:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1395:
-	JMP l1396
-l1391:
-	BTQ $1, DX; JCC l1397
+l1397:
+	JMP l1398
+l1393:
+	BTQ $1, DX; JCC l1399
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -19767,18 +19835,18 @@ l1391:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1398
-l1397:
+	JMP l1400
+l1399:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1400:
 l1398:
-l1396:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1384
+	JNE l1386
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19793,7 +19861,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1399:
+l1401:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -19802,8 +19870,8 @@ l1399:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l1400
-l1401:
+	TESTQ AX, AX; JEQ l1402
+l1403:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19813,10 +19881,10 @@ l1401:
 	VFMADD231PD 0(R9), Y4, Y0
 	VFMADD231PD 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l1401
-l1400:
-	TESTQ BX, BX; JEQ l1402
-l1403:
+	JNE l1403
+l1402:
+	TESTQ BX, BX; JEQ l1404
+l1405:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19826,13 +19894,13 @@ l1403:
 	VFMADD231PD 0(R9), Y5, Y2
 	VFMADD231PD 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l1403
-l1402:
+	JNE l1405
+l1404:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1404
-l1405:
+	TESTQ DX, DX; JEQ l1406
+l1407:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19847,13 +19915,13 @@ l1405:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l1405
-l1404:
+	JNE l1407
+l1406:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1406
+	BTQ $0, DX; JCC l1408
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1407
-	BTQ $2, DX; JCC l1408
+	BTQ $1, DX; JCC l1409
+	BTQ $2, DX; JCC l1410
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -19871,8 +19939,8 @@ l1404:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1409
-l1408:
+	JMP l1411
+l1410:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -19889,9 +19957,9 @@ l1408:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1411:
+	JMP l1412
 l1409:
-	JMP l1410
-l1407:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -19902,10 +19970,10 @@ l1407:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1410:
-	JMP l1411
-l1406:
-	BTQ $1, DX; JCC l1412
+l1412:
+	JMP l1413
+l1408:
+	BTQ $1, DX; JCC l1414
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -19922,20 +19990,20 @@ l1406:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1413
-l1412:
+	JMP l1415
+l1414:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1415:
 l1413:
-l1411:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1399
+	JNE l1401
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19950,7 +20018,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1414:
+l1416:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -19961,8 +20029,8 @@ l1414:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l1415
-l1416:
+	TESTQ AX, AX; JEQ l1417
+l1418:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19973,10 +20041,10 @@ l1416:
 	VFMADD231PD 32(R9), Y6, Y1
 	VFMADD231PD 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l1416
-l1415:
-	TESTQ BX, BX; JEQ l1417
-l1418:
+	JNE l1418
+l1417:
+	TESTQ BX, BX; JEQ l1419
+l1420:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19987,13 +20055,13 @@ l1418:
 	VFMADD231PD 32(R9), Y7, Y4
 	VFMADD231PD 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l1418
-l1417:
+	JNE l1420
+l1419:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1419
-l1420:
+	TESTQ DX, DX; JEQ l1421
+l1422:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20011,13 +20079,13 @@ l1420:
 	VFMADD231PD Y8, Y6, Y2
 	VFMADD231PD Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l1420
-l1419:
+	JNE l1422
+l1421:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1421
+	BTQ $0, DX; JCC l1423
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1422
-	BTQ $2, DX; JCC l1423
+	BTQ $1, DX; JCC l1424
+	BTQ $2, DX; JCC l1425
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -20041,8 +20109,8 @@ l1419:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1424
-l1423:
+	JMP l1426
+l1425:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -20065,9 +20133,9 @@ l1423:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1426:
+	JMP l1427
 l1424:
-	JMP l1425
-l1422:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -20082,10 +20150,10 @@ l1422:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1425:
-	JMP l1426
-l1421:
-	BTQ $1, DX; JCC l1427
+l1427:
+	JMP l1428
+l1423:
+	BTQ $1, DX; JCC l1429
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -20108,8 +20176,8 @@ l1421:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1428
-l1427:
+	JMP l1430
+l1429:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -20118,12 +20186,12 @@ l1427:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1430:
 l1428:
-l1426:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1414
+	JNE l1416
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20138,7 +20206,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1429:
+l1431:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20151,8 +20219,8 @@ l1429:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l1430
-l1431:
+	TESTQ AX, AX; JEQ l1432
+l1433:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20164,10 +20232,10 @@ l1431:
 	VFMADD231PD 64(R9), Y8, Y2
 	VFMADD231PD 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l1431
-l1430:
-	TESTQ BX, BX; JEQ l1432
-l1433:
+	JNE l1433
+l1432:
+	TESTQ BX, BX; JEQ l1434
+l1435:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20179,13 +20247,13 @@ l1433:
 	VFMADD231PD 64(R9), Y9, Y6
 	VFMADD231PD 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l1433
-l1432:
+	JNE l1435
+l1434:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1434
-l1435:
+	TESTQ DX, DX; JEQ l1436
+l1437:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20206,13 +20274,13 @@ l1435:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l1435
-l1434:
+	JNE l1437
+l1436:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1436
+	BTQ $0, DX; JCC l1438
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1437
-	BTQ $2, DX; JCC l1438
+	BTQ $1, DX; JCC l1439
+	BTQ $2, DX; JCC l1440
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -20242,8 +20310,8 @@ l1434:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1439
-l1438:
+	JMP l1441
+l1440:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -20272,9 +20340,9 @@ l1438:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1441:
+	JMP l1442
 l1439:
-	JMP l1440
-l1437:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -20293,10 +20361,10 @@ l1437:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1440:
-	JMP l1441
-l1436:
-	BTQ $1, DX; JCC l1442
+l1442:
+	JMP l1443
+l1438:
+	BTQ $1, DX; JCC l1444
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -20325,8 +20393,8 @@ l1436:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1443
-l1442:
+	JMP l1445
+l1444:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -20337,12 +20405,12 @@ l1442:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1445:
 l1443:
-l1441:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1429
+	JNE l1431
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20357,7 +20425,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1444:
+l1446:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20372,8 +20440,8 @@ l1444:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l1445
-l1446:
+	TESTQ AX, AX; JEQ l1447
+l1448:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20386,10 +20454,10 @@ l1446:
 	VFMADD231PD 96(R9), Y10, Y3
 	VFMADD231PD 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l1446
-l1445:
-	TESTQ BX, BX; JEQ l1447
-l1448:
+	JNE l1448
+l1447:
+	TESTQ BX, BX; JEQ l1449
+l1450:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20402,13 +20470,13 @@ l1448:
 	VFMADD231PD 96(R9), Y11, Y8
 	VFMADD231PD 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l1448
-l1447:
+	JNE l1450
+l1449:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1449
-l1450:
+	TESTQ DX, DX; JEQ l1451
+l1452:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20432,13 +20500,13 @@ l1450:
 	VFMADD231PD Y12, Y10, Y4
 	VFMADD231PD Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l1450
-l1449:
+	JNE l1452
+l1451:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1451
+	BTQ $0, DX; JCC l1453
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1452
-	BTQ $2, DX; JCC l1453
+	BTQ $1, DX; JCC l1454
+	BTQ $2, DX; JCC l1455
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -20474,8 +20542,8 @@ l1449:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1454
-l1453:
+	JMP l1456
+l1455:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -20510,9 +20578,9 @@ l1453:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1456:
+	JMP l1457
 l1454:
-	JMP l1455
-l1452:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -20535,10 +20603,10 @@ l1452:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1455:
-	JMP l1456
-l1451:
-	BTQ $1, DX; JCC l1457
+l1457:
+	JMP l1458
+l1453:
+	BTQ $1, DX; JCC l1459
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -20573,8 +20641,8 @@ l1451:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1458
-l1457:
+	JMP l1460
+l1459:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -20587,12 +20655,12 @@ l1457:
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1460:
 l1458:
-l1456:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1444
+	JNE l1446
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20607,7 +20675,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1459:
+l1461:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20624,8 +20692,8 @@ l1459:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l1460
-l1461:
+	TESTQ AX, AX; JEQ l1462
+l1463:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20639,10 +20707,10 @@ l1461:
 	VFMADD231PD 128(R9), Y12, Y4
 	VFMADD231PD 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l1461
-l1460:
-	TESTQ BX, BX; JEQ l1462
-l1463:
+	JNE l1463
+l1462:
+	TESTQ BX, BX; JEQ l1464
+l1465:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20656,13 +20724,13 @@ l1463:
 	VFMADD231PD 128(R9), Y13, Y10
 	VFMADD231PD 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l1463
-l1462:
+	JNE l1465
+l1464:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1464
-l1465:
+	TESTQ DX, DX; JEQ l1466
+l1467:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20689,13 +20757,13 @@ l1465:
 	VFMADD231PD Y14, Y12, Y5
 	VFMADD231PD Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l1465
-l1464:
+	JNE l1467
+l1466:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1466
+	BTQ $0, DX; JCC l1468
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1467
-	BTQ $2, DX; JCC l1468
+	BTQ $1, DX; JCC l1469
+	BTQ $2, DX; JCC l1470
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -20737,8 +20805,8 @@ l1464:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1469
-l1468:
+	JMP l1471
+l1470:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20779,9 +20847,9 @@ l1468:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1471:
+	JMP l1472
 l1469:
-	JMP l1470
-l1467:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -20808,10 +20876,10 @@ l1467:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1470:
-	JMP l1471
-l1466:
-	BTQ $1, DX; JCC l1472
+l1472:
+	JMP l1473
+l1468:
+	BTQ $1, DX; JCC l1474
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20852,8 +20920,8 @@ l1466:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1473
-l1472:
+	JMP l1475
+l1474:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -20868,12 +20936,12 @@ l1472:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1475:
 l1473:
-l1471:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1459
+	JNE l1461
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20882,11 +20950,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1474:
+l1476:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l1475:
+l1477:
 	VMOVUPS 0(DX), Y0
 	VCMPPD $4, Y1, Y0, Y0
 	VMOVMSKPD Y0, R9
@@ -20894,13 +20962,13 @@ l1475:
 	ADDQ R9, R8
 	ADDQ $-32, DX
 	DECQ BX
-	JNE l1475
+	JNE l1477
 	ANDQ R10, R8
 	MOVQ R8, 0(SI)
 	ADDQ $8, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1474
+	JNE l1476
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20910,13 +20978,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l1476:
+l1478:
 	MOVQ CX, DX
 	VXORPD Y4, Y4, Y4
 	VMOVAPS Y2, Y3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1477
-l1478:
+	TESTQ BX, BX; JEQ l1479
+l1480:
 	VMOVUPS 0(DX), Y0
 	VCMPPD $4, Y1, Y0, Y0
 	VANDPD Y3, Y0, Y0
@@ -20924,13 +20992,13 @@ l1478:
 	VPADDQ Y3, Y3, Y3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1478
-l1477:
+	JNE l1480
+l1479:
 	VMOVUPS Y4, 0(R8)
 	ADDQ $32, CX
 	ADDQ $32, R8
 	DECQ AX
-	JNE l1476
+	JNE l1478
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20938,7 +21006,7 @@ TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1479:
+l1481:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -20951,7 +21019,7 @@ l1479:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1480:
+l1482:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -20976,10 +21044,10 @@ l1480:
 	ADDQ $256, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l1480
+	JNE l1482
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1479
+	JNE l1481
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20988,7 +21056,7 @@ TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1481:
+l1483:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -21001,7 +21069,7 @@ l1481:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1482:
+l1484:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -21135,10 +21203,10 @@ l1482:
 	ADDQ $32, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l1482
+	JNE l1484
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1481
+	JNE l1483
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21147,11 +21215,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l1483:
+l1485:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l1484:
+l1486:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	VMOVUPD 0(DX), X0
@@ -21173,11 +21241,11 @@ l1484:
 	LEAQ 0(DX)(R10*4), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l1484
+	JNE l1486
 	ADDQ $32, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l1483
+	JNE l1485
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21189,7 +21257,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l1485:
+l1487:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPD Y0, Y0, Y0
@@ -21197,8 +21265,8 @@ l1485:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l1486
-l1487:
+	TESTQ DX, DX; JEQ l1488
+l1489:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -21210,18 +21278,18 @@ l1487:
 	ADDQ $128, SI
 	ADDQ $128, R12
 	DECQ DX
-	JNE l1487
-l1486:
+	JNE l1489
+l1488:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l1488
-l1489:
+	TESTQ DX, DX; JEQ l1490
+l1491:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	ADDQ $32, SI
 	ADDQ $32, R12
 	DECQ DX
-	JNE l1489
-l1488:
+	JNE l1491
+l1490:
 	VMOVUPS 0(SI), Y4
 	VMULPD 0(R12), Y4, Y4
 	VANDPD Y5, Y4, Y4
@@ -21234,22 +21302,22 @@ l1488:
 	VUNPCKHPD X0, X0, X4
 	VADDPD X4, X0, X0
 	VMULPD Y6, Y0, Y0
-	TESTQ R15, R15; JEQ l1490
+	TESTQ R15, R15; JEQ l1492
 	VBROADCASTSD 0(R15), Y4
 	VFMADD231PD Y7, Y4, Y0
 	ADDQ (step_d+operand_row)(DI), R15
-l1490:
+l1492:
 	VMOVSD X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l1485
+	JNE l1487
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1491:
+l1493:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -21258,18 +21326,18 @@ l1491:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Y0
 	MOVQ (step_k)(DI), DX
-l1492:
+l1494:
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
 	VMAXPD Y0, Y5, Y0
 	VORPD Y1, Y0, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l1492
+	JNE l1494
 	VMOVUPS Y0, 0(R14)
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1491
+	JNE l1493
 	RET
 
 DATA ·kernels64AVX2+0(SB)/8, $copy_64<>(SB)
@@ -21345,10 +21413,10 @@ DATA ·kernels64AVX2+1432(SB)/8, $masksAlongRows_64<>(SB)
 DATA ·kernels64AVX2+1440(SB)/8, $masksDownColumns_64<>(SB)
 DATA ·kernels64AVX2+1448(SB)/8, $gatherValues_64<>(SB)
 DATA ·kernels64AVX2+1456(SB)/8, $gatherCodes_64<>(SB)
-DATA ·kernels64AVX2+1464(SB)/8, $transpose_64<>(SB)
-DATA ·kernels64AVX2+1472(SB)/8, $rowDots_64<>(SB)
-DATA ·kernels64AVX2+1480(SB)/8, $columnMax_64<>(SB)
-GLOBL ·kernels64AVX2(SB), RODATA|NOPTR, $1488
+DATA ·kernels64AVX2+1472(SB)/8, $transpose_64<>(SB)
+DATA ·kernels64AVX2+1480(SB)/8, $rowDots_64<>(SB)
+DATA ·kernels64AVX2+1488(SB)/8, $columnMax_64<>(SB)
+GLOBL ·kernels64AVX2(SB), RODATA|NOPTR, $1496
 
 DATA pool<>+0(SB)/8, $0x3f800000
 DATA pool<>+8(SB)/8, $0x7fffffff

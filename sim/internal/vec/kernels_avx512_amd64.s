@@ -14769,89 +14769,6 @@ l907:
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
-	VPSRLD $0, 0(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $0, 64(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z16
-	VPSRLD $16, 0(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $16, 64(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z24
-	VPSRLD $0, 128(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $0, 192(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z17
-	VPSRLD $16, 128(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $16, 192(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z25
-	VPSRLD $0, 256(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $0, 320(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z18
-	VPSRLD $16, 256(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $16, 320(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z26
-	VPSRLD $0, 384(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $0, 448(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z19
-	VPSRLD $16, 384(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $16, 448(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z27
-	VPSRLD $0, 512(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $0, 576(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z20
-	VPSRLD $16, 512(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $16, 576(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z28
-	VPSRLD $0, 640(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $0, 704(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z21
-	VPSRLD $16, 640(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $16, 704(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z29
-	VPSRLD $0, 768(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $0, 832(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z22
-	VPSRLD $16, 768(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $16, 832(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z30
-	VPSRLD $0, 896(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $0, 960(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z23
-	VPSRLD $16, 896(R11), Z0
-	VPMOVDW Z0, Y0
-	VPSRLD $16, 960(R11), Z1
-	VPMOVDW Z1, Y1
-	VINSERTI64X4 $1, Y1, Z0, Z31
-	VPMOVZXBQ pool<>+384(SB), Z9
-	VBROADCASTSS pool<>+392(SB), Z10
-	VBROADCASTSS pool<>+400(SB), Z11
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
@@ -14871,36 +14788,134 @@ l908:
 	MOVQ (step_n)(DI), BX
 l909:
 	PREFETCHT1 24(R9)
-	VPMOVZXBW 0(SI), Z8
-	VPERMQ Z8, Z9, Z8
-	VMOVAPS Z8, Z0
-	VPERMI2W Z17, Z16, Z0
-	VMOVAPS Z8, Z1
-	VPERMI2W Z19, Z18, Z1
-	VMOVAPS Z8, Z2
-	VPERMI2W Z21, Z20, Z2
-	VMOVAPS Z8, Z3
-	VPERMI2W Z23, Z22, Z3
-	VMOVAPS Z8, Z4
-	VPERMI2W Z25, Z24, Z4
-	VMOVAPS Z8, Z5
-	VPERMI2W Z27, Z26, Z5
-	VMOVAPS Z8, Z6
-	VPERMI2W Z29, Z28, Z6
-	VMOVAPS Z8, Z7
-	VPERMI2W Z31, Z30, Z7
-	VPTESTMW Z10, Z8, K1
-	VPBLENDMW Z1, Z0, K1, Z0
-	VPBLENDMW Z3, Z2, K1, Z2
-	VPBLENDMW Z5, Z4, K1, Z4
-	VPBLENDMW Z7, Z6, K1, Z6
-	VPTESTMW Z11, Z8, K1
-	VPBLENDMW Z2, Z0, K1, Z0
-	VPBLENDMW Z6, Z4, K1, Z4
-	VPUNPCKLWD Z4, Z0, Z1
-	VPUNPCKHWD Z4, Z0, Z2
-	VMOVUPS Z1, 0(R8)
-	VMOVUPS Z2, 64(R8)
+	MOVQ 0(SI), R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 0(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 4(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 8(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 12(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 16(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 20(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 24(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 28(R8)
+	MOVQ 8(SI), R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 32(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 36(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 40(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 44(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 48(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 52(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 56(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 60(R8)
+	MOVQ 16(SI), R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 64(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 68(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 72(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 76(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 80(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 84(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 88(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 92(R8)
+	MOVQ 24(SI), R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 96(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 100(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 104(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 108(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 112(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 116(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 120(R8)
+	SHRQ $8, R12
+	MOVBQZX R12, R13
+	MOVL 0(R11)(R13*4), R13
+	MOVL R13, 124(R8)
 	ADDQ $32, R9
 	ADDQ $32, SI
 	ADDQ $128, R8
@@ -14911,17 +14926,68 @@ l909:
 	JNE l908
 	RET
 
+TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_b+operand_data)(DI), R11
+	VBROADCASTSS 0(R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	VBROADCASTSS 12(R11), Z3
+	MOVQ (step_rows)(DI), CX
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_c+operand_data)(DI), R10
+	MOVQ (step_m)(DI), AX
+l910:
+	MOVQ 0(CX), SI
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, SI
+	ADDQ (step_a+operand_data)(DI), SI
+	ADDQ $8, CX
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVQ R10, R8
+	MOVQ (step_n)(DI), BX
+l911:
+	PREFETCHT1 24(R9)
+	VPMOVZXBD 0(SI), Z4
+	VCVTDQ2PS Z4, Z4
+	VMOVAPS Z0, Z5
+	VFMADD231PS Z1, Z4, Z5
+	VMOVAPS Z2, Z6
+	VFMADD231PS Z3, Z4, Z6
+	VADDPS Z6, Z5, Z5
+	VMOVUPS Z5, 0(R8)
+	VPMOVZXBD 16(SI), Z4
+	VCVTDQ2PS Z4, Z4
+	VMOVAPS Z0, Z5
+	VFMADD231PS Z1, Z4, Z5
+	VMOVAPS Z2, Z6
+	VFMADD231PS Z3, Z4, Z6
+	VADDPS Z6, Z5, Z5
+	VMOVUPS Z5, 64(R8)
+	ADDQ $32, R9
+	ADDQ $32, SI
+	ADDQ $128, R8
+	DECQ BX
+	JNE l911
+	ADDQ (step_c+operand_row)(DI), R10
+	DECQ AX
+	JNE l910
+	RET
+
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l910:
+l912:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l911:
+l913:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	LEAQ 0(SI)(R10*2), R8
@@ -14949,11 +15015,11 @@ l911:
 	LEAQ 0(DX)(R10*8), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l911
+	JNE l913
 	ADDQ $16, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l910
+	JNE l912
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14965,7 +15031,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l912:
+l914:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPS Z0, Z0, Z0
@@ -14973,8 +15039,8 @@ l912:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l913
-l914:
+	TESTQ DX, DX; JEQ l915
+l916:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -14986,18 +15052,18 @@ l914:
 	ADDQ $256, SI
 	ADDQ $256, R12
 	DECQ DX
-	JNE l914
-l913:
+	JNE l916
+l915:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l915
-l916:
+	TESTQ DX, DX; JEQ l917
+l918:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	ADDQ $64, SI
 	ADDQ $64, R12
 	DECQ DX
-	JNE l916
-l915:
+	JNE l918
+l917:
 	VMOVUPS 0(SI), Z4
 	VMULPS 0(R12), Z4, Z4
 	VANDPS Z5, Z4, Z4
@@ -15014,22 +15080,22 @@ l915:
 	VMOVSHDUP X0, X4
 	VADDPS X4, X0, X0
 	VMULPS Z6, Z0, Z0
-	TESTQ R15, R15; JEQ l917
+	TESTQ R15, R15; JEQ l919
 	VBROADCASTSS 0(R15), Z4
 	VFMADD231PS Z7, Z4, Z0
 	ADDQ (step_d+operand_row)(DI), R15
-l917:
+l919:
 	VMOVSS X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l912
+	JNE l914
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l918:
+l920:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15038,18 +15104,18 @@ l918:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Z0
 	MOVQ (step_k)(DI), DX
-l919:
+l921:
 	VMOVUPS 0(SI), Z5
 	VMAXPS Z5, Z0, Z1
 	VMAXPS Z0, Z5, Z0
 	VORPS Z1, Z0, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l919
+	JNE l921
 	VMOVUPS Z0, 0(R14)
 	ADDQ $64, BX
 	DECQ AX
-	JNE l918
+	JNE l920
 	RET
 
 DATA ·kernels32AVX512+0(SB)/8, $copy_32<>(SB)
@@ -15137,10 +15203,11 @@ DATA ·kernels32AVX512+1432(SB)/8, $masksAlongRows_32<>(SB)
 DATA ·kernels32AVX512+1440(SB)/8, $masksDownColumns_32<>(SB)
 DATA ·kernels32AVX512+1448(SB)/8, $gatherValues_32<>(SB)
 DATA ·kernels32AVX512+1456(SB)/8, $gatherCodes_32<>(SB)
-DATA ·kernels32AVX512+1464(SB)/8, $transpose_32<>(SB)
-DATA ·kernels32AVX512+1472(SB)/8, $rowDots_32<>(SB)
-DATA ·kernels32AVX512+1480(SB)/8, $columnMax_32<>(SB)
-GLOBL ·kernels32AVX512(SB), RODATA|NOPTR, $1488
+DATA ·kernels32AVX512+1464(SB)/8, $gatherLevels_32<>(SB)
+DATA ·kernels32AVX512+1472(SB)/8, $transpose_32<>(SB)
+DATA ·kernels32AVX512+1480(SB)/8, $rowDots_32<>(SB)
+DATA ·kernels32AVX512+1488(SB)/8, $columnMax_32<>(SB)
+GLOBL ·kernels32AVX512(SB), RODATA|NOPTR, $1496
 
 TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
@@ -15153,9 +15220,9 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l920:
+l922:
 	MOVQ (step_n)(DI), BX
-l921:
+l923:
 	VMOVUPS 0(SI), Z0
 	VMULPD 0(R9), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
@@ -15164,51 +15231,15 @@ l921:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l921
+	JNE l923
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l920
-	RET
-
-TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
-	MOVQ (step_m)(DI), AX
-l922:
-	MOVQ (step_n)(DI), BX
-l923:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VFMADD231PD Z5, Z8, Z0
-	VMULPD 0(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l923
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
 	JNE l922
 	RET
 
-TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -15226,7 +15257,7 @@ l924:
 l925:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
-	VMULPD Z5, Z0, Z0
+	VFMADD231PD Z5, Z8, Z0
 	VMULPD 0(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
 	VMOVUPS Z5, 0(CX)
@@ -15244,7 +15275,7 @@ l925:
 	JNE l924
 	RET
 
-TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -15256,16 +15287,12 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_alpha)(DI), Z6
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
-	VBROADCASTSD pool<>+408(SB), Z31
 	MOVQ (step_m)(DI), AX
 l926:
 	MOVQ (step_n)(DI), BX
 l927:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z8, Z5, Z5
-	VMULPD Z1, Z5, Z5
 	VMULPD Z5, Z0, Z0
 	VMULPD 0(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
@@ -15284,7 +15311,7 @@ l927:
 	JNE l926
 	RET
 
-TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -15296,13 +15323,17 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_alpha)(DI), Z6
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
+	VBROADCASTSD pool<>+384(SB), Z31
 	MOVQ (step_m)(DI), AX
 l928:
 	MOVQ (step_n)(DI), BX
 l929:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
-	VDIVPD Z5, Z0, Z0
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z8, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
 	VMULPD 0(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
 	VMOVUPS Z5, 0(CX)
@@ -15320,7 +15351,7 @@ l929:
 	JNE l928
 	RET
 
-TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -15338,9 +15369,7 @@ l930:
 l931:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
-	VMAXPD Z5, Z0, Z1
-	VMAXPD Z0, Z5, Z0
-	VORPD Z1, Z0, Z0
+	VDIVPD Z5, Z0, Z0
 	VMULPD 0(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
 	VMOVUPS Z5, 0(CX)
@@ -15358,7 +15387,7 @@ l931:
 	JNE l930
 	RET
 
-TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -15376,8 +15405,8 @@ l932:
 l933:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
-	VMINPD Z5, Z0, Z1
-	VMINPD Z0, Z5, Z0
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
 	VORPD Z1, Z0, Z0
 	VMULPD 0(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
@@ -15396,6 +15425,44 @@ l933:
 	JNE l932
 	RET
 
+TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), CX
+	MOVQ (step_c+operand_col)(DI), DX
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_b+operand_data)(DI), R9
+	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	VBROADCASTSD (step_alpha)(DI), Z6
+	VBROADCASTSD (step_beta)(DI), Z7
+	VBROADCASTSD (step_gamma)(DI), Z8
+	MOVQ (step_m)(DI), AX
+l934:
+	MOVQ (step_n)(DI), BX
+l935:
+	VMOVUPS 0(SI), Z0
+	VMOVUPS 0(R9), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD 0(R11), Z7, Z5
+	VFMADD231PD Z0, Z6, Z5
+	VMOVUPS Z5, 0(CX)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	ADDQ R12, R11
+	DECQ BX
+	JNE l935
+	ADDQ (step_c+operand_row)(DI), CX
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_b+operand_row)(DI), R9
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l934
+	RET
+
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
@@ -15406,44 +15473,13 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_alpha)(DI), Z6
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
-	VBROADCASTSD pool<>+416(SB), Z31
-	MOVQ (step_m)(DI), AX
-l934:
-	MOVQ (step_n)(DI), BX
-l935:
-	VMOVUPS 0(SI), Z0
-	VANDPD Z31, Z0, Z0
-	VMULPD 0(R9), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	DECQ BX
-	JNE l935
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
-	DECQ AX
-	JNE l934
-	RET
-
-TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
+	VBROADCASTSD pool<>+392(SB), Z31
 	MOVQ (step_m)(DI), AX
 l936:
 	MOVQ (step_n)(DI), BX
 l937:
 	VMOVUPS 0(SI), Z0
-	VSQRTPD Z0, Z0
+	VANDPD Z31, Z0, Z0
 	VMULPD 0(R9), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
 	VMOVUPS Z5, 0(CX)
@@ -15459,6 +15495,37 @@ l937:
 	JNE l936
 	RET
 
+TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), CX
+	MOVQ (step_c+operand_col)(DI), DX
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R9
+	MOVQ (step_d+operand_col)(DI), R10
+	VBROADCASTSD (step_alpha)(DI), Z6
+	VBROADCASTSD (step_beta)(DI), Z7
+	VBROADCASTSD (step_gamma)(DI), Z8
+	MOVQ (step_m)(DI), AX
+l938:
+	MOVQ (step_n)(DI), BX
+l939:
+	VMOVUPS 0(SI), Z0
+	VSQRTPD Z0, Z0
+	VMULPD 0(R9), Z7, Z5
+	VFMADD231PD Z0, Z6, Z5
+	VMOVUPS Z5, 0(CX)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	DECQ BX
+	JNE l939
+	ADDQ (step_c+operand_row)(DI), CX
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R9
+	DECQ AX
+	JNE l938
+	RET
+
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
@@ -15469,9 +15536,9 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_m)(DI), AX
-l938:
+l940:
 	MOVQ (step_n)(DI), BX
-l939:
+l941:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
 	VMOVUPS 0(R11), Z1
@@ -15484,13 +15551,13 @@ l939:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l939
+	JNE l941
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l938
+	JNE l940
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15498,22 +15565,22 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R8
-	VBROADCASTSD pool<>+424(SB), Z31
-	VBROADCASTSD pool<>+432(SB), Z30
-	VBROADCASTSD pool<>+440(SB), Z29
-	VBROADCASTSD pool<>+448(SB), Z28
-	VBROADCASTSD pool<>+456(SB), Z27
-	VBROADCASTSD pool<>+464(SB), Z26
-	VBROADCASTSD pool<>+472(SB), Z25
-	VBROADCASTSD pool<>+480(SB), Z24
-	VBROADCASTSD pool<>+488(SB), Z23
-	VBROADCASTSD pool<>+496(SB), Z22
-	VBROADCASTSD pool<>+504(SB), Z21
-	VBROADCASTSD pool<>+408(SB), Z20
+	VBROADCASTSD pool<>+400(SB), Z31
+	VBROADCASTSD pool<>+408(SB), Z30
+	VBROADCASTSD pool<>+416(SB), Z29
+	VBROADCASTSD pool<>+424(SB), Z28
+	VBROADCASTSD pool<>+432(SB), Z27
+	VBROADCASTSD pool<>+440(SB), Z26
+	VBROADCASTSD pool<>+448(SB), Z25
+	VBROADCASTSD pool<>+456(SB), Z24
+	VBROADCASTSD pool<>+464(SB), Z23
+	VBROADCASTSD pool<>+472(SB), Z22
+	VBROADCASTSD pool<>+480(SB), Z21
+	VBROADCASTSD pool<>+384(SB), Z20
 	MOVQ (step_m)(DI), AX
-l940:
+l942:
 	MOVQ (step_n)(DI), BX
-l941:
+l943:
 	VMOVUPS 0(SI), Z0
 	VMOVAPS Z0, Z5
 	VMAXPD Z0, Z31, Z0
@@ -15546,11 +15613,11 @@ l941:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l941
+	JNE l943
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l940
+	JNE l942
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15558,32 +15625,32 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R8
-	VBROADCASTSD pool<>+512(SB), Z31
-	VBROADCASTSD pool<>+520(SB), Z30
-	VBROADCASTSD pool<>+528(SB), Z29
-	VBROADCASTSD pool<>+536(SB), Z28
-	VBROADCASTSD pool<>+544(SB), Z27
-	VBROADCASTSD pool<>+408(SB), Z26
-	VBROADCASTSD pool<>+552(SB), Z25
-	VBROADCASTSD pool<>+560(SB), Z24
-	VBROADCASTSD pool<>+568(SB), Z23
-	VBROADCASTSD pool<>+576(SB), Z22
-	VBROADCASTSD pool<>+584(SB), Z21
-	VBROADCASTSD pool<>+592(SB), Z20
-	VBROADCASTSD pool<>+600(SB), Z19
-	VBROADCASTSD pool<>+608(SB), Z18
-	VBROADCASTSD pool<>+616(SB), Z17
-	VBROADCASTSD pool<>+624(SB), Z16
-	VBROADCASTSD pool<>+632(SB), Z15
-	VBROADCASTSD pool<>+464(SB), Z14
-	VBROADCASTSD pool<>+456(SB), Z13
-	VBROADCASTSD pool<>+416(SB), Z12
-	VBROADCASTSD pool<>+640(SB), Z11
-	VBROADCASTSD pool<>+648(SB), Z10
+	VBROADCASTSD pool<>+488(SB), Z31
+	VBROADCASTSD pool<>+496(SB), Z30
+	VBROADCASTSD pool<>+504(SB), Z29
+	VBROADCASTSD pool<>+512(SB), Z28
+	VBROADCASTSD pool<>+520(SB), Z27
+	VBROADCASTSD pool<>+384(SB), Z26
+	VBROADCASTSD pool<>+528(SB), Z25
+	VBROADCASTSD pool<>+536(SB), Z24
+	VBROADCASTSD pool<>+544(SB), Z23
+	VBROADCASTSD pool<>+552(SB), Z22
+	VBROADCASTSD pool<>+560(SB), Z21
+	VBROADCASTSD pool<>+568(SB), Z20
+	VBROADCASTSD pool<>+576(SB), Z19
+	VBROADCASTSD pool<>+584(SB), Z18
+	VBROADCASTSD pool<>+592(SB), Z17
+	VBROADCASTSD pool<>+600(SB), Z16
+	VBROADCASTSD pool<>+608(SB), Z15
+	VBROADCASTSD pool<>+440(SB), Z14
+	VBROADCASTSD pool<>+432(SB), Z13
+	VBROADCASTSD pool<>+392(SB), Z12
+	VBROADCASTSD pool<>+616(SB), Z11
+	VBROADCASTSD pool<>+624(SB), Z10
 	MOVQ (step_m)(DI), AX
-l942:
+l944:
 	MOVQ (step_n)(DI), BX
-l943:
+l945:
 	VMOVUPS 0(SI), Z0
 	VMOVAPS Z0, Z5
 	VPADDQ Z31, Z0, Z0
@@ -15631,11 +15698,11 @@ l943:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l943
+	JNE l945
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l942
+	JNE l944
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15643,21 +15710,21 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R8
-	VBROADCASTSD pool<>+656(SB), Z31
-	VBROADCASTSD pool<>+664(SB), Z30
-	VBROADCASTSD pool<>+440(SB), Z29
-	VBROADCASTSD pool<>+672(SB), Z28
-	VBROADCASTSD pool<>+680(SB), Z27
-	VBROADCASTSD pool<>+688(SB), Z26
-	VBROADCASTSD pool<>+696(SB), Z25
-	VBROADCASTSD pool<>+408(SB), Z24
-	VBROADCASTSD pool<>+704(SB), Z23
-	VBROADCASTSD pool<>+712(SB), Z22
-	VBROADCASTSD pool<>+488(SB), Z21
+	VBROADCASTSD pool<>+632(SB), Z31
+	VBROADCASTSD pool<>+640(SB), Z30
+	VBROADCASTSD pool<>+416(SB), Z29
+	VBROADCASTSD pool<>+648(SB), Z28
+	VBROADCASTSD pool<>+656(SB), Z27
+	VBROADCASTSD pool<>+664(SB), Z26
+	VBROADCASTSD pool<>+672(SB), Z25
+	VBROADCASTSD pool<>+384(SB), Z24
+	VBROADCASTSD pool<>+680(SB), Z23
+	VBROADCASTSD pool<>+688(SB), Z22
+	VBROADCASTSD pool<>+464(SB), Z21
 	MOVQ (step_m)(DI), AX
-l944:
+l946:
 	MOVQ (step_n)(DI), BX
-l945:
+l947:
 	VMOVUPS 0(SI), Z0
 	VMAXPD Z0, Z31, Z0
 	VMINPD Z0, Z30, Z0
@@ -15685,11 +15752,11 @@ l945:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l945
+	JNE l947
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l944
+	JNE l946
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15697,22 +15764,22 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R8
-	VBROADCASTSD pool<>+720(SB), Z31
-	VBROADCASTSD pool<>+728(SB), Z30
-	VBROADCASTSD pool<>+736(SB), Z29
-	VBROADCASTSD pool<>+744(SB), Z28
-	VBROADCASTSD pool<>+752(SB), Z27
-	VBROADCASTSD pool<>+760(SB), Z26
-	VBROADCASTSD pool<>+768(SB), Z25
-	VBROADCASTSD pool<>+776(SB), Z24
-	VBROADCASTSD pool<>+784(SB), Z23
-	VBROADCASTSD pool<>+496(SB), Z22
-	VBROADCASTSD pool<>+504(SB), Z21
-	VBROADCASTSD pool<>+408(SB), Z20
+	VBROADCASTSD pool<>+696(SB), Z31
+	VBROADCASTSD pool<>+704(SB), Z30
+	VBROADCASTSD pool<>+712(SB), Z29
+	VBROADCASTSD pool<>+720(SB), Z28
+	VBROADCASTSD pool<>+728(SB), Z27
+	VBROADCASTSD pool<>+736(SB), Z26
+	VBROADCASTSD pool<>+744(SB), Z25
+	VBROADCASTSD pool<>+752(SB), Z24
+	VBROADCASTSD pool<>+760(SB), Z23
+	VBROADCASTSD pool<>+472(SB), Z22
+	VBROADCASTSD pool<>+480(SB), Z21
+	VBROADCASTSD pool<>+384(SB), Z20
 	MOVQ (step_m)(DI), AX
-l946:
+l948:
 	MOVQ (step_n)(DI), BX
-l947:
+l949:
 	VMOVUPS 0(SI), Z0
 	VMAXPD Z0, Z31, Z0
 	VMINPD Z0, Z30, Z0
@@ -15741,11 +15808,11 @@ l947:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l947
+	JNE l949
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l946
+	JNE l948
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15753,28 +15820,28 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_a+operand_col)(DI), R8
-	VBROADCASTSD pool<>+416(SB), Z31
-	VBROADCASTSD pool<>+792(SB), Z30
-	VBROADCASTSD pool<>+800(SB), Z29
-	VBROADCASTSD pool<>+808(SB), Z28
-	VBROADCASTSD pool<>+816(SB), Z27
-	VBROADCASTSD pool<>+824(SB), Z26
-	VBROADCASTSD pool<>+832(SB), Z25
-	VBROADCASTSD pool<>+840(SB), Z24
-	VBROADCASTSD pool<>+848(SB), Z23
-	VBROADCASTSD pool<>+856(SB), Z22
-	VBROADCASTSD pool<>+864(SB), Z21
-	VBROADCASTSD pool<>+872(SB), Z20
-	VBROADCASTSD pool<>+880(SB), Z19
-	VBROADCASTSD pool<>+888(SB), Z18
-	VBROADCASTSD pool<>+896(SB), Z17
-	VBROADCASTSD pool<>+904(SB), Z16
-	VBROADCASTSD pool<>+912(SB), Z15
-	VBROADCASTSD pool<>+920(SB), Z14
+	VBROADCASTSD pool<>+392(SB), Z31
+	VBROADCASTSD pool<>+768(SB), Z30
+	VBROADCASTSD pool<>+776(SB), Z29
+	VBROADCASTSD pool<>+784(SB), Z28
+	VBROADCASTSD pool<>+792(SB), Z27
+	VBROADCASTSD pool<>+800(SB), Z26
+	VBROADCASTSD pool<>+808(SB), Z25
+	VBROADCASTSD pool<>+816(SB), Z24
+	VBROADCASTSD pool<>+824(SB), Z23
+	VBROADCASTSD pool<>+832(SB), Z22
+	VBROADCASTSD pool<>+840(SB), Z21
+	VBROADCASTSD pool<>+848(SB), Z20
+	VBROADCASTSD pool<>+856(SB), Z19
+	VBROADCASTSD pool<>+864(SB), Z18
+	VBROADCASTSD pool<>+872(SB), Z17
+	VBROADCASTSD pool<>+880(SB), Z16
+	VBROADCASTSD pool<>+888(SB), Z15
+	VBROADCASTSD pool<>+896(SB), Z14
 	MOVQ (step_m)(DI), AX
-l948:
+l950:
 	MOVQ (step_n)(DI), BX
-l949:
+l951:
 	VMOVUPS 0(SI), Z0
 	VANDPD Z31, Z0, Z5
 	VMOVAPS Z30, Z1
@@ -15814,11 +15881,11 @@ l949:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l949
+	JNE l951
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l948
+	JNE l950
 	RET
 
 TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15832,9 +15899,9 @@ TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l950:
+l952:
 	MOVQ (step_n)(DI), BX
-l951:
+l953:
 	VMOVUPS 0(SI), Z0
 	VMULPD 0(R9), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
@@ -15855,69 +15922,15 @@ l951:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l951
+	JNE l953
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l950
-	RET
-
-TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
-	MOVQ (step_m)(DI), AX
-l952:
-	MOVQ (step_n)(DI), BX
-l953:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VFMADD231PD Z5, Z8, Z0
-	VMULPD 0(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	VMOVUPS 64(SI), Z0
-	VMOVUPS 64(R9), Z5
-	VFMADD231PD Z5, Z8, Z0
-	VMULPD 64(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 64(CX)
-	VMOVUPS 128(SI), Z0
-	VMOVUPS 128(R9), Z5
-	VFMADD231PD Z5, Z8, Z0
-	VMULPD 128(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 128(CX)
-	VMOVUPS 192(SI), Z0
-	VMOVUPS 192(R9), Z5
-	VFMADD231PD Z5, Z8, Z0
-	VMULPD 192(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 192(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l953
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
 	JNE l952
 	RET
 
-TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -15935,25 +15948,25 @@ l954:
 l955:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
-	VMULPD Z5, Z0, Z0
+	VFMADD231PD Z5, Z8, Z0
 	VMULPD 0(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
 	VMOVUPS Z5, 0(CX)
 	VMOVUPS 64(SI), Z0
 	VMOVUPS 64(R9), Z5
-	VMULPD Z5, Z0, Z0
+	VFMADD231PD Z5, Z8, Z0
 	VMULPD 64(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS 128(SI), Z0
 	VMOVUPS 128(R9), Z5
-	VMULPD Z5, Z0, Z0
+	VFMADD231PD Z5, Z8, Z0
 	VMULPD 128(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
 	VMOVUPS Z5, 128(CX)
 	VMOVUPS 192(SI), Z0
 	VMOVUPS 192(R9), Z5
-	VMULPD Z5, Z0, Z0
+	VFMADD231PD Z5, Z8, Z0
 	VMULPD 192(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
 	VMOVUPS Z5, 192(CX)
@@ -15971,7 +15984,7 @@ l955:
 	JNE l954
 	RET
 
-TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), CX
 	MOVQ (step_c+operand_col)(DI), DX
 	MOVQ (step_a+operand_data)(DI), SI
@@ -15983,43 +15996,30 @@ TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_alpha)(DI), Z6
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
-	VBROADCASTSD pool<>+408(SB), Z31
 	MOVQ (step_m)(DI), AX
 l956:
 	MOVQ (step_n)(DI), BX
 l957:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z8, Z5, Z5
-	VMULPD Z1, Z5, Z5
 	VMULPD Z5, Z0, Z0
 	VMULPD 0(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
 	VMOVUPS Z5, 0(CX)
 	VMOVUPS 64(SI), Z0
 	VMOVUPS 64(R9), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z8, Z5, Z5
-	VMULPD Z1, Z5, Z5
 	VMULPD Z5, Z0, Z0
 	VMULPD 64(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS 128(SI), Z0
 	VMOVUPS 128(R9), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z8, Z5, Z5
-	VMULPD Z1, Z5, Z5
 	VMULPD Z5, Z0, Z0
 	VMULPD 128(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
 	VMOVUPS Z5, 128(CX)
 	VMOVUPS 192(SI), Z0
 	VMOVUPS 192(R9), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z8, Z5, Z5
-	VMULPD Z1, Z5, Z5
 	VMULPD Z5, Z0, Z0
 	VMULPD 192(R11), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
@@ -16038,94 +16038,161 @@ l957:
 	JNE l956
 	RET
 
+TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), CX
+	MOVQ (step_c+operand_col)(DI), DX
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_b+operand_data)(DI), R9
+	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	VBROADCASTSD (step_alpha)(DI), Z6
+	VBROADCASTSD (step_beta)(DI), Z7
+	VBROADCASTSD (step_gamma)(DI), Z8
+	VBROADCASTSD pool<>+384(SB), Z31
+	MOVQ (step_m)(DI), AX
+l958:
+	MOVQ (step_n)(DI), BX
+l959:
+	VMOVUPS 0(SI), Z0
+	VMOVUPS 0(R9), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z8, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD 0(R11), Z7, Z5
+	VFMADD231PD Z0, Z6, Z5
+	VMOVUPS Z5, 0(CX)
+	VMOVUPS 64(SI), Z0
+	VMOVUPS 64(R9), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z8, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD 64(R11), Z7, Z5
+	VFMADD231PD Z0, Z6, Z5
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS 128(SI), Z0
+	VMOVUPS 128(R9), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z8, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD 128(R11), Z7, Z5
+	VFMADD231PD Z0, Z6, Z5
+	VMOVUPS Z5, 128(CX)
+	VMOVUPS 192(SI), Z0
+	VMOVUPS 192(R9), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z8, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD 192(R11), Z7, Z5
+	VFMADD231PD Z0, Z6, Z5
+	VMOVUPS Z5, 192(CX)
+	ADDQ DX, CX
+	ADDQ R8, SI
+	ADDQ R10, R9
+	ADDQ R12, R11
+	DECQ BX
+	JNE l959
+	ADDQ (step_c+operand_row)(DI), CX
+	ADDQ (step_a+operand_row)(DI), SI
+	ADDQ (step_b+operand_row)(DI), R9
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l958
+	RET
+
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l958:
+l960:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l959:
+l961:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l960
+	BTQ $3, DX; JCC l962
 	MOVQ R14, R12
 	MOVQ $1, DX
-l961:
+l963:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l961
+	JNE l963
 	MOVQ R15, R12
 	MOVQ $1, DX
-l962:
+l964:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l962
-l960:
+	JNE l964
+l962:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l963:
+l965:
 	VMOVUPS 0(R12), Z2
 	VBROADCASTSD 0(SI), Z1
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l963
+	JNE l965
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l964
+	BTQ $0, DX; JCC l966
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l965
-	BTQ $2, DX; JCC l966
+	BTQ $1, DX; JCC l967
+	BTQ $2, DX; JCC l968
 	VBROADCASTSD (step_beta)(DI), Z2
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l967
-l966:
+	JMP l969
+l968:
 	VMOVUPS 0(R15), Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l969:
+	JMP l970
 l967:
-	JMP l968
-l965:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l968:
-	JMP l969
-l964:
-	BTQ $1, DX; JCC l970
+l970:
+	JMP l971
+l966:
+	BTQ $1, DX; JCC l972
 	VMOVUPS 0(R15), Z3
 	VADDPD Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l971
-l970:
+	JMP l973
+l972:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l973:
 l971:
-l969:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l959
+	JNE l961
 	ADDQ $64, BX
 	DECQ AX
-	JNE l958
+	JNE l960
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16134,39 +16201,39 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l972:
+l974:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l973:
+l975:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l974
+	BTQ $3, DX; JCC l976
 	MOVQ R14, R12
 	MOVQ $1, DX
-l975:
+l977:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l975
+	JNE l977
 	MOVQ R15, R12
 	MOVQ $1, DX
-l976:
+l978:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l976
-l974:
+	JNE l978
+l976:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l977:
+l979:
 	VBROADCASTSD 0(SI), Z3
 	VMOVUPS 0(R12), Z2
 	VFMADD231PD Z3, Z2, Z0
@@ -16175,12 +16242,12 @@ l977:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l977
+	JNE l979
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l978
+	BTQ $0, DX; JCC l980
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l979
-	BTQ $2, DX; JCC l980
+	BTQ $1, DX; JCC l981
+	BTQ $2, DX; JCC l982
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -16190,8 +16257,8 @@ l977:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l981
-l980:
+	JMP l983
+l982:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -16200,18 +16267,18 @@ l980:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l983:
+	JMP l984
 l981:
-	JMP l982
-l979:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l982:
-	JMP l983
-l978:
-	BTQ $1, DX; JCC l984
+l984:
+	JMP l985
+l980:
+	BTQ $1, DX; JCC l986
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -16220,19 +16287,19 @@ l978:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l985
-l984:
+	JMP l987
+l986:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l987:
 l985:
-l983:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l973
+	JNE l975
 	ADDQ $128, BX
 	DECQ AX
-	JNE l972
+	JNE l974
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16241,42 +16308,42 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l986:
+l988:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l987:
+l989:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l988
+	BTQ $3, DX; JCC l990
 	MOVQ R14, R12
 	MOVQ $1, DX
-l989:
+l991:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l989
+	JNE l991
 	MOVQ R15, R12
 	MOVQ $1, DX
-l990:
+l992:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l990
-l988:
+	JNE l992
+l990:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l991:
+l993:
 	VBROADCASTSD 0(SI), Z4
 	VMOVUPS 0(R12), Z3
 	VFMADD231PD Z4, Z3, Z0
@@ -16287,12 +16354,12 @@ l991:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l991
+	JNE l993
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l992
+	BTQ $0, DX; JCC l994
 	VBROADCASTSD (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l993
-	BTQ $2, DX; JCC l994
+	BTQ $1, DX; JCC l995
+	BTQ $2, DX; JCC l996
 	VBROADCASTSD (step_beta)(DI), Z4
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z0, Z3, Z5
@@ -16305,8 +16372,8 @@ l991:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l995
-l994:
+	JMP l997
+l996:
 	VMOVUPS 0(R15), Z5
 	VFMADD231PD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -16318,9 +16385,9 @@ l994:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l997:
+	JMP l998
 l995:
-	JMP l996
-l993:
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	VMULPD Z1, Z3, Z5
@@ -16328,10 +16395,10 @@ l993:
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l996:
-	JMP l997
-l992:
-	BTQ $1, DX; JCC l998
+l998:
+	JMP l999
+l994:
+	BTQ $1, DX; JCC l1000
 	VMOVUPS 0(R15), Z5
 	VADDPD Z0, Z5, Z5
 	VMOVUPS Z5, 0(R14)
@@ -16343,20 +16410,20 @@ l992:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l999
-l998:
+	JMP l1001
+l1000:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1001:
 l999:
-l997:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l987
+	JNE l989
 	ADDQ $192, BX
 	DECQ AX
-	JNE l986
+	JNE l988
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16365,37 +16432,37 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1000:
+l1002:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1001:
+l1003:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1002
+	BTQ $3, DX; JCC l1004
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1003:
+l1005:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1003
+	JNE l1005
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1004:
+l1006:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1004
-l1002:
+	JNE l1006
+l1004:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -16403,7 +16470,7 @@ l1002:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1005:
+l1007:
 	VBROADCASTSD 0(SI), Z5
 	VMOVUPS 0(R12), Z4
 	VFMADD231PD Z5, Z4, Z0
@@ -16416,12 +16483,12 @@ l1005:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1005
+	JNE l1007
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1006
+	BTQ $0, DX; JCC l1008
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1007
-	BTQ $2, DX; JCC l1008
+	BTQ $1, DX; JCC l1009
+	BTQ $2, DX; JCC l1010
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -16437,8 +16504,8 @@ l1005:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1009
-l1008:
+	JMP l1011
+l1010:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -16453,9 +16520,9 @@ l1008:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1011:
+	JMP l1012
 l1009:
-	JMP l1010
-l1007:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -16465,10 +16532,10 @@ l1007:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1010:
-	JMP l1011
-l1006:
-	BTQ $1, DX; JCC l1012
+l1012:
+	JMP l1013
+l1008:
+	BTQ $1, DX; JCC l1014
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -16483,21 +16550,21 @@ l1006:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1013
-l1012:
+	JMP l1015
+l1014:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1015:
 l1013:
-l1011:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1001
+	JNE l1003
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1000
+	JNE l1002
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16506,19 +16573,19 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1014:
+l1016:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1015:
+l1017:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1016
+	BTQ $3, DX; JCC l1018
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1017:
+l1019:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -16526,10 +16593,10 @@ l1017:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1017
+	JNE l1019
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1018:
+l1020:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -16537,8 +16604,8 @@ l1018:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1018
-l1016:
+	JNE l1020
+l1018:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -16547,7 +16614,7 @@ l1016:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	MOVQ (step_k)(DI), DX
-l1019:
+l1021:
 	VBROADCASTSD 0(SI), Z6
 	VMOVUPS 0(R12), Z5
 	VFMADD231PD Z6, Z5, Z0
@@ -16562,12 +16629,12 @@ l1019:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1019
+	JNE l1021
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1020
+	BTQ $0, DX; JCC l1022
 	VBROADCASTSD (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l1021
-	BTQ $2, DX; JCC l1022
+	BTQ $1, DX; JCC l1023
+	BTQ $2, DX; JCC l1024
 	VBROADCASTSD (step_beta)(DI), Z6
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z0, Z5, Z7
@@ -16586,8 +16653,8 @@ l1019:
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1023
-l1022:
+	JMP l1025
+l1024:
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -16605,9 +16672,9 @@ l1022:
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1025:
+	JMP l1026
 l1023:
-	JMP l1024
-l1021:
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	VMULPD Z1, Z5, Z7
@@ -16619,10 +16686,10 @@ l1021:
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1024:
-	JMP l1025
-l1020:
-	BTQ $1, DX; JCC l1026
+l1026:
+	JMP l1027
+l1022:
+	BTQ $1, DX; JCC l1028
 	VMOVUPS 0(R15), Z7
 	VADDPD Z0, Z7, Z7
 	VMOVUPS Z7, 0(R14)
@@ -16640,22 +16707,22 @@ l1020:
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1027
-l1026:
+	JMP l1029
+l1028:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1029:
 l1027:
-l1025:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1015
+	JNE l1017
 	ADDQ $320, BX
 	DECQ AX
-	JNE l1014
+	JNE l1016
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16664,19 +16731,19 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1028:
+l1030:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1029:
+l1031:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1030
+	BTQ $3, DX; JCC l1032
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1031:
+l1033:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -16685,10 +16752,10 @@ l1031:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1031
+	JNE l1033
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1032:
+l1034:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -16697,8 +16764,8 @@ l1032:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1032
-l1030:
+	JNE l1034
+l1032:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -16708,7 +16775,7 @@ l1030:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1033:
+l1035:
 	VBROADCASTSD 0(SI), Z7
 	VMOVUPS 0(R12), Z6
 	VFMADD231PD Z7, Z6, Z0
@@ -16725,12 +16792,12 @@ l1033:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1033
+	JNE l1035
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1034
+	BTQ $0, DX; JCC l1036
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1035
-	BTQ $2, DX; JCC l1036
+	BTQ $1, DX; JCC l1037
+	BTQ $2, DX; JCC l1038
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -16752,8 +16819,8 @@ l1033:
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1037
-l1036:
+	JMP l1039
+l1038:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -16774,9 +16841,9 @@ l1036:
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1039:
+	JMP l1040
 l1037:
-	JMP l1038
-l1035:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -16790,10 +16857,10 @@ l1035:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1038:
-	JMP l1039
-l1034:
-	BTQ $1, DX; JCC l1040
+l1040:
+	JMP l1041
+l1036:
+	BTQ $1, DX; JCC l1042
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -16814,8 +16881,8 @@ l1034:
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1041
-l1040:
+	JMP l1043
+l1042:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -16823,14 +16890,14 @@ l1040:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1043:
 l1041:
-l1039:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1029
+	JNE l1031
 	ADDQ $384, BX
 	DECQ AX
-	JNE l1028
+	JNE l1030
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16839,19 +16906,19 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1042:
+l1044:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1043:
+l1045:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1044
+	BTQ $3, DX; JCC l1046
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1045:
+l1047:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
@@ -16861,10 +16928,10 @@ l1045:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1045
+	JNE l1047
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1046:
+l1048:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
@@ -16874,8 +16941,8 @@ l1046:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1046
-l1044:
+	JNE l1048
+l1046:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -16886,7 +16953,7 @@ l1044:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	MOVQ (step_k)(DI), DX
-l1047:
+l1049:
 	VBROADCASTSD 0(SI), Z8
 	VMOVUPS 0(R12), Z7
 	VFMADD231PD Z8, Z7, Z0
@@ -16905,12 +16972,12 @@ l1047:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1047
+	JNE l1049
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1048
+	BTQ $0, DX; JCC l1050
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l1049
-	BTQ $2, DX; JCC l1050
+	BTQ $1, DX; JCC l1051
+	BTQ $2, DX; JCC l1052
 	VBROADCASTSD (step_beta)(DI), Z8
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -16935,8 +17002,8 @@ l1047:
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1051
-l1050:
+	JMP l1053
+l1052:
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -16960,9 +17027,9 @@ l1050:
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1053:
+	JMP l1054
 l1051:
-	JMP l1052
-l1049:
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	VMULPD Z1, Z7, Z9
@@ -16978,10 +17045,10 @@ l1049:
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1052:
-	JMP l1053
-l1048:
-	BTQ $1, DX; JCC l1054
+l1054:
+	JMP l1055
+l1050:
+	BTQ $1, DX; JCC l1056
 	VMOVUPS 0(R15), Z9
 	VADDPD Z0, Z9, Z9
 	VMOVUPS Z9, 0(R14)
@@ -17005,8 +17072,8 @@ l1048:
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1055
-l1054:
+	JMP l1057
+l1056:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17015,14 +17082,14 @@ l1054:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1057:
 l1055:
-l1053:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1043
+	JNE l1045
 	ADDQ $448, BX
 	DECQ AX
-	JNE l1042
+	JNE l1044
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17031,19 +17098,19 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1056:
+l1058:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1057:
+l1059:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1058
+	BTQ $3, DX; JCC l1060
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1059:
+l1061:
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
@@ -17054,10 +17121,10 @@ l1059:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1059
+	JNE l1061
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1060:
+l1062:
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
@@ -17068,8 +17135,8 @@ l1060:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1060
-l1058:
+	JNE l1062
+l1060:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -17081,7 +17148,7 @@ l1058:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1061:
+l1063:
 	VBROADCASTSD 0(SI), Z9
 	VMOVUPS 0(R12), Z8
 	VFMADD231PD Z9, Z8, Z0
@@ -17102,12 +17169,12 @@ l1061:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1061
+	JNE l1063
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1062
+	BTQ $0, DX; JCC l1064
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1063
-	BTQ $2, DX; JCC l1064
+	BTQ $1, DX; JCC l1065
+	BTQ $2, DX; JCC l1066
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -17135,8 +17202,8 @@ l1061:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1065
-l1064:
+	JMP l1067
+l1066:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -17163,9 +17230,9 @@ l1064:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1067:
+	JMP l1068
 l1065:
-	JMP l1066
-l1063:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -17183,10 +17250,10 @@ l1063:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1066:
-	JMP l1067
-l1062:
-	BTQ $1, DX; JCC l1068
+l1068:
+	JMP l1069
+l1064:
+	BTQ $1, DX; JCC l1070
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -17213,8 +17280,8 @@ l1062:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1069
-l1068:
+	JMP l1071
+l1070:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17224,14 +17291,14 @@ l1068:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1071:
 l1069:
-l1067:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1057
+	JNE l1059
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1056
+	JNE l1058
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17240,19 +17307,19 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1070:
+l1072:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1071:
+l1073:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1072
+	BTQ $3, DX; JCC l1074
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1073:
+l1075:
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
@@ -17264,10 +17331,10 @@ l1073:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1073
+	JNE l1075
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1074:
+l1076:
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
@@ -17279,8 +17346,8 @@ l1074:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1074
-l1072:
+	JNE l1076
+l1074:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -17293,7 +17360,7 @@ l1072:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ (step_k)(DI), DX
-l1075:
+l1077:
 	VBROADCASTSD 0(SI), Z10
 	VMOVUPS 0(R12), Z9
 	VFMADD231PD Z10, Z9, Z0
@@ -17316,12 +17383,12 @@ l1075:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1075
+	JNE l1077
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1076
+	BTQ $0, DX; JCC l1078
 	VBROADCASTSD (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l1077
-	BTQ $2, DX; JCC l1078
+	BTQ $1, DX; JCC l1079
+	BTQ $2, DX; JCC l1080
 	VBROADCASTSD (step_beta)(DI), Z10
 	VMULPD 0(R15), Z10, Z11
 	VFMADD231PD Z0, Z9, Z11
@@ -17352,8 +17419,8 @@ l1075:
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1079
-l1078:
+	JMP l1081
+l1080:
 	VMOVUPS 0(R15), Z11
 	VFMADD231PD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -17383,9 +17450,9 @@ l1078:
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1081:
+	JMP l1082
 l1079:
-	JMP l1080
-l1077:
 	VMULPD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z1, Z9, Z11
@@ -17405,10 +17472,10 @@ l1077:
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1080:
-	JMP l1081
-l1076:
-	BTQ $1, DX; JCC l1082
+l1082:
+	JMP l1083
+l1078:
+	BTQ $1, DX; JCC l1084
 	VMOVUPS 0(R15), Z11
 	VADDPD Z0, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -17438,8 +17505,8 @@ l1076:
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1083
-l1082:
+	JMP l1085
+l1084:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17450,14 +17517,14 @@ l1082:
 	VMOVUPS Z7, 448(R14)
 	VMOVUPS Z8, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1085:
 l1083:
-l1081:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1071
+	JNE l1073
 	ADDQ $576, BX
 	DECQ AX
-	JNE l1070
+	JNE l1072
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17466,19 +17533,19 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1084:
+l1086:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1085:
+l1087:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1086
+	BTQ $3, DX; JCC l1088
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1087:
+l1089:
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
@@ -17491,10 +17558,10 @@ l1087:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1087
+	JNE l1089
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1088:
+l1090:
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
@@ -17507,8 +17574,8 @@ l1088:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1088
-l1086:
+	JNE l1090
+l1088:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -17522,7 +17589,7 @@ l1086:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ (step_k)(DI), DX
-l1089:
+l1091:
 	VBROADCASTSD 0(SI), Z11
 	VMOVUPS 0(R12), Z10
 	VFMADD231PD Z11, Z10, Z0
@@ -17547,12 +17614,12 @@ l1089:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1089
+	JNE l1091
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1090
+	BTQ $0, DX; JCC l1092
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1091
-	BTQ $2, DX; JCC l1092
+	BTQ $1, DX; JCC l1093
+	BTQ $2, DX; JCC l1094
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -17586,8 +17653,8 @@ l1089:
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1093
-l1092:
+	JMP l1095
+l1094:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -17620,9 +17687,9 @@ l1092:
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1095:
+	JMP l1096
 l1093:
-	JMP l1094
-l1091:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -17644,10 +17711,10 @@ l1091:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1094:
-	JMP l1095
-l1090:
-	BTQ $1, DX; JCC l1096
+l1096:
+	JMP l1097
+l1092:
+	BTQ $1, DX; JCC l1098
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -17680,8 +17747,8 @@ l1090:
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1097
-l1096:
+	JMP l1099
+l1098:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17693,14 +17760,14 @@ l1096:
 	VMOVUPS Z8, 512(R14)
 	VMOVUPS Z9, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1099:
 l1097:
-l1095:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1085
+	JNE l1087
 	ADDQ $640, BX
 	DECQ AX
-	JNE l1084
+	JNE l1086
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17709,19 +17776,19 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1098:
+l1100:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1099:
+l1101:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1100
+	BTQ $3, DX; JCC l1102
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1101:
+l1103:
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
@@ -17735,10 +17802,10 @@ l1101:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1101
+	JNE l1103
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1102:
+l1104:
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
@@ -17752,8 +17819,8 @@ l1102:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1102
-l1100:
+	JNE l1104
+l1102:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -17768,7 +17835,7 @@ l1100:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	MOVQ (step_k)(DI), DX
-l1103:
+l1105:
 	VBROADCASTSD 0(SI), Z12
 	VMOVUPS 0(R12), Z11
 	VFMADD231PD Z12, Z11, Z0
@@ -17795,12 +17862,12 @@ l1103:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1103
+	JNE l1105
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1104
+	BTQ $0, DX; JCC l1106
 	VBROADCASTSD (step_alpha)(DI), Z11
-	BTQ $1, DX; JCC l1105
-	BTQ $2, DX; JCC l1106
+	BTQ $1, DX; JCC l1107
+	BTQ $2, DX; JCC l1108
 	VBROADCASTSD (step_beta)(DI), Z12
 	VMULPD 0(R15), Z12, Z13
 	VFMADD231PD Z0, Z11, Z13
@@ -17837,8 +17904,8 @@ l1103:
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1107
-l1106:
+	JMP l1109
+l1108:
 	VMOVUPS 0(R15), Z13
 	VFMADD231PD Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
@@ -17874,9 +17941,9 @@ l1106:
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1109:
+	JMP l1110
 l1107:
-	JMP l1108
-l1105:
 	VMULPD Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
 	VMULPD Z1, Z11, Z13
@@ -17900,10 +17967,10 @@ l1105:
 	VMULPD Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1108:
-	JMP l1109
-l1104:
-	BTQ $1, DX; JCC l1110
+l1110:
+	JMP l1111
+l1106:
+	BTQ $1, DX; JCC l1112
 	VMOVUPS 0(R15), Z13
 	VADDPD Z0, Z13, Z13
 	VMOVUPS Z13, 0(R14)
@@ -17939,8 +18006,8 @@ l1104:
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1111
-l1110:
+	JMP l1113
+l1112:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17953,14 +18020,14 @@ l1110:
 	VMOVUPS Z9, 576(R14)
 	VMOVUPS Z10, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1113:
 l1111:
-l1109:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1099
+	JNE l1101
 	ADDQ $704, BX
 	DECQ AX
-	JNE l1098
+	JNE l1100
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17969,19 +18036,19 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1112:
+l1114:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1113:
+l1115:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1114
+	BTQ $3, DX; JCC l1116
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1115:
+l1117:
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
@@ -17996,10 +18063,10 @@ l1115:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1115
+	JNE l1117
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1116:
+l1118:
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
@@ -18014,8 +18081,8 @@ l1116:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1116
-l1114:
+	JNE l1118
+l1116:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -18031,7 +18098,7 @@ l1114:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1117:
+l1119:
 	VBROADCASTSD 0(SI), Z13
 	VMOVUPS 0(R12), Z12
 	VFMADD231PD Z13, Z12, Z0
@@ -18060,12 +18127,12 @@ l1117:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1117
+	JNE l1119
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1118
+	BTQ $0, DX; JCC l1120
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1119
-	BTQ $2, DX; JCC l1120
+	BTQ $1, DX; JCC l1121
+	BTQ $2, DX; JCC l1122
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -18105,8 +18172,8 @@ l1117:
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1121
-l1120:
+	JMP l1123
+l1122:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -18145,9 +18212,9 @@ l1120:
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1123:
+	JMP l1124
 l1121:
-	JMP l1122
-l1119:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -18173,10 +18240,10 @@ l1119:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1122:
-	JMP l1123
-l1118:
-	BTQ $1, DX; JCC l1124
+l1124:
+	JMP l1125
+l1120:
+	BTQ $1, DX; JCC l1126
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -18215,8 +18282,8 @@ l1118:
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1125
-l1124:
+	JMP l1127
+l1126:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -18230,14 +18297,14 @@ l1124:
 	VMOVUPS Z10, 640(R14)
 	VMOVUPS Z11, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1127:
 l1125:
-l1123:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1113
+	JNE l1115
 	ADDQ $768, BX
 	DECQ AX
-	JNE l1112
+	JNE l1114
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18246,19 +18313,19 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1126:
+l1128:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1127:
+l1129:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1128
+	BTQ $3, DX; JCC l1130
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1129:
+l1131:
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
@@ -18274,10 +18341,10 @@ l1129:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1129
+	JNE l1131
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1130:
+l1132:
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
@@ -18293,8 +18360,8 @@ l1130:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1130
-l1128:
+	JNE l1132
+l1130:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -18311,7 +18378,7 @@ l1128:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	MOVQ (step_k)(DI), DX
-l1131:
+l1133:
 	VBROADCASTSD 0(SI), Z14
 	VMOVUPS 0(R12), Z13
 	VFMADD231PD Z14, Z13, Z0
@@ -18342,12 +18409,12 @@ l1131:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1131
+	JNE l1133
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1132
+	BTQ $0, DX; JCC l1134
 	VBROADCASTSD (step_alpha)(DI), Z13
-	BTQ $1, DX; JCC l1133
-	BTQ $2, DX; JCC l1134
+	BTQ $1, DX; JCC l1135
+	BTQ $2, DX; JCC l1136
 	VBROADCASTSD (step_beta)(DI), Z14
 	VMULPD 0(R15), Z14, Z15
 	VFMADD231PD Z0, Z13, Z15
@@ -18390,8 +18457,8 @@ l1131:
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1135
-l1134:
+	JMP l1137
+l1136:
 	VMOVUPS 0(R15), Z15
 	VFMADD231PD Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
@@ -18433,9 +18500,9 @@ l1134:
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1137:
+	JMP l1138
 l1135:
-	JMP l1136
-l1133:
 	VMULPD Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
 	VMULPD Z1, Z13, Z15
@@ -18463,10 +18530,10 @@ l1133:
 	VMULPD Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1136:
-	JMP l1137
-l1132:
-	BTQ $1, DX; JCC l1138
+l1138:
+	JMP l1139
+l1134:
+	BTQ $1, DX; JCC l1140
 	VMOVUPS 0(R15), Z15
 	VADDPD Z0, Z15, Z15
 	VMOVUPS Z15, 0(R14)
@@ -18508,8 +18575,8 @@ l1132:
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1139
-l1138:
+	JMP l1141
+l1140:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -18524,14 +18591,14 @@ l1138:
 	VMOVUPS Z11, 704(R14)
 	VMOVUPS Z12, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1141:
 l1139:
-l1137:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1127
+	JNE l1129
 	ADDQ $832, BX
 	DECQ AX
-	JNE l1126
+	JNE l1128
 	RET
 
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18540,19 +18607,19 @@ TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1140:
+l1142:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1141:
+l1143:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1142
+	BTQ $3, DX; JCC l1144
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1143:
+l1145:
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
@@ -18569,10 +18636,10 @@ l1143:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1143
+	JNE l1145
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1144:
+l1146:
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
@@ -18589,8 +18656,8 @@ l1144:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1144
-l1142:
+	JNE l1146
+l1144:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -18608,7 +18675,7 @@ l1142:
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
 	MOVQ (step_k)(DI), DX
-l1145:
+l1147:
 	VBROADCASTSD 0(SI), Z15
 	VMOVUPS 0(R12), Z14
 	VFMADD231PD Z15, Z14, Z0
@@ -18641,12 +18708,12 @@ l1145:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1145
+	JNE l1147
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1146
+	BTQ $0, DX; JCC l1148
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1147
-	BTQ $2, DX; JCC l1148
+	BTQ $1, DX; JCC l1149
+	BTQ $2, DX; JCC l1150
 	VBROADCASTSD (step_beta)(DI), Z15
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z0, Z14, Z16
@@ -18692,8 +18759,8 @@ l1145:
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1149
-l1148:
+	JMP l1151
+l1150:
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -18738,9 +18805,9 @@ l1148:
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1151:
+	JMP l1152
 l1149:
-	JMP l1150
-l1147:
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z1, Z14, Z16
@@ -18770,10 +18837,10 @@ l1147:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1150:
-	JMP l1151
-l1146:
-	BTQ $1, DX; JCC l1152
+l1152:
+	JMP l1153
+l1148:
+	BTQ $1, DX; JCC l1154
 	VMOVUPS 0(R15), Z16
 	VADDPD Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -18818,8 +18885,8 @@ l1146:
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1153
-l1152:
+	JMP l1155
+l1154:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -18835,14 +18902,14 @@ l1152:
 	VMOVUPS Z12, 768(R14)
 	VMOVUPS Z13, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1155:
 l1153:
-l1151:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1141
+	JNE l1143
 	ADDQ $896, BX
 	DECQ AX
-	JNE l1140
+	JNE l1142
 	RET
 
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18851,19 +18918,19 @@ TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1154:
+l1156:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1155:
+l1157:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1156
+	BTQ $3, DX; JCC l1158
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1157:
+l1159:
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
@@ -18881,10 +18948,10 @@ l1157:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1157
+	JNE l1159
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1158:
+l1160:
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
@@ -18902,8 +18969,8 @@ l1158:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1158
-l1156:
+	JNE l1160
+l1158:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -18922,7 +18989,7 @@ l1156:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ (step_k)(DI), DX
-l1159:
+l1161:
 	VBROADCASTSD 0(SI), Z16
 	VMOVUPS 0(R12), Z15
 	VFMADD231PD Z16, Z15, Z0
@@ -18957,12 +19024,12 @@ l1159:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1159
+	JNE l1161
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1160
+	BTQ $0, DX; JCC l1162
 	VBROADCASTSD (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l1161
-	BTQ $2, DX; JCC l1162
+	BTQ $1, DX; JCC l1163
+	BTQ $2, DX; JCC l1164
 	VBROADCASTSD (step_beta)(DI), Z16
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z0, Z15, Z17
@@ -19011,8 +19078,8 @@ l1159:
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1163
-l1162:
+	JMP l1165
+l1164:
 	VMOVUPS 0(R15), Z17
 	VFMADD231PD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -19060,9 +19127,9 @@ l1162:
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1165:
+	JMP l1166
 l1163:
-	JMP l1164
-l1161:
 	VMULPD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z1, Z15, Z17
@@ -19094,10 +19161,10 @@ l1161:
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1164:
-	JMP l1165
-l1160:
-	BTQ $1, DX; JCC l1166
+l1166:
+	JMP l1167
+l1162:
+	BTQ $1, DX; JCC l1168
 	VMOVUPS 0(R15), Z17
 	VADDPD Z0, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -19145,8 +19212,8 @@ l1160:
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1167
-l1166:
+	JMP l1169
+l1168:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -19163,14 +19230,14 @@ l1166:
 	VMOVUPS Z13, 832(R14)
 	VMOVUPS Z14, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1169:
 l1167:
-l1165:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1155
+	JNE l1157
 	ADDQ $960, BX
 	DECQ AX
-	JNE l1154
+	JNE l1156
 	RET
 
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19179,19 +19246,19 @@ TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1168:
+l1170:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1169:
+l1171:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1170
+	BTQ $3, DX; JCC l1172
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1171:
+l1173:
 	PREFETCHT1 1016(R12)
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
@@ -19210,10 +19277,10 @@ l1171:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1171
+	JNE l1173
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1172:
+l1174:
 	PREFETCHT1 1016(R12)
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
@@ -19232,8 +19299,8 @@ l1172:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1172
-l1170:
+	JNE l1174
+l1172:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -19253,7 +19320,7 @@ l1170:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ (step_k)(DI), DX
-l1173:
+l1175:
 	VBROADCASTSD 0(SI), Z17
 	VMOVUPS 0(R12), Z16
 	VFMADD231PD Z17, Z16, Z0
@@ -19290,12 +19357,12 @@ l1173:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1173
+	JNE l1175
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1174
+	BTQ $0, DX; JCC l1176
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1175
-	BTQ $2, DX; JCC l1176
+	BTQ $1, DX; JCC l1177
+	BTQ $2, DX; JCC l1178
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -19347,8 +19414,8 @@ l1173:
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1177
-l1176:
+	JMP l1179
+l1178:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -19399,9 +19466,9 @@ l1176:
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1179:
+	JMP l1180
 l1177:
-	JMP l1178
-l1175:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -19435,10 +19502,10 @@ l1175:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1178:
-	JMP l1179
-l1174:
-	BTQ $1, DX; JCC l1180
+l1180:
+	JMP l1181
+l1176:
+	BTQ $1, DX; JCC l1182
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -19489,8 +19556,8 @@ l1174:
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1181
-l1180:
+	JMP l1183
+l1182:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -19508,14 +19575,14 @@ l1180:
 	VMOVUPS Z14, 896(R14)
 	VMOVUPS Z15, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1183:
 l1181:
-l1179:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1169
+	JNE l1171
 	ADDQ $1024, BX
 	DECQ AX
-	JNE l1168
+	JNE l1170
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19524,37 +19591,37 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1182:
+l1184:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1183:
+l1185:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1184
+	BTQ $3, DX; JCC l1186
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1185:
+l1187:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1185
+	JNE l1187
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1186:
+l1188:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1186
-l1184:
+	JNE l1188
+l1186:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l1187:
+l1189:
 	VMOVUPS 0(R12), Z3
 	VBROADCASTSD 0(SI), Z2
 	VFMADD231PD Z3, Z2, Z0
@@ -19563,12 +19630,12 @@ l1187:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1187
+	JNE l1189
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1188
+	BTQ $0, DX; JCC l1190
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1189
-	BTQ $2, DX; JCC l1190
+	BTQ $1, DX; JCC l1191
+	BTQ $2, DX; JCC l1192
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -19580,8 +19647,8 @@ l1187:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1191
-l1190:
+	JMP l1193
+l1192:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -19592,19 +19659,19 @@ l1190:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1193:
+	JMP l1194
 l1191:
-	JMP l1192
-l1189:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1192:
-	JMP l1193
-l1188:
-	BTQ $1, DX; JCC l1194
+l1194:
+	JMP l1195
+l1190:
+	BTQ $1, DX; JCC l1196
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -19615,20 +19682,20 @@ l1188:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1195
-l1194:
+	JMP l1197
+l1196:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1197:
 l1195:
-l1193:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1183
+	JNE l1185
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1182
+	JNE l1184
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19637,33 +19704,33 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1196:
+l1198:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1197:
+l1199:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1198
+	BTQ $3, DX; JCC l1200
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1199:
+l1201:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1199
+	JNE l1201
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1200:
+l1202:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1200
-l1198:
+	JNE l1202
+l1200:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -19671,7 +19738,7 @@ l1198:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1201:
+l1203:
 	VMOVUPS 0(R12), Z5
 	VMOVUPS 64(R12), Z6
 	VBROADCASTSD 0(SI), Z4
@@ -19683,12 +19750,12 @@ l1201:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1201
+	JNE l1203
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1202
+	BTQ $0, DX; JCC l1204
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1203
-	BTQ $2, DX; JCC l1204
+	BTQ $1, DX; JCC l1205
+	BTQ $2, DX; JCC l1206
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -19706,8 +19773,8 @@ l1201:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1205
-l1204:
+	JMP l1207
+l1206:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -19724,9 +19791,9 @@ l1204:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1207:
+	JMP l1208
 l1205:
-	JMP l1206
-l1203:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -19737,10 +19804,10 @@ l1203:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1206:
-	JMP l1207
-l1202:
-	BTQ $1, DX; JCC l1208
+l1208:
+	JMP l1209
+l1204:
+	BTQ $1, DX; JCC l1210
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -19757,22 +19824,22 @@ l1202:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1209
-l1208:
+	JMP l1211
+l1210:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1211:
 l1209:
-l1207:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1197
+	JNE l1199
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1196
+	JNE l1198
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19781,35 +19848,35 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1210:
+l1212:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1211:
+l1213:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1212
+	BTQ $3, DX; JCC l1214
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1213:
+l1215:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1213
+	JNE l1215
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1214:
+l1216:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1214
-l1212:
+	JNE l1216
+l1214:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -19819,7 +19886,7 @@ l1212:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1215:
+l1217:
 	VBROADCASTSD 0(SI), Z7
 	VBROADCASTSD 0(SI)(R10*1), Z8
 	VMOVUPS 0(R12), Z6
@@ -19834,12 +19901,12 @@ l1215:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1215
+	JNE l1217
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1216
+	BTQ $0, DX; JCC l1218
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1217
-	BTQ $2, DX; JCC l1218
+	BTQ $1, DX; JCC l1219
+	BTQ $2, DX; JCC l1220
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -19863,8 +19930,8 @@ l1215:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1219
-l1218:
+	JMP l1221
+l1220:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -19887,9 +19954,9 @@ l1218:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1221:
+	JMP l1222
 l1219:
-	JMP l1220
-l1217:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -19904,10 +19971,10 @@ l1217:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1220:
-	JMP l1221
-l1216:
-	BTQ $1, DX; JCC l1222
+l1222:
+	JMP l1223
+l1218:
+	BTQ $1, DX; JCC l1224
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -19930,8 +19997,8 @@ l1216:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1223
-l1222:
+	JMP l1225
+l1224:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -19940,14 +20007,14 @@ l1222:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1225:
 l1223:
-l1221:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1211
+	JNE l1213
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1210
+	JNE l1212
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19956,37 +20023,37 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1224:
+l1226:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1225:
+l1227:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1226
+	BTQ $3, DX; JCC l1228
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1227:
+l1229:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1227
+	JNE l1229
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1228:
+l1230:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1228
-l1226:
+	JNE l1230
+l1228:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -19998,7 +20065,7 @@ l1226:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1229:
+l1231:
 	VBROADCASTSD 0(SI), Z9
 	VBROADCASTSD 0(SI)(R10*1), Z10
 	VMOVUPS 0(R12), Z8
@@ -20020,12 +20087,12 @@ l1229:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1229
+	JNE l1231
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1230
+	BTQ $0, DX; JCC l1232
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1231
-	BTQ $2, DX; JCC l1232
+	BTQ $1, DX; JCC l1233
+	BTQ $2, DX; JCC l1234
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -20055,8 +20122,8 @@ l1229:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1233
-l1232:
+	JMP l1235
+l1234:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -20085,9 +20152,9 @@ l1232:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1235:
+	JMP l1236
 l1233:
-	JMP l1234
-l1231:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -20106,10 +20173,10 @@ l1231:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1234:
-	JMP l1235
-l1230:
-	BTQ $1, DX; JCC l1236
+l1236:
+	JMP l1237
+l1232:
+	BTQ $1, DX; JCC l1238
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -20138,8 +20205,8 @@ l1230:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1237
-l1236:
+	JMP l1239
+l1238:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -20150,14 +20217,14 @@ l1236:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1239:
 l1237:
-l1235:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1225
+	JNE l1227
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1224
+	JNE l1226
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20166,38 +20233,38 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1238:
+l1240:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1239:
+l1241:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1240
+	BTQ $3, DX; JCC l1242
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1241:
+l1243:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1241
+	JNE l1243
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1242:
+l1244:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1242
-l1240:
+	JNE l1244
+l1242:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l1243:
+l1245:
 	VMOVUPS 0(R12), Z4
 	VBROADCASTSD 0(SI), Z3
 	VFMADD231PD Z4, Z3, Z0
@@ -20208,12 +20275,12 @@ l1243:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1243
+	JNE l1245
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1244
+	BTQ $0, DX; JCC l1246
 	VBROADCASTSD (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l1245
-	BTQ $2, DX; JCC l1246
+	BTQ $1, DX; JCC l1247
+	BTQ $2, DX; JCC l1248
 	VBROADCASTSD (step_beta)(DI), Z4
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z0, Z3, Z5
@@ -20230,8 +20297,8 @@ l1243:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1247
-l1246:
+	JMP l1249
+l1248:
 	VMOVUPS 0(R15), Z5
 	VFMADD231PD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -20247,9 +20314,9 @@ l1246:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1249:
+	JMP l1250
 l1247:
-	JMP l1248
-l1245:
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -20259,10 +20326,10 @@ l1245:
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1248:
-	JMP l1249
-l1244:
-	BTQ $1, DX; JCC l1250
+l1250:
+	JMP l1251
+l1246:
+	BTQ $1, DX; JCC l1252
 	VMOVUPS 0(R15), Z5
 	VADDPD Z0, Z5, Z5
 	VMOVUPS Z5, 0(R14)
@@ -20278,22 +20345,22 @@ l1244:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1251
-l1250:
+	JMP l1253
+l1252:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1253:
 l1251:
-l1249:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1239
+	JNE l1241
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1238
+	JNE l1240
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20302,33 +20369,33 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1252:
+l1254:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1253:
+l1255:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1254
+	BTQ $3, DX; JCC l1256
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1255:
+l1257:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1255
+	JNE l1257
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1256:
+l1258:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1256
-l1254:
+	JNE l1258
+l1256:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -20338,7 +20405,7 @@ l1254:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1257:
+l1259:
 	VMOVUPS 0(R12), Z7
 	VMOVUPS 64(R12), Z8
 	VBROADCASTSD 0(SI), Z6
@@ -20353,12 +20420,12 @@ l1257:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1257
+	JNE l1259
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1258
+	BTQ $0, DX; JCC l1260
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1259
-	BTQ $2, DX; JCC l1260
+	BTQ $1, DX; JCC l1261
+	BTQ $2, DX; JCC l1262
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -20384,8 +20451,8 @@ l1257:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1261
-l1260:
+	JMP l1263
+l1262:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -20410,9 +20477,9 @@ l1260:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1263:
+	JMP l1264
 l1261:
-	JMP l1262
-l1259:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -20428,10 +20495,10 @@ l1259:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1262:
-	JMP l1263
-l1258:
-	BTQ $1, DX; JCC l1264
+l1264:
+	JMP l1265
+l1260:
+	BTQ $1, DX; JCC l1266
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -20456,8 +20523,8 @@ l1258:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1265
-l1264:
+	JMP l1267
+l1266:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -20467,14 +20534,14 @@ l1264:
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1267:
 l1265:
-l1263:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1253
+	JNE l1255
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1252
+	JNE l1254
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20483,35 +20550,35 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1266:
+l1268:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1267:
+l1269:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1268
+	BTQ $3, DX; JCC l1270
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1269:
+l1271:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1269
+	JNE l1271
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1270:
+l1272:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1270
-l1268:
+	JNE l1272
+l1270:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -20524,7 +20591,7 @@ l1268:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ (step_k)(DI), DX
-l1271:
+l1273:
 	VMOVUPS 0(R12), Z10
 	VMOVUPS 64(R12), Z11
 	VMOVUPS 128(R12), Z12
@@ -20546,12 +20613,12 @@ l1271:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1271
+	JNE l1273
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1272
+	BTQ $0, DX; JCC l1274
 	VBROADCASTSD (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l1273
-	BTQ $2, DX; JCC l1274
+	BTQ $1, DX; JCC l1275
+	BTQ $2, DX; JCC l1276
 	VBROADCASTSD (step_beta)(DI), Z10
 	VMULPD 0(R15), Z10, Z11
 	VFMADD231PD Z0, Z9, Z11
@@ -20586,8 +20653,8 @@ l1271:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1275
-l1274:
+	JMP l1277
+l1276:
 	VMOVUPS 0(R15), Z11
 	VFMADD231PD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -20621,9 +20688,9 @@ l1274:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1277:
+	JMP l1278
 l1275:
-	JMP l1276
-l1273:
 	VMULPD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z1, Z9, Z11
@@ -20645,10 +20712,10 @@ l1273:
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1276:
-	JMP l1277
-l1272:
-	BTQ $1, DX; JCC l1278
+l1278:
+	JMP l1279
+l1274:
+	BTQ $1, DX; JCC l1280
 	VMOVUPS 0(R15), Z11
 	VADDPD Z0, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -20682,8 +20749,8 @@ l1272:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1279
-l1278:
+	JMP l1281
+l1280:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -20696,14 +20763,14 @@ l1278:
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1281:
 l1279:
-l1277:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1267
+	JNE l1269
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1266
+	JNE l1268
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20712,37 +20779,37 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1280:
+l1282:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1281:
+l1283:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1282
+	BTQ $3, DX; JCC l1284
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1283:
+l1285:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1283
+	JNE l1285
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1284:
+l1286:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1284
-l1282:
+	JNE l1286
+l1284:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -20758,7 +20825,7 @@ l1282:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1285:
+l1287:
 	VBROADCASTSD 0(SI), Z13
 	VBROADCASTSD 0(SI)(R10*1), Z14
 	VBROADCASTSD 0(SI)(R10*2), Z15
@@ -20785,12 +20852,12 @@ l1285:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1285
+	JNE l1287
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1286
+	BTQ $0, DX; JCC l1288
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1287
-	BTQ $2, DX; JCC l1288
+	BTQ $1, DX; JCC l1289
+	BTQ $2, DX; JCC l1290
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -20834,8 +20901,8 @@ l1285:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1289
-l1288:
+	JMP l1291
+l1290:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -20878,9 +20945,9 @@ l1288:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1291:
+	JMP l1292
 l1289:
-	JMP l1290
-l1287:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -20908,10 +20975,10 @@ l1287:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1290:
-	JMP l1291
-l1286:
-	BTQ $1, DX; JCC l1292
+l1292:
+	JMP l1293
+l1288:
+	BTQ $1, DX; JCC l1294
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -20954,8 +21021,8 @@ l1286:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1293
-l1292:
+	JMP l1295
+l1294:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -20971,14 +21038,14 @@ l1292:
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1295:
 l1293:
-l1291:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1281
+	JNE l1283
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1280
+	JNE l1282
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20987,33 +21054,33 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1294:
+l1296:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1295:
+l1297:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1296
+	BTQ $3, DX; JCC l1298
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1297:
+l1299:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1297
+	JNE l1299
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1298:
+l1300:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1298
-l1296:
+	JNE l1300
+l1298:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21021,7 +21088,7 @@ l1296:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1299:
+l1301:
 	VMOVUPS 0(R12), Z5
 	VBROADCASTSD 0(SI), Z4
 	VFMADD231PD Z5, Z4, Z0
@@ -21035,12 +21102,12 @@ l1299:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1299
+	JNE l1301
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1300
+	BTQ $0, DX; JCC l1302
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1301
-	BTQ $2, DX; JCC l1302
+	BTQ $1, DX; JCC l1303
+	BTQ $2, DX; JCC l1304
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -21062,8 +21129,8 @@ l1299:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1303
-l1302:
+	JMP l1305
+l1304:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -21084,9 +21151,9 @@ l1302:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1305:
+	JMP l1306
 l1303:
-	JMP l1304
-l1301:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -21099,10 +21166,10 @@ l1301:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1304:
-	JMP l1305
-l1300:
-	BTQ $1, DX; JCC l1306
+l1306:
+	JMP l1307
+l1302:
+	BTQ $1, DX; JCC l1308
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -21123,8 +21190,8 @@ l1300:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1307
-l1306:
+	JMP l1309
+l1308:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -21133,14 +21200,14 @@ l1306:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1309:
 l1307:
-l1305:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1295
+	JNE l1297
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1294
+	JNE l1296
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21149,35 +21216,35 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1308:
+l1310:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1309:
+l1311:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1310
+	BTQ $3, DX; JCC l1312
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1311:
+l1313:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1311
+	JNE l1313
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1312:
+l1314:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1312
-l1310:
+	JNE l1314
+l1312:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21189,7 +21256,7 @@ l1310:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1313:
+l1315:
 	VMOVUPS 0(R12), Z9
 	VMOVUPS 64(R12), Z10
 	VBROADCASTSD 0(SI), Z8
@@ -21210,12 +21277,12 @@ l1313:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1313
+	JNE l1315
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1314
+	BTQ $0, DX; JCC l1316
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1315
-	BTQ $2, DX; JCC l1316
+	BTQ $1, DX; JCC l1317
+	BTQ $2, DX; JCC l1318
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -21249,8 +21316,8 @@ l1313:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1317
-l1316:
+	JMP l1319
+l1318:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -21283,9 +21350,9 @@ l1316:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1319:
+	JMP l1320
 l1317:
-	JMP l1318
-l1315:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -21306,10 +21373,10 @@ l1315:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1318:
-	JMP l1319
-l1314:
-	BTQ $1, DX; JCC l1320
+l1320:
+	JMP l1321
+l1316:
+	BTQ $1, DX; JCC l1322
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -21342,8 +21409,8 @@ l1314:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1321
-l1320:
+	JMP l1323
+l1322:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -21356,14 +21423,14 @@ l1320:
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1323:
 l1321:
-l1319:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1309
+	JNE l1311
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1308
+	JNE l1310
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21372,37 +21439,37 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1322:
+l1324:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1323:
+l1325:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1324
+	BTQ $3, DX; JCC l1326
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1325:
+l1327:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1325
+	JNE l1327
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1326:
+l1328:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1326
-l1324:
+	JNE l1328
+l1326:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21418,7 +21485,7 @@ l1324:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1327:
+l1329:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VMOVUPS 128(R12), Z15
@@ -21445,12 +21512,12 @@ l1327:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1327
+	JNE l1329
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1328
+	BTQ $0, DX; JCC l1330
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1329
-	BTQ $2, DX; JCC l1330
+	BTQ $1, DX; JCC l1331
+	BTQ $2, DX; JCC l1332
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -21496,8 +21563,8 @@ l1327:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1331
-l1330:
+	JMP l1333
+l1332:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -21542,9 +21609,9 @@ l1330:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1333:
+	JMP l1334
 l1331:
-	JMP l1332
-l1329:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -21573,10 +21640,10 @@ l1329:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1332:
-	JMP l1333
-l1328:
-	BTQ $1, DX; JCC l1334
+l1334:
+	JMP l1335
+l1330:
+	BTQ $1, DX; JCC l1336
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -21621,8 +21688,8 @@ l1328:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1335
-l1334:
+	JMP l1337
+l1336:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -21639,14 +21706,14 @@ l1334:
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1337:
 l1335:
-l1333:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1323
+	JNE l1325
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1322
+	JNE l1324
 	RET
 
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21655,39 +21722,39 @@ TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1336:
+l1338:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1337:
+l1339:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1338
+	BTQ $3, DX; JCC l1340
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1339:
+l1341:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1339
+	JNE l1341
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1340:
+l1342:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1340
-l1338:
+	JNE l1342
+l1340:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21707,7 +21774,7 @@ l1338:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ (step_k)(DI), DX
-l1341:
+l1343:
 	VMOVUPS 0(R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS 128(R12), Z19
@@ -21740,12 +21807,12 @@ l1341:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1341
+	JNE l1343
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1342
+	BTQ $0, DX; JCC l1344
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1343
-	BTQ $2, DX; JCC l1344
+	BTQ $1, DX; JCC l1345
+	BTQ $2, DX; JCC l1346
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -21803,8 +21870,8 @@ l1341:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1345
-l1344:
+	JMP l1347
+l1346:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -21861,9 +21928,9 @@ l1344:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1347:
+	JMP l1348
 l1345:
-	JMP l1346
-l1343:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -21900,10 +21967,10 @@ l1343:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1346:
-	JMP l1347
-l1342:
-	BTQ $1, DX; JCC l1348
+l1348:
+	JMP l1349
+l1344:
+	BTQ $1, DX; JCC l1350
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -21960,8 +22027,8 @@ l1342:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1349
-l1348:
+	JMP l1351
+l1350:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -21982,14 +22049,14 @@ l1348:
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1351:
 l1349:
-l1347:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1337
+	JNE l1339
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1336
+	JNE l1338
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21998,33 +22065,33 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1350:
+l1352:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1351:
+l1353:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1352
+	BTQ $3, DX; JCC l1354
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1353:
+l1355:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1353
+	JNE l1355
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1354:
+l1356:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1354
-l1352:
+	JNE l1356
+l1354:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22033,7 +22100,7 @@ l1352:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	MOVQ (step_k)(DI), DX
-l1355:
+l1357:
 	VMOVUPS 0(R12), Z6
 	VBROADCASTSD 0(SI), Z5
 	VFMADD231PD Z6, Z5, Z0
@@ -22049,12 +22116,12 @@ l1355:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1355
+	JNE l1357
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1356
+	BTQ $0, DX; JCC l1358
 	VBROADCASTSD (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l1357
-	BTQ $2, DX; JCC l1358
+	BTQ $1, DX; JCC l1359
+	BTQ $2, DX; JCC l1360
 	VBROADCASTSD (step_beta)(DI), Z6
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z0, Z5, Z7
@@ -22081,8 +22148,8 @@ l1355:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1359
-l1358:
+	JMP l1361
+l1360:
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -22108,9 +22175,9 @@ l1358:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1361:
+	JMP l1362
 l1359:
-	JMP l1360
-l1357:
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -22126,10 +22193,10 @@ l1357:
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1360:
-	JMP l1361
-l1356:
-	BTQ $1, DX; JCC l1362
+l1362:
+	JMP l1363
+l1358:
+	BTQ $1, DX; JCC l1364
 	VMOVUPS 0(R15), Z7
 	VADDPD Z0, Z7, Z7
 	VMOVUPS Z7, 0(R14)
@@ -22155,8 +22222,8 @@ l1356:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1363
-l1362:
+	JMP l1365
+l1364:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -22167,14 +22234,14 @@ l1362:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1365:
 l1363:
-l1361:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1351
+	JNE l1353
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1350
+	JNE l1352
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22183,35 +22250,35 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1364:
+l1366:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1365:
+l1367:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1366
+	BTQ $3, DX; JCC l1368
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1367:
+l1369:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1367
+	JNE l1369
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1368:
+l1370:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1368
-l1366:
+	JNE l1370
+l1368:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22225,7 +22292,7 @@ l1366:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ (step_k)(DI), DX
-l1369:
+l1371:
 	VMOVUPS 0(R12), Z11
 	VMOVUPS 64(R12), Z12
 	VBROADCASTSD 0(SI), Z10
@@ -22249,12 +22316,12 @@ l1369:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1369
+	JNE l1371
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1370
+	BTQ $0, DX; JCC l1372
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1371
-	BTQ $2, DX; JCC l1372
+	BTQ $1, DX; JCC l1373
+	BTQ $2, DX; JCC l1374
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -22296,8 +22363,8 @@ l1369:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1373
-l1372:
+	JMP l1375
+l1374:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -22338,9 +22405,9 @@ l1372:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1375:
+	JMP l1376
 l1373:
-	JMP l1374
-l1371:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -22366,10 +22433,10 @@ l1371:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1374:
-	JMP l1375
-l1370:
-	BTQ $1, DX; JCC l1376
+l1376:
+	JMP l1377
+l1372:
+	BTQ $1, DX; JCC l1378
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -22410,8 +22477,8 @@ l1370:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1377
-l1376:
+	JMP l1379
+l1378:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -22427,14 +22494,14 @@ l1376:
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1379:
 l1377:
-l1375:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1365
+	JNE l1367
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1364
+	JNE l1366
 	RET
 
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22443,37 +22510,37 @@ TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1378:
+l1380:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1379:
+l1381:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1380
+	BTQ $3, DX; JCC l1382
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1381:
+l1383:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1381
+	JNE l1383
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1382:
+l1384:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1382
-l1380:
+	JNE l1384
+l1382:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22492,7 +22559,7 @@ l1380:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ (step_k)(DI), DX
-l1383:
+l1385:
 	VMOVUPS 0(R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -22523,12 +22590,12 @@ l1383:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1383
+	JNE l1385
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1384
+	BTQ $0, DX; JCC l1386
 	VBROADCASTSD (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l1385
-	BTQ $2, DX; JCC l1386
+	BTQ $1, DX; JCC l1387
+	BTQ $2, DX; JCC l1388
 	VBROADCASTSD (step_beta)(DI), Z16
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z0, Z15, Z17
@@ -22585,8 +22652,8 @@ l1383:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1387
-l1386:
+	JMP l1389
+l1388:
 	VMOVUPS 0(R15), Z17
 	VFMADD231PD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -22642,9 +22709,9 @@ l1386:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1389:
+	JMP l1390
 l1387:
-	JMP l1388
-l1385:
 	VMULPD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z1, Z15, Z17
@@ -22680,10 +22747,10 @@ l1385:
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1388:
-	JMP l1389
-l1384:
-	BTQ $1, DX; JCC l1390
+l1390:
+	JMP l1391
+l1386:
+	BTQ $1, DX; JCC l1392
 	VMOVUPS 0(R15), Z17
 	VADDPD Z0, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -22739,8 +22806,8 @@ l1384:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1391
-l1390:
+	JMP l1393
+l1392:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -22761,14 +22828,14 @@ l1390:
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1393:
 l1391:
-l1389:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1379
+	JNE l1381
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1378
+	JNE l1380
 	RET
 
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22777,39 +22844,39 @@ TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1392:
+l1394:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1393:
+l1395:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1394
+	BTQ $3, DX; JCC l1396
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1395:
+l1397:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1395
+	JNE l1397
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1396:
+l1398:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1396
-l1394:
+	JNE l1398
+l1396:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22833,7 +22900,7 @@ l1394:
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
 	MOVQ (step_k)(DI), DX
-l1397:
+l1399:
 	VMOVUPS 0(R12), Z21
 	VMOVUPS 64(R12), Z22
 	VMOVUPS 128(R12), Z23
@@ -22871,12 +22938,12 @@ l1397:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1397
+	JNE l1399
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1398
+	BTQ $0, DX; JCC l1400
 	VBROADCASTSD (step_alpha)(DI), Z20
-	BTQ $1, DX; JCC l1399
-	BTQ $2, DX; JCC l1400
+	BTQ $1, DX; JCC l1401
+	BTQ $2, DX; JCC l1402
 	VBROADCASTSD (step_beta)(DI), Z21
 	VMULPD 0(R15), Z21, Z22
 	VFMADD231PD Z0, Z20, Z22
@@ -22948,8 +23015,8 @@ l1397:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1401
-l1400:
+	JMP l1403
+l1402:
 	VMOVUPS 0(R15), Z22
 	VFMADD231PD Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -23020,9 +23087,9 @@ l1400:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1403:
+	JMP l1404
 l1401:
-	JMP l1402
-l1399:
 	VMULPD Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z1, Z20, Z22
@@ -23068,10 +23135,10 @@ l1399:
 	VMULPD Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1402:
-	JMP l1403
-l1398:
-	BTQ $1, DX; JCC l1404
+l1404:
+	JMP l1405
+l1400:
+	BTQ $1, DX; JCC l1406
 	VMOVUPS 0(R15), Z22
 	VADDPD Z0, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -23142,8 +23209,8 @@ l1398:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1405
-l1404:
+	JMP l1407
+l1406:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -23169,14 +23236,14 @@ l1404:
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1407:
 l1405:
-l1403:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1393
+	JNE l1395
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1392
+	JNE l1394
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23185,33 +23252,33 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1406:
+l1408:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1407:
+l1409:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1408
+	BTQ $3, DX; JCC l1410
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1409:
+l1411:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1409
+	JNE l1411
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1410:
+l1412:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1410
-l1408:
+	JNE l1412
+l1410:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23221,7 +23288,7 @@ l1408:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1411:
+l1413:
 	VMOVUPS 0(R12), Z7
 	VBROADCASTSD 0(SI), Z6
 	VFMADD231PD Z7, Z6, Z0
@@ -23239,12 +23306,12 @@ l1411:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1411
+	JNE l1413
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1412
+	BTQ $0, DX; JCC l1414
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1413
-	BTQ $2, DX; JCC l1414
+	BTQ $1, DX; JCC l1415
+	BTQ $2, DX; JCC l1416
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -23276,8 +23343,8 @@ l1411:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1415
-l1414:
+	JMP l1417
+l1416:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -23308,9 +23375,9 @@ l1414:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1417:
+	JMP l1418
 l1415:
-	JMP l1416
-l1413:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -23329,10 +23396,10 @@ l1413:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1416:
-	JMP l1417
-l1412:
-	BTQ $1, DX; JCC l1418
+l1418:
+	JMP l1419
+l1414:
+	BTQ $1, DX; JCC l1420
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -23363,8 +23430,8 @@ l1412:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1419
-l1418:
+	JMP l1421
+l1420:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -23377,14 +23444,14 @@ l1418:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1421:
 l1419:
-l1417:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1407
+	JNE l1409
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1406
+	JNE l1408
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23393,35 +23460,35 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1420:
+l1422:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1421:
+l1423:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1422
+	BTQ $3, DX; JCC l1424
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1423:
+l1425:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1423
+	JNE l1425
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1424:
+l1426:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1424
-l1422:
+	JNE l1426
+l1424:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23437,7 +23504,7 @@ l1422:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1425:
+l1427:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VBROADCASTSD 0(SI), Z12
@@ -23464,12 +23531,12 @@ l1425:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1425
+	JNE l1427
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1426
+	BTQ $0, DX; JCC l1428
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1427
-	BTQ $2, DX; JCC l1428
+	BTQ $1, DX; JCC l1429
+	BTQ $2, DX; JCC l1430
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -23519,8 +23586,8 @@ l1425:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1429
-l1428:
+	JMP l1431
+l1430:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -23569,9 +23636,9 @@ l1428:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1431:
+	JMP l1432
 l1429:
-	JMP l1430
-l1427:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -23602,10 +23669,10 @@ l1427:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1430:
-	JMP l1431
-l1426:
-	BTQ $1, DX; JCC l1432
+l1432:
+	JMP l1433
+l1428:
+	BTQ $1, DX; JCC l1434
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -23654,8 +23721,8 @@ l1426:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1433
-l1432:
+	JMP l1435
+l1434:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -23674,14 +23741,14 @@ l1432:
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS Z11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1435:
 l1433:
-l1431:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1421
+	JNE l1423
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1420
+	JNE l1422
 	RET
 
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23690,37 +23757,37 @@ TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1434:
+l1436:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1435:
+l1437:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1436
+	BTQ $3, DX; JCC l1438
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1437:
+l1439:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1437
+	JNE l1439
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1438:
+l1440:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1438
-l1436:
+	JNE l1440
+l1438:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23742,7 +23809,7 @@ l1436:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	MOVQ (step_k)(DI), DX
-l1439:
+l1441:
 	VMOVUPS 0(R12), Z19
 	VMOVUPS 64(R12), Z20
 	VMOVUPS 128(R12), Z21
@@ -23777,12 +23844,12 @@ l1439:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1439
+	JNE l1441
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1440
+	BTQ $0, DX; JCC l1442
 	VBROADCASTSD (step_alpha)(DI), Z18
-	BTQ $1, DX; JCC l1441
-	BTQ $2, DX; JCC l1442
+	BTQ $1, DX; JCC l1443
+	BTQ $2, DX; JCC l1444
 	VBROADCASTSD (step_beta)(DI), Z19
 	VMULPD 0(R15), Z19, Z20
 	VFMADD231PD Z0, Z18, Z20
@@ -23850,8 +23917,8 @@ l1439:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1443
-l1442:
+	JMP l1445
+l1444:
 	VMOVUPS 0(R15), Z20
 	VFMADD231PD Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -23918,9 +23985,9 @@ l1442:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1445:
+	JMP l1446
 l1443:
-	JMP l1444
-l1441:
 	VMULPD Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z1, Z18, Z20
@@ -23963,10 +24030,10 @@ l1441:
 	VMULPD Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1444:
-	JMP l1445
-l1440:
-	BTQ $1, DX; JCC l1446
+l1446:
+	JMP l1447
+l1442:
+	BTQ $1, DX; JCC l1448
 	VMOVUPS 0(R15), Z20
 	VADDPD Z0, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -24033,8 +24100,8 @@ l1440:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1447
-l1446:
+	JMP l1449
+l1448:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -24059,14 +24126,14 @@ l1446:
 	VMOVUPS Z16, 64(R14)
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1449:
 l1447:
-l1445:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1435
+	JNE l1437
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1434
+	JNE l1436
 	RET
 
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24075,39 +24142,39 @@ TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1448:
+l1450:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1449:
+l1451:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1450
+	BTQ $3, DX; JCC l1452
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1451:
+l1453:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1451
+	JNE l1453
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1452:
+l1454:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1452
-l1450:
+	JNE l1454
+l1452:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -24135,7 +24202,7 @@ l1450:
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
 	MOVQ (step_k)(DI), DX
-l1453:
+l1455:
 	VMOVUPS 0(R12), Z25
 	VMOVUPS 64(R12), Z26
 	VMOVUPS 128(R12), Z27
@@ -24178,12 +24245,12 @@ l1453:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1453
+	JNE l1455
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1454
+	BTQ $0, DX; JCC l1456
 	VBROADCASTSD (step_alpha)(DI), Z24
-	BTQ $1, DX; JCC l1455
-	BTQ $2, DX; JCC l1456
+	BTQ $1, DX; JCC l1457
+	BTQ $2, DX; JCC l1458
 	VBROADCASTSD (step_beta)(DI), Z25
 	VMULPD 0(R15), Z25, Z26
 	VFMADD231PD Z0, Z24, Z26
@@ -24269,8 +24336,8 @@ l1453:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1457
-l1456:
+	JMP l1459
+l1458:
 	VMOVUPS 0(R15), Z26
 	VFMADD231PD Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -24355,9 +24422,9 @@ l1456:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1459:
+	JMP l1460
 l1457:
-	JMP l1458
-l1455:
 	VMULPD Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z1, Z24, Z26
@@ -24412,10 +24479,10 @@ l1455:
 	VMULPD Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1458:
-	JMP l1459
-l1454:
-	BTQ $1, DX; JCC l1460
+l1460:
+	JMP l1461
+l1456:
+	BTQ $1, DX; JCC l1462
 	VMOVUPS 0(R15), Z26
 	VADDPD Z0, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -24500,8 +24567,8 @@ l1454:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1461
-l1460:
+	JMP l1463
+l1462:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -24532,14 +24599,14 @@ l1460:
 	VMOVUPS Z22, 128(R14)
 	VMOVUPS Z23, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1463:
 l1461:
-l1459:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1449
+	JNE l1451
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1448
+	JNE l1450
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24548,35 +24615,35 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1462:
+l1464:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1463:
+l1465:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1464
+	BTQ $3, DX; JCC l1466
 	MOVQ R14, R12
 	MOVQ $7, DX
-l1465:
+l1467:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1465
+	JNE l1467
 	MOVQ R15, R12
 	MOVQ $7, DX
-l1466:
+l1468:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1466
-l1464:
+	JNE l1468
+l1466:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -24587,7 +24654,7 @@ l1464:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	MOVQ (step_k)(DI), DX
-l1467:
+l1469:
 	VMOVUPS 0(R12), Z8
 	VBROADCASTSD 0(SI), Z7
 	VFMADD231PD Z8, Z7, Z0
@@ -24608,12 +24675,12 @@ l1467:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1467
+	JNE l1469
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1468
+	BTQ $0, DX; JCC l1470
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l1469
-	BTQ $2, DX; JCC l1470
+	BTQ $1, DX; JCC l1471
+	BTQ $2, DX; JCC l1472
 	VBROADCASTSD (step_beta)(DI), Z8
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -24650,8 +24717,8 @@ l1467:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1471
-l1470:
+	JMP l1473
+l1472:
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -24687,9 +24754,9 @@ l1470:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1473:
+	JMP l1474
 l1471:
-	JMP l1472
-l1469:
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -24711,10 +24778,10 @@ l1469:
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1472:
-	JMP l1473
-l1468:
-	BTQ $1, DX; JCC l1474
+l1474:
+	JMP l1475
+l1470:
+	BTQ $1, DX; JCC l1476
 	VMOVUPS 0(R15), Z9
 	VADDPD Z0, Z9, Z9
 	VMOVUPS Z9, 0(R14)
@@ -24750,8 +24817,8 @@ l1468:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1475
-l1474:
+	JMP l1477
+l1476:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -24766,14 +24833,14 @@ l1474:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1477:
 l1475:
-l1473:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1463
+	JNE l1465
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1462
+	JNE l1464
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24782,35 +24849,35 @@ TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1476:
+l1478:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1477:
+l1479:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1478
+	BTQ $3, DX; JCC l1480
 	MOVQ R14, R12
 	MOVQ $8, DX
-l1479:
+l1481:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1479
+	JNE l1481
 	MOVQ R15, R12
 	MOVQ $8, DX
-l1480:
+l1482:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1480
-l1478:
+	JNE l1482
+l1480:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -24822,7 +24889,7 @@ l1478:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1481:
+l1483:
 	VMOVUPS 0(R12), Z9
 	VBROADCASTSD 0(SI), Z8
 	VFMADD231PD Z9, Z8, Z0
@@ -24846,12 +24913,12 @@ l1481:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1481
+	JNE l1483
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1482
+	BTQ $0, DX; JCC l1484
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1483
-	BTQ $2, DX; JCC l1484
+	BTQ $1, DX; JCC l1485
+	BTQ $2, DX; JCC l1486
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -24893,8 +24960,8 @@ l1481:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1485
-l1484:
+	JMP l1487
+l1486:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -24935,9 +25002,9 @@ l1484:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1487:
+	JMP l1488
 l1485:
-	JMP l1486
-l1483:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -24962,10 +25029,10 @@ l1483:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1486:
-	JMP l1487
-l1482:
-	BTQ $1, DX; JCC l1488
+l1488:
+	JMP l1489
+l1484:
+	BTQ $1, DX; JCC l1490
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25006,8 +25073,8 @@ l1482:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1489
-l1488:
+	JMP l1491
+l1490:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -25024,20 +25091,20 @@ l1488:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1491:
 l1489:
-l1487:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1477
+	JNE l1479
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1476
+	JNE l1478
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1490:
+l1492:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25046,70 +25113,70 @@ l1490:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1491:
+l1493:
 	VXORPD Z0, Z0, Z0
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1492
-l1493:
+	TESTQ DX, DX; JEQ l1494
+l1495:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z1
 	ADDQ $16, SI
 	VFMADD231PD 0(R12), Z1, Z0
 	DECQ DX
-	JNE l1493
-l1492:
+	JNE l1495
+l1494:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1494
+	BTQ $0, DX; JCC l1496
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l1495
-	BTQ $2, DX; JCC l1496
+	BTQ $1, DX; JCC l1497
+	BTQ $2, DX; JCC l1498
 	VBROADCASTSD (step_beta)(DI), Z2
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1497
-l1496:
+	JMP l1499
+l1498:
 	VMOVUPS 0(R15), Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1499:
+	JMP l1500
 l1497:
-	JMP l1498
-l1495:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1498:
-	JMP l1499
-l1494:
-	BTQ $1, DX; JCC l1500
+l1500:
+	JMP l1501
+l1496:
+	BTQ $1, DX; JCC l1502
 	VMOVUPS 0(R15), Z3
 	VADDPD Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1501
-l1500:
+	JMP l1503
+l1502:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1503:
 l1501:
-l1499:
 	DECQ CX
-	JNE l1491
+	JNE l1493
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1490
+	JNE l1492
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1502:
+l1504:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25118,13 +25185,13 @@ l1502:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1503:
+l1505:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1504
-l1505:
+	TESTQ DX, DX; JEQ l1506
+l1507:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z2
@@ -25132,13 +25199,13 @@ l1505:
 	VFMADD231PD 0(R12), Z2, Z0
 	VFMADD231PD 64(R12), Z2, Z1
 	DECQ DX
-	JNE l1505
-l1504:
+	JNE l1507
+l1506:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1506
+	BTQ $0, DX; JCC l1508
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1507
-	BTQ $2, DX; JCC l1508
+	BTQ $1, DX; JCC l1509
+	BTQ $2, DX; JCC l1510
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -25148,8 +25215,8 @@ l1504:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1509
-l1508:
+	JMP l1511
+l1510:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25158,18 +25225,18 @@ l1508:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1511:
+	JMP l1512
 l1509:
-	JMP l1510
-l1507:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1510:
-	JMP l1511
-l1506:
-	BTQ $1, DX; JCC l1512
+l1512:
+	JMP l1513
+l1508:
+	BTQ $1, DX; JCC l1514
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25178,24 +25245,24 @@ l1506:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1513
-l1512:
+	JMP l1515
+l1514:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1515:
 l1513:
-l1511:
 	DECQ CX
-	JNE l1503
+	JNE l1505
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1502
+	JNE l1504
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1514:
+l1516:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25204,15 +25271,15 @@ l1514:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1515:
+l1517:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1516
-l1517:
+	TESTQ DX, DX; JEQ l1518
+l1519:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z4
@@ -25222,13 +25289,13 @@ l1517:
 	VFMADD231PD 128(R12), Z4, Z2
 	VFMADD231PD 192(R12), Z4, Z3
 	DECQ DX
-	JNE l1517
-l1516:
+	JNE l1519
+l1518:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1518
+	BTQ $0, DX; JCC l1520
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1519
-	BTQ $2, DX; JCC l1520
+	BTQ $1, DX; JCC l1521
+	BTQ $2, DX; JCC l1522
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -25244,8 +25311,8 @@ l1516:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1521
-l1520:
+	JMP l1523
+l1522:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -25260,9 +25327,9 @@ l1520:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1523:
+	JMP l1524
 l1521:
-	JMP l1522
-l1519:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -25272,10 +25339,10 @@ l1519:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1522:
-	JMP l1523
-l1518:
-	BTQ $1, DX; JCC l1524
+l1524:
+	JMP l1525
+l1520:
+	BTQ $1, DX; JCC l1526
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -25290,26 +25357,26 @@ l1518:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1525
-l1524:
+	JMP l1527
+l1526:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1527:
 l1525:
-l1523:
 	DECQ CX
-	JNE l1515
+	JNE l1517
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1514
+	JNE l1516
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1526:
+l1528:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25318,7 +25385,7 @@ l1526:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1527:
+l1529:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -25329,8 +25396,8 @@ l1527:
 	VXORPD Z7, Z7, Z7
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1528
-l1529:
+	TESTQ DX, DX; JEQ l1530
+l1531:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z8
@@ -25344,13 +25411,13 @@ l1529:
 	VFMADD231PD 384(R12), Z8, Z6
 	VFMADD231PD 448(R12), Z8, Z7
 	DECQ DX
-	JNE l1529
-l1528:
+	JNE l1531
+l1530:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1530
+	BTQ $0, DX; JCC l1532
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1531
-	BTQ $2, DX; JCC l1532
+	BTQ $1, DX; JCC l1533
+	BTQ $2, DX; JCC l1534
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -25378,8 +25445,8 @@ l1528:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1533
-l1532:
+	JMP l1535
+l1534:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25406,9 +25473,9 @@ l1532:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1535:
+	JMP l1536
 l1533:
-	JMP l1534
-l1531:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -25426,10 +25493,10 @@ l1531:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1534:
-	JMP l1535
-l1530:
-	BTQ $1, DX; JCC l1536
+l1536:
+	JMP l1537
+l1532:
+	BTQ $1, DX; JCC l1538
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25456,8 +25523,8 @@ l1530:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1537
-l1536:
+	JMP l1539
+l1538:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -25467,19 +25534,19 @@ l1536:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1539:
 l1537:
-l1535:
 	DECQ CX
-	JNE l1527
+	JNE l1529
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1526
+	JNE l1528
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1538:
+l1540:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25490,61 +25557,61 @@ l1538:
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l1539:
+l1541:
 	VMOVUPS 0(SI), Z1
 	VFMADD231PD 0(R12), Z1, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1539
+	JNE l1541
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1540
+	BTQ $0, DX; JCC l1542
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l1541
-	BTQ $2, DX; JCC l1542
+	BTQ $1, DX; JCC l1543
+	BTQ $2, DX; JCC l1544
 	VBROADCASTSD (step_beta)(DI), Z2
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1543
-l1542:
+	JMP l1545
+l1544:
 	VMOVUPS 0(R15), Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1545:
+	JMP l1546
 l1543:
-	JMP l1544
-l1541:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1544:
-	JMP l1545
-l1540:
-	BTQ $1, DX; JCC l1546
+l1546:
+	JMP l1547
+l1542:
+	BTQ $1, DX; JCC l1548
 	VMOVUPS 0(R15), Z3
 	VADDPD Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1547
-l1546:
+	JMP l1549
+l1548:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1549:
 l1547:
-l1545:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1538
+	JNE l1540
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1548:
+l1550:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25556,7 +25623,7 @@ l1548:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l1549:
+l1551:
 	VMOVUPS 0(SI), Z2
 	VFMADD231PD 0(R12), Z2, Z0
 	VMOVUPS 64(SI), Z2
@@ -25564,12 +25631,12 @@ l1549:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1549
+	JNE l1551
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1550
+	BTQ $0, DX; JCC l1552
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1551
-	BTQ $2, DX; JCC l1552
+	BTQ $1, DX; JCC l1553
+	BTQ $2, DX; JCC l1554
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -25579,8 +25646,8 @@ l1549:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1553
-l1552:
+	JMP l1555
+l1554:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25589,18 +25656,18 @@ l1552:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1555:
+	JMP l1556
 l1553:
-	JMP l1554
-l1551:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1554:
-	JMP l1555
-l1550:
-	BTQ $1, DX; JCC l1556
+l1556:
+	JMP l1557
+l1552:
+	BTQ $1, DX; JCC l1558
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25609,22 +25676,22 @@ l1550:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1557
-l1556:
+	JMP l1559
+l1558:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1559:
 l1557:
-l1555:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1548
+	JNE l1550
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1558:
+l1560:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25638,7 +25705,7 @@ l1558:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1559:
+l1561:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -25650,12 +25717,12 @@ l1559:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1559
+	JNE l1561
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1560
+	BTQ $0, DX; JCC l1562
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1561
-	BTQ $2, DX; JCC l1562
+	BTQ $1, DX; JCC l1563
+	BTQ $2, DX; JCC l1564
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -25671,8 +25738,8 @@ l1559:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1563
-l1562:
+	JMP l1565
+l1564:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -25687,9 +25754,9 @@ l1562:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1565:
+	JMP l1566
 l1563:
-	JMP l1564
-l1561:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -25699,10 +25766,10 @@ l1561:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1564:
-	JMP l1565
-l1560:
-	BTQ $1, DX; JCC l1566
+l1566:
+	JMP l1567
+l1562:
+	BTQ $1, DX; JCC l1568
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -25717,24 +25784,24 @@ l1560:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1567
-l1566:
+	JMP l1569
+l1568:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1569:
 l1567:
-l1565:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1558
+	JNE l1560
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1568:
+l1570:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25752,7 +25819,7 @@ l1568:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1569:
+l1571:
 	VMOVUPS 0(SI), Z8
 	VFMADD231PD 0(R12), Z8, Z0
 	VMOVUPS 64(SI), Z8
@@ -25772,12 +25839,12 @@ l1569:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1569
+	JNE l1571
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1570
+	BTQ $0, DX; JCC l1572
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1571
-	BTQ $2, DX; JCC l1572
+	BTQ $1, DX; JCC l1573
+	BTQ $2, DX; JCC l1574
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -25805,8 +25872,8 @@ l1569:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1573
-l1572:
+	JMP l1575
+l1574:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25833,9 +25900,9 @@ l1572:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1575:
+	JMP l1576
 l1573:
-	JMP l1574
-l1571:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -25853,10 +25920,10 @@ l1571:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1574:
-	JMP l1575
-l1570:
-	BTQ $1, DX; JCC l1576
+l1576:
+	JMP l1577
+l1572:
+	BTQ $1, DX; JCC l1578
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25883,8 +25950,8 @@ l1570:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1577
-l1576:
+	JMP l1579
+l1578:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -25894,11 +25961,11 @@ l1576:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1579:
 l1577:
-l1575:
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1568
+	JNE l1570
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25913,7 +25980,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1578:
+l1580:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -25922,31 +25989,31 @@ l1578:
 	ANDNQ BX, DX, BX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l1579
-l1580:
+	TESTQ AX, AX; JEQ l1581
+l1582:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l1580
-l1579:
-	TESTQ BX, BX; JEQ l1581
-l1582:
+	JNE l1582
+l1581:
+	TESTQ BX, BX; JEQ l1583
+l1584:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l1582
-l1581:
+	JNE l1584
+l1583:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1583
-l1584:
+	TESTQ DX, DX; JEQ l1585
+l1586:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z2
 	VBROADCASTSD 0(R11)(R9*8), Z3
@@ -25956,13 +26023,13 @@ l1584:
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l1584
-l1583:
+	JNE l1586
+l1585:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1585
+	BTQ $0, DX; JCC l1587
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1586
-	BTQ $2, DX; JCC l1587
+	BTQ $1, DX; JCC l1588
+	BTQ $2, DX; JCC l1589
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -25974,8 +26041,8 @@ l1583:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1588
-l1587:
+	JMP l1590
+l1589:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25986,19 +26053,19 @@ l1587:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1590:
+	JMP l1591
 l1588:
-	JMP l1589
-l1586:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1589:
-	JMP l1590
-l1585:
-	BTQ $1, DX; JCC l1591
+l1591:
+	JMP l1592
+l1587:
+	BTQ $1, DX; JCC l1593
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -26009,18 +26076,18 @@ l1585:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1592
-l1591:
+	JMP l1594
+l1593:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1594:
 l1592:
-l1590:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1578
+	JNE l1580
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26035,7 +26102,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1593:
+l1595:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26046,8 +26113,8 @@ l1593:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l1594
-l1595:
+	TESTQ AX, AX; JEQ l1596
+l1597:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z4
 	IMULQ R13, R9
@@ -26055,10 +26122,10 @@ l1595:
 	VFMADD231PD 0(R9), Z4, Z0
 	VFMADD231PD 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l1595
-l1594:
-	TESTQ BX, BX; JEQ l1596
-l1597:
+	JNE l1597
+l1596:
+	TESTQ BX, BX; JEQ l1598
+l1599:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z5
 	IMULQ R13, R9
@@ -26066,13 +26133,13 @@ l1597:
 	VFMADD231PD 0(R9), Z5, Z2
 	VFMADD231PD 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l1597
-l1596:
+	JNE l1599
+l1598:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1598
-l1599:
+	TESTQ DX, DX; JEQ l1600
+l1601:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z4
 	VBROADCASTSD 0(R11)(R9*8), Z5
@@ -26085,13 +26152,13 @@ l1599:
 	VFMADD231PD Z6, Z4, Z1
 	VFMADD231PD Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l1599
-l1598:
+	JNE l1601
+l1600:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1600
+	BTQ $0, DX; JCC l1602
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1601
-	BTQ $2, DX; JCC l1602
+	BTQ $1, DX; JCC l1603
+	BTQ $2, DX; JCC l1604
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -26109,8 +26176,8 @@ l1598:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1603
-l1602:
+	JMP l1605
+l1604:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -26127,9 +26194,9 @@ l1602:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1605:
+	JMP l1606
 l1603:
-	JMP l1604
-l1601:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -26140,10 +26207,10 @@ l1601:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1604:
-	JMP l1605
-l1600:
-	BTQ $1, DX; JCC l1606
+l1606:
+	JMP l1607
+l1602:
+	BTQ $1, DX; JCC l1608
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -26160,20 +26227,20 @@ l1600:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1607
-l1606:
+	JMP l1609
+l1608:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1609:
 l1607:
-l1605:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1593
+	JNE l1595
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26188,7 +26255,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1608:
+l1610:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26201,8 +26268,8 @@ l1608:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l1609
-l1610:
+	TESTQ AX, AX; JEQ l1611
+l1612:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z6
 	IMULQ R13, R9
@@ -26211,10 +26278,10 @@ l1610:
 	VFMADD231PD 64(R9), Z6, Z1
 	VFMADD231PD 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l1610
-l1609:
-	TESTQ BX, BX; JEQ l1611
-l1612:
+	JNE l1612
+l1611:
+	TESTQ BX, BX; JEQ l1613
+l1614:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z7
 	IMULQ R13, R9
@@ -26223,13 +26290,13 @@ l1612:
 	VFMADD231PD 64(R9), Z7, Z4
 	VFMADD231PD 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l1612
-l1611:
+	JNE l1614
+l1613:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1613
-l1614:
+	TESTQ DX, DX; JEQ l1615
+l1616:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z6
 	VBROADCASTSD 0(R11)(R9*8), Z7
@@ -26245,13 +26312,13 @@ l1614:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l1614
-l1613:
+	JNE l1616
+l1615:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1615
+	BTQ $0, DX; JCC l1617
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1616
-	BTQ $2, DX; JCC l1617
+	BTQ $1, DX; JCC l1618
+	BTQ $2, DX; JCC l1619
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -26275,8 +26342,8 @@ l1613:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1618
-l1617:
+	JMP l1620
+l1619:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -26299,9 +26366,9 @@ l1617:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1620:
+	JMP l1621
 l1618:
-	JMP l1619
-l1616:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -26316,10 +26383,10 @@ l1616:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1619:
-	JMP l1620
-l1615:
-	BTQ $1, DX; JCC l1621
+l1621:
+	JMP l1622
+l1617:
+	BTQ $1, DX; JCC l1623
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -26342,8 +26409,8 @@ l1615:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1622
-l1621:
+	JMP l1624
+l1623:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -26352,12 +26419,12 @@ l1621:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1624:
 l1622:
-l1620:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1608
+	JNE l1610
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26372,7 +26439,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1623:
+l1625:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26387,8 +26454,8 @@ l1623:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l1624
-l1625:
+	TESTQ AX, AX; JEQ l1626
+l1627:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z8
 	IMULQ R13, R9
@@ -26398,10 +26465,10 @@ l1625:
 	VFMADD231PD 128(R9), Z8, Z2
 	VFMADD231PD 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l1625
-l1624:
-	TESTQ BX, BX; JEQ l1626
-l1627:
+	JNE l1627
+l1626:
+	TESTQ BX, BX; JEQ l1628
+l1629:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z9
 	IMULQ R13, R9
@@ -26411,13 +26478,13 @@ l1627:
 	VFMADD231PD 128(R9), Z9, Z6
 	VFMADD231PD 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l1627
-l1626:
+	JNE l1629
+l1628:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1628
-l1629:
+	TESTQ DX, DX; JEQ l1630
+l1631:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z8
 	VBROADCASTSD 0(R11)(R9*8), Z9
@@ -26436,13 +26503,13 @@ l1629:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l1629
-l1628:
+	JNE l1631
+l1630:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1630
+	BTQ $0, DX; JCC l1632
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1631
-	BTQ $2, DX; JCC l1632
+	BTQ $1, DX; JCC l1633
+	BTQ $2, DX; JCC l1634
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -26472,8 +26539,8 @@ l1628:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1633
-l1632:
+	JMP l1635
+l1634:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -26502,9 +26569,9 @@ l1632:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1635:
+	JMP l1636
 l1633:
-	JMP l1634
-l1631:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -26523,10 +26590,10 @@ l1631:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1634:
-	JMP l1635
-l1630:
-	BTQ $1, DX; JCC l1636
+l1636:
+	JMP l1637
+l1632:
+	BTQ $1, DX; JCC l1638
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -26555,8 +26622,8 @@ l1630:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1637
-l1636:
+	JMP l1639
+l1638:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -26567,12 +26634,12 @@ l1636:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1639:
 l1637:
-l1635:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1623
+	JNE l1625
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26587,7 +26654,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1638:
+l1640:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26604,8 +26671,8 @@ l1638:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l1639
-l1640:
+	TESTQ AX, AX; JEQ l1641
+l1642:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z10
 	IMULQ R13, R9
@@ -26616,10 +26683,10 @@ l1640:
 	VFMADD231PD 192(R9), Z10, Z3
 	VFMADD231PD 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l1640
-l1639:
-	TESTQ BX, BX; JEQ l1641
-l1642:
+	JNE l1642
+l1641:
+	TESTQ BX, BX; JEQ l1643
+l1644:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z11
 	IMULQ R13, R9
@@ -26630,13 +26697,13 @@ l1642:
 	VFMADD231PD 192(R9), Z11, Z8
 	VFMADD231PD 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l1642
-l1641:
+	JNE l1644
+l1643:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1643
-l1644:
+	TESTQ DX, DX; JEQ l1645
+l1646:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z10
 	VBROADCASTSD 0(R11)(R9*8), Z11
@@ -26658,13 +26725,13 @@ l1644:
 	VFMADD231PD Z12, Z10, Z4
 	VFMADD231PD Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l1644
-l1643:
+	JNE l1646
+l1645:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1645
+	BTQ $0, DX; JCC l1647
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1646
-	BTQ $2, DX; JCC l1647
+	BTQ $1, DX; JCC l1648
+	BTQ $2, DX; JCC l1649
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -26700,8 +26767,8 @@ l1643:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1648
-l1647:
+	JMP l1650
+l1649:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -26736,9 +26803,9 @@ l1647:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1650:
+	JMP l1651
 l1648:
-	JMP l1649
-l1646:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -26761,10 +26828,10 @@ l1646:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1649:
-	JMP l1650
-l1645:
-	BTQ $1, DX; JCC l1651
+l1651:
+	JMP l1652
+l1647:
+	BTQ $1, DX; JCC l1653
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -26799,8 +26866,8 @@ l1645:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1652
-l1651:
+	JMP l1654
+l1653:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -26813,12 +26880,12 @@ l1651:
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1654:
 l1652:
-l1650:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1638
+	JNE l1640
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26833,7 +26900,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1653:
+l1655:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26852,8 +26919,8 @@ l1653:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l1654
-l1655:
+	TESTQ AX, AX; JEQ l1656
+l1657:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z12
 	IMULQ R13, R9
@@ -26865,10 +26932,10 @@ l1655:
 	VFMADD231PD 256(R9), Z12, Z4
 	VFMADD231PD 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l1655
-l1654:
-	TESTQ BX, BX; JEQ l1656
-l1657:
+	JNE l1657
+l1656:
+	TESTQ BX, BX; JEQ l1658
+l1659:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z13
 	IMULQ R13, R9
@@ -26880,13 +26947,13 @@ l1657:
 	VFMADD231PD 256(R9), Z13, Z10
 	VFMADD231PD 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l1657
-l1656:
+	JNE l1659
+l1658:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1658
-l1659:
+	TESTQ DX, DX; JEQ l1660
+l1661:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z12
 	VBROADCASTSD 0(R11)(R9*8), Z13
@@ -26911,13 +26978,13 @@ l1659:
 	VFMADD231PD Z14, Z12, Z5
 	VFMADD231PD Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l1659
-l1658:
+	JNE l1661
+l1660:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1660
+	BTQ $0, DX; JCC l1662
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1661
-	BTQ $2, DX; JCC l1662
+	BTQ $1, DX; JCC l1663
+	BTQ $2, DX; JCC l1664
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -26959,8 +27026,8 @@ l1658:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1663
-l1662:
+	JMP l1665
+l1664:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -27001,9 +27068,9 @@ l1662:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1665:
+	JMP l1666
 l1663:
-	JMP l1664
-l1661:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -27030,10 +27097,10 @@ l1661:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1664:
-	JMP l1665
-l1660:
-	BTQ $1, DX; JCC l1666
+l1666:
+	JMP l1667
+l1662:
+	BTQ $1, DX; JCC l1668
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -27074,8 +27141,8 @@ l1660:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1667
-l1666:
+	JMP l1669
+l1668:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -27090,12 +27157,12 @@ l1666:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1669:
 l1667:
-l1665:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1653
+	JNE l1655
 	RET
 
 TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27110,7 +27177,7 @@ TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1668:
+l1670:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -27131,8 +27198,8 @@ l1668:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l1669
-l1670:
+	TESTQ AX, AX; JEQ l1671
+l1672:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z14
 	IMULQ R13, R9
@@ -27145,10 +27212,10 @@ l1670:
 	VFMADD231PD 320(R9), Z14, Z5
 	VFMADD231PD 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l1670
-l1669:
-	TESTQ BX, BX; JEQ l1671
-l1672:
+	JNE l1672
+l1671:
+	TESTQ BX, BX; JEQ l1673
+l1674:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z15
 	IMULQ R13, R9
@@ -27161,13 +27228,13 @@ l1672:
 	VFMADD231PD 320(R9), Z15, Z12
 	VFMADD231PD 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l1672
-l1671:
+	JNE l1674
+l1673:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1673
-l1674:
+	TESTQ DX, DX; JEQ l1675
+l1676:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z14
 	VBROADCASTSD 0(R11)(R9*8), Z15
@@ -27195,13 +27262,13 @@ l1674:
 	VFMADD231PD Z16, Z14, Z6
 	VFMADD231PD Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l1674
-l1673:
+	JNE l1676
+l1675:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1675
+	BTQ $0, DX; JCC l1677
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1676
-	BTQ $2, DX; JCC l1677
+	BTQ $1, DX; JCC l1678
+	BTQ $2, DX; JCC l1679
 	VBROADCASTSD (step_beta)(DI), Z15
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z0, Z14, Z16
@@ -27249,8 +27316,8 @@ l1673:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1678
-l1677:
+	JMP l1680
+l1679:
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -27297,9 +27364,9 @@ l1677:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1680:
+	JMP l1681
 l1678:
-	JMP l1679
-l1676:
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z1, Z14, Z16
@@ -27330,10 +27397,10 @@ l1676:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1679:
-	JMP l1680
-l1675:
-	BTQ $1, DX; JCC l1681
+l1681:
+	JMP l1682
+l1677:
+	BTQ $1, DX; JCC l1683
 	VMOVUPS 0(R15), Z16
 	VADDPD Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -27380,8 +27447,8 @@ l1675:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1682
-l1681:
+	JMP l1684
+l1683:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -27398,12 +27465,12 @@ l1681:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1684:
 l1682:
-l1680:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1668
+	JNE l1670
 	RET
 
 TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27418,7 +27485,7 @@ TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1683:
+l1685:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -27441,8 +27508,8 @@ l1683:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l1684
-l1685:
+	TESTQ AX, AX; JEQ l1686
+l1687:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z16
 	IMULQ R13, R9
@@ -27456,10 +27523,10 @@ l1685:
 	VFMADD231PD 384(R9), Z16, Z6
 	VFMADD231PD 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l1685
-l1684:
-	TESTQ BX, BX; JEQ l1686
-l1687:
+	JNE l1687
+l1686:
+	TESTQ BX, BX; JEQ l1688
+l1689:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z17
 	IMULQ R13, R9
@@ -27473,13 +27540,13 @@ l1687:
 	VFMADD231PD 384(R9), Z17, Z14
 	VFMADD231PD 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l1687
-l1686:
+	JNE l1689
+l1688:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1688
-l1689:
+	TESTQ DX, DX; JEQ l1690
+l1691:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z16
 	VBROADCASTSD 0(R11)(R9*8), Z17
@@ -27510,13 +27577,13 @@ l1689:
 	VFMADD231PD Z18, Z16, Z7
 	VFMADD231PD Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l1689
-l1688:
+	JNE l1691
+l1690:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1690
+	BTQ $0, DX; JCC l1692
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1691
-	BTQ $2, DX; JCC l1692
+	BTQ $1, DX; JCC l1693
+	BTQ $2, DX; JCC l1694
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -27570,8 +27637,8 @@ l1688:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1693
-l1692:
+	JMP l1695
+l1694:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27624,9 +27691,9 @@ l1692:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1695:
+	JMP l1696
 l1693:
-	JMP l1694
-l1691:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -27661,10 +27728,10 @@ l1691:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1694:
-	JMP l1695
-l1690:
-	BTQ $1, DX; JCC l1696
+l1696:
+	JMP l1697
+l1692:
+	BTQ $1, DX; JCC l1698
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27717,8 +27784,8 @@ l1690:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1697
-l1696:
+	JMP l1699
+l1698:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -27737,12 +27804,12 @@ l1696:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1699:
 l1697:
-l1695:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1683
+	JNE l1685
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27757,15 +27824,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1698:
+l1700:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l1699
-l1700:
+	TESTQ AX, AX; JEQ l1701
+l1702:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27774,10 +27841,10 @@ l1700:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l1700
-l1699:
-	TESTQ BX, BX; JEQ l1701
-l1702:
+	JNE l1702
+l1701:
+	TESTQ BX, BX; JEQ l1703
+l1704:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27786,13 +27853,13 @@ l1702:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l1702
-l1701:
+	JNE l1704
+l1703:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1703
-l1704:
+	TESTQ DX, DX; JEQ l1705
+l1706:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27804,13 +27871,13 @@ l1704:
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l1704
-l1703:
+	JNE l1706
+l1705:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1705
+	BTQ $0, DX; JCC l1707
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1706
-	BTQ $2, DX; JCC l1707
+	BTQ $1, DX; JCC l1708
+	BTQ $2, DX; JCC l1709
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -27822,8 +27889,8 @@ l1703:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1708
-l1707:
+	JMP l1710
+l1709:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -27834,19 +27901,19 @@ l1707:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1710:
+	JMP l1711
 l1708:
-	JMP l1709
-l1706:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1709:
-	JMP l1710
-l1705:
-	BTQ $1, DX; JCC l1711
+l1711:
+	JMP l1712
+l1707:
+	BTQ $1, DX; JCC l1713
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -27857,18 +27924,18 @@ l1705:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1712
-l1711:
+	JMP l1714
+l1713:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1714:
 l1712:
-l1710:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1698
+	JNE l1700
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27883,7 +27950,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1713:
+l1715:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -27892,8 +27959,8 @@ l1713:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l1714
-l1715:
+	TESTQ AX, AX; JEQ l1716
+l1717:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27903,10 +27970,10 @@ l1715:
 	VFMADD231PD 0(R9), Z4, Z0
 	VFMADD231PD 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l1715
-l1714:
-	TESTQ BX, BX; JEQ l1716
-l1717:
+	JNE l1717
+l1716:
+	TESTQ BX, BX; JEQ l1718
+l1719:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27916,13 +27983,13 @@ l1717:
 	VFMADD231PD 0(R9), Z5, Z2
 	VFMADD231PD 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l1717
-l1716:
+	JNE l1719
+l1718:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1718
-l1719:
+	TESTQ DX, DX; JEQ l1720
+l1721:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27937,13 +28004,13 @@ l1719:
 	VFMADD231PD Z6, Z4, Z1
 	VFMADD231PD Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l1719
-l1718:
+	JNE l1721
+l1720:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1720
+	BTQ $0, DX; JCC l1722
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1721
-	BTQ $2, DX; JCC l1722
+	BTQ $1, DX; JCC l1723
+	BTQ $2, DX; JCC l1724
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -27961,8 +28028,8 @@ l1718:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1723
-l1722:
+	JMP l1725
+l1724:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -27979,9 +28046,9 @@ l1722:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1725:
+	JMP l1726
 l1723:
-	JMP l1724
-l1721:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -27992,10 +28059,10 @@ l1721:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1724:
-	JMP l1725
-l1720:
-	BTQ $1, DX; JCC l1726
+l1726:
+	JMP l1727
+l1722:
+	BTQ $1, DX; JCC l1728
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -28012,20 +28079,20 @@ l1720:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1727
-l1726:
+	JMP l1729
+l1728:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1729:
 l1727:
-l1725:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1713
+	JNE l1715
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28040,7 +28107,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1728:
+l1730:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28051,8 +28118,8 @@ l1728:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l1729
-l1730:
+	TESTQ AX, AX; JEQ l1731
+l1732:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28063,10 +28130,10 @@ l1730:
 	VFMADD231PD 64(R9), Z6, Z1
 	VFMADD231PD 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l1730
-l1729:
-	TESTQ BX, BX; JEQ l1731
-l1732:
+	JNE l1732
+l1731:
+	TESTQ BX, BX; JEQ l1733
+l1734:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28077,13 +28144,13 @@ l1732:
 	VFMADD231PD 64(R9), Z7, Z4
 	VFMADD231PD 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l1732
-l1731:
+	JNE l1734
+l1733:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1733
-l1734:
+	TESTQ DX, DX; JEQ l1735
+l1736:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28101,13 +28168,13 @@ l1734:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l1734
-l1733:
+	JNE l1736
+l1735:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1735
+	BTQ $0, DX; JCC l1737
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1736
-	BTQ $2, DX; JCC l1737
+	BTQ $1, DX; JCC l1738
+	BTQ $2, DX; JCC l1739
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -28131,8 +28198,8 @@ l1733:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1738
-l1737:
+	JMP l1740
+l1739:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -28155,9 +28222,9 @@ l1737:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1740:
+	JMP l1741
 l1738:
-	JMP l1739
-l1736:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -28172,10 +28239,10 @@ l1736:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1739:
-	JMP l1740
-l1735:
-	BTQ $1, DX; JCC l1741
+l1741:
+	JMP l1742
+l1737:
+	BTQ $1, DX; JCC l1743
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -28198,8 +28265,8 @@ l1735:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1742
-l1741:
+	JMP l1744
+l1743:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -28208,12 +28275,12 @@ l1741:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1744:
 l1742:
-l1740:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1728
+	JNE l1730
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28228,7 +28295,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1743:
+l1745:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28241,8 +28308,8 @@ l1743:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l1744
-l1745:
+	TESTQ AX, AX; JEQ l1746
+l1747:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28254,10 +28321,10 @@ l1745:
 	VFMADD231PD 128(R9), Z8, Z2
 	VFMADD231PD 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l1745
-l1744:
-	TESTQ BX, BX; JEQ l1746
-l1747:
+	JNE l1747
+l1746:
+	TESTQ BX, BX; JEQ l1748
+l1749:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28269,13 +28336,13 @@ l1747:
 	VFMADD231PD 128(R9), Z9, Z6
 	VFMADD231PD 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l1747
-l1746:
+	JNE l1749
+l1748:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1748
-l1749:
+	TESTQ DX, DX; JEQ l1750
+l1751:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28296,13 +28363,13 @@ l1749:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l1749
-l1748:
+	JNE l1751
+l1750:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1750
+	BTQ $0, DX; JCC l1752
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1751
-	BTQ $2, DX; JCC l1752
+	BTQ $1, DX; JCC l1753
+	BTQ $2, DX; JCC l1754
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -28332,8 +28399,8 @@ l1748:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1753
-l1752:
+	JMP l1755
+l1754:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -28362,9 +28429,9 @@ l1752:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1755:
+	JMP l1756
 l1753:
-	JMP l1754
-l1751:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -28383,10 +28450,10 @@ l1751:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1754:
-	JMP l1755
-l1750:
-	BTQ $1, DX; JCC l1756
+l1756:
+	JMP l1757
+l1752:
+	BTQ $1, DX; JCC l1758
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -28415,8 +28482,8 @@ l1750:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1757
-l1756:
+	JMP l1759
+l1758:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -28427,12 +28494,12 @@ l1756:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1759:
 l1757:
-l1755:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1743
+	JNE l1745
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28447,7 +28514,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1758:
+l1760:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28462,8 +28529,8 @@ l1758:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l1759
-l1760:
+	TESTQ AX, AX; JEQ l1761
+l1762:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28476,10 +28543,10 @@ l1760:
 	VFMADD231PD 192(R9), Z10, Z3
 	VFMADD231PD 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l1760
-l1759:
-	TESTQ BX, BX; JEQ l1761
-l1762:
+	JNE l1762
+l1761:
+	TESTQ BX, BX; JEQ l1763
+l1764:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28492,13 +28559,13 @@ l1762:
 	VFMADD231PD 192(R9), Z11, Z8
 	VFMADD231PD 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l1762
-l1761:
+	JNE l1764
+l1763:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1763
-l1764:
+	TESTQ DX, DX; JEQ l1765
+l1766:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28522,13 +28589,13 @@ l1764:
 	VFMADD231PD Z12, Z10, Z4
 	VFMADD231PD Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l1764
-l1763:
+	JNE l1766
+l1765:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1765
+	BTQ $0, DX; JCC l1767
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1766
-	BTQ $2, DX; JCC l1767
+	BTQ $1, DX; JCC l1768
+	BTQ $2, DX; JCC l1769
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -28564,8 +28631,8 @@ l1763:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1768
-l1767:
+	JMP l1770
+l1769:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -28600,9 +28667,9 @@ l1767:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1770:
+	JMP l1771
 l1768:
-	JMP l1769
-l1766:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -28625,10 +28692,10 @@ l1766:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1769:
-	JMP l1770
-l1765:
-	BTQ $1, DX; JCC l1771
+l1771:
+	JMP l1772
+l1767:
+	BTQ $1, DX; JCC l1773
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -28663,8 +28730,8 @@ l1765:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1772
-l1771:
+	JMP l1774
+l1773:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -28677,12 +28744,12 @@ l1771:
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1774:
 l1772:
-l1770:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1758
+	JNE l1760
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28697,7 +28764,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1773:
+l1775:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28714,8 +28781,8 @@ l1773:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l1774
-l1775:
+	TESTQ AX, AX; JEQ l1776
+l1777:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28729,10 +28796,10 @@ l1775:
 	VFMADD231PD 256(R9), Z12, Z4
 	VFMADD231PD 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l1775
-l1774:
-	TESTQ BX, BX; JEQ l1776
-l1777:
+	JNE l1777
+l1776:
+	TESTQ BX, BX; JEQ l1778
+l1779:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28746,13 +28813,13 @@ l1777:
 	VFMADD231PD 256(R9), Z13, Z10
 	VFMADD231PD 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l1777
-l1776:
+	JNE l1779
+l1778:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1778
-l1779:
+	TESTQ DX, DX; JEQ l1780
+l1781:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28779,13 +28846,13 @@ l1779:
 	VFMADD231PD Z14, Z12, Z5
 	VFMADD231PD Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l1779
-l1778:
+	JNE l1781
+l1780:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1780
+	BTQ $0, DX; JCC l1782
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1781
-	BTQ $2, DX; JCC l1782
+	BTQ $1, DX; JCC l1783
+	BTQ $2, DX; JCC l1784
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -28827,8 +28894,8 @@ l1778:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1783
-l1782:
+	JMP l1785
+l1784:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -28869,9 +28936,9 @@ l1782:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1785:
+	JMP l1786
 l1783:
-	JMP l1784
-l1781:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -28898,10 +28965,10 @@ l1781:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1784:
-	JMP l1785
-l1780:
-	BTQ $1, DX; JCC l1786
+l1786:
+	JMP l1787
+l1782:
+	BTQ $1, DX; JCC l1788
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -28942,8 +29009,8 @@ l1780:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1787
-l1786:
+	JMP l1789
+l1788:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -28958,12 +29025,12 @@ l1786:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1789:
 l1787:
-l1785:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1773
+	JNE l1775
 	RET
 
 TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28978,7 +29045,7 @@ TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1788:
+l1790:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28997,8 +29064,8 @@ l1788:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l1789
-l1790:
+	TESTQ AX, AX; JEQ l1791
+l1792:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29013,10 +29080,10 @@ l1790:
 	VFMADD231PD 320(R9), Z14, Z5
 	VFMADD231PD 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l1790
-l1789:
-	TESTQ BX, BX; JEQ l1791
-l1792:
+	JNE l1792
+l1791:
+	TESTQ BX, BX; JEQ l1793
+l1794:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29031,13 +29098,13 @@ l1792:
 	VFMADD231PD 320(R9), Z15, Z12
 	VFMADD231PD 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l1792
-l1791:
+	JNE l1794
+l1793:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1793
-l1794:
+	TESTQ DX, DX; JEQ l1795
+l1796:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29067,13 +29134,13 @@ l1794:
 	VFMADD231PD Z16, Z14, Z6
 	VFMADD231PD Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l1794
-l1793:
+	JNE l1796
+l1795:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1795
+	BTQ $0, DX; JCC l1797
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1796
-	BTQ $2, DX; JCC l1797
+	BTQ $1, DX; JCC l1798
+	BTQ $2, DX; JCC l1799
 	VBROADCASTSD (step_beta)(DI), Z15
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z0, Z14, Z16
@@ -29121,8 +29188,8 @@ l1793:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1798
-l1797:
+	JMP l1800
+l1799:
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -29169,9 +29236,9 @@ l1797:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1800:
+	JMP l1801
 l1798:
-	JMP l1799
-l1796:
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z1, Z14, Z16
@@ -29202,10 +29269,10 @@ l1796:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1799:
-	JMP l1800
-l1795:
-	BTQ $1, DX; JCC l1801
+l1801:
+	JMP l1802
+l1797:
+	BTQ $1, DX; JCC l1803
 	VMOVUPS 0(R15), Z16
 	VADDPD Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -29252,8 +29319,8 @@ l1795:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1802
-l1801:
+	JMP l1804
+l1803:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -29270,12 +29337,12 @@ l1801:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1804:
 l1802:
-l1800:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1788
+	JNE l1790
 	RET
 
 TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29290,7 +29357,7 @@ TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1803:
+l1805:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -29311,8 +29378,8 @@ l1803:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l1804
-l1805:
+	TESTQ AX, AX; JEQ l1806
+l1807:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29328,10 +29395,10 @@ l1805:
 	VFMADD231PD 384(R9), Z16, Z6
 	VFMADD231PD 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l1805
-l1804:
-	TESTQ BX, BX; JEQ l1806
-l1807:
+	JNE l1807
+l1806:
+	TESTQ BX, BX; JEQ l1808
+l1809:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29347,13 +29414,13 @@ l1807:
 	VFMADD231PD 384(R9), Z17, Z14
 	VFMADD231PD 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l1807
-l1806:
+	JNE l1809
+l1808:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1808
-l1809:
+	TESTQ DX, DX; JEQ l1810
+l1811:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29386,13 +29453,13 @@ l1809:
 	VFMADD231PD Z18, Z16, Z7
 	VFMADD231PD Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l1809
-l1808:
+	JNE l1811
+l1810:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1810
+	BTQ $0, DX; JCC l1812
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1811
-	BTQ $2, DX; JCC l1812
+	BTQ $1, DX; JCC l1813
+	BTQ $2, DX; JCC l1814
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -29446,8 +29513,8 @@ l1808:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1813
-l1812:
+	JMP l1815
+l1814:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -29500,9 +29567,9 @@ l1812:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
+l1815:
+	JMP l1816
 l1813:
-	JMP l1814
-l1811:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -29537,10 +29604,10 @@ l1811:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1814:
-	JMP l1815
-l1810:
-	BTQ $1, DX; JCC l1816
+l1816:
+	JMP l1817
+l1812:
+	BTQ $1, DX; JCC l1818
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -29593,8 +29660,8 @@ l1810:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1817
-l1816:
+	JMP l1819
+l1818:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -29613,12 +29680,12 @@ l1816:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
+l1819:
 l1817:
-l1815:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1803
+	JNE l1805
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29627,11 +29694,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1818:
+l1820:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l1819:
+l1821:
 	VMOVUPS 0(DX), Z0
 	VCMPPD $4, Z1, Z0, K1
 	KMOVW K1, R9
@@ -29639,13 +29706,13 @@ l1819:
 	ADDQ R9, R8
 	ADDQ $-64, DX
 	DECQ BX
-	JNE l1819
+	JNE l1821
 	ANDQ R10, R8
 	MOVQ R8, 0(SI)
 	ADDQ $8, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1818
+	JNE l1820
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29655,13 +29722,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l1820:
+l1822:
 	MOVQ CX, DX
 	VXORPD Z4, Z4, Z4
 	VMOVAPS Z2, Z3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1821
-l1822:
+	TESTQ BX, BX; JEQ l1823
+l1824:
 	VMOVUPS 0(DX), Z0
 	VCMPPD $4, Z1, Z0, K1
 	VMOVAPD.Z Z3, K1, Z0
@@ -29669,58 +29736,16 @@ l1822:
 	VPADDQ Z3, Z3, Z3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1822
-l1821:
+	JNE l1824
+l1823:
 	VMOVUPS Z4, 0(R8)
 	ADDQ $64, CX
 	ADDQ $64, R8
 	DECQ AX
-	JNE l1820
+	JNE l1822
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_rows)(DI), CX
-	MOVQ (step_nextRows)(DI), DX
-	MOVQ (step_c+operand_data)(DI), R10
-	MOVQ (step_m)(DI), AX
-l1823:
-	MOVQ 0(CX), SI
-	MOVQ (step_a+operand_row)(DI), R13
-	IMULQ R13, SI
-	ADDQ (step_a+operand_data)(DI), SI
-	ADDQ $8, CX
-	MOVQ 0(DX), R9
-	MOVQ (step_a+operand_row)(DI), R13
-	IMULQ R13, R9
-	ADDQ (step_a+operand_data)(DI), R9
-	ADDQ $8, DX
-	MOVQ R10, R8
-	MOVQ (step_n)(DI), BX
-l1824:
-	PREFETCHT1 248(R9)
-	PREFETCHT1 184(R9)
-	PREFETCHT1 120(R9)
-	PREFETCHT1 56(R9)
-	VMOVUPS 0(SI), Z0
-	VMOVUPS Z0, 0(R8)
-	VMOVUPS 64(SI), Z0
-	VMOVUPS Z0, 64(R8)
-	VMOVUPS 128(SI), Z0
-	VMOVUPS Z0, 128(R8)
-	VMOVUPS 192(SI), Z0
-	VMOVUPS Z0, 192(R8)
-	ADDQ $256, R9
-	ADDQ $256, SI
-	ADDQ $256, R8
-	DECQ BX
-	JNE l1824
-	ADDQ (step_c+operand_row)(DI), R10
-	DECQ AX
-	JNE l1823
-	RET
-
-TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
@@ -29739,6 +29764,48 @@ l1825:
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
 l1826:
+	PREFETCHT1 248(R9)
+	PREFETCHT1 184(R9)
+	PREFETCHT1 120(R9)
+	PREFETCHT1 56(R9)
+	VMOVUPS 0(SI), Z0
+	VMOVUPS Z0, 0(R8)
+	VMOVUPS 64(SI), Z0
+	VMOVUPS Z0, 64(R8)
+	VMOVUPS 128(SI), Z0
+	VMOVUPS Z0, 128(R8)
+	VMOVUPS 192(SI), Z0
+	VMOVUPS Z0, 192(R8)
+	ADDQ $256, R9
+	ADDQ $256, SI
+	ADDQ $256, R8
+	DECQ BX
+	JNE l1826
+	ADDQ (step_c+operand_row)(DI), R10
+	DECQ AX
+	JNE l1825
+	RET
+
+TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_rows)(DI), CX
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_c+operand_data)(DI), R10
+	MOVQ (step_m)(DI), AX
+l1827:
+	MOVQ 0(CX), SI
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, SI
+	ADDQ (step_a+operand_data)(DI), SI
+	ADDQ $8, CX
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVQ R10, R8
+	MOVQ (step_n)(DI), BX
+l1828:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -29872,10 +29939,10 @@ l1826:
 	ADDQ $32, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l1826
+	JNE l1828
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1825
+	JNE l1827
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29884,11 +29951,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l1827:
+l1829:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l1828:
+l1830:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	VMOVUPD 0(DX), X0
@@ -29910,11 +29977,11 @@ l1828:
 	LEAQ 0(DX)(R10*4), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l1828
+	JNE l1830
 	ADDQ $32, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l1827
+	JNE l1829
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29926,7 +29993,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l1829:
+l1831:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPD Z0, Z0, Z0
@@ -29934,8 +30001,8 @@ l1829:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l1830
-l1831:
+	TESTQ DX, DX; JEQ l1832
+l1833:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -29947,18 +30014,18 @@ l1831:
 	ADDQ $256, SI
 	ADDQ $256, R12
 	DECQ DX
-	JNE l1831
-l1830:
+	JNE l1833
+l1832:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l1832
-l1833:
+	TESTQ DX, DX; JEQ l1834
+l1835:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	ADDQ $64, SI
 	ADDQ $64, R12
 	DECQ DX
-	JNE l1833
-l1832:
+	JNE l1835
+l1834:
 	VMOVUPS 0(SI), Z4
 	VMULPD 0(R12), Z4, Z4
 	VANDPD Z5, Z4, Z4
@@ -29973,22 +30040,22 @@ l1832:
 	VUNPCKHPD X0, X0, X4
 	VADDPD X4, X0, X0
 	VMULPD Z6, Z0, Z0
-	TESTQ R15, R15; JEQ l1834
+	TESTQ R15, R15; JEQ l1836
 	VBROADCASTSD 0(R15), Z4
 	VFMADD231PD Z7, Z4, Z0
 	ADDQ (step_d+operand_row)(DI), R15
-l1834:
+l1836:
 	VMOVSD X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l1829
+	JNE l1831
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1835:
+l1837:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -29997,18 +30064,18 @@ l1835:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Z0
 	MOVQ (step_k)(DI), DX
-l1836:
+l1838:
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
 	VMAXPD Z0, Z5, Z0
 	VORPD Z1, Z0, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l1836
+	JNE l1838
 	VMOVUPS Z0, 0(R14)
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1835
+	JNE l1837
 	RET
 
 DATA ·kernels64AVX512+0(SB)/8, $copy_64<>(SB)
@@ -30096,10 +30163,10 @@ DATA ·kernels64AVX512+1432(SB)/8, $masksAlongRows_64<>(SB)
 DATA ·kernels64AVX512+1440(SB)/8, $masksDownColumns_64<>(SB)
 DATA ·kernels64AVX512+1448(SB)/8, $gatherValues_64<>(SB)
 DATA ·kernels64AVX512+1456(SB)/8, $gatherCodes_64<>(SB)
-DATA ·kernels64AVX512+1464(SB)/8, $transpose_64<>(SB)
-DATA ·kernels64AVX512+1472(SB)/8, $rowDots_64<>(SB)
-DATA ·kernels64AVX512+1480(SB)/8, $columnMax_64<>(SB)
-GLOBL ·kernels64AVX512(SB), RODATA|NOPTR, $1488
+DATA ·kernels64AVX512+1472(SB)/8, $transpose_64<>(SB)
+DATA ·kernels64AVX512+1480(SB)/8, $rowDots_64<>(SB)
+DATA ·kernels64AVX512+1488(SB)/8, $columnMax_64<>(SB)
+GLOBL ·kernels64AVX512(SB), RODATA|NOPTR, $1496
 
 DATA pool<>+0(SB)/8, $0x3f800000
 DATA pool<>+8(SB)/8, $0x7fffffff
@@ -30149,72 +30216,69 @@ DATA pool<>+352(SB)/8, $0xbe2aaaab
 DATA pool<>+360(SB)/8, $0x49000000
 DATA pool<>+368(SB)/8, $0x7fc00000
 DATA pool<>+376(SB)/8, $0x1
-DATA pool<>+384(SB)/8, $0x703060205010400
-DATA pool<>+392(SB)/8, $0x400040
-DATA pool<>+400(SB)/8, $0x800080
-DATA pool<>+408(SB)/8, $0x3ff0000000000000
-DATA pool<>+416(SB)/8, $0x7fffffffffffffff
-DATA pool<>+424(SB)/8, $0xc0861c0000000000
-DATA pool<>+432(SB)/8, $0x4086300000000000
-DATA pool<>+440(SB)/8, $0x43380000000003fe
-DATA pool<>+448(SB)/8, $0x3ff71547652b82fe
-DATA pool<>+456(SB)/8, $0x3fe62e42fee00000
-DATA pool<>+464(SB)/8, $0x3dea39ef35793c76
-DATA pool<>+472(SB)/8, $0x3f015323a289a63a
-DATA pool<>+480(SB)/8, $0x3f8c71024e3337d4
-DATA pool<>+488(SB)/8, $0x3fe0000000000000
-DATA pool<>+496(SB)/8, $0x3f503fc9365e5426
-DATA pool<>+504(SB)/8, $0x3fbc7195e8e222e3
-DATA pool<>+512(SB)/8, $0x95f619980c433
-DATA pool<>+520(SB)/8, $0x4330000000000000
-DATA pool<>+528(SB)/8, $0x43300000000003ff
-DATA pool<>+536(SB)/8, $0xfffffffffffff
-DATA pool<>+544(SB)/8, $0x3fe6a09e667f3bcd
-DATA pool<>+552(SB)/8, $0x3fb8618618618618
-DATA pool<>+560(SB)/8, $0x3fbaf286bca1af28
-DATA pool<>+568(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA pool<>+576(SB)/8, $0x3fc1111111111111
-DATA pool<>+584(SB)/8, $0x3fc3b13b13b13b14
-DATA pool<>+592(SB)/8, $0x3fc745d1745d1746
-DATA pool<>+600(SB)/8, $0x3fcc71c71c71c71c
-DATA pool<>+608(SB)/8, $0x3fd2492492492492
-DATA pool<>+616(SB)/8, $0x3fd999999999999a
-DATA pool<>+624(SB)/8, $0x3fe5555555555555
-DATA pool<>+632(SB)/8, $0x4000000000000000
-DATA pool<>+640(SB)/8, $0xbff0000000000000
-DATA pool<>+648(SB)/8, $0x7fefffffffffffff
-DATA pool<>+656(SB)/8, $0xc034000000000000
-DATA pool<>+664(SB)/8, $0x4034000000000000
-DATA pool<>+672(SB)/8, $0x40071547652b82fe
-DATA pool<>+680(SB)/8, $0x3fd62e42fefa39ef
-DATA pool<>+688(SB)/8, $0x3f515323a289a63a
-DATA pool<>+696(SB)/8, $0x3fbc71024e3337d4
-DATA pool<>+704(SB)/8, $0x3f903fc9365e5426
-DATA pool<>+712(SB)/8, $0x3fdc7195e8e222e3
-DATA pool<>+720(SB)/8, $0xc086280000000000
-DATA pool<>+728(SB)/8, $0x4044000000000000
-DATA pool<>+736(SB)/8, $0x43380000000003ff
-DATA pool<>+744(SB)/8, $0xbff71547652b82fe
-DATA pool<>+752(SB)/8, $0xbfe62e42fee00000
-DATA pool<>+760(SB)/8, $0xbdea39ef35793c76
-DATA pool<>+768(SB)/8, $0xbf015323a289a63a
-DATA pool<>+776(SB)/8, $0xbf8c71024e3337d4
-DATA pool<>+784(SB)/8, $0xbfe0000000000000
-DATA pool<>+792(SB)/8, $0x4338000000000000
-DATA pool<>+800(SB)/8, $0x3fd45f306dc9c883
-DATA pool<>+808(SB)/8, $0x400921fb54442d18
-DATA pool<>+816(SB)/8, $0x3ca1a62633145c07
-DATA pool<>+824(SB)/8, $0xbb4761b41316381b
-DATA pool<>+832(SB)/8, $0x3bd71b8ef6dcf573
-DATA pool<>+840(SB)/8, $0xbc62f49b46814158
-DATA pool<>+848(SB)/8, $0x3ce952c77030ad4b
-DATA pool<>+856(SB)/8, $0xbd6ae7f3e733b820
-DATA pool<>+864(SB)/8, $0x3de6124613a86d0a
-DATA pool<>+872(SB)/8, $0xbe5ae64567f544e4
-DATA pool<>+880(SB)/8, $0x3ec71de3a556c734
-DATA pool<>+888(SB)/8, $0xbf2a01a01a01a01a
-DATA pool<>+896(SB)/8, $0x3f81111111111111
-DATA pool<>+904(SB)/8, $0xbfc5555555555555
-DATA pool<>+912(SB)/8, $0x42f0000000000000
-DATA pool<>+920(SB)/8, $0x7ff8000000000001
-GLOBL pool<>(SB), RODATA|NOPTR, $928
+DATA pool<>+384(SB)/8, $0x3ff0000000000000
+DATA pool<>+392(SB)/8, $0x7fffffffffffffff
+DATA pool<>+400(SB)/8, $0xc0861c0000000000
+DATA pool<>+408(SB)/8, $0x4086300000000000
+DATA pool<>+416(SB)/8, $0x43380000000003fe
+DATA pool<>+424(SB)/8, $0x3ff71547652b82fe
+DATA pool<>+432(SB)/8, $0x3fe62e42fee00000
+DATA pool<>+440(SB)/8, $0x3dea39ef35793c76
+DATA pool<>+448(SB)/8, $0x3f015323a289a63a
+DATA pool<>+456(SB)/8, $0x3f8c71024e3337d4
+DATA pool<>+464(SB)/8, $0x3fe0000000000000
+DATA pool<>+472(SB)/8, $0x3f503fc9365e5426
+DATA pool<>+480(SB)/8, $0x3fbc7195e8e222e3
+DATA pool<>+488(SB)/8, $0x95f619980c433
+DATA pool<>+496(SB)/8, $0x4330000000000000
+DATA pool<>+504(SB)/8, $0x43300000000003ff
+DATA pool<>+512(SB)/8, $0xfffffffffffff
+DATA pool<>+520(SB)/8, $0x3fe6a09e667f3bcd
+DATA pool<>+528(SB)/8, $0x3fb8618618618618
+DATA pool<>+536(SB)/8, $0x3fbaf286bca1af28
+DATA pool<>+544(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA pool<>+552(SB)/8, $0x3fc1111111111111
+DATA pool<>+560(SB)/8, $0x3fc3b13b13b13b14
+DATA pool<>+568(SB)/8, $0x3fc745d1745d1746
+DATA pool<>+576(SB)/8, $0x3fcc71c71c71c71c
+DATA pool<>+584(SB)/8, $0x3fd2492492492492
+DATA pool<>+592(SB)/8, $0x3fd999999999999a
+DATA pool<>+600(SB)/8, $0x3fe5555555555555
+DATA pool<>+608(SB)/8, $0x4000000000000000
+DATA pool<>+616(SB)/8, $0xbff0000000000000
+DATA pool<>+624(SB)/8, $0x7fefffffffffffff
+DATA pool<>+632(SB)/8, $0xc034000000000000
+DATA pool<>+640(SB)/8, $0x4034000000000000
+DATA pool<>+648(SB)/8, $0x40071547652b82fe
+DATA pool<>+656(SB)/8, $0x3fd62e42fefa39ef
+DATA pool<>+664(SB)/8, $0x3f515323a289a63a
+DATA pool<>+672(SB)/8, $0x3fbc71024e3337d4
+DATA pool<>+680(SB)/8, $0x3f903fc9365e5426
+DATA pool<>+688(SB)/8, $0x3fdc7195e8e222e3
+DATA pool<>+696(SB)/8, $0xc086280000000000
+DATA pool<>+704(SB)/8, $0x4044000000000000
+DATA pool<>+712(SB)/8, $0x43380000000003ff
+DATA pool<>+720(SB)/8, $0xbff71547652b82fe
+DATA pool<>+728(SB)/8, $0xbfe62e42fee00000
+DATA pool<>+736(SB)/8, $0xbdea39ef35793c76
+DATA pool<>+744(SB)/8, $0xbf015323a289a63a
+DATA pool<>+752(SB)/8, $0xbf8c71024e3337d4
+DATA pool<>+760(SB)/8, $0xbfe0000000000000
+DATA pool<>+768(SB)/8, $0x4338000000000000
+DATA pool<>+776(SB)/8, $0x3fd45f306dc9c883
+DATA pool<>+784(SB)/8, $0x400921fb54442d18
+DATA pool<>+792(SB)/8, $0x3ca1a62633145c07
+DATA pool<>+800(SB)/8, $0xbb4761b41316381b
+DATA pool<>+808(SB)/8, $0x3bd71b8ef6dcf573
+DATA pool<>+816(SB)/8, $0xbc62f49b46814158
+DATA pool<>+824(SB)/8, $0x3ce952c77030ad4b
+DATA pool<>+832(SB)/8, $0xbd6ae7f3e733b820
+DATA pool<>+840(SB)/8, $0x3de6124613a86d0a
+DATA pool<>+848(SB)/8, $0xbe5ae64567f544e4
+DATA pool<>+856(SB)/8, $0x3ec71de3a556c734
+DATA pool<>+864(SB)/8, $0xbf2a01a01a01a01a
+DATA pool<>+872(SB)/8, $0x3f81111111111111
+DATA pool<>+880(SB)/8, $0xbfc5555555555555
+DATA pool<>+888(SB)/8, $0x42f0000000000000
+DATA pool<>+896(SB)/8, $0x7ff8000000000001
+GLOBL pool<>(SB), RODATA|NOPTR, $904

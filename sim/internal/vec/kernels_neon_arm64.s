@@ -21397,17 +21397,138 @@ l1029:
 	BNE l1028
 	RET
 
+TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_b+operand_data)(R0), R9
+	VLD1R (R9), [V0.S4]
+	MOVD $4(R9), R19
+	VLD1R (R19), [V1.S4]
+	MOVD $8(R9), R19
+	VLD1R (R19), [V2.S4]
+	MOVD $12(R9), R19
+	VLD1R (R19), [V3.S4]
+	MOVD (step_rows)(R0), R3
+	MOVD (step_nextRows)(R0), R4
+	MOVD (step_c+operand_data)(R0), R8
+	MOVD (step_m)(R0), R1
+l1030:
+	MOVD 0(R3), R5
+	MOVD (step_a+operand_row)(R0), R11
+	MUL R11, R5
+	MOVD (step_a+operand_data)(R0), R19
+	ADD R19, R5
+	ADD $8, R3
+	MOVD 0(R4), R7
+	MOVD (step_a+operand_row)(R0), R11
+	MUL R11, R7
+	MOVD (step_a+operand_data)(R0), R19
+	ADD R19, R7
+	ADD $8, R4
+	MOVD R8, R6
+	MOVD (step_n)(R0), R2
+l1031:
+	PRFM 24(R7), PLDL2KEEP
+	FMOVS 0(R5), F4
+	VUXTL V4.B8, V4.H8
+	VUXTL V4.H4, V4.S4
+	WORD $0x6e21d884 // UCVTF V0, V4, V4
+	VMOV V0.B16, V5.B16
+	WORD $0x4e21cc85 // FMLA V1, V4, V5
+	VMOV V2.B16, V6.B16
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	FMOVQ F5, 0(R6)
+	FMOVS 4(R5), F4
+	VUXTL V4.B8, V4.H8
+	VUXTL V4.H4, V4.S4
+	WORD $0x6e21d884 // UCVTF V0, V4, V4
+	VMOV V0.B16, V5.B16
+	WORD $0x4e21cc85 // FMLA V1, V4, V5
+	VMOV V2.B16, V6.B16
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	FMOVQ F5, 16(R6)
+	FMOVS 8(R5), F4
+	VUXTL V4.B8, V4.H8
+	VUXTL V4.H4, V4.S4
+	WORD $0x6e21d884 // UCVTF V0, V4, V4
+	VMOV V0.B16, V5.B16
+	WORD $0x4e21cc85 // FMLA V1, V4, V5
+	VMOV V2.B16, V6.B16
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	FMOVQ F5, 32(R6)
+	FMOVS 12(R5), F4
+	VUXTL V4.B8, V4.H8
+	VUXTL V4.H4, V4.S4
+	WORD $0x6e21d884 // UCVTF V0, V4, V4
+	VMOV V0.B16, V5.B16
+	WORD $0x4e21cc85 // FMLA V1, V4, V5
+	VMOV V2.B16, V6.B16
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	FMOVQ F5, 48(R6)
+	FMOVS 16(R5), F4
+	VUXTL V4.B8, V4.H8
+	VUXTL V4.H4, V4.S4
+	WORD $0x6e21d884 // UCVTF V0, V4, V4
+	VMOV V0.B16, V5.B16
+	WORD $0x4e21cc85 // FMLA V1, V4, V5
+	VMOV V2.B16, V6.B16
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	FMOVQ F5, 64(R6)
+	FMOVS 20(R5), F4
+	VUXTL V4.B8, V4.H8
+	VUXTL V4.H4, V4.S4
+	WORD $0x6e21d884 // UCVTF V0, V4, V4
+	VMOV V0.B16, V5.B16
+	WORD $0x4e21cc85 // FMLA V1, V4, V5
+	VMOV V2.B16, V6.B16
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	FMOVQ F5, 80(R6)
+	FMOVS 24(R5), F4
+	VUXTL V4.B8, V4.H8
+	VUXTL V4.H4, V4.S4
+	WORD $0x6e21d884 // UCVTF V0, V4, V4
+	VMOV V0.B16, V5.B16
+	WORD $0x4e21cc85 // FMLA V1, V4, V5
+	VMOV V2.B16, V6.B16
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	FMOVQ F5, 96(R6)
+	FMOVS 28(R5), F4
+	VUXTL V4.B8, V4.H8
+	VUXTL V4.H4, V4.S4
+	WORD $0x6e21d884 // UCVTF V0, V4, V4
+	VMOV V0.B16, V5.B16
+	WORD $0x4e21cc85 // FMLA V1, V4, V5
+	VMOV V2.B16, V6.B16
+	WORD $0x4e23cc86 // FMLA V3, V4, V6
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	FMOVQ F5, 112(R6)
+	ADD $32, R7
+	ADD $32, R5
+	ADD $128, R6
+	SUBS $1, R2
+	BNE l1031
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R8
+	SUBS $1, R1
+	BNE l1030
+	RET
+
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_c+operand_data)(R0), R9
 	MOVD (step_c+operand_row)(R0), R12
 	MOVD (step_m)(R0), R1
-l1030:
+l1032:
 	MOVD R3, R4
 	MOVD R9, R10
 	MOVD (step_n)(R0), R2
-l1031:
+l1033:
 	ADD R12<<1, R10, R19
 	MOVD $0(R19), R11
 	ADD R8<<1, R4, R19
@@ -21460,12 +21581,12 @@ l1031:
 	MOVD $0(R19), R4
 	ADD $32, R10
 	SUBS $1, R2
-	BNE l1031
+	BNE l1033
 	ADD $16, R3
 	ADD R12<<2, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R1
-	BNE l1030
+	BNE l1032
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21479,7 +21600,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l1032:
+l1034:
 	MOVD R8, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -21487,8 +21608,8 @@ l1032:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l1033
-l1034:
+	CBZ R4, l1035
+l1036:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
@@ -21504,19 +21625,19 @@ l1034:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l1034
-l1033:
+	BNE l1036
+l1035:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l1035
-l1036:
+	CBZ R4, l1037
+l1038:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l1036
-l1035:
+	BNE l1038
+l1037:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e3fdc84 // FMUL V31, V4, V4
@@ -21528,25 +21649,25 @@ l1035:
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e26dc00 // FMUL V6, V0, V0
-	CBZ R13, l1037
+	CBZ R13, l1039
 	VLD1R (R13), [V4.S4]
 	WORD $0x4e27cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1037:
+l1039:
 	FMOVS F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R3
-	BNE l1032
+	BNE l1034
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1038:
+l1040:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -21555,7 +21676,7 @@ l1038:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l1039:
+l1041:
 	FMOVQ 0(R5), F5
 	WORD $0x4e25f401 // FMAX V5, V0, V1
 	WORD $0x4e20f4a0 // FMAX V0, V5, V0
@@ -21563,11 +21684,11 @@ l1039:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l1039
+	BNE l1041
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1038
+	BNE l1040
 	RET
 
 DATA ·kernels32NEON+0(SB)/8, $copy_32<>(SB)
@@ -21663,10 +21784,11 @@ DATA ·kernels32NEON+1432(SB)/8, $masksAlongRows_32<>(SB)
 DATA ·kernels32NEON+1440(SB)/8, $masksDownColumns_32<>(SB)
 DATA ·kernels32NEON+1448(SB)/8, $gatherValues_32<>(SB)
 DATA ·kernels32NEON+1456(SB)/8, $gatherCodes_32<>(SB)
-DATA ·kernels32NEON+1464(SB)/8, $transpose_32<>(SB)
-DATA ·kernels32NEON+1472(SB)/8, $rowDots_32<>(SB)
-DATA ·kernels32NEON+1480(SB)/8, $columnMax_32<>(SB)
-GLOBL ·kernels32NEON(SB), RODATA|NOPTR, $1488
+DATA ·kernels32NEON+1464(SB)/8, $gatherLevels_32<>(SB)
+DATA ·kernels32NEON+1472(SB)/8, $transpose_32<>(SB)
+DATA ·kernels32NEON+1480(SB)/8, $rowDots_32<>(SB)
+DATA ·kernels32NEON+1488(SB)/8, $columnMax_32<>(SB)
+GLOBL ·kernels32NEON(SB), RODATA|NOPTR, $1496
 
 TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R3
@@ -21682,9 +21804,9 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1040:
+l1042:
 	MOVD (step_n)(R0), R2
-l1041:
+l1043:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -21694,62 +21816,18 @@ l1041:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l1041
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R7
-	SUBS $1, R1
-	BNE l1040
-	RET
-
-TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.D2]
-	MOVD (step_m)(R0), R1
-l1042:
-	MOVD (step_n)(R0), R2
-l1043:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x4e65cd00 // FMLA V5, V8, V0
-	FMOVQ 0(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
-	SUBS $1, R2
 	BNE l1043
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R7
 	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
+	ADD R19, R7
 	SUBS $1, R1
 	BNE l1042
 	RET
 
-TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R3
 	MOVD (step_c+operand_col)(R0), R4
 	MOVD (step_a+operand_data)(R0), R5
@@ -21770,7 +21848,7 @@ l1044:
 l1045:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x4e65cd00 // FMLA V5, V8, V0
 	FMOVQ 0(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
 	WORD $0x4e60ccc5 // FMLA V0, V6, V5
@@ -21793,7 +21871,7 @@ l1045:
 	BNE l1044
 	RET
 
-TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R3
 	MOVD (step_c+operand_col)(R0), R4
 	MOVD (step_a+operand_data)(R0), R5
@@ -21808,17 +21886,12 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V7.D2]
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
-	MOVD $pool<>+384(SB), R19
-	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
 l1046:
 	MOVD (step_n)(R0), R2
 l1047:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e68d4a5 // FADD V8, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
 	FMOVQ 0(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -21842,7 +21915,7 @@ l1047:
 	BNE l1046
 	RET
 
-TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R3
 	MOVD (step_c+operand_col)(R0), R4
 	MOVD (step_a+operand_data)(R0), R5
@@ -21857,13 +21930,18 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V7.D2]
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
+	MOVD $pool<>+384(SB), R19
+	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
 l1048:
 	MOVD (step_n)(R0), R2
 l1049:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
-	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e68d4a5 // FADD V8, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
 	FMOVQ 0(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
 	WORD $0x4e60ccc5 // FMLA V0, V6, V5
@@ -21886,7 +21964,7 @@ l1049:
 	BNE l1048
 	RET
 
-TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R3
 	MOVD (step_c+operand_col)(R0), R4
 	MOVD (step_a+operand_data)(R0), R5
@@ -21907,9 +21985,7 @@ l1050:
 l1051:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
-	WORD $0x4e65f401 // FMAX V5, V0, V1
-	WORD $0x4e60f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
 	FMOVQ 0(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
 	WORD $0x4e60ccc5 // FMLA V0, V6, V5
@@ -21932,7 +22008,7 @@ l1051:
 	BNE l1050
 	RET
 
-TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R3
 	MOVD (step_c+operand_col)(R0), R4
 	MOVD (step_a+operand_data)(R0), R5
@@ -21953,8 +22029,8 @@ l1052:
 l1053:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
-	WORD $0x4ee5f401 // FMIN V5, V0, V1
-	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
 	VORR V1.B16, V0.B16, V0.B16
 	FMOVQ 0(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -21978,6 +22054,52 @@ l1053:
 	BNE l1052
 	RET
 
+TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_data)(R0), R3
+	MOVD (step_c+operand_col)(R0), R4
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_b+operand_data)(R0), R7
+	MOVD (step_b+operand_col)(R0), R8
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V6.D2]
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V7.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V8.D2]
+	MOVD (step_m)(R0), R1
+l1054:
+	MOVD (step_n)(R0), R2
+l1055:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R7), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdce5 // FMUL V31, V7, V5
+	WORD $0x4e60ccc5 // FMLA V0, V6, V5
+	FMOVQ F5, 0(R3)
+	ADD R4, R3
+	ADD R6, R5
+	ADD R8, R7
+	ADD R10, R9
+	SUBS $1, R2
+	BNE l1055
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1054
+	RET
+
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R3
 	MOVD (step_c+operand_col)(R0), R4
@@ -21994,49 +22116,11 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
-l1054:
-	MOVD (step_n)(R0), R2
-l1055:
-	FMOVQ 0(R5), F0
-	VAND V30.B16, V0.B16, V0.B16
-	FMOVQ 0(R7), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	SUBS $1, R2
-	BNE l1055
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R7
-	SUBS $1, R1
-	BNE l1054
-	RET
-
-TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_d+operand_data)(R0), R7
-	MOVD (step_d+operand_col)(R0), R8
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.D2]
-	MOVD (step_m)(R0), R1
 l1056:
 	MOVD (step_n)(R0), R2
 l1057:
 	FMOVQ 0(R5), F0
-	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
 	WORD $0x4e60ccc5 // FMLA V0, V6, V5
@@ -22056,6 +22140,44 @@ l1057:
 	BNE l1056
 	RET
 
+TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_data)(R0), R3
+	MOVD (step_c+operand_col)(R0), R4
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_d+operand_data)(R0), R7
+	MOVD (step_d+operand_col)(R0), R8
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V6.D2]
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V7.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V8.D2]
+	MOVD (step_m)(R0), R1
+l1058:
+	MOVD (step_n)(R0), R2
+l1059:
+	FMOVQ 0(R5), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R7), F31
+	WORD $0x6e7fdce5 // FMUL V31, V7, V5
+	WORD $0x4e60ccc5 // FMLA V0, V6, V5
+	FMOVQ F5, 0(R3)
+	ADD R4, R3
+	ADD R6, R5
+	ADD R8, R7
+	SUBS $1, R2
+	BNE l1059
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R7
+	SUBS $1, R1
+	BNE l1058
+	RET
+
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R3
 	MOVD (step_c+operand_col)(R0), R4
@@ -22066,9 +22188,9 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_m)(R0), R1
-l1058:
+l1060:
 	MOVD (step_n)(R0), R2
-l1059:
+l1061:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	FMOVQ 0(R9), F1
@@ -22081,7 +22203,7 @@ l1059:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l1059
+	BNE l1061
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -22091,7 +22213,7 @@ l1059:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1058
+	BNE l1060
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22124,9 +22246,9 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l1060:
+l1062:
 	MOVD (step_n)(R0), R2
-l1061:
+l1063:
 	FMOVQ 0(R5), F0
 	VMOV V0.B16, V5.B16
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
@@ -22159,13 +22281,13 @@ l1061:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l1061
+	BNE l1063
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1060
+	BNE l1062
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22218,9 +22340,9 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+624(SB), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
-l1062:
+l1064:
 	MOVD (step_n)(R0), R2
-l1063:
+l1065:
 	FMOVQ 0(R5), F0
 	VMOV V0.B16, V5.B16
 	VADD V30.D2, V0.D2, V0.D2
@@ -22268,13 +22390,13 @@ l1063:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l1063
+	BNE l1065
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1062
+	BNE l1064
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22305,9 +22427,9 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+464(SB), R19
 	VLD1R (R19), [V20.D2]
 	MOVD (step_m)(R0), R1
-l1064:
+l1066:
 	MOVD (step_n)(R0), R2
-l1065:
+l1067:
 	FMOVQ 0(R5), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -22335,13 +22457,13 @@ l1065:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l1065
+	BNE l1067
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1064
+	BNE l1066
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22374,9 +22496,9 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l1066:
+l1068:
 	MOVD (step_n)(R0), R2
-l1067:
+l1069:
 	FMOVQ 0(R5), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -22405,13 +22527,13 @@ l1067:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l1067
+	BNE l1069
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1066
+	BNE l1068
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22456,9 +22578,9 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+896(SB), R19
 	VLD1R (R19), [V13.D2]
 	MOVD (step_m)(R0), R1
-l1068:
+l1070:
 	MOVD (step_n)(R0), R2
-l1069:
+l1071:
 	FMOVQ 0(R5), F0
 	VAND V30.B16, V0.B16, V5.B16
 	VMOV V29.B16, V1.B16
@@ -22498,13 +22620,13 @@ l1069:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l1069
+	BNE l1071
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1068
+	BNE l1070
 	RET
 
 TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22521,9 +22643,9 @@ TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1070:
+l1072:
 	MOVD (step_n)(R0), R2
-l1071:
+l1073:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -22548,83 +22670,18 @@ l1071:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l1071
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R7
-	SUBS $1, R1
-	BNE l1070
-	RET
-
-TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.D2]
-	MOVD (step_m)(R0), R1
-l1072:
-	MOVD (step_n)(R0), R2
-l1073:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x4e65cd00 // FMLA V5, V8, V0
-	FMOVQ 0(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	FMOVQ 16(R5), F0
-	FMOVQ 16(R7), F5
-	WORD $0x4e65cd00 // FMLA V5, V8, V0
-	FMOVQ 16(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 16(R3)
-	FMOVQ 32(R5), F0
-	FMOVQ 32(R7), F5
-	WORD $0x4e65cd00 // FMLA V5, V8, V0
-	FMOVQ 32(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 32(R3)
-	FMOVQ 48(R5), F0
-	FMOVQ 48(R7), F5
-	WORD $0x4e65cd00 // FMLA V5, V8, V0
-	FMOVQ 48(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 48(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
-	SUBS $1, R2
 	BNE l1073
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R7
 	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
+	ADD R19, R7
 	SUBS $1, R1
 	BNE l1072
 	RET
 
-TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R3
 	MOVD (step_c+operand_col)(R0), R4
 	MOVD (step_a+operand_data)(R0), R5
@@ -22645,28 +22702,28 @@ l1074:
 l1075:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x4e65cd00 // FMLA V5, V8, V0
 	FMOVQ 0(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
 	WORD $0x4e60ccc5 // FMLA V0, V6, V5
 	FMOVQ F5, 0(R3)
 	FMOVQ 16(R5), F0
 	FMOVQ 16(R7), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x4e65cd00 // FMLA V5, V8, V0
 	FMOVQ 16(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
 	WORD $0x4e60ccc5 // FMLA V0, V6, V5
 	FMOVQ F5, 16(R3)
 	FMOVQ 32(R5), F0
 	FMOVQ 32(R7), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x4e65cd00 // FMLA V5, V8, V0
 	FMOVQ 32(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
 	WORD $0x4e60ccc5 // FMLA V0, V6, V5
 	FMOVQ F5, 32(R3)
 	FMOVQ 48(R5), F0
 	FMOVQ 48(R7), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x4e65cd00 // FMLA V5, V8, V0
 	FMOVQ 48(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
 	WORD $0x4e60ccc5 // FMLA V0, V6, V5
@@ -22689,7 +22746,7 @@ l1075:
 	BNE l1074
 	RET
 
-TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R3
 	MOVD (step_c+operand_col)(R0), R4
 	MOVD (step_a+operand_data)(R0), R5
@@ -22704,17 +22761,12 @@ TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V7.D2]
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
-	MOVD $pool<>+384(SB), R19
-	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
 l1076:
 	MOVD (step_n)(R0), R2
 l1077:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e68d4a5 // FADD V8, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
 	FMOVQ 0(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -22722,9 +22774,6 @@ l1077:
 	FMOVQ F5, 0(R3)
 	FMOVQ 16(R5), F0
 	FMOVQ 16(R7), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e68d4a5 // FADD V8, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
 	FMOVQ 16(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -22732,9 +22781,6 @@ l1077:
 	FMOVQ F5, 16(R3)
 	FMOVQ 32(R5), F0
 	FMOVQ 32(R7), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e68d4a5 // FADD V8, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
 	FMOVQ 32(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -22742,9 +22788,6 @@ l1077:
 	FMOVQ F5, 32(R3)
 	FMOVQ 48(R5), F0
 	FMOVQ 48(R7), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e68d4a5 // FADD V8, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
 	FMOVQ 48(R9), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -22768,57 +22811,136 @@ l1077:
 	BNE l1076
 	RET
 
+TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_data)(R0), R3
+	MOVD (step_c+operand_col)(R0), R4
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_b+operand_data)(R0), R7
+	MOVD (step_b+operand_col)(R0), R8
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V6.D2]
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V7.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V8.D2]
+	MOVD $pool<>+384(SB), R19
+	VLD1R (R19), [V30.D2]
+	MOVD (step_m)(R0), R1
+l1078:
+	MOVD (step_n)(R0), R2
+l1079:
+	FMOVQ 0(R5), F0
+	FMOVQ 0(R7), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e68d4a5 // FADD V8, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdce5 // FMUL V31, V7, V5
+	WORD $0x4e60ccc5 // FMLA V0, V6, V5
+	FMOVQ F5, 0(R3)
+	FMOVQ 16(R5), F0
+	FMOVQ 16(R7), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e68d4a5 // FADD V8, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 16(R9), F31
+	WORD $0x6e7fdce5 // FMUL V31, V7, V5
+	WORD $0x4e60ccc5 // FMLA V0, V6, V5
+	FMOVQ F5, 16(R3)
+	FMOVQ 32(R5), F0
+	FMOVQ 32(R7), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e68d4a5 // FADD V8, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 32(R9), F31
+	WORD $0x6e7fdce5 // FMUL V31, V7, V5
+	WORD $0x4e60ccc5 // FMLA V0, V6, V5
+	FMOVQ F5, 32(R3)
+	FMOVQ 48(R5), F0
+	FMOVQ 48(R7), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e68d4a5 // FADD V8, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 48(R9), F31
+	WORD $0x6e7fdce5 // FMUL V31, V7, V5
+	WORD $0x4e60ccc5 // FMLA V0, V6, V5
+	FMOVQ F5, 48(R3)
+	ADD R4, R3
+	ADD R6, R5
+	ADD R8, R7
+	ADD R10, R9
+	SUBS $1, R2
+	BNE l1079
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1078
+	RET
+
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1078:
+l1080:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1079:
+l1081:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1080
+	TBZ $3, R4, l1082
 	MOVD R12, R10
 	MOVD $1, R4
-l1081:
+l1083:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1081
+	BNE l1083
 	MOVD R13, R10
 	MOVD $1, R4
-l1082:
+l1084:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1082
-l1080:
+	BNE l1084
+l1082:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l1083:
+l1085:
 	FMOVQ 0(R10), F2
 	VLD1R (R5), [V1.D2]
 	WORD $0x4e62cc20 // FMLA V2, V1, V0
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1083
+	BNE l1085
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1084
+	TBZ $0, R4, l1086
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1085
-	TBZ $2, R4, l1086
+	TBZ $1, R4, l1087
+	TBZ $2, R4, l1088
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -22829,8 +22951,8 @@ l1083:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1087
-l1086:
+	JMP l1089
+l1088:
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -22838,17 +22960,17 @@ l1086:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1089:
+	JMP l1090
 l1087:
-	JMP l1088
-l1085:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1088:
-	JMP l1089
-l1084:
-	TBZ $1, R4, l1090
+l1090:
+	JMP l1091
+l1086:
+	TBZ $1, R4, l1092
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -22856,20 +22978,20 @@ l1084:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1091
-l1090:
+	JMP l1093
+l1092:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1093:
 l1091:
-l1089:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1079
+	BNE l1081
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1078
+	BNE l1080
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22878,39 +23000,39 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1092:
+l1094:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1093:
+l1095:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1094
+	TBZ $3, R4, l1096
 	MOVD R12, R10
 	MOVD $1, R4
-l1095:
+l1097:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1095
+	BNE l1097
 	MOVD R13, R10
 	MOVD $1, R4
-l1096:
+l1098:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1096
-l1094:
+	BNE l1098
+l1096:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1097:
+l1099:
 	VLD1R (R5), [V3.D2]
 	FMOVQ 0(R10), F2
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -22919,13 +23041,13 @@ l1097:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1097
+	BNE l1099
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1098
+	TBZ $0, R4, l1100
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1099
-	TBZ $2, R4, l1100
+	TBZ $1, R4, l1101
+	TBZ $2, R4, l1102
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -22940,8 +23062,8 @@ l1097:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1101
-l1100:
+	JMP l1103
+l1102:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -22952,19 +23074,19 @@ l1100:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1103:
+	JMP l1104
 l1101:
-	JMP l1102
-l1099:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1102:
-	JMP l1103
-l1098:
-	TBZ $1, R4, l1104
+l1104:
+	JMP l1105
+l1100:
+	TBZ $1, R4, l1106
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -22975,21 +23097,21 @@ l1098:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1105
-l1104:
+	JMP l1107
+l1106:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1107:
 l1105:
-l1103:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1093
+	BNE l1095
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1092
+	BNE l1094
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22998,40 +23120,40 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1106:
+l1108:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1107:
+l1109:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1108
+	TBZ $3, R4, l1110
 	MOVD R12, R10
 	MOVD $1, R4
-l1109:
+l1111:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1109
+	BNE l1111
 	MOVD R13, R10
 	MOVD $1, R4
-l1110:
+l1112:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1110
-l1108:
+	BNE l1112
+l1110:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l1111:
+l1113:
 	VLD1R (R5), [V4.D2]
 	FMOVQ 0(R10), F3
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -23042,13 +23164,13 @@ l1111:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1111
+	BNE l1113
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1112
+	TBZ $0, R4, l1114
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l1113
-	TBZ $2, R4, l1114
+	TBZ $1, R4, l1115
+	TBZ $2, R4, l1116
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	FMOVQ 0(R13), F31
@@ -23067,8 +23189,8 @@ l1111:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1115
-l1114:
+	JMP l1117
+l1116:
 	FMOVQ 0(R13), F5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -23082,9 +23204,9 @@ l1114:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1117:
+	JMP l1118
 l1115:
-	JMP l1116
-l1113:
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	WORD $0x6e61dc65 // FMUL V1, V3, V5
@@ -23093,10 +23215,10 @@ l1113:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1116:
-	JMP l1117
-l1112:
-	TBZ $1, R4, l1118
+l1118:
+	JMP l1119
+l1114:
+	TBZ $1, R4, l1120
 	FMOVQ 0(R13), F5
 	WORD $0x4e60d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
@@ -23110,22 +23232,22 @@ l1112:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1119
-l1118:
+	JMP l1121
+l1120:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1121:
 l1119:
-l1117:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1107
+	BNE l1109
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1106
+	BNE l1108
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23134,33 +23256,33 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1120:
+l1122:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1121:
+l1123:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1122
+	TBZ $3, R4, l1124
 	MOVD R12, R10
 	MOVD $1, R4
-l1123:
+l1125:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1123
+	BNE l1125
 	MOVD R13, R10
 	MOVD $1, R4
-l1124:
+l1126:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1124
-l1122:
+	BNE l1126
+l1124:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23168,7 +23290,7 @@ l1122:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1125:
+l1127:
 	VLD1R (R5), [V5.D2]
 	FMOVQ 0(R10), F4
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -23181,13 +23303,13 @@ l1125:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1125
+	BNE l1127
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1126
+	TBZ $0, R4, l1128
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1127
-	TBZ $2, R4, l1128
+	TBZ $1, R4, l1129
+	TBZ $2, R4, l1130
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -23210,8 +23332,8 @@ l1125:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1129
-l1128:
+	JMP l1131
+l1130:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -23228,9 +23350,9 @@ l1128:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1131:
+	JMP l1132
 l1129:
-	JMP l1130
-l1127:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -23241,10 +23363,10 @@ l1127:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1130:
-	JMP l1131
-l1126:
-	TBZ $1, R4, l1132
+l1132:
+	JMP l1133
+l1128:
+	TBZ $1, R4, l1134
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -23261,23 +23383,23 @@ l1126:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1133
-l1132:
+	JMP l1135
+l1134:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1135:
 l1133:
-l1131:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1121
+	BNE l1123
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1120
+	BNE l1122
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23286,35 +23408,35 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1134:
+l1136:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1135:
+l1137:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1136
+	TBZ $3, R4, l1138
 	MOVD R12, R10
 	MOVD $1, R4
-l1137:
+l1139:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1137
+	BNE l1139
 	MOVD R13, R10
 	MOVD $1, R4
-l1138:
+l1140:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1138
-l1136:
+	BNE l1140
+l1138:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23323,7 +23445,7 @@ l1136:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l1139:
+l1141:
 	VLD1R (R5), [V6.D2]
 	FMOVQ 0(R10), F5
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -23338,13 +23460,13 @@ l1139:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1139
+	BNE l1141
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1140
+	TBZ $0, R4, l1142
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l1141
-	TBZ $2, R4, l1142
+	TBZ $1, R4, l1143
+	TBZ $2, R4, l1144
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	FMOVQ 0(R13), F31
@@ -23371,8 +23493,8 @@ l1139:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1143
-l1142:
+	JMP l1145
+l1144:
 	FMOVQ 0(R13), F7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -23392,9 +23514,9 @@ l1142:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1145:
+	JMP l1146
 l1143:
-	JMP l1144
-l1141:
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	WORD $0x6e61dca7 // FMUL V1, V5, V7
@@ -23407,10 +23529,10 @@ l1141:
 	FMOVQ F7, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1144:
-	JMP l1145
-l1140:
-	TBZ $1, R4, l1146
+l1146:
+	JMP l1147
+l1142:
+	TBZ $1, R4, l1148
 	FMOVQ 0(R13), F7
 	WORD $0x4e60d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
@@ -23430,8 +23552,8 @@ l1140:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1147
-l1146:
+	JMP l1149
+l1148:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23439,15 +23561,15 @@ l1146:
 	FMOVQ F4, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1149:
 l1147:
-l1145:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1135
+	BNE l1137
 	ADD $80, R2
 	SUBS $1, R1
-	BNE l1134
+	BNE l1136
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23456,35 +23578,35 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1148:
+l1150:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1149:
+l1151:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1150
+	TBZ $3, R4, l1152
 	MOVD R12, R10
 	MOVD $1, R4
-l1151:
+l1153:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1151
+	BNE l1153
 	MOVD R13, R10
 	MOVD $1, R4
-l1152:
+l1154:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1152
-l1150:
+	BNE l1154
+l1152:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23494,7 +23616,7 @@ l1150:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1153:
+l1155:
 	VLD1R (R5), [V7.D2]
 	FMOVQ 0(R10), F6
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -23511,13 +23633,13 @@ l1153:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1153
+	BNE l1155
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1154
+	TBZ $0, R4, l1156
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1155
-	TBZ $2, R4, l1156
+	TBZ $1, R4, l1157
+	TBZ $2, R4, l1158
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -23548,8 +23670,8 @@ l1153:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1157
-l1156:
+	JMP l1159
+l1158:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -23572,9 +23694,9 @@ l1156:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1159:
+	JMP l1160
 l1157:
-	JMP l1158
-l1155:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -23589,10 +23711,10 @@ l1155:
 	FMOVQ F8, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1158:
-	JMP l1159
-l1154:
-	TBZ $1, R4, l1160
+l1160:
+	JMP l1161
+l1156:
+	TBZ $1, R4, l1162
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -23615,8 +23737,8 @@ l1154:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1161
-l1160:
+	JMP l1163
+l1162:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23625,15 +23747,15 @@ l1160:
 	FMOVQ F5, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1163:
 l1161:
-l1159:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1149
+	BNE l1151
 	ADD $96, R2
 	SUBS $1, R1
-	BNE l1148
+	BNE l1150
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23642,35 +23764,35 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1162:
+l1164:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1163:
+l1165:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1164
+	TBZ $3, R4, l1166
 	MOVD R12, R10
 	MOVD $1, R4
-l1165:
+l1167:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1165
+	BNE l1167
 	MOVD R13, R10
 	MOVD $1, R4
-l1166:
+l1168:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1166
-l1164:
+	BNE l1168
+l1166:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23681,7 +23803,7 @@ l1164:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l1167:
+l1169:
 	VLD1R (R5), [V8.D2]
 	FMOVQ 0(R10), F7
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -23700,13 +23822,13 @@ l1167:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1167
+	BNE l1169
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1168
+	TBZ $0, R4, l1170
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R4, l1169
-	TBZ $2, R4, l1170
+	TBZ $1, R4, l1171
+	TBZ $2, R4, l1172
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	FMOVQ 0(R13), F31
@@ -23741,8 +23863,8 @@ l1167:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1171
-l1170:
+	JMP l1173
+l1172:
 	FMOVQ 0(R13), F9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -23768,9 +23890,9 @@ l1170:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1173:
+	JMP l1174
 l1171:
-	JMP l1172
-l1169:
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	WORD $0x6e61dce9 // FMUL V1, V7, V9
@@ -23787,10 +23909,10 @@ l1169:
 	FMOVQ F9, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1172:
-	JMP l1173
-l1168:
-	TBZ $1, R4, l1174
+l1174:
+	JMP l1175
+l1170:
+	TBZ $1, R4, l1176
 	FMOVQ 0(R13), F9
 	WORD $0x4e60d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
@@ -23816,8 +23938,8 @@ l1168:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1175
-l1174:
+	JMP l1177
+l1176:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23827,15 +23949,15 @@ l1174:
 	FMOVQ F6, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1177:
 l1175:
-l1173:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1163
+	BNE l1165
 	ADD $112, R2
 	SUBS $1, R1
-	BNE l1162
+	BNE l1164
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23844,35 +23966,35 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1176:
+l1178:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1177:
+l1179:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1178
+	TBZ $3, R4, l1180
 	MOVD R12, R10
 	MOVD $1, R4
-l1179:
+l1181:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1179
+	BNE l1181
 	MOVD R13, R10
 	MOVD $1, R4
-l1180:
+l1182:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1180
-l1178:
+	BNE l1182
+l1180:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23884,7 +24006,7 @@ l1178:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1181:
+l1183:
 	VLD1R (R5), [V9.D2]
 	FMOVQ 0(R10), F8
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -23905,13 +24027,13 @@ l1181:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1181
+	BNE l1183
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1182
+	TBZ $0, R4, l1184
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1183
-	TBZ $2, R4, l1184
+	TBZ $1, R4, l1185
+	TBZ $2, R4, l1186
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -23950,8 +24072,8 @@ l1181:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1185
-l1184:
+	JMP l1187
+l1186:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -23980,9 +24102,9 @@ l1184:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1187:
+	JMP l1188
 l1185:
-	JMP l1186
-l1183:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -24001,10 +24123,10 @@ l1183:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1186:
-	JMP l1187
-l1182:
-	TBZ $1, R4, l1188
+l1188:
+	JMP l1189
+l1184:
+	TBZ $1, R4, l1190
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -24033,8 +24155,8 @@ l1182:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1189
-l1188:
+	JMP l1191
+l1190:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24045,15 +24167,15 @@ l1188:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1191:
 l1189:
-l1187:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1177
+	BNE l1179
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1176
+	BNE l1178
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24062,37 +24184,37 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1190:
+l1192:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1191:
+l1193:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1192
+	TBZ $3, R4, l1194
 	MOVD R12, R10
 	MOVD $1, R4
-l1193:
+l1195:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1193
+	BNE l1195
 	MOVD R13, R10
 	MOVD $1, R4
-l1194:
+l1196:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1194
-l1192:
+	BNE l1196
+l1194:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24105,7 +24227,7 @@ l1192:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l1195:
+l1197:
 	VLD1R (R5), [V10.D2]
 	FMOVQ 0(R10), F9
 	WORD $0x4e6acd20 // FMLA V10, V9, V0
@@ -24128,13 +24250,13 @@ l1195:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1195
+	BNE l1197
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1196
+	TBZ $0, R4, l1198
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l1197
-	TBZ $2, R4, l1198
+	TBZ $1, R4, l1199
+	TBZ $2, R4, l1200
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	FMOVQ 0(R13), F31
@@ -24177,8 +24299,8 @@ l1195:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1199
-l1198:
+	JMP l1201
+l1200:
 	FMOVQ 0(R13), F11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -24210,9 +24332,9 @@ l1198:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1201:
+	JMP l1202
 l1199:
-	JMP l1200
-l1197:
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
@@ -24233,10 +24355,10 @@ l1197:
 	FMOVQ F11, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1200:
-	JMP l1201
-l1196:
-	TBZ $1, R4, l1202
+l1202:
+	JMP l1203
+l1198:
+	TBZ $1, R4, l1204
 	FMOVQ 0(R13), F11
 	WORD $0x4e60d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -24268,8 +24390,8 @@ l1196:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1203
-l1202:
+	JMP l1205
+l1204:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24281,15 +24403,15 @@ l1202:
 	FMOVQ F8, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1205:
 l1203:
-l1201:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1191
+	BNE l1193
 	ADD $144, R2
 	SUBS $1, R1
-	BNE l1190
+	BNE l1192
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24298,37 +24420,37 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1204:
+l1206:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1205:
+l1207:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1206
+	TBZ $3, R4, l1208
 	MOVD R12, R10
 	MOVD $1, R4
-l1207:
+l1209:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1207
+	BNE l1209
 	MOVD R13, R10
 	MOVD $1, R4
-l1208:
+l1210:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1208
-l1206:
+	BNE l1210
+l1208:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24342,7 +24464,7 @@ l1206:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l1209:
+l1211:
 	VLD1R (R5), [V11.D2]
 	FMOVQ 0(R10), F10
 	WORD $0x4e6bcd40 // FMLA V11, V10, V0
@@ -24367,13 +24489,13 @@ l1209:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1209
+	BNE l1211
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1210
+	TBZ $0, R4, l1212
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1211
-	TBZ $2, R4, l1212
+	TBZ $1, R4, l1213
+	TBZ $2, R4, l1214
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -24420,8 +24542,8 @@ l1209:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1213
-l1212:
+	JMP l1215
+l1214:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -24456,9 +24578,9 @@ l1212:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1215:
+	JMP l1216
 l1213:
-	JMP l1214
-l1211:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -24481,10 +24603,10 @@ l1211:
 	FMOVQ F12, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1214:
-	JMP l1215
-l1210:
-	TBZ $1, R4, l1216
+l1216:
+	JMP l1217
+l1212:
+	TBZ $1, R4, l1218
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -24519,8 +24641,8 @@ l1210:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1217
-l1216:
+	JMP l1219
+l1218:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24533,15 +24655,15 @@ l1216:
 	FMOVQ F9, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1219:
 l1217:
-l1215:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1205
+	BNE l1207
 	ADD $160, R2
 	SUBS $1, R1
-	BNE l1204
+	BNE l1206
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24550,37 +24672,37 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1218:
+l1220:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1219:
+l1221:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1220
+	TBZ $3, R4, l1222
 	MOVD R12, R10
 	MOVD $1, R4
-l1221:
+l1223:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1221
+	BNE l1223
 	MOVD R13, R10
 	MOVD $1, R4
-l1222:
+l1224:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1222
-l1220:
+	BNE l1224
+l1222:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24595,7 +24717,7 @@ l1220:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	MOVD (step_k)(R0), R4
-l1223:
+l1225:
 	VLD1R (R5), [V12.D2]
 	FMOVQ 0(R10), F11
 	WORD $0x4e6ccd60 // FMLA V12, V11, V0
@@ -24622,13 +24744,13 @@ l1223:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1223
+	BNE l1225
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1224
+	TBZ $0, R4, l1226
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V11.D2]
-	TBZ $1, R4, l1225
-	TBZ $2, R4, l1226
+	TBZ $1, R4, l1227
+	TBZ $2, R4, l1228
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V12.D2]
 	FMOVQ 0(R13), F31
@@ -24679,8 +24801,8 @@ l1223:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1227
-l1226:
+	JMP l1229
+l1228:
 	FMOVQ 0(R13), F13
 	WORD $0x4e60cd6d // FMLA V0, V11, V13
 	FMOVQ F13, 0(R12)
@@ -24718,9 +24840,9 @@ l1226:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1229:
+	JMP l1230
 l1227:
-	JMP l1228
-l1225:
 	WORD $0x6e60dd6d // FMUL V0, V11, V13
 	FMOVQ F13, 0(R12)
 	WORD $0x6e61dd6d // FMUL V1, V11, V13
@@ -24745,10 +24867,10 @@ l1225:
 	FMOVQ F13, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1228:
-	JMP l1229
-l1224:
-	TBZ $1, R4, l1230
+l1230:
+	JMP l1231
+l1226:
+	TBZ $1, R4, l1232
 	FMOVQ 0(R13), F13
 	WORD $0x4e60d5ad // FADD V0, V13, V13
 	FMOVQ F13, 0(R12)
@@ -24786,8 +24908,8 @@ l1224:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1231
-l1230:
+	JMP l1233
+l1232:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24801,15 +24923,15 @@ l1230:
 	FMOVQ F10, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1233:
 l1231:
-l1229:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1219
+	BNE l1221
 	ADD $176, R2
 	SUBS $1, R1
-	BNE l1218
+	BNE l1220
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24818,37 +24940,37 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1232:
+l1234:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1233:
+l1235:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1234
+	TBZ $3, R4, l1236
 	MOVD R12, R10
 	MOVD $1, R4
-l1235:
+l1237:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1235
+	BNE l1237
 	MOVD R13, R10
 	MOVD $1, R4
-l1236:
+l1238:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1236
-l1234:
+	BNE l1238
+l1236:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24864,7 +24986,7 @@ l1234:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1237:
+l1239:
 	VLD1R (R5), [V13.D2]
 	FMOVQ 0(R10), F12
 	WORD $0x4e6dcd80 // FMLA V13, V12, V0
@@ -24893,13 +25015,13 @@ l1237:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1237
+	BNE l1239
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1238
+	TBZ $0, R4, l1240
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1239
-	TBZ $2, R4, l1240
+	TBZ $1, R4, l1241
+	TBZ $2, R4, l1242
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -24954,8 +25076,8 @@ l1237:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1241
-l1240:
+	JMP l1243
+l1242:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -24996,9 +25118,9 @@ l1240:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1243:
+	JMP l1244
 l1241:
-	JMP l1242
-l1239:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -25025,10 +25147,10 @@ l1239:
 	FMOVQ F14, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1242:
-	JMP l1243
-l1238:
-	TBZ $1, R4, l1244
+l1244:
+	JMP l1245
+l1240:
+	TBZ $1, R4, l1246
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -25069,8 +25191,8 @@ l1238:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1245
-l1244:
+	JMP l1247
+l1246:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -25085,15 +25207,15 @@ l1244:
 	FMOVQ F11, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1247:
 l1245:
-l1243:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1233
+	BNE l1235
 	ADD $192, R2
 	SUBS $1, R1
-	BNE l1232
+	BNE l1234
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25102,19 +25224,19 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1246:
+l1248:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1247:
+l1249:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1248
+	TBZ $3, R4, l1250
 	MOVD R12, R10
 	MOVD $1, R4
-l1249:
+l1251:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -25122,10 +25244,10 @@ l1249:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1249
+	BNE l1251
 	MOVD R13, R10
 	MOVD $1, R4
-l1250:
+l1252:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -25133,8 +25255,8 @@ l1250:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1250
-l1248:
+	BNE l1252
+l1250:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25151,7 +25273,7 @@ l1248:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	MOVD (step_k)(R0), R4
-l1251:
+l1253:
 	VLD1R (R5), [V14.D2]
 	FMOVQ 0(R10), F13
 	WORD $0x4e6ecda0 // FMLA V14, V13, V0
@@ -25182,13 +25304,13 @@ l1251:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1251
+	BNE l1253
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1252
+	TBZ $0, R4, l1254
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V13.D2]
-	TBZ $1, R4, l1253
-	TBZ $2, R4, l1254
+	TBZ $1, R4, l1255
+	TBZ $2, R4, l1256
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V14.D2]
 	FMOVQ 0(R13), F31
@@ -25247,8 +25369,8 @@ l1251:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1255
-l1254:
+	JMP l1257
+l1256:
 	FMOVQ 0(R13), F15
 	WORD $0x4e60cdaf // FMLA V0, V13, V15
 	FMOVQ F15, 0(R12)
@@ -25292,9 +25414,9 @@ l1254:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1257:
+	JMP l1258
 l1255:
-	JMP l1256
-l1253:
 	WORD $0x6e60ddaf // FMUL V0, V13, V15
 	FMOVQ F15, 0(R12)
 	WORD $0x6e61ddaf // FMUL V1, V13, V15
@@ -25323,10 +25445,10 @@ l1253:
 	FMOVQ F15, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1256:
-	JMP l1257
-l1252:
-	TBZ $1, R4, l1258
+l1258:
+	JMP l1259
+l1254:
+	TBZ $1, R4, l1260
 	FMOVQ 0(R13), F15
 	WORD $0x4e60d5ef // FADD V0, V15, V15
 	FMOVQ F15, 0(R12)
@@ -25370,8 +25492,8 @@ l1252:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1259
-l1258:
+	JMP l1261
+l1260:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -25387,15 +25509,15 @@ l1258:
 	FMOVQ F12, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1261:
 l1259:
-l1257:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1247
+	BNE l1249
 	ADD $208, R2
 	SUBS $1, R1
-	BNE l1246
+	BNE l1248
 	RET
 
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25404,19 +25526,19 @@ TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1260:
+l1262:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1261:
+l1263:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1262
+	TBZ $3, R4, l1264
 	MOVD R12, R10
 	MOVD $1, R4
-l1263:
+l1265:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -25424,10 +25546,10 @@ l1263:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1263
+	BNE l1265
 	MOVD R13, R10
 	MOVD $1, R4
-l1264:
+l1266:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -25435,8 +25557,8 @@ l1264:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1264
-l1262:
+	BNE l1266
+l1264:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25454,7 +25576,7 @@ l1262:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	MOVD (step_k)(R0), R4
-l1265:
+l1267:
 	VLD1R (R5), [V15.D2]
 	FMOVQ 0(R10), F14
 	WORD $0x4e6fcdc0 // FMLA V15, V14, V0
@@ -25487,13 +25609,13 @@ l1265:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1265
+	BNE l1267
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1266
+	TBZ $0, R4, l1268
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l1267
-	TBZ $2, R4, l1268
+	TBZ $1, R4, l1269
+	TBZ $2, R4, l1270
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	FMOVQ 0(R13), F31
@@ -25556,8 +25678,8 @@ l1265:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1269
-l1268:
+	JMP l1271
+l1270:
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -25604,9 +25726,9 @@ l1268:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1271:
+	JMP l1272
 l1269:
-	JMP l1270
-l1267:
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -25637,10 +25759,10 @@ l1267:
 	FMOVQ F16, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1270:
-	JMP l1271
-l1266:
-	TBZ $1, R4, l1272
+l1272:
+	JMP l1273
+l1268:
+	TBZ $1, R4, l1274
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -25687,8 +25809,8 @@ l1266:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1273
-l1272:
+	JMP l1275
+l1274:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -25705,15 +25827,15 @@ l1272:
 	FMOVQ F13, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1275:
 l1273:
-l1271:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1261
+	BNE l1263
 	ADD $224, R2
 	SUBS $1, R1
-	BNE l1260
+	BNE l1262
 	RET
 
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25722,19 +25844,19 @@ TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1274:
+l1276:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1275:
+l1277:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1276
+	TBZ $3, R4, l1278
 	MOVD R12, R10
 	MOVD $1, R4
-l1277:
+l1279:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -25742,10 +25864,10 @@ l1277:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1277
+	BNE l1279
 	MOVD R13, R10
 	MOVD $1, R4
-l1278:
+l1280:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -25753,8 +25875,8 @@ l1278:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1278
-l1276:
+	BNE l1280
+l1278:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25773,7 +25895,7 @@ l1276:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l1279:
+l1281:
 	VLD1R (R5), [V16.D2]
 	FMOVQ 0(R10), F15
 	WORD $0x4e70cde0 // FMLA V16, V15, V0
@@ -25808,13 +25930,13 @@ l1279:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1279
+	BNE l1281
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1280
+	TBZ $0, R4, l1282
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	TBZ $1, R4, l1281
-	TBZ $2, R4, l1282
+	TBZ $1, R4, l1283
+	TBZ $2, R4, l1284
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	FMOVQ 0(R13), F31
@@ -25881,8 +26003,8 @@ l1279:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1283
-l1282:
+	JMP l1285
+l1284:
 	FMOVQ 0(R13), F17
 	WORD $0x4e60cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -25932,9 +26054,9 @@ l1282:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1285:
+	JMP l1286
 l1283:
-	JMP l1284
-l1281:
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
@@ -25967,10 +26089,10 @@ l1281:
 	FMOVQ F17, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1284:
-	JMP l1285
-l1280:
-	TBZ $1, R4, l1286
+l1286:
+	JMP l1287
+l1282:
+	TBZ $1, R4, l1288
 	FMOVQ 0(R13), F17
 	WORD $0x4e60d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -26020,8 +26142,8 @@ l1280:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1287
-l1286:
+	JMP l1289
+l1288:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -26039,15 +26161,15 @@ l1286:
 	FMOVQ F14, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1289:
 l1287:
-l1285:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1275
+	BNE l1277
 	ADD $240, R2
 	SUBS $1, R1
-	BNE l1274
+	BNE l1276
 	RET
 
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26056,19 +26178,19 @@ TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1288:
+l1290:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1289:
+l1291:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1290
+	TBZ $3, R4, l1292
 	MOVD R12, R10
 	MOVD $1, R4
-l1291:
+l1293:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -26076,10 +26198,10 @@ l1291:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1291
+	BNE l1293
 	MOVD R13, R10
 	MOVD $1, R4
-l1292:
+l1294:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -26087,8 +26209,8 @@ l1292:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1292
-l1290:
+	BNE l1294
+l1292:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26108,7 +26230,7 @@ l1290:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l1293:
+l1295:
 	VLD1R (R5), [V17.D2]
 	FMOVQ 0(R10), F16
 	WORD $0x4e71ce00 // FMLA V17, V16, V0
@@ -26145,13 +26267,13 @@ l1293:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1293
+	BNE l1295
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1294
+	TBZ $0, R4, l1296
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1295
-	TBZ $2, R4, l1296
+	TBZ $1, R4, l1297
+	TBZ $2, R4, l1298
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -26222,8 +26344,8 @@ l1293:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1297
-l1296:
+	JMP l1299
+l1298:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -26276,9 +26398,9 @@ l1296:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1299:
+	JMP l1300
 l1297:
-	JMP l1298
-l1295:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -26313,10 +26435,10 @@ l1295:
 	FMOVQ F18, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1298:
-	JMP l1299
-l1294:
-	TBZ $1, R4, l1300
+l1300:
+	JMP l1301
+l1296:
+	TBZ $1, R4, l1302
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -26369,8 +26491,8 @@ l1294:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1301
-l1300:
+	JMP l1303
+l1302:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -26389,15 +26511,15 @@ l1300:
 	FMOVQ F15, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1303:
 l1301:
-l1299:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1289
+	BNE l1291
 	ADD $256, R2
 	SUBS $1, R1
-	BNE l1288
+	BNE l1290
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26406,39 +26528,39 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1302:
+l1304:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1303:
+l1305:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1304
+	TBZ $3, R4, l1306
 	MOVD R12, R10
 	MOVD $2, R4
-l1305:
+l1307:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1305
+	BNE l1307
 	MOVD R13, R10
 	MOVD $2, R4
-l1306:
+l1308:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1306
-l1304:
+	BNE l1308
+l1306:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1307:
+l1309:
 	FMOVQ 0(R10), F3
 	VLD1R (R5), [V2.D2]
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -26448,13 +26570,13 @@ l1307:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1307
+	BNE l1309
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1308
+	TBZ $0, R4, l1310
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1309
-	TBZ $2, R4, l1310
+	TBZ $1, R4, l1311
+	TBZ $2, R4, l1312
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -26473,8 +26595,8 @@ l1307:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1311
-l1310:
+	JMP l1313
+l1312:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -26489,9 +26611,9 @@ l1310:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1313:
+	JMP l1314
 l1311:
-	JMP l1312
-l1309:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -26500,10 +26622,10 @@ l1309:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1312:
-	JMP l1313
-l1308:
-	TBZ $1, R4, l1314
+l1314:
+	JMP l1315
+l1310:
+	TBZ $1, R4, l1316
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -26518,23 +26640,23 @@ l1308:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1315
-l1314:
+	JMP l1317
+l1316:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1317:
 l1315:
-l1313:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1303
+	BNE l1305
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1302
+	BNE l1304
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26543,33 +26665,33 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1316:
+l1318:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1317:
+l1319:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1318
+	TBZ $3, R4, l1320
 	MOVD R12, R10
 	MOVD $2, R4
-l1319:
+l1321:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1319
+	BNE l1321
 	MOVD R13, R10
 	MOVD $2, R4
-l1320:
+l1322:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1320
-l1318:
+	BNE l1322
+l1320:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26577,7 +26699,7 @@ l1318:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1321:
+l1323:
 	FMOVQ 0(R10), F5
 	FMOVQ 16(R10), F6
 	VLD1R (R5), [V4.D2]
@@ -26590,13 +26712,13 @@ l1321:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1321
+	BNE l1323
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1322
+	TBZ $0, R4, l1324
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1323
-	TBZ $2, R4, l1324
+	TBZ $1, R4, l1325
+	TBZ $2, R4, l1326
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -26623,8 +26745,8 @@ l1321:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1325
-l1324:
+	JMP l1327
+l1326:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -26645,9 +26767,9 @@ l1324:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1327:
+	JMP l1328
 l1325:
-	JMP l1326
-l1323:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -26660,10 +26782,10 @@ l1323:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1326:
-	JMP l1327
-l1322:
-	TBZ $1, R4, l1328
+l1328:
+	JMP l1329
+l1324:
+	TBZ $1, R4, l1330
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -26684,8 +26806,8 @@ l1322:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1329
-l1328:
+	JMP l1331
+l1330:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -26694,15 +26816,15 @@ l1328:
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1331:
 l1329:
-l1327:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1317
+	BNE l1319
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1316
+	BNE l1318
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26711,33 +26833,33 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1330:
+l1332:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1331:
+l1333:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1332
+	TBZ $3, R4, l1334
 	MOVD R12, R10
 	MOVD $2, R4
-l1333:
+l1335:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1333
+	BNE l1335
 	MOVD R13, R10
 	MOVD $2, R4
-l1334:
+l1336:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1334
-l1332:
+	BNE l1336
+l1334:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26747,7 +26869,7 @@ l1332:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1335:
+l1337:
 	VLD1R (R5), [V7.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V8.D2]
@@ -26763,13 +26885,13 @@ l1335:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1335
+	BNE l1337
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1336
+	TBZ $0, R4, l1338
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1337
-	TBZ $2, R4, l1338
+	TBZ $1, R4, l1339
+	TBZ $2, R4, l1340
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -26804,8 +26926,8 @@ l1335:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1339
-l1338:
+	JMP l1341
+l1340:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -26832,9 +26954,9 @@ l1338:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1341:
+	JMP l1342
 l1339:
-	JMP l1340
-l1337:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -26851,10 +26973,10 @@ l1337:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1340:
-	JMP l1341
-l1336:
-	TBZ $1, R4, l1342
+l1342:
+	JMP l1343
+l1338:
+	TBZ $1, R4, l1344
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -26881,8 +27003,8 @@ l1336:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1343
-l1342:
+	JMP l1345
+l1344:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -26893,15 +27015,15 @@ l1342:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1345:
 l1343:
-l1341:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1331
+	BNE l1333
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1330
+	BNE l1332
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26910,33 +27032,33 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1344:
+l1346:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1345:
+l1347:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1346
+	TBZ $3, R4, l1348
 	MOVD R12, R10
 	MOVD $2, R4
-l1347:
+l1349:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1347
+	BNE l1349
 	MOVD R13, R10
 	MOVD $2, R4
-l1348:
+l1350:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1348
-l1346:
+	BNE l1350
+l1348:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26948,7 +27070,7 @@ l1346:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1349:
+l1351:
 	VLD1R (R5), [V9.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V10.D2]
@@ -26968,13 +27090,13 @@ l1349:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1349
+	BNE l1351
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1350
+	TBZ $0, R4, l1352
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1351
-	TBZ $2, R4, l1352
+	TBZ $1, R4, l1353
+	TBZ $2, R4, l1354
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -27017,8 +27139,8 @@ l1349:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1353
-l1352:
+	JMP l1355
+l1354:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -27051,9 +27173,9 @@ l1352:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1355:
+	JMP l1356
 l1353:
-	JMP l1354
-l1351:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -27074,10 +27196,10 @@ l1351:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1354:
-	JMP l1355
-l1350:
-	TBZ $1, R4, l1356
+l1356:
+	JMP l1357
+l1352:
+	TBZ $1, R4, l1358
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -27110,8 +27232,8 @@ l1350:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1357
-l1356:
+	JMP l1359
+l1358:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -27124,15 +27246,15 @@ l1356:
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1359:
 l1357:
-l1355:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1345
+	BNE l1347
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1344
+	BNE l1346
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27141,40 +27263,40 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1358:
+l1360:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1359:
+l1361:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1360
+	TBZ $3, R4, l1362
 	MOVD R12, R10
 	MOVD $3, R4
-l1361:
+l1363:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1361
+	BNE l1363
 	MOVD R13, R10
 	MOVD $3, R4
-l1362:
+l1364:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1362
-l1360:
+	BNE l1364
+l1362:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l1363:
+l1365:
 	FMOVQ 0(R10), F4
 	VLD1R (R5), [V3.D2]
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -27187,13 +27309,13 @@ l1363:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1363
+	BNE l1365
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1364
+	TBZ $0, R4, l1366
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l1365
-	TBZ $2, R4, l1366
+	TBZ $1, R4, l1367
+	TBZ $2, R4, l1368
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	FMOVQ 0(R13), F31
@@ -27220,8 +27342,8 @@ l1363:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1367
-l1366:
+	JMP l1369
+l1368:
 	FMOVQ 0(R13), F5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -27243,9 +27365,9 @@ l1366:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1369:
+	JMP l1370
 l1367:
-	JMP l1368
-l1365:
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -27258,10 +27380,10 @@ l1365:
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1368:
-	JMP l1369
-l1364:
-	TBZ $1, R4, l1370
+l1370:
+	JMP l1371
+l1366:
+	TBZ $1, R4, l1372
 	FMOVQ 0(R13), F5
 	WORD $0x4e60d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
@@ -27283,8 +27405,8 @@ l1364:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1371
-l1370:
+	JMP l1373
+l1372:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -27294,15 +27416,15 @@ l1370:
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1373:
 l1371:
-l1369:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1359
+	BNE l1361
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1358
+	BNE l1360
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27311,33 +27433,33 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1372:
+l1374:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1373:
+l1375:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1374
+	TBZ $3, R4, l1376
 	MOVD R12, R10
 	MOVD $3, R4
-l1375:
+l1377:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1375
+	BNE l1377
 	MOVD R13, R10
 	MOVD $3, R4
-l1376:
+l1378:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1376
-l1374:
+	BNE l1378
+l1376:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27347,7 +27469,7 @@ l1374:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1377:
+l1379:
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	VLD1R (R5), [V6.D2]
@@ -27364,13 +27486,13 @@ l1377:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1377
+	BNE l1379
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1378
+	TBZ $0, R4, l1380
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1379
-	TBZ $2, R4, l1380
+	TBZ $1, R4, l1381
+	TBZ $2, R4, l1382
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -27409,8 +27531,8 @@ l1377:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1381
-l1380:
+	JMP l1383
+l1382:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -27441,9 +27563,9 @@ l1380:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1383:
+	JMP l1384
 l1381:
-	JMP l1382
-l1379:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -27462,10 +27584,10 @@ l1379:
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1382:
-	JMP l1383
-l1378:
-	TBZ $1, R4, l1384
+l1384:
+	JMP l1385
+l1380:
+	TBZ $1, R4, l1386
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -27496,8 +27618,8 @@ l1378:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1385
-l1384:
+	JMP l1387
+l1386:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -27510,15 +27632,15 @@ l1384:
 	FMOVQ F5, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1387:
 l1385:
-l1383:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1373
+	BNE l1375
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1372
+	BNE l1374
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27527,33 +27649,33 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1386:
+l1388:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1387:
+l1389:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1388
+	TBZ $3, R4, l1390
 	MOVD R12, R10
 	MOVD $3, R4
-l1389:
+l1391:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1389
+	BNE l1391
 	MOVD R13, R10
 	MOVD $3, R4
-l1390:
+l1392:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1390
-l1388:
+	BNE l1392
+l1390:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27566,7 +27688,7 @@ l1388:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l1391:
+l1393:
 	FMOVQ 0(R10), F10
 	FMOVQ 16(R10), F11
 	FMOVQ 32(R10), F12
@@ -27588,13 +27710,13 @@ l1391:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1391
+	BNE l1393
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1392
+	TBZ $0, R4, l1394
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l1393
-	TBZ $2, R4, l1394
+	TBZ $1, R4, l1395
+	TBZ $2, R4, l1396
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	FMOVQ 0(R13), F31
@@ -27645,8 +27767,8 @@ l1391:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1395
-l1394:
+	JMP l1397
+l1396:
 	FMOVQ 0(R13), F11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -27686,9 +27808,9 @@ l1394:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1397:
+	JMP l1398
 l1395:
-	JMP l1396
-l1393:
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
@@ -27713,10 +27835,10 @@ l1393:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1396:
-	JMP l1397
-l1392:
-	TBZ $1, R4, l1398
+l1398:
+	JMP l1399
+l1394:
+	TBZ $1, R4, l1400
 	FMOVQ 0(R13), F11
 	WORD $0x4e60d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -27756,8 +27878,8 @@ l1392:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1399
-l1398:
+	JMP l1401
+l1400:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -27773,15 +27895,15 @@ l1398:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1401:
 l1399:
-l1397:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1387
+	BNE l1389
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1386
+	BNE l1388
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27790,33 +27912,33 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1400:
+l1402:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1401:
+l1403:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1402
+	TBZ $3, R4, l1404
 	MOVD R12, R10
 	MOVD $3, R4
-l1403:
+l1405:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1403
+	BNE l1405
 	MOVD R13, R10
 	MOVD $3, R4
-l1404:
+l1406:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1404
-l1402:
+	BNE l1406
+l1404:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27832,7 +27954,7 @@ l1402:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1405:
+l1407:
 	VLD1R (R5), [V13.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V14.D2]
@@ -27858,13 +27980,13 @@ l1405:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1405
+	BNE l1407
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1406
+	TBZ $0, R4, l1408
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1407
-	TBZ $2, R4, l1408
+	TBZ $1, R4, l1409
+	TBZ $2, R4, l1410
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -27927,8 +28049,8 @@ l1405:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1409
-l1408:
+	JMP l1411
+l1410:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -27977,9 +28099,9 @@ l1408:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1411:
+	JMP l1412
 l1409:
-	JMP l1410
-l1407:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -28010,10 +28132,10 @@ l1407:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1410:
-	JMP l1411
-l1406:
-	TBZ $1, R4, l1412
+l1412:
+	JMP l1413
+l1408:
+	TBZ $1, R4, l1414
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -28062,8 +28184,8 @@ l1406:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1413
-l1412:
+	JMP l1415
+l1414:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -28082,15 +28204,15 @@ l1412:
 	FMOVQ F11, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1415:
 l1413:
-l1411:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1401
+	BNE l1403
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1400
+	BNE l1402
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28099,36 +28221,36 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1414:
+l1416:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1415:
+l1417:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1416
+	TBZ $3, R4, l1418
 	MOVD R12, R10
 	MOVD $4, R4
-l1417:
+l1419:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1417
+	BNE l1419
 	MOVD R13, R10
 	MOVD $4, R4
-l1418:
+l1420:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1418
-l1416:
+	BNE l1420
+l1418:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -28136,7 +28258,7 @@ l1416:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1419:
+l1421:
 	FMOVQ 0(R10), F5
 	VLD1R (R5), [V4.D2]
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -28152,13 +28274,13 @@ l1419:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1419
+	BNE l1421
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1420
+	TBZ $0, R4, l1422
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1421
-	TBZ $2, R4, l1422
+	TBZ $1, R4, l1423
+	TBZ $2, R4, l1424
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -28193,8 +28315,8 @@ l1419:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1423
-l1422:
+	JMP l1425
+l1424:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -28223,9 +28345,9 @@ l1422:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1425:
+	JMP l1426
 l1423:
-	JMP l1424
-l1421:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -28242,10 +28364,10 @@ l1421:
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1424:
-	JMP l1425
-l1420:
-	TBZ $1, R4, l1426
+l1426:
+	JMP l1427
+l1422:
+	TBZ $1, R4, l1428
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -28274,8 +28396,8 @@ l1420:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1427
-l1426:
+	JMP l1429
+l1428:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -28288,15 +28410,15 @@ l1426:
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1429:
 l1427:
-l1425:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1415
+	BNE l1417
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1414
+	BNE l1416
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28305,36 +28427,36 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1428:
+l1430:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1429:
+l1431:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1430
+	TBZ $3, R4, l1432
 	MOVD R12, R10
 	MOVD $4, R4
-l1431:
+l1433:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1431
+	BNE l1433
 	MOVD R13, R10
 	MOVD $4, R4
-l1432:
+l1434:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1432
-l1430:
+	BNE l1434
+l1432:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -28346,7 +28468,7 @@ l1430:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1433:
+l1435:
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	VLD1R (R5), [V8.D2]
@@ -28368,13 +28490,13 @@ l1433:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1433
+	BNE l1435
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1434
+	TBZ $0, R4, l1436
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1435
-	TBZ $2, R4, l1436
+	TBZ $1, R4, l1437
+	TBZ $2, R4, l1438
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -28425,8 +28547,8 @@ l1433:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1437
-l1436:
+	JMP l1439
+l1438:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -28467,9 +28589,9 @@ l1436:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1439:
+	JMP l1440
 l1437:
-	JMP l1438
-l1435:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -28494,10 +28616,10 @@ l1435:
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1438:
-	JMP l1439
-l1434:
-	TBZ $1, R4, l1440
+l1440:
+	JMP l1441
+l1436:
+	TBZ $1, R4, l1442
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -28538,8 +28660,8 @@ l1434:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1441
-l1440:
+	JMP l1443
+l1442:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -28556,15 +28678,15 @@ l1440:
 	FMOVQ F7, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1443:
 l1441:
-l1439:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1429
+	BNE l1431
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1428
+	BNE l1430
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28573,36 +28695,36 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1442:
+l1444:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1443:
+l1445:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1444
+	TBZ $3, R4, l1446
 	MOVD R12, R10
 	MOVD $4, R4
-l1445:
+l1447:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1445
+	BNE l1447
 	MOVD R13, R10
 	MOVD $4, R4
-l1446:
+l1448:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1446
-l1444:
+	BNE l1448
+l1446:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -28618,7 +28740,7 @@ l1444:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1447:
+l1449:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
@@ -28645,13 +28767,13 @@ l1447:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1447
+	BNE l1449
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1448
+	TBZ $0, R4, l1450
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1449
-	TBZ $2, R4, l1450
+	TBZ $1, R4, l1451
+	TBZ $2, R4, l1452
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -28718,8 +28840,8 @@ l1447:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1451
-l1450:
+	JMP l1453
+l1452:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -28772,9 +28894,9 @@ l1450:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1453:
+	JMP l1454
 l1451:
-	JMP l1452
-l1449:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -28807,10 +28929,10 @@ l1449:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1452:
-	JMP l1453
-l1448:
-	TBZ $1, R4, l1454
+l1454:
+	JMP l1455
+l1450:
+	TBZ $1, R4, l1456
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -28863,8 +28985,8 @@ l1448:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1455
-l1454:
+	JMP l1457
+l1456:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -28885,15 +29007,15 @@ l1454:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1457:
 l1455:
-l1453:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1443
+	BNE l1445
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1442
+	BNE l1444
 	RET
 
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28902,36 +29024,36 @@ TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1456:
+l1458:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1457:
+l1459:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1458
+	TBZ $3, R4, l1460
 	MOVD R12, R10
 	MOVD $4, R4
-l1459:
+l1461:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1459
+	BNE l1461
 	MOVD R13, R10
 	MOVD $4, R4
-l1460:
+l1462:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1460
-l1458:
+	BNE l1462
+l1460:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -28951,7 +29073,7 @@ l1458:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l1461:
+l1463:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	FMOVQ 32(R10), F19
@@ -28983,13 +29105,13 @@ l1461:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1461
+	BNE l1463
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1462
+	TBZ $0, R4, l1464
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1463
-	TBZ $2, R4, l1464
+	TBZ $1, R4, l1465
+	TBZ $2, R4, l1466
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -29072,8 +29194,8 @@ l1461:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1465
-l1464:
+	JMP l1467
+l1466:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -29138,9 +29260,9 @@ l1464:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1467:
+	JMP l1468
 l1465:
-	JMP l1466
-l1463:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -29181,10 +29303,10 @@ l1463:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1466:
-	JMP l1467
-l1462:
-	TBZ $1, R4, l1468
+l1468:
+	JMP l1469
+l1464:
+	TBZ $1, R4, l1470
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -29249,8 +29371,8 @@ l1462:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1469
-l1468:
+	JMP l1471
+l1470:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -29275,15 +29397,15 @@ l1468:
 	FMOVQ F15, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1471:
 l1469:
-l1467:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1457
+	BNE l1459
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1456
+	BNE l1458
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29292,36 +29414,36 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1470:
+l1472:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1471:
+l1473:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1472
+	TBZ $3, R4, l1474
 	MOVD R12, R10
 	MOVD $5, R4
-l1473:
+l1475:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1473
+	BNE l1475
 	MOVD R13, R10
 	MOVD $5, R4
-l1474:
+l1476:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1474
-l1472:
+	BNE l1476
+l1474:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -29330,7 +29452,7 @@ l1472:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l1475:
+l1477:
 	FMOVQ 0(R10), F6
 	VLD1R (R5), [V5.D2]
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -29349,13 +29471,13 @@ l1475:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1475
+	BNE l1477
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1476
+	TBZ $0, R4, l1478
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l1477
-	TBZ $2, R4, l1478
+	TBZ $1, R4, l1479
+	TBZ $2, R4, l1480
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	FMOVQ 0(R13), F31
@@ -29398,8 +29520,8 @@ l1475:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1479
-l1478:
+	JMP l1481
+l1480:
 	FMOVQ 0(R13), F7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -29435,9 +29557,9 @@ l1478:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1481:
+	JMP l1482
 l1479:
-	JMP l1480
-l1477:
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -29458,10 +29580,10 @@ l1477:
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1480:
-	JMP l1481
-l1476:
-	TBZ $1, R4, l1482
+l1482:
+	JMP l1483
+l1478:
+	TBZ $1, R4, l1484
 	FMOVQ 0(R13), F7
 	WORD $0x4e60d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
@@ -29497,8 +29619,8 @@ l1476:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1483
-l1482:
+	JMP l1485
+l1484:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -29514,15 +29636,15 @@ l1482:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1485:
 l1483:
-l1481:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1471
+	BNE l1473
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1470
+	BNE l1472
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29531,36 +29653,36 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1484:
+l1486:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1485:
+l1487:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1486
+	TBZ $3, R4, l1488
 	MOVD R12, R10
 	MOVD $5, R4
-l1487:
+l1489:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1487
+	BNE l1489
 	MOVD R13, R10
 	MOVD $5, R4
-l1488:
+l1490:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1488
-l1486:
+	BNE l1490
+l1488:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -29574,7 +29696,7 @@ l1486:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l1489:
+l1491:
 	FMOVQ 0(R10), F11
 	FMOVQ 16(R10), F12
 	VLD1R (R5), [V10.D2]
@@ -29600,13 +29722,13 @@ l1489:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1489
+	BNE l1491
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1490
+	TBZ $0, R4, l1492
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1491
-	TBZ $2, R4, l1492
+	TBZ $1, R4, l1493
+	TBZ $2, R4, l1494
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -29669,8 +29791,8 @@ l1489:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1493
-l1492:
+	JMP l1495
+l1494:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -29721,9 +29843,9 @@ l1492:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1495:
+	JMP l1496
 l1493:
-	JMP l1494
-l1491:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -29754,10 +29876,10 @@ l1491:
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1494:
-	JMP l1495
-l1490:
-	TBZ $1, R4, l1496
+l1496:
+	JMP l1497
+l1492:
+	TBZ $1, R4, l1498
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -29808,8 +29930,8 @@ l1490:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1497
-l1496:
+	JMP l1499
+l1498:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -29830,15 +29952,15 @@ l1496:
 	FMOVQ F9, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1499:
 l1497:
-l1495:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1485
+	BNE l1487
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1484
+	BNE l1486
 	RET
 
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29847,36 +29969,36 @@ TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1498:
+l1500:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1499:
+l1501:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1500
+	TBZ $3, R4, l1502
 	MOVD R12, R10
 	MOVD $5, R4
-l1501:
+l1503:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1501
+	BNE l1503
 	MOVD R13, R10
 	MOVD $5, R4
-l1502:
+l1504:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1502
-l1500:
+	BNE l1504
+l1502:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -29895,7 +30017,7 @@ l1500:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l1503:
+l1505:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -29927,13 +30049,13 @@ l1503:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1503
+	BNE l1505
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1504
+	TBZ $0, R4, l1506
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	TBZ $1, R4, l1505
-	TBZ $2, R4, l1506
+	TBZ $1, R4, l1507
+	TBZ $2, R4, l1508
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	FMOVQ 0(R13), F31
@@ -30016,8 +30138,8 @@ l1503:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1507
-l1506:
+	JMP l1509
+l1508:
 	FMOVQ 0(R13), F17
 	WORD $0x4e60cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -30083,9 +30205,9 @@ l1506:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1509:
+	JMP l1510
 l1507:
-	JMP l1508
-l1505:
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
@@ -30126,10 +30248,10 @@ l1505:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1508:
-	JMP l1509
-l1504:
-	TBZ $1, R4, l1510
+l1510:
+	JMP l1511
+l1506:
+	TBZ $1, R4, l1512
 	FMOVQ 0(R13), F17
 	WORD $0x4e60d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -30195,8 +30317,8 @@ l1504:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1511
-l1510:
+	JMP l1513
+l1512:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -30222,15 +30344,15 @@ l1510:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1513:
 l1511:
-l1509:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1499
+	BNE l1501
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1498
+	BNE l1500
 	RET
 
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30239,36 +30361,36 @@ TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1512:
+l1514:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1513:
+l1515:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1514
+	TBZ $3, R4, l1516
 	MOVD R12, R10
 	MOVD $5, R4
-l1515:
+l1517:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1515
+	BNE l1517
 	MOVD R13, R10
 	MOVD $5, R4
-l1516:
+l1518:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1516
-l1514:
+	BNE l1518
+l1516:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30292,7 +30414,7 @@ l1514:
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
 	MOVD (step_k)(R0), R4
-l1517:
+l1519:
 	FMOVQ 0(R10), F21
 	FMOVQ 16(R10), F22
 	FMOVQ 32(R10), F23
@@ -30330,13 +30452,13 @@ l1517:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1517
+	BNE l1519
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1518
+	TBZ $0, R4, l1520
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l1519
-	TBZ $2, R4, l1520
+	TBZ $1, R4, l1521
+	TBZ $2, R4, l1522
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -30439,8 +30561,8 @@ l1517:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1521
-l1520:
+	JMP l1523
+l1522:
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -30521,9 +30643,9 @@ l1520:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1523:
+	JMP l1524
 l1521:
-	JMP l1522
-l1519:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -30574,10 +30696,10 @@ l1519:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1522:
-	JMP l1523
-l1518:
-	TBZ $1, R4, l1524
+l1524:
+	JMP l1525
+l1520:
+	TBZ $1, R4, l1526
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -30658,8 +30780,8 @@ l1518:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1525
-l1524:
+	JMP l1527
+l1526:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -30690,15 +30812,15 @@ l1524:
 	FMOVQ F19, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1527:
 l1525:
-l1523:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1513
+	BNE l1515
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1512
+	BNE l1514
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30707,36 +30829,36 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1526:
+l1528:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1527:
+l1529:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1528
+	TBZ $3, R4, l1530
 	MOVD R12, R10
 	MOVD $6, R4
-l1529:
+l1531:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1529
+	BNE l1531
 	MOVD R13, R10
 	MOVD $6, R4
-l1530:
+l1532:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1530
-l1528:
+	BNE l1532
+l1530:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30746,7 +30868,7 @@ l1528:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1531:
+l1533:
 	FMOVQ 0(R10), F7
 	VLD1R (R5), [V6.D2]
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -30768,13 +30890,13 @@ l1531:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1531
+	BNE l1533
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1532
+	TBZ $0, R4, l1534
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1533
-	TBZ $2, R4, l1534
+	TBZ $1, R4, l1535
+	TBZ $2, R4, l1536
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -30825,8 +30947,8 @@ l1531:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1535
-l1534:
+	JMP l1537
+l1536:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -30869,9 +30991,9 @@ l1534:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1537:
+	JMP l1538
 l1535:
-	JMP l1536
-l1533:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -30896,10 +31018,10 @@ l1533:
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1536:
-	JMP l1537
-l1532:
-	TBZ $1, R4, l1538
+l1538:
+	JMP l1539
+l1534:
+	TBZ $1, R4, l1540
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -30942,8 +31064,8 @@ l1532:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1539
-l1538:
+	JMP l1541
+l1540:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -30962,15 +31084,15 @@ l1538:
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1541:
 l1539:
-l1537:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1527
+	BNE l1529
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1526
+	BNE l1528
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30979,36 +31101,36 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1540:
+l1542:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1541:
+l1543:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1542
+	TBZ $3, R4, l1544
 	MOVD R12, R10
 	MOVD $6, R4
-l1543:
+l1545:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1543
+	BNE l1545
 	MOVD R13, R10
 	MOVD $6, R4
-l1544:
+l1546:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1544
-l1542:
+	BNE l1546
+l1544:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -31024,7 +31146,7 @@ l1542:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1545:
+l1547:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	VLD1R (R5), [V12.D2]
@@ -31054,13 +31176,13 @@ l1545:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1545
+	BNE l1547
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1546
+	TBZ $0, R4, l1548
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1547
-	TBZ $2, R4, l1548
+	TBZ $1, R4, l1549
+	TBZ $2, R4, l1550
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -31135,8 +31257,8 @@ l1545:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1549
-l1548:
+	JMP l1551
+l1550:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -31197,9 +31319,9 @@ l1548:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1551:
+	JMP l1552
 l1549:
-	JMP l1550
-l1547:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -31236,10 +31358,10 @@ l1547:
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1550:
-	JMP l1551
-l1546:
-	TBZ $1, R4, l1552
+l1552:
+	JMP l1553
+l1548:
+	TBZ $1, R4, l1554
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -31300,8 +31422,8 @@ l1546:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1553
-l1552:
+	JMP l1555
+l1554:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -31326,15 +31448,15 @@ l1552:
 	FMOVQ F11, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1555:
 l1553:
-l1551:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1541
+	BNE l1543
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1540
+	BNE l1542
 	RET
 
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31343,36 +31465,36 @@ TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1554:
+l1556:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1555:
+l1557:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1556
+	TBZ $3, R4, l1558
 	MOVD R12, R10
 	MOVD $6, R4
-l1557:
+l1559:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1557
+	BNE l1559
 	MOVD R13, R10
 	MOVD $6, R4
-l1558:
+l1560:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1558
-l1556:
+	BNE l1560
+l1558:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -31394,7 +31516,7 @@ l1556:
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
 	MOVD (step_k)(R0), R4
-l1559:
+l1561:
 	FMOVQ 0(R10), F19
 	FMOVQ 16(R10), F20
 	FMOVQ 32(R10), F21
@@ -31431,13 +31553,13 @@ l1559:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1559
+	BNE l1561
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1560
+	TBZ $0, R4, l1562
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l1561
-	TBZ $2, R4, l1562
+	TBZ $1, R4, l1563
+	TBZ $2, R4, l1564
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -31536,8 +31658,8 @@ l1559:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1563
-l1562:
+	JMP l1565
+l1564:
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -31616,9 +31738,9 @@ l1562:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1565:
+	JMP l1566
 l1563:
-	JMP l1564
-l1561:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -31667,10 +31789,10 @@ l1561:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1564:
-	JMP l1565
-l1560:
-	TBZ $1, R4, l1566
+l1566:
+	JMP l1567
+l1562:
+	TBZ $1, R4, l1568
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -31749,8 +31871,8 @@ l1560:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1567
-l1566:
+	JMP l1569
+l1568:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -31781,15 +31903,15 @@ l1566:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1569:
 l1567:
-l1565:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1555
+	BNE l1557
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1554
+	BNE l1556
 	RET
 
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31798,36 +31920,36 @@ TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1568:
+l1570:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1569:
+l1571:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1570
+	TBZ $3, R4, l1572
 	MOVD R12, R10
 	MOVD $6, R4
-l1571:
+l1573:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1571
+	BNE l1573
 	MOVD R13, R10
 	MOVD $6, R4
-l1572:
+l1574:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1572
-l1570:
+	BNE l1574
+l1572:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -31855,7 +31977,7 @@ l1570:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD (step_k)(R0), R4
-l1573:
+l1575:
 	FMOVQ 0(R10), F25
 	FMOVQ 16(R10), F26
 	FMOVQ 32(R10), F27
@@ -31899,13 +32021,13 @@ l1573:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1573
+	BNE l1575
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1574
+	TBZ $0, R4, l1576
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l1575
-	TBZ $2, R4, l1576
+	TBZ $1, R4, l1577
+	TBZ $2, R4, l1578
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -32028,8 +32150,8 @@ l1573:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1577
-l1576:
+	JMP l1579
+l1578:
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -32126,9 +32248,9 @@ l1576:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1579:
+	JMP l1580
 l1577:
-	JMP l1578
-l1575:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -32189,10 +32311,10 @@ l1575:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1578:
-	JMP l1579
-l1574:
-	TBZ $1, R4, l1580
+l1580:
+	JMP l1581
+l1576:
+	TBZ $1, R4, l1582
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -32289,8 +32411,8 @@ l1574:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1581
-l1580:
+	JMP l1583
+l1582:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -32327,15 +32449,15 @@ l1580:
 	FMOVQ F23, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1583:
 l1581:
-l1579:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1569
+	BNE l1571
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1568
+	BNE l1570
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -32344,14 +32466,14 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1582:
+l1584:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1583:
+l1585:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -32359,24 +32481,24 @@ l1583:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1584
+	TBZ $3, R4, l1586
 	MOVD R12, R10
 	MOVD $7, R4
-l1585:
+l1587:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1585
+	BNE l1587
 	MOVD R13, R10
 	MOVD $7, R4
-l1586:
+l1588:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1586
-l1584:
+	BNE l1588
+l1586:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32387,7 +32509,7 @@ l1584:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l1587:
+l1589:
 	FMOVQ 0(R10), F8
 	VLD1R (R5), [V7.D2]
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -32412,13 +32534,13 @@ l1587:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1587
+	BNE l1589
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1588
+	TBZ $0, R4, l1590
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R4, l1589
-	TBZ $2, R4, l1590
+	TBZ $1, R4, l1591
+	TBZ $2, R4, l1592
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	FMOVQ 0(R13), F31
@@ -32477,8 +32599,8 @@ l1587:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1591
-l1590:
+	JMP l1593
+l1592:
 	FMOVQ 0(R13), F9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -32528,9 +32650,9 @@ l1590:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1593:
+	JMP l1594
 l1591:
-	JMP l1592
-l1589:
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -32559,10 +32681,10 @@ l1589:
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1592:
-	JMP l1593
-l1588:
-	TBZ $1, R4, l1594
+l1594:
+	JMP l1595
+l1590:
+	TBZ $1, R4, l1596
 	FMOVQ 0(R13), F9
 	WORD $0x4e60d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
@@ -32612,8 +32734,8 @@ l1588:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1595
-l1594:
+	JMP l1597
+l1596:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -32635,15 +32757,15 @@ l1594:
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1597:
 l1595:
-l1593:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1583
+	BNE l1585
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1582
+	BNE l1584
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -32652,14 +32774,14 @@ TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1596:
+l1598:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1597:
+l1599:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -32667,24 +32789,24 @@ l1597:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1598
+	TBZ $3, R4, l1600
 	MOVD R12, R10
 	MOVD $8, R4
-l1599:
+l1601:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1599
+	BNE l1601
 	MOVD R13, R10
 	MOVD $8, R4
-l1600:
+l1602:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1600
-l1598:
+	BNE l1602
+l1600:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32696,7 +32818,7 @@ l1598:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1601:
+l1603:
 	FMOVQ 0(R10), F9
 	VLD1R (R5), [V8.D2]
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -32725,13 +32847,13 @@ l1601:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1601
+	BNE l1603
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1602
+	TBZ $0, R4, l1604
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1603
-	TBZ $2, R4, l1604
+	TBZ $1, R4, l1605
+	TBZ $2, R4, l1606
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -32798,8 +32920,8 @@ l1601:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1605
-l1604:
+	JMP l1607
+l1606:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -32856,9 +32978,9 @@ l1604:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1607:
+	JMP l1608
 l1605:
-	JMP l1606
-l1603:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -32891,10 +33013,10 @@ l1603:
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1606:
-	JMP l1607
-l1602:
-	TBZ $1, R4, l1608
+l1608:
+	JMP l1609
+l1604:
+	TBZ $1, R4, l1610
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -32951,8 +33073,8 @@ l1602:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1609
-l1608:
+	JMP l1611
+l1610:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -32977,21 +33099,21 @@ l1608:
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1611:
 l1609:
-l1607:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1597
+	BNE l1599
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1596
+	BNE l1598
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1610:
+l1612:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33000,12 +33122,12 @@ l1610:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1611:
+l1613:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1612
-l1613:
+	CBZ R4, l1614
+l1615:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -33014,14 +33136,14 @@ l1613:
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l1613
-l1612:
+	BNE l1615
+l1614:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1614
+	TBZ $0, R4, l1616
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1615
-	TBZ $2, R4, l1616
+	TBZ $1, R4, l1617
+	TBZ $2, R4, l1618
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -33032,8 +33154,8 @@ l1612:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1617
-l1616:
+	JMP l1619
+l1618:
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -33041,17 +33163,17 @@ l1616:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1619:
+	JMP l1620
 l1617:
-	JMP l1618
-l1615:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1618:
-	JMP l1619
-l1614:
-	TBZ $1, R4, l1620
+l1620:
+	JMP l1621
+l1616:
+	TBZ $1, R4, l1622
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -33059,24 +33181,24 @@ l1614:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1621
-l1620:
+	JMP l1623
+l1622:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1623:
 l1621:
-l1619:
 	SUBS $1, R3
-	BNE l1611
+	BNE l1613
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1610
+	BNE l1612
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1622:
+l1624:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33085,13 +33207,13 @@ l1622:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1623:
+l1625:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1624
-l1625:
+	CBZ R4, l1626
+l1627:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -33102,14 +33224,14 @@ l1625:
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l1625
-l1624:
+	BNE l1627
+l1626:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1626
+	TBZ $0, R4, l1628
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1627
-	TBZ $2, R4, l1628
+	TBZ $1, R4, l1629
+	TBZ $2, R4, l1630
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -33124,8 +33246,8 @@ l1624:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1629
-l1628:
+	JMP l1631
+l1630:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -33136,19 +33258,19 @@ l1628:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1631:
+	JMP l1632
 l1629:
-	JMP l1630
-l1627:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1630:
-	JMP l1631
-l1626:
-	TBZ $1, R4, l1632
+l1632:
+	JMP l1633
+l1628:
+	TBZ $1, R4, l1634
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -33159,25 +33281,25 @@ l1626:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1633
-l1632:
+	JMP l1635
+l1634:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1635:
 l1633:
-l1631:
 	SUBS $1, R3
-	BNE l1623
+	BNE l1625
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1622
+	BNE l1624
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1634:
+l1636:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33186,15 +33308,15 @@ l1634:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1635:
+l1637:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1636
-l1637:
+	CBZ R4, l1638
+l1639:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -33209,14 +33331,14 @@ l1637:
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l1637
-l1636:
+	BNE l1639
+l1638:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1638
+	TBZ $0, R4, l1640
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1639
-	TBZ $2, R4, l1640
+	TBZ $1, R4, l1641
+	TBZ $2, R4, l1642
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -33239,8 +33361,8 @@ l1636:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1641
-l1640:
+	JMP l1643
+l1642:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -33257,9 +33379,9 @@ l1640:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1643:
+	JMP l1644
 l1641:
-	JMP l1642
-l1639:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -33270,10 +33392,10 @@ l1639:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1642:
-	JMP l1643
-l1638:
-	TBZ $1, R4, l1644
+l1644:
+	JMP l1645
+l1640:
+	TBZ $1, R4, l1646
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -33290,27 +33412,27 @@ l1638:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1645
-l1644:
+	JMP l1647
+l1646:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1647:
 l1645:
-l1643:
 	SUBS $1, R3
-	BNE l1635
+	BNE l1637
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1634
+	BNE l1636
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1646:
+l1648:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33319,7 +33441,7 @@ l1646:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1647:
+l1649:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -33330,8 +33452,8 @@ l1647:
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1648
-l1649:
+	CBZ R4, l1650
+l1651:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -33354,14 +33476,14 @@ l1649:
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l1649
-l1648:
+	BNE l1651
+l1650:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1650
+	TBZ $0, R4, l1652
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1651
-	TBZ $2, R4, l1652
+	TBZ $1, R4, l1653
+	TBZ $2, R4, l1654
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -33400,8 +33522,8 @@ l1648:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1653
-l1652:
+	JMP l1655
+l1654:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -33430,9 +33552,9 @@ l1652:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1655:
+	JMP l1656
 l1653:
-	JMP l1654
-l1651:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -33451,10 +33573,10 @@ l1651:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1654:
-	JMP l1655
-l1650:
-	TBZ $1, R4, l1656
+l1656:
+	JMP l1657
+l1652:
+	TBZ $1, R4, l1658
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -33483,8 +33605,8 @@ l1650:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1657
-l1656:
+	JMP l1659
+l1658:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -33495,19 +33617,19 @@ l1656:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1659:
 l1657:
-l1655:
 	SUBS $1, R3
-	BNE l1647
+	BNE l1649
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1646
+	BNE l1648
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1658:
+l1660:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33518,7 +33640,7 @@ l1658:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l1659:
+l1661:
 	FMOVQ 0(R5), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
@@ -33527,13 +33649,13 @@ l1659:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1659
+	BNE l1661
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1660
+	TBZ $0, R4, l1662
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1661
-	TBZ $2, R4, l1662
+	TBZ $1, R4, l1663
+	TBZ $2, R4, l1664
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -33544,8 +33666,8 @@ l1659:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1663
-l1662:
+	JMP l1665
+l1664:
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -33553,17 +33675,17 @@ l1662:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1665:
+	JMP l1666
 l1663:
-	JMP l1664
-l1661:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1664:
-	JMP l1665
-l1660:
-	TBZ $1, R4, l1666
+l1666:
+	JMP l1667
+l1662:
+	TBZ $1, R4, l1668
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -33571,22 +33693,22 @@ l1660:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1667
-l1666:
+	JMP l1669
+l1668:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1669:
 l1667:
-l1665:
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1658
+	BNE l1660
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1668:
+l1670:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33598,7 +33720,7 @@ l1668:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1669:
+l1671:
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
@@ -33610,13 +33732,13 @@ l1669:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1669
+	BNE l1671
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1670
+	TBZ $0, R4, l1672
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1671
-	TBZ $2, R4, l1672
+	TBZ $1, R4, l1673
+	TBZ $2, R4, l1674
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -33631,8 +33753,8 @@ l1669:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1673
-l1672:
+	JMP l1675
+l1674:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -33643,19 +33765,19 @@ l1672:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1675:
+	JMP l1676
 l1673:
-	JMP l1674
-l1671:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1674:
-	JMP l1675
-l1670:
-	TBZ $1, R4, l1676
+l1676:
+	JMP l1677
+l1672:
+	TBZ $1, R4, l1678
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -33666,23 +33788,23 @@ l1670:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1677
-l1676:
+	JMP l1679
+l1678:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1679:
 l1677:
-l1675:
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1668
+	BNE l1670
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1678:
+l1680:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33696,7 +33818,7 @@ l1678:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1679:
+l1681:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -33714,13 +33836,13 @@ l1679:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1679
+	BNE l1681
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1680
+	TBZ $0, R4, l1682
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1681
-	TBZ $2, R4, l1682
+	TBZ $1, R4, l1683
+	TBZ $2, R4, l1684
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -33743,8 +33865,8 @@ l1679:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1683
-l1682:
+	JMP l1685
+l1684:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -33761,9 +33883,9 @@ l1682:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1685:
+	JMP l1686
 l1683:
-	JMP l1684
-l1681:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -33774,10 +33896,10 @@ l1681:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1684:
-	JMP l1685
-l1680:
-	TBZ $1, R4, l1686
+l1686:
+	JMP l1687
+l1682:
+	TBZ $1, R4, l1688
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -33794,25 +33916,25 @@ l1680:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1687
-l1686:
+	JMP l1689
+l1688:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1689:
 l1687:
-l1685:
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1678
+	BNE l1680
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1688:
+l1690:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33830,7 +33952,7 @@ l1688:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1689:
+l1691:
 	FMOVQ 0(R5), F8
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcd00 // FMLA V31, V8, V0
@@ -33860,13 +33982,13 @@ l1689:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1689
+	BNE l1691
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1690
+	TBZ $0, R4, l1692
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1691
-	TBZ $2, R4, l1692
+	TBZ $1, R4, l1693
+	TBZ $2, R4, l1694
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -33905,8 +34027,8 @@ l1689:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1693
-l1692:
+	JMP l1695
+l1694:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -33935,9 +34057,9 @@ l1692:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1695:
+	JMP l1696
 l1693:
-	JMP l1694
-l1691:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -33956,10 +34078,10 @@ l1691:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1694:
-	JMP l1695
-l1690:
-	TBZ $1, R4, l1696
+l1696:
+	JMP l1697
+l1692:
+	TBZ $1, R4, l1698
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -33988,8 +34110,8 @@ l1690:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1697
-l1696:
+	JMP l1699
+l1698:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -34000,11 +34122,11 @@ l1696:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1699:
 l1697:
-l1695:
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1688
+	BNE l1690
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34019,7 +34141,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1698:
+l1700:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34029,8 +34151,8 @@ l1698:
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l1699
-l1700:
+	CBZ R1, l1701
+l1702:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34041,10 +34163,10 @@ l1700:
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1700
-l1699:
-	CBZ R2, l1701
-l1702:
+	BNE l1702
+l1701:
+	CBZ R2, l1703
+l1704:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34055,13 +34177,13 @@ l1702:
 	WORD $0x4e7fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1702
-l1701:
+	BNE l1704
+l1703:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1703
-l1704:
+	CBZ R4, l1705
+l1706:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34075,14 +34197,14 @@ l1704:
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1704
-l1703:
+	BNE l1706
+l1705:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1705
+	TBZ $0, R4, l1707
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1706
-	TBZ $2, R4, l1707
+	TBZ $1, R4, l1708
+	TBZ $2, R4, l1709
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -34101,8 +34223,8 @@ l1703:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1708
-l1707:
+	JMP l1710
+l1709:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -34117,9 +34239,9 @@ l1707:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1710:
+	JMP l1711
 l1708:
-	JMP l1709
-l1706:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -34128,10 +34250,10 @@ l1706:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1709:
-	JMP l1710
-l1705:
-	TBZ $1, R4, l1711
+l1711:
+	JMP l1712
+l1707:
+	TBZ $1, R4, l1713
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -34146,22 +34268,22 @@ l1705:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1712
-l1711:
+	JMP l1714
+l1713:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1714:
 l1712:
-l1710:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1698
+	BNE l1700
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34176,7 +34298,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1713:
+l1715:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34188,8 +34310,8 @@ l1713:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l1714
-l1715:
+	CBZ R1, l1716
+l1717:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34202,10 +34324,10 @@ l1715:
 	WORD $0x4e7fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1715
-l1714:
-	CBZ R2, l1716
-l1717:
+	BNE l1717
+l1716:
+	CBZ R2, l1718
+l1719:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34218,13 +34340,13 @@ l1717:
 	WORD $0x4e7fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1717
-l1716:
+	BNE l1719
+l1718:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1718
-l1719:
+	CBZ R4, l1720
+l1721:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34241,14 +34363,14 @@ l1719:
 	WORD $0x4e66cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1719
-l1718:
+	BNE l1721
+l1720:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1720
+	TBZ $0, R4, l1722
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1721
-	TBZ $2, R4, l1722
+	TBZ $1, R4, l1723
+	TBZ $2, R4, l1724
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -34275,8 +34397,8 @@ l1718:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1723
-l1722:
+	JMP l1725
+l1724:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -34297,9 +34419,9 @@ l1722:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1725:
+	JMP l1726
 l1723:
-	JMP l1724
-l1721:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -34312,10 +34434,10 @@ l1721:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1724:
-	JMP l1725
-l1720:
-	TBZ $1, R4, l1726
+l1726:
+	JMP l1727
+l1722:
+	TBZ $1, R4, l1728
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -34336,8 +34458,8 @@ l1720:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1727
-l1726:
+	JMP l1729
+l1728:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -34346,14 +34468,14 @@ l1726:
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1729:
 l1727:
-l1725:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1713
+	BNE l1715
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34368,7 +34490,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1728:
+l1730:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34382,8 +34504,8 @@ l1728:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l1729
-l1730:
+	CBZ R1, l1731
+l1732:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34398,10 +34520,10 @@ l1730:
 	WORD $0x4e7fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1730
-l1729:
-	CBZ R2, l1731
-l1732:
+	BNE l1732
+l1731:
+	CBZ R2, l1733
+l1734:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34416,13 +34538,13 @@ l1732:
 	WORD $0x4e7fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1732
-l1731:
+	BNE l1734
+l1733:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1733
-l1734:
+	CBZ R4, l1735
+l1736:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34442,14 +34564,14 @@ l1734:
 	WORD $0x4e68cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1734
-l1733:
+	BNE l1736
+l1735:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1735
+	TBZ $0, R4, l1737
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1736
-	TBZ $2, R4, l1737
+	TBZ $1, R4, l1738
+	TBZ $2, R4, l1739
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -34484,8 +34606,8 @@ l1733:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1738
-l1737:
+	JMP l1740
+l1739:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -34512,9 +34634,9 @@ l1737:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1740:
+	JMP l1741
 l1738:
-	JMP l1739
-l1736:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -34531,10 +34653,10 @@ l1736:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1739:
-	JMP l1740
-l1735:
-	TBZ $1, R4, l1741
+l1741:
+	JMP l1742
+l1737:
+	TBZ $1, R4, l1743
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -34561,8 +34683,8 @@ l1735:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1742
-l1741:
+	JMP l1744
+l1743:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -34573,14 +34695,14 @@ l1741:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1744:
 l1742:
-l1740:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1728
+	BNE l1730
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34595,7 +34717,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1743:
+l1745:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34611,8 +34733,8 @@ l1743:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l1744
-l1745:
+	CBZ R1, l1746
+l1747:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34629,10 +34751,10 @@ l1745:
 	WORD $0x4e7fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1745
-l1744:
-	CBZ R2, l1746
-l1747:
+	BNE l1747
+l1746:
+	CBZ R2, l1748
+l1749:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34649,13 +34771,13 @@ l1747:
 	WORD $0x4e7fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1747
-l1746:
+	BNE l1749
+l1748:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1748
-l1749:
+	CBZ R4, l1750
+l1751:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34678,14 +34800,14 @@ l1749:
 	WORD $0x4e6acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1749
-l1748:
+	BNE l1751
+l1750:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1750
+	TBZ $0, R4, l1752
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1751
-	TBZ $2, R4, l1752
+	TBZ $1, R4, l1753
+	TBZ $2, R4, l1754
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -34728,8 +34850,8 @@ l1748:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1753
-l1752:
+	JMP l1755
+l1754:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -34762,9 +34884,9 @@ l1752:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1755:
+	JMP l1756
 l1753:
-	JMP l1754
-l1751:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -34785,10 +34907,10 @@ l1751:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1754:
-	JMP l1755
-l1750:
-	TBZ $1, R4, l1756
+l1756:
+	JMP l1757
+l1752:
+	TBZ $1, R4, l1758
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -34821,8 +34943,8 @@ l1750:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1757
-l1756:
+	JMP l1759
+l1758:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -34835,14 +34957,14 @@ l1756:
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1759:
 l1757:
-l1755:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1743
+	BNE l1745
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34857,7 +34979,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1758:
+l1760:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34875,8 +34997,8 @@ l1758:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l1759
-l1760:
+	CBZ R1, l1761
+l1762:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34895,10 +35017,10 @@ l1760:
 	WORD $0x4e7fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1760
-l1759:
-	CBZ R2, l1761
-l1762:
+	BNE l1762
+l1761:
+	CBZ R2, l1763
+l1764:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34917,13 +35039,13 @@ l1762:
 	WORD $0x4e7fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1762
-l1761:
+	BNE l1764
+l1763:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1763
-l1764:
+	CBZ R4, l1765
+l1766:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34949,14 +35071,14 @@ l1764:
 	WORD $0x4e6ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1764
-l1763:
+	BNE l1766
+l1765:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1765
+	TBZ $0, R4, l1767
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1766
-	TBZ $2, R4, l1767
+	TBZ $1, R4, l1768
+	TBZ $2, R4, l1769
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -35007,8 +35129,8 @@ l1763:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1768
-l1767:
+	JMP l1770
+l1769:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -35047,9 +35169,9 @@ l1767:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1770:
+	JMP l1771
 l1768:
-	JMP l1769
-l1766:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -35074,10 +35196,10 @@ l1766:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1769:
-	JMP l1770
-l1765:
-	TBZ $1, R4, l1771
+l1771:
+	JMP l1772
+l1767:
+	TBZ $1, R4, l1773
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -35116,8 +35238,8 @@ l1765:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1772
-l1771:
+	JMP l1774
+l1773:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -35132,14 +35254,14 @@ l1771:
 	FMOVQ F9, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1774:
 l1772:
-l1770:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1758
+	BNE l1760
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35154,7 +35276,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1773:
+l1775:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -35174,8 +35296,8 @@ l1773:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l1774
-l1775:
+	CBZ R1, l1776
+l1777:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35196,10 +35318,10 @@ l1775:
 	WORD $0x4e7fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1775
-l1774:
-	CBZ R2, l1776
-l1777:
+	BNE l1777
+l1776:
+	CBZ R2, l1778
+l1779:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -35220,13 +35342,13 @@ l1777:
 	WORD $0x4e7fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1777
-l1776:
+	BNE l1779
+l1778:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1778
-l1779:
+	CBZ R4, l1780
+l1781:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35255,14 +35377,14 @@ l1779:
 	WORD $0x4e6ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1779
-l1778:
+	BNE l1781
+l1780:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1780
+	TBZ $0, R4, l1782
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1781
-	TBZ $2, R4, l1782
+	TBZ $1, R4, l1783
+	TBZ $2, R4, l1784
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -35321,8 +35443,8 @@ l1778:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1783
-l1782:
+	JMP l1785
+l1784:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -35367,9 +35489,9 @@ l1782:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1785:
+	JMP l1786
 l1783:
-	JMP l1784
-l1781:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -35398,10 +35520,10 @@ l1781:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1784:
-	JMP l1785
-l1780:
-	TBZ $1, R4, l1786
+l1786:
+	JMP l1787
+l1782:
+	TBZ $1, R4, l1788
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -35446,8 +35568,8 @@ l1780:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1787
-l1786:
+	JMP l1789
+l1788:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -35464,14 +35586,14 @@ l1786:
 	FMOVQ F11, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1789:
 l1787:
-l1785:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1773
+	BNE l1775
 	RET
 
 TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35486,7 +35608,7 @@ TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1788:
+l1790:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -35508,8 +35630,8 @@ l1788:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l1789
-l1790:
+	CBZ R1, l1791
+l1792:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35532,10 +35654,10 @@ l1790:
 	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1790
-l1789:
-	CBZ R2, l1791
-l1792:
+	BNE l1792
+l1791:
+	CBZ R2, l1793
+l1794:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -35558,13 +35680,13 @@ l1792:
 	WORD $0x4e7fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1792
-l1791:
+	BNE l1794
+l1793:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1793
-l1794:
+	CBZ R4, l1795
+l1796:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35596,14 +35718,14 @@ l1794:
 	WORD $0x4e70cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1794
-l1793:
+	BNE l1796
+l1795:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1795
+	TBZ $0, R4, l1797
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l1796
-	TBZ $2, R4, l1797
+	TBZ $1, R4, l1798
+	TBZ $2, R4, l1799
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	FMOVQ 0(R13), F31
@@ -35670,8 +35792,8 @@ l1793:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1798
-l1797:
+	JMP l1800
+l1799:
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -35722,9 +35844,9 @@ l1797:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1800:
+	JMP l1801
 l1798:
-	JMP l1799
-l1796:
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -35757,10 +35879,10 @@ l1796:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1799:
-	JMP l1800
-l1795:
-	TBZ $1, R4, l1801
+l1801:
+	JMP l1802
+l1797:
+	TBZ $1, R4, l1803
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -35811,8 +35933,8 @@ l1795:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1802
-l1801:
+	JMP l1804
+l1803:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -35831,14 +35953,14 @@ l1801:
 	FMOVQ F13, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1804:
 l1802:
-l1800:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1788
+	BNE l1790
 	RET
 
 TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35853,7 +35975,7 @@ TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1803:
+l1805:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -35877,8 +35999,8 @@ l1803:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l1804
-l1805:
+	CBZ R1, l1806
+l1807:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35903,10 +36025,10 @@ l1805:
 	WORD $0x4e7fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1805
-l1804:
-	CBZ R2, l1806
-l1807:
+	BNE l1807
+l1806:
+	CBZ R2, l1808
+l1809:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -35931,13 +36053,13 @@ l1807:
 	WORD $0x4e7fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1807
-l1806:
+	BNE l1809
+l1808:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1808
-l1809:
+	CBZ R4, l1810
+l1811:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35972,14 +36094,14 @@ l1809:
 	WORD $0x4e72ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1809
-l1808:
+	BNE l1811
+l1810:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1810
+	TBZ $0, R4, l1812
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1811
-	TBZ $2, R4, l1812
+	TBZ $1, R4, l1813
+	TBZ $2, R4, l1814
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -36054,8 +36176,8 @@ l1808:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1813
-l1812:
+	JMP l1815
+l1814:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -36112,9 +36234,9 @@ l1812:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1815:
+	JMP l1816
 l1813:
-	JMP l1814
-l1811:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -36151,10 +36273,10 @@ l1811:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1814:
-	JMP l1815
-l1810:
-	TBZ $1, R4, l1816
+l1816:
+	JMP l1817
+l1812:
+	TBZ $1, R4, l1818
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -36211,8 +36333,8 @@ l1810:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1817
-l1816:
+	JMP l1819
+l1818:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -36233,14 +36355,14 @@ l1816:
 	FMOVQ F15, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1819:
 l1817:
-l1815:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1803
+	BNE l1805
 	RET
 
 TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -36255,7 +36377,7 @@ TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1818:
+l1820:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -36281,8 +36403,8 @@ l1818:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l1819
-l1820:
+	CBZ R1, l1821
+l1822:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36309,10 +36431,10 @@ l1820:
 	WORD $0x4e7fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1820
-l1819:
-	CBZ R2, l1821
-l1822:
+	BNE l1822
+l1821:
+	CBZ R2, l1823
+l1824:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -36339,13 +36461,13 @@ l1822:
 	WORD $0x4e7fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1822
-l1821:
+	BNE l1824
+l1823:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1823
-l1824:
+	CBZ R4, l1825
+l1826:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36383,14 +36505,14 @@ l1824:
 	WORD $0x4e74ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1824
-l1823:
+	BNE l1826
+l1825:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1825
+	TBZ $0, R4, l1827
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l1826
-	TBZ $2, R4, l1827
+	TBZ $1, R4, l1828
+	TBZ $2, R4, l1829
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -36473,8 +36595,8 @@ l1823:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1828
-l1827:
+	JMP l1830
+l1829:
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -36537,9 +36659,9 @@ l1827:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1830:
+	JMP l1831
 l1828:
-	JMP l1829
-l1826:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -36580,10 +36702,10 @@ l1826:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1829:
-	JMP l1830
-l1825:
-	TBZ $1, R4, l1831
+l1831:
+	JMP l1832
+l1827:
+	TBZ $1, R4, l1833
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -36646,8 +36768,8 @@ l1825:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1832
-l1831:
+	JMP l1834
+l1833:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -36670,14 +36792,14 @@ l1831:
 	FMOVQ F17, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1834:
 l1832:
-l1830:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1818
+	BNE l1820
 	RET
 
 TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -36692,7 +36814,7 @@ TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1833:
+l1835:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -36720,8 +36842,8 @@ l1833:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l1834
-l1835:
+	CBZ R1, l1836
+l1837:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36750,10 +36872,10 @@ l1835:
 	WORD $0x4e7fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1835
-l1834:
-	CBZ R2, l1836
-l1837:
+	BNE l1837
+l1836:
+	CBZ R2, l1838
+l1839:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -36782,13 +36904,13 @@ l1837:
 	WORD $0x4e7fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1837
-l1836:
+	BNE l1839
+l1838:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1838
-l1839:
+	CBZ R4, l1840
+l1841:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36829,14 +36951,14 @@ l1839:
 	WORD $0x4e76ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1839
-l1838:
+	BNE l1841
+l1840:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1840
+	TBZ $0, R4, l1842
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l1841
-	TBZ $2, R4, l1842
+	TBZ $1, R4, l1843
+	TBZ $2, R4, l1844
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -36927,8 +37049,8 @@ l1838:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1843
-l1842:
+	JMP l1845
+l1844:
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -36997,9 +37119,9 @@ l1842:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1845:
+	JMP l1846
 l1843:
-	JMP l1844
-l1841:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -37044,10 +37166,10 @@ l1841:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1844:
-	JMP l1845
-l1840:
-	TBZ $1, R4, l1846
+l1846:
+	JMP l1847
+l1842:
+	TBZ $1, R4, l1848
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -37116,8 +37238,8 @@ l1840:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1847
-l1846:
+	JMP l1849
+l1848:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -37142,14 +37264,14 @@ l1846:
 	FMOVQ F19, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1849:
 l1847:
-l1845:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1833
+	BNE l1835
 	RET
 
 TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -37164,7 +37286,7 @@ TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1848:
+l1850:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -37194,8 +37316,8 @@ l1848:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l1849
-l1850:
+	CBZ R1, l1851
+l1852:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -37226,10 +37348,10 @@ l1850:
 	WORD $0x4e7fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1850
-l1849:
-	CBZ R2, l1851
-l1852:
+	BNE l1852
+l1851:
+	CBZ R2, l1853
+l1854:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -37260,13 +37382,13 @@ l1852:
 	WORD $0x4e7fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1852
-l1851:
+	BNE l1854
+l1853:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1853
-l1854:
+	CBZ R4, l1855
+l1856:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -37310,14 +37432,14 @@ l1854:
 	WORD $0x4e78cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1854
-l1853:
+	BNE l1856
+l1855:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1855
+	TBZ $0, R4, l1857
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.D2]
-	TBZ $1, R4, l1856
-	TBZ $2, R4, l1857
+	TBZ $1, R4, l1858
+	TBZ $2, R4, l1859
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.D2]
 	FMOVQ 0(R13), F31
@@ -37416,8 +37538,8 @@ l1853:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1858
-l1857:
+	JMP l1860
+l1859:
 	FMOVQ 0(R13), F24
 	WORD $0x4e60ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -37492,9 +37614,9 @@ l1857:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1860:
+	JMP l1861
 l1858:
-	JMP l1859
-l1856:
 	WORD $0x6e60ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e61ded8 // FMUL V1, V22, V24
@@ -37543,10 +37665,10 @@ l1856:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1859:
-	JMP l1860
-l1855:
-	TBZ $1, R4, l1861
+l1861:
+	JMP l1862
+l1857:
+	TBZ $1, R4, l1863
 	FMOVQ 0(R13), F24
 	WORD $0x4e60d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -37621,8 +37743,8 @@ l1855:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1862
-l1861:
+	JMP l1864
+l1863:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -37649,14 +37771,14 @@ l1861:
 	FMOVQ F21, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1864:
 l1862:
-l1860:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1848
+	BNE l1850
 	RET
 
 TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -37671,7 +37793,7 @@ TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1863:
+l1865:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -37703,8 +37825,8 @@ l1863:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l1864
-l1865:
+	CBZ R1, l1866
+l1867:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -37737,10 +37859,10 @@ l1865:
 	WORD $0x4e7fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1865
-l1864:
-	CBZ R2, l1866
-l1867:
+	BNE l1867
+l1866:
+	CBZ R2, l1868
+l1869:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -37773,13 +37895,13 @@ l1867:
 	WORD $0x4e7fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1867
-l1866:
+	BNE l1869
+l1868:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1868
-l1869:
+	CBZ R4, l1870
+l1871:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -37826,14 +37948,14 @@ l1869:
 	WORD $0x4e7acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1869
-l1868:
+	BNE l1871
+l1870:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1870
+	TBZ $0, R4, l1872
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l1871
-	TBZ $2, R4, l1872
+	TBZ $1, R4, l1873
+	TBZ $2, R4, l1874
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -37940,8 +38062,8 @@ l1868:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1873
-l1872:
+	JMP l1875
+l1874:
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -38022,9 +38144,9 @@ l1872:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1875:
+	JMP l1876
 l1873:
-	JMP l1874
-l1871:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -38077,10 +38199,10 @@ l1871:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1874:
-	JMP l1875
-l1870:
-	TBZ $1, R4, l1876
+l1876:
+	JMP l1877
+l1872:
+	TBZ $1, R4, l1878
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -38161,8 +38283,8 @@ l1870:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1877
-l1876:
+	JMP l1879
+l1878:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -38191,14 +38313,14 @@ l1876:
 	FMOVQ F23, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1879:
 l1877:
-l1875:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1863
+	BNE l1865
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38213,15 +38335,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1878:
+l1880:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l1879
-l1880:
+	CBZ R1, l1881
+l1882:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38234,10 +38356,10 @@ l1880:
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1880
-l1879:
-	CBZ R2, l1881
-l1882:
+	BNE l1882
+l1881:
+	CBZ R2, l1883
+l1884:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38251,13 +38373,13 @@ l1882:
 	WORD $0x4e7fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1882
-l1881:
+	BNE l1884
+l1883:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1883
-l1884:
+	CBZ R4, l1885
+l1886:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38274,14 +38396,14 @@ l1884:
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1884
-l1883:
+	BNE l1886
+l1885:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1885
+	TBZ $0, R4, l1887
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1886
-	TBZ $2, R4, l1887
+	TBZ $1, R4, l1888
+	TBZ $2, R4, l1889
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -38300,8 +38422,8 @@ l1883:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1888
-l1887:
+	JMP l1890
+l1889:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -38316,9 +38438,9 @@ l1887:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1890:
+	JMP l1891
 l1888:
-	JMP l1889
-l1886:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -38327,10 +38449,10 @@ l1886:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1889:
-	JMP l1890
-l1885:
-	TBZ $1, R4, l1891
+l1891:
+	JMP l1892
+l1887:
+	TBZ $1, R4, l1893
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -38345,22 +38467,22 @@ l1885:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1892
-l1891:
+	JMP l1894
+l1893:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1894:
 l1892:
-l1890:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1878
+	BNE l1880
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38375,7 +38497,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1893:
+l1895:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -38384,8 +38506,8 @@ l1893:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l1894
-l1895:
+	CBZ R1, l1896
+l1897:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38400,10 +38522,10 @@ l1895:
 	WORD $0x4e7fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1895
-l1894:
-	CBZ R2, l1896
-l1897:
+	BNE l1897
+l1896:
+	CBZ R2, l1898
+l1899:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38419,13 +38541,13 @@ l1897:
 	WORD $0x4e7fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1897
-l1896:
+	BNE l1899
+l1898:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1898
-l1899:
+	CBZ R4, l1900
+l1901:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38445,14 +38567,14 @@ l1899:
 	WORD $0x4e66cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1899
-l1898:
+	BNE l1901
+l1900:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1900
+	TBZ $0, R4, l1902
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1901
-	TBZ $2, R4, l1902
+	TBZ $1, R4, l1903
+	TBZ $2, R4, l1904
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -38479,8 +38601,8 @@ l1898:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1903
-l1902:
+	JMP l1905
+l1904:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -38501,9 +38623,9 @@ l1902:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1905:
+	JMP l1906
 l1903:
-	JMP l1904
-l1901:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -38516,10 +38638,10 @@ l1901:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1904:
-	JMP l1905
-l1900:
-	TBZ $1, R4, l1906
+l1906:
+	JMP l1907
+l1902:
+	TBZ $1, R4, l1908
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -38540,8 +38662,8 @@ l1900:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1907
-l1906:
+	JMP l1909
+l1908:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -38550,14 +38672,14 @@ l1906:
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1909:
 l1907:
-l1905:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1893
+	BNE l1895
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38572,7 +38694,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1908:
+l1910:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -38583,8 +38705,8 @@ l1908:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l1909
-l1910:
+	CBZ R1, l1911
+l1912:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38601,10 +38723,10 @@ l1910:
 	WORD $0x4e7fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1910
-l1909:
-	CBZ R2, l1911
-l1912:
+	BNE l1912
+l1911:
+	CBZ R2, l1913
+l1914:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38622,13 +38744,13 @@ l1912:
 	WORD $0x4e7fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1912
-l1911:
+	BNE l1914
+l1913:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1913
-l1914:
+	CBZ R4, l1915
+l1916:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38651,14 +38773,14 @@ l1914:
 	WORD $0x4e68cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1914
-l1913:
+	BNE l1916
+l1915:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1915
+	TBZ $0, R4, l1917
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1916
-	TBZ $2, R4, l1917
+	TBZ $1, R4, l1918
+	TBZ $2, R4, l1919
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -38693,8 +38815,8 @@ l1913:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1918
-l1917:
+	JMP l1920
+l1919:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -38721,9 +38843,9 @@ l1917:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1920:
+	JMP l1921
 l1918:
-	JMP l1919
-l1916:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -38740,10 +38862,10 @@ l1916:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1919:
-	JMP l1920
-l1915:
-	TBZ $1, R4, l1921
+l1921:
+	JMP l1922
+l1917:
+	TBZ $1, R4, l1923
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -38770,8 +38892,8 @@ l1915:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1922
-l1921:
+	JMP l1924
+l1923:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -38782,14 +38904,14 @@ l1921:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1924:
 l1922:
-l1920:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1908
+	BNE l1910
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38804,7 +38926,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1923:
+l1925:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -38817,8 +38939,8 @@ l1923:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l1924
-l1925:
+	CBZ R1, l1926
+l1927:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38837,10 +38959,10 @@ l1925:
 	WORD $0x4e7fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1925
-l1924:
-	CBZ R2, l1926
-l1927:
+	BNE l1927
+l1926:
+	CBZ R2, l1928
+l1929:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38860,13 +38982,13 @@ l1927:
 	WORD $0x4e7fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1927
-l1926:
+	BNE l1929
+l1928:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1928
-l1929:
+	CBZ R4, l1930
+l1931:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38892,14 +39014,14 @@ l1929:
 	WORD $0x4e6acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1929
-l1928:
+	BNE l1931
+l1930:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1930
+	TBZ $0, R4, l1932
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1931
-	TBZ $2, R4, l1932
+	TBZ $1, R4, l1933
+	TBZ $2, R4, l1934
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -38942,8 +39064,8 @@ l1928:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1933
-l1932:
+	JMP l1935
+l1934:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -38976,9 +39098,9 @@ l1932:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1935:
+	JMP l1936
 l1933:
-	JMP l1934
-l1931:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -38999,10 +39121,10 @@ l1931:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1934:
-	JMP l1935
-l1930:
-	TBZ $1, R4, l1936
+l1936:
+	JMP l1937
+l1932:
+	TBZ $1, R4, l1938
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -39035,8 +39157,8 @@ l1930:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1937
-l1936:
+	JMP l1939
+l1938:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -39049,14 +39171,14 @@ l1936:
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1939:
 l1937:
-l1935:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1923
+	BNE l1925
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -39071,7 +39193,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1938:
+l1940:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39086,8 +39208,8 @@ l1938:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l1939
-l1940:
+	CBZ R1, l1941
+l1942:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39108,10 +39230,10 @@ l1940:
 	WORD $0x4e7fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1940
-l1939:
-	CBZ R2, l1941
-l1942:
+	BNE l1942
+l1941:
+	CBZ R2, l1943
+l1944:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39133,13 +39255,13 @@ l1942:
 	WORD $0x4e7fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1942
-l1941:
+	BNE l1944
+l1943:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1943
-l1944:
+	CBZ R4, l1945
+l1946:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39168,14 +39290,14 @@ l1944:
 	WORD $0x4e6ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1944
-l1943:
+	BNE l1946
+l1945:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1945
+	TBZ $0, R4, l1947
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1946
-	TBZ $2, R4, l1947
+	TBZ $1, R4, l1948
+	TBZ $2, R4, l1949
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -39226,8 +39348,8 @@ l1943:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1948
-l1947:
+	JMP l1950
+l1949:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -39266,9 +39388,9 @@ l1947:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1950:
+	JMP l1951
 l1948:
-	JMP l1949
-l1946:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -39293,10 +39415,10 @@ l1946:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1949:
-	JMP l1950
-l1945:
-	TBZ $1, R4, l1951
+l1951:
+	JMP l1952
+l1947:
+	TBZ $1, R4, l1953
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -39335,8 +39457,8 @@ l1945:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1952
-l1951:
+	JMP l1954
+l1953:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -39351,14 +39473,14 @@ l1951:
 	FMOVQ F9, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1954:
 l1952:
-l1950:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1938
+	BNE l1940
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -39373,7 +39495,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1953:
+l1955:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39390,8 +39512,8 @@ l1953:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l1954
-l1955:
+	CBZ R1, l1956
+l1957:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39414,10 +39536,10 @@ l1955:
 	WORD $0x4e7fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1955
-l1954:
-	CBZ R2, l1956
-l1957:
+	BNE l1957
+l1956:
+	CBZ R2, l1958
+l1959:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39441,13 +39563,13 @@ l1957:
 	WORD $0x4e7fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1957
-l1956:
+	BNE l1959
+l1958:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1958
-l1959:
+	CBZ R4, l1960
+l1961:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39479,14 +39601,14 @@ l1959:
 	WORD $0x4e6ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1959
-l1958:
+	BNE l1961
+l1960:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1960
+	TBZ $0, R4, l1962
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1961
-	TBZ $2, R4, l1962
+	TBZ $1, R4, l1963
+	TBZ $2, R4, l1964
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -39545,8 +39667,8 @@ l1958:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1963
-l1962:
+	JMP l1965
+l1964:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -39591,9 +39713,9 @@ l1962:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1965:
+	JMP l1966
 l1963:
-	JMP l1964
-l1961:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -39622,10 +39744,10 @@ l1961:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1964:
-	JMP l1965
-l1960:
-	TBZ $1, R4, l1966
+l1966:
+	JMP l1967
+l1962:
+	TBZ $1, R4, l1968
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -39670,8 +39792,8 @@ l1960:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1967
-l1966:
+	JMP l1969
+l1968:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -39688,14 +39810,14 @@ l1966:
 	FMOVQ F11, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1969:
 l1967:
-l1965:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1953
+	BNE l1955
 	RET
 
 TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -39710,7 +39832,7 @@ TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1968:
+l1970:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39729,8 +39851,8 @@ l1968:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l1969
-l1970:
+	CBZ R1, l1971
+l1972:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39755,10 +39877,10 @@ l1970:
 	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1970
-l1969:
-	CBZ R2, l1971
-l1972:
+	BNE l1972
+l1971:
+	CBZ R2, l1973
+l1974:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39784,13 +39906,13 @@ l1972:
 	WORD $0x4e7fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1972
-l1971:
+	BNE l1974
+l1973:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1973
-l1974:
+	CBZ R4, l1975
+l1976:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39825,14 +39947,14 @@ l1974:
 	WORD $0x4e70cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1974
-l1973:
+	BNE l1976
+l1975:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1975
+	TBZ $0, R4, l1977
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l1976
-	TBZ $2, R4, l1977
+	TBZ $1, R4, l1978
+	TBZ $2, R4, l1979
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	FMOVQ 0(R13), F31
@@ -39899,8 +40021,8 @@ l1973:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1978
-l1977:
+	JMP l1980
+l1979:
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -39951,9 +40073,9 @@ l1977:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1980:
+	JMP l1981
 l1978:
-	JMP l1979
-l1976:
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -39986,10 +40108,10 @@ l1976:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1979:
-	JMP l1980
-l1975:
-	TBZ $1, R4, l1981
+l1981:
+	JMP l1982
+l1977:
+	TBZ $1, R4, l1983
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -40040,8 +40162,8 @@ l1975:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1982
-l1981:
+	JMP l1984
+l1983:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -40060,14 +40182,14 @@ l1981:
 	FMOVQ F13, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1984:
 l1982:
-l1980:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1968
+	BNE l1970
 	RET
 
 TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -40082,7 +40204,7 @@ TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1983:
+l1985:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -40103,8 +40225,8 @@ l1983:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l1984
-l1985:
+	CBZ R1, l1986
+l1987:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40131,10 +40253,10 @@ l1985:
 	WORD $0x4e7fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1985
-l1984:
-	CBZ R2, l1986
-l1987:
+	BNE l1987
+l1986:
+	CBZ R2, l1988
+l1989:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40162,13 +40284,13 @@ l1987:
 	WORD $0x4e7fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1987
-l1986:
+	BNE l1989
+l1988:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1988
-l1989:
+	CBZ R4, l1990
+l1991:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40206,14 +40328,14 @@ l1989:
 	WORD $0x4e72ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1989
-l1988:
+	BNE l1991
+l1990:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1990
+	TBZ $0, R4, l1992
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1991
-	TBZ $2, R4, l1992
+	TBZ $1, R4, l1993
+	TBZ $2, R4, l1994
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -40288,8 +40410,8 @@ l1988:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1993
-l1992:
+	JMP l1995
+l1994:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -40346,9 +40468,9 @@ l1992:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l1995:
+	JMP l1996
 l1993:
-	JMP l1994
-l1991:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -40385,10 +40507,10 @@ l1991:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1994:
-	JMP l1995
-l1990:
-	TBZ $1, R4, l1996
+l1996:
+	JMP l1997
+l1992:
+	TBZ $1, R4, l1998
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -40445,8 +40567,8 @@ l1990:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1997
-l1996:
+	JMP l1999
+l1998:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -40467,14 +40589,14 @@ l1996:
 	FMOVQ F15, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l1999:
 l1997:
-l1995:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1983
+	BNE l1985
 	RET
 
 TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -40489,7 +40611,7 @@ TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1998:
+l2000:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -40512,8 +40634,8 @@ l1998:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l1999
-l2000:
+	CBZ R1, l2001
+l2002:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40542,10 +40664,10 @@ l2000:
 	WORD $0x4e7fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2000
-l1999:
-	CBZ R2, l2001
-l2002:
+	BNE l2002
+l2001:
+	CBZ R2, l2003
+l2004:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40575,13 +40697,13 @@ l2002:
 	WORD $0x4e7fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2002
-l2001:
+	BNE l2004
+l2003:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2003
-l2004:
+	CBZ R4, l2005
+l2006:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40622,14 +40744,14 @@ l2004:
 	WORD $0x4e74ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2004
-l2003:
+	BNE l2006
+l2005:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2005
+	TBZ $0, R4, l2007
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l2006
-	TBZ $2, R4, l2007
+	TBZ $1, R4, l2008
+	TBZ $2, R4, l2009
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -40712,8 +40834,8 @@ l2003:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2008
-l2007:
+	JMP l2010
+l2009:
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -40776,9 +40898,9 @@ l2007:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l2010:
+	JMP l2011
 l2008:
-	JMP l2009
-l2006:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -40819,10 +40941,10 @@ l2006:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2009:
-	JMP l2010
-l2005:
-	TBZ $1, R4, l2011
+l2011:
+	JMP l2012
+l2007:
+	TBZ $1, R4, l2013
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -40885,8 +41007,8 @@ l2005:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2012
-l2011:
+	JMP l2014
+l2013:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -40909,14 +41031,14 @@ l2011:
 	FMOVQ F17, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l2014:
 l2012:
-l2010:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1998
+	BNE l2000
 	RET
 
 TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -40931,7 +41053,7 @@ TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2013:
+l2015:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -40956,8 +41078,8 @@ l2013:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l2014
-l2015:
+	CBZ R1, l2016
+l2017:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40988,10 +41110,10 @@ l2015:
 	WORD $0x4e7fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2015
-l2014:
-	CBZ R2, l2016
-l2017:
+	BNE l2017
+l2016:
+	CBZ R2, l2018
+l2019:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41023,13 +41145,13 @@ l2017:
 	WORD $0x4e7fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2017
-l2016:
+	BNE l2019
+l2018:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2018
-l2019:
+	CBZ R4, l2020
+l2021:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41073,14 +41195,14 @@ l2019:
 	WORD $0x4e76ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2019
-l2018:
+	BNE l2021
+l2020:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2020
+	TBZ $0, R4, l2022
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l2021
-	TBZ $2, R4, l2022
+	TBZ $1, R4, l2023
+	TBZ $2, R4, l2024
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -41171,8 +41293,8 @@ l2018:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2023
-l2022:
+	JMP l2025
+l2024:
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -41241,9 +41363,9 @@ l2022:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l2025:
+	JMP l2026
 l2023:
-	JMP l2024
-l2021:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -41288,10 +41410,10 @@ l2021:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2024:
-	JMP l2025
-l2020:
-	TBZ $1, R4, l2026
+l2026:
+	JMP l2027
+l2022:
+	TBZ $1, R4, l2028
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -41360,8 +41482,8 @@ l2020:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2027
-l2026:
+	JMP l2029
+l2028:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -41386,14 +41508,14 @@ l2026:
 	FMOVQ F19, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l2029:
 l2027:
-l2025:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2013
+	BNE l2015
 	RET
 
 TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -41408,7 +41530,7 @@ TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2028:
+l2030:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -41435,8 +41557,8 @@ l2028:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l2029
-l2030:
+	CBZ R1, l2031
+l2032:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41469,10 +41591,10 @@ l2030:
 	WORD $0x4e7fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2030
-l2029:
-	CBZ R2, l2031
-l2032:
+	BNE l2032
+l2031:
+	CBZ R2, l2033
+l2034:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41506,13 +41628,13 @@ l2032:
 	WORD $0x4e7fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2032
-l2031:
+	BNE l2034
+l2033:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2033
-l2034:
+	CBZ R4, l2035
+l2036:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41559,14 +41681,14 @@ l2034:
 	WORD $0x4e78cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2034
-l2033:
+	BNE l2036
+l2035:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2035
+	TBZ $0, R4, l2037
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.D2]
-	TBZ $1, R4, l2036
-	TBZ $2, R4, l2037
+	TBZ $1, R4, l2038
+	TBZ $2, R4, l2039
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.D2]
 	FMOVQ 0(R13), F31
@@ -41665,8 +41787,8 @@ l2033:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2038
-l2037:
+	JMP l2040
+l2039:
 	FMOVQ 0(R13), F24
 	WORD $0x4e60ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -41741,9 +41863,9 @@ l2037:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l2040:
+	JMP l2041
 l2038:
-	JMP l2039
-l2036:
 	WORD $0x6e60ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e61ded8 // FMUL V1, V22, V24
@@ -41792,10 +41914,10 @@ l2036:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2039:
-	JMP l2040
-l2035:
-	TBZ $1, R4, l2041
+l2041:
+	JMP l2042
+l2037:
+	TBZ $1, R4, l2043
 	FMOVQ 0(R13), F24
 	WORD $0x4e60d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -41870,8 +41992,8 @@ l2035:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2042
-l2041:
+	JMP l2044
+l2043:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -41898,14 +42020,14 @@ l2041:
 	FMOVQ F21, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l2044:
 l2042:
-l2040:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2028
+	BNE l2030
 	RET
 
 TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -41920,7 +42042,7 @@ TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2043:
+l2045:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -41949,8 +42071,8 @@ l2043:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l2044
-l2045:
+	CBZ R1, l2046
+l2047:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41985,10 +42107,10 @@ l2045:
 	WORD $0x4e7fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2045
-l2044:
-	CBZ R2, l2046
-l2047:
+	BNE l2047
+l2046:
+	CBZ R2, l2048
+l2049:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -42024,13 +42146,13 @@ l2047:
 	WORD $0x4e7fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2047
-l2046:
+	BNE l2049
+l2048:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2048
-l2049:
+	CBZ R4, l2050
+l2051:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -42080,14 +42202,14 @@ l2049:
 	WORD $0x4e7acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2049
-l2048:
+	BNE l2051
+l2050:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2050
+	TBZ $0, R4, l2052
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l2051
-	TBZ $2, R4, l2052
+	TBZ $1, R4, l2053
+	TBZ $2, R4, l2054
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -42194,8 +42316,8 @@ l2048:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2053
-l2052:
+	JMP l2055
+l2054:
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -42276,9 +42398,9 @@ l2052:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
+l2055:
+	JMP l2056
 l2053:
-	JMP l2054
-l2051:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -42331,10 +42453,10 @@ l2051:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2054:
-	JMP l2055
-l2050:
-	TBZ $1, R4, l2056
+l2056:
+	JMP l2057
+l2052:
+	TBZ $1, R4, l2058
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -42415,8 +42537,8 @@ l2050:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2057
-l2056:
+	JMP l2059
+l2058:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -42445,14 +42567,14 @@ l2056:
 	FMOVQ F23, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
+l2059:
 l2057:
-l2055:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2043
+	BNE l2045
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42461,11 +42583,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_masks)(R0), R5
 	MOVD (step_k)(R0), R8
 	MOVD (step_m)(R0), R1
-l2058:
+l2060:
 	MOVD R3, R4
 	MOVD $0, R6
 	MOVD (step_n)(R0), R2
-l2059:
+l2061:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	MOVD $0, R7
@@ -42480,14 +42602,14 @@ l2059:
 	ADD R7, R6
 	ADD $-16, R4
 	SUBS $1, R2
-	BNE l2059
+	BNE l2061
 	AND R8, R6
 	MOVD R6, 0(R5)
 	ADD $8, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l2058
+	BNE l2060
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42498,13 +42620,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R1
-l2060:
+l2062:
 	MOVD R3, R4
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_k)(R0), R2
-	CBZ R2, l2061
-l2062:
+	CBZ R2, l2063
+l2064:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -42512,13 +42634,13 @@ l2062:
 	VADD V3.D2, V3.D2, V3.D2
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l2062
-l2061:
+	BNE l2064
+l2063:
 	FMOVQ F4, 0(R6)
 	ADD $16, R3
 	ADD $16, R6
 	SUBS $1, R1
-	BNE l2060
+	BNE l2062
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42526,7 +42648,7 @@ TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l2063:
+l2065:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -42541,7 +42663,7 @@ l2063:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l2064:
+l2066:
 	PRFM 248(R7), PLDL2KEEP
 	PRFM 184(R7), PLDL2KEEP
 	PRFM 120(R7), PLDL2KEEP
@@ -42582,11 +42704,11 @@ l2064:
 	ADD $256, R5
 	ADD $256, R6
 	SUBS $1, R2
-	BNE l2064
+	BNE l2066
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l2063
+	BNE l2065
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42595,7 +42717,7 @@ TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l2065:
+l2067:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -42610,7 +42732,7 @@ l2065:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l2066:
+l2068:
 	PRFM 24(R7), PLDL2KEEP
 	MOVD 0(R5), R10
 	MOVBU R10, R11
@@ -42776,11 +42898,11 @@ l2066:
 	ADD $32, R5
 	ADD $256, R6
 	SUBS $1, R2
-	BNE l2066
+	BNE l2068
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l2065
+	BNE l2067
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42789,11 +42911,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R9
 	MOVD (step_c+operand_row)(R0), R12
 	MOVD (step_m)(R0), R1
-l2067:
+l2069:
 	MOVD R3, R4
 	MOVD R9, R10
 	MOVD (step_n)(R0), R2
-l2068:
+l2070:
 	ADD R12<<1, R10, R19
 	MOVD $0(R19), R11
 	ADD R8<<1, R4, R19
@@ -42834,12 +42956,12 @@ l2068:
 	MOVD $0(R19), R4
 	ADD $32, R10
 	SUBS $1, R2
-	BNE l2068
+	BNE l2070
 	ADD $32, R3
 	ADD R12<<2, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R1
-	BNE l2067
+	BNE l2069
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42853,7 +42975,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l2069:
+l2071:
 	MOVD R8, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -42861,8 +42983,8 @@ l2069:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l2070
-l2071:
+	CBZ R4, l2072
+l2073:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -42878,19 +43000,19 @@ l2071:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l2071
-l2070:
+	BNE l2073
+l2072:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l2072
-l2073:
+	CBZ R4, l2074
+l2075:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l2073
-l2072:
+	BNE l2075
+l2074:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e7fdc84 // FMUL V31, V4, V4
@@ -42901,25 +43023,25 @@ l2072:
 	WORD $0x4e62d400 // FADD V2, V0, V0
 	WORD $0x6e60d400 // FADDP V0, V0, V0
 	WORD $0x6e66dc00 // FMUL V6, V0, V0
-	CBZ R13, l2074
+	CBZ R13, l2076
 	VLD1R (R13), [V4.D2]
 	WORD $0x4e67cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l2074:
+l2076:
 	FMOVD F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R3
-	BNE l2069
+	BNE l2071
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2075:
+l2077:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -42928,7 +43050,7 @@ l2075:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l2076:
+l2078:
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
 	WORD $0x4e60f4a0 // FMAX V0, V5, V0
@@ -42936,11 +43058,11 @@ l2076:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l2076
+	BNE l2078
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2075
+	BNE l2077
 	RET
 
 DATA ·kernels64NEON+0(SB)/8, $copy_64<>(SB)
@@ -43036,10 +43158,10 @@ DATA ·kernels64NEON+1432(SB)/8, $masksAlongRows_64<>(SB)
 DATA ·kernels64NEON+1440(SB)/8, $masksDownColumns_64<>(SB)
 DATA ·kernels64NEON+1448(SB)/8, $gatherValues_64<>(SB)
 DATA ·kernels64NEON+1456(SB)/8, $gatherCodes_64<>(SB)
-DATA ·kernels64NEON+1464(SB)/8, $transpose_64<>(SB)
-DATA ·kernels64NEON+1472(SB)/8, $rowDots_64<>(SB)
-DATA ·kernels64NEON+1480(SB)/8, $columnMax_64<>(SB)
-GLOBL ·kernels64NEON(SB), RODATA|NOPTR, $1488
+DATA ·kernels64NEON+1472(SB)/8, $transpose_64<>(SB)
+DATA ·kernels64NEON+1480(SB)/8, $rowDots_64<>(SB)
+DATA ·kernels64NEON+1488(SB)/8, $columnMax_64<>(SB)
+GLOBL ·kernels64NEON(SB), RODATA|NOPTR, $1496
 
 DATA pool<>+0(SB)/8, $0x3f800000
 DATA pool<>+8(SB)/8, $0x7fffffff

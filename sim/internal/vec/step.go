@@ -61,12 +61,12 @@ type kernels struct {
 	elementwise [Product]uintptr
 	unrolled    [Slope + 1]uintptr // the cheapest functions again, for whole groups of vectors
 
-	product                          [maxTileRows][maxTileVectors]uintptr // by rows, then vectors, less one
-	sparse, dots                     [4]uintptr                           // for 1, 2, 4 and 8 vectors
-	skipAlongRows, skipDownColumns   [stripVectors]uintptr                // by vectors, less one
-	masksAlongRows, masksDownColumns uintptr
-	gatherValues, gatherCodes        uintptr
-	transpose, rowDots, columnMax    uintptr
+	product                                 [maxTileRows][maxTileVectors]uintptr // by rows, then vectors, less one
+	sparse, dots                            [4]uintptr                           // for 1, 2, 4 and 8 vectors
+	skipAlongRows, skipDownColumns          [stripVectors]uintptr                // by vectors, less one
+	masksAlongRows, masksDownColumns        uintptr
+	gatherValues, gatherCodes, gatherLevels uintptr
+	transpose, rowDots, columnMax           uintptr
 }
 
 // A machine is a format's kernels, and the loop that calls them. Pure Go has none.

@@ -32,8 +32,38 @@ func (g gen) gatherValues() {
 // gatherCodes gathers rows of bytes, which stand for the elements of B.
 func (g gen) gatherCodes() {
 	g.LoadInt(palette, data("b"))
-	lookUp := g.Palette(palette, word, code)
-	g.gather(1, func() { lookUp(to, from) })
+	g.gather(1, func() {
+		for i := range gathered {
+			if i%8 == 0 {
+				g.LoadInt(word, asmgen.At(from, i))
+			} else {
+				g.ShiftOut(word, 8)
+			}
+			g.LowByte(code, word)
+			g.LoadElem(code, asmgen.At(palette, 0).Plus(code, int(g.Elem)))
+			g.StoreElem(asmgen.At(to, i*int(g.Elem)), code)
+		}
+	})
+}
+
+// gatherLevels is gatherCodes for a B that is a vec.ramp.
+func (g gen) gatherLevels() {
+	const start, slope, fineStart, fineSlope, level, coarse, fine asmgen.V = 0, 1, 2, 3, 4, 5, 6
+	g.LoadInt(palette, data("b"))
+	for v := range level {
+		g.Broadcast(v, asmgen.At(palette, 4*int(v)))
+	}
+	g.gather(1, func() {
+		for i := 0; i < gathered; i += g.Lanes {
+			g.LoadBytes(level, asmgen.At(from, i))
+			g.Move(coarse, start)
+			g.FMA(coarse, level, slope)
+			g.Move(fine, fineStart)
+			g.FMA(fine, level, fineSlope)
+			g.Add(coarse, coarse, fine)
+			g.Store(asmgen.At(to, 4*i), coarse)
+		}
+	})
 }
 
 // gather copies step.n groups from each of the step.m rows of A that step.rows lists to a row of C. An element of A

@@ -31,11 +31,16 @@ func describe(a *asmgen.Asm) {
 // kernels writes those of one type of element, and their table, in the order of the fields of vec.kernels.
 func (g gen) kernels() {
 	var table []string
-	add := func(body func(), format string, sizes ...any) {
-		name := fmt.Sprintf(format, sizes...) + fmt.Sprintf("_%d", g.bits())
-		g.Step(name, body)
+	// addIf leaves a gap in the table for a kernel that is not wanted.
+	addIf := func(wanted bool, body func(), format string, sizes ...any) {
+		name := ""
+		if wanted {
+			name = fmt.Sprintf(format, sizes...) + fmt.Sprintf("_%d", g.bits())
+			g.Step(name, body)
+		}
 		table = append(table, name)
 	}
+	add := func(body func(), format string, sizes ...any) { addIf(true, body, format, sizes...) }
 	for _, f := range g.functions() {
 		add(func() { g.elementwise(f, 1) }, "%s", f.name)
 	}
@@ -44,11 +49,8 @@ func (g gen) kernels() {
 	}
 	for rows := 1; rows <= 8; rows++ {
 		for vectors := 1; vectors <= 16; vectors++ {
-			if tile := (asmgen.Tile{Rows: rows, Vectors: vectors}); g.fits(tile) {
-				add(func() { g.product(tile) }, "product%dx%d", rows, vectors)
-			} else {
-				table = append(table, "")
-			}
+			tile := asmgen.Tile{Rows: rows, Vectors: vectors}
+			addIf(g.fits(tile), func() { g.product(tile) }, "product%dx%d", rows, vectors)
 		}
 	}
 	for _, vectors := range []int{1, 2, 4, 8} {
@@ -59,17 +61,14 @@ func (g gen) kernels() {
 	}
 	for _, way := range []string{"Along", "Down"} {
 		for vectors := 1; vectors <= 12; vectors++ {
-			if g.pairFits(vectors) {
-				add(func() { g.skipping(vectors, way == "Along") }, "skipping"+way+"%d", vectors)
-			} else {
-				table = append(table, "")
-			}
+			addIf(g.pairFits(vectors), func() { g.skipping(vectors, way == "Along") }, "skipping"+way+"%d", vectors)
 		}
 	}
 	add(g.masksAlongRows, "masksAlongRows")
 	add(g.masksDownColumns, "masksDownColumns")
 	add(g.gatherValues, "gatherValues")
 	add(g.gatherCodes, "gatherCodes")
+	addIf(g.Elem == asmgen.Float32, g.gatherLevels, "gatherLevels")
 	add(g.transpose, "transpose")
 	add(g.rowDots, "rowDots")
 	add(g.columnMax, "columnMax")
