@@ -1,4 +1,4 @@
-"""Time features/main.go as a compiled program, as a cell under Jupyter, and under rulelab run."""
+"""Time features/main.go as a compiled program, as a cell under Jupyter, and under rulelab run, and measure its memory."""
 
 import os
 import subprocess
@@ -17,10 +17,25 @@ def times(output: str) -> dict[str, str]:
     return {name: " / ".join(f"{1e3 * float(s):,.0f}" for s in seconds) for name, *seconds in rows}
 
 
+def peak_megabytes(program: Path, name: str) -> str:
+    """Do one feature at each scale, each time in a new process."""
+    peaks = []
+    for scale in [1, 10]:
+        with subprocess.Popen([program], env={**os.environ, "ONLY": f"{scale} {name}"}, stderr=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"{name} failed at scale {scale}")
+        peaks.append(f"{usage.ru_maxrss / 1024:,.0f}")
+    return " / ".join(peaks)
+
+
 def main() -> None:
     notebook = v4.new_notebook(cells=[v4.new_code_cell((PROGRAM / "main.go").read_text())])
-    library = subprocess.check_output(["go", "run", "."], cwd=PROGRAM, text=True)
     with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "features")
+        subprocess.run(["go", "build", "-o", program], cwd=PROGRAM, check=True)
+        library = subprocess.check_output([program], text=True, stderr=subprocess.DEVNULL)
+        peaks = {name: peak_megabytes(program, name) for name in times(library)}
         nbformat.write(notebook, Path(folder, "features.ipynb"))
         run = subprocess.check_output(["rulelab", "run", "features.ipynb"], cwd=folder, text=True, stderr=subprocess.DEVNULL)
         os.environ["JUPYTER_DATA_DIR"] = folder
@@ -28,10 +43,10 @@ def main() -> None:
         NotebookClient(notebook, kernel_name="rulelab").execute()
     cell = "".join(output.get("text", "") for output in notebook.cells[0].outputs)
 
-    print("Milliseconds at the size named / at ten times that.\n")
-    print("| Feature | Library | Cell | `rulelab run` |\n|---|--:|--:|--:|")
+    print("Milliseconds and megabytes on the usual items / on ten times as many.\n")
+    print("| Feature | Library | Cell | `rulelab run` | Peak MB |\n|---|--:|--:|--:|--:|")
     for name in times(library):
-        print(f"| {name} | {' | '.join(times(output)[name] for output in (library, cell, run))} |")
+        print(f"| {name} | {' | '.join(times(output)[name] for output in (library, cell, run))} | {peaks[name]} |")
 
 
 if __name__ == "__main__":
