@@ -103,7 +103,9 @@ func trees() {
 		})
 	}
 	measure("Tree: a run and its figure", func(scale int) func() {
-		return func() { must(fig.Run(must(sim.Train(tree(scale), rule.GradientDescent(), sim.Options{}))).Render("png")) }
+		return func() {
+			must(fig.Run(must(sim.Train(tree(scale), rule.GradientDescent(), sim.Options{}))).Render("png"))
+		}
 	})
 	measure("Tree: a report card, 1,000 epochs", func(scale int) func() {
 		return func() { must(metric.Report(tree(scale), rule.New("typed", typedDescent), sim.Options{Epochs: 1000})) }

@@ -50,7 +50,7 @@ func (a *assembler) held(v view, side int) vec.Matrix {
 }
 
 func (a *assembler) matrix(v view) Matrix {
-	stored := v.buffer.view(false)
+	stored := v.view(false)
 	m := Matrix{Shape: v.Shape, memory: a.held(stored, 0)}
 	if a.sides != nil {
 		m.second = &second{memory: a.held(stored, 1)}

@@ -12,9 +12,9 @@ import (
 	"rulelab/sim/internal/isa"
 )
 
-func run(t *testing.T, p *Program, passes int) {
+func run(t *testing.T, p *Program) {
 	t.Helper()
-	if err := p.Run(t.Context(), passes); err != nil {
+	if err := p.Run(t.Context(), 1); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -46,7 +46,7 @@ func TestSkippingZerosAgreesWithGonum(t *testing.T) {
 			d.Scale(o.Beta, dense(o.D, o.M, o.N))
 			want.Add(&want, &d)
 
-			run(t, f.Assemble([]Op{o}, 1), 1)
+			run(t, f.Assemble([]Op{o}, 1))
 			if !mat.EqualApprox(dense(o.C, o.M, o.N), &want, sized(f, 1e-4, 1e-12)) || !guarded(o.C) {
 				t.Fatalf("%d×%d×%d differs from gonum, or wrote past its result", o.M, o.N, o.K)
 			}
@@ -71,7 +71,7 @@ func TestSkippingKeepsNaN(t *testing.T) {
 			}
 			thinOut(o.A, o.M, o.K, o.Zeros, rng)
 			o.A.Set(5, 63, math.NaN())
-			run(t, f.Assemble([]Op{o}, 1), 1)
+			run(t, f.Assemble([]Op{o}, 1))
 			if !math.IsNaN(o.C.At(5, 0)) || math.IsNaN(o.C.At(4, 0)) {
 				t.Error("NaN must reach its own row, and no other")
 			}
@@ -159,7 +159,7 @@ func TestCuttingAndJoiningChangeNoNumber(t *testing.T) {
 		for seed := range seeds {
 			want, ops := randomProgram(f, seed)
 			for i := range ops {
-				run(t, f.Assemble(ops[i:i+1], 1), 1)
+				run(t, f.Assemble(ops[i:i+1], 1))
 			}
 			got, ops := randomProgram(f, seed)
 			lost := map[unsafe.Pointer]bool{}
@@ -168,7 +168,7 @@ func TestCuttingAndJoiningChangeNoNumber(t *testing.T) {
 				lost[ops[i].C.address()] = ops[i].Temporary
 			}
 			cores := 1 + int(seed+1)%5
-			run(t, f.Assemble(ops, cores), 1)
+			run(t, f.Assemble(ops, cores))
 			for _, s := range got.shapes {
 				for i, m := range got.matrices[s] {
 					if !lost[m.address()] && !mat.Equal(dense(m, s[0], s[1]), dense(want.matrices[s][i], s[0], s[1])) || !guarded(m) {
