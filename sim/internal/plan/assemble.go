@@ -29,6 +29,9 @@ func (a *assembler) memory(v view, side int) vec.Matrix {
 	if v.buffer == nil {
 		return vec.Matrix{}
 	}
+	if v.content.expr != nil {
+		side = 0 // both can read one copy of a constant
+	}
 	m := a.arenas[side].Slice(v.offset, v.size())
 	m.Row, m.Col = v.row, v.col
 	return m

@@ -88,22 +88,24 @@ func (d *draft) build(cores int) *Plan {
 	for _, s := range schedules {
 		size = max(size, s.place(shared))
 	}
-	if bytes := size * d.format.Size(); bytes > maxBytes {
+	bytes := size * d.format.Size()
+	if bytes > maxBytes {
 		graph.Fail("training would need %d GB of memory, and the limit is %d", bytes>>30, maxBytes>>30)
 	}
 
 	frequencies := slices.Concat([]float64{1}, d.weights, []float64{0, 0})
-	isSplit := d.cycles >= leastSplit && split(d.format, append(schedules, steady), frequencies, stateSize)
+	mayPay := d.cycles >= leastSplit && bytes <= mostSplit
+	isSplit := mayPay && split(d.format, append(schedules, steady), frequencies, stateSize)
 
 	a := newAssembler(d.format, size, cores, isSplit)
 	p := &Plan{variables: map[string]Matrix{}, offsets: map[string]int{}, stale: true}
 	p.sides, p.gatherers, a.unsettled = a.sides, a.gatherers(), &p.unsettled
 	for side, arena := range a.arenas {
 		p.state[side] = arena.Slice(0, stateSize)
-		for _, b := range memory.order {
-			if b.content.expr != nil {
-				b.content.copyTo(a.memory(b.view(false), side), b.Rows, b.Cols)
-			}
+	}
+	for _, b := range memory.order {
+		if b.content.expr != nil {
+			b.content.copyTo(a.memory(b.view(false), 0), b.Rows, b.Cols)
 		}
 	}
 	var programs []program

@@ -92,6 +92,8 @@ func observed(ctx context.Context, s Spec, p *Plan) (results []*mat.Dense, err e
 	}
 	start := p.Save(nil)
 	err = p.Step(ctx, 1)
+	p.Restore(start)
+	err = errors.Join(err, p.Step(ctx, 1)) // two sides exchange their sums the other way round
 	stepped := current()
 	p.Restore(start)
 	err = errors.Join(err, p.Observe(ctx))

@@ -13,6 +13,8 @@ import (
 const (
 	// leastSplit is the number of cycles in an update from which two sides may pay.
 	leastSplit = 2e4
+	// mostSplit is the most bytes in a plan with two sides, each of which reserves that much.
+	mostSplit = 128 << 20
 	// A meeting of the sides takes so many cycles, and each cache line that they exchange so many more.
 	meetingCycles, exchangedCycles = 2500, 8
 	// movedCycles is what each cache line of the variables costs if cores share single operations instead.
@@ -70,7 +72,7 @@ func operandCuts(fn vec.Fn) [4][2]vec.Cut {
 	return [4][2]vec.Cut{{m, n}, {m, n}, {m, n}, {m, n}}
 }
 
-// add joins the axes of an instruction to those of its operands. Both sides hold all of a constant or an input.
+// add joins the axes of an instruction to those of its operands. Both sides have all of a constant or an input.
 func (d dimensions) add(in *instruction) {
 	cuts := operandCuts(in.Fn)
 	for i, v := range in.views() {
