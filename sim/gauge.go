@@ -18,12 +18,13 @@ import (
 // A gauge measures the network on one data set. If the set is small, or is what each update
 // sees, the learner computes that along with an update. Otherwise a meter does.
 type gauge struct {
-	setup  *Setup
-	data   *items.Set
-	basis  *basis // with no xv unless strengths are measured
-	prefix string // of its records' names
-	meter  *meter.Meter
-	first  int // the index of its first output of the learner, or −1 if it has none
+	setup   *Setup
+	data    *items.Set
+	basis   *basis // with no xv unless strengths are measured
+	prefix  string // of its records' names
+	meter   *meter.Meter
+	classes bool // whether it counts the items that are right
+	first   int  // the index of its first output of the learner, or −1 if it has none
 
 	// The last reading:
 	loss              float64
@@ -39,7 +40,7 @@ const mostTargets = 1 << 22
 
 func newGauge(s *Setup, data *items.Set, b *basis, prefix string, cores int) *gauge {
 	return &gauge{
-		setup: s, data: data, basis: b, prefix: prefix, first: -1, loss: math.NaN(),
+		setup: s, data: data, basis: b, prefix: prefix, first: -1, loss: math.NaN(), classes: s.countsCorrect(data),
 		meter: meter.New(s.meterConfig(data, cores, measured)),
 	}
 }
@@ -158,7 +159,7 @@ func (g *gauge) each(visit func(name string, value float64)) {
 	if g.prefix != "" && m.Loss != model.None {
 		visit(g.prefix+model.LossRecord, g.loss)
 	}
-	if g.setup.countsCorrect(g.data) {
+	if g.classes {
 		visit(g.prefix+model.CorrectRecord, g.data.Correct(g.output))
 	}
 	for i, r := range m.Records {

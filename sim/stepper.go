@@ -36,8 +36,14 @@ func (t *stepper) begin(s *Setup, stage int, values learner.Values, cores int, e
 	return nil
 }
 
+// steady reports whether updates need nothing new.
+func (t *stepper) steady() bool { return t.feeder == nil && t.net.Steady() }
+
 // prepare gives the network all that it needs for one of the epoch's updates.
 func (t *stepper) prepare(update int) error {
+	if t.steady() {
+		return nil
+	}
 	if update == 0 {
 		t.net.Begin(t.epoch)
 		if t.feeder != nil {
@@ -54,7 +60,7 @@ func (t *stepper) prepare(update int) error {
 
 // advance completes the given number of epochs, the first of which observe has begun.
 func (t *stepper) advance(epochs int) error {
-	if t.feeder == nil && t.net.Steady() {
+	if t.steady() {
 		const stretch = 1000 // between reports of progress
 		t.progress(1)
 		for left := epochs - 1; left > 0; left -= stretch {

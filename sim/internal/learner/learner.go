@@ -45,6 +45,7 @@ type Learner struct {
 	noise     []noise
 	random    Stream
 	seed      int64
+	steady    bool
 }
 
 // A noise is one that the plan reads.
@@ -90,6 +91,7 @@ func New(c Config) (_ *Learner, err error) {
 		l.addUnread(&l.Y, model.InputY, m.Task.Y())
 		l.addUnread(&l.time, model.InputTime, graph.Shape{Rows: 1, Cols: 1})
 	}
+	l.steady = !l.X.Exists() && !l.Y.Exists() && !l.time.Exists() && len(l.noise) == 0
 	return l, nil
 }
 
@@ -102,9 +104,7 @@ func (l *Learner) addUnread(memory *plan.Matrix, name string, s graph.Shape) {
 
 // Steady reports whether the rule needs nothing new between updates, so that
 // [plan.Plan.Step] can make many at once without [Learner.Begin] or [Learner.Prepare].
-func (l *Learner) Steady() bool {
-	return !l.X.Exists() && !l.Y.Exists() && !l.time.Exists() && len(l.noise) == 0
-}
+func (l *Learner) Steady() bool { return l.steady }
 
 // Begin sets the time. The noise that follows depends only on it and the seed.
 func (l *Learner) Begin(epoch int) {

@@ -125,11 +125,13 @@ func (p *Plan) Save(dst *State) *State {
 	if dst == nil {
 		dst = &State{}
 	}
-	for side, from := range p.state {
-		to := &dst.memory[side]
+	for side := range p.state {
+		to, from := &dst.memory[side], &p.state[side]
 		to.Data, to.Data32 = append(to.Data[:0], from.Data...), append(to.Data32[:0], from.Data32...)
 	}
-	dst.basePoint = p.current().basePoint
+	if p.dual != nil {
+		dst.basePoint = p.dual.basePoint
+	}
 	return dst
 }
 
