@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"rulelab/sim/internal/graph"
@@ -68,7 +69,7 @@ func (r *Run) learned() bool {
 
 // died reports whether the network has come to give all items one output, and not because its weights decayed.
 func (r *recorder) died() bool {
-	if !(r.spread() < 1e-6*r.firstSpread) {
+	if !(spread(r.outputs, r.setup.data.Len()) < 1e-6*r.firstSpread) {
 		return false
 	}
 	growth := 0.0
@@ -80,12 +81,12 @@ func (r *recorder) died() bool {
 	return growth > 0
 }
 
-// spread returns the most by which an output differs between two items, at the last record.
-func (r *recorder) spread() (spread float64) {
-	for row := range slices.Chunk(r.outputs, r.setup.data.Len()) {
-		spread = max(spread, slices.Max(row)-slices.Min(row))
+// spread returns the most by which an output differs between two of so many items.
+func spread(outputs []float64, items int) (most float64) {
+	for row := range slices.Chunk(outputs, items) {
+		most = max(most, floats.Max(row)-floats.Min(row))
 	}
-	return spread
+	return most
 }
 
 // lossMatters reports whether there is a loss that the rule should lower. Under a rule

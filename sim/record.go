@@ -12,6 +12,7 @@ import (
 	"rulelab/sim/internal/learner"
 	"rulelab/sim/internal/model"
 	"rulelab/sim/internal/plan"
+	"rulelab/sim/internal/vec"
 )
 
 // The outputs that a recorder watches. The squared norm of each term follows them, then the rule's records, then the
@@ -166,10 +167,12 @@ func (r *recorder) appendReadings(epoch int) {
 		r.integrate(epoch - run.Epochs[count-1])
 	}
 	run.Epochs, run.Loss = append(run.Epochs, epoch), append(run.Loss, main.loss)
-	r.strengths, r.outputs = append(r.strengths, main.strengths...), append(r.outputs[:0], main.output...)
+	r.strengths = append(r.strengths, main.strengths...)
 	if len(run.Epochs) == 1 {
-		r.firstSpread = r.spread()
+		r.outputs, r.integral = vec.Floats(len(main.output)), vec.Floats(len(main.output))
+		r.firstSpread = spread(main.output, r.setup.data.Len())
 	}
+	copy(r.outputs, main.output)
 	for _, g := range r.gauges {
 		g.each(run.appendRecord)
 	}
@@ -191,9 +194,6 @@ func (r *recorder) appendUpdate(outputs []plan.Matrix) {
 
 // integrate adds the last record's outputs to the integral, now that the gap after it is known.
 func (r *recorder) integrate(gap int) {
-	if r.integral == nil {
-		r.integral = make([]float64, len(r.outputs))
-	}
 	floats.AddScaled(r.integral, float64(r.lastGap+gap)/2, r.outputs)
 	r.lastGap = gap
 }

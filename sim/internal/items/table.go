@@ -45,7 +45,7 @@ func NewTable(m *mat.Dense) *Table {
 	if t.Rows*t.Cols >= leastCoded && t.Rows >= together && t.encode(m) {
 		return t
 	}
-	t.Values = vec.Format{}.Aligned(t.Rows * t.Cols).Data
+	t.Values = vec.Floats(t.Rows * t.Cols)
 	t.eachTile(func(n int) { t.turnTile(m, n) })
 	return t
 }

@@ -17,6 +17,7 @@ import (
 	"rulelab/sim/internal/model"
 	"rulelab/sim/internal/plan"
 	"rulelab/sim/internal/team"
+	"rulelab/sim/internal/vec"
 )
 
 // A Config says what a [Meter] computes.
@@ -205,7 +206,7 @@ func (r *reading) collect(b *block, n, first int) {
 	}
 	r.begun.Do(func() {
 		for _, output := range outputs {
-			r.perItem = append(r.perItem, mat.NewDense(output.Rows, r.items, nil))
+			r.perItem = append(r.perItem, mat.NewDense(output.Rows, r.items, vec.Floats(output.Rows*r.items)))
 		}
 	})
 	for i, output := range outputs {

@@ -60,6 +60,9 @@ func (f Format) Aligned(n int) Matrix {
 	return m.Slice(skip/f.Size(), n)
 }
 
+// Floats returns n zeros. If they are many, they are far quicker to fill than those of make.
+func Floats(n int) []float64 { return Format{}.Aligned(n).Data }
+
 // NewMatrix returns a matrix of zeros that suits any operation.
 func (f Format) NewMatrix(rows, cols int) Matrix {
 	m := f.Aligned(RoundUp(rows, Block) * f.Stride(cols))

@@ -88,6 +88,7 @@ func compile(m *model.Model, s Settings, known learner.Values, single bool) (*le
 	}
 	return learner.New(learner.Config{
 		Model: m, Constants: constants, Start: start, Seed: s.Seed, Cores: 1, Float32: single,
+		Zeros: 0.5, // the inputs are mostly those of rectifiers
 	})
 }
 
