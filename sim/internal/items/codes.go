@@ -27,8 +27,8 @@ const (
 )
 
 // encode fills in the codes, and reports whether there were enough of them. The first items nearly always have all
-// the values, so the cores share the other items and only look values up. Any that hold a new one are then done in
-// order.
+// the values, so after a look at those the cores share the tiles, and only look values up. Any that hold a new one are
+// then done in order.
 func (t *Table) encode(m *mat.Dense) bool {
 	size := t.Rows * t.Cols
 	c, codes := new(coder), vec.Format{}.Aligned(size/8 + 1).Bytes()[:size]

@@ -54,8 +54,8 @@ func (in *instruction) writesTo(other *instruction) bool {
 
 // memory returns the buffer whose memory b has, which may be b itself.
 func (b *buffer) memory() *buffer {
-	if b != nil && b.home != nil {
-		return b.home
+	for b != nil && b.home != nil {
+		b = b.home
 	}
 	return b
 }

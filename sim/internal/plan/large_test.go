@@ -82,6 +82,23 @@ func TestLargeGraphsGiveTheSameNumbersOnAnyCores(t *testing.T) {
 	}
 }
 
+// The loop works in the state's own memory, which two sides must then hold alike.
+func TestAStateThatSettlesInPlaceIsTheSameOnAnyCores(t *testing.T) {
+	m := newMaker(0)
+	apply, weights := m.g.Apply, m.random(graph.Shape{Rows: 256, Cols: 256}, 1)
+	weights.Scale(0.05, weights)
+	state, open := m.variable(256, 16), m.g.Open(20)
+	moved := apply(graph.Tanh, apply(graph.Product, m.input(weights, true), open.Carry(state)))
+	next := apply(graph.Add, m.g.Ends(open.Close([]graph.ID{moved}))[0], apply(graph.Abs, m.variable(256, 16)))
+	s := Spec{Graph: m.g, Constants: m.constants, Updates: []Update{{Variable: state, Next: next}}}
+	for _, s.Cores = range []int{1, 2} {
+		got, err := observed(t.Context(), s, compiled(t, s, m.values))
+		if err != nil || !s.near(got[0], plainly(m.g, m.values)(next)) {
+			t.Errorf("the state differs from gonum's on %d cores (error: %v)", s.Cores, err)
+		}
+	}
+}
+
 // observed returns the outputs and then the variables after one update, which a plain step must match.
 func observed(ctx context.Context, s Spec, p *Plan) (results []*mat.Dense, err error) {
 	current := func() (values []*mat.Dense) {
@@ -164,7 +181,7 @@ func TestDualFormAgreesWithGonum(t *testing.T) {
 	for seed := range trials {
 		m := newMaker(seed)
 		s := m.wideSpec(8+m.IntN(12), 0)
-		s.Float32 = seed%4 == 0
+		s.Float32, s.Cores = seed%4 == 0, 1+seed%3
 		p := compiled(t, s, m.values)
 		if p.dual != nil {
 			duals++
@@ -203,7 +220,7 @@ func TestWindowsAgreeWithGonum(t *testing.T) {
 	for seed := range trials {
 		m := newMaker(seed)
 		s := m.wideSpec(1+seed%3/2, 10+m.IntN(8))
-		s.Float32 = seed%4 == 0
+		s.Float32, s.Cores = seed%4 == 0, 1+seed%3
 		p := compiled(t, s, m.values)
 		if p.Window == nil {
 			continue

@@ -59,7 +59,7 @@ func (m Matrix) At(i, j int) float64 {
 // Number returns the first element, and is quicker than At.
 func (m *Matrix) Number() float64 { return m.memory.At(0, 0) }
 
-// Set sets an element of an input.
+// Set sets an element of an input or a scalar, which are never cut.
 func (m Matrix) Set(i, j int, x float64) {
 	m.memory.Set(i, j, x)
 	if m.second != nil {

@@ -64,8 +64,9 @@ func (f Format) chainPieces(chain []Op, cycles float64, cores int) (pieces [][]O
 // cutRows cuts the rows of o into at least so many stripes, and into the number wanted if they are enough.
 func (f Format) cutRows(o *Op, wanted, least, cores int) []stripe {
 	// Rows are cut by choice, since cores then write far apart. But a product needs many to pay for fetching B.
+	const wideBytes = 1024
 	leastRows := 12
-	if o.Fn == Product && o.N*f.Size() >= 2*stripBytes {
+	if o.Fn == Product && o.N*f.Size() >= wideBytes {
 		leastRows = pieceRows / 2
 	}
 	count := wanted

@@ -6,9 +6,8 @@ package vec
 // an order that depends on the other row, so products are only ever cut between pairs.
 
 const (
-	maskBits     = 64  // the most of K that is summed at a time
-	stripVectors = 12  // the most of a row of C that is summed at a time
-	stripBytes   = 512 // likewise, so that those columns of B stay in the first cache
+	maskBits     = 64 // the most of K that is summed at a time
+	stripVectors = 12 // the most of a row of C that is summed at a time
 	// highWords is the distance in bytes between the halves of a mask in float32: see gen/skip.go.
 	highWords = 1024
 	maskRows  = highWords / 4
