@@ -21,11 +21,10 @@ def peak_megabytes(program: Path, name: str) -> str:
     """Do one feature at each scale, each time in a new process."""
     peaks = []
     for scale in [1, 10]:
-        with subprocess.Popen([program], env={**os.environ, "ONLY": f"{scale} {name}"}, stderr=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"{name} failed at scale {scale}")
-        peaks.append(f"{usage.ru_maxrss / 1024:,.0f}")
+        only = {**os.environ, "ONLY": f"{scale} {name}"}
+        status = subprocess.check_output([program], env=only, text=True, stderr=subprocess.DEVNULL)
+        kilobytes = int(status.split("VmHWM:")[1].split()[0])
+        peaks.append(f"{kilobytes / 1024:,.0f}")
     return " / ".join(peaks)
 
 

@@ -1,6 +1,6 @@
 // Command features times each feature on its usual items, and on ten times as many.
 // It is also a valid cell, so features.py runs the same text through every interface.
-// If ONLY holds a scale and a feature's name, it does just that, once, so that its memory can be measured.
+// If ONLY holds a scale and a feature's name, it does just that, once, and prints what Linux knows of its memory.
 package main
 
 import (
@@ -40,6 +40,7 @@ func measure(name string, prepare func(scale int) (job func())) {
 		for _, scale := range []int{1, 10} {
 			if only == fmt.Sprint(scale, " ", name) {
 				prepare(scale)()
+				fmt.Print(string(must(os.ReadFile("/proc/self/status"))))
 			}
 		}
 		return
@@ -126,7 +127,7 @@ func tables(folder string) {
 		use  func(run *sim.Run)
 	}{
 		{"500 more epochs, in batches of 20", func(run *sim.Run) { must(run.Continue(run.Data, sim.Options{Epochs: 500, Batch: 20})) }},
-		{"a run on other items", func(run *sim.Run) { run.On(table(len(run.Data.Items) / 200)) }},
+		{"measuring a run on given items", func(run *sim.Run) { run.On(run.Data) }},
 		{"a run's figure", func(run *sim.Run) { must(fig.Run(run).Render("png")) }},
 		{"MDS and its figure", func(run *sim.Run) { must(fig.MDS(run).Render("png")) }},
 		{"a fit to dissimilarities", func(run *sim.Run) {
