@@ -17,8 +17,9 @@ const (
 	mostSplit = 128 << 20
 	// A meeting of the sides takes so many cycles, and each cache line that they exchange so many more.
 	meetingCycles, exchangedCycles = 2500, 8
-	// movedCycles is what each cache line of the variables costs if cores share single operations instead.
-	movedCycles = 10
+	// If cores share single operations instead, an update takes about this share of its time on one core,
+	// and so many more cycles for each cache line of the variables.
+	sharedShare, movedCycles = 0.7, 10
 )
 
 // An axis is the rows or columns of a buffer, or what one cut of an instruction would cut.
@@ -201,7 +202,7 @@ func split(f vec.Format, schedules []*schedule, frequencies []float64, state int
 		}
 	}
 	whole, _ := s.cut(nil)
-	shared := whole/2 + movedCycles*f.Lines(state)
+	shared := sharedShare*whole + movedCycles*f.Lines(state)
 	chosen := s.choose(whole, min(shared, 0.8*whole-meetingCycles))
 	s.cut(chosen)
 	for _, in := range s.instructions {
