@@ -1,0 +1,32 @@
+package sweep_test
+
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"rulelab/sim"
+	"rulelab/sim/dataset"
+	"rulelab/sim/sweep"
+)
+
+// Strong anti-Hebbian rules magnify any rounding, so the grid leaves them out.
+// Rounding moves the illusion by a few percent where the feedback is strong.
+func TestFloat32GivesTheSameMaps(t *testing.T) {
+	grid := func(single bool) *sweep.Result {
+		o := sweep.Options{Train: sim.Options{Seed: 1, Float32: single}}
+		gamma, eta := sweep.Over("gamma", -1, 0, 0.5, 1), sweep.Over("eta", -2e-5, 0, 1e-4, 1e-3, 0.01)
+		return must(sweep.Grid(dataset.Tree(3), space, o, gamma, eta))
+	}
+	single, double := grid(true), grid(false)
+	near := func(a, b float64) bool {
+		return math.Abs(a-b) <= 0.06*(1+math.Abs(b)) || math.IsNaN(a) && math.IsNaN(b)
+	}
+	for _, name := range []string{"lag", "stages", "illusion", "error share"} {
+		got, want := single.Metric(name).RawMatrix().Data, double.Metric(name).RawMatrix().Data
+		if !floats.EqualFunc(got, want, near) {
+			t.Errorf("the map of %s is %v in float32, and %v in float64", name, got, want)
+		}
+	}
+}
