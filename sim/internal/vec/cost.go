@@ -63,7 +63,7 @@ func (f Format) Cycles(ops ...Op) (total float64) {
 			total += w.skippingCycles(lanes)
 			continue
 		}
-		w.Zeros = 0
+		w.Zeros = 0 // a part takes the form that was settled for the whole
 		for _, row := range o.Sparse {
 			w.Nonzero += len(row)
 		}

@@ -15,9 +15,12 @@ const (
 
 // Halves returns the lengths into which a side is cut.
 func Halves(n int) [2]int {
-	first := evenStripe(n, 0, 2, CacheLine).end
+	first := half(n, 0).end
 	return [2]int{first, n - first}
 }
+
+// half returns what one side takes of a length.
+func half(n, side int) stripe { return evenStripe(n, side, 2, CacheLine) }
 
 // Half returns what one side does of o, on the same memory.
 func (f Format) Half(o Op, side int) Op {
@@ -26,10 +29,10 @@ func (f Format) Half(o Op, side int) Op {
 	switch cut {
 	case ByRows, ByColumns:
 		o.settle(f.Lanes())
-		s := evenStripe(o.side(cut == ByRows), side, 2, CacheLine)
+		s := half(o.side(cut == ByRows), side)
 		return o.slice(cut == ByRows, s.first, s.end)
 	case ByTerms:
-		s := evenStripe(o.K, side, 2, CacheLine)
+		s := half(o.K, side)
 		o = o.terms(s.first, s.end)
 		o.partial = true
 		if side == 1 {

@@ -94,7 +94,7 @@ func (f Format) exchange(before [2]*leg, halves [2]Op) (after [2]*leg) {
 			before[side].send[form] = f.Assemble([]Op{send}, 1)
 
 			var parts [2]Matrix
-			parts[side], parts[1-side] = join.C, boxes[1-side^form]
+			parts[side], parts[1-side] = join.C, boxes[(1-side)^form]
 			join.A, join.B = parts[0], parts[1]
 			after[side].receive[form] = f.Assemble([]Op{join}, 1)
 		}

@@ -2,8 +2,8 @@ package vec
 
 // Images, rectified activity and its errors are half zeros or more, but which ones changes with every batch. So a
 // large product has a second form, which finds the zeros of A as it runs and skips their rows of B. It takes
-// the rows of A in pairs, and is then as fast as the first form even if it finds none. A row's terms are added in
-// an order that depends on the other row, so products are only ever cut between pairs.
+// the rows of A in pairs, and is about a tenth slower than the first form if it finds none. A row's terms are
+// added in an order that depends on the other row, so products are only ever cut between pairs.
 
 const (
 	maskBits     = 64 // the most of K that is summed at a time
@@ -53,10 +53,7 @@ func (e *encoder) encodeSkipping(o Op) {
 
 // encodeStrips encodes one stretch of K.
 func (e *encoder) encodeStrips(o Op) {
-	if e.masks == nil {
-		e.masks = new(masks)
-	}
-	e.encodeMasks(o, e.masks)
+	e.encodeMasks(o)
 	kernels := &e.skipDownColumns
 	if o.A.Col == 1 {
 		kernels = &e.skipAlongRows
@@ -70,13 +67,17 @@ func (e *encoder) encodeStrips(o Op) {
 	}
 }
 
-func (e *encoder) encodeMasks(o Op, found *masks) {
+// encodeMasks fills e.masks from A.
+func (e *encoder) encodeMasks(o Op) {
+	if e.masks == nil {
+		e.masks = new(masks)
+	}
 	if o.A.Col == 1 {
 		vectors := ceilDiv(o.K, e.lanes)
 		o.A = o.A.from(0, (vectors-1)*e.lanes)
-		e.add(e.masksAlongRows, o, o.M, vectors, 1<<o.K-1).masks = found
+		e.add(e.masksAlongRows, o, o.M, vectors, 1<<o.K-1).masks = e.masks
 		return
 	}
 	low := min(o.K, 8*e.Size())
-	e.add(e.masksDownColumns, o, ceilDiv(o.M, e.lanes), o.K-low, low).masks = found
+	e.add(e.masksDownColumns, o, ceilDiv(o.M, e.lanes), o.K-low, low).masks = e.masks
 }
