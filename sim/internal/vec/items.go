@@ -30,6 +30,8 @@ func NewItems(width int, values []float64, codes []byte) *Items {
 	return s
 }
 
+func (s *Items) has(chosen []int) bool { return slices.Min(chosen) >= 0 && slices.Max(chosen) < s.count }
+
 // A Gatherer copies chosen items into matrices of one format. It is not safe for concurrent use.
 type Gatherer struct {
 	Format
@@ -62,7 +64,7 @@ func (c Choice) part(rows stripe) Choice {
 func (g *Gatherer) Gather(dst Matrix, s *Items, c Choice) {
 	count := len(c.Now)
 	last := (count-1)*dst.Row + (s.width-1)*dst.Col
-	if last >= dst.Len() || slices.Min(c.Now) < 0 || slices.Max(c.Now) >= s.count || len(c.Next) != count {
+	if last >= dst.Len() || len(c.Next) != count || !s.has(c.Now) || !s.has(c.Next) {
 		panic(fmt.Sprintf("vec: %d chosen items are not all among the %d, or do not fit", count, s.count))
 	}
 	const leastShared = 8 << 10 // elements for a core

@@ -10327,11 +10327,22 @@ l732:
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_m)(DI), AX
+l734:
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVL 0(R9), R13
+	DECQ AX
+	JNE l734
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l734:
+l735:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -10344,7 +10355,7 @@ l734:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l735:
+l736:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -10377,19 +10388,30 @@ l735:
 	ADDQ $256, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l735
+	JNE l736
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l734
+	JNE l735
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_m)(DI), AX
+l737:
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVL 0(R9), R13
+	DECQ AX
+	JNE l737
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l736:
+l738:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -10402,7 +10424,7 @@ l736:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l737:
+l739:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -10536,10 +10558,10 @@ l737:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l737
+	JNE l739
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l736
+	JNE l738
 	RET
 
 TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10548,11 +10570,22 @@ TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS 4(R11), Y1
 	VBROADCASTSS 8(R11), Y2
 	VBROADCASTSS 12(R11), Y3
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_m)(DI), AX
+l740:
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVL 0(R9), R13
+	DECQ AX
+	JNE l740
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l738:
+l741:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -10565,7 +10598,7 @@ l738:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l739:
+l742:
 	PREFETCHT1 24(R9)
 	VPMOVZXBD 0(SI), Y4
 	VCVTDQ2PS Y4, Y4
@@ -10603,10 +10636,10 @@ l739:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l739
+	JNE l742
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l738
+	JNE l741
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10615,11 +10648,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l740:
+l743:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l741:
+l744:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	LEAQ 0(SI)(R10*2), R8
@@ -10647,11 +10680,11 @@ l741:
 	LEAQ 0(DX)(R10*8), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l741
+	JNE l744
 	ADDQ $16, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l740
+	JNE l743
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10663,7 +10696,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l742:
+l745:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPS Y0, Y0, Y0
@@ -10671,8 +10704,8 @@ l742:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l743
-l744:
+	TESTQ DX, DX; JEQ l746
+l747:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -10684,18 +10717,18 @@ l744:
 	ADDQ $128, SI
 	ADDQ $128, R12
 	DECQ DX
-	JNE l744
-l743:
-	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l745
+	JNE l747
 l746:
+	MOVQ (step_n)(DI), DX
+	TESTQ DX, DX; JEQ l748
+l749:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	ADDQ $32, SI
 	ADDQ $32, R12
 	DECQ DX
-	JNE l746
-l745:
+	JNE l749
+l748:
 	VMOVUPS 0(SI), Y4
 	VMULPS 0(R12), Y4, Y4
 	VANDPS Y5, Y4, Y4
@@ -10710,22 +10743,22 @@ l745:
 	VMOVSHDUP X0, X4
 	VADDPS X4, X0, X0
 	VMULPS Y6, Y0, Y0
-	TESTQ R15, R15; JEQ l747
+	TESTQ R15, R15; JEQ l750
 	VBROADCASTSS 0(R15), Y4
 	VFMADD231PS Y7, Y4, Y0
 	ADDQ (step_d+operand_row)(DI), R15
-l747:
+l750:
 	VMOVSS X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l742
+	JNE l745
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l748:
+l751:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -10734,18 +10767,18 @@ l748:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Y0
 	MOVQ (step_k)(DI), DX
-l749:
+l752:
 	VMOVUPS 0(SI), Y5
 	VMAXPS Y5, Y0, Y1
 	VMAXPS Y0, Y5, Y0
 	VORPS Y1, Y0, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l749
+	JNE l752
 	VMOVUPS Y0, 0(R14)
 	ADDQ $32, BX
 	DECQ AX
-	JNE l748
+	JNE l751
 	RET
 
 DATA ·kernels32AVX2+0(SB)/8, $copy_32<>(SB)
@@ -10838,9 +10871,9 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l750:
+l753:
 	MOVQ (step_n)(DI), BX
-l751:
+l754:
 	VMOVUPS 0(SI), Y0
 	VMULPD 0(R9), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
@@ -10849,12 +10882,12 @@ l751:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l751
+	JNE l754
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l750
+	JNE l753
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10870,9 +10903,9 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l752:
+l755:
 	MOVQ (step_n)(DI), BX
-l753:
+l756:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
 	VFMADD231PD Y5, Y8, Y0
@@ -10884,13 +10917,13 @@ l753:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l753
+	JNE l756
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l752
+	JNE l755
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10906,9 +10939,9 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l754:
+l757:
 	MOVQ (step_n)(DI), BX
-l755:
+l758:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
 	VMULPD Y5, Y0, Y0
@@ -10920,13 +10953,13 @@ l755:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l755
+	JNE l758
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l754
+	JNE l757
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10943,9 +10976,9 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_gamma)(DI), Y8
 	VBROADCASTSD pool<>+384(SB), Y15
 	MOVQ (step_m)(DI), AX
-l756:
+l759:
 	MOVQ (step_n)(DI), BX
-l757:
+l760:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
 	VSUBPD Y5, Y15, Y1
@@ -10960,13 +10993,13 @@ l757:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l757
+	JNE l760
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l756
+	JNE l759
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10982,9 +11015,9 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l758:
+l761:
 	MOVQ (step_n)(DI), BX
-l759:
+l762:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
 	VDIVPD Y5, Y0, Y0
@@ -10996,13 +11029,13 @@ l759:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l759
+	JNE l762
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l758
+	JNE l761
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11018,9 +11051,9 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l760:
+l763:
 	MOVQ (step_n)(DI), BX
-l761:
+l764:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
 	VMAXPD Y5, Y0, Y1
@@ -11034,13 +11067,13 @@ l761:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l761
+	JNE l764
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l760
+	JNE l763
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11056,9 +11089,9 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l762:
+l765:
 	MOVQ (step_n)(DI), BX
-l763:
+l766:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
 	VMINPD Y5, Y0, Y1
@@ -11072,13 +11105,13 @@ l763:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l763
+	JNE l766
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l762
+	JNE l765
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11093,9 +11126,9 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_gamma)(DI), Y8
 	VBROADCASTSD pool<>+392(SB), Y15
 	MOVQ (step_m)(DI), AX
-l764:
+l767:
 	MOVQ (step_n)(DI), BX
-l765:
+l768:
 	VMOVUPS 0(SI), Y0
 	VANDPD Y15, Y0, Y0
 	VMULPD 0(R9), Y7, Y5
@@ -11105,12 +11138,12 @@ l765:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l765
+	JNE l768
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l764
+	JNE l767
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11124,9 +11157,9 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l766:
+l769:
 	MOVQ (step_n)(DI), BX
-l767:
+l770:
 	VMOVUPS 0(SI), Y0
 	VSQRTPD Y0, Y0
 	VMULPD 0(R9), Y7, Y5
@@ -11136,12 +11169,12 @@ l767:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l767
+	JNE l770
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l766
+	JNE l769
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11154,9 +11187,9 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_m)(DI), AX
-l768:
+l771:
 	MOVQ (step_n)(DI), BX
-l769:
+l772:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
 	VMOVUPS 0(R11), Y1
@@ -11169,13 +11202,13 @@ l769:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l769
+	JNE l772
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l768
+	JNE l771
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11194,9 +11227,9 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+472(SB), Y7
 	VBROADCASTSD pool<>+480(SB), Y6
 	MOVQ (step_m)(DI), AX
-l770:
+l773:
 	MOVQ (step_n)(DI), BX
-l771:
+l774:
 	VMOVUPS 0(SI), Y0
 	VMOVAPS Y0, Y5
 	VMAXPD Y0, Y15, Y0
@@ -11229,11 +11262,11 @@ l771:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l771
+	JNE l774
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l770
+	JNE l773
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11252,9 +11285,9 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+616(SB), Y7
 	VBROADCASTSD pool<>+624(SB), Y6
 	MOVQ (step_m)(DI), AX
-l772:
+l775:
 	MOVQ (step_n)(DI), BX
-l773:
+l776:
 	VMOVUPS 0(SI), Y0
 	VMOVAPS Y0, Y5
 	VPADDQ Y15, Y0, Y0
@@ -11307,11 +11340,11 @@ l773:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l773
+	JNE l776
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l772
+	JNE l775
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11331,9 +11364,9 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+688(SB), Y6
 	VBROADCASTSD pool<>+472(SB), Y5
 	MOVQ (step_m)(DI), AX
-l774:
+l777:
 	MOVQ (step_n)(DI), BX
-l775:
+l778:
 	VMOVUPS 0(SI), Y0
 	VMAXPD Y0, Y15, Y0
 	VMINPD Y0, Y14, Y0
@@ -11361,11 +11394,11 @@ l775:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l775
+	JNE l778
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l774
+	JNE l777
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11385,9 +11418,9 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+480(SB), Y6
 	VBROADCASTSD pool<>+400(SB), Y5
 	MOVQ (step_m)(DI), AX
-l776:
+l779:
 	MOVQ (step_n)(DI), BX
-l777:
+l780:
 	VMOVUPS 0(SI), Y0
 	VMAXPD Y0, Y15, Y0
 	VMINPD Y0, Y14, Y0
@@ -11416,11 +11449,11 @@ l777:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l777
+	JNE l780
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l776
+	JNE l779
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11439,9 +11472,9 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+888(SB), Y7
 	VBROADCASTSD pool<>+896(SB), Y6
 	MOVQ (step_m)(DI), AX
-l778:
+l781:
 	MOVQ (step_n)(DI), BX
-l779:
+l782:
 	VMOVUPS 0(SI), Y0
 	VANDPD Y15, Y0, Y5
 	VMOVAPS Y14, Y1
@@ -11483,11 +11516,11 @@ l779:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l779
+	JNE l782
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l778
+	JNE l781
 	RET
 
 TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11501,9 +11534,9 @@ TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l780:
+l783:
 	MOVQ (step_n)(DI), BX
-l781:
+l784:
 	VMOVUPS 0(SI), Y0
 	VMULPD 0(R9), Y7, Y5
 	VFMADD231PD Y0, Y6, Y5
@@ -11524,12 +11557,12 @@ l781:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l781
+	JNE l784
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l780
+	JNE l783
 	RET
 
 TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11545,9 +11578,9 @@ TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l782:
+l785:
 	MOVQ (step_n)(DI), BX
-l783:
+l786:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
 	VFMADD231PD Y5, Y8, Y0
@@ -11577,13 +11610,13 @@ l783:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l783
+	JNE l786
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l782
+	JNE l785
 	RET
 
 TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11599,9 +11632,9 @@ TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Y7
 	VBROADCASTSD (step_gamma)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l784:
+l787:
 	MOVQ (step_n)(DI), BX
-l785:
+l788:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
 	VMULPD Y5, Y0, Y0
@@ -11631,13 +11664,13 @@ l785:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l785
+	JNE l788
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l784
+	JNE l787
 	RET
 
 TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11654,9 +11687,9 @@ TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_gamma)(DI), Y8
 	VBROADCASTSD pool<>+384(SB), Y15
 	MOVQ (step_m)(DI), AX
-l786:
+l789:
 	MOVQ (step_n)(DI), BX
-l787:
+l790:
 	VMOVUPS 0(SI), Y0
 	VMOVUPS 0(R9), Y5
 	VSUBPD Y5, Y15, Y1
@@ -11698,13 +11731,13 @@ l787:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l787
+	JNE l790
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l786
+	JNE l789
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11713,88 +11746,88 @@ TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l788:
+l791:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l789:
+l792:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l790
+	BTQ $3, DX; JCC l793
 	MOVQ R14, R12
 	MOVQ $1, DX
-l791:
+l794:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l791
+	JNE l794
 	MOVQ R15, R12
 	MOVQ $1, DX
-l792:
+l795:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l792
-l790:
+	JNE l795
+l793:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l793:
+l796:
 	VMOVUPS 0(R12), Y2
 	VBROADCASTSD 0(SI), Y1
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l793
+	JNE l796
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l794
+	BTQ $0, DX; JCC l797
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l795
-	BTQ $2, DX; JCC l796
+	BTQ $1, DX; JCC l798
+	BTQ $2, DX; JCC l799
 	VBROADCASTSD (step_beta)(DI), Y2
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l797
-l796:
+	JMP l800
+l799:
 	VMOVUPS 0(R15), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l797:
-	JMP l798
-l795:
+l800:
+	JMP l801
+l798:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l798:
-	JMP l799
-l794:
-	BTQ $1, DX; JCC l800
+l801:
+	JMP l802
+l797:
+	BTQ $1, DX; JCC l803
 	VMOVUPS 0(R15), Y3
 	VADDPD Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l801
-l800:
+	JMP l804
+l803:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l801:
-l799:
+l804:
+l802:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l789
+	JNE l792
 	ADDQ $32, BX
 	DECQ AX
-	JNE l788
+	JNE l791
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11803,37 +11836,37 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l802:
+l805:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l803:
+l806:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l804
+	BTQ $3, DX; JCC l807
 	MOVQ R14, R12
 	MOVQ $1, DX
-l805:
+l808:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l805
+	JNE l808
 	MOVQ R15, R12
 	MOVQ $1, DX
-l806:
+l809:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l806
-l804:
+	JNE l809
+l807:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l807:
+l810:
 	VBROADCASTSD 0(SI), Y3
 	VMOVUPS 0(R12), Y2
 	VFMADD231PD Y3, Y2, Y0
@@ -11842,12 +11875,12 @@ l807:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l807
+	JNE l810
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l808
+	BTQ $0, DX; JCC l811
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l809
-	BTQ $2, DX; JCC l810
+	BTQ $1, DX; JCC l812
+	BTQ $2, DX; JCC l813
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -11857,8 +11890,8 @@ l807:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l811
-l810:
+	JMP l814
+l813:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -11867,18 +11900,18 @@ l810:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l811:
-	JMP l812
-l809:
+l814:
+	JMP l815
+l812:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l812:
-	JMP l813
-l808:
-	BTQ $1, DX; JCC l814
+l815:
+	JMP l816
+l811:
+	BTQ $1, DX; JCC l817
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -11887,19 +11920,19 @@ l808:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l815
-l814:
+	JMP l818
+l817:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l815:
-l813:
+l818:
+l816:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l803
+	JNE l806
 	ADDQ $64, BX
 	DECQ AX
-	JNE l802
+	JNE l805
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11908,40 +11941,40 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l816:
+l819:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l817:
+l820:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l818
+	BTQ $3, DX; JCC l821
 	MOVQ R14, R12
 	MOVQ $1, DX
-l819:
+l822:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l819
+	JNE l822
 	MOVQ R15, R12
 	MOVQ $1, DX
-l820:
+l823:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l820
-l818:
+	JNE l823
+l821:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l821:
+l824:
 	VBROADCASTSD 0(SI), Y4
 	VMOVUPS 0(R12), Y3
 	VFMADD231PD Y4, Y3, Y0
@@ -11952,12 +11985,12 @@ l821:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l821
+	JNE l824
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l822
+	BTQ $0, DX; JCC l825
 	VBROADCASTSD (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l823
-	BTQ $2, DX; JCC l824
+	BTQ $1, DX; JCC l826
+	BTQ $2, DX; JCC l827
 	VBROADCASTSD (step_beta)(DI), Y4
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y0, Y3, Y5
@@ -11970,8 +12003,8 @@ l821:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l825
-l824:
+	JMP l828
+l827:
 	VMOVUPS 0(R15), Y5
 	VFMADD231PD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -11983,9 +12016,9 @@ l824:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l825:
-	JMP l826
-l823:
+l828:
+	JMP l829
+l826:
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	VMULPD Y1, Y3, Y5
@@ -11993,10 +12026,10 @@ l823:
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l826:
-	JMP l827
-l822:
-	BTQ $1, DX; JCC l828
+l829:
+	JMP l830
+l825:
+	BTQ $1, DX; JCC l831
 	VMOVUPS 0(R15), Y5
 	VADDPD Y0, Y5, Y5
 	VMOVUPS Y5, 0(R14)
@@ -12008,20 +12041,20 @@ l822:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l829
-l828:
+	JMP l832
+l831:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l829:
-l827:
+l832:
+l830:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l817
+	JNE l820
 	ADDQ $96, BX
 	DECQ AX
-	JNE l816
+	JNE l819
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12030,33 +12063,33 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l830:
+l833:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l831:
+l834:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l832
+	BTQ $3, DX; JCC l835
 	MOVQ R14, R12
 	MOVQ $1, DX
-l833:
+l836:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l833
+	JNE l836
 	MOVQ R15, R12
 	MOVQ $1, DX
-l834:
+l837:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l834
-l832:
+	JNE l837
+l835:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12064,7 +12097,7 @@ l832:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l835:
+l838:
 	VBROADCASTSD 0(SI), Y5
 	VMOVUPS 0(R12), Y4
 	VFMADD231PD Y5, Y4, Y0
@@ -12077,12 +12110,12 @@ l835:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l835
+	JNE l838
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l836
+	BTQ $0, DX; JCC l839
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l837
-	BTQ $2, DX; JCC l838
+	BTQ $1, DX; JCC l840
+	BTQ $2, DX; JCC l841
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -12098,8 +12131,8 @@ l835:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l839
-l838:
+	JMP l842
+l841:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -12114,9 +12147,9 @@ l838:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l839:
-	JMP l840
-l837:
+l842:
+	JMP l843
+l840:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -12126,10 +12159,10 @@ l837:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l840:
-	JMP l841
-l836:
-	BTQ $1, DX; JCC l842
+l843:
+	JMP l844
+l839:
+	BTQ $1, DX; JCC l845
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -12144,21 +12177,21 @@ l836:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l843
-l842:
+	JMP l846
+l845:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l843:
-l841:
+l846:
+l844:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l831
+	JNE l834
 	ADDQ $128, BX
 	DECQ AX
-	JNE l830
+	JNE l833
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12167,35 +12200,35 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l844:
+l847:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l845:
+l848:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l846
+	BTQ $3, DX; JCC l849
 	MOVQ R14, R12
 	MOVQ $1, DX
-l847:
+l850:
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l847
+	JNE l850
 	MOVQ R15, R12
 	MOVQ $1, DX
-l848:
+l851:
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l848
-l846:
+	JNE l851
+l849:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12204,7 +12237,7 @@ l846:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	MOVQ (step_k)(DI), DX
-l849:
+l852:
 	VBROADCASTSD 0(SI), Y6
 	VMOVUPS 0(R12), Y5
 	VFMADD231PD Y6, Y5, Y0
@@ -12219,12 +12252,12 @@ l849:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l849
+	JNE l852
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l850
+	BTQ $0, DX; JCC l853
 	VBROADCASTSD (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l851
-	BTQ $2, DX; JCC l852
+	BTQ $1, DX; JCC l854
+	BTQ $2, DX; JCC l855
 	VBROADCASTSD (step_beta)(DI), Y6
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y0, Y5, Y7
@@ -12243,8 +12276,8 @@ l849:
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l853
-l852:
+	JMP l856
+l855:
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -12262,9 +12295,9 @@ l852:
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l853:
-	JMP l854
-l851:
+l856:
+	JMP l857
+l854:
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	VMULPD Y1, Y5, Y7
@@ -12276,10 +12309,10 @@ l851:
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l854:
-	JMP l855
-l850:
-	BTQ $1, DX; JCC l856
+l857:
+	JMP l858
+l853:
+	BTQ $1, DX; JCC l859
 	VMOVUPS 0(R15), Y7
 	VADDPD Y0, Y7, Y7
 	VMOVUPS Y7, 0(R14)
@@ -12297,22 +12330,22 @@ l850:
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l857
-l856:
+	JMP l860
+l859:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l857:
-l855:
+l860:
+l858:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l845
+	JNE l848
 	ADDQ $160, BX
 	DECQ AX
-	JNE l844
+	JNE l847
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12321,35 +12354,35 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l858:
+l861:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l859:
+l862:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l860
+	BTQ $3, DX; JCC l863
 	MOVQ R14, R12
 	MOVQ $1, DX
-l861:
+l864:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l861
+	JNE l864
 	MOVQ R15, R12
 	MOVQ $1, DX
-l862:
+l865:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l862
-l860:
+	JNE l865
+l863:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12359,7 +12392,7 @@ l860:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l863:
+l866:
 	VBROADCASTSD 0(SI), Y7
 	VMOVUPS 0(R12), Y6
 	VFMADD231PD Y7, Y6, Y0
@@ -12376,12 +12409,12 @@ l863:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l863
+	JNE l866
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l864
+	BTQ $0, DX; JCC l867
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l865
-	BTQ $2, DX; JCC l866
+	BTQ $1, DX; JCC l868
+	BTQ $2, DX; JCC l869
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -12403,8 +12436,8 @@ l863:
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l867
-l866:
+	JMP l870
+l869:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -12425,9 +12458,9 @@ l866:
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l867:
-	JMP l868
-l865:
+l870:
+	JMP l871
+l868:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -12441,10 +12474,10 @@ l865:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l868:
-	JMP l869
-l864:
-	BTQ $1, DX; JCC l870
+l871:
+	JMP l872
+l867:
+	BTQ $1, DX; JCC l873
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -12465,8 +12498,8 @@ l864:
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l871
-l870:
+	JMP l874
+l873:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -12474,14 +12507,14 @@ l870:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l871:
-l869:
+l874:
+l872:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l859
+	JNE l862
 	ADDQ $192, BX
 	DECQ AX
-	JNE l858
+	JNE l861
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12490,37 +12523,37 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l872:
+l875:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l873:
+l876:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l874
+	BTQ $3, DX; JCC l877
 	MOVQ R14, R12
 	MOVQ $1, DX
-l875:
+l878:
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l875
+	JNE l878
 	MOVQ R15, R12
 	MOVQ $1, DX
-l876:
+l879:
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l876
-l874:
+	JNE l879
+l877:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12531,7 +12564,7 @@ l874:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	MOVQ (step_k)(DI), DX
-l877:
+l880:
 	VBROADCASTSD 0(SI), Y8
 	VMOVUPS 0(R12), Y7
 	VFMADD231PD Y8, Y7, Y0
@@ -12550,12 +12583,12 @@ l877:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l877
+	JNE l880
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l878
+	BTQ $0, DX; JCC l881
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l879
-	BTQ $2, DX; JCC l880
+	BTQ $1, DX; JCC l882
+	BTQ $2, DX; JCC l883
 	VBROADCASTSD (step_beta)(DI), Y8
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y0, Y7, Y9
@@ -12580,8 +12613,8 @@ l877:
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l881
-l880:
+	JMP l884
+l883:
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -12605,9 +12638,9 @@ l880:
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l881:
-	JMP l882
-l879:
+l884:
+	JMP l885
+l882:
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	VMULPD Y1, Y7, Y9
@@ -12623,10 +12656,10 @@ l879:
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l882:
-	JMP l883
-l878:
-	BTQ $1, DX; JCC l884
+l885:
+	JMP l886
+l881:
+	BTQ $1, DX; JCC l887
 	VMOVUPS 0(R15), Y9
 	VADDPD Y0, Y9, Y9
 	VMOVUPS Y9, 0(R14)
@@ -12650,8 +12683,8 @@ l878:
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l885
-l884:
+	JMP l888
+l887:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -12660,14 +12693,14 @@ l884:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l885:
-l883:
+l888:
+l886:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l873
+	JNE l876
 	ADDQ $224, BX
 	DECQ AX
-	JNE l872
+	JNE l875
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12676,37 +12709,37 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l886:
+l889:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l887:
+l890:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l888
+	BTQ $3, DX; JCC l891
 	MOVQ R14, R12
 	MOVQ $1, DX
-l889:
+l892:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l889
+	JNE l892
 	MOVQ R15, R12
 	MOVQ $1, DX
-l890:
+l893:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l890
-l888:
+	JNE l893
+l891:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12718,7 +12751,7 @@ l888:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l891:
+l894:
 	VBROADCASTSD 0(SI), Y9
 	VMOVUPS 0(R12), Y8
 	VFMADD231PD Y9, Y8, Y0
@@ -12739,12 +12772,12 @@ l891:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l891
+	JNE l894
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l892
+	BTQ $0, DX; JCC l895
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l893
-	BTQ $2, DX; JCC l894
+	BTQ $1, DX; JCC l896
+	BTQ $2, DX; JCC l897
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -12772,8 +12805,8 @@ l891:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l895
-l894:
+	JMP l898
+l897:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12800,9 +12833,9 @@ l894:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l895:
-	JMP l896
-l893:
+l898:
+	JMP l899
+l896:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -12820,10 +12853,10 @@ l893:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l896:
-	JMP l897
-l892:
-	BTQ $1, DX; JCC l898
+l899:
+	JMP l900
+l895:
+	BTQ $1, DX; JCC l901
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12850,8 +12883,8 @@ l892:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l899
-l898:
+	JMP l902
+l901:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -12861,14 +12894,14 @@ l898:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l899:
-l897:
+l902:
+l900:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l887
+	JNE l890
 	ADDQ $256, BX
 	DECQ AX
-	JNE l886
+	JNE l889
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12877,19 +12910,19 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l900:
+l903:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l901:
+l904:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l902
+	BTQ $3, DX; JCC l905
 	MOVQ R14, R12
 	MOVQ $1, DX
-l903:
+l906:
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
@@ -12897,10 +12930,10 @@ l903:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l903
+	JNE l906
 	MOVQ R15, R12
 	MOVQ $1, DX
-l904:
+l907:
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
@@ -12908,8 +12941,8 @@ l904:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l904
-l902:
+	JNE l907
+l905:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12922,7 +12955,7 @@ l902:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ (step_k)(DI), DX
-l905:
+l908:
 	VBROADCASTSD 0(SI), Y10
 	VMOVUPS 0(R12), Y9
 	VFMADD231PD Y10, Y9, Y0
@@ -12945,12 +12978,12 @@ l905:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l905
+	JNE l908
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l906
+	BTQ $0, DX; JCC l909
 	VBROADCASTSD (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l907
-	BTQ $2, DX; JCC l908
+	BTQ $1, DX; JCC l910
+	BTQ $2, DX; JCC l911
 	VBROADCASTSD (step_beta)(DI), Y10
 	VMULPD 0(R15), Y10, Y11
 	VFMADD231PD Y0, Y9, Y11
@@ -12981,8 +13014,8 @@ l905:
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l909
-l908:
+	JMP l912
+l911:
 	VMOVUPS 0(R15), Y11
 	VFMADD231PD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -13012,9 +13045,9 @@ l908:
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l909:
-	JMP l910
-l907:
+l912:
+	JMP l913
+l910:
 	VMULPD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y1, Y9, Y11
@@ -13034,10 +13067,10 @@ l907:
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l910:
-	JMP l911
-l906:
-	BTQ $1, DX; JCC l912
+l913:
+	JMP l914
+l909:
+	BTQ $1, DX; JCC l915
 	VMOVUPS 0(R15), Y11
 	VADDPD Y0, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -13067,8 +13100,8 @@ l906:
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l913
-l912:
+	JMP l916
+l915:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -13079,14 +13112,14 @@ l912:
 	VMOVUPS Y7, 224(R14)
 	VMOVUPS Y8, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l913:
-l911:
+l916:
+l914:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l901
+	JNE l904
 	ADDQ $288, BX
 	DECQ AX
-	JNE l900
+	JNE l903
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13095,19 +13128,19 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l914:
+l917:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l915:
+l918:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l916
+	BTQ $3, DX; JCC l919
 	MOVQ R14, R12
 	MOVQ $1, DX
-l917:
+l920:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -13115,10 +13148,10 @@ l917:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l917
+	JNE l920
 	MOVQ R15, R12
 	MOVQ $1, DX
-l918:
+l921:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -13126,8 +13159,8 @@ l918:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l918
-l916:
+	JNE l921
+l919:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -13141,7 +13174,7 @@ l916:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	MOVQ (step_k)(DI), DX
-l919:
+l922:
 	VBROADCASTSD 0(SI), Y11
 	VMOVUPS 0(R12), Y10
 	VFMADD231PD Y11, Y10, Y0
@@ -13166,12 +13199,12 @@ l919:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l919
+	JNE l922
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l920
+	BTQ $0, DX; JCC l923
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l921
-	BTQ $2, DX; JCC l922
+	BTQ $1, DX; JCC l924
+	BTQ $2, DX; JCC l925
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -13205,8 +13238,8 @@ l919:
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l923
-l922:
+	JMP l926
+l925:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -13239,9 +13272,9 @@ l922:
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l923:
-	JMP l924
-l921:
+l926:
+	JMP l927
+l924:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -13263,10 +13296,10 @@ l921:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l924:
-	JMP l925
-l920:
-	BTQ $1, DX; JCC l926
+l927:
+	JMP l928
+l923:
+	BTQ $1, DX; JCC l929
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -13299,8 +13332,8 @@ l920:
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l927
-l926:
+	JMP l930
+l929:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -13312,14 +13345,14 @@ l926:
 	VMOVUPS Y8, 256(R14)
 	VMOVUPS Y9, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l927:
-l925:
+l930:
+l928:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l915
+	JNE l918
 	ADDQ $320, BX
 	DECQ AX
-	JNE l914
+	JNE l917
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13328,19 +13361,19 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l928:
+l931:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l929:
+l932:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l930
+	BTQ $3, DX; JCC l933
 	MOVQ R14, R12
 	MOVQ $1, DX
-l931:
+l934:
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
@@ -13349,10 +13382,10 @@ l931:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l931
+	JNE l934
 	MOVQ R15, R12
 	MOVQ $1, DX
-l932:
+l935:
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
@@ -13361,8 +13394,8 @@ l932:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l932
-l930:
+	JNE l935
+l933:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -13377,7 +13410,7 @@ l930:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	MOVQ (step_k)(DI), DX
-l933:
+l936:
 	VBROADCASTSD 0(SI), Y12
 	VMOVUPS 0(R12), Y11
 	VFMADD231PD Y12, Y11, Y0
@@ -13404,12 +13437,12 @@ l933:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l933
+	JNE l936
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l934
+	BTQ $0, DX; JCC l937
 	VBROADCASTSD (step_alpha)(DI), Y11
-	BTQ $1, DX; JCC l935
-	BTQ $2, DX; JCC l936
+	BTQ $1, DX; JCC l938
+	BTQ $2, DX; JCC l939
 	VBROADCASTSD (step_beta)(DI), Y12
 	VMULPD 0(R15), Y12, Y13
 	VFMADD231PD Y0, Y11, Y13
@@ -13446,8 +13479,8 @@ l933:
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l937
-l936:
+	JMP l940
+l939:
 	VMOVUPS 0(R15), Y13
 	VFMADD231PD Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
@@ -13483,9 +13516,9 @@ l936:
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l937:
-	JMP l938
-l935:
+l940:
+	JMP l941
+l938:
 	VMULPD Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
 	VMULPD Y1, Y11, Y13
@@ -13509,10 +13542,10 @@ l935:
 	VMULPD Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l938:
-	JMP l939
-l934:
-	BTQ $1, DX; JCC l940
+l941:
+	JMP l942
+l937:
+	BTQ $1, DX; JCC l943
 	VMOVUPS 0(R15), Y13
 	VADDPD Y0, Y13, Y13
 	VMOVUPS Y13, 0(R14)
@@ -13548,8 +13581,8 @@ l934:
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l941
-l940:
+	JMP l944
+l943:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -13562,14 +13595,14 @@ l940:
 	VMOVUPS Y9, 288(R14)
 	VMOVUPS Y10, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l941:
-l939:
+l944:
+l942:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l929
+	JNE l932
 	ADDQ $352, BX
 	DECQ AX
-	JNE l928
+	JNE l931
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13578,19 +13611,19 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l942:
+l945:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l943:
+l946:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l944
+	BTQ $3, DX; JCC l947
 	MOVQ R14, R12
 	MOVQ $1, DX
-l945:
+l948:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -13599,10 +13632,10 @@ l945:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l945
+	JNE l948
 	MOVQ R15, R12
 	MOVQ $1, DX
-l946:
+l949:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -13611,8 +13644,8 @@ l946:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l946
-l944:
+	JNE l949
+l947:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -13628,7 +13661,7 @@ l944:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l947:
+l950:
 	VBROADCASTSD 0(SI), Y13
 	VMOVUPS 0(R12), Y12
 	VFMADD231PD Y13, Y12, Y0
@@ -13657,12 +13690,12 @@ l947:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l947
+	JNE l950
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l948
+	BTQ $0, DX; JCC l951
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l949
-	BTQ $2, DX; JCC l950
+	BTQ $1, DX; JCC l952
+	BTQ $2, DX; JCC l953
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -13702,8 +13735,8 @@ l947:
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l951
-l950:
+	JMP l954
+l953:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -13742,9 +13775,9 @@ l950:
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l951:
-	JMP l952
-l949:
+l954:
+	JMP l955
+l952:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -13770,10 +13803,10 @@ l949:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l952:
-	JMP l953
-l948:
-	BTQ $1, DX; JCC l954
+l955:
+	JMP l956
+l951:
+	BTQ $1, DX; JCC l957
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -13812,8 +13845,8 @@ l948:
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l955
-l954:
+	JMP l958
+l957:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -13827,14 +13860,14 @@ l954:
 	VMOVUPS Y10, 320(R14)
 	VMOVUPS Y11, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l955:
-l953:
+l958:
+l956:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l943
+	JNE l946
 	ADDQ $384, BX
 	DECQ AX
-	JNE l942
+	JNE l945
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13843,19 +13876,19 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l956:
+l959:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l957:
+l960:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l958
+	BTQ $3, DX; JCC l961
 	MOVQ R14, R12
 	MOVQ $1, DX
-l959:
+l962:
 	PREFETCHT1 408(R12)
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
@@ -13865,10 +13898,10 @@ l959:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l959
+	JNE l962
 	MOVQ R15, R12
 	MOVQ $1, DX
-l960:
+l963:
 	PREFETCHT1 408(R12)
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
@@ -13878,8 +13911,8 @@ l960:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l960
-l958:
+	JNE l963
+l961:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -13896,7 +13929,7 @@ l958:
 	VXORPD Y11, Y11, Y11
 	VXORPD Y12, Y12, Y12
 	MOVQ (step_k)(DI), DX
-l961:
+l964:
 	VBROADCASTSD 0(SI), Y14
 	VMOVUPS 0(R12), Y13
 	VFMADD231PD Y14, Y13, Y0
@@ -13927,12 +13960,12 @@ l961:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l961
+	JNE l964
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l962
+	BTQ $0, DX; JCC l965
 	VBROADCASTSD (step_alpha)(DI), Y13
-	BTQ $1, DX; JCC l963
-	BTQ $2, DX; JCC l964
+	BTQ $1, DX; JCC l966
+	BTQ $2, DX; JCC l967
 	VBROADCASTSD (step_beta)(DI), Y14
 	VMULPD 0(R15), Y14, Y15
 	VFMADD231PD Y0, Y13, Y15
@@ -13975,8 +14008,8 @@ l961:
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l965
-l964:
+	JMP l968
+l967:
 	VMOVUPS 0(R15), Y15
 	VFMADD231PD Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
@@ -14018,9 +14051,9 @@ l964:
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l965:
-	JMP l966
-l963:
+l968:
+	JMP l969
+l966:
 	VMULPD Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
 	VMULPD Y1, Y13, Y15
@@ -14048,10 +14081,10 @@ l963:
 	VMULPD Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l966:
-	JMP l967
-l962:
-	BTQ $1, DX; JCC l968
+l969:
+	JMP l970
+l965:
+	BTQ $1, DX; JCC l971
 	VMOVUPS 0(R15), Y15
 	VADDPD Y0, Y15, Y15
 	VMOVUPS Y15, 0(R14)
@@ -14093,8 +14126,8 @@ l962:
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l969
-l968:
+	JMP l972
+l971:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -14109,14 +14142,14 @@ l968:
 	VMOVUPS Y11, 352(R14)
 	VMOVUPS Y12, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l969:
-l967:
+l972:
+l970:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l957
+	JNE l960
 	ADDQ $416, BX
 	DECQ AX
-	JNE l956
+	JNE l959
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14125,37 +14158,37 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l970:
+l973:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l971:
+l974:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l972
+	BTQ $3, DX; JCC l975
 	MOVQ R14, R12
 	MOVQ $2, DX
-l973:
+l976:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l973
+	JNE l976
 	MOVQ R15, R12
 	MOVQ $2, DX
-l974:
+l977:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l974
-l972:
+	JNE l977
+l975:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l975:
+l978:
 	VMOVUPS 0(R12), Y3
 	VBROADCASTSD 0(SI), Y2
 	VFMADD231PD Y3, Y2, Y0
@@ -14164,12 +14197,12 @@ l975:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l975
+	JNE l978
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l976
+	BTQ $0, DX; JCC l979
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l977
-	BTQ $2, DX; JCC l978
+	BTQ $1, DX; JCC l980
+	BTQ $2, DX; JCC l981
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -14181,8 +14214,8 @@ l975:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l979
-l978:
+	JMP l982
+l981:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -14193,19 +14226,19 @@ l978:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l979:
-	JMP l980
-l977:
+l982:
+	JMP l983
+l980:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l980:
-	JMP l981
-l976:
-	BTQ $1, DX; JCC l982
+l983:
+	JMP l984
+l979:
+	BTQ $1, DX; JCC l985
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -14216,20 +14249,20 @@ l976:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l983
-l982:
+	JMP l986
+l985:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l983:
-l981:
+l986:
+l984:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l971
+	JNE l974
 	ADDQ $32, BX
 	DECQ AX
-	JNE l970
+	JNE l973
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14238,31 +14271,31 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l984:
+l987:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l985:
+l988:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l986
+	BTQ $3, DX; JCC l989
 	MOVQ R14, R12
 	MOVQ $2, DX
-l987:
+l990:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l987
+	JNE l990
 	MOVQ R15, R12
 	MOVQ $2, DX
-l988:
+l991:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l988
-l986:
+	JNE l991
+l989:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -14270,7 +14303,7 @@ l986:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l989:
+l992:
 	VMOVUPS 0(R12), Y5
 	VMOVUPS 32(R12), Y6
 	VBROADCASTSD 0(SI), Y4
@@ -14282,12 +14315,12 @@ l989:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l989
+	JNE l992
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l990
+	BTQ $0, DX; JCC l993
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l991
-	BTQ $2, DX; JCC l992
+	BTQ $1, DX; JCC l994
+	BTQ $2, DX; JCC l995
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -14305,8 +14338,8 @@ l989:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l993
-l992:
+	JMP l996
+l995:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -14323,9 +14356,9 @@ l992:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l993:
-	JMP l994
-l991:
+l996:
+	JMP l997
+l994:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -14336,10 +14369,10 @@ l991:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l994:
-	JMP l995
-l990:
-	BTQ $1, DX; JCC l996
+l997:
+	JMP l998
+l993:
+	BTQ $1, DX; JCC l999
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -14356,22 +14389,22 @@ l990:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l997
-l996:
+	JMP l1000
+l999:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l997:
-l995:
+l1000:
+l998:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l985
+	JNE l988
 	ADDQ $64, BX
 	DECQ AX
-	JNE l984
+	JNE l987
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14380,33 +14413,33 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l998:
+l1001:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l999:
+l1002:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1000
+	BTQ $3, DX; JCC l1003
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1001:
+l1004:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1001
+	JNE l1004
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1002:
+l1005:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1002
-l1000:
+	JNE l1005
+l1003:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -14416,7 +14449,7 @@ l1000:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1003:
+l1006:
 	VBROADCASTSD 0(SI), Y7
 	VBROADCASTSD 0(SI)(R10*1), Y8
 	VMOVUPS 0(R12), Y6
@@ -14431,12 +14464,12 @@ l1003:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1003
+	JNE l1006
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1004
+	BTQ $0, DX; JCC l1007
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1005
-	BTQ $2, DX; JCC l1006
+	BTQ $1, DX; JCC l1008
+	BTQ $2, DX; JCC l1009
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -14460,8 +14493,8 @@ l1003:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1007
-l1006:
+	JMP l1010
+l1009:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -14484,9 +14517,9 @@ l1006:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1007:
-	JMP l1008
-l1005:
+l1010:
+	JMP l1011
+l1008:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -14501,10 +14534,10 @@ l1005:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1008:
-	JMP l1009
-l1004:
-	BTQ $1, DX; JCC l1010
+l1011:
+	JMP l1012
+l1007:
+	BTQ $1, DX; JCC l1013
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -14527,8 +14560,8 @@ l1004:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1011
-l1010:
+	JMP l1014
+l1013:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -14537,14 +14570,14 @@ l1010:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1011:
-l1009:
+l1014:
+l1012:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l999
+	JNE l1002
 	ADDQ $96, BX
 	DECQ AX
-	JNE l998
+	JNE l1001
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14553,33 +14586,33 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1012:
+l1015:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1013:
+l1016:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1014
+	BTQ $3, DX; JCC l1017
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1015:
+l1018:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1015
+	JNE l1018
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1016:
+l1019:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1016
-l1014:
+	JNE l1019
+l1017:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -14591,7 +14624,7 @@ l1014:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1017:
+l1020:
 	VBROADCASTSD 0(SI), Y9
 	VBROADCASTSD 0(SI)(R10*1), Y10
 	VMOVUPS 0(R12), Y8
@@ -14611,12 +14644,12 @@ l1017:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1017
+	JNE l1020
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1018
+	BTQ $0, DX; JCC l1021
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1019
-	BTQ $2, DX; JCC l1020
+	BTQ $1, DX; JCC l1022
+	BTQ $2, DX; JCC l1023
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -14646,8 +14679,8 @@ l1017:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1021
-l1020:
+	JMP l1024
+l1023:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -14676,9 +14709,9 @@ l1020:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1021:
-	JMP l1022
-l1019:
+l1024:
+	JMP l1025
+l1022:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -14697,10 +14730,10 @@ l1019:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1022:
-	JMP l1023
-l1018:
-	BTQ $1, DX; JCC l1024
+l1025:
+	JMP l1026
+l1021:
+	BTQ $1, DX; JCC l1027
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -14729,8 +14762,8 @@ l1018:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1025
-l1024:
+	JMP l1028
+l1027:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -14741,14 +14774,14 @@ l1024:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1025:
-l1023:
+l1028:
+l1026:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1013
+	JNE l1016
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1012
+	JNE l1015
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14757,38 +14790,38 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1026:
+l1029:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1027:
+l1030:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1028
+	BTQ $3, DX; JCC l1031
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1029:
+l1032:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1029
+	JNE l1032
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1030:
+l1033:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1030
-l1028:
+	JNE l1033
+l1031:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l1031:
+l1034:
 	VMOVUPS 0(R12), Y4
 	VBROADCASTSD 0(SI), Y3
 	VFMADD231PD Y4, Y3, Y0
@@ -14799,12 +14832,12 @@ l1031:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1031
+	JNE l1034
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1032
+	BTQ $0, DX; JCC l1035
 	VBROADCASTSD (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l1033
-	BTQ $2, DX; JCC l1034
+	BTQ $1, DX; JCC l1036
+	BTQ $2, DX; JCC l1037
 	VBROADCASTSD (step_beta)(DI), Y4
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y0, Y3, Y5
@@ -14821,8 +14854,8 @@ l1031:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1035
-l1034:
+	JMP l1038
+l1037:
 	VMOVUPS 0(R15), Y5
 	VFMADD231PD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -14838,9 +14871,9 @@ l1034:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1035:
-	JMP l1036
-l1033:
+l1038:
+	JMP l1039
+l1036:
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -14850,10 +14883,10 @@ l1033:
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1036:
-	JMP l1037
-l1032:
-	BTQ $1, DX; JCC l1038
+l1039:
+	JMP l1040
+l1035:
+	BTQ $1, DX; JCC l1041
 	VMOVUPS 0(R15), Y5
 	VADDPD Y0, Y5, Y5
 	VMOVUPS Y5, 0(R14)
@@ -14869,22 +14902,22 @@ l1032:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1039
-l1038:
+	JMP l1042
+l1041:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1039:
-l1037:
+l1042:
+l1040:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1027
+	JNE l1030
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1026
+	JNE l1029
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14893,31 +14926,31 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1040:
+l1043:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1041:
+l1044:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1042
+	BTQ $3, DX; JCC l1045
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1043:
+l1046:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1043
+	JNE l1046
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1044:
+l1047:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1044
-l1042:
+	JNE l1047
+l1045:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -14927,7 +14960,7 @@ l1042:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1045:
+l1048:
 	VMOVUPS 0(R12), Y7
 	VMOVUPS 32(R12), Y8
 	VBROADCASTSD 0(SI), Y6
@@ -14942,12 +14975,12 @@ l1045:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1045
+	JNE l1048
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1046
+	BTQ $0, DX; JCC l1049
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1047
-	BTQ $2, DX; JCC l1048
+	BTQ $1, DX; JCC l1050
+	BTQ $2, DX; JCC l1051
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -14973,8 +15006,8 @@ l1045:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1049
-l1048:
+	JMP l1052
+l1051:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -14999,9 +15032,9 @@ l1048:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1049:
-	JMP l1050
-l1047:
+l1052:
+	JMP l1053
+l1050:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -15017,10 +15050,10 @@ l1047:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1050:
-	JMP l1051
-l1046:
-	BTQ $1, DX; JCC l1052
+l1053:
+	JMP l1054
+l1049:
+	BTQ $1, DX; JCC l1055
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -15045,8 +15078,8 @@ l1046:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1053
-l1052:
+	JMP l1056
+l1055:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -15056,14 +15089,14 @@ l1052:
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1053:
-l1051:
+l1056:
+l1054:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1041
+	JNE l1044
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1040
+	JNE l1043
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15072,33 +15105,33 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1054:
+l1057:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1055:
+l1058:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1056
+	BTQ $3, DX; JCC l1059
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1057:
+l1060:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1057
+	JNE l1060
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1058:
+l1061:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1058
-l1056:
+	JNE l1061
+l1059:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15111,7 +15144,7 @@ l1056:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ (step_k)(DI), DX
-l1059:
+l1062:
 	VMOVUPS 0(R12), Y10
 	VMOVUPS 32(R12), Y11
 	VMOVUPS 64(R12), Y12
@@ -15132,12 +15165,12 @@ l1059:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1059
+	JNE l1062
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1060
+	BTQ $0, DX; JCC l1063
 	VBROADCASTSD (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l1061
-	BTQ $2, DX; JCC l1062
+	BTQ $1, DX; JCC l1064
+	BTQ $2, DX; JCC l1065
 	VBROADCASTSD (step_beta)(DI), Y10
 	VMULPD 0(R15), Y10, Y11
 	VFMADD231PD Y0, Y9, Y11
@@ -15172,8 +15205,8 @@ l1059:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1063
-l1062:
+	JMP l1066
+l1065:
 	VMOVUPS 0(R15), Y11
 	VFMADD231PD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -15207,9 +15240,9 @@ l1062:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1063:
-	JMP l1064
-l1061:
+l1066:
+	JMP l1067
+l1064:
 	VMULPD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y1, Y9, Y11
@@ -15231,10 +15264,10 @@ l1061:
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1064:
-	JMP l1065
-l1060:
-	BTQ $1, DX; JCC l1066
+l1067:
+	JMP l1068
+l1063:
+	BTQ $1, DX; JCC l1069
 	VMOVUPS 0(R15), Y11
 	VADDPD Y0, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -15268,8 +15301,8 @@ l1060:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1067
-l1066:
+	JMP l1070
+l1069:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -15282,14 +15315,14 @@ l1066:
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1067:
-l1065:
+l1070:
+l1068:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1055
+	JNE l1058
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1054
+	JNE l1057
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15298,33 +15331,33 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1068:
+l1071:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1069:
+l1072:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1070
+	BTQ $3, DX; JCC l1073
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1071:
+l1074:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1071
+	JNE l1074
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1072:
+l1075:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1072
-l1070:
+	JNE l1075
+l1073:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15340,7 +15373,7 @@ l1070:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l1073:
+l1076:
 	VBROADCASTSD 0(SI), Y13
 	VBROADCASTSD 0(SI)(R10*1), Y14
 	VBROADCASTSD 0(SI)(R10*2), Y15
@@ -15365,12 +15398,12 @@ l1073:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1073
+	JNE l1076
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1074
+	BTQ $0, DX; JCC l1077
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1075
-	BTQ $2, DX; JCC l1076
+	BTQ $1, DX; JCC l1078
+	BTQ $2, DX; JCC l1079
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -15414,8 +15447,8 @@ l1073:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1077
-l1076:
+	JMP l1080
+l1079:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -15458,9 +15491,9 @@ l1076:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1077:
-	JMP l1078
-l1075:
+l1080:
+	JMP l1081
+l1078:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -15488,10 +15521,10 @@ l1075:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1078:
-	JMP l1079
-l1074:
-	BTQ $1, DX; JCC l1080
+l1081:
+	JMP l1082
+l1077:
+	BTQ $1, DX; JCC l1083
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -15534,8 +15567,8 @@ l1074:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1081
-l1080:
+	JMP l1084
+l1083:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -15551,14 +15584,14 @@ l1080:
 	VMOVUPS Y10, 64(R14)
 	VMOVUPS Y11, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1081:
-l1079:
+l1084:
+l1082:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1069
+	JNE l1072
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1068
+	JNE l1071
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15567,33 +15600,33 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1082:
+l1085:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1083:
+l1086:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1084
+	BTQ $3, DX; JCC l1087
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1085:
+l1088:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1085
+	JNE l1088
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1086:
+l1089:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1086
-l1084:
+	JNE l1089
+l1087:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15601,7 +15634,7 @@ l1084:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l1087:
+l1090:
 	VMOVUPS 0(R12), Y5
 	VBROADCASTSD 0(SI), Y4
 	VFMADD231PD Y5, Y4, Y0
@@ -15615,12 +15648,12 @@ l1087:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1087
+	JNE l1090
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1088
+	BTQ $0, DX; JCC l1091
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1089
-	BTQ $2, DX; JCC l1090
+	BTQ $1, DX; JCC l1092
+	BTQ $2, DX; JCC l1093
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -15642,8 +15675,8 @@ l1087:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1091
-l1090:
+	JMP l1094
+l1093:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -15664,9 +15697,9 @@ l1090:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1091:
-	JMP l1092
-l1089:
+l1094:
+	JMP l1095
+l1092:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -15679,10 +15712,10 @@ l1089:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1092:
-	JMP l1093
-l1088:
-	BTQ $1, DX; JCC l1094
+l1095:
+	JMP l1096
+l1091:
+	BTQ $1, DX; JCC l1097
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -15703,8 +15736,8 @@ l1088:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1095
-l1094:
+	JMP l1098
+l1097:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -15713,14 +15746,14 @@ l1094:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1095:
-l1093:
+l1098:
+l1096:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1083
+	JNE l1086
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1082
+	JNE l1085
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15729,33 +15762,33 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1096:
+l1099:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1097:
+l1100:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1098
+	BTQ $3, DX; JCC l1101
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1099:
+l1102:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1099
+	JNE l1102
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1100:
+l1103:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1100
-l1098:
+	JNE l1103
+l1101:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15767,7 +15800,7 @@ l1098:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1101:
+l1104:
 	VMOVUPS 0(R12), Y9
 	VMOVUPS 32(R12), Y10
 	VBROADCASTSD 0(SI), Y8
@@ -15787,12 +15820,12 @@ l1101:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1101
+	JNE l1104
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1102
+	BTQ $0, DX; JCC l1105
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1103
-	BTQ $2, DX; JCC l1104
+	BTQ $1, DX; JCC l1106
+	BTQ $2, DX; JCC l1107
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -15826,8 +15859,8 @@ l1101:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1105
-l1104:
+	JMP l1108
+l1107:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -15860,9 +15893,9 @@ l1104:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1105:
-	JMP l1106
-l1103:
+l1108:
+	JMP l1109
+l1106:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -15883,10 +15916,10 @@ l1103:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1106:
-	JMP l1107
-l1102:
-	BTQ $1, DX; JCC l1108
+l1109:
+	JMP l1110
+l1105:
+	BTQ $1, DX; JCC l1111
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -15919,8 +15952,8 @@ l1102:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1109
-l1108:
+	JMP l1112
+l1111:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -15933,14 +15966,14 @@ l1108:
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1109:
-l1107:
+l1112:
+l1110:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1097
+	JNE l1100
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1096
+	JNE l1099
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15949,35 +15982,35 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1110:
+l1113:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1111:
+l1114:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1112
+	BTQ $3, DX; JCC l1115
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1113:
+l1116:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1113
+	JNE l1116
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1114:
+l1117:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1114
-l1112:
+	JNE l1117
+l1115:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15993,7 +16026,7 @@ l1112:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l1115:
+l1118:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VMOVUPS 64(R12), Y15
@@ -16019,12 +16052,12 @@ l1115:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1115
+	JNE l1118
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1116
+	BTQ $0, DX; JCC l1119
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1117
-	BTQ $2, DX; JCC l1118
+	BTQ $1, DX; JCC l1120
+	BTQ $2, DX; JCC l1121
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -16070,8 +16103,8 @@ l1115:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1119
-l1118:
+	JMP l1122
+l1121:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -16116,9 +16149,9 @@ l1118:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1119:
-	JMP l1120
-l1117:
+l1122:
+	JMP l1123
+l1120:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -16147,10 +16180,10 @@ l1117:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1120:
-	JMP l1121
-l1116:
-	BTQ $1, DX; JCC l1122
+l1123:
+	JMP l1124
+l1119:
+	BTQ $1, DX; JCC l1125
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -16195,8 +16228,8 @@ l1116:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1123
-l1122:
+	JMP l1126
+l1125:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -16213,14 +16246,14 @@ l1122:
 	VMOVUPS Y10, 32(R14)
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1123:
-l1121:
+l1126:
+l1124:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1111
+	JNE l1114
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1110
+	JNE l1113
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16229,33 +16262,33 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1124:
+l1127:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1125:
+l1128:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1126
+	BTQ $3, DX; JCC l1129
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1127:
+l1130:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1127
+	JNE l1130
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1128:
+l1131:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1128
-l1126:
+	JNE l1131
+l1129:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16264,7 +16297,7 @@ l1126:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	MOVQ (step_k)(DI), DX
-l1129:
+l1132:
 	VMOVUPS 0(R12), Y6
 	VBROADCASTSD 0(SI), Y5
 	VFMADD231PD Y6, Y5, Y0
@@ -16280,12 +16313,12 @@ l1129:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1129
+	JNE l1132
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1130
+	BTQ $0, DX; JCC l1133
 	VBROADCASTSD (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l1131
-	BTQ $2, DX; JCC l1132
+	BTQ $1, DX; JCC l1134
+	BTQ $2, DX; JCC l1135
 	VBROADCASTSD (step_beta)(DI), Y6
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y0, Y5, Y7
@@ -16312,8 +16345,8 @@ l1129:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1133
-l1132:
+	JMP l1136
+l1135:
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -16339,9 +16372,9 @@ l1132:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1133:
-	JMP l1134
-l1131:
+l1136:
+	JMP l1137
+l1134:
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -16357,10 +16390,10 @@ l1131:
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1134:
-	JMP l1135
-l1130:
-	BTQ $1, DX; JCC l1136
+l1137:
+	JMP l1138
+l1133:
+	BTQ $1, DX; JCC l1139
 	VMOVUPS 0(R15), Y7
 	VADDPD Y0, Y7, Y7
 	VMOVUPS Y7, 0(R14)
@@ -16386,8 +16419,8 @@ l1130:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1137
-l1136:
+	JMP l1140
+l1139:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -16398,14 +16431,14 @@ l1136:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1137:
-l1135:
+l1140:
+l1138:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1125
+	JNE l1128
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1124
+	JNE l1127
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16414,33 +16447,33 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1138:
+l1141:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1139:
+l1142:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1140
+	BTQ $3, DX; JCC l1143
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1141:
+l1144:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1141
+	JNE l1144
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1142:
+l1145:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1142
-l1140:
+	JNE l1145
+l1143:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16454,7 +16487,7 @@ l1140:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	MOVQ (step_k)(DI), DX
-l1143:
+l1146:
 	VMOVUPS 0(R12), Y11
 	VMOVUPS 32(R12), Y12
 	VBROADCASTSD 0(SI), Y10
@@ -16477,12 +16510,12 @@ l1143:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1143
+	JNE l1146
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1144
+	BTQ $0, DX; JCC l1147
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1145
-	BTQ $2, DX; JCC l1146
+	BTQ $1, DX; JCC l1148
+	BTQ $2, DX; JCC l1149
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -16524,8 +16557,8 @@ l1143:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1147
-l1146:
+	JMP l1150
+l1149:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -16566,9 +16599,9 @@ l1146:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1147:
-	JMP l1148
-l1145:
+l1150:
+	JMP l1151
+l1148:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -16594,10 +16627,10 @@ l1145:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1148:
-	JMP l1149
-l1144:
-	BTQ $1, DX; JCC l1150
+l1151:
+	JMP l1152
+l1147:
+	BTQ $1, DX; JCC l1153
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -16638,8 +16671,8 @@ l1144:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1151
-l1150:
+	JMP l1154
+l1153:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -16655,14 +16688,14 @@ l1150:
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1151:
-l1149:
+l1154:
+l1152:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1139
+	JNE l1142
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1138
+	JNE l1141
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16671,33 +16704,33 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1152:
+l1155:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1153:
+l1156:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1154
+	BTQ $3, DX; JCC l1157
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1155:
+l1158:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1155
+	JNE l1158
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1156:
+l1159:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1156
-l1154:
+	JNE l1159
+l1157:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16707,7 +16740,7 @@ l1154:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1157:
+l1160:
 	VMOVUPS 0(R12), Y7
 	VBROADCASTSD 0(SI), Y6
 	VFMADD231PD Y7, Y6, Y0
@@ -16725,12 +16758,12 @@ l1157:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1157
+	JNE l1160
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1158
+	BTQ $0, DX; JCC l1161
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1159
-	BTQ $2, DX; JCC l1160
+	BTQ $1, DX; JCC l1162
+	BTQ $2, DX; JCC l1163
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -16762,8 +16795,8 @@ l1157:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1161
-l1160:
+	JMP l1164
+l1163:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -16794,9 +16827,9 @@ l1160:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1161:
-	JMP l1162
-l1159:
+l1164:
+	JMP l1165
+l1162:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -16815,10 +16848,10 @@ l1159:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1162:
-	JMP l1163
-l1158:
-	BTQ $1, DX; JCC l1164
+l1165:
+	JMP l1166
+l1161:
+	BTQ $1, DX; JCC l1167
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -16849,8 +16882,8 @@ l1158:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1165
-l1164:
+	JMP l1168
+l1167:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -16863,14 +16896,14 @@ l1164:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1165:
-l1163:
+l1168:
+l1166:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1153
+	JNE l1156
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1152
+	JNE l1155
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16879,33 +16912,33 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1166:
+l1169:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1167:
+l1170:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1168
+	BTQ $3, DX; JCC l1171
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1169:
+l1172:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1169
+	JNE l1172
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1170:
+l1173:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1170
-l1168:
+	JNE l1173
+l1171:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16921,7 +16954,7 @@ l1168:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l1171:
+l1174:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VBROADCASTSD 0(SI), Y12
@@ -16947,12 +16980,12 @@ l1171:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1171
+	JNE l1174
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1172
+	BTQ $0, DX; JCC l1175
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1173
-	BTQ $2, DX; JCC l1174
+	BTQ $1, DX; JCC l1176
+	BTQ $2, DX; JCC l1177
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -17002,8 +17035,8 @@ l1171:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1175
-l1174:
+	JMP l1178
+l1177:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -17052,9 +17085,9 @@ l1174:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1175:
-	JMP l1176
-l1173:
+l1178:
+	JMP l1179
+l1176:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -17085,10 +17118,10 @@ l1173:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1176:
-	JMP l1177
-l1172:
-	BTQ $1, DX; JCC l1178
+l1179:
+	JMP l1180
+l1175:
+	BTQ $1, DX; JCC l1181
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -17137,8 +17170,8 @@ l1172:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1179
-l1178:
+	JMP l1182
+l1181:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -17157,14 +17190,14 @@ l1178:
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS Y11, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1179:
-l1177:
+l1182:
+l1180:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1167
+	JNE l1170
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1166
+	JNE l1169
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17173,35 +17206,35 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1180:
+l1183:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1181:
+l1184:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1182
+	BTQ $3, DX; JCC l1185
 	MOVQ R14, R12
 	MOVQ $7, DX
-l1183:
+l1186:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1183
+	JNE l1186
 	MOVQ R15, R12
 	MOVQ $7, DX
-l1184:
+l1187:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1184
-l1182:
+	JNE l1187
+l1185:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -17212,7 +17245,7 @@ l1182:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	MOVQ (step_k)(DI), DX
-l1185:
+l1188:
 	VMOVUPS 0(R12), Y8
 	VBROADCASTSD 0(SI), Y7
 	VFMADD231PD Y8, Y7, Y0
@@ -17233,12 +17266,12 @@ l1185:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1185
+	JNE l1188
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1186
+	BTQ $0, DX; JCC l1189
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l1187
-	BTQ $2, DX; JCC l1188
+	BTQ $1, DX; JCC l1190
+	BTQ $2, DX; JCC l1191
 	VBROADCASTSD (step_beta)(DI), Y8
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y0, Y7, Y9
@@ -17275,8 +17308,8 @@ l1185:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1189
-l1188:
+	JMP l1192
+l1191:
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -17312,9 +17345,9 @@ l1188:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1189:
-	JMP l1190
-l1187:
+l1192:
+	JMP l1193
+l1190:
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -17336,10 +17369,10 @@ l1187:
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1190:
-	JMP l1191
-l1186:
-	BTQ $1, DX; JCC l1192
+l1193:
+	JMP l1194
+l1189:
+	BTQ $1, DX; JCC l1195
 	VMOVUPS 0(R15), Y9
 	VADDPD Y0, Y9, Y9
 	VMOVUPS Y9, 0(R14)
@@ -17375,8 +17408,8 @@ l1186:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1193
-l1192:
+	JMP l1196
+l1195:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -17391,14 +17424,14 @@ l1192:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1193:
-l1191:
+l1196:
+l1194:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1181
+	JNE l1184
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1180
+	JNE l1183
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17407,35 +17440,35 @@ TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1194:
+l1197:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1195:
+l1198:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1196
+	BTQ $3, DX; JCC l1199
 	MOVQ R14, R12
 	MOVQ $8, DX
-l1197:
+l1200:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1197
+	JNE l1200
 	MOVQ R15, R12
 	MOVQ $8, DX
-l1198:
+l1201:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1198
-l1196:
+	JNE l1201
+l1199:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -17447,7 +17480,7 @@ l1196:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1199:
+l1202:
 	VMOVUPS 0(R12), Y9
 	VBROADCASTSD 0(SI), Y8
 	VFMADD231PD Y9, Y8, Y0
@@ -17471,12 +17504,12 @@ l1199:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1199
+	JNE l1202
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1200
+	BTQ $0, DX; JCC l1203
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1201
-	BTQ $2, DX; JCC l1202
+	BTQ $1, DX; JCC l1204
+	BTQ $2, DX; JCC l1205
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -17518,8 +17551,8 @@ l1199:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1203
-l1202:
+	JMP l1206
+l1205:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -17560,9 +17593,9 @@ l1202:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1203:
-	JMP l1204
-l1201:
+l1206:
+	JMP l1207
+l1204:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -17587,10 +17620,10 @@ l1201:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1204:
-	JMP l1205
-l1200:
-	BTQ $1, DX; JCC l1206
+l1207:
+	JMP l1208
+l1203:
+	BTQ $1, DX; JCC l1209
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -17631,8 +17664,8 @@ l1200:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1207
-l1206:
+	JMP l1210
+l1209:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -17649,20 +17682,20 @@ l1206:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1207:
-l1205:
+l1210:
+l1208:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1195
+	JNE l1198
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1194
+	JNE l1197
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1208:
+l1211:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17671,70 +17704,70 @@ l1208:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1209:
+l1212:
 	VXORPD Y0, Y0, Y0
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1210
-l1211:
+	TESTQ DX, DX; JEQ l1213
+l1214:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y1
 	ADDQ $16, SI
 	VFMADD231PD 0(R12), Y1, Y0
 	DECQ DX
-	JNE l1211
-l1210:
+	JNE l1214
+l1213:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1212
+	BTQ $0, DX; JCC l1215
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l1213
-	BTQ $2, DX; JCC l1214
+	BTQ $1, DX; JCC l1216
+	BTQ $2, DX; JCC l1217
 	VBROADCASTSD (step_beta)(DI), Y2
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1215
-l1214:
+	JMP l1218
+l1217:
 	VMOVUPS 0(R15), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1215:
-	JMP l1216
-l1213:
+l1218:
+	JMP l1219
+l1216:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1216:
-	JMP l1217
-l1212:
-	BTQ $1, DX; JCC l1218
+l1219:
+	JMP l1220
+l1215:
+	BTQ $1, DX; JCC l1221
 	VMOVUPS 0(R15), Y3
 	VADDPD Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1219
-l1218:
+	JMP l1222
+l1221:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1219:
-l1217:
+l1222:
+l1220:
 	DECQ CX
-	JNE l1209
+	JNE l1212
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1208
+	JNE l1211
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1220:
+l1223:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17743,13 +17776,13 @@ l1220:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1221:
+l1224:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1222
-l1223:
+	TESTQ DX, DX; JEQ l1225
+l1226:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y2
@@ -17757,13 +17790,13 @@ l1223:
 	VFMADD231PD 0(R12), Y2, Y0
 	VFMADD231PD 32(R12), Y2, Y1
 	DECQ DX
-	JNE l1223
-l1222:
+	JNE l1226
+l1225:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1224
+	BTQ $0, DX; JCC l1227
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1225
-	BTQ $2, DX; JCC l1226
+	BTQ $1, DX; JCC l1228
+	BTQ $2, DX; JCC l1229
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -17773,8 +17806,8 @@ l1222:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1227
-l1226:
+	JMP l1230
+l1229:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -17783,18 +17816,18 @@ l1226:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1227:
-	JMP l1228
-l1225:
+l1230:
+	JMP l1231
+l1228:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1228:
-	JMP l1229
-l1224:
-	BTQ $1, DX; JCC l1230
+l1231:
+	JMP l1232
+l1227:
+	BTQ $1, DX; JCC l1233
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -17803,24 +17836,24 @@ l1224:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1231
-l1230:
+	JMP l1234
+l1233:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1231:
-l1229:
+l1234:
+l1232:
 	DECQ CX
-	JNE l1221
+	JNE l1224
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1220
+	JNE l1223
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1232:
+l1235:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17829,15 +17862,15 @@ l1232:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1233:
+l1236:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1234
-l1235:
+	TESTQ DX, DX; JEQ l1237
+l1238:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y4
@@ -17847,13 +17880,13 @@ l1235:
 	VFMADD231PD 64(R12), Y4, Y2
 	VFMADD231PD 96(R12), Y4, Y3
 	DECQ DX
-	JNE l1235
-l1234:
+	JNE l1238
+l1237:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1236
+	BTQ $0, DX; JCC l1239
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1237
-	BTQ $2, DX; JCC l1238
+	BTQ $1, DX; JCC l1240
+	BTQ $2, DX; JCC l1241
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -17869,8 +17902,8 @@ l1234:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1239
-l1238:
+	JMP l1242
+l1241:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -17885,9 +17918,9 @@ l1238:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1239:
-	JMP l1240
-l1237:
+l1242:
+	JMP l1243
+l1240:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -17897,10 +17930,10 @@ l1237:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1240:
-	JMP l1241
-l1236:
-	BTQ $1, DX; JCC l1242
+l1243:
+	JMP l1244
+l1239:
+	BTQ $1, DX; JCC l1245
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -17915,26 +17948,26 @@ l1236:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1243
-l1242:
+	JMP l1246
+l1245:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1243:
-l1241:
+l1246:
+l1244:
 	DECQ CX
-	JNE l1233
+	JNE l1236
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1232
+	JNE l1235
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1244:
+l1247:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17943,7 +17976,7 @@ l1244:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1245:
+l1248:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -17954,8 +17987,8 @@ l1245:
 	VXORPD Y7, Y7, Y7
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1246
-l1247:
+	TESTQ DX, DX; JEQ l1249
+l1250:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y8
@@ -17969,13 +18002,13 @@ l1247:
 	VFMADD231PD 192(R12), Y8, Y6
 	VFMADD231PD 224(R12), Y8, Y7
 	DECQ DX
-	JNE l1247
-l1246:
+	JNE l1250
+l1249:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1248
+	BTQ $0, DX; JCC l1251
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1249
-	BTQ $2, DX; JCC l1250
+	BTQ $1, DX; JCC l1252
+	BTQ $2, DX; JCC l1253
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -18003,8 +18036,8 @@ l1246:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1251
-l1250:
+	JMP l1254
+l1253:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -18031,9 +18064,9 @@ l1250:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1251:
-	JMP l1252
-l1249:
+l1254:
+	JMP l1255
+l1252:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -18051,10 +18084,10 @@ l1249:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1252:
-	JMP l1253
-l1248:
-	BTQ $1, DX; JCC l1254
+l1255:
+	JMP l1256
+l1251:
+	BTQ $1, DX; JCC l1257
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -18081,8 +18114,8 @@ l1248:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1255
-l1254:
+	JMP l1258
+l1257:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -18092,19 +18125,19 @@ l1254:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1255:
-l1253:
+l1258:
+l1256:
 	DECQ CX
-	JNE l1245
+	JNE l1248
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1244
+	JNE l1247
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1256:
+l1259:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18115,61 +18148,61 @@ l1256:
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l1257:
+l1260:
 	VMOVUPS 0(SI), Y1
 	VFMADD231PD 0(R12), Y1, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1257
+	JNE l1260
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1258
+	BTQ $0, DX; JCC l1261
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l1259
-	BTQ $2, DX; JCC l1260
+	BTQ $1, DX; JCC l1262
+	BTQ $2, DX; JCC l1263
 	VBROADCASTSD (step_beta)(DI), Y2
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1261
-l1260:
+	JMP l1264
+l1263:
 	VMOVUPS 0(R15), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1261:
-	JMP l1262
-l1259:
+l1264:
+	JMP l1265
+l1262:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1262:
-	JMP l1263
-l1258:
-	BTQ $1, DX; JCC l1264
+l1265:
+	JMP l1266
+l1261:
+	BTQ $1, DX; JCC l1267
 	VMOVUPS 0(R15), Y3
 	VADDPD Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1265
-l1264:
+	JMP l1268
+l1267:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1265:
-l1263:
+l1268:
+l1266:
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1256
+	JNE l1259
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1266:
+l1269:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18181,7 +18214,7 @@ l1266:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l1267:
+l1270:
 	VMOVUPS 0(SI), Y2
 	VFMADD231PD 0(R12), Y2, Y0
 	VMOVUPS 32(SI), Y2
@@ -18189,12 +18222,12 @@ l1267:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1267
+	JNE l1270
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1268
+	BTQ $0, DX; JCC l1271
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1269
-	BTQ $2, DX; JCC l1270
+	BTQ $1, DX; JCC l1272
+	BTQ $2, DX; JCC l1273
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -18204,8 +18237,8 @@ l1267:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1271
-l1270:
+	JMP l1274
+l1273:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -18214,18 +18247,18 @@ l1270:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1271:
-	JMP l1272
-l1269:
+l1274:
+	JMP l1275
+l1272:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1272:
-	JMP l1273
-l1268:
-	BTQ $1, DX; JCC l1274
+l1275:
+	JMP l1276
+l1271:
+	BTQ $1, DX; JCC l1277
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -18234,22 +18267,22 @@ l1268:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1275
-l1274:
+	JMP l1278
+l1277:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1275:
-l1273:
+l1278:
+l1276:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1266
+	JNE l1269
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1276:
+l1279:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18263,7 +18296,7 @@ l1276:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l1277:
+l1280:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -18275,12 +18308,12 @@ l1277:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1277
+	JNE l1280
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1278
+	BTQ $0, DX; JCC l1281
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1279
-	BTQ $2, DX; JCC l1280
+	BTQ $1, DX; JCC l1282
+	BTQ $2, DX; JCC l1283
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -18296,8 +18329,8 @@ l1277:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1281
-l1280:
+	JMP l1284
+l1283:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -18312,9 +18345,9 @@ l1280:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1281:
-	JMP l1282
-l1279:
+l1284:
+	JMP l1285
+l1282:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -18324,10 +18357,10 @@ l1279:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1282:
-	JMP l1283
-l1278:
-	BTQ $1, DX; JCC l1284
+l1285:
+	JMP l1286
+l1281:
+	BTQ $1, DX; JCC l1287
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -18342,24 +18375,24 @@ l1278:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1285
-l1284:
+	JMP l1288
+l1287:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1285:
-l1283:
+l1288:
+l1286:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1276
+	JNE l1279
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1286:
+l1289:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18377,7 +18410,7 @@ l1286:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1287:
+l1290:
 	VMOVUPS 0(SI), Y8
 	VFMADD231PD 0(R12), Y8, Y0
 	VMOVUPS 32(SI), Y8
@@ -18397,12 +18430,12 @@ l1287:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1287
+	JNE l1290
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1288
+	BTQ $0, DX; JCC l1291
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1289
-	BTQ $2, DX; JCC l1290
+	BTQ $1, DX; JCC l1292
+	BTQ $2, DX; JCC l1293
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -18430,8 +18463,8 @@ l1287:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1291
-l1290:
+	JMP l1294
+l1293:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -18458,9 +18491,9 @@ l1290:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1291:
-	JMP l1292
-l1289:
+l1294:
+	JMP l1295
+l1292:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -18478,10 +18511,10 @@ l1289:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1292:
-	JMP l1293
-l1288:
-	BTQ $1, DX; JCC l1294
+l1295:
+	JMP l1296
+l1291:
+	BTQ $1, DX; JCC l1297
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -18508,8 +18541,8 @@ l1288:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1295
-l1294:
+	JMP l1298
+l1297:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -18519,11 +18552,11 @@ l1294:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1295:
-l1293:
+l1298:
+l1296:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1286
+	JNE l1289
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18538,7 +18571,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1296:
+l1299:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -18547,31 +18580,31 @@ l1296:
 	ANDNQ BX, DX, BX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l1297
-l1298:
+	TESTQ AX, AX; JEQ l1300
+l1301:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l1298
-l1297:
-	TESTQ BX, BX; JEQ l1299
+	JNE l1301
 l1300:
+	TESTQ BX, BX; JEQ l1302
+l1303:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l1300
-l1299:
+	JNE l1303
+l1302:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1301
-l1302:
+	TESTQ DX, DX; JEQ l1304
+l1305:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y2
 	VBROADCASTSD 0(R11)(R9*8), Y3
@@ -18581,13 +18614,13 @@ l1302:
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l1302
-l1301:
+	JNE l1305
+l1304:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1303
+	BTQ $0, DX; JCC l1306
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1304
-	BTQ $2, DX; JCC l1305
+	BTQ $1, DX; JCC l1307
+	BTQ $2, DX; JCC l1308
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -18599,8 +18632,8 @@ l1301:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1306
-l1305:
+	JMP l1309
+l1308:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -18611,19 +18644,19 @@ l1305:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1306:
-	JMP l1307
-l1304:
+l1309:
+	JMP l1310
+l1307:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1307:
-	JMP l1308
-l1303:
-	BTQ $1, DX; JCC l1309
+l1310:
+	JMP l1311
+l1306:
+	BTQ $1, DX; JCC l1312
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -18634,18 +18667,18 @@ l1303:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1310
-l1309:
+	JMP l1313
+l1312:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1310:
-l1308:
+l1313:
+l1311:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1296
+	JNE l1299
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18660,7 +18693,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1311:
+l1314:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -18671,8 +18704,8 @@ l1311:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l1312
-l1313:
+	TESTQ AX, AX; JEQ l1315
+l1316:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y4
 	IMULQ R13, R9
@@ -18680,10 +18713,10 @@ l1313:
 	VFMADD231PD 0(R9), Y4, Y0
 	VFMADD231PD 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l1313
-l1312:
-	TESTQ BX, BX; JEQ l1314
+	JNE l1316
 l1315:
+	TESTQ BX, BX; JEQ l1317
+l1318:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y5
 	IMULQ R13, R9
@@ -18691,13 +18724,13 @@ l1315:
 	VFMADD231PD 0(R9), Y5, Y2
 	VFMADD231PD 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l1315
-l1314:
+	JNE l1318
+l1317:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1316
-l1317:
+	TESTQ DX, DX; JEQ l1319
+l1320:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y4
 	VBROADCASTSD 0(R11)(R9*8), Y5
@@ -18710,13 +18743,13 @@ l1317:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l1317
-l1316:
+	JNE l1320
+l1319:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1318
+	BTQ $0, DX; JCC l1321
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1319
-	BTQ $2, DX; JCC l1320
+	BTQ $1, DX; JCC l1322
+	BTQ $2, DX; JCC l1323
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -18734,8 +18767,8 @@ l1316:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1321
-l1320:
+	JMP l1324
+l1323:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -18752,9 +18785,9 @@ l1320:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1321:
-	JMP l1322
-l1319:
+l1324:
+	JMP l1325
+l1322:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -18765,10 +18798,10 @@ l1319:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1322:
-	JMP l1323
-l1318:
-	BTQ $1, DX; JCC l1324
+l1325:
+	JMP l1326
+l1321:
+	BTQ $1, DX; JCC l1327
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -18785,20 +18818,20 @@ l1318:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1325
-l1324:
+	JMP l1328
+l1327:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1325:
-l1323:
+l1328:
+l1326:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1311
+	JNE l1314
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18813,7 +18846,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1326:
+l1329:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -18826,8 +18859,8 @@ l1326:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l1327
-l1328:
+	TESTQ AX, AX; JEQ l1330
+l1331:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y6
 	IMULQ R13, R9
@@ -18836,10 +18869,10 @@ l1328:
 	VFMADD231PD 32(R9), Y6, Y1
 	VFMADD231PD 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l1328
-l1327:
-	TESTQ BX, BX; JEQ l1329
+	JNE l1331
 l1330:
+	TESTQ BX, BX; JEQ l1332
+l1333:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y7
 	IMULQ R13, R9
@@ -18848,13 +18881,13 @@ l1330:
 	VFMADD231PD 32(R9), Y7, Y4
 	VFMADD231PD 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l1330
-l1329:
+	JNE l1333
+l1332:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1331
-l1332:
+	TESTQ DX, DX; JEQ l1334
+l1335:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y6
 	VBROADCASTSD 0(R11)(R9*8), Y7
@@ -18870,13 +18903,13 @@ l1332:
 	VFMADD231PD Y8, Y6, Y2
 	VFMADD231PD Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l1332
-l1331:
+	JNE l1335
+l1334:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1333
+	BTQ $0, DX; JCC l1336
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1334
-	BTQ $2, DX; JCC l1335
+	BTQ $1, DX; JCC l1337
+	BTQ $2, DX; JCC l1338
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -18900,8 +18933,8 @@ l1331:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1336
-l1335:
+	JMP l1339
+l1338:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -18924,9 +18957,9 @@ l1335:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1336:
-	JMP l1337
-l1334:
+l1339:
+	JMP l1340
+l1337:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -18941,10 +18974,10 @@ l1334:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1337:
-	JMP l1338
-l1333:
-	BTQ $1, DX; JCC l1339
+l1340:
+	JMP l1341
+l1336:
+	BTQ $1, DX; JCC l1342
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -18967,8 +19000,8 @@ l1333:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1340
-l1339:
+	JMP l1343
+l1342:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -18977,12 +19010,12 @@ l1339:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1340:
-l1338:
+l1343:
+l1341:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1326
+	JNE l1329
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18997,7 +19030,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1341:
+l1344:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -19012,8 +19045,8 @@ l1341:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l1342
-l1343:
+	TESTQ AX, AX; JEQ l1345
+l1346:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y8
 	IMULQ R13, R9
@@ -19023,10 +19056,10 @@ l1343:
 	VFMADD231PD 64(R9), Y8, Y2
 	VFMADD231PD 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l1343
-l1342:
-	TESTQ BX, BX; JEQ l1344
+	JNE l1346
 l1345:
+	TESTQ BX, BX; JEQ l1347
+l1348:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y9
 	IMULQ R13, R9
@@ -19036,13 +19069,13 @@ l1345:
 	VFMADD231PD 64(R9), Y9, Y6
 	VFMADD231PD 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l1345
-l1344:
+	JNE l1348
+l1347:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1346
-l1347:
+	TESTQ DX, DX; JEQ l1349
+l1350:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y8
 	VBROADCASTSD 0(R11)(R9*8), Y9
@@ -19061,13 +19094,13 @@ l1347:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l1347
-l1346:
+	JNE l1350
+l1349:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1348
+	BTQ $0, DX; JCC l1351
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1349
-	BTQ $2, DX; JCC l1350
+	BTQ $1, DX; JCC l1352
+	BTQ $2, DX; JCC l1353
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -19097,8 +19130,8 @@ l1346:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1351
-l1350:
+	JMP l1354
+l1353:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -19127,9 +19160,9 @@ l1350:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1351:
-	JMP l1352
-l1349:
+l1354:
+	JMP l1355
+l1352:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -19148,10 +19181,10 @@ l1349:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1352:
-	JMP l1353
-l1348:
-	BTQ $1, DX; JCC l1354
+l1355:
+	JMP l1356
+l1351:
+	BTQ $1, DX; JCC l1357
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -19180,8 +19213,8 @@ l1348:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1355
-l1354:
+	JMP l1358
+l1357:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -19192,12 +19225,12 @@ l1354:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1355:
-l1353:
+l1358:
+l1356:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1341
+	JNE l1344
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19212,7 +19245,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1356:
+l1359:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -19229,8 +19262,8 @@ l1356:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l1357
-l1358:
+	TESTQ AX, AX; JEQ l1360
+l1361:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y10
 	IMULQ R13, R9
@@ -19241,10 +19274,10 @@ l1358:
 	VFMADD231PD 96(R9), Y10, Y3
 	VFMADD231PD 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l1358
-l1357:
-	TESTQ BX, BX; JEQ l1359
+	JNE l1361
 l1360:
+	TESTQ BX, BX; JEQ l1362
+l1363:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y11
 	IMULQ R13, R9
@@ -19255,13 +19288,13 @@ l1360:
 	VFMADD231PD 96(R9), Y11, Y8
 	VFMADD231PD 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l1360
-l1359:
+	JNE l1363
+l1362:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1361
-l1362:
+	TESTQ DX, DX; JEQ l1364
+l1365:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y10
 	VBROADCASTSD 0(R11)(R9*8), Y11
@@ -19283,13 +19316,13 @@ l1362:
 	VFMADD231PD Y12, Y10, Y4
 	VFMADD231PD Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l1362
-l1361:
+	JNE l1365
+l1364:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1363
+	BTQ $0, DX; JCC l1366
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1364
-	BTQ $2, DX; JCC l1365
+	BTQ $1, DX; JCC l1367
+	BTQ $2, DX; JCC l1368
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -19325,8 +19358,8 @@ l1361:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1366
-l1365:
+	JMP l1369
+l1368:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -19361,9 +19394,9 @@ l1365:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1366:
-	JMP l1367
-l1364:
+l1369:
+	JMP l1370
+l1367:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -19386,10 +19419,10 @@ l1364:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1367:
-	JMP l1368
-l1363:
-	BTQ $1, DX; JCC l1369
+l1370:
+	JMP l1371
+l1366:
+	BTQ $1, DX; JCC l1372
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -19424,8 +19457,8 @@ l1363:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1370
-l1369:
+	JMP l1373
+l1372:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -19438,12 +19471,12 @@ l1369:
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1370:
-l1368:
+l1373:
+l1371:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1356
+	JNE l1359
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19458,7 +19491,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1371:
+l1374:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -19477,8 +19510,8 @@ l1371:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l1372
-l1373:
+	TESTQ AX, AX; JEQ l1375
+l1376:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y12
 	IMULQ R13, R9
@@ -19490,10 +19523,10 @@ l1373:
 	VFMADD231PD 128(R9), Y12, Y4
 	VFMADD231PD 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l1373
-l1372:
-	TESTQ BX, BX; JEQ l1374
+	JNE l1376
 l1375:
+	TESTQ BX, BX; JEQ l1377
+l1378:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y13
 	IMULQ R13, R9
@@ -19505,13 +19538,13 @@ l1375:
 	VFMADD231PD 128(R9), Y13, Y10
 	VFMADD231PD 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l1375
-l1374:
+	JNE l1378
+l1377:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1376
-l1377:
+	TESTQ DX, DX; JEQ l1379
+l1380:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y12
 	VBROADCASTSD 0(R11)(R9*8), Y13
@@ -19536,13 +19569,13 @@ l1377:
 	VFMADD231PD Y14, Y12, Y5
 	VFMADD231PD Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l1377
-l1376:
+	JNE l1380
+l1379:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1378
+	BTQ $0, DX; JCC l1381
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1379
-	BTQ $2, DX; JCC l1380
+	BTQ $1, DX; JCC l1382
+	BTQ $2, DX; JCC l1383
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -19584,8 +19617,8 @@ l1376:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1381
-l1380:
+	JMP l1384
+l1383:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -19626,9 +19659,9 @@ l1380:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1381:
-	JMP l1382
-l1379:
+l1384:
+	JMP l1385
+l1382:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -19655,10 +19688,10 @@ l1379:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1382:
-	JMP l1383
-l1378:
-	BTQ $1, DX; JCC l1384
+l1385:
+	JMP l1386
+l1381:
+	BTQ $1, DX; JCC l1387
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -19699,8 +19732,8 @@ l1378:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1385
-l1384:
+	JMP l1388
+l1387:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -19715,12 +19748,12 @@ l1384:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1385:
-l1383:
+l1388:
+l1386:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1371
+	JNE l1374
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19735,15 +19768,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1386:
+l1389:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l1387
-l1388:
+	TESTQ AX, AX; JEQ l1390
+l1391:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19752,10 +19785,10 @@ l1388:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l1388
-l1387:
-	TESTQ BX, BX; JEQ l1389
+	JNE l1391
 l1390:
+	TESTQ BX, BX; JEQ l1392
+l1393:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19764,13 +19797,13 @@ l1390:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l1390
-l1389:
+	JNE l1393
+l1392:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1391
-l1392:
+	TESTQ DX, DX; JEQ l1394
+l1395:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19782,13 +19815,13 @@ l1392:
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l1392
-l1391:
+	JNE l1395
+l1394:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1393
+	BTQ $0, DX; JCC l1396
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1394
-	BTQ $2, DX; JCC l1395
+	BTQ $1, DX; JCC l1397
+	BTQ $2, DX; JCC l1398
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -19800,8 +19833,8 @@ l1391:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1396
-l1395:
+	JMP l1399
+l1398:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -19812,19 +19845,19 @@ l1395:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1396:
-	JMP l1397
-l1394:
+l1399:
+	JMP l1400
+l1397:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1397:
-	JMP l1398
-l1393:
-	BTQ $1, DX; JCC l1399
+l1400:
+	JMP l1401
+l1396:
+	BTQ $1, DX; JCC l1402
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -19835,18 +19868,18 @@ l1393:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1400
-l1399:
+	JMP l1403
+l1402:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1400:
-l1398:
+l1403:
+l1401:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1386
+	JNE l1389
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19861,7 +19894,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1401:
+l1404:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -19870,8 +19903,8 @@ l1401:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l1402
-l1403:
+	TESTQ AX, AX; JEQ l1405
+l1406:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19881,10 +19914,10 @@ l1403:
 	VFMADD231PD 0(R9), Y4, Y0
 	VFMADD231PD 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l1403
-l1402:
-	TESTQ BX, BX; JEQ l1404
+	JNE l1406
 l1405:
+	TESTQ BX, BX; JEQ l1407
+l1408:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19894,13 +19927,13 @@ l1405:
 	VFMADD231PD 0(R9), Y5, Y2
 	VFMADD231PD 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l1405
-l1404:
+	JNE l1408
+l1407:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1406
-l1407:
+	TESTQ DX, DX; JEQ l1409
+l1410:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19915,13 +19948,13 @@ l1407:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l1407
-l1406:
+	JNE l1410
+l1409:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1408
+	BTQ $0, DX; JCC l1411
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1409
-	BTQ $2, DX; JCC l1410
+	BTQ $1, DX; JCC l1412
+	BTQ $2, DX; JCC l1413
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -19939,8 +19972,8 @@ l1406:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1411
-l1410:
+	JMP l1414
+l1413:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -19957,9 +19990,9 @@ l1410:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1411:
-	JMP l1412
-l1409:
+l1414:
+	JMP l1415
+l1412:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -19970,10 +20003,10 @@ l1409:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1412:
-	JMP l1413
-l1408:
-	BTQ $1, DX; JCC l1414
+l1415:
+	JMP l1416
+l1411:
+	BTQ $1, DX; JCC l1417
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -19990,20 +20023,20 @@ l1408:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1415
-l1414:
+	JMP l1418
+l1417:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1415:
-l1413:
+l1418:
+l1416:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1401
+	JNE l1404
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20018,7 +20051,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1416:
+l1419:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20029,8 +20062,8 @@ l1416:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l1417
-l1418:
+	TESTQ AX, AX; JEQ l1420
+l1421:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20041,10 +20074,10 @@ l1418:
 	VFMADD231PD 32(R9), Y6, Y1
 	VFMADD231PD 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l1418
-l1417:
-	TESTQ BX, BX; JEQ l1419
+	JNE l1421
 l1420:
+	TESTQ BX, BX; JEQ l1422
+l1423:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20055,13 +20088,13 @@ l1420:
 	VFMADD231PD 32(R9), Y7, Y4
 	VFMADD231PD 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l1420
-l1419:
+	JNE l1423
+l1422:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1421
-l1422:
+	TESTQ DX, DX; JEQ l1424
+l1425:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20079,13 +20112,13 @@ l1422:
 	VFMADD231PD Y8, Y6, Y2
 	VFMADD231PD Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l1422
-l1421:
+	JNE l1425
+l1424:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1423
+	BTQ $0, DX; JCC l1426
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1424
-	BTQ $2, DX; JCC l1425
+	BTQ $1, DX; JCC l1427
+	BTQ $2, DX; JCC l1428
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -20109,8 +20142,8 @@ l1421:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1426
-l1425:
+	JMP l1429
+l1428:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -20133,9 +20166,9 @@ l1425:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1426:
-	JMP l1427
-l1424:
+l1429:
+	JMP l1430
+l1427:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -20150,10 +20183,10 @@ l1424:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1427:
-	JMP l1428
-l1423:
-	BTQ $1, DX; JCC l1429
+l1430:
+	JMP l1431
+l1426:
+	BTQ $1, DX; JCC l1432
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -20176,8 +20209,8 @@ l1423:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1430
-l1429:
+	JMP l1433
+l1432:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -20186,12 +20219,12 @@ l1429:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1430:
-l1428:
+l1433:
+l1431:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1416
+	JNE l1419
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20206,7 +20239,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1431:
+l1434:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20219,8 +20252,8 @@ l1431:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l1432
-l1433:
+	TESTQ AX, AX; JEQ l1435
+l1436:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20232,10 +20265,10 @@ l1433:
 	VFMADD231PD 64(R9), Y8, Y2
 	VFMADD231PD 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l1433
-l1432:
-	TESTQ BX, BX; JEQ l1434
+	JNE l1436
 l1435:
+	TESTQ BX, BX; JEQ l1437
+l1438:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20247,13 +20280,13 @@ l1435:
 	VFMADD231PD 64(R9), Y9, Y6
 	VFMADD231PD 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l1435
-l1434:
+	JNE l1438
+l1437:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1436
-l1437:
+	TESTQ DX, DX; JEQ l1439
+l1440:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20274,13 +20307,13 @@ l1437:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l1437
-l1436:
+	JNE l1440
+l1439:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1438
+	BTQ $0, DX; JCC l1441
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1439
-	BTQ $2, DX; JCC l1440
+	BTQ $1, DX; JCC l1442
+	BTQ $2, DX; JCC l1443
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -20310,8 +20343,8 @@ l1436:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1441
-l1440:
+	JMP l1444
+l1443:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -20340,9 +20373,9 @@ l1440:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1441:
-	JMP l1442
-l1439:
+l1444:
+	JMP l1445
+l1442:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -20361,10 +20394,10 @@ l1439:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1442:
-	JMP l1443
-l1438:
-	BTQ $1, DX; JCC l1444
+l1445:
+	JMP l1446
+l1441:
+	BTQ $1, DX; JCC l1447
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -20393,8 +20426,8 @@ l1438:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1445
-l1444:
+	JMP l1448
+l1447:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -20405,12 +20438,12 @@ l1444:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1445:
-l1443:
+l1448:
+l1446:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1431
+	JNE l1434
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20425,7 +20458,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1446:
+l1449:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20440,8 +20473,8 @@ l1446:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l1447
-l1448:
+	TESTQ AX, AX; JEQ l1450
+l1451:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20454,10 +20487,10 @@ l1448:
 	VFMADD231PD 96(R9), Y10, Y3
 	VFMADD231PD 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l1448
-l1447:
-	TESTQ BX, BX; JEQ l1449
+	JNE l1451
 l1450:
+	TESTQ BX, BX; JEQ l1452
+l1453:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20470,13 +20503,13 @@ l1450:
 	VFMADD231PD 96(R9), Y11, Y8
 	VFMADD231PD 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l1450
-l1449:
+	JNE l1453
+l1452:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1451
-l1452:
+	TESTQ DX, DX; JEQ l1454
+l1455:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20500,13 +20533,13 @@ l1452:
 	VFMADD231PD Y12, Y10, Y4
 	VFMADD231PD Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l1452
-l1451:
+	JNE l1455
+l1454:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1453
+	BTQ $0, DX; JCC l1456
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1454
-	BTQ $2, DX; JCC l1455
+	BTQ $1, DX; JCC l1457
+	BTQ $2, DX; JCC l1458
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -20542,8 +20575,8 @@ l1451:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1456
-l1455:
+	JMP l1459
+l1458:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -20578,9 +20611,9 @@ l1455:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1456:
-	JMP l1457
-l1454:
+l1459:
+	JMP l1460
+l1457:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -20603,10 +20636,10 @@ l1454:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1457:
-	JMP l1458
-l1453:
-	BTQ $1, DX; JCC l1459
+l1460:
+	JMP l1461
+l1456:
+	BTQ $1, DX; JCC l1462
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -20641,8 +20674,8 @@ l1453:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1460
-l1459:
+	JMP l1463
+l1462:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -20655,12 +20688,12 @@ l1459:
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1460:
-l1458:
+l1463:
+l1461:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1446
+	JNE l1449
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20675,7 +20708,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1461:
+l1464:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20692,8 +20725,8 @@ l1461:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l1462
-l1463:
+	TESTQ AX, AX; JEQ l1465
+l1466:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20707,10 +20740,10 @@ l1463:
 	VFMADD231PD 128(R9), Y12, Y4
 	VFMADD231PD 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l1463
-l1462:
-	TESTQ BX, BX; JEQ l1464
+	JNE l1466
 l1465:
+	TESTQ BX, BX; JEQ l1467
+l1468:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20724,13 +20757,13 @@ l1465:
 	VFMADD231PD 128(R9), Y13, Y10
 	VFMADD231PD 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l1465
-l1464:
+	JNE l1468
+l1467:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1466
-l1467:
+	TESTQ DX, DX; JEQ l1469
+l1470:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20757,13 +20790,13 @@ l1467:
 	VFMADD231PD Y14, Y12, Y5
 	VFMADD231PD Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l1467
-l1466:
+	JNE l1470
+l1469:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1468
+	BTQ $0, DX; JCC l1471
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1469
-	BTQ $2, DX; JCC l1470
+	BTQ $1, DX; JCC l1472
+	BTQ $2, DX; JCC l1473
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -20805,8 +20838,8 @@ l1466:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1471
-l1470:
+	JMP l1474
+l1473:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20847,9 +20880,9 @@ l1470:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1471:
-	JMP l1472
-l1469:
+l1474:
+	JMP l1475
+l1472:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -20876,10 +20909,10 @@ l1469:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1472:
-	JMP l1473
-l1468:
-	BTQ $1, DX; JCC l1474
+l1475:
+	JMP l1476
+l1471:
+	BTQ $1, DX; JCC l1477
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20920,8 +20953,8 @@ l1468:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1475
-l1474:
+	JMP l1478
+l1477:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -20936,12 +20969,12 @@ l1474:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1475:
-l1473:
+l1478:
+l1476:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1461
+	JNE l1464
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20950,11 +20983,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1476:
+l1479:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l1477:
+l1480:
 	VMOVUPS 0(DX), Y0
 	VCMPPD $4, Y1, Y0, Y0
 	VMOVMSKPD Y0, R9
@@ -20962,13 +20995,13 @@ l1477:
 	ADDQ R9, R8
 	ADDQ $-32, DX
 	DECQ BX
-	JNE l1477
+	JNE l1480
 	ANDQ R10, R8
 	MOVQ R8, 0(SI)
 	ADDQ $8, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1476
+	JNE l1479
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20978,13 +21011,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l1478:
+l1481:
 	MOVQ CX, DX
 	VXORPD Y4, Y4, Y4
 	VMOVAPS Y2, Y3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1479
-l1480:
+	TESTQ BX, BX; JEQ l1482
+l1483:
 	VMOVUPS 0(DX), Y0
 	VCMPPD $4, Y1, Y0, Y0
 	VANDPD Y3, Y0, Y0
@@ -20992,21 +21025,32 @@ l1480:
 	VPADDQ Y3, Y3, Y3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1480
-l1479:
+	JNE l1483
+l1482:
 	VMOVUPS Y4, 0(R8)
 	ADDQ $32, CX
 	ADDQ $32, R8
 	DECQ AX
-	JNE l1478
+	JNE l1481
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_m)(DI), AX
+l1484:
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVQ 0(R9), R13
+	DECQ AX
+	JNE l1484
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1481:
+l1485:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -21019,7 +21063,7 @@ l1481:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1482:
+l1486:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -21044,19 +21088,30 @@ l1482:
 	ADDQ $256, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l1482
+	JNE l1486
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1481
+	JNE l1485
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_m)(DI), AX
+l1487:
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVQ 0(R9), R13
+	DECQ AX
+	JNE l1487
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1483:
+l1488:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -21069,7 +21124,7 @@ l1483:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1484:
+l1489:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -21203,10 +21258,10 @@ l1484:
 	ADDQ $32, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l1484
+	JNE l1489
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1483
+	JNE l1488
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21215,11 +21270,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l1485:
+l1490:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l1486:
+l1491:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	VMOVUPD 0(DX), X0
@@ -21241,11 +21296,11 @@ l1486:
 	LEAQ 0(DX)(R10*4), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l1486
+	JNE l1491
 	ADDQ $32, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l1485
+	JNE l1490
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21257,7 +21312,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l1487:
+l1492:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPD Y0, Y0, Y0
@@ -21265,8 +21320,8 @@ l1487:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l1488
-l1489:
+	TESTQ DX, DX; JEQ l1493
+l1494:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -21278,18 +21333,18 @@ l1489:
 	ADDQ $128, SI
 	ADDQ $128, R12
 	DECQ DX
-	JNE l1489
-l1488:
+	JNE l1494
+l1493:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l1490
-l1491:
+	TESTQ DX, DX; JEQ l1495
+l1496:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	ADDQ $32, SI
 	ADDQ $32, R12
 	DECQ DX
-	JNE l1491
-l1490:
+	JNE l1496
+l1495:
 	VMOVUPS 0(SI), Y4
 	VMULPD 0(R12), Y4, Y4
 	VANDPD Y5, Y4, Y4
@@ -21302,22 +21357,22 @@ l1490:
 	VUNPCKHPD X0, X0, X4
 	VADDPD X4, X0, X0
 	VMULPD Y6, Y0, Y0
-	TESTQ R15, R15; JEQ l1492
+	TESTQ R15, R15; JEQ l1497
 	VBROADCASTSD 0(R15), Y4
 	VFMADD231PD Y7, Y4, Y0
 	ADDQ (step_d+operand_row)(DI), R15
-l1492:
+l1497:
 	VMOVSD X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l1487
+	JNE l1492
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1493:
+l1498:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -21326,18 +21381,18 @@ l1493:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Y0
 	MOVQ (step_k)(DI), DX
-l1494:
+l1499:
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
 	VMAXPD Y0, Y5, Y0
 	VORPD Y1, Y0, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l1494
+	JNE l1499
 	VMOVUPS Y0, 0(R14)
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1493
+	JNE l1498
 	RET
 
 DATA ·kernels64AVX2+0(SB)/8, $copy_64<>(SB)

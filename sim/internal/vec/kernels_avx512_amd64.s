@@ -14723,11 +14723,22 @@ l904:
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_m)(DI), AX
+l906:
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVL 0(R9), R13
+	DECQ AX
+	JNE l906
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l906:
+l907:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -14740,7 +14751,7 @@ l906:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l907:
+l908:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -14761,19 +14772,30 @@ l907:
 	ADDQ $256, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l907
+	JNE l908
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l906
+	JNE l907
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_m)(DI), AX
+l909:
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVL 0(R9), R13
+	DECQ AX
+	JNE l909
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l908:
+l910:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -14786,7 +14808,7 @@ l908:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l909:
+l911:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -14920,10 +14942,10 @@ l909:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l909
+	JNE l911
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l908
+	JNE l910
 	RET
 
 TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14932,11 +14954,22 @@ TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS 4(R11), Z1
 	VBROADCASTSS 8(R11), Z2
 	VBROADCASTSS 12(R11), Z3
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_m)(DI), AX
+l912:
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVL 0(R9), R13
+	DECQ AX
+	JNE l912
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l910:
+l913:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -14949,7 +14982,7 @@ l910:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l911:
+l914:
 	PREFETCHT1 24(R9)
 	VPMOVZXBD 0(SI), Z4
 	VCVTDQ2PS Z4, Z4
@@ -14971,10 +15004,10 @@ l911:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l911
+	JNE l914
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l910
+	JNE l913
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14983,11 +15016,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l912:
+l915:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l913:
+l916:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	LEAQ 0(SI)(R10*2), R8
@@ -15015,11 +15048,11 @@ l913:
 	LEAQ 0(DX)(R10*8), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l913
+	JNE l916
 	ADDQ $16, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l912
+	JNE l915
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15031,7 +15064,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l914:
+l917:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPS Z0, Z0, Z0
@@ -15039,8 +15072,8 @@ l914:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l915
-l916:
+	TESTQ DX, DX; JEQ l918
+l919:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -15052,18 +15085,18 @@ l916:
 	ADDQ $256, SI
 	ADDQ $256, R12
 	DECQ DX
-	JNE l916
-l915:
-	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l917
+	JNE l919
 l918:
+	MOVQ (step_n)(DI), DX
+	TESTQ DX, DX; JEQ l920
+l921:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	ADDQ $64, SI
 	ADDQ $64, R12
 	DECQ DX
-	JNE l918
-l917:
+	JNE l921
+l920:
 	VMOVUPS 0(SI), Z4
 	VMULPS 0(R12), Z4, Z4
 	VANDPS Z5, Z4, Z4
@@ -15080,22 +15113,22 @@ l917:
 	VMOVSHDUP X0, X4
 	VADDPS X4, X0, X0
 	VMULPS Z6, Z0, Z0
-	TESTQ R15, R15; JEQ l919
+	TESTQ R15, R15; JEQ l922
 	VBROADCASTSS 0(R15), Z4
 	VFMADD231PS Z7, Z4, Z0
 	ADDQ (step_d+operand_row)(DI), R15
-l919:
+l922:
 	VMOVSS X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l914
+	JNE l917
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l920:
+l923:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15104,18 +15137,18 @@ l920:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Z0
 	MOVQ (step_k)(DI), DX
-l921:
+l924:
 	VMOVUPS 0(SI), Z5
 	VMAXPS Z5, Z0, Z1
 	VMAXPS Z0, Z5, Z0
 	VORPS Z1, Z0, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l921
+	JNE l924
 	VMOVUPS Z0, 0(R14)
 	ADDQ $64, BX
 	DECQ AX
-	JNE l920
+	JNE l923
 	RET
 
 DATA ·kernels32AVX512+0(SB)/8, $copy_32<>(SB)
@@ -15220,9 +15253,9 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l922:
+l925:
 	MOVQ (step_n)(DI), BX
-l923:
+l926:
 	VMOVUPS 0(SI), Z0
 	VMULPD 0(R9), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
@@ -15231,12 +15264,12 @@ l923:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l923
+	JNE l926
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l922
+	JNE l925
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15252,9 +15285,9 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l924:
+l927:
 	MOVQ (step_n)(DI), BX
-l925:
+l928:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
 	VFMADD231PD Z5, Z8, Z0
@@ -15266,13 +15299,13 @@ l925:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l925
+	JNE l928
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l924
+	JNE l927
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15288,9 +15321,9 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l926:
+l929:
 	MOVQ (step_n)(DI), BX
-l927:
+l930:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
 	VMULPD Z5, Z0, Z0
@@ -15302,13 +15335,13 @@ l927:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l927
+	JNE l930
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l926
+	JNE l929
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15325,9 +15358,9 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_gamma)(DI), Z8
 	VBROADCASTSD pool<>+384(SB), Z31
 	MOVQ (step_m)(DI), AX
-l928:
+l931:
 	MOVQ (step_n)(DI), BX
-l929:
+l932:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
 	VSUBPD Z5, Z31, Z1
@@ -15342,13 +15375,13 @@ l929:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l929
+	JNE l932
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l928
+	JNE l931
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15364,9 +15397,9 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l930:
+l933:
 	MOVQ (step_n)(DI), BX
-l931:
+l934:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
 	VDIVPD Z5, Z0, Z0
@@ -15378,13 +15411,13 @@ l931:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l931
+	JNE l934
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l930
+	JNE l933
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15400,9 +15433,9 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l932:
+l935:
 	MOVQ (step_n)(DI), BX
-l933:
+l936:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
 	VMAXPD Z5, Z0, Z1
@@ -15416,13 +15449,13 @@ l933:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l933
+	JNE l936
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l932
+	JNE l935
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15438,9 +15471,9 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l934:
+l937:
 	MOVQ (step_n)(DI), BX
-l935:
+l938:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
 	VMINPD Z5, Z0, Z1
@@ -15454,13 +15487,13 @@ l935:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l935
+	JNE l938
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l934
+	JNE l937
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15475,9 +15508,9 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_gamma)(DI), Z8
 	VBROADCASTSD pool<>+392(SB), Z31
 	MOVQ (step_m)(DI), AX
-l936:
+l939:
 	MOVQ (step_n)(DI), BX
-l937:
+l940:
 	VMOVUPS 0(SI), Z0
 	VANDPD Z31, Z0, Z0
 	VMULPD 0(R9), Z7, Z5
@@ -15487,12 +15520,12 @@ l937:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l937
+	JNE l940
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l936
+	JNE l939
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15506,9 +15539,9 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l938:
+l941:
 	MOVQ (step_n)(DI), BX
-l939:
+l942:
 	VMOVUPS 0(SI), Z0
 	VSQRTPD Z0, Z0
 	VMULPD 0(R9), Z7, Z5
@@ -15518,12 +15551,12 @@ l939:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l939
+	JNE l942
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l938
+	JNE l941
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15536,9 +15569,9 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_m)(DI), AX
-l940:
+l943:
 	MOVQ (step_n)(DI), BX
-l941:
+l944:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
 	VMOVUPS 0(R11), Z1
@@ -15551,13 +15584,13 @@ l941:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l941
+	JNE l944
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l940
+	JNE l943
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15578,9 +15611,9 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+480(SB), Z21
 	VBROADCASTSD pool<>+384(SB), Z20
 	MOVQ (step_m)(DI), AX
-l942:
+l945:
 	MOVQ (step_n)(DI), BX
-l943:
+l946:
 	VMOVUPS 0(SI), Z0
 	VMOVAPS Z0, Z5
 	VMAXPD Z0, Z31, Z0
@@ -15613,11 +15646,11 @@ l943:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l943
+	JNE l946
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l942
+	JNE l945
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15648,9 +15681,9 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+616(SB), Z11
 	VBROADCASTSD pool<>+624(SB), Z10
 	MOVQ (step_m)(DI), AX
-l944:
+l947:
 	MOVQ (step_n)(DI), BX
-l945:
+l948:
 	VMOVUPS 0(SI), Z0
 	VMOVAPS Z0, Z5
 	VPADDQ Z31, Z0, Z0
@@ -15698,11 +15731,11 @@ l945:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l945
+	JNE l948
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l944
+	JNE l947
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15722,9 +15755,9 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+688(SB), Z22
 	VBROADCASTSD pool<>+464(SB), Z21
 	MOVQ (step_m)(DI), AX
-l946:
+l949:
 	MOVQ (step_n)(DI), BX
-l947:
+l950:
 	VMOVUPS 0(SI), Z0
 	VMAXPD Z0, Z31, Z0
 	VMINPD Z0, Z30, Z0
@@ -15752,11 +15785,11 @@ l947:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l947
+	JNE l950
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l946
+	JNE l949
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15777,9 +15810,9 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+480(SB), Z21
 	VBROADCASTSD pool<>+384(SB), Z20
 	MOVQ (step_m)(DI), AX
-l948:
+l951:
 	MOVQ (step_n)(DI), BX
-l949:
+l952:
 	VMOVUPS 0(SI), Z0
 	VMAXPD Z0, Z31, Z0
 	VMINPD Z0, Z30, Z0
@@ -15808,11 +15841,11 @@ l949:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l949
+	JNE l952
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l948
+	JNE l951
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15839,9 +15872,9 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+888(SB), Z15
 	VBROADCASTSD pool<>+896(SB), Z14
 	MOVQ (step_m)(DI), AX
-l950:
+l953:
 	MOVQ (step_n)(DI), BX
-l951:
+l954:
 	VMOVUPS 0(SI), Z0
 	VANDPD Z31, Z0, Z5
 	VMOVAPS Z30, Z1
@@ -15881,11 +15914,11 @@ l951:
 	ADDQ DX, CX
 	ADDQ R8, SI
 	DECQ BX
-	JNE l951
+	JNE l954
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ AX
-	JNE l950
+	JNE l953
 	RET
 
 TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15899,9 +15932,9 @@ TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l952:
+l955:
 	MOVQ (step_n)(DI), BX
-l953:
+l956:
 	VMOVUPS 0(SI), Z0
 	VMULPD 0(R9), Z7, Z5
 	VFMADD231PD Z0, Z6, Z5
@@ -15922,12 +15955,12 @@ l953:
 	ADDQ R8, SI
 	ADDQ R10, R9
 	DECQ BX
-	JNE l953
+	JNE l956
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R9
 	DECQ AX
-	JNE l952
+	JNE l955
 	RET
 
 TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15943,9 +15976,9 @@ TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l954:
+l957:
 	MOVQ (step_n)(DI), BX
-l955:
+l958:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
 	VFMADD231PD Z5, Z8, Z0
@@ -15975,13 +16008,13 @@ l955:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l955
+	JNE l958
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l954
+	JNE l957
 	RET
 
 TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15997,9 +16030,9 @@ TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_beta)(DI), Z7
 	VBROADCASTSD (step_gamma)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l956:
+l959:
 	MOVQ (step_n)(DI), BX
-l957:
+l960:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
 	VMULPD Z5, Z0, Z0
@@ -16029,13 +16062,13 @@ l957:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l957
+	JNE l960
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l956
+	JNE l959
 	RET
 
 TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16052,9 +16085,9 @@ TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD (step_gamma)(DI), Z8
 	VBROADCASTSD pool<>+384(SB), Z31
 	MOVQ (step_m)(DI), AX
-l958:
+l961:
 	MOVQ (step_n)(DI), BX
-l959:
+l962:
 	VMOVUPS 0(SI), Z0
 	VMOVUPS 0(R9), Z5
 	VSUBPD Z5, Z31, Z1
@@ -16096,13 +16129,13 @@ l959:
 	ADDQ R10, R9
 	ADDQ R12, R11
 	DECQ BX
-	JNE l959
+	JNE l962
 	ADDQ (step_c+operand_row)(DI), CX
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R9
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l958
+	JNE l961
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16111,88 +16144,88 @@ TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l960:
+l963:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l961:
+l964:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l962
+	BTQ $3, DX; JCC l965
 	MOVQ R14, R12
 	MOVQ $1, DX
-l963:
+l966:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l963
+	JNE l966
 	MOVQ R15, R12
 	MOVQ $1, DX
-l964:
+l967:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l964
-l962:
+	JNE l967
+l965:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l965:
+l968:
 	VMOVUPS 0(R12), Z2
 	VBROADCASTSD 0(SI), Z1
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l965
+	JNE l968
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l966
+	BTQ $0, DX; JCC l969
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l967
-	BTQ $2, DX; JCC l968
+	BTQ $1, DX; JCC l970
+	BTQ $2, DX; JCC l971
 	VBROADCASTSD (step_beta)(DI), Z2
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l969
-l968:
+	JMP l972
+l971:
 	VMOVUPS 0(R15), Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l969:
-	JMP l970
-l967:
+l972:
+	JMP l973
+l970:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l970:
-	JMP l971
-l966:
-	BTQ $1, DX; JCC l972
+l973:
+	JMP l974
+l969:
+	BTQ $1, DX; JCC l975
 	VMOVUPS 0(R15), Z3
 	VADDPD Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l973
-l972:
+	JMP l976
+l975:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l973:
-l971:
+l976:
+l974:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l961
+	JNE l964
 	ADDQ $64, BX
 	DECQ AX
-	JNE l960
+	JNE l963
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16201,39 +16234,39 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l974:
+l977:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l975:
+l978:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l976
+	BTQ $3, DX; JCC l979
 	MOVQ R14, R12
 	MOVQ $1, DX
-l977:
+l980:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l977
+	JNE l980
 	MOVQ R15, R12
 	MOVQ $1, DX
-l978:
+l981:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l978
-l976:
+	JNE l981
+l979:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l979:
+l982:
 	VBROADCASTSD 0(SI), Z3
 	VMOVUPS 0(R12), Z2
 	VFMADD231PD Z3, Z2, Z0
@@ -16242,12 +16275,12 @@ l979:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l979
+	JNE l982
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l980
+	BTQ $0, DX; JCC l983
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l981
-	BTQ $2, DX; JCC l982
+	BTQ $1, DX; JCC l984
+	BTQ $2, DX; JCC l985
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -16257,8 +16290,8 @@ l979:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l983
-l982:
+	JMP l986
+l985:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -16267,18 +16300,18 @@ l982:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l983:
-	JMP l984
-l981:
+l986:
+	JMP l987
+l984:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l984:
-	JMP l985
-l980:
-	BTQ $1, DX; JCC l986
+l987:
+	JMP l988
+l983:
+	BTQ $1, DX; JCC l989
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -16287,19 +16320,19 @@ l980:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l987
-l986:
+	JMP l990
+l989:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l987:
-l985:
+l990:
+l988:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l975
+	JNE l978
 	ADDQ $128, BX
 	DECQ AX
-	JNE l974
+	JNE l977
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16308,42 +16341,42 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l988:
+l991:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l989:
+l992:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l990
+	BTQ $3, DX; JCC l993
 	MOVQ R14, R12
 	MOVQ $1, DX
-l991:
+l994:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l991
+	JNE l994
 	MOVQ R15, R12
 	MOVQ $1, DX
-l992:
+l995:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l992
-l990:
+	JNE l995
+l993:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l993:
+l996:
 	VBROADCASTSD 0(SI), Z4
 	VMOVUPS 0(R12), Z3
 	VFMADD231PD Z4, Z3, Z0
@@ -16354,12 +16387,12 @@ l993:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l993
+	JNE l996
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l994
+	BTQ $0, DX; JCC l997
 	VBROADCASTSD (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l995
-	BTQ $2, DX; JCC l996
+	BTQ $1, DX; JCC l998
+	BTQ $2, DX; JCC l999
 	VBROADCASTSD (step_beta)(DI), Z4
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z0, Z3, Z5
@@ -16372,8 +16405,8 @@ l993:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l997
-l996:
+	JMP l1000
+l999:
 	VMOVUPS 0(R15), Z5
 	VFMADD231PD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -16385,9 +16418,9 @@ l996:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l997:
-	JMP l998
-l995:
+l1000:
+	JMP l1001
+l998:
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	VMULPD Z1, Z3, Z5
@@ -16395,10 +16428,10 @@ l995:
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l998:
-	JMP l999
-l994:
-	BTQ $1, DX; JCC l1000
+l1001:
+	JMP l1002
+l997:
+	BTQ $1, DX; JCC l1003
 	VMOVUPS 0(R15), Z5
 	VADDPD Z0, Z5, Z5
 	VMOVUPS Z5, 0(R14)
@@ -16410,20 +16443,20 @@ l994:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1001
-l1000:
+	JMP l1004
+l1003:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1001:
-l999:
+l1004:
+l1002:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l989
+	JNE l992
 	ADDQ $192, BX
 	DECQ AX
-	JNE l988
+	JNE l991
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16432,37 +16465,37 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1002:
+l1005:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1003:
+l1006:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1004
+	BTQ $3, DX; JCC l1007
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1005:
+l1008:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1005
+	JNE l1008
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1006:
+l1009:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1006
-l1004:
+	JNE l1009
+l1007:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -16470,7 +16503,7 @@ l1004:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1007:
+l1010:
 	VBROADCASTSD 0(SI), Z5
 	VMOVUPS 0(R12), Z4
 	VFMADD231PD Z5, Z4, Z0
@@ -16483,12 +16516,12 @@ l1007:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1007
+	JNE l1010
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1008
+	BTQ $0, DX; JCC l1011
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1009
-	BTQ $2, DX; JCC l1010
+	BTQ $1, DX; JCC l1012
+	BTQ $2, DX; JCC l1013
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -16504,8 +16537,8 @@ l1007:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1011
-l1010:
+	JMP l1014
+l1013:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -16520,9 +16553,9 @@ l1010:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1011:
-	JMP l1012
-l1009:
+l1014:
+	JMP l1015
+l1012:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -16532,10 +16565,10 @@ l1009:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1012:
-	JMP l1013
-l1008:
-	BTQ $1, DX; JCC l1014
+l1015:
+	JMP l1016
+l1011:
+	BTQ $1, DX; JCC l1017
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -16550,21 +16583,21 @@ l1008:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1015
-l1014:
+	JMP l1018
+l1017:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1015:
-l1013:
+l1018:
+l1016:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1003
+	JNE l1006
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1002
+	JNE l1005
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16573,19 +16606,19 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1016:
+l1019:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1017:
+l1020:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1018
+	BTQ $3, DX; JCC l1021
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1019:
+l1022:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -16593,10 +16626,10 @@ l1019:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1019
+	JNE l1022
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1020:
+l1023:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -16604,8 +16637,8 @@ l1020:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1020
-l1018:
+	JNE l1023
+l1021:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -16614,7 +16647,7 @@ l1018:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	MOVQ (step_k)(DI), DX
-l1021:
+l1024:
 	VBROADCASTSD 0(SI), Z6
 	VMOVUPS 0(R12), Z5
 	VFMADD231PD Z6, Z5, Z0
@@ -16629,12 +16662,12 @@ l1021:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1021
+	JNE l1024
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1022
+	BTQ $0, DX; JCC l1025
 	VBROADCASTSD (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l1023
-	BTQ $2, DX; JCC l1024
+	BTQ $1, DX; JCC l1026
+	BTQ $2, DX; JCC l1027
 	VBROADCASTSD (step_beta)(DI), Z6
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z0, Z5, Z7
@@ -16653,8 +16686,8 @@ l1021:
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1025
-l1024:
+	JMP l1028
+l1027:
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -16672,9 +16705,9 @@ l1024:
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1025:
-	JMP l1026
-l1023:
+l1028:
+	JMP l1029
+l1026:
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	VMULPD Z1, Z5, Z7
@@ -16686,10 +16719,10 @@ l1023:
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1026:
-	JMP l1027
-l1022:
-	BTQ $1, DX; JCC l1028
+l1029:
+	JMP l1030
+l1025:
+	BTQ $1, DX; JCC l1031
 	VMOVUPS 0(R15), Z7
 	VADDPD Z0, Z7, Z7
 	VMOVUPS Z7, 0(R14)
@@ -16707,22 +16740,22 @@ l1022:
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1029
-l1028:
+	JMP l1032
+l1031:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1029:
-l1027:
+l1032:
+l1030:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1017
+	JNE l1020
 	ADDQ $320, BX
 	DECQ AX
-	JNE l1016
+	JNE l1019
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16731,19 +16764,19 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1030:
+l1033:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1031:
+l1034:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1032
+	BTQ $3, DX; JCC l1035
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1033:
+l1036:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -16752,10 +16785,10 @@ l1033:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1033
+	JNE l1036
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1034:
+l1037:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -16764,8 +16797,8 @@ l1034:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1034
-l1032:
+	JNE l1037
+l1035:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -16775,7 +16808,7 @@ l1032:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1035:
+l1038:
 	VBROADCASTSD 0(SI), Z7
 	VMOVUPS 0(R12), Z6
 	VFMADD231PD Z7, Z6, Z0
@@ -16792,12 +16825,12 @@ l1035:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1035
+	JNE l1038
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1036
+	BTQ $0, DX; JCC l1039
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1037
-	BTQ $2, DX; JCC l1038
+	BTQ $1, DX; JCC l1040
+	BTQ $2, DX; JCC l1041
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -16819,8 +16852,8 @@ l1035:
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1039
-l1038:
+	JMP l1042
+l1041:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -16841,9 +16874,9 @@ l1038:
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1039:
-	JMP l1040
-l1037:
+l1042:
+	JMP l1043
+l1040:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -16857,10 +16890,10 @@ l1037:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1040:
-	JMP l1041
-l1036:
-	BTQ $1, DX; JCC l1042
+l1043:
+	JMP l1044
+l1039:
+	BTQ $1, DX; JCC l1045
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -16881,8 +16914,8 @@ l1036:
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1043
-l1042:
+	JMP l1046
+l1045:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -16890,14 +16923,14 @@ l1042:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1043:
-l1041:
+l1046:
+l1044:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1031
+	JNE l1034
 	ADDQ $384, BX
 	DECQ AX
-	JNE l1030
+	JNE l1033
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16906,19 +16939,19 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1044:
+l1047:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1045:
+l1048:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1046
+	BTQ $3, DX; JCC l1049
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1047:
+l1050:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
@@ -16928,10 +16961,10 @@ l1047:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1047
+	JNE l1050
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1048:
+l1051:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
@@ -16941,8 +16974,8 @@ l1048:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1048
-l1046:
+	JNE l1051
+l1049:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -16953,7 +16986,7 @@ l1046:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	MOVQ (step_k)(DI), DX
-l1049:
+l1052:
 	VBROADCASTSD 0(SI), Z8
 	VMOVUPS 0(R12), Z7
 	VFMADD231PD Z8, Z7, Z0
@@ -16972,12 +17005,12 @@ l1049:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1049
+	JNE l1052
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1050
+	BTQ $0, DX; JCC l1053
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l1051
-	BTQ $2, DX; JCC l1052
+	BTQ $1, DX; JCC l1054
+	BTQ $2, DX; JCC l1055
 	VBROADCASTSD (step_beta)(DI), Z8
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -17002,8 +17035,8 @@ l1049:
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1053
-l1052:
+	JMP l1056
+l1055:
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -17027,9 +17060,9 @@ l1052:
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1053:
-	JMP l1054
-l1051:
+l1056:
+	JMP l1057
+l1054:
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	VMULPD Z1, Z7, Z9
@@ -17045,10 +17078,10 @@ l1051:
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1054:
-	JMP l1055
-l1050:
-	BTQ $1, DX; JCC l1056
+l1057:
+	JMP l1058
+l1053:
+	BTQ $1, DX; JCC l1059
 	VMOVUPS 0(R15), Z9
 	VADDPD Z0, Z9, Z9
 	VMOVUPS Z9, 0(R14)
@@ -17072,8 +17105,8 @@ l1050:
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1057
-l1056:
+	JMP l1060
+l1059:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17082,14 +17115,14 @@ l1056:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1057:
-l1055:
+l1060:
+l1058:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1045
+	JNE l1048
 	ADDQ $448, BX
 	DECQ AX
-	JNE l1044
+	JNE l1047
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17098,19 +17131,19 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1058:
+l1061:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1059:
+l1062:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1060
+	BTQ $3, DX; JCC l1063
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1061:
+l1064:
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
@@ -17121,10 +17154,10 @@ l1061:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1061
+	JNE l1064
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1062:
+l1065:
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
@@ -17135,8 +17168,8 @@ l1062:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1062
-l1060:
+	JNE l1065
+l1063:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -17148,7 +17181,7 @@ l1060:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1063:
+l1066:
 	VBROADCASTSD 0(SI), Z9
 	VMOVUPS 0(R12), Z8
 	VFMADD231PD Z9, Z8, Z0
@@ -17169,12 +17202,12 @@ l1063:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1063
+	JNE l1066
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1064
+	BTQ $0, DX; JCC l1067
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1065
-	BTQ $2, DX; JCC l1066
+	BTQ $1, DX; JCC l1068
+	BTQ $2, DX; JCC l1069
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -17202,8 +17235,8 @@ l1063:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1067
-l1066:
+	JMP l1070
+l1069:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -17230,9 +17263,9 @@ l1066:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1067:
-	JMP l1068
-l1065:
+l1070:
+	JMP l1071
+l1068:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -17250,10 +17283,10 @@ l1065:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1068:
-	JMP l1069
-l1064:
-	BTQ $1, DX; JCC l1070
+l1071:
+	JMP l1072
+l1067:
+	BTQ $1, DX; JCC l1073
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -17280,8 +17313,8 @@ l1064:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1071
-l1070:
+	JMP l1074
+l1073:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17291,14 +17324,14 @@ l1070:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1071:
-l1069:
+l1074:
+l1072:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1059
+	JNE l1062
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1058
+	JNE l1061
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17307,19 +17340,19 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1072:
+l1075:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1073:
+l1076:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1074
+	BTQ $3, DX; JCC l1077
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1075:
+l1078:
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
@@ -17331,10 +17364,10 @@ l1075:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1075
+	JNE l1078
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1076:
+l1079:
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
@@ -17346,8 +17379,8 @@ l1076:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1076
-l1074:
+	JNE l1079
+l1077:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -17360,7 +17393,7 @@ l1074:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ (step_k)(DI), DX
-l1077:
+l1080:
 	VBROADCASTSD 0(SI), Z10
 	VMOVUPS 0(R12), Z9
 	VFMADD231PD Z10, Z9, Z0
@@ -17383,12 +17416,12 @@ l1077:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1077
+	JNE l1080
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1078
+	BTQ $0, DX; JCC l1081
 	VBROADCASTSD (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l1079
-	BTQ $2, DX; JCC l1080
+	BTQ $1, DX; JCC l1082
+	BTQ $2, DX; JCC l1083
 	VBROADCASTSD (step_beta)(DI), Z10
 	VMULPD 0(R15), Z10, Z11
 	VFMADD231PD Z0, Z9, Z11
@@ -17419,8 +17452,8 @@ l1077:
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1081
-l1080:
+	JMP l1084
+l1083:
 	VMOVUPS 0(R15), Z11
 	VFMADD231PD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -17450,9 +17483,9 @@ l1080:
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1081:
-	JMP l1082
-l1079:
+l1084:
+	JMP l1085
+l1082:
 	VMULPD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z1, Z9, Z11
@@ -17472,10 +17505,10 @@ l1079:
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1082:
-	JMP l1083
-l1078:
-	BTQ $1, DX; JCC l1084
+l1085:
+	JMP l1086
+l1081:
+	BTQ $1, DX; JCC l1087
 	VMOVUPS 0(R15), Z11
 	VADDPD Z0, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -17505,8 +17538,8 @@ l1078:
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1085
-l1084:
+	JMP l1088
+l1087:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17517,14 +17550,14 @@ l1084:
 	VMOVUPS Z7, 448(R14)
 	VMOVUPS Z8, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1085:
-l1083:
+l1088:
+l1086:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1073
+	JNE l1076
 	ADDQ $576, BX
 	DECQ AX
-	JNE l1072
+	JNE l1075
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17533,19 +17566,19 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1086:
+l1089:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1087:
+l1090:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1088
+	BTQ $3, DX; JCC l1091
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1089:
+l1092:
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
@@ -17558,10 +17591,10 @@ l1089:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1089
+	JNE l1092
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1090:
+l1093:
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
@@ -17574,8 +17607,8 @@ l1090:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1090
-l1088:
+	JNE l1093
+l1091:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -17589,7 +17622,7 @@ l1088:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ (step_k)(DI), DX
-l1091:
+l1094:
 	VBROADCASTSD 0(SI), Z11
 	VMOVUPS 0(R12), Z10
 	VFMADD231PD Z11, Z10, Z0
@@ -17614,12 +17647,12 @@ l1091:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1091
+	JNE l1094
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1092
+	BTQ $0, DX; JCC l1095
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1093
-	BTQ $2, DX; JCC l1094
+	BTQ $1, DX; JCC l1096
+	BTQ $2, DX; JCC l1097
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -17653,8 +17686,8 @@ l1091:
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1095
-l1094:
+	JMP l1098
+l1097:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -17687,9 +17720,9 @@ l1094:
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1095:
-	JMP l1096
-l1093:
+l1098:
+	JMP l1099
+l1096:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -17711,10 +17744,10 @@ l1093:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1096:
-	JMP l1097
-l1092:
-	BTQ $1, DX; JCC l1098
+l1099:
+	JMP l1100
+l1095:
+	BTQ $1, DX; JCC l1101
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -17747,8 +17780,8 @@ l1092:
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1099
-l1098:
+	JMP l1102
+l1101:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17760,14 +17793,14 @@ l1098:
 	VMOVUPS Z8, 512(R14)
 	VMOVUPS Z9, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1099:
-l1097:
+l1102:
+l1100:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1087
+	JNE l1090
 	ADDQ $640, BX
 	DECQ AX
-	JNE l1086
+	JNE l1089
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17776,19 +17809,19 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1100:
+l1103:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1101:
+l1104:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1102
+	BTQ $3, DX; JCC l1105
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1103:
+l1106:
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
@@ -17802,10 +17835,10 @@ l1103:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1103
+	JNE l1106
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1104:
+l1107:
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
@@ -17819,8 +17852,8 @@ l1104:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1104
-l1102:
+	JNE l1107
+l1105:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -17835,7 +17868,7 @@ l1102:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	MOVQ (step_k)(DI), DX
-l1105:
+l1108:
 	VBROADCASTSD 0(SI), Z12
 	VMOVUPS 0(R12), Z11
 	VFMADD231PD Z12, Z11, Z0
@@ -17862,12 +17895,12 @@ l1105:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1105
+	JNE l1108
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1106
+	BTQ $0, DX; JCC l1109
 	VBROADCASTSD (step_alpha)(DI), Z11
-	BTQ $1, DX; JCC l1107
-	BTQ $2, DX; JCC l1108
+	BTQ $1, DX; JCC l1110
+	BTQ $2, DX; JCC l1111
 	VBROADCASTSD (step_beta)(DI), Z12
 	VMULPD 0(R15), Z12, Z13
 	VFMADD231PD Z0, Z11, Z13
@@ -17904,8 +17937,8 @@ l1105:
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1109
-l1108:
+	JMP l1112
+l1111:
 	VMOVUPS 0(R15), Z13
 	VFMADD231PD Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
@@ -17941,9 +17974,9 @@ l1108:
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1109:
-	JMP l1110
-l1107:
+l1112:
+	JMP l1113
+l1110:
 	VMULPD Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
 	VMULPD Z1, Z11, Z13
@@ -17967,10 +18000,10 @@ l1107:
 	VMULPD Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1110:
-	JMP l1111
-l1106:
-	BTQ $1, DX; JCC l1112
+l1113:
+	JMP l1114
+l1109:
+	BTQ $1, DX; JCC l1115
 	VMOVUPS 0(R15), Z13
 	VADDPD Z0, Z13, Z13
 	VMOVUPS Z13, 0(R14)
@@ -18006,8 +18039,8 @@ l1106:
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1113
-l1112:
+	JMP l1116
+l1115:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -18020,14 +18053,14 @@ l1112:
 	VMOVUPS Z9, 576(R14)
 	VMOVUPS Z10, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1113:
-l1111:
+l1116:
+l1114:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1101
+	JNE l1104
 	ADDQ $704, BX
 	DECQ AX
-	JNE l1100
+	JNE l1103
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18036,19 +18069,19 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1114:
+l1117:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1115:
+l1118:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1116
+	BTQ $3, DX; JCC l1119
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1117:
+l1120:
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
@@ -18063,10 +18096,10 @@ l1117:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1117
+	JNE l1120
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1118:
+l1121:
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
@@ -18081,8 +18114,8 @@ l1118:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1118
-l1116:
+	JNE l1121
+l1119:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -18098,7 +18131,7 @@ l1116:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1119:
+l1122:
 	VBROADCASTSD 0(SI), Z13
 	VMOVUPS 0(R12), Z12
 	VFMADD231PD Z13, Z12, Z0
@@ -18127,12 +18160,12 @@ l1119:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1119
+	JNE l1122
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1120
+	BTQ $0, DX; JCC l1123
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1121
-	BTQ $2, DX; JCC l1122
+	BTQ $1, DX; JCC l1124
+	BTQ $2, DX; JCC l1125
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -18172,8 +18205,8 @@ l1119:
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1123
-l1122:
+	JMP l1126
+l1125:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -18212,9 +18245,9 @@ l1122:
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1123:
-	JMP l1124
-l1121:
+l1126:
+	JMP l1127
+l1124:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -18240,10 +18273,10 @@ l1121:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1124:
-	JMP l1125
-l1120:
-	BTQ $1, DX; JCC l1126
+l1127:
+	JMP l1128
+l1123:
+	BTQ $1, DX; JCC l1129
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -18282,8 +18315,8 @@ l1120:
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1127
-l1126:
+	JMP l1130
+l1129:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -18297,14 +18330,14 @@ l1126:
 	VMOVUPS Z10, 640(R14)
 	VMOVUPS Z11, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1127:
-l1125:
+l1130:
+l1128:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1115
+	JNE l1118
 	ADDQ $768, BX
 	DECQ AX
-	JNE l1114
+	JNE l1117
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18313,19 +18346,19 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1128:
+l1131:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1129:
+l1132:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1130
+	BTQ $3, DX; JCC l1133
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1131:
+l1134:
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
@@ -18341,10 +18374,10 @@ l1131:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1131
+	JNE l1134
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1132:
+l1135:
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
@@ -18360,8 +18393,8 @@ l1132:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1132
-l1130:
+	JNE l1135
+l1133:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -18378,7 +18411,7 @@ l1130:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	MOVQ (step_k)(DI), DX
-l1133:
+l1136:
 	VBROADCASTSD 0(SI), Z14
 	VMOVUPS 0(R12), Z13
 	VFMADD231PD Z14, Z13, Z0
@@ -18409,12 +18442,12 @@ l1133:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1133
+	JNE l1136
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1134
+	BTQ $0, DX; JCC l1137
 	VBROADCASTSD (step_alpha)(DI), Z13
-	BTQ $1, DX; JCC l1135
-	BTQ $2, DX; JCC l1136
+	BTQ $1, DX; JCC l1138
+	BTQ $2, DX; JCC l1139
 	VBROADCASTSD (step_beta)(DI), Z14
 	VMULPD 0(R15), Z14, Z15
 	VFMADD231PD Z0, Z13, Z15
@@ -18457,8 +18490,8 @@ l1133:
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1137
-l1136:
+	JMP l1140
+l1139:
 	VMOVUPS 0(R15), Z15
 	VFMADD231PD Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
@@ -18500,9 +18533,9 @@ l1136:
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1137:
-	JMP l1138
-l1135:
+l1140:
+	JMP l1141
+l1138:
 	VMULPD Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
 	VMULPD Z1, Z13, Z15
@@ -18530,10 +18563,10 @@ l1135:
 	VMULPD Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1138:
-	JMP l1139
-l1134:
-	BTQ $1, DX; JCC l1140
+l1141:
+	JMP l1142
+l1137:
+	BTQ $1, DX; JCC l1143
 	VMOVUPS 0(R15), Z15
 	VADDPD Z0, Z15, Z15
 	VMOVUPS Z15, 0(R14)
@@ -18575,8 +18608,8 @@ l1134:
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1141
-l1140:
+	JMP l1144
+l1143:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -18591,14 +18624,14 @@ l1140:
 	VMOVUPS Z11, 704(R14)
 	VMOVUPS Z12, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1141:
-l1139:
+l1144:
+l1142:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1129
+	JNE l1132
 	ADDQ $832, BX
 	DECQ AX
-	JNE l1128
+	JNE l1131
 	RET
 
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18607,19 +18640,19 @@ TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1142:
+l1145:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1143:
+l1146:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1144
+	BTQ $3, DX; JCC l1147
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1145:
+l1148:
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
@@ -18636,10 +18669,10 @@ l1145:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1145
+	JNE l1148
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1146:
+l1149:
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
@@ -18656,8 +18689,8 @@ l1146:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1146
-l1144:
+	JNE l1149
+l1147:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -18675,7 +18708,7 @@ l1144:
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
 	MOVQ (step_k)(DI), DX
-l1147:
+l1150:
 	VBROADCASTSD 0(SI), Z15
 	VMOVUPS 0(R12), Z14
 	VFMADD231PD Z15, Z14, Z0
@@ -18708,12 +18741,12 @@ l1147:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1147
+	JNE l1150
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1148
+	BTQ $0, DX; JCC l1151
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1149
-	BTQ $2, DX; JCC l1150
+	BTQ $1, DX; JCC l1152
+	BTQ $2, DX; JCC l1153
 	VBROADCASTSD (step_beta)(DI), Z15
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z0, Z14, Z16
@@ -18759,8 +18792,8 @@ l1147:
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1151
-l1150:
+	JMP l1154
+l1153:
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -18805,9 +18838,9 @@ l1150:
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1151:
-	JMP l1152
-l1149:
+l1154:
+	JMP l1155
+l1152:
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z1, Z14, Z16
@@ -18837,10 +18870,10 @@ l1149:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1152:
-	JMP l1153
-l1148:
-	BTQ $1, DX; JCC l1154
+l1155:
+	JMP l1156
+l1151:
+	BTQ $1, DX; JCC l1157
 	VMOVUPS 0(R15), Z16
 	VADDPD Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -18885,8 +18918,8 @@ l1148:
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1155
-l1154:
+	JMP l1158
+l1157:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -18902,14 +18935,14 @@ l1154:
 	VMOVUPS Z12, 768(R14)
 	VMOVUPS Z13, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1155:
-l1153:
+l1158:
+l1156:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1143
+	JNE l1146
 	ADDQ $896, BX
 	DECQ AX
-	JNE l1142
+	JNE l1145
 	RET
 
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18918,19 +18951,19 @@ TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1156:
+l1159:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1157:
+l1160:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1158
+	BTQ $3, DX; JCC l1161
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1159:
+l1162:
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
@@ -18948,10 +18981,10 @@ l1159:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1159
+	JNE l1162
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1160:
+l1163:
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
@@ -18969,8 +19002,8 @@ l1160:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1160
-l1158:
+	JNE l1163
+l1161:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -18989,7 +19022,7 @@ l1158:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ (step_k)(DI), DX
-l1161:
+l1164:
 	VBROADCASTSD 0(SI), Z16
 	VMOVUPS 0(R12), Z15
 	VFMADD231PD Z16, Z15, Z0
@@ -19024,12 +19057,12 @@ l1161:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1161
+	JNE l1164
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1162
+	BTQ $0, DX; JCC l1165
 	VBROADCASTSD (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l1163
-	BTQ $2, DX; JCC l1164
+	BTQ $1, DX; JCC l1166
+	BTQ $2, DX; JCC l1167
 	VBROADCASTSD (step_beta)(DI), Z16
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z0, Z15, Z17
@@ -19078,8 +19111,8 @@ l1161:
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1165
-l1164:
+	JMP l1168
+l1167:
 	VMOVUPS 0(R15), Z17
 	VFMADD231PD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -19127,9 +19160,9 @@ l1164:
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1165:
-	JMP l1166
-l1163:
+l1168:
+	JMP l1169
+l1166:
 	VMULPD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z1, Z15, Z17
@@ -19161,10 +19194,10 @@ l1163:
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1166:
-	JMP l1167
-l1162:
-	BTQ $1, DX; JCC l1168
+l1169:
+	JMP l1170
+l1165:
+	BTQ $1, DX; JCC l1171
 	VMOVUPS 0(R15), Z17
 	VADDPD Z0, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -19212,8 +19245,8 @@ l1162:
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1169
-l1168:
+	JMP l1172
+l1171:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -19230,14 +19263,14 @@ l1168:
 	VMOVUPS Z13, 832(R14)
 	VMOVUPS Z14, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1169:
-l1167:
+l1172:
+l1170:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1157
+	JNE l1160
 	ADDQ $960, BX
 	DECQ AX
-	JNE l1156
+	JNE l1159
 	RET
 
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19246,19 +19279,19 @@ TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1170:
+l1173:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1171:
+l1174:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1172
+	BTQ $3, DX; JCC l1175
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1173:
+l1176:
 	PREFETCHT1 1016(R12)
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
@@ -19277,10 +19310,10 @@ l1173:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1173
+	JNE l1176
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1174:
+l1177:
 	PREFETCHT1 1016(R12)
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
@@ -19299,8 +19332,8 @@ l1174:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1174
-l1172:
+	JNE l1177
+l1175:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -19320,7 +19353,7 @@ l1172:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ (step_k)(DI), DX
-l1175:
+l1178:
 	VBROADCASTSD 0(SI), Z17
 	VMOVUPS 0(R12), Z16
 	VFMADD231PD Z17, Z16, Z0
@@ -19357,12 +19390,12 @@ l1175:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1175
+	JNE l1178
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1176
+	BTQ $0, DX; JCC l1179
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1177
-	BTQ $2, DX; JCC l1178
+	BTQ $1, DX; JCC l1180
+	BTQ $2, DX; JCC l1181
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -19414,8 +19447,8 @@ l1175:
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1179
-l1178:
+	JMP l1182
+l1181:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -19466,9 +19499,9 @@ l1178:
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1179:
-	JMP l1180
-l1177:
+l1182:
+	JMP l1183
+l1180:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -19502,10 +19535,10 @@ l1177:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1180:
-	JMP l1181
-l1176:
-	BTQ $1, DX; JCC l1182
+l1183:
+	JMP l1184
+l1179:
+	BTQ $1, DX; JCC l1185
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -19556,8 +19589,8 @@ l1176:
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1183
-l1182:
+	JMP l1186
+l1185:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -19575,14 +19608,14 @@ l1182:
 	VMOVUPS Z14, 896(R14)
 	VMOVUPS Z15, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1183:
-l1181:
+l1186:
+l1184:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1171
+	JNE l1174
 	ADDQ $1024, BX
 	DECQ AX
-	JNE l1170
+	JNE l1173
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19591,37 +19624,37 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1184:
+l1187:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1185:
+l1188:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1186
+	BTQ $3, DX; JCC l1189
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1187:
+l1190:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1187
+	JNE l1190
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1188:
+l1191:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1188
-l1186:
+	JNE l1191
+l1189:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l1189:
+l1192:
 	VMOVUPS 0(R12), Z3
 	VBROADCASTSD 0(SI), Z2
 	VFMADD231PD Z3, Z2, Z0
@@ -19630,12 +19663,12 @@ l1189:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1189
+	JNE l1192
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1190
+	BTQ $0, DX; JCC l1193
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1191
-	BTQ $2, DX; JCC l1192
+	BTQ $1, DX; JCC l1194
+	BTQ $2, DX; JCC l1195
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -19647,8 +19680,8 @@ l1189:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1193
-l1192:
+	JMP l1196
+l1195:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -19659,19 +19692,19 @@ l1192:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1193:
-	JMP l1194
-l1191:
+l1196:
+	JMP l1197
+l1194:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1194:
-	JMP l1195
-l1190:
-	BTQ $1, DX; JCC l1196
+l1197:
+	JMP l1198
+l1193:
+	BTQ $1, DX; JCC l1199
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -19682,20 +19715,20 @@ l1190:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1197
-l1196:
+	JMP l1200
+l1199:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1197:
-l1195:
+l1200:
+l1198:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1185
+	JNE l1188
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1184
+	JNE l1187
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19704,33 +19737,33 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1198:
+l1201:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1199:
+l1202:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1200
+	BTQ $3, DX; JCC l1203
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1201:
+l1204:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1201
+	JNE l1204
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1202:
+l1205:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1202
-l1200:
+	JNE l1205
+l1203:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -19738,7 +19771,7 @@ l1200:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1203:
+l1206:
 	VMOVUPS 0(R12), Z5
 	VMOVUPS 64(R12), Z6
 	VBROADCASTSD 0(SI), Z4
@@ -19750,12 +19783,12 @@ l1203:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1203
+	JNE l1206
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1204
+	BTQ $0, DX; JCC l1207
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1205
-	BTQ $2, DX; JCC l1206
+	BTQ $1, DX; JCC l1208
+	BTQ $2, DX; JCC l1209
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -19773,8 +19806,8 @@ l1203:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1207
-l1206:
+	JMP l1210
+l1209:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -19791,9 +19824,9 @@ l1206:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1207:
-	JMP l1208
-l1205:
+l1210:
+	JMP l1211
+l1208:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -19804,10 +19837,10 @@ l1205:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1208:
-	JMP l1209
-l1204:
-	BTQ $1, DX; JCC l1210
+l1211:
+	JMP l1212
+l1207:
+	BTQ $1, DX; JCC l1213
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -19824,22 +19857,22 @@ l1204:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1211
-l1210:
+	JMP l1214
+l1213:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1211:
-l1209:
+l1214:
+l1212:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1199
+	JNE l1202
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1198
+	JNE l1201
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19848,35 +19881,35 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1212:
+l1215:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1213:
+l1216:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1214
+	BTQ $3, DX; JCC l1217
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1215:
+l1218:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1215
+	JNE l1218
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1216:
+l1219:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1216
-l1214:
+	JNE l1219
+l1217:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -19886,7 +19919,7 @@ l1214:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1217:
+l1220:
 	VBROADCASTSD 0(SI), Z7
 	VBROADCASTSD 0(SI)(R10*1), Z8
 	VMOVUPS 0(R12), Z6
@@ -19901,12 +19934,12 @@ l1217:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1217
+	JNE l1220
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1218
+	BTQ $0, DX; JCC l1221
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1219
-	BTQ $2, DX; JCC l1220
+	BTQ $1, DX; JCC l1222
+	BTQ $2, DX; JCC l1223
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -19930,8 +19963,8 @@ l1217:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1221
-l1220:
+	JMP l1224
+l1223:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -19954,9 +19987,9 @@ l1220:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1221:
-	JMP l1222
-l1219:
+l1224:
+	JMP l1225
+l1222:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -19971,10 +20004,10 @@ l1219:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1222:
-	JMP l1223
-l1218:
-	BTQ $1, DX; JCC l1224
+l1225:
+	JMP l1226
+l1221:
+	BTQ $1, DX; JCC l1227
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -19997,8 +20030,8 @@ l1218:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1225
-l1224:
+	JMP l1228
+l1227:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -20007,14 +20040,14 @@ l1224:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1225:
-l1223:
+l1228:
+l1226:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1213
+	JNE l1216
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1212
+	JNE l1215
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20023,37 +20056,37 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1226:
+l1229:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1227:
+l1230:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1228
+	BTQ $3, DX; JCC l1231
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1229:
+l1232:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1229
+	JNE l1232
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1230:
+l1233:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1230
-l1228:
+	JNE l1233
+l1231:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -20065,7 +20098,7 @@ l1228:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1231:
+l1234:
 	VBROADCASTSD 0(SI), Z9
 	VBROADCASTSD 0(SI)(R10*1), Z10
 	VMOVUPS 0(R12), Z8
@@ -20087,12 +20120,12 @@ l1231:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1231
+	JNE l1234
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1232
+	BTQ $0, DX; JCC l1235
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1233
-	BTQ $2, DX; JCC l1234
+	BTQ $1, DX; JCC l1236
+	BTQ $2, DX; JCC l1237
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -20122,8 +20155,8 @@ l1231:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1235
-l1234:
+	JMP l1238
+l1237:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -20152,9 +20185,9 @@ l1234:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1235:
-	JMP l1236
-l1233:
+l1238:
+	JMP l1239
+l1236:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -20173,10 +20206,10 @@ l1233:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1236:
-	JMP l1237
-l1232:
-	BTQ $1, DX; JCC l1238
+l1239:
+	JMP l1240
+l1235:
+	BTQ $1, DX; JCC l1241
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -20205,8 +20238,8 @@ l1232:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1239
-l1238:
+	JMP l1242
+l1241:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -20217,14 +20250,14 @@ l1238:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1239:
-l1237:
+l1242:
+l1240:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1227
+	JNE l1230
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1226
+	JNE l1229
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20233,38 +20266,38 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1240:
+l1243:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1241:
+l1244:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1242
+	BTQ $3, DX; JCC l1245
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1243:
+l1246:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1243
+	JNE l1246
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1244:
+l1247:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1244
-l1242:
+	JNE l1247
+l1245:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l1245:
+l1248:
 	VMOVUPS 0(R12), Z4
 	VBROADCASTSD 0(SI), Z3
 	VFMADD231PD Z4, Z3, Z0
@@ -20275,12 +20308,12 @@ l1245:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1245
+	JNE l1248
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1246
+	BTQ $0, DX; JCC l1249
 	VBROADCASTSD (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l1247
-	BTQ $2, DX; JCC l1248
+	BTQ $1, DX; JCC l1250
+	BTQ $2, DX; JCC l1251
 	VBROADCASTSD (step_beta)(DI), Z4
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z0, Z3, Z5
@@ -20297,8 +20330,8 @@ l1245:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1249
-l1248:
+	JMP l1252
+l1251:
 	VMOVUPS 0(R15), Z5
 	VFMADD231PD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -20314,9 +20347,9 @@ l1248:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1249:
-	JMP l1250
-l1247:
+l1252:
+	JMP l1253
+l1250:
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -20326,10 +20359,10 @@ l1247:
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1250:
-	JMP l1251
-l1246:
-	BTQ $1, DX; JCC l1252
+l1253:
+	JMP l1254
+l1249:
+	BTQ $1, DX; JCC l1255
 	VMOVUPS 0(R15), Z5
 	VADDPD Z0, Z5, Z5
 	VMOVUPS Z5, 0(R14)
@@ -20345,22 +20378,22 @@ l1246:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1253
-l1252:
+	JMP l1256
+l1255:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1253:
-l1251:
+l1256:
+l1254:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1241
+	JNE l1244
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1240
+	JNE l1243
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20369,33 +20402,33 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1254:
+l1257:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1255:
+l1258:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1256
+	BTQ $3, DX; JCC l1259
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1257:
+l1260:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1257
+	JNE l1260
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1258:
+l1261:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1258
-l1256:
+	JNE l1261
+l1259:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -20405,7 +20438,7 @@ l1256:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1259:
+l1262:
 	VMOVUPS 0(R12), Z7
 	VMOVUPS 64(R12), Z8
 	VBROADCASTSD 0(SI), Z6
@@ -20420,12 +20453,12 @@ l1259:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1259
+	JNE l1262
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1260
+	BTQ $0, DX; JCC l1263
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1261
-	BTQ $2, DX; JCC l1262
+	BTQ $1, DX; JCC l1264
+	BTQ $2, DX; JCC l1265
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -20451,8 +20484,8 @@ l1259:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1263
-l1262:
+	JMP l1266
+l1265:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -20477,9 +20510,9 @@ l1262:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1263:
-	JMP l1264
-l1261:
+l1266:
+	JMP l1267
+l1264:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -20495,10 +20528,10 @@ l1261:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1264:
-	JMP l1265
-l1260:
-	BTQ $1, DX; JCC l1266
+l1267:
+	JMP l1268
+l1263:
+	BTQ $1, DX; JCC l1269
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -20523,8 +20556,8 @@ l1260:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1267
-l1266:
+	JMP l1270
+l1269:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -20534,14 +20567,14 @@ l1266:
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1267:
-l1265:
+l1270:
+l1268:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1255
+	JNE l1258
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1254
+	JNE l1257
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20550,35 +20583,35 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1268:
+l1271:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1269:
+l1272:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1270
+	BTQ $3, DX; JCC l1273
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1271:
+l1274:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1271
+	JNE l1274
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1272:
+l1275:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1272
-l1270:
+	JNE l1275
+l1273:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -20591,7 +20624,7 @@ l1270:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ (step_k)(DI), DX
-l1273:
+l1276:
 	VMOVUPS 0(R12), Z10
 	VMOVUPS 64(R12), Z11
 	VMOVUPS 128(R12), Z12
@@ -20613,12 +20646,12 @@ l1273:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1273
+	JNE l1276
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1274
+	BTQ $0, DX; JCC l1277
 	VBROADCASTSD (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l1275
-	BTQ $2, DX; JCC l1276
+	BTQ $1, DX; JCC l1278
+	BTQ $2, DX; JCC l1279
 	VBROADCASTSD (step_beta)(DI), Z10
 	VMULPD 0(R15), Z10, Z11
 	VFMADD231PD Z0, Z9, Z11
@@ -20653,8 +20686,8 @@ l1273:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1277
-l1276:
+	JMP l1280
+l1279:
 	VMOVUPS 0(R15), Z11
 	VFMADD231PD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -20688,9 +20721,9 @@ l1276:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1277:
-	JMP l1278
-l1275:
+l1280:
+	JMP l1281
+l1278:
 	VMULPD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z1, Z9, Z11
@@ -20712,10 +20745,10 @@ l1275:
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1278:
-	JMP l1279
-l1274:
-	BTQ $1, DX; JCC l1280
+l1281:
+	JMP l1282
+l1277:
+	BTQ $1, DX; JCC l1283
 	VMOVUPS 0(R15), Z11
 	VADDPD Z0, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -20749,8 +20782,8 @@ l1274:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1281
-l1280:
+	JMP l1284
+l1283:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -20763,14 +20796,14 @@ l1280:
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1281:
-l1279:
+l1284:
+l1282:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1269
+	JNE l1272
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1268
+	JNE l1271
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20779,37 +20812,37 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1282:
+l1285:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1283:
+l1286:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1284
+	BTQ $3, DX; JCC l1287
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1285:
+l1288:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1285
+	JNE l1288
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1286:
+l1289:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1286
-l1284:
+	JNE l1289
+l1287:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -20825,7 +20858,7 @@ l1284:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1287:
+l1290:
 	VBROADCASTSD 0(SI), Z13
 	VBROADCASTSD 0(SI)(R10*1), Z14
 	VBROADCASTSD 0(SI)(R10*2), Z15
@@ -20852,12 +20885,12 @@ l1287:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1287
+	JNE l1290
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1288
+	BTQ $0, DX; JCC l1291
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1289
-	BTQ $2, DX; JCC l1290
+	BTQ $1, DX; JCC l1292
+	BTQ $2, DX; JCC l1293
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -20901,8 +20934,8 @@ l1287:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1291
-l1290:
+	JMP l1294
+l1293:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -20945,9 +20978,9 @@ l1290:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1291:
-	JMP l1292
-l1289:
+l1294:
+	JMP l1295
+l1292:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -20975,10 +21008,10 @@ l1289:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1292:
-	JMP l1293
-l1288:
-	BTQ $1, DX; JCC l1294
+l1295:
+	JMP l1296
+l1291:
+	BTQ $1, DX; JCC l1297
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -21021,8 +21054,8 @@ l1288:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1295
-l1294:
+	JMP l1298
+l1297:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -21038,14 +21071,14 @@ l1294:
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1295:
-l1293:
+l1298:
+l1296:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1283
+	JNE l1286
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1282
+	JNE l1285
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21054,33 +21087,33 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1296:
+l1299:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1297:
+l1300:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1298
+	BTQ $3, DX; JCC l1301
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1299:
+l1302:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1299
+	JNE l1302
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1300:
+l1303:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1300
-l1298:
+	JNE l1303
+l1301:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21088,7 +21121,7 @@ l1298:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1301:
+l1304:
 	VMOVUPS 0(R12), Z5
 	VBROADCASTSD 0(SI), Z4
 	VFMADD231PD Z5, Z4, Z0
@@ -21102,12 +21135,12 @@ l1301:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1301
+	JNE l1304
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1302
+	BTQ $0, DX; JCC l1305
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1303
-	BTQ $2, DX; JCC l1304
+	BTQ $1, DX; JCC l1306
+	BTQ $2, DX; JCC l1307
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -21129,8 +21162,8 @@ l1301:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1305
-l1304:
+	JMP l1308
+l1307:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -21151,9 +21184,9 @@ l1304:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1305:
-	JMP l1306
-l1303:
+l1308:
+	JMP l1309
+l1306:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -21166,10 +21199,10 @@ l1303:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1306:
-	JMP l1307
-l1302:
-	BTQ $1, DX; JCC l1308
+l1309:
+	JMP l1310
+l1305:
+	BTQ $1, DX; JCC l1311
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -21190,8 +21223,8 @@ l1302:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1309
-l1308:
+	JMP l1312
+l1311:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -21200,14 +21233,14 @@ l1308:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1309:
-l1307:
+l1312:
+l1310:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1297
+	JNE l1300
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1296
+	JNE l1299
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21216,35 +21249,35 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1310:
+l1313:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1311:
+l1314:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1312
+	BTQ $3, DX; JCC l1315
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1313:
+l1316:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1313
+	JNE l1316
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1314:
+l1317:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1314
-l1312:
+	JNE l1317
+l1315:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21256,7 +21289,7 @@ l1312:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1315:
+l1318:
 	VMOVUPS 0(R12), Z9
 	VMOVUPS 64(R12), Z10
 	VBROADCASTSD 0(SI), Z8
@@ -21277,12 +21310,12 @@ l1315:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1315
+	JNE l1318
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1316
+	BTQ $0, DX; JCC l1319
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1317
-	BTQ $2, DX; JCC l1318
+	BTQ $1, DX; JCC l1320
+	BTQ $2, DX; JCC l1321
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -21316,8 +21349,8 @@ l1315:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1319
-l1318:
+	JMP l1322
+l1321:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -21350,9 +21383,9 @@ l1318:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1319:
-	JMP l1320
-l1317:
+l1322:
+	JMP l1323
+l1320:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -21373,10 +21406,10 @@ l1317:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1320:
-	JMP l1321
-l1316:
-	BTQ $1, DX; JCC l1322
+l1323:
+	JMP l1324
+l1319:
+	BTQ $1, DX; JCC l1325
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -21409,8 +21442,8 @@ l1316:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1323
-l1322:
+	JMP l1326
+l1325:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -21423,14 +21456,14 @@ l1322:
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1323:
-l1321:
+l1326:
+l1324:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1311
+	JNE l1314
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1310
+	JNE l1313
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21439,37 +21472,37 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1324:
+l1327:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1325:
+l1328:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1326
+	BTQ $3, DX; JCC l1329
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1327:
+l1330:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1327
+	JNE l1330
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1328:
+l1331:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1328
-l1326:
+	JNE l1331
+l1329:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21485,7 +21518,7 @@ l1326:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1329:
+l1332:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VMOVUPS 128(R12), Z15
@@ -21512,12 +21545,12 @@ l1329:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1329
+	JNE l1332
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1330
+	BTQ $0, DX; JCC l1333
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1331
-	BTQ $2, DX; JCC l1332
+	BTQ $1, DX; JCC l1334
+	BTQ $2, DX; JCC l1335
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -21563,8 +21596,8 @@ l1329:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1333
-l1332:
+	JMP l1336
+l1335:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -21609,9 +21642,9 @@ l1332:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1333:
-	JMP l1334
-l1331:
+l1336:
+	JMP l1337
+l1334:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -21640,10 +21673,10 @@ l1331:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1334:
-	JMP l1335
-l1330:
-	BTQ $1, DX; JCC l1336
+l1337:
+	JMP l1338
+l1333:
+	BTQ $1, DX; JCC l1339
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -21688,8 +21721,8 @@ l1330:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1337
-l1336:
+	JMP l1340
+l1339:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -21706,14 +21739,14 @@ l1336:
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1337:
-l1335:
+l1340:
+l1338:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1325
+	JNE l1328
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1324
+	JNE l1327
 	RET
 
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21722,39 +21755,39 @@ TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1338:
+l1341:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1339:
+l1342:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1340
+	BTQ $3, DX; JCC l1343
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1341:
+l1344:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1341
+	JNE l1344
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1342:
+l1345:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1342
-l1340:
+	JNE l1345
+l1343:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21774,7 +21807,7 @@ l1340:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ (step_k)(DI), DX
-l1343:
+l1346:
 	VMOVUPS 0(R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS 128(R12), Z19
@@ -21807,12 +21840,12 @@ l1343:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1343
+	JNE l1346
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1344
+	BTQ $0, DX; JCC l1347
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1345
-	BTQ $2, DX; JCC l1346
+	BTQ $1, DX; JCC l1348
+	BTQ $2, DX; JCC l1349
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -21870,8 +21903,8 @@ l1343:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1347
-l1346:
+	JMP l1350
+l1349:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -21928,9 +21961,9 @@ l1346:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1347:
-	JMP l1348
-l1345:
+l1350:
+	JMP l1351
+l1348:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -21967,10 +22000,10 @@ l1345:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1348:
-	JMP l1349
-l1344:
-	BTQ $1, DX; JCC l1350
+l1351:
+	JMP l1352
+l1347:
+	BTQ $1, DX; JCC l1353
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -22027,8 +22060,8 @@ l1344:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1351
-l1350:
+	JMP l1354
+l1353:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -22049,14 +22082,14 @@ l1350:
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1351:
-l1349:
+l1354:
+l1352:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1339
+	JNE l1342
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1338
+	JNE l1341
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22065,33 +22098,33 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1352:
+l1355:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1353:
+l1356:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1354
+	BTQ $3, DX; JCC l1357
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1355:
+l1358:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1355
+	JNE l1358
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1356:
+l1359:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1356
-l1354:
+	JNE l1359
+l1357:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22100,7 +22133,7 @@ l1354:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	MOVQ (step_k)(DI), DX
-l1357:
+l1360:
 	VMOVUPS 0(R12), Z6
 	VBROADCASTSD 0(SI), Z5
 	VFMADD231PD Z6, Z5, Z0
@@ -22116,12 +22149,12 @@ l1357:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1357
+	JNE l1360
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1358
+	BTQ $0, DX; JCC l1361
 	VBROADCASTSD (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l1359
-	BTQ $2, DX; JCC l1360
+	BTQ $1, DX; JCC l1362
+	BTQ $2, DX; JCC l1363
 	VBROADCASTSD (step_beta)(DI), Z6
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z0, Z5, Z7
@@ -22148,8 +22181,8 @@ l1357:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1361
-l1360:
+	JMP l1364
+l1363:
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -22175,9 +22208,9 @@ l1360:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1361:
-	JMP l1362
-l1359:
+l1364:
+	JMP l1365
+l1362:
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -22193,10 +22226,10 @@ l1359:
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1362:
-	JMP l1363
-l1358:
-	BTQ $1, DX; JCC l1364
+l1365:
+	JMP l1366
+l1361:
+	BTQ $1, DX; JCC l1367
 	VMOVUPS 0(R15), Z7
 	VADDPD Z0, Z7, Z7
 	VMOVUPS Z7, 0(R14)
@@ -22222,8 +22255,8 @@ l1358:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1365
-l1364:
+	JMP l1368
+l1367:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -22234,14 +22267,14 @@ l1364:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1365:
-l1363:
+l1368:
+l1366:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1353
+	JNE l1356
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1352
+	JNE l1355
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22250,35 +22283,35 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1366:
+l1369:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1367:
+l1370:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1368
+	BTQ $3, DX; JCC l1371
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1369:
+l1372:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1369
+	JNE l1372
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1370:
+l1373:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1370
-l1368:
+	JNE l1373
+l1371:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22292,7 +22325,7 @@ l1368:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ (step_k)(DI), DX
-l1371:
+l1374:
 	VMOVUPS 0(R12), Z11
 	VMOVUPS 64(R12), Z12
 	VBROADCASTSD 0(SI), Z10
@@ -22316,12 +22349,12 @@ l1371:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1371
+	JNE l1374
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1372
+	BTQ $0, DX; JCC l1375
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1373
-	BTQ $2, DX; JCC l1374
+	BTQ $1, DX; JCC l1376
+	BTQ $2, DX; JCC l1377
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -22363,8 +22396,8 @@ l1371:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1375
-l1374:
+	JMP l1378
+l1377:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -22405,9 +22438,9 @@ l1374:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1375:
-	JMP l1376
-l1373:
+l1378:
+	JMP l1379
+l1376:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -22433,10 +22466,10 @@ l1373:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1376:
-	JMP l1377
-l1372:
-	BTQ $1, DX; JCC l1378
+l1379:
+	JMP l1380
+l1375:
+	BTQ $1, DX; JCC l1381
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -22477,8 +22510,8 @@ l1372:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1379
-l1378:
+	JMP l1382
+l1381:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -22494,14 +22527,14 @@ l1378:
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1379:
-l1377:
+l1382:
+l1380:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1367
+	JNE l1370
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1366
+	JNE l1369
 	RET
 
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22510,37 +22543,37 @@ TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1380:
+l1383:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1381:
+l1384:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1382
+	BTQ $3, DX; JCC l1385
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1383:
+l1386:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1383
+	JNE l1386
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1384:
+l1387:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1384
-l1382:
+	JNE l1387
+l1385:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22559,7 +22592,7 @@ l1382:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ (step_k)(DI), DX
-l1385:
+l1388:
 	VMOVUPS 0(R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -22590,12 +22623,12 @@ l1385:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1385
+	JNE l1388
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1386
+	BTQ $0, DX; JCC l1389
 	VBROADCASTSD (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l1387
-	BTQ $2, DX; JCC l1388
+	BTQ $1, DX; JCC l1390
+	BTQ $2, DX; JCC l1391
 	VBROADCASTSD (step_beta)(DI), Z16
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z0, Z15, Z17
@@ -22652,8 +22685,8 @@ l1385:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1389
-l1388:
+	JMP l1392
+l1391:
 	VMOVUPS 0(R15), Z17
 	VFMADD231PD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -22709,9 +22742,9 @@ l1388:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1389:
-	JMP l1390
-l1387:
+l1392:
+	JMP l1393
+l1390:
 	VMULPD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z1, Z15, Z17
@@ -22747,10 +22780,10 @@ l1387:
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1390:
-	JMP l1391
-l1386:
-	BTQ $1, DX; JCC l1392
+l1393:
+	JMP l1394
+l1389:
+	BTQ $1, DX; JCC l1395
 	VMOVUPS 0(R15), Z17
 	VADDPD Z0, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -22806,8 +22839,8 @@ l1386:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1393
-l1392:
+	JMP l1396
+l1395:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -22828,14 +22861,14 @@ l1392:
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1393:
-l1391:
+l1396:
+l1394:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1381
+	JNE l1384
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1380
+	JNE l1383
 	RET
 
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22844,39 +22877,39 @@ TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1394:
+l1397:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1395:
+l1398:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1396
+	BTQ $3, DX; JCC l1399
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1397:
+l1400:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1397
+	JNE l1400
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1398:
+l1401:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1398
-l1396:
+	JNE l1401
+l1399:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22900,7 +22933,7 @@ l1396:
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
 	MOVQ (step_k)(DI), DX
-l1399:
+l1402:
 	VMOVUPS 0(R12), Z21
 	VMOVUPS 64(R12), Z22
 	VMOVUPS 128(R12), Z23
@@ -22938,12 +22971,12 @@ l1399:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1399
+	JNE l1402
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1400
+	BTQ $0, DX; JCC l1403
 	VBROADCASTSD (step_alpha)(DI), Z20
-	BTQ $1, DX; JCC l1401
-	BTQ $2, DX; JCC l1402
+	BTQ $1, DX; JCC l1404
+	BTQ $2, DX; JCC l1405
 	VBROADCASTSD (step_beta)(DI), Z21
 	VMULPD 0(R15), Z21, Z22
 	VFMADD231PD Z0, Z20, Z22
@@ -23015,8 +23048,8 @@ l1399:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1403
-l1402:
+	JMP l1406
+l1405:
 	VMOVUPS 0(R15), Z22
 	VFMADD231PD Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -23087,9 +23120,9 @@ l1402:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1403:
-	JMP l1404
-l1401:
+l1406:
+	JMP l1407
+l1404:
 	VMULPD Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z1, Z20, Z22
@@ -23135,10 +23168,10 @@ l1401:
 	VMULPD Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1404:
-	JMP l1405
-l1400:
-	BTQ $1, DX; JCC l1406
+l1407:
+	JMP l1408
+l1403:
+	BTQ $1, DX; JCC l1409
 	VMOVUPS 0(R15), Z22
 	VADDPD Z0, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -23209,8 +23242,8 @@ l1400:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1407
-l1406:
+	JMP l1410
+l1409:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -23236,14 +23269,14 @@ l1406:
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1407:
-l1405:
+l1410:
+l1408:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1395
+	JNE l1398
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1394
+	JNE l1397
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23252,33 +23285,33 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1408:
+l1411:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1409:
+l1412:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1410
+	BTQ $3, DX; JCC l1413
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1411:
+l1414:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1411
+	JNE l1414
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1412:
+l1415:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1412
-l1410:
+	JNE l1415
+l1413:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23288,7 +23321,7 @@ l1410:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1413:
+l1416:
 	VMOVUPS 0(R12), Z7
 	VBROADCASTSD 0(SI), Z6
 	VFMADD231PD Z7, Z6, Z0
@@ -23306,12 +23339,12 @@ l1413:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1413
+	JNE l1416
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1414
+	BTQ $0, DX; JCC l1417
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1415
-	BTQ $2, DX; JCC l1416
+	BTQ $1, DX; JCC l1418
+	BTQ $2, DX; JCC l1419
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -23343,8 +23376,8 @@ l1413:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1417
-l1416:
+	JMP l1420
+l1419:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -23375,9 +23408,9 @@ l1416:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1417:
-	JMP l1418
-l1415:
+l1420:
+	JMP l1421
+l1418:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -23396,10 +23429,10 @@ l1415:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1418:
-	JMP l1419
-l1414:
-	BTQ $1, DX; JCC l1420
+l1421:
+	JMP l1422
+l1417:
+	BTQ $1, DX; JCC l1423
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -23430,8 +23463,8 @@ l1414:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1421
-l1420:
+	JMP l1424
+l1423:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -23444,14 +23477,14 @@ l1420:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1421:
-l1419:
+l1424:
+l1422:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1409
+	JNE l1412
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1408
+	JNE l1411
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23460,35 +23493,35 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1422:
+l1425:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1423:
+l1426:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1424
+	BTQ $3, DX; JCC l1427
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1425:
+l1428:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1425
+	JNE l1428
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1426:
+l1429:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1426
-l1424:
+	JNE l1429
+l1427:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23504,7 +23537,7 @@ l1424:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1427:
+l1430:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VBROADCASTSD 0(SI), Z12
@@ -23531,12 +23564,12 @@ l1427:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1427
+	JNE l1430
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1428
+	BTQ $0, DX; JCC l1431
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1429
-	BTQ $2, DX; JCC l1430
+	BTQ $1, DX; JCC l1432
+	BTQ $2, DX; JCC l1433
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -23586,8 +23619,8 @@ l1427:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1431
-l1430:
+	JMP l1434
+l1433:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -23636,9 +23669,9 @@ l1430:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1431:
-	JMP l1432
-l1429:
+l1434:
+	JMP l1435
+l1432:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -23669,10 +23702,10 @@ l1429:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1432:
-	JMP l1433
-l1428:
-	BTQ $1, DX; JCC l1434
+l1435:
+	JMP l1436
+l1431:
+	BTQ $1, DX; JCC l1437
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -23721,8 +23754,8 @@ l1428:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1435
-l1434:
+	JMP l1438
+l1437:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -23741,14 +23774,14 @@ l1434:
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS Z11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1435:
-l1433:
+l1438:
+l1436:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1423
+	JNE l1426
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1422
+	JNE l1425
 	RET
 
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23757,37 +23790,37 @@ TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1436:
+l1439:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1437:
+l1440:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1438
+	BTQ $3, DX; JCC l1441
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1439:
+l1442:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1439
+	JNE l1442
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1440:
+l1443:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1440
-l1438:
+	JNE l1443
+l1441:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23809,7 +23842,7 @@ l1438:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	MOVQ (step_k)(DI), DX
-l1441:
+l1444:
 	VMOVUPS 0(R12), Z19
 	VMOVUPS 64(R12), Z20
 	VMOVUPS 128(R12), Z21
@@ -23844,12 +23877,12 @@ l1441:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1441
+	JNE l1444
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1442
+	BTQ $0, DX; JCC l1445
 	VBROADCASTSD (step_alpha)(DI), Z18
-	BTQ $1, DX; JCC l1443
-	BTQ $2, DX; JCC l1444
+	BTQ $1, DX; JCC l1446
+	BTQ $2, DX; JCC l1447
 	VBROADCASTSD (step_beta)(DI), Z19
 	VMULPD 0(R15), Z19, Z20
 	VFMADD231PD Z0, Z18, Z20
@@ -23917,8 +23950,8 @@ l1441:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1445
-l1444:
+	JMP l1448
+l1447:
 	VMOVUPS 0(R15), Z20
 	VFMADD231PD Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -23985,9 +24018,9 @@ l1444:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1445:
-	JMP l1446
-l1443:
+l1448:
+	JMP l1449
+l1446:
 	VMULPD Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z1, Z18, Z20
@@ -24030,10 +24063,10 @@ l1443:
 	VMULPD Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1446:
-	JMP l1447
-l1442:
-	BTQ $1, DX; JCC l1448
+l1449:
+	JMP l1450
+l1445:
+	BTQ $1, DX; JCC l1451
 	VMOVUPS 0(R15), Z20
 	VADDPD Z0, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -24100,8 +24133,8 @@ l1442:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1449
-l1448:
+	JMP l1452
+l1451:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -24126,14 +24159,14 @@ l1448:
 	VMOVUPS Z16, 64(R14)
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1449:
-l1447:
+l1452:
+l1450:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1437
+	JNE l1440
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1436
+	JNE l1439
 	RET
 
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24142,39 +24175,39 @@ TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1450:
+l1453:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1451:
+l1454:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1452
+	BTQ $3, DX; JCC l1455
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1453:
+l1456:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1453
+	JNE l1456
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1454:
+l1457:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1454
-l1452:
+	JNE l1457
+l1455:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -24202,7 +24235,7 @@ l1452:
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
 	MOVQ (step_k)(DI), DX
-l1455:
+l1458:
 	VMOVUPS 0(R12), Z25
 	VMOVUPS 64(R12), Z26
 	VMOVUPS 128(R12), Z27
@@ -24245,12 +24278,12 @@ l1455:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1455
+	JNE l1458
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1456
+	BTQ $0, DX; JCC l1459
 	VBROADCASTSD (step_alpha)(DI), Z24
-	BTQ $1, DX; JCC l1457
-	BTQ $2, DX; JCC l1458
+	BTQ $1, DX; JCC l1460
+	BTQ $2, DX; JCC l1461
 	VBROADCASTSD (step_beta)(DI), Z25
 	VMULPD 0(R15), Z25, Z26
 	VFMADD231PD Z0, Z24, Z26
@@ -24336,8 +24369,8 @@ l1455:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1459
-l1458:
+	JMP l1462
+l1461:
 	VMOVUPS 0(R15), Z26
 	VFMADD231PD Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -24422,9 +24455,9 @@ l1458:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1459:
-	JMP l1460
-l1457:
+l1462:
+	JMP l1463
+l1460:
 	VMULPD Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z1, Z24, Z26
@@ -24479,10 +24512,10 @@ l1457:
 	VMULPD Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1460:
-	JMP l1461
-l1456:
-	BTQ $1, DX; JCC l1462
+l1463:
+	JMP l1464
+l1459:
+	BTQ $1, DX; JCC l1465
 	VMOVUPS 0(R15), Z26
 	VADDPD Z0, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -24567,8 +24600,8 @@ l1456:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1463
-l1462:
+	JMP l1466
+l1465:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -24599,14 +24632,14 @@ l1462:
 	VMOVUPS Z22, 128(R14)
 	VMOVUPS Z23, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1463:
-l1461:
+l1466:
+l1464:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1451
+	JNE l1454
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1450
+	JNE l1453
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24615,35 +24648,35 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1464:
+l1467:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1465:
+l1468:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1466
+	BTQ $3, DX; JCC l1469
 	MOVQ R14, R12
 	MOVQ $7, DX
-l1467:
+l1470:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1467
+	JNE l1470
 	MOVQ R15, R12
 	MOVQ $7, DX
-l1468:
+l1471:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1468
-l1466:
+	JNE l1471
+l1469:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -24654,7 +24687,7 @@ l1466:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	MOVQ (step_k)(DI), DX
-l1469:
+l1472:
 	VMOVUPS 0(R12), Z8
 	VBROADCASTSD 0(SI), Z7
 	VFMADD231PD Z8, Z7, Z0
@@ -24675,12 +24708,12 @@ l1469:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1469
+	JNE l1472
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1470
+	BTQ $0, DX; JCC l1473
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l1471
-	BTQ $2, DX; JCC l1472
+	BTQ $1, DX; JCC l1474
+	BTQ $2, DX; JCC l1475
 	VBROADCASTSD (step_beta)(DI), Z8
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -24717,8 +24750,8 @@ l1469:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1473
-l1472:
+	JMP l1476
+l1475:
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -24754,9 +24787,9 @@ l1472:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1473:
-	JMP l1474
-l1471:
+l1476:
+	JMP l1477
+l1474:
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -24778,10 +24811,10 @@ l1471:
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1474:
-	JMP l1475
-l1470:
-	BTQ $1, DX; JCC l1476
+l1477:
+	JMP l1478
+l1473:
+	BTQ $1, DX; JCC l1479
 	VMOVUPS 0(R15), Z9
 	VADDPD Z0, Z9, Z9
 	VMOVUPS Z9, 0(R14)
@@ -24817,8 +24850,8 @@ l1470:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1477
-l1476:
+	JMP l1480
+l1479:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -24833,14 +24866,14 @@ l1476:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1477:
-l1475:
+l1480:
+l1478:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1465
+	JNE l1468
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1464
+	JNE l1467
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24849,35 +24882,35 @@ TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1478:
+l1481:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1479:
+l1482:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1480
+	BTQ $3, DX; JCC l1483
 	MOVQ R14, R12
 	MOVQ $8, DX
-l1481:
+l1484:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1481
+	JNE l1484
 	MOVQ R15, R12
 	MOVQ $8, DX
-l1482:
+l1485:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1482
-l1480:
+	JNE l1485
+l1483:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -24889,7 +24922,7 @@ l1480:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1483:
+l1486:
 	VMOVUPS 0(R12), Z9
 	VBROADCASTSD 0(SI), Z8
 	VFMADD231PD Z9, Z8, Z0
@@ -24913,12 +24946,12 @@ l1483:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1483
+	JNE l1486
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1484
+	BTQ $0, DX; JCC l1487
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1485
-	BTQ $2, DX; JCC l1486
+	BTQ $1, DX; JCC l1488
+	BTQ $2, DX; JCC l1489
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -24960,8 +24993,8 @@ l1483:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1487
-l1486:
+	JMP l1490
+l1489:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25002,9 +25035,9 @@ l1486:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1487:
-	JMP l1488
-l1485:
+l1490:
+	JMP l1491
+l1488:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -25029,10 +25062,10 @@ l1485:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1488:
-	JMP l1489
-l1484:
-	BTQ $1, DX; JCC l1490
+l1491:
+	JMP l1492
+l1487:
+	BTQ $1, DX; JCC l1493
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25073,8 +25106,8 @@ l1484:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1491
-l1490:
+	JMP l1494
+l1493:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -25091,20 +25124,20 @@ l1490:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1491:
-l1489:
+l1494:
+l1492:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1479
+	JNE l1482
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1478
+	JNE l1481
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1492:
+l1495:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25113,70 +25146,70 @@ l1492:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1493:
+l1496:
 	VXORPD Z0, Z0, Z0
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1494
-l1495:
+	TESTQ DX, DX; JEQ l1497
+l1498:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z1
 	ADDQ $16, SI
 	VFMADD231PD 0(R12), Z1, Z0
 	DECQ DX
-	JNE l1495
-l1494:
+	JNE l1498
+l1497:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1496
+	BTQ $0, DX; JCC l1499
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l1497
-	BTQ $2, DX; JCC l1498
+	BTQ $1, DX; JCC l1500
+	BTQ $2, DX; JCC l1501
 	VBROADCASTSD (step_beta)(DI), Z2
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1499
-l1498:
+	JMP l1502
+l1501:
 	VMOVUPS 0(R15), Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1499:
-	JMP l1500
-l1497:
+l1502:
+	JMP l1503
+l1500:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1500:
-	JMP l1501
-l1496:
-	BTQ $1, DX; JCC l1502
+l1503:
+	JMP l1504
+l1499:
+	BTQ $1, DX; JCC l1505
 	VMOVUPS 0(R15), Z3
 	VADDPD Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1503
-l1502:
+	JMP l1506
+l1505:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1503:
-l1501:
+l1506:
+l1504:
 	DECQ CX
-	JNE l1493
+	JNE l1496
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1492
+	JNE l1495
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1504:
+l1507:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25185,13 +25218,13 @@ l1504:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1505:
+l1508:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1506
-l1507:
+	TESTQ DX, DX; JEQ l1509
+l1510:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z2
@@ -25199,13 +25232,13 @@ l1507:
 	VFMADD231PD 0(R12), Z2, Z0
 	VFMADD231PD 64(R12), Z2, Z1
 	DECQ DX
-	JNE l1507
-l1506:
+	JNE l1510
+l1509:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1508
+	BTQ $0, DX; JCC l1511
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1509
-	BTQ $2, DX; JCC l1510
+	BTQ $1, DX; JCC l1512
+	BTQ $2, DX; JCC l1513
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -25215,8 +25248,8 @@ l1506:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1511
-l1510:
+	JMP l1514
+l1513:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25225,18 +25258,18 @@ l1510:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1511:
-	JMP l1512
-l1509:
+l1514:
+	JMP l1515
+l1512:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1512:
-	JMP l1513
-l1508:
-	BTQ $1, DX; JCC l1514
+l1515:
+	JMP l1516
+l1511:
+	BTQ $1, DX; JCC l1517
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25245,24 +25278,24 @@ l1508:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1515
-l1514:
+	JMP l1518
+l1517:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1515:
-l1513:
+l1518:
+l1516:
 	DECQ CX
-	JNE l1505
+	JNE l1508
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1504
+	JNE l1507
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1516:
+l1519:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25271,15 +25304,15 @@ l1516:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1517:
+l1520:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1518
-l1519:
+	TESTQ DX, DX; JEQ l1521
+l1522:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z4
@@ -25289,13 +25322,13 @@ l1519:
 	VFMADD231PD 128(R12), Z4, Z2
 	VFMADD231PD 192(R12), Z4, Z3
 	DECQ DX
-	JNE l1519
-l1518:
+	JNE l1522
+l1521:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1520
+	BTQ $0, DX; JCC l1523
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1521
-	BTQ $2, DX; JCC l1522
+	BTQ $1, DX; JCC l1524
+	BTQ $2, DX; JCC l1525
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -25311,8 +25344,8 @@ l1518:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1523
-l1522:
+	JMP l1526
+l1525:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -25327,9 +25360,9 @@ l1522:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1523:
-	JMP l1524
-l1521:
+l1526:
+	JMP l1527
+l1524:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -25339,10 +25372,10 @@ l1521:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1524:
-	JMP l1525
-l1520:
-	BTQ $1, DX; JCC l1526
+l1527:
+	JMP l1528
+l1523:
+	BTQ $1, DX; JCC l1529
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -25357,26 +25390,26 @@ l1520:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1527
-l1526:
+	JMP l1530
+l1529:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1527:
-l1525:
+l1530:
+l1528:
 	DECQ CX
-	JNE l1517
+	JNE l1520
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1516
+	JNE l1519
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1528:
+l1531:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25385,7 +25418,7 @@ l1528:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1529:
+l1532:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -25396,8 +25429,8 @@ l1529:
 	VXORPD Z7, Z7, Z7
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1530
-l1531:
+	TESTQ DX, DX; JEQ l1533
+l1534:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z8
@@ -25411,13 +25444,13 @@ l1531:
 	VFMADD231PD 384(R12), Z8, Z6
 	VFMADD231PD 448(R12), Z8, Z7
 	DECQ DX
-	JNE l1531
-l1530:
+	JNE l1534
+l1533:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1532
+	BTQ $0, DX; JCC l1535
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1533
-	BTQ $2, DX; JCC l1534
+	BTQ $1, DX; JCC l1536
+	BTQ $2, DX; JCC l1537
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -25445,8 +25478,8 @@ l1530:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1535
-l1534:
+	JMP l1538
+l1537:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25473,9 +25506,9 @@ l1534:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1535:
-	JMP l1536
-l1533:
+l1538:
+	JMP l1539
+l1536:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -25493,10 +25526,10 @@ l1533:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1536:
-	JMP l1537
-l1532:
-	BTQ $1, DX; JCC l1538
+l1539:
+	JMP l1540
+l1535:
+	BTQ $1, DX; JCC l1541
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25523,8 +25556,8 @@ l1532:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1539
-l1538:
+	JMP l1542
+l1541:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -25534,19 +25567,19 @@ l1538:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1539:
-l1537:
+l1542:
+l1540:
 	DECQ CX
-	JNE l1529
+	JNE l1532
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1528
+	JNE l1531
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1540:
+l1543:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25557,61 +25590,61 @@ l1540:
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l1541:
+l1544:
 	VMOVUPS 0(SI), Z1
 	VFMADD231PD 0(R12), Z1, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1541
+	JNE l1544
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1542
+	BTQ $0, DX; JCC l1545
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l1543
-	BTQ $2, DX; JCC l1544
+	BTQ $1, DX; JCC l1546
+	BTQ $2, DX; JCC l1547
 	VBROADCASTSD (step_beta)(DI), Z2
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1545
-l1544:
+	JMP l1548
+l1547:
 	VMOVUPS 0(R15), Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1545:
-	JMP l1546
-l1543:
+l1548:
+	JMP l1549
+l1546:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1546:
-	JMP l1547
-l1542:
-	BTQ $1, DX; JCC l1548
+l1549:
+	JMP l1550
+l1545:
+	BTQ $1, DX; JCC l1551
 	VMOVUPS 0(R15), Z3
 	VADDPD Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1549
-l1548:
+	JMP l1552
+l1551:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1549:
-l1547:
+l1552:
+l1550:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1540
+	JNE l1543
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1550:
+l1553:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25623,7 +25656,7 @@ l1550:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l1551:
+l1554:
 	VMOVUPS 0(SI), Z2
 	VFMADD231PD 0(R12), Z2, Z0
 	VMOVUPS 64(SI), Z2
@@ -25631,12 +25664,12 @@ l1551:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1551
+	JNE l1554
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1552
+	BTQ $0, DX; JCC l1555
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1553
-	BTQ $2, DX; JCC l1554
+	BTQ $1, DX; JCC l1556
+	BTQ $2, DX; JCC l1557
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -25646,8 +25679,8 @@ l1551:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1555
-l1554:
+	JMP l1558
+l1557:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25656,18 +25689,18 @@ l1554:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1555:
-	JMP l1556
-l1553:
+l1558:
+	JMP l1559
+l1556:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1556:
-	JMP l1557
-l1552:
-	BTQ $1, DX; JCC l1558
+l1559:
+	JMP l1560
+l1555:
+	BTQ $1, DX; JCC l1561
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25676,22 +25709,22 @@ l1552:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1559
-l1558:
+	JMP l1562
+l1561:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1559:
-l1557:
+l1562:
+l1560:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1550
+	JNE l1553
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1560:
+l1563:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25705,7 +25738,7 @@ l1560:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1561:
+l1564:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -25717,12 +25750,12 @@ l1561:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1561
+	JNE l1564
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1562
+	BTQ $0, DX; JCC l1565
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1563
-	BTQ $2, DX; JCC l1564
+	BTQ $1, DX; JCC l1566
+	BTQ $2, DX; JCC l1567
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -25738,8 +25771,8 @@ l1561:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1565
-l1564:
+	JMP l1568
+l1567:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -25754,9 +25787,9 @@ l1564:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1565:
-	JMP l1566
-l1563:
+l1568:
+	JMP l1569
+l1566:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -25766,10 +25799,10 @@ l1563:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1566:
-	JMP l1567
-l1562:
-	BTQ $1, DX; JCC l1568
+l1569:
+	JMP l1570
+l1565:
+	BTQ $1, DX; JCC l1571
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -25784,24 +25817,24 @@ l1562:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1569
-l1568:
+	JMP l1572
+l1571:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1569:
-l1567:
+l1572:
+l1570:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1560
+	JNE l1563
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1570:
+l1573:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25819,7 +25852,7 @@ l1570:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1571:
+l1574:
 	VMOVUPS 0(SI), Z8
 	VFMADD231PD 0(R12), Z8, Z0
 	VMOVUPS 64(SI), Z8
@@ -25839,12 +25872,12 @@ l1571:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1571
+	JNE l1574
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1572
+	BTQ $0, DX; JCC l1575
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1573
-	BTQ $2, DX; JCC l1574
+	BTQ $1, DX; JCC l1576
+	BTQ $2, DX; JCC l1577
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -25872,8 +25905,8 @@ l1571:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1575
-l1574:
+	JMP l1578
+l1577:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25900,9 +25933,9 @@ l1574:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1575:
-	JMP l1576
-l1573:
+l1578:
+	JMP l1579
+l1576:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -25920,10 +25953,10 @@ l1573:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1576:
-	JMP l1577
-l1572:
-	BTQ $1, DX; JCC l1578
+l1579:
+	JMP l1580
+l1575:
+	BTQ $1, DX; JCC l1581
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25950,8 +25983,8 @@ l1572:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1579
-l1578:
+	JMP l1582
+l1581:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -25961,11 +25994,11 @@ l1578:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1579:
-l1577:
+l1582:
+l1580:
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1570
+	JNE l1573
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25980,7 +26013,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1580:
+l1583:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -25989,31 +26022,31 @@ l1580:
 	ANDNQ BX, DX, BX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l1581
-l1582:
+	TESTQ AX, AX; JEQ l1584
+l1585:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l1582
-l1581:
-	TESTQ BX, BX; JEQ l1583
+	JNE l1585
 l1584:
+	TESTQ BX, BX; JEQ l1586
+l1587:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l1584
-l1583:
+	JNE l1587
+l1586:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1585
-l1586:
+	TESTQ DX, DX; JEQ l1588
+l1589:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z2
 	VBROADCASTSD 0(R11)(R9*8), Z3
@@ -26023,13 +26056,13 @@ l1586:
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l1586
-l1585:
+	JNE l1589
+l1588:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1587
+	BTQ $0, DX; JCC l1590
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1588
-	BTQ $2, DX; JCC l1589
+	BTQ $1, DX; JCC l1591
+	BTQ $2, DX; JCC l1592
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -26041,8 +26074,8 @@ l1585:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1590
-l1589:
+	JMP l1593
+l1592:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -26053,19 +26086,19 @@ l1589:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1590:
-	JMP l1591
-l1588:
+l1593:
+	JMP l1594
+l1591:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1591:
-	JMP l1592
-l1587:
-	BTQ $1, DX; JCC l1593
+l1594:
+	JMP l1595
+l1590:
+	BTQ $1, DX; JCC l1596
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -26076,18 +26109,18 @@ l1587:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1594
-l1593:
+	JMP l1597
+l1596:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1594:
-l1592:
+l1597:
+l1595:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1580
+	JNE l1583
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26102,7 +26135,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1595:
+l1598:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26113,8 +26146,8 @@ l1595:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l1596
-l1597:
+	TESTQ AX, AX; JEQ l1599
+l1600:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z4
 	IMULQ R13, R9
@@ -26122,10 +26155,10 @@ l1597:
 	VFMADD231PD 0(R9), Z4, Z0
 	VFMADD231PD 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l1597
-l1596:
-	TESTQ BX, BX; JEQ l1598
+	JNE l1600
 l1599:
+	TESTQ BX, BX; JEQ l1601
+l1602:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z5
 	IMULQ R13, R9
@@ -26133,13 +26166,13 @@ l1599:
 	VFMADD231PD 0(R9), Z5, Z2
 	VFMADD231PD 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l1599
-l1598:
+	JNE l1602
+l1601:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1600
-l1601:
+	TESTQ DX, DX; JEQ l1603
+l1604:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z4
 	VBROADCASTSD 0(R11)(R9*8), Z5
@@ -26152,13 +26185,13 @@ l1601:
 	VFMADD231PD Z6, Z4, Z1
 	VFMADD231PD Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l1601
-l1600:
+	JNE l1604
+l1603:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1602
+	BTQ $0, DX; JCC l1605
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1603
-	BTQ $2, DX; JCC l1604
+	BTQ $1, DX; JCC l1606
+	BTQ $2, DX; JCC l1607
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -26176,8 +26209,8 @@ l1600:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1605
-l1604:
+	JMP l1608
+l1607:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -26194,9 +26227,9 @@ l1604:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1605:
-	JMP l1606
-l1603:
+l1608:
+	JMP l1609
+l1606:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -26207,10 +26240,10 @@ l1603:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1606:
-	JMP l1607
-l1602:
-	BTQ $1, DX; JCC l1608
+l1609:
+	JMP l1610
+l1605:
+	BTQ $1, DX; JCC l1611
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -26227,20 +26260,20 @@ l1602:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1609
-l1608:
+	JMP l1612
+l1611:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1609:
-l1607:
+l1612:
+l1610:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1595
+	JNE l1598
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26255,7 +26288,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1610:
+l1613:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26268,8 +26301,8 @@ l1610:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l1611
-l1612:
+	TESTQ AX, AX; JEQ l1614
+l1615:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z6
 	IMULQ R13, R9
@@ -26278,10 +26311,10 @@ l1612:
 	VFMADD231PD 64(R9), Z6, Z1
 	VFMADD231PD 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l1612
-l1611:
-	TESTQ BX, BX; JEQ l1613
+	JNE l1615
 l1614:
+	TESTQ BX, BX; JEQ l1616
+l1617:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z7
 	IMULQ R13, R9
@@ -26290,13 +26323,13 @@ l1614:
 	VFMADD231PD 64(R9), Z7, Z4
 	VFMADD231PD 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l1614
-l1613:
+	JNE l1617
+l1616:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1615
-l1616:
+	TESTQ DX, DX; JEQ l1618
+l1619:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z6
 	VBROADCASTSD 0(R11)(R9*8), Z7
@@ -26312,13 +26345,13 @@ l1616:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l1616
-l1615:
+	JNE l1619
+l1618:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1617
+	BTQ $0, DX; JCC l1620
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1618
-	BTQ $2, DX; JCC l1619
+	BTQ $1, DX; JCC l1621
+	BTQ $2, DX; JCC l1622
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -26342,8 +26375,8 @@ l1615:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1620
-l1619:
+	JMP l1623
+l1622:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -26366,9 +26399,9 @@ l1619:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1620:
-	JMP l1621
-l1618:
+l1623:
+	JMP l1624
+l1621:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -26383,10 +26416,10 @@ l1618:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1621:
-	JMP l1622
-l1617:
-	BTQ $1, DX; JCC l1623
+l1624:
+	JMP l1625
+l1620:
+	BTQ $1, DX; JCC l1626
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -26409,8 +26442,8 @@ l1617:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1624
-l1623:
+	JMP l1627
+l1626:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -26419,12 +26452,12 @@ l1623:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1624:
-l1622:
+l1627:
+l1625:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1610
+	JNE l1613
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26439,7 +26472,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1625:
+l1628:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26454,8 +26487,8 @@ l1625:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l1626
-l1627:
+	TESTQ AX, AX; JEQ l1629
+l1630:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z8
 	IMULQ R13, R9
@@ -26465,10 +26498,10 @@ l1627:
 	VFMADD231PD 128(R9), Z8, Z2
 	VFMADD231PD 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l1627
-l1626:
-	TESTQ BX, BX; JEQ l1628
+	JNE l1630
 l1629:
+	TESTQ BX, BX; JEQ l1631
+l1632:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z9
 	IMULQ R13, R9
@@ -26478,13 +26511,13 @@ l1629:
 	VFMADD231PD 128(R9), Z9, Z6
 	VFMADD231PD 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l1629
-l1628:
+	JNE l1632
+l1631:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1630
-l1631:
+	TESTQ DX, DX; JEQ l1633
+l1634:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z8
 	VBROADCASTSD 0(R11)(R9*8), Z9
@@ -26503,13 +26536,13 @@ l1631:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l1631
-l1630:
+	JNE l1634
+l1633:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1632
+	BTQ $0, DX; JCC l1635
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1633
-	BTQ $2, DX; JCC l1634
+	BTQ $1, DX; JCC l1636
+	BTQ $2, DX; JCC l1637
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -26539,8 +26572,8 @@ l1630:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1635
-l1634:
+	JMP l1638
+l1637:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -26569,9 +26602,9 @@ l1634:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1635:
-	JMP l1636
-l1633:
+l1638:
+	JMP l1639
+l1636:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -26590,10 +26623,10 @@ l1633:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1636:
-	JMP l1637
-l1632:
-	BTQ $1, DX; JCC l1638
+l1639:
+	JMP l1640
+l1635:
+	BTQ $1, DX; JCC l1641
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -26622,8 +26655,8 @@ l1632:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1639
-l1638:
+	JMP l1642
+l1641:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -26634,12 +26667,12 @@ l1638:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1639:
-l1637:
+l1642:
+l1640:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1625
+	JNE l1628
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26654,7 +26687,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1640:
+l1643:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26671,8 +26704,8 @@ l1640:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l1641
-l1642:
+	TESTQ AX, AX; JEQ l1644
+l1645:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z10
 	IMULQ R13, R9
@@ -26683,10 +26716,10 @@ l1642:
 	VFMADD231PD 192(R9), Z10, Z3
 	VFMADD231PD 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l1642
-l1641:
-	TESTQ BX, BX; JEQ l1643
+	JNE l1645
 l1644:
+	TESTQ BX, BX; JEQ l1646
+l1647:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z11
 	IMULQ R13, R9
@@ -26697,13 +26730,13 @@ l1644:
 	VFMADD231PD 192(R9), Z11, Z8
 	VFMADD231PD 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l1644
-l1643:
+	JNE l1647
+l1646:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1645
-l1646:
+	TESTQ DX, DX; JEQ l1648
+l1649:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z10
 	VBROADCASTSD 0(R11)(R9*8), Z11
@@ -26725,13 +26758,13 @@ l1646:
 	VFMADD231PD Z12, Z10, Z4
 	VFMADD231PD Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l1646
-l1645:
+	JNE l1649
+l1648:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1647
+	BTQ $0, DX; JCC l1650
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1648
-	BTQ $2, DX; JCC l1649
+	BTQ $1, DX; JCC l1651
+	BTQ $2, DX; JCC l1652
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -26767,8 +26800,8 @@ l1645:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1650
-l1649:
+	JMP l1653
+l1652:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -26803,9 +26836,9 @@ l1649:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1650:
-	JMP l1651
-l1648:
+l1653:
+	JMP l1654
+l1651:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -26828,10 +26861,10 @@ l1648:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1651:
-	JMP l1652
-l1647:
-	BTQ $1, DX; JCC l1653
+l1654:
+	JMP l1655
+l1650:
+	BTQ $1, DX; JCC l1656
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -26866,8 +26899,8 @@ l1647:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1654
-l1653:
+	JMP l1657
+l1656:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -26880,12 +26913,12 @@ l1653:
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1654:
-l1652:
+l1657:
+l1655:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1640
+	JNE l1643
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26900,7 +26933,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1655:
+l1658:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26919,8 +26952,8 @@ l1655:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l1656
-l1657:
+	TESTQ AX, AX; JEQ l1659
+l1660:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z12
 	IMULQ R13, R9
@@ -26932,10 +26965,10 @@ l1657:
 	VFMADD231PD 256(R9), Z12, Z4
 	VFMADD231PD 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l1657
-l1656:
-	TESTQ BX, BX; JEQ l1658
+	JNE l1660
 l1659:
+	TESTQ BX, BX; JEQ l1661
+l1662:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z13
 	IMULQ R13, R9
@@ -26947,13 +26980,13 @@ l1659:
 	VFMADD231PD 256(R9), Z13, Z10
 	VFMADD231PD 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l1659
-l1658:
+	JNE l1662
+l1661:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1660
-l1661:
+	TESTQ DX, DX; JEQ l1663
+l1664:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z12
 	VBROADCASTSD 0(R11)(R9*8), Z13
@@ -26978,13 +27011,13 @@ l1661:
 	VFMADD231PD Z14, Z12, Z5
 	VFMADD231PD Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l1661
-l1660:
+	JNE l1664
+l1663:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1662
+	BTQ $0, DX; JCC l1665
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1663
-	BTQ $2, DX; JCC l1664
+	BTQ $1, DX; JCC l1666
+	BTQ $2, DX; JCC l1667
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -27026,8 +27059,8 @@ l1660:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1665
-l1664:
+	JMP l1668
+l1667:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -27068,9 +27101,9 @@ l1664:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1665:
-	JMP l1666
-l1663:
+l1668:
+	JMP l1669
+l1666:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -27097,10 +27130,10 @@ l1663:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1666:
-	JMP l1667
-l1662:
-	BTQ $1, DX; JCC l1668
+l1669:
+	JMP l1670
+l1665:
+	BTQ $1, DX; JCC l1671
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -27141,8 +27174,8 @@ l1662:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1669
-l1668:
+	JMP l1672
+l1671:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -27157,12 +27190,12 @@ l1668:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1669:
-l1667:
+l1672:
+l1670:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1655
+	JNE l1658
 	RET
 
 TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27177,7 +27210,7 @@ TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1670:
+l1673:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -27198,8 +27231,8 @@ l1670:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l1671
-l1672:
+	TESTQ AX, AX; JEQ l1674
+l1675:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z14
 	IMULQ R13, R9
@@ -27212,10 +27245,10 @@ l1672:
 	VFMADD231PD 320(R9), Z14, Z5
 	VFMADD231PD 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l1672
-l1671:
-	TESTQ BX, BX; JEQ l1673
+	JNE l1675
 l1674:
+	TESTQ BX, BX; JEQ l1676
+l1677:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z15
 	IMULQ R13, R9
@@ -27228,13 +27261,13 @@ l1674:
 	VFMADD231PD 320(R9), Z15, Z12
 	VFMADD231PD 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l1674
-l1673:
+	JNE l1677
+l1676:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1675
-l1676:
+	TESTQ DX, DX; JEQ l1678
+l1679:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z14
 	VBROADCASTSD 0(R11)(R9*8), Z15
@@ -27262,13 +27295,13 @@ l1676:
 	VFMADD231PD Z16, Z14, Z6
 	VFMADD231PD Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l1676
-l1675:
+	JNE l1679
+l1678:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1677
+	BTQ $0, DX; JCC l1680
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1678
-	BTQ $2, DX; JCC l1679
+	BTQ $1, DX; JCC l1681
+	BTQ $2, DX; JCC l1682
 	VBROADCASTSD (step_beta)(DI), Z15
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z0, Z14, Z16
@@ -27316,8 +27349,8 @@ l1675:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1680
-l1679:
+	JMP l1683
+l1682:
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -27364,9 +27397,9 @@ l1679:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1680:
-	JMP l1681
-l1678:
+l1683:
+	JMP l1684
+l1681:
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z1, Z14, Z16
@@ -27397,10 +27430,10 @@ l1678:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1681:
-	JMP l1682
-l1677:
-	BTQ $1, DX; JCC l1683
+l1684:
+	JMP l1685
+l1680:
+	BTQ $1, DX; JCC l1686
 	VMOVUPS 0(R15), Z16
 	VADDPD Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -27447,8 +27480,8 @@ l1677:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1684
-l1683:
+	JMP l1687
+l1686:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -27465,12 +27498,12 @@ l1683:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1684:
-l1682:
+l1687:
+l1685:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1670
+	JNE l1673
 	RET
 
 TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27485,7 +27518,7 @@ TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1685:
+l1688:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -27508,8 +27541,8 @@ l1685:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l1686
-l1687:
+	TESTQ AX, AX; JEQ l1689
+l1690:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z16
 	IMULQ R13, R9
@@ -27523,10 +27556,10 @@ l1687:
 	VFMADD231PD 384(R9), Z16, Z6
 	VFMADD231PD 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l1687
-l1686:
-	TESTQ BX, BX; JEQ l1688
+	JNE l1690
 l1689:
+	TESTQ BX, BX; JEQ l1691
+l1692:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z17
 	IMULQ R13, R9
@@ -27540,13 +27573,13 @@ l1689:
 	VFMADD231PD 384(R9), Z17, Z14
 	VFMADD231PD 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l1689
-l1688:
+	JNE l1692
+l1691:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1690
-l1691:
+	TESTQ DX, DX; JEQ l1693
+l1694:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z16
 	VBROADCASTSD 0(R11)(R9*8), Z17
@@ -27577,13 +27610,13 @@ l1691:
 	VFMADD231PD Z18, Z16, Z7
 	VFMADD231PD Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l1691
-l1690:
+	JNE l1694
+l1693:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1692
+	BTQ $0, DX; JCC l1695
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1693
-	BTQ $2, DX; JCC l1694
+	BTQ $1, DX; JCC l1696
+	BTQ $2, DX; JCC l1697
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -27637,8 +27670,8 @@ l1690:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1695
-l1694:
+	JMP l1698
+l1697:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27691,9 +27724,9 @@ l1694:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1695:
-	JMP l1696
-l1693:
+l1698:
+	JMP l1699
+l1696:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -27728,10 +27761,10 @@ l1693:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1696:
-	JMP l1697
-l1692:
-	BTQ $1, DX; JCC l1698
+l1699:
+	JMP l1700
+l1695:
+	BTQ $1, DX; JCC l1701
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27784,8 +27817,8 @@ l1692:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1699
-l1698:
+	JMP l1702
+l1701:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -27804,12 +27837,12 @@ l1698:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1699:
-l1697:
+l1702:
+l1700:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1685
+	JNE l1688
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27824,15 +27857,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1700:
+l1703:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l1701
-l1702:
+	TESTQ AX, AX; JEQ l1704
+l1705:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27841,10 +27874,10 @@ l1702:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l1702
-l1701:
-	TESTQ BX, BX; JEQ l1703
+	JNE l1705
 l1704:
+	TESTQ BX, BX; JEQ l1706
+l1707:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27853,13 +27886,13 @@ l1704:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l1704
-l1703:
+	JNE l1707
+l1706:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1705
-l1706:
+	TESTQ DX, DX; JEQ l1708
+l1709:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27871,13 +27904,13 @@ l1706:
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l1706
-l1705:
+	JNE l1709
+l1708:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1707
+	BTQ $0, DX; JCC l1710
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1708
-	BTQ $2, DX; JCC l1709
+	BTQ $1, DX; JCC l1711
+	BTQ $2, DX; JCC l1712
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -27889,8 +27922,8 @@ l1705:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1710
-l1709:
+	JMP l1713
+l1712:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -27901,19 +27934,19 @@ l1709:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1710:
-	JMP l1711
-l1708:
+l1713:
+	JMP l1714
+l1711:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1711:
-	JMP l1712
-l1707:
-	BTQ $1, DX; JCC l1713
+l1714:
+	JMP l1715
+l1710:
+	BTQ $1, DX; JCC l1716
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -27924,18 +27957,18 @@ l1707:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1714
-l1713:
+	JMP l1717
+l1716:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1714:
-l1712:
+l1717:
+l1715:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1700
+	JNE l1703
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27950,7 +27983,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1715:
+l1718:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -27959,8 +27992,8 @@ l1715:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l1716
-l1717:
+	TESTQ AX, AX; JEQ l1719
+l1720:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27970,10 +28003,10 @@ l1717:
 	VFMADD231PD 0(R9), Z4, Z0
 	VFMADD231PD 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l1717
-l1716:
-	TESTQ BX, BX; JEQ l1718
+	JNE l1720
 l1719:
+	TESTQ BX, BX; JEQ l1721
+l1722:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27983,13 +28016,13 @@ l1719:
 	VFMADD231PD 0(R9), Z5, Z2
 	VFMADD231PD 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l1719
-l1718:
+	JNE l1722
+l1721:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1720
-l1721:
+	TESTQ DX, DX; JEQ l1723
+l1724:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28004,13 +28037,13 @@ l1721:
 	VFMADD231PD Z6, Z4, Z1
 	VFMADD231PD Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l1721
-l1720:
+	JNE l1724
+l1723:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1722
+	BTQ $0, DX; JCC l1725
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1723
-	BTQ $2, DX; JCC l1724
+	BTQ $1, DX; JCC l1726
+	BTQ $2, DX; JCC l1727
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -28028,8 +28061,8 @@ l1720:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1725
-l1724:
+	JMP l1728
+l1727:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -28046,9 +28079,9 @@ l1724:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1725:
-	JMP l1726
-l1723:
+l1728:
+	JMP l1729
+l1726:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -28059,10 +28092,10 @@ l1723:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1726:
-	JMP l1727
-l1722:
-	BTQ $1, DX; JCC l1728
+l1729:
+	JMP l1730
+l1725:
+	BTQ $1, DX; JCC l1731
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -28079,20 +28112,20 @@ l1722:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1729
-l1728:
+	JMP l1732
+l1731:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1729:
-l1727:
+l1732:
+l1730:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1715
+	JNE l1718
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28107,7 +28140,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1730:
+l1733:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28118,8 +28151,8 @@ l1730:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l1731
-l1732:
+	TESTQ AX, AX; JEQ l1734
+l1735:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28130,10 +28163,10 @@ l1732:
 	VFMADD231PD 64(R9), Z6, Z1
 	VFMADD231PD 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l1732
-l1731:
-	TESTQ BX, BX; JEQ l1733
+	JNE l1735
 l1734:
+	TESTQ BX, BX; JEQ l1736
+l1737:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28144,13 +28177,13 @@ l1734:
 	VFMADD231PD 64(R9), Z7, Z4
 	VFMADD231PD 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l1734
-l1733:
+	JNE l1737
+l1736:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1735
-l1736:
+	TESTQ DX, DX; JEQ l1738
+l1739:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28168,13 +28201,13 @@ l1736:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l1736
-l1735:
+	JNE l1739
+l1738:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1737
+	BTQ $0, DX; JCC l1740
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1738
-	BTQ $2, DX; JCC l1739
+	BTQ $1, DX; JCC l1741
+	BTQ $2, DX; JCC l1742
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -28198,8 +28231,8 @@ l1735:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1740
-l1739:
+	JMP l1743
+l1742:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -28222,9 +28255,9 @@ l1739:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1740:
-	JMP l1741
-l1738:
+l1743:
+	JMP l1744
+l1741:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -28239,10 +28272,10 @@ l1738:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1741:
-	JMP l1742
-l1737:
-	BTQ $1, DX; JCC l1743
+l1744:
+	JMP l1745
+l1740:
+	BTQ $1, DX; JCC l1746
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -28265,8 +28298,8 @@ l1737:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1744
-l1743:
+	JMP l1747
+l1746:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -28275,12 +28308,12 @@ l1743:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1744:
-l1742:
+l1747:
+l1745:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1730
+	JNE l1733
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28295,7 +28328,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1745:
+l1748:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28308,8 +28341,8 @@ l1745:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l1746
-l1747:
+	TESTQ AX, AX; JEQ l1749
+l1750:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28321,10 +28354,10 @@ l1747:
 	VFMADD231PD 128(R9), Z8, Z2
 	VFMADD231PD 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l1747
-l1746:
-	TESTQ BX, BX; JEQ l1748
+	JNE l1750
 l1749:
+	TESTQ BX, BX; JEQ l1751
+l1752:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28336,13 +28369,13 @@ l1749:
 	VFMADD231PD 128(R9), Z9, Z6
 	VFMADD231PD 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l1749
-l1748:
+	JNE l1752
+l1751:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1750
-l1751:
+	TESTQ DX, DX; JEQ l1753
+l1754:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28363,13 +28396,13 @@ l1751:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l1751
-l1750:
+	JNE l1754
+l1753:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1752
+	BTQ $0, DX; JCC l1755
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1753
-	BTQ $2, DX; JCC l1754
+	BTQ $1, DX; JCC l1756
+	BTQ $2, DX; JCC l1757
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -28399,8 +28432,8 @@ l1750:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1755
-l1754:
+	JMP l1758
+l1757:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -28429,9 +28462,9 @@ l1754:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1755:
-	JMP l1756
-l1753:
+l1758:
+	JMP l1759
+l1756:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -28450,10 +28483,10 @@ l1753:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1756:
-	JMP l1757
-l1752:
-	BTQ $1, DX; JCC l1758
+l1759:
+	JMP l1760
+l1755:
+	BTQ $1, DX; JCC l1761
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -28482,8 +28515,8 @@ l1752:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1759
-l1758:
+	JMP l1762
+l1761:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -28494,12 +28527,12 @@ l1758:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1759:
-l1757:
+l1762:
+l1760:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1745
+	JNE l1748
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28514,7 +28547,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1760:
+l1763:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28529,8 +28562,8 @@ l1760:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l1761
-l1762:
+	TESTQ AX, AX; JEQ l1764
+l1765:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28543,10 +28576,10 @@ l1762:
 	VFMADD231PD 192(R9), Z10, Z3
 	VFMADD231PD 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l1762
-l1761:
-	TESTQ BX, BX; JEQ l1763
+	JNE l1765
 l1764:
+	TESTQ BX, BX; JEQ l1766
+l1767:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28559,13 +28592,13 @@ l1764:
 	VFMADD231PD 192(R9), Z11, Z8
 	VFMADD231PD 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l1764
-l1763:
+	JNE l1767
+l1766:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1765
-l1766:
+	TESTQ DX, DX; JEQ l1768
+l1769:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28589,13 +28622,13 @@ l1766:
 	VFMADD231PD Z12, Z10, Z4
 	VFMADD231PD Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l1766
-l1765:
+	JNE l1769
+l1768:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1767
+	BTQ $0, DX; JCC l1770
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1768
-	BTQ $2, DX; JCC l1769
+	BTQ $1, DX; JCC l1771
+	BTQ $2, DX; JCC l1772
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -28631,8 +28664,8 @@ l1765:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1770
-l1769:
+	JMP l1773
+l1772:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -28667,9 +28700,9 @@ l1769:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1770:
-	JMP l1771
-l1768:
+l1773:
+	JMP l1774
+l1771:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -28692,10 +28725,10 @@ l1768:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1771:
-	JMP l1772
-l1767:
-	BTQ $1, DX; JCC l1773
+l1774:
+	JMP l1775
+l1770:
+	BTQ $1, DX; JCC l1776
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -28730,8 +28763,8 @@ l1767:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1774
-l1773:
+	JMP l1777
+l1776:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -28744,12 +28777,12 @@ l1773:
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1774:
-l1772:
+l1777:
+l1775:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1760
+	JNE l1763
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28764,7 +28797,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1775:
+l1778:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28781,8 +28814,8 @@ l1775:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l1776
-l1777:
+	TESTQ AX, AX; JEQ l1779
+l1780:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28796,10 +28829,10 @@ l1777:
 	VFMADD231PD 256(R9), Z12, Z4
 	VFMADD231PD 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l1777
-l1776:
-	TESTQ BX, BX; JEQ l1778
+	JNE l1780
 l1779:
+	TESTQ BX, BX; JEQ l1781
+l1782:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28813,13 +28846,13 @@ l1779:
 	VFMADD231PD 256(R9), Z13, Z10
 	VFMADD231PD 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l1779
-l1778:
+	JNE l1782
+l1781:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1780
-l1781:
+	TESTQ DX, DX; JEQ l1783
+l1784:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28846,13 +28879,13 @@ l1781:
 	VFMADD231PD Z14, Z12, Z5
 	VFMADD231PD Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l1781
-l1780:
+	JNE l1784
+l1783:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1782
+	BTQ $0, DX; JCC l1785
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1783
-	BTQ $2, DX; JCC l1784
+	BTQ $1, DX; JCC l1786
+	BTQ $2, DX; JCC l1787
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -28894,8 +28927,8 @@ l1780:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1785
-l1784:
+	JMP l1788
+l1787:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -28936,9 +28969,9 @@ l1784:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1785:
-	JMP l1786
-l1783:
+l1788:
+	JMP l1789
+l1786:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -28965,10 +28998,10 @@ l1783:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1786:
-	JMP l1787
-l1782:
-	BTQ $1, DX; JCC l1788
+l1789:
+	JMP l1790
+l1785:
+	BTQ $1, DX; JCC l1791
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -29009,8 +29042,8 @@ l1782:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1789
-l1788:
+	JMP l1792
+l1791:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -29025,12 +29058,12 @@ l1788:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1789:
-l1787:
+l1792:
+l1790:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1775
+	JNE l1778
 	RET
 
 TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29045,7 +29078,7 @@ TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1790:
+l1793:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -29064,8 +29097,8 @@ l1790:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l1791
-l1792:
+	TESTQ AX, AX; JEQ l1794
+l1795:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29080,10 +29113,10 @@ l1792:
 	VFMADD231PD 320(R9), Z14, Z5
 	VFMADD231PD 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l1792
-l1791:
-	TESTQ BX, BX; JEQ l1793
+	JNE l1795
 l1794:
+	TESTQ BX, BX; JEQ l1796
+l1797:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29098,13 +29131,13 @@ l1794:
 	VFMADD231PD 320(R9), Z15, Z12
 	VFMADD231PD 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l1794
-l1793:
+	JNE l1797
+l1796:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1795
-l1796:
+	TESTQ DX, DX; JEQ l1798
+l1799:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29134,13 +29167,13 @@ l1796:
 	VFMADD231PD Z16, Z14, Z6
 	VFMADD231PD Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l1796
-l1795:
+	JNE l1799
+l1798:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1797
+	BTQ $0, DX; JCC l1800
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1798
-	BTQ $2, DX; JCC l1799
+	BTQ $1, DX; JCC l1801
+	BTQ $2, DX; JCC l1802
 	VBROADCASTSD (step_beta)(DI), Z15
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z0, Z14, Z16
@@ -29188,8 +29221,8 @@ l1795:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1800
-l1799:
+	JMP l1803
+l1802:
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -29236,9 +29269,9 @@ l1799:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1800:
-	JMP l1801
-l1798:
+l1803:
+	JMP l1804
+l1801:
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z1, Z14, Z16
@@ -29269,10 +29302,10 @@ l1798:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1801:
-	JMP l1802
-l1797:
-	BTQ $1, DX; JCC l1803
+l1804:
+	JMP l1805
+l1800:
+	BTQ $1, DX; JCC l1806
 	VMOVUPS 0(R15), Z16
 	VADDPD Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -29319,8 +29352,8 @@ l1797:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1804
-l1803:
+	JMP l1807
+l1806:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -29337,12 +29370,12 @@ l1803:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1804:
-l1802:
+l1807:
+l1805:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1790
+	JNE l1793
 	RET
 
 TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29357,7 +29390,7 @@ TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1805:
+l1808:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -29378,8 +29411,8 @@ l1805:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l1806
-l1807:
+	TESTQ AX, AX; JEQ l1809
+l1810:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29395,10 +29428,10 @@ l1807:
 	VFMADD231PD 384(R9), Z16, Z6
 	VFMADD231PD 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l1807
-l1806:
-	TESTQ BX, BX; JEQ l1808
+	JNE l1810
 l1809:
+	TESTQ BX, BX; JEQ l1811
+l1812:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29414,13 +29447,13 @@ l1809:
 	VFMADD231PD 384(R9), Z17, Z14
 	VFMADD231PD 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l1809
-l1808:
+	JNE l1812
+l1811:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1810
-l1811:
+	TESTQ DX, DX; JEQ l1813
+l1814:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29453,13 +29486,13 @@ l1811:
 	VFMADD231PD Z18, Z16, Z7
 	VFMADD231PD Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l1811
-l1810:
+	JNE l1814
+l1813:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1812
+	BTQ $0, DX; JCC l1815
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1813
-	BTQ $2, DX; JCC l1814
+	BTQ $1, DX; JCC l1816
+	BTQ $2, DX; JCC l1817
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -29513,8 +29546,8 @@ l1810:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1815
-l1814:
+	JMP l1818
+l1817:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -29567,9 +29600,9 @@ l1814:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1815:
-	JMP l1816
-l1813:
+l1818:
+	JMP l1819
+l1816:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -29604,10 +29637,10 @@ l1813:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1816:
-	JMP l1817
-l1812:
-	BTQ $1, DX; JCC l1818
+l1819:
+	JMP l1820
+l1815:
+	BTQ $1, DX; JCC l1821
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -29660,8 +29693,8 @@ l1812:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1819
-l1818:
+	JMP l1822
+l1821:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -29680,12 +29713,12 @@ l1818:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1819:
-l1817:
+l1822:
+l1820:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1805
+	JNE l1808
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29694,11 +29727,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1820:
+l1823:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l1821:
+l1824:
 	VMOVUPS 0(DX), Z0
 	VCMPPD $4, Z1, Z0, K1
 	KMOVW K1, R9
@@ -29706,13 +29739,13 @@ l1821:
 	ADDQ R9, R8
 	ADDQ $-64, DX
 	DECQ BX
-	JNE l1821
+	JNE l1824
 	ANDQ R10, R8
 	MOVQ R8, 0(SI)
 	ADDQ $8, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1820
+	JNE l1823
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29722,13 +29755,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l1822:
+l1825:
 	MOVQ CX, DX
 	VXORPD Z4, Z4, Z4
 	VMOVAPS Z2, Z3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1823
-l1824:
+	TESTQ BX, BX; JEQ l1826
+l1827:
 	VMOVUPS 0(DX), Z0
 	VCMPPD $4, Z1, Z0, K1
 	VMOVAPD.Z Z3, K1, Z0
@@ -29736,21 +29769,32 @@ l1824:
 	VPADDQ Z3, Z3, Z3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1824
-l1823:
+	JNE l1827
+l1826:
 	VMOVUPS Z4, 0(R8)
 	ADDQ $64, CX
 	ADDQ $64, R8
 	DECQ AX
-	JNE l1822
+	JNE l1825
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_m)(DI), AX
+l1828:
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVQ 0(R9), R13
+	DECQ AX
+	JNE l1828
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1825:
+l1829:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -29763,7 +29807,7 @@ l1825:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1826:
+l1830:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -29780,19 +29824,30 @@ l1826:
 	ADDQ $256, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l1826
+	JNE l1830
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1825
+	JNE l1829
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
+	MOVQ (step_nextRows)(DI), DX
+	MOVQ (step_m)(DI), AX
+l1831:
+	MOVQ 0(DX), R9
+	MOVQ (step_a+operand_row)(DI), R13
+	IMULQ R13, R9
+	ADDQ (step_a+operand_data)(DI), R9
+	ADDQ $8, DX
+	MOVQ 0(R9), R13
+	DECQ AX
+	JNE l1831
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1827:
+l1832:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -29805,7 +29860,7 @@ l1827:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1828:
+l1833:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -29939,10 +29994,10 @@ l1828:
 	ADDQ $32, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l1828
+	JNE l1833
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1827
+	JNE l1832
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29951,11 +30006,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l1829:
+l1834:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l1830:
+l1835:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	VMOVUPD 0(DX), X0
@@ -29977,11 +30032,11 @@ l1830:
 	LEAQ 0(DX)(R10*4), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l1830
+	JNE l1835
 	ADDQ $32, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l1829
+	JNE l1834
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29993,7 +30048,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l1831:
+l1836:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPD Z0, Z0, Z0
@@ -30001,8 +30056,8 @@ l1831:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l1832
-l1833:
+	TESTQ DX, DX; JEQ l1837
+l1838:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -30014,18 +30069,18 @@ l1833:
 	ADDQ $256, SI
 	ADDQ $256, R12
 	DECQ DX
-	JNE l1833
-l1832:
+	JNE l1838
+l1837:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l1834
-l1835:
+	TESTQ DX, DX; JEQ l1839
+l1840:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	ADDQ $64, SI
 	ADDQ $64, R12
 	DECQ DX
-	JNE l1835
-l1834:
+	JNE l1840
+l1839:
 	VMOVUPS 0(SI), Z4
 	VMULPD 0(R12), Z4, Z4
 	VANDPD Z5, Z4, Z4
@@ -30040,22 +30095,22 @@ l1834:
 	VUNPCKHPD X0, X0, X4
 	VADDPD X4, X0, X0
 	VMULPD Z6, Z0, Z0
-	TESTQ R15, R15; JEQ l1836
+	TESTQ R15, R15; JEQ l1841
 	VBROADCASTSD 0(R15), Z4
 	VFMADD231PD Z7, Z4, Z0
 	ADDQ (step_d+operand_row)(DI), R15
-l1836:
+l1841:
 	VMOVSD X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l1831
+	JNE l1836
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1837:
+l1842:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -30064,18 +30119,18 @@ l1837:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Z0
 	MOVQ (step_k)(DI), DX
-l1838:
+l1843:
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
 	VMAXPD Z0, Z5, Z0
 	VORPD Z1, Z0, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l1838
+	JNE l1843
 	VMOVUPS Z0, 0(R14)
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1837
+	JNE l1842
 	RET
 
 DATA ·kernels64AVX512+0(SB)/8, $copy_64<>(SB)

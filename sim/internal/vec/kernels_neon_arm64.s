@@ -21120,11 +21120,23 @@ l1024:
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_nextRows)(R0), R4
+	MOVD (step_m)(R0), R1
+l1026:
+	MOVD 0(R4), R7
+	MOVD (step_a+operand_row)(R0), R11
+	MUL R11, R7
+	MOVD (step_a+operand_data)(R0), R19
+	ADD R19, R7
+	ADD $8, R4
+	MOVWU 0(R7), R11
+	SUBS $1, R1
+	BNE l1026
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1026:
+l1027:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -21139,7 +21151,7 @@ l1026:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1027:
+l1028:
 	PRFM 248(R7), PLDL2KEEP
 	PRFM 184(R7), PLDL2KEEP
 	PRFM 120(R7), PLDL2KEEP
@@ -21196,20 +21208,32 @@ l1027:
 	ADD $256, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l1027
+	BNE l1028
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1026
+	BNE l1027
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_nextRows)(R0), R4
+	MOVD (step_m)(R0), R1
+l1029:
+	MOVD 0(R4), R7
+	MOVD (step_a+operand_row)(R0), R11
+	MUL R11, R7
+	MOVD (step_a+operand_data)(R0), R19
+	ADD R19, R7
+	ADD $8, R4
+	MOVWU 0(R7), R11
+	SUBS $1, R1
+	BNE l1029
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1028:
+l1030:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -21224,7 +21248,7 @@ l1028:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1029:
+l1031:
 	PRFM 24(R7), PLDL2KEEP
 	MOVD 0(R5), R10
 	MOVBU R10, R11
@@ -21390,11 +21414,11 @@ l1029:
 	ADD $32, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l1029
+	BNE l1031
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1028
+	BNE l1030
 	RET
 
 TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21406,11 +21430,23 @@ TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V2.S4]
 	MOVD $12(R9), R19
 	VLD1R (R19), [V3.S4]
+	MOVD (step_nextRows)(R0), R4
+	MOVD (step_m)(R0), R1
+l1032:
+	MOVD 0(R4), R7
+	MOVD (step_a+operand_row)(R0), R11
+	MUL R11, R7
+	MOVD (step_a+operand_data)(R0), R19
+	ADD R19, R7
+	ADD $8, R4
+	MOVWU 0(R7), R11
+	SUBS $1, R1
+	BNE l1032
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1030:
+l1033:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -21425,7 +21461,7 @@ l1030:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1031:
+l1034:
 	PRFM 24(R7), PLDL2KEEP
 	FMOVS 0(R5), F4
 	VUXTL V4.B8, V4.H8
@@ -21511,11 +21547,11 @@ l1031:
 	ADD $32, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l1031
+	BNE l1034
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1030
+	BNE l1033
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21524,11 +21560,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R9
 	MOVD (step_c+operand_row)(R0), R12
 	MOVD (step_m)(R0), R1
-l1032:
+l1035:
 	MOVD R3, R4
 	MOVD R9, R10
 	MOVD (step_n)(R0), R2
-l1033:
+l1036:
 	ADD R12<<1, R10, R19
 	MOVD $0(R19), R11
 	ADD R8<<1, R4, R19
@@ -21581,12 +21617,12 @@ l1033:
 	MOVD $0(R19), R4
 	ADD $32, R10
 	SUBS $1, R2
-	BNE l1033
+	BNE l1036
 	ADD $16, R3
 	ADD R12<<2, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R1
-	BNE l1032
+	BNE l1035
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21600,7 +21636,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l1034:
+l1037:
 	MOVD R8, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -21608,8 +21644,8 @@ l1034:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l1035
-l1036:
+	CBZ R4, l1038
+l1039:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
@@ -21625,19 +21661,19 @@ l1036:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l1036
-l1035:
-	MOVD (step_n)(R0), R4
-	CBZ R4, l1037
+	BNE l1039
 l1038:
+	MOVD (step_n)(R0), R4
+	CBZ R4, l1040
+l1041:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l1038
-l1037:
+	BNE l1041
+l1040:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e3fdc84 // FMUL V31, V4, V4
@@ -21649,25 +21685,25 @@ l1037:
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e26dc00 // FMUL V6, V0, V0
-	CBZ R13, l1039
+	CBZ R13, l1042
 	VLD1R (R13), [V4.S4]
 	WORD $0x4e27cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1039:
+l1042:
 	FMOVS F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R3
-	BNE l1034
+	BNE l1037
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1040:
+l1043:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -21676,7 +21712,7 @@ l1040:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l1041:
+l1044:
 	FMOVQ 0(R5), F5
 	WORD $0x4e25f401 // FMAX V5, V0, V1
 	WORD $0x4e20f4a0 // FMAX V0, V5, V0
@@ -21684,11 +21720,11 @@ l1041:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l1041
+	BNE l1044
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1040
+	BNE l1043
 	RET
 
 DATA ·kernels32NEON+0(SB)/8, $copy_32<>(SB)
@@ -21804,9 +21840,9 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1042:
+l1045:
 	MOVD (step_n)(R0), R2
-l1043:
+l1046:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -21816,7 +21852,7 @@ l1043:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l1043
+	BNE l1046
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -21824,7 +21860,7 @@ l1043:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l1042
+	BNE l1045
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21843,9 +21879,9 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1044:
+l1047:
 	MOVD (step_n)(R0), R2
-l1045:
+l1048:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4e65cd00 // FMLA V5, V8, V0
@@ -21858,7 +21894,7 @@ l1045:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l1045
+	BNE l1048
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -21868,7 +21904,7 @@ l1045:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1044
+	BNE l1047
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21887,9 +21923,9 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1046:
+l1049:
 	MOVD (step_n)(R0), R2
-l1047:
+l1050:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -21902,7 +21938,7 @@ l1047:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l1047
+	BNE l1050
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -21912,7 +21948,7 @@ l1047:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1046
+	BNE l1049
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21933,9 +21969,9 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
-l1048:
+l1051:
 	MOVD (step_n)(R0), R2
-l1049:
+l1052:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -21951,7 +21987,7 @@ l1049:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l1049
+	BNE l1052
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -21961,7 +21997,7 @@ l1049:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1048
+	BNE l1051
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21980,9 +22016,9 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1050:
+l1053:
 	MOVD (step_n)(R0), R2
-l1051:
+l1054:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -21995,7 +22031,7 @@ l1051:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l1051
+	BNE l1054
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -22005,7 +22041,7 @@ l1051:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1050
+	BNE l1053
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22024,9 +22060,9 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1052:
+l1055:
 	MOVD (step_n)(R0), R2
-l1053:
+l1056:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -22041,7 +22077,7 @@ l1053:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l1053
+	BNE l1056
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -22051,7 +22087,7 @@ l1053:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1052
+	BNE l1055
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22070,9 +22106,9 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1054:
+l1057:
 	MOVD (step_n)(R0), R2
-l1055:
+l1058:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -22087,7 +22123,7 @@ l1055:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l1055
+	BNE l1058
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -22097,7 +22133,7 @@ l1055:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1054
+	BNE l1057
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22116,9 +22152,9 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
-l1056:
+l1059:
 	MOVD (step_n)(R0), R2
-l1057:
+l1060:
 	FMOVQ 0(R5), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ 0(R7), F31
@@ -22129,7 +22165,7 @@ l1057:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l1057
+	BNE l1060
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -22137,7 +22173,7 @@ l1057:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l1056
+	BNE l1059
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22154,9 +22190,9 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1058:
+l1061:
 	MOVD (step_n)(R0), R2
-l1059:
+l1062:
 	FMOVQ 0(R5), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ 0(R7), F31
@@ -22167,7 +22203,7 @@ l1059:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l1059
+	BNE l1062
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -22175,7 +22211,7 @@ l1059:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l1058
+	BNE l1061
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22188,9 +22224,9 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_m)(R0), R1
-l1060:
+l1063:
 	MOVD (step_n)(R0), R2
-l1061:
+l1064:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	FMOVQ 0(R9), F1
@@ -22203,7 +22239,7 @@ l1061:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l1061
+	BNE l1064
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -22213,7 +22249,7 @@ l1061:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1060
+	BNE l1063
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22246,9 +22282,9 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l1062:
+l1065:
 	MOVD (step_n)(R0), R2
-l1063:
+l1066:
 	FMOVQ 0(R5), F0
 	VMOV V0.B16, V5.B16
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
@@ -22281,13 +22317,13 @@ l1063:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l1063
+	BNE l1066
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1062
+	BNE l1065
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22340,9 +22376,9 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+624(SB), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
-l1064:
+l1067:
 	MOVD (step_n)(R0), R2
-l1065:
+l1068:
 	FMOVQ 0(R5), F0
 	VMOV V0.B16, V5.B16
 	VADD V30.D2, V0.D2, V0.D2
@@ -22390,13 +22426,13 @@ l1065:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l1065
+	BNE l1068
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1064
+	BNE l1067
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22427,9 +22463,9 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+464(SB), R19
 	VLD1R (R19), [V20.D2]
 	MOVD (step_m)(R0), R1
-l1066:
+l1069:
 	MOVD (step_n)(R0), R2
-l1067:
+l1070:
 	FMOVQ 0(R5), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -22457,13 +22493,13 @@ l1067:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l1067
+	BNE l1070
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1066
+	BNE l1069
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22496,9 +22532,9 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l1068:
+l1071:
 	MOVD (step_n)(R0), R2
-l1069:
+l1072:
 	FMOVQ 0(R5), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -22527,13 +22563,13 @@ l1069:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l1069
+	BNE l1072
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1068
+	BNE l1071
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22578,9 +22614,9 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+896(SB), R19
 	VLD1R (R19), [V13.D2]
 	MOVD (step_m)(R0), R1
-l1070:
+l1073:
 	MOVD (step_n)(R0), R2
-l1071:
+l1074:
 	FMOVQ 0(R5), F0
 	VAND V30.B16, V0.B16, V5.B16
 	VMOV V29.B16, V1.B16
@@ -22620,13 +22656,13 @@ l1071:
 	ADD R4, R3
 	ADD R6, R5
 	SUBS $1, R2
-	BNE l1071
+	BNE l1074
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1070
+	BNE l1073
 	RET
 
 TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22643,9 +22679,9 @@ TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1072:
+l1075:
 	MOVD (step_n)(R0), R2
-l1073:
+l1076:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F31
 	WORD $0x6e7fdce5 // FMUL V31, V7, V5
@@ -22670,7 +22706,7 @@ l1073:
 	ADD R6, R5
 	ADD R8, R7
 	SUBS $1, R2
-	BNE l1073
+	BNE l1076
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -22678,7 +22714,7 @@ l1073:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
 	SUBS $1, R1
-	BNE l1072
+	BNE l1075
 	RET
 
 TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22697,9 +22733,9 @@ TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1074:
+l1077:
 	MOVD (step_n)(R0), R2
-l1075:
+l1078:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4e65cd00 // FMLA V5, V8, V0
@@ -22733,7 +22769,7 @@ l1075:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l1075
+	BNE l1078
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -22743,7 +22779,7 @@ l1075:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1074
+	BNE l1077
 	RET
 
 TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22762,9 +22798,9 @@ TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1076:
+l1079:
 	MOVD (step_n)(R0), R2
-l1077:
+l1080:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -22798,7 +22834,7 @@ l1077:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l1077
+	BNE l1080
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -22808,7 +22844,7 @@ l1077:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1076
+	BNE l1079
 	RET
 
 TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22829,9 +22865,9 @@ TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD (step_m)(R0), R1
-l1078:
+l1081:
 	MOVD (step_n)(R0), R2
-l1079:
+l1082:
 	FMOVQ 0(R5), F0
 	FMOVQ 0(R7), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -22877,7 +22913,7 @@ l1079:
 	ADD R8, R7
 	ADD R10, R9
 	SUBS $1, R2
-	BNE l1079
+	BNE l1082
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R3
 	MOVD (step_a+operand_row)(R0), R19
@@ -22887,7 +22923,7 @@ l1079:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1078
+	BNE l1081
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22896,51 +22932,51 @@ TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1080:
+l1083:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1081:
+l1084:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1082
+	TBZ $3, R4, l1085
 	MOVD R12, R10
 	MOVD $1, R4
-l1083:
+l1086:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1083
+	BNE l1086
 	MOVD R13, R10
 	MOVD $1, R4
-l1084:
+l1087:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1084
-l1082:
+	BNE l1087
+l1085:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l1085:
+l1088:
 	FMOVQ 0(R10), F2
 	VLD1R (R5), [V1.D2]
 	WORD $0x4e62cc20 // FMLA V2, V1, V0
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1085
+	BNE l1088
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1086
+	TBZ $0, R4, l1089
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1087
-	TBZ $2, R4, l1088
+	TBZ $1, R4, l1090
+	TBZ $2, R4, l1091
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -22951,8 +22987,8 @@ l1085:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1089
-l1088:
+	JMP l1092
+l1091:
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -22960,17 +22996,17 @@ l1088:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1089:
-	JMP l1090
-l1087:
+l1092:
+	JMP l1093
+l1090:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1090:
-	JMP l1091
-l1086:
-	TBZ $1, R4, l1092
+l1093:
+	JMP l1094
+l1089:
+	TBZ $1, R4, l1095
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -22978,20 +23014,20 @@ l1086:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1093
-l1092:
+	JMP l1096
+l1095:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1093:
-l1091:
+l1096:
+l1094:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1081
+	BNE l1084
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1080
+	BNE l1083
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23000,39 +23036,39 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1094:
+l1097:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1095:
+l1098:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1096
+	TBZ $3, R4, l1099
 	MOVD R12, R10
 	MOVD $1, R4
-l1097:
+l1100:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1097
+	BNE l1100
 	MOVD R13, R10
 	MOVD $1, R4
-l1098:
+l1101:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1098
-l1096:
+	BNE l1101
+l1099:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1099:
+l1102:
 	VLD1R (R5), [V3.D2]
 	FMOVQ 0(R10), F2
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -23041,13 +23077,13 @@ l1099:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1099
+	BNE l1102
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1100
+	TBZ $0, R4, l1103
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1101
-	TBZ $2, R4, l1102
+	TBZ $1, R4, l1104
+	TBZ $2, R4, l1105
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -23062,8 +23098,8 @@ l1099:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1103
-l1102:
+	JMP l1106
+l1105:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -23074,19 +23110,19 @@ l1102:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1103:
-	JMP l1104
-l1101:
+l1106:
+	JMP l1107
+l1104:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1104:
-	JMP l1105
-l1100:
-	TBZ $1, R4, l1106
+l1107:
+	JMP l1108
+l1103:
+	TBZ $1, R4, l1109
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -23097,21 +23133,21 @@ l1100:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1107
-l1106:
+	JMP l1110
+l1109:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1107:
-l1105:
+l1110:
+l1108:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1095
+	BNE l1098
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1094
+	BNE l1097
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23120,40 +23156,40 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1108:
+l1111:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1109:
+l1112:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1110
+	TBZ $3, R4, l1113
 	MOVD R12, R10
 	MOVD $1, R4
-l1111:
+l1114:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1111
+	BNE l1114
 	MOVD R13, R10
 	MOVD $1, R4
-l1112:
+l1115:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1112
-l1110:
+	BNE l1115
+l1113:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l1113:
+l1116:
 	VLD1R (R5), [V4.D2]
 	FMOVQ 0(R10), F3
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -23164,13 +23200,13 @@ l1113:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1113
+	BNE l1116
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1114
+	TBZ $0, R4, l1117
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l1115
-	TBZ $2, R4, l1116
+	TBZ $1, R4, l1118
+	TBZ $2, R4, l1119
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	FMOVQ 0(R13), F31
@@ -23189,8 +23225,8 @@ l1113:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1117
-l1116:
+	JMP l1120
+l1119:
 	FMOVQ 0(R13), F5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -23204,9 +23240,9 @@ l1116:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1117:
-	JMP l1118
-l1115:
+l1120:
+	JMP l1121
+l1118:
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	WORD $0x6e61dc65 // FMUL V1, V3, V5
@@ -23215,10 +23251,10 @@ l1115:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1118:
-	JMP l1119
-l1114:
-	TBZ $1, R4, l1120
+l1121:
+	JMP l1122
+l1117:
+	TBZ $1, R4, l1123
 	FMOVQ 0(R13), F5
 	WORD $0x4e60d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
@@ -23232,22 +23268,22 @@ l1114:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1121
-l1120:
+	JMP l1124
+l1123:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1121:
-l1119:
+l1124:
+l1122:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1109
+	BNE l1112
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1108
+	BNE l1111
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23256,33 +23292,33 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1122:
+l1125:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1123:
+l1126:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1124
+	TBZ $3, R4, l1127
 	MOVD R12, R10
 	MOVD $1, R4
-l1125:
+l1128:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1125
+	BNE l1128
 	MOVD R13, R10
 	MOVD $1, R4
-l1126:
+l1129:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1126
-l1124:
+	BNE l1129
+l1127:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23290,7 +23326,7 @@ l1124:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1127:
+l1130:
 	VLD1R (R5), [V5.D2]
 	FMOVQ 0(R10), F4
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -23303,13 +23339,13 @@ l1127:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1127
+	BNE l1130
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1128
+	TBZ $0, R4, l1131
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1129
-	TBZ $2, R4, l1130
+	TBZ $1, R4, l1132
+	TBZ $2, R4, l1133
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -23332,8 +23368,8 @@ l1127:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1131
-l1130:
+	JMP l1134
+l1133:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -23350,9 +23386,9 @@ l1130:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1131:
-	JMP l1132
-l1129:
+l1134:
+	JMP l1135
+l1132:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -23363,10 +23399,10 @@ l1129:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1132:
-	JMP l1133
-l1128:
-	TBZ $1, R4, l1134
+l1135:
+	JMP l1136
+l1131:
+	TBZ $1, R4, l1137
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -23383,23 +23419,23 @@ l1128:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1135
-l1134:
+	JMP l1138
+l1137:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1135:
-l1133:
+l1138:
+l1136:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1123
+	BNE l1126
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1122
+	BNE l1125
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23408,35 +23444,35 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1136:
+l1139:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1137:
+l1140:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1138
+	TBZ $3, R4, l1141
 	MOVD R12, R10
 	MOVD $1, R4
-l1139:
+l1142:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1139
+	BNE l1142
 	MOVD R13, R10
 	MOVD $1, R4
-l1140:
+l1143:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1140
-l1138:
+	BNE l1143
+l1141:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23445,7 +23481,7 @@ l1138:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l1141:
+l1144:
 	VLD1R (R5), [V6.D2]
 	FMOVQ 0(R10), F5
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -23460,13 +23496,13 @@ l1141:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1141
+	BNE l1144
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1142
+	TBZ $0, R4, l1145
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l1143
-	TBZ $2, R4, l1144
+	TBZ $1, R4, l1146
+	TBZ $2, R4, l1147
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	FMOVQ 0(R13), F31
@@ -23493,8 +23529,8 @@ l1141:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1145
-l1144:
+	JMP l1148
+l1147:
 	FMOVQ 0(R13), F7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -23514,9 +23550,9 @@ l1144:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1145:
-	JMP l1146
-l1143:
+l1148:
+	JMP l1149
+l1146:
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	WORD $0x6e61dca7 // FMUL V1, V5, V7
@@ -23529,10 +23565,10 @@ l1143:
 	FMOVQ F7, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1146:
-	JMP l1147
-l1142:
-	TBZ $1, R4, l1148
+l1149:
+	JMP l1150
+l1145:
+	TBZ $1, R4, l1151
 	FMOVQ 0(R13), F7
 	WORD $0x4e60d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
@@ -23552,8 +23588,8 @@ l1142:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1149
-l1148:
+	JMP l1152
+l1151:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23561,15 +23597,15 @@ l1148:
 	FMOVQ F4, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1149:
-l1147:
+l1152:
+l1150:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1137
+	BNE l1140
 	ADD $80, R2
 	SUBS $1, R1
-	BNE l1136
+	BNE l1139
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23578,35 +23614,35 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1150:
+l1153:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1151:
+l1154:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1152
+	TBZ $3, R4, l1155
 	MOVD R12, R10
 	MOVD $1, R4
-l1153:
+l1156:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1153
+	BNE l1156
 	MOVD R13, R10
 	MOVD $1, R4
-l1154:
+l1157:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1154
-l1152:
+	BNE l1157
+l1155:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23616,7 +23652,7 @@ l1152:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1155:
+l1158:
 	VLD1R (R5), [V7.D2]
 	FMOVQ 0(R10), F6
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -23633,13 +23669,13 @@ l1155:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1155
+	BNE l1158
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1156
+	TBZ $0, R4, l1159
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1157
-	TBZ $2, R4, l1158
+	TBZ $1, R4, l1160
+	TBZ $2, R4, l1161
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -23670,8 +23706,8 @@ l1155:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1159
-l1158:
+	JMP l1162
+l1161:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -23694,9 +23730,9 @@ l1158:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1159:
-	JMP l1160
-l1157:
+l1162:
+	JMP l1163
+l1160:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -23711,10 +23747,10 @@ l1157:
 	FMOVQ F8, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1160:
-	JMP l1161
-l1156:
-	TBZ $1, R4, l1162
+l1163:
+	JMP l1164
+l1159:
+	TBZ $1, R4, l1165
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -23737,8 +23773,8 @@ l1156:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1163
-l1162:
+	JMP l1166
+l1165:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23747,15 +23783,15 @@ l1162:
 	FMOVQ F5, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1163:
-l1161:
+l1166:
+l1164:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1151
+	BNE l1154
 	ADD $96, R2
 	SUBS $1, R1
-	BNE l1150
+	BNE l1153
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23764,35 +23800,35 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1164:
+l1167:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1165:
+l1168:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1166
+	TBZ $3, R4, l1169
 	MOVD R12, R10
 	MOVD $1, R4
-l1167:
+l1170:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1167
+	BNE l1170
 	MOVD R13, R10
 	MOVD $1, R4
-l1168:
+l1171:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1168
-l1166:
+	BNE l1171
+l1169:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23803,7 +23839,7 @@ l1166:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l1169:
+l1172:
 	VLD1R (R5), [V8.D2]
 	FMOVQ 0(R10), F7
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -23822,13 +23858,13 @@ l1169:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1169
+	BNE l1172
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1170
+	TBZ $0, R4, l1173
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R4, l1171
-	TBZ $2, R4, l1172
+	TBZ $1, R4, l1174
+	TBZ $2, R4, l1175
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	FMOVQ 0(R13), F31
@@ -23863,8 +23899,8 @@ l1169:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1173
-l1172:
+	JMP l1176
+l1175:
 	FMOVQ 0(R13), F9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -23890,9 +23926,9 @@ l1172:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1173:
-	JMP l1174
-l1171:
+l1176:
+	JMP l1177
+l1174:
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	WORD $0x6e61dce9 // FMUL V1, V7, V9
@@ -23909,10 +23945,10 @@ l1171:
 	FMOVQ F9, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1174:
-	JMP l1175
-l1170:
-	TBZ $1, R4, l1176
+l1177:
+	JMP l1178
+l1173:
+	TBZ $1, R4, l1179
 	FMOVQ 0(R13), F9
 	WORD $0x4e60d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
@@ -23938,8 +23974,8 @@ l1170:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1177
-l1176:
+	JMP l1180
+l1179:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23949,15 +23985,15 @@ l1176:
 	FMOVQ F6, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1177:
-l1175:
+l1180:
+l1178:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1165
+	BNE l1168
 	ADD $112, R2
 	SUBS $1, R1
-	BNE l1164
+	BNE l1167
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23966,35 +24002,35 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1178:
+l1181:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1179:
+l1182:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1180
+	TBZ $3, R4, l1183
 	MOVD R12, R10
 	MOVD $1, R4
-l1181:
+l1184:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1181
+	BNE l1184
 	MOVD R13, R10
 	MOVD $1, R4
-l1182:
+l1185:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1182
-l1180:
+	BNE l1185
+l1183:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24006,7 +24042,7 @@ l1180:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1183:
+l1186:
 	VLD1R (R5), [V9.D2]
 	FMOVQ 0(R10), F8
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -24027,13 +24063,13 @@ l1183:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1183
+	BNE l1186
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1184
+	TBZ $0, R4, l1187
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1185
-	TBZ $2, R4, l1186
+	TBZ $1, R4, l1188
+	TBZ $2, R4, l1189
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -24072,8 +24108,8 @@ l1183:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1187
-l1186:
+	JMP l1190
+l1189:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -24102,9 +24138,9 @@ l1186:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1187:
-	JMP l1188
-l1185:
+l1190:
+	JMP l1191
+l1188:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -24123,10 +24159,10 @@ l1185:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1188:
-	JMP l1189
-l1184:
-	TBZ $1, R4, l1190
+l1191:
+	JMP l1192
+l1187:
+	TBZ $1, R4, l1193
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -24155,8 +24191,8 @@ l1184:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1191
-l1190:
+	JMP l1194
+l1193:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24167,15 +24203,15 @@ l1190:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1191:
-l1189:
+l1194:
+l1192:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1179
+	BNE l1182
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1178
+	BNE l1181
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24184,37 +24220,37 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1192:
+l1195:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1193:
+l1196:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1194
+	TBZ $3, R4, l1197
 	MOVD R12, R10
 	MOVD $1, R4
-l1195:
+l1198:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1195
+	BNE l1198
 	MOVD R13, R10
 	MOVD $1, R4
-l1196:
+l1199:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1196
-l1194:
+	BNE l1199
+l1197:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24227,7 +24263,7 @@ l1194:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l1197:
+l1200:
 	VLD1R (R5), [V10.D2]
 	FMOVQ 0(R10), F9
 	WORD $0x4e6acd20 // FMLA V10, V9, V0
@@ -24250,13 +24286,13 @@ l1197:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1197
+	BNE l1200
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1198
+	TBZ $0, R4, l1201
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l1199
-	TBZ $2, R4, l1200
+	TBZ $1, R4, l1202
+	TBZ $2, R4, l1203
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	FMOVQ 0(R13), F31
@@ -24299,8 +24335,8 @@ l1197:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1201
-l1200:
+	JMP l1204
+l1203:
 	FMOVQ 0(R13), F11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -24332,9 +24368,9 @@ l1200:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1201:
-	JMP l1202
-l1199:
+l1204:
+	JMP l1205
+l1202:
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
@@ -24355,10 +24391,10 @@ l1199:
 	FMOVQ F11, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1202:
-	JMP l1203
-l1198:
-	TBZ $1, R4, l1204
+l1205:
+	JMP l1206
+l1201:
+	TBZ $1, R4, l1207
 	FMOVQ 0(R13), F11
 	WORD $0x4e60d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -24390,8 +24426,8 @@ l1198:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1205
-l1204:
+	JMP l1208
+l1207:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24403,15 +24439,15 @@ l1204:
 	FMOVQ F8, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1205:
-l1203:
+l1208:
+l1206:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1193
+	BNE l1196
 	ADD $144, R2
 	SUBS $1, R1
-	BNE l1192
+	BNE l1195
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24420,37 +24456,37 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1206:
+l1209:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1207:
+l1210:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1208
+	TBZ $3, R4, l1211
 	MOVD R12, R10
 	MOVD $1, R4
-l1209:
+l1212:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1209
+	BNE l1212
 	MOVD R13, R10
 	MOVD $1, R4
-l1210:
+l1213:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1210
-l1208:
+	BNE l1213
+l1211:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24464,7 +24500,7 @@ l1208:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l1211:
+l1214:
 	VLD1R (R5), [V11.D2]
 	FMOVQ 0(R10), F10
 	WORD $0x4e6bcd40 // FMLA V11, V10, V0
@@ -24489,13 +24525,13 @@ l1211:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1211
+	BNE l1214
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1212
+	TBZ $0, R4, l1215
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1213
-	TBZ $2, R4, l1214
+	TBZ $1, R4, l1216
+	TBZ $2, R4, l1217
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -24542,8 +24578,8 @@ l1211:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1215
-l1214:
+	JMP l1218
+l1217:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -24578,9 +24614,9 @@ l1214:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1215:
-	JMP l1216
-l1213:
+l1218:
+	JMP l1219
+l1216:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -24603,10 +24639,10 @@ l1213:
 	FMOVQ F12, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1216:
-	JMP l1217
-l1212:
-	TBZ $1, R4, l1218
+l1219:
+	JMP l1220
+l1215:
+	TBZ $1, R4, l1221
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -24641,8 +24677,8 @@ l1212:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1219
-l1218:
+	JMP l1222
+l1221:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24655,15 +24691,15 @@ l1218:
 	FMOVQ F9, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1219:
-l1217:
+l1222:
+l1220:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1207
+	BNE l1210
 	ADD $160, R2
 	SUBS $1, R1
-	BNE l1206
+	BNE l1209
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24672,37 +24708,37 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1220:
+l1223:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1221:
+l1224:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1222
+	TBZ $3, R4, l1225
 	MOVD R12, R10
 	MOVD $1, R4
-l1223:
+l1226:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1223
+	BNE l1226
 	MOVD R13, R10
 	MOVD $1, R4
-l1224:
+l1227:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1224
-l1222:
+	BNE l1227
+l1225:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24717,7 +24753,7 @@ l1222:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	MOVD (step_k)(R0), R4
-l1225:
+l1228:
 	VLD1R (R5), [V12.D2]
 	FMOVQ 0(R10), F11
 	WORD $0x4e6ccd60 // FMLA V12, V11, V0
@@ -24744,13 +24780,13 @@ l1225:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1225
+	BNE l1228
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1226
+	TBZ $0, R4, l1229
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V11.D2]
-	TBZ $1, R4, l1227
-	TBZ $2, R4, l1228
+	TBZ $1, R4, l1230
+	TBZ $2, R4, l1231
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V12.D2]
 	FMOVQ 0(R13), F31
@@ -24801,8 +24837,8 @@ l1225:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1229
-l1228:
+	JMP l1232
+l1231:
 	FMOVQ 0(R13), F13
 	WORD $0x4e60cd6d // FMLA V0, V11, V13
 	FMOVQ F13, 0(R12)
@@ -24840,9 +24876,9 @@ l1228:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1229:
-	JMP l1230
-l1227:
+l1232:
+	JMP l1233
+l1230:
 	WORD $0x6e60dd6d // FMUL V0, V11, V13
 	FMOVQ F13, 0(R12)
 	WORD $0x6e61dd6d // FMUL V1, V11, V13
@@ -24867,10 +24903,10 @@ l1227:
 	FMOVQ F13, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1230:
-	JMP l1231
-l1226:
-	TBZ $1, R4, l1232
+l1233:
+	JMP l1234
+l1229:
+	TBZ $1, R4, l1235
 	FMOVQ 0(R13), F13
 	WORD $0x4e60d5ad // FADD V0, V13, V13
 	FMOVQ F13, 0(R12)
@@ -24908,8 +24944,8 @@ l1226:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1233
-l1232:
+	JMP l1236
+l1235:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24923,15 +24959,15 @@ l1232:
 	FMOVQ F10, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1233:
-l1231:
+l1236:
+l1234:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1221
+	BNE l1224
 	ADD $176, R2
 	SUBS $1, R1
-	BNE l1220
+	BNE l1223
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24940,37 +24976,37 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1234:
+l1237:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1235:
+l1238:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1236
+	TBZ $3, R4, l1239
 	MOVD R12, R10
 	MOVD $1, R4
-l1237:
+l1240:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1237
+	BNE l1240
 	MOVD R13, R10
 	MOVD $1, R4
-l1238:
+l1241:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1238
-l1236:
+	BNE l1241
+l1239:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24986,7 +25022,7 @@ l1236:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1239:
+l1242:
 	VLD1R (R5), [V13.D2]
 	FMOVQ 0(R10), F12
 	WORD $0x4e6dcd80 // FMLA V13, V12, V0
@@ -25015,13 +25051,13 @@ l1239:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1239
+	BNE l1242
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1240
+	TBZ $0, R4, l1243
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1241
-	TBZ $2, R4, l1242
+	TBZ $1, R4, l1244
+	TBZ $2, R4, l1245
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -25076,8 +25112,8 @@ l1239:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1243
-l1242:
+	JMP l1246
+l1245:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -25118,9 +25154,9 @@ l1242:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1243:
-	JMP l1244
-l1241:
+l1246:
+	JMP l1247
+l1244:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -25147,10 +25183,10 @@ l1241:
 	FMOVQ F14, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1244:
-	JMP l1245
-l1240:
-	TBZ $1, R4, l1246
+l1247:
+	JMP l1248
+l1243:
+	TBZ $1, R4, l1249
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -25191,8 +25227,8 @@ l1240:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1247
-l1246:
+	JMP l1250
+l1249:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -25207,15 +25243,15 @@ l1246:
 	FMOVQ F11, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1247:
-l1245:
+l1250:
+l1248:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1235
+	BNE l1238
 	ADD $192, R2
 	SUBS $1, R1
-	BNE l1234
+	BNE l1237
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25224,19 +25260,19 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1248:
+l1251:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1249:
+l1252:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1250
+	TBZ $3, R4, l1253
 	MOVD R12, R10
 	MOVD $1, R4
-l1251:
+l1254:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -25244,10 +25280,10 @@ l1251:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1251
+	BNE l1254
 	MOVD R13, R10
 	MOVD $1, R4
-l1252:
+l1255:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -25255,8 +25291,8 @@ l1252:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1252
-l1250:
+	BNE l1255
+l1253:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25273,7 +25309,7 @@ l1250:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	MOVD (step_k)(R0), R4
-l1253:
+l1256:
 	VLD1R (R5), [V14.D2]
 	FMOVQ 0(R10), F13
 	WORD $0x4e6ecda0 // FMLA V14, V13, V0
@@ -25304,13 +25340,13 @@ l1253:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1253
+	BNE l1256
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1254
+	TBZ $0, R4, l1257
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V13.D2]
-	TBZ $1, R4, l1255
-	TBZ $2, R4, l1256
+	TBZ $1, R4, l1258
+	TBZ $2, R4, l1259
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V14.D2]
 	FMOVQ 0(R13), F31
@@ -25369,8 +25405,8 @@ l1253:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1257
-l1256:
+	JMP l1260
+l1259:
 	FMOVQ 0(R13), F15
 	WORD $0x4e60cdaf // FMLA V0, V13, V15
 	FMOVQ F15, 0(R12)
@@ -25414,9 +25450,9 @@ l1256:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1257:
-	JMP l1258
-l1255:
+l1260:
+	JMP l1261
+l1258:
 	WORD $0x6e60ddaf // FMUL V0, V13, V15
 	FMOVQ F15, 0(R12)
 	WORD $0x6e61ddaf // FMUL V1, V13, V15
@@ -25445,10 +25481,10 @@ l1255:
 	FMOVQ F15, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1258:
-	JMP l1259
-l1254:
-	TBZ $1, R4, l1260
+l1261:
+	JMP l1262
+l1257:
+	TBZ $1, R4, l1263
 	FMOVQ 0(R13), F15
 	WORD $0x4e60d5ef // FADD V0, V15, V15
 	FMOVQ F15, 0(R12)
@@ -25492,8 +25528,8 @@ l1254:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1261
-l1260:
+	JMP l1264
+l1263:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -25509,15 +25545,15 @@ l1260:
 	FMOVQ F12, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1261:
-l1259:
+l1264:
+l1262:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1249
+	BNE l1252
 	ADD $208, R2
 	SUBS $1, R1
-	BNE l1248
+	BNE l1251
 	RET
 
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25526,19 +25562,19 @@ TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1262:
+l1265:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1263:
+l1266:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1264
+	TBZ $3, R4, l1267
 	MOVD R12, R10
 	MOVD $1, R4
-l1265:
+l1268:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -25546,10 +25582,10 @@ l1265:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1265
+	BNE l1268
 	MOVD R13, R10
 	MOVD $1, R4
-l1266:
+l1269:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -25557,8 +25593,8 @@ l1266:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1266
-l1264:
+	BNE l1269
+l1267:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25576,7 +25612,7 @@ l1264:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	MOVD (step_k)(R0), R4
-l1267:
+l1270:
 	VLD1R (R5), [V15.D2]
 	FMOVQ 0(R10), F14
 	WORD $0x4e6fcdc0 // FMLA V15, V14, V0
@@ -25609,13 +25645,13 @@ l1267:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1267
+	BNE l1270
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1268
+	TBZ $0, R4, l1271
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l1269
-	TBZ $2, R4, l1270
+	TBZ $1, R4, l1272
+	TBZ $2, R4, l1273
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	FMOVQ 0(R13), F31
@@ -25678,8 +25714,8 @@ l1267:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1271
-l1270:
+	JMP l1274
+l1273:
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -25726,9 +25762,9 @@ l1270:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1271:
-	JMP l1272
-l1269:
+l1274:
+	JMP l1275
+l1272:
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -25759,10 +25795,10 @@ l1269:
 	FMOVQ F16, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1272:
-	JMP l1273
-l1268:
-	TBZ $1, R4, l1274
+l1275:
+	JMP l1276
+l1271:
+	TBZ $1, R4, l1277
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -25809,8 +25845,8 @@ l1268:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1275
-l1274:
+	JMP l1278
+l1277:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -25827,15 +25863,15 @@ l1274:
 	FMOVQ F13, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1275:
-l1273:
+l1278:
+l1276:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1263
+	BNE l1266
 	ADD $224, R2
 	SUBS $1, R1
-	BNE l1262
+	BNE l1265
 	RET
 
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25844,19 +25880,19 @@ TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1276:
+l1279:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1277:
+l1280:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1278
+	TBZ $3, R4, l1281
 	MOVD R12, R10
 	MOVD $1, R4
-l1279:
+l1282:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -25864,10 +25900,10 @@ l1279:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1279
+	BNE l1282
 	MOVD R13, R10
 	MOVD $1, R4
-l1280:
+l1283:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -25875,8 +25911,8 @@ l1280:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1280
-l1278:
+	BNE l1283
+l1281:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25895,7 +25931,7 @@ l1278:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l1281:
+l1284:
 	VLD1R (R5), [V16.D2]
 	FMOVQ 0(R10), F15
 	WORD $0x4e70cde0 // FMLA V16, V15, V0
@@ -25930,13 +25966,13 @@ l1281:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1281
+	BNE l1284
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1282
+	TBZ $0, R4, l1285
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	TBZ $1, R4, l1283
-	TBZ $2, R4, l1284
+	TBZ $1, R4, l1286
+	TBZ $2, R4, l1287
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	FMOVQ 0(R13), F31
@@ -26003,8 +26039,8 @@ l1281:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1285
-l1284:
+	JMP l1288
+l1287:
 	FMOVQ 0(R13), F17
 	WORD $0x4e60cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -26054,9 +26090,9 @@ l1284:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1285:
-	JMP l1286
-l1283:
+l1288:
+	JMP l1289
+l1286:
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
@@ -26089,10 +26125,10 @@ l1283:
 	FMOVQ F17, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1286:
-	JMP l1287
-l1282:
-	TBZ $1, R4, l1288
+l1289:
+	JMP l1290
+l1285:
+	TBZ $1, R4, l1291
 	FMOVQ 0(R13), F17
 	WORD $0x4e60d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -26142,8 +26178,8 @@ l1282:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1289
-l1288:
+	JMP l1292
+l1291:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -26161,15 +26197,15 @@ l1288:
 	FMOVQ F14, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1289:
-l1287:
+l1292:
+l1290:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1277
+	BNE l1280
 	ADD $240, R2
 	SUBS $1, R1
-	BNE l1276
+	BNE l1279
 	RET
 
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26178,19 +26214,19 @@ TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1290:
+l1293:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1291:
+l1294:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1292
+	TBZ $3, R4, l1295
 	MOVD R12, R10
 	MOVD $1, R4
-l1293:
+l1296:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -26198,10 +26234,10 @@ l1293:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1293
+	BNE l1296
 	MOVD R13, R10
 	MOVD $1, R4
-l1294:
+l1297:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -26209,8 +26245,8 @@ l1294:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1294
-l1292:
+	BNE l1297
+l1295:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26230,7 +26266,7 @@ l1292:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l1295:
+l1298:
 	VLD1R (R5), [V17.D2]
 	FMOVQ 0(R10), F16
 	WORD $0x4e71ce00 // FMLA V17, V16, V0
@@ -26267,13 +26303,13 @@ l1295:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1295
+	BNE l1298
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1296
+	TBZ $0, R4, l1299
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1297
-	TBZ $2, R4, l1298
+	TBZ $1, R4, l1300
+	TBZ $2, R4, l1301
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -26344,8 +26380,8 @@ l1295:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1299
-l1298:
+	JMP l1302
+l1301:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -26398,9 +26434,9 @@ l1298:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1299:
-	JMP l1300
-l1297:
+l1302:
+	JMP l1303
+l1300:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -26435,10 +26471,10 @@ l1297:
 	FMOVQ F18, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1300:
-	JMP l1301
-l1296:
-	TBZ $1, R4, l1302
+l1303:
+	JMP l1304
+l1299:
+	TBZ $1, R4, l1305
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -26491,8 +26527,8 @@ l1296:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1303
-l1302:
+	JMP l1306
+l1305:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -26511,15 +26547,15 @@ l1302:
 	FMOVQ F15, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1303:
-l1301:
+l1306:
+l1304:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1291
+	BNE l1294
 	ADD $256, R2
 	SUBS $1, R1
-	BNE l1290
+	BNE l1293
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26528,39 +26564,39 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1304:
+l1307:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1305:
+l1308:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1306
+	TBZ $3, R4, l1309
 	MOVD R12, R10
 	MOVD $2, R4
-l1307:
+l1310:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1307
+	BNE l1310
 	MOVD R13, R10
 	MOVD $2, R4
-l1308:
+l1311:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1308
-l1306:
+	BNE l1311
+l1309:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1309:
+l1312:
 	FMOVQ 0(R10), F3
 	VLD1R (R5), [V2.D2]
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -26570,13 +26606,13 @@ l1309:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1309
+	BNE l1312
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1310
+	TBZ $0, R4, l1313
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1311
-	TBZ $2, R4, l1312
+	TBZ $1, R4, l1314
+	TBZ $2, R4, l1315
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -26595,8 +26631,8 @@ l1309:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1313
-l1312:
+	JMP l1316
+l1315:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -26611,9 +26647,9 @@ l1312:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1313:
-	JMP l1314
-l1311:
+l1316:
+	JMP l1317
+l1314:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -26622,10 +26658,10 @@ l1311:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1314:
-	JMP l1315
-l1310:
-	TBZ $1, R4, l1316
+l1317:
+	JMP l1318
+l1313:
+	TBZ $1, R4, l1319
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -26640,23 +26676,23 @@ l1310:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1317
-l1316:
+	JMP l1320
+l1319:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1317:
-l1315:
+l1320:
+l1318:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1305
+	BNE l1308
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1304
+	BNE l1307
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26665,33 +26701,33 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1318:
+l1321:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1319:
+l1322:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1320
+	TBZ $3, R4, l1323
 	MOVD R12, R10
 	MOVD $2, R4
-l1321:
+l1324:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1321
+	BNE l1324
 	MOVD R13, R10
 	MOVD $2, R4
-l1322:
+l1325:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1322
-l1320:
+	BNE l1325
+l1323:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26699,7 +26735,7 @@ l1320:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1323:
+l1326:
 	FMOVQ 0(R10), F5
 	FMOVQ 16(R10), F6
 	VLD1R (R5), [V4.D2]
@@ -26712,13 +26748,13 @@ l1323:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1323
+	BNE l1326
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1324
+	TBZ $0, R4, l1327
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1325
-	TBZ $2, R4, l1326
+	TBZ $1, R4, l1328
+	TBZ $2, R4, l1329
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -26745,8 +26781,8 @@ l1323:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1327
-l1326:
+	JMP l1330
+l1329:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -26767,9 +26803,9 @@ l1326:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1327:
-	JMP l1328
-l1325:
+l1330:
+	JMP l1331
+l1328:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -26782,10 +26818,10 @@ l1325:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1328:
-	JMP l1329
-l1324:
-	TBZ $1, R4, l1330
+l1331:
+	JMP l1332
+l1327:
+	TBZ $1, R4, l1333
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -26806,8 +26842,8 @@ l1324:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1331
-l1330:
+	JMP l1334
+l1333:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -26816,15 +26852,15 @@ l1330:
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1331:
-l1329:
+l1334:
+l1332:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1319
+	BNE l1322
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1318
+	BNE l1321
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26833,33 +26869,33 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1332:
+l1335:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1333:
+l1336:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1334
+	TBZ $3, R4, l1337
 	MOVD R12, R10
 	MOVD $2, R4
-l1335:
+l1338:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1335
+	BNE l1338
 	MOVD R13, R10
 	MOVD $2, R4
-l1336:
+l1339:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1336
-l1334:
+	BNE l1339
+l1337:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26869,7 +26905,7 @@ l1334:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1337:
+l1340:
 	VLD1R (R5), [V7.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V8.D2]
@@ -26885,13 +26921,13 @@ l1337:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1337
+	BNE l1340
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1338
+	TBZ $0, R4, l1341
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1339
-	TBZ $2, R4, l1340
+	TBZ $1, R4, l1342
+	TBZ $2, R4, l1343
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -26926,8 +26962,8 @@ l1337:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1341
-l1340:
+	JMP l1344
+l1343:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -26954,9 +26990,9 @@ l1340:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1341:
-	JMP l1342
-l1339:
+l1344:
+	JMP l1345
+l1342:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -26973,10 +27009,10 @@ l1339:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1342:
-	JMP l1343
-l1338:
-	TBZ $1, R4, l1344
+l1345:
+	JMP l1346
+l1341:
+	TBZ $1, R4, l1347
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -27003,8 +27039,8 @@ l1338:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1345
-l1344:
+	JMP l1348
+l1347:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -27015,15 +27051,15 @@ l1344:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1345:
-l1343:
+l1348:
+l1346:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1333
+	BNE l1336
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1332
+	BNE l1335
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27032,33 +27068,33 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1346:
+l1349:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1347:
+l1350:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1348
+	TBZ $3, R4, l1351
 	MOVD R12, R10
 	MOVD $2, R4
-l1349:
+l1352:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1349
+	BNE l1352
 	MOVD R13, R10
 	MOVD $2, R4
-l1350:
+l1353:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1350
-l1348:
+	BNE l1353
+l1351:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27070,7 +27106,7 @@ l1348:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1351:
+l1354:
 	VLD1R (R5), [V9.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V10.D2]
@@ -27090,13 +27126,13 @@ l1351:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1351
+	BNE l1354
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1352
+	TBZ $0, R4, l1355
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1353
-	TBZ $2, R4, l1354
+	TBZ $1, R4, l1356
+	TBZ $2, R4, l1357
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -27139,8 +27175,8 @@ l1351:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1355
-l1354:
+	JMP l1358
+l1357:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -27173,9 +27209,9 @@ l1354:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1355:
-	JMP l1356
-l1353:
+l1358:
+	JMP l1359
+l1356:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -27196,10 +27232,10 @@ l1353:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1356:
-	JMP l1357
-l1352:
-	TBZ $1, R4, l1358
+l1359:
+	JMP l1360
+l1355:
+	TBZ $1, R4, l1361
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -27232,8 +27268,8 @@ l1352:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1359
-l1358:
+	JMP l1362
+l1361:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -27246,15 +27282,15 @@ l1358:
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1359:
-l1357:
+l1362:
+l1360:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1347
+	BNE l1350
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1346
+	BNE l1349
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27263,40 +27299,40 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1360:
+l1363:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1361:
+l1364:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1362
+	TBZ $3, R4, l1365
 	MOVD R12, R10
 	MOVD $3, R4
-l1363:
+l1366:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1363
+	BNE l1366
 	MOVD R13, R10
 	MOVD $3, R4
-l1364:
+l1367:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1364
-l1362:
+	BNE l1367
+l1365:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l1365:
+l1368:
 	FMOVQ 0(R10), F4
 	VLD1R (R5), [V3.D2]
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -27309,13 +27345,13 @@ l1365:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1365
+	BNE l1368
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1366
+	TBZ $0, R4, l1369
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l1367
-	TBZ $2, R4, l1368
+	TBZ $1, R4, l1370
+	TBZ $2, R4, l1371
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	FMOVQ 0(R13), F31
@@ -27342,8 +27378,8 @@ l1365:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1369
-l1368:
+	JMP l1372
+l1371:
 	FMOVQ 0(R13), F5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -27365,9 +27401,9 @@ l1368:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1369:
-	JMP l1370
-l1367:
+l1372:
+	JMP l1373
+l1370:
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -27380,10 +27416,10 @@ l1367:
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1370:
-	JMP l1371
-l1366:
-	TBZ $1, R4, l1372
+l1373:
+	JMP l1374
+l1369:
+	TBZ $1, R4, l1375
 	FMOVQ 0(R13), F5
 	WORD $0x4e60d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
@@ -27405,8 +27441,8 @@ l1366:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1373
-l1372:
+	JMP l1376
+l1375:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -27416,15 +27452,15 @@ l1372:
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1373:
-l1371:
+l1376:
+l1374:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1361
+	BNE l1364
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1360
+	BNE l1363
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27433,33 +27469,33 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1374:
+l1377:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1375:
+l1378:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1376
+	TBZ $3, R4, l1379
 	MOVD R12, R10
 	MOVD $3, R4
-l1377:
+l1380:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1377
+	BNE l1380
 	MOVD R13, R10
 	MOVD $3, R4
-l1378:
+l1381:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1378
-l1376:
+	BNE l1381
+l1379:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27469,7 +27505,7 @@ l1376:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1379:
+l1382:
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	VLD1R (R5), [V6.D2]
@@ -27486,13 +27522,13 @@ l1379:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1379
+	BNE l1382
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1380
+	TBZ $0, R4, l1383
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1381
-	TBZ $2, R4, l1382
+	TBZ $1, R4, l1384
+	TBZ $2, R4, l1385
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -27531,8 +27567,8 @@ l1379:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1383
-l1382:
+	JMP l1386
+l1385:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -27563,9 +27599,9 @@ l1382:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1383:
-	JMP l1384
-l1381:
+l1386:
+	JMP l1387
+l1384:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -27584,10 +27620,10 @@ l1381:
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1384:
-	JMP l1385
-l1380:
-	TBZ $1, R4, l1386
+l1387:
+	JMP l1388
+l1383:
+	TBZ $1, R4, l1389
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -27618,8 +27654,8 @@ l1380:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1387
-l1386:
+	JMP l1390
+l1389:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -27632,15 +27668,15 @@ l1386:
 	FMOVQ F5, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1387:
-l1385:
+l1390:
+l1388:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1375
+	BNE l1378
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1374
+	BNE l1377
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27649,33 +27685,33 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1388:
+l1391:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1389:
+l1392:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1390
+	TBZ $3, R4, l1393
 	MOVD R12, R10
 	MOVD $3, R4
-l1391:
+l1394:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1391
+	BNE l1394
 	MOVD R13, R10
 	MOVD $3, R4
-l1392:
+l1395:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1392
-l1390:
+	BNE l1395
+l1393:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27688,7 +27724,7 @@ l1390:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l1393:
+l1396:
 	FMOVQ 0(R10), F10
 	FMOVQ 16(R10), F11
 	FMOVQ 32(R10), F12
@@ -27710,13 +27746,13 @@ l1393:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1393
+	BNE l1396
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1394
+	TBZ $0, R4, l1397
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l1395
-	TBZ $2, R4, l1396
+	TBZ $1, R4, l1398
+	TBZ $2, R4, l1399
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	FMOVQ 0(R13), F31
@@ -27767,8 +27803,8 @@ l1393:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1397
-l1396:
+	JMP l1400
+l1399:
 	FMOVQ 0(R13), F11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -27808,9 +27844,9 @@ l1396:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1397:
-	JMP l1398
-l1395:
+l1400:
+	JMP l1401
+l1398:
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
@@ -27835,10 +27871,10 @@ l1395:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1398:
-	JMP l1399
-l1394:
-	TBZ $1, R4, l1400
+l1401:
+	JMP l1402
+l1397:
+	TBZ $1, R4, l1403
 	FMOVQ 0(R13), F11
 	WORD $0x4e60d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -27878,8 +27914,8 @@ l1394:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1401
-l1400:
+	JMP l1404
+l1403:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -27895,15 +27931,15 @@ l1400:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1401:
-l1399:
+l1404:
+l1402:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1389
+	BNE l1392
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1388
+	BNE l1391
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27912,33 +27948,33 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1402:
+l1405:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1403:
+l1406:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1404
+	TBZ $3, R4, l1407
 	MOVD R12, R10
 	MOVD $3, R4
-l1405:
+l1408:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1405
+	BNE l1408
 	MOVD R13, R10
 	MOVD $3, R4
-l1406:
+l1409:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1406
-l1404:
+	BNE l1409
+l1407:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27954,7 +27990,7 @@ l1404:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1407:
+l1410:
 	VLD1R (R5), [V13.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V14.D2]
@@ -27980,13 +28016,13 @@ l1407:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1407
+	BNE l1410
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1408
+	TBZ $0, R4, l1411
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1409
-	TBZ $2, R4, l1410
+	TBZ $1, R4, l1412
+	TBZ $2, R4, l1413
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -28049,8 +28085,8 @@ l1407:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1411
-l1410:
+	JMP l1414
+l1413:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -28099,9 +28135,9 @@ l1410:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1411:
-	JMP l1412
-l1409:
+l1414:
+	JMP l1415
+l1412:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -28132,10 +28168,10 @@ l1409:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1412:
-	JMP l1413
-l1408:
-	TBZ $1, R4, l1414
+l1415:
+	JMP l1416
+l1411:
+	TBZ $1, R4, l1417
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -28184,8 +28220,8 @@ l1408:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1415
-l1414:
+	JMP l1418
+l1417:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -28204,15 +28240,15 @@ l1414:
 	FMOVQ F11, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1415:
-l1413:
+l1418:
+l1416:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1403
+	BNE l1406
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1402
+	BNE l1405
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28221,36 +28257,36 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1416:
+l1419:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1417:
+l1420:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1418
+	TBZ $3, R4, l1421
 	MOVD R12, R10
 	MOVD $4, R4
-l1419:
+l1422:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1419
+	BNE l1422
 	MOVD R13, R10
 	MOVD $4, R4
-l1420:
+l1423:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1420
-l1418:
+	BNE l1423
+l1421:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -28258,7 +28294,7 @@ l1418:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1421:
+l1424:
 	FMOVQ 0(R10), F5
 	VLD1R (R5), [V4.D2]
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -28274,13 +28310,13 @@ l1421:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1421
+	BNE l1424
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1422
+	TBZ $0, R4, l1425
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1423
-	TBZ $2, R4, l1424
+	TBZ $1, R4, l1426
+	TBZ $2, R4, l1427
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -28315,8 +28351,8 @@ l1421:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1425
-l1424:
+	JMP l1428
+l1427:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -28345,9 +28381,9 @@ l1424:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1425:
-	JMP l1426
-l1423:
+l1428:
+	JMP l1429
+l1426:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -28364,10 +28400,10 @@ l1423:
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1426:
-	JMP l1427
-l1422:
-	TBZ $1, R4, l1428
+l1429:
+	JMP l1430
+l1425:
+	TBZ $1, R4, l1431
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -28396,8 +28432,8 @@ l1422:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1429
-l1428:
+	JMP l1432
+l1431:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -28410,15 +28446,15 @@ l1428:
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1429:
-l1427:
+l1432:
+l1430:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1417
+	BNE l1420
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1416
+	BNE l1419
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28427,36 +28463,36 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1430:
+l1433:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1431:
+l1434:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1432
+	TBZ $3, R4, l1435
 	MOVD R12, R10
 	MOVD $4, R4
-l1433:
+l1436:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1433
+	BNE l1436
 	MOVD R13, R10
 	MOVD $4, R4
-l1434:
+l1437:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1434
-l1432:
+	BNE l1437
+l1435:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -28468,7 +28504,7 @@ l1432:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1435:
+l1438:
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	VLD1R (R5), [V8.D2]
@@ -28490,13 +28526,13 @@ l1435:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1435
+	BNE l1438
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1436
+	TBZ $0, R4, l1439
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1437
-	TBZ $2, R4, l1438
+	TBZ $1, R4, l1440
+	TBZ $2, R4, l1441
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -28547,8 +28583,8 @@ l1435:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1439
-l1438:
+	JMP l1442
+l1441:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -28589,9 +28625,9 @@ l1438:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1439:
-	JMP l1440
-l1437:
+l1442:
+	JMP l1443
+l1440:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -28616,10 +28652,10 @@ l1437:
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1440:
-	JMP l1441
-l1436:
-	TBZ $1, R4, l1442
+l1443:
+	JMP l1444
+l1439:
+	TBZ $1, R4, l1445
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -28660,8 +28696,8 @@ l1436:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1443
-l1442:
+	JMP l1446
+l1445:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -28678,15 +28714,15 @@ l1442:
 	FMOVQ F7, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1443:
-l1441:
+l1446:
+l1444:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1431
+	BNE l1434
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1430
+	BNE l1433
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28695,36 +28731,36 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1444:
+l1447:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1445:
+l1448:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1446
+	TBZ $3, R4, l1449
 	MOVD R12, R10
 	MOVD $4, R4
-l1447:
+l1450:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1447
+	BNE l1450
 	MOVD R13, R10
 	MOVD $4, R4
-l1448:
+l1451:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1448
-l1446:
+	BNE l1451
+l1449:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -28740,7 +28776,7 @@ l1446:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1449:
+l1452:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
@@ -28767,13 +28803,13 @@ l1449:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1449
+	BNE l1452
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1450
+	TBZ $0, R4, l1453
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1451
-	TBZ $2, R4, l1452
+	TBZ $1, R4, l1454
+	TBZ $2, R4, l1455
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -28840,8 +28876,8 @@ l1449:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1453
-l1452:
+	JMP l1456
+l1455:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -28894,9 +28930,9 @@ l1452:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1453:
-	JMP l1454
-l1451:
+l1456:
+	JMP l1457
+l1454:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -28929,10 +28965,10 @@ l1451:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1454:
-	JMP l1455
-l1450:
-	TBZ $1, R4, l1456
+l1457:
+	JMP l1458
+l1453:
+	TBZ $1, R4, l1459
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -28985,8 +29021,8 @@ l1450:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1457
-l1456:
+	JMP l1460
+l1459:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -29007,15 +29043,15 @@ l1456:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1457:
-l1455:
+l1460:
+l1458:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1445
+	BNE l1448
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1444
+	BNE l1447
 	RET
 
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29024,36 +29060,36 @@ TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1458:
+l1461:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1459:
+l1462:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1460
+	TBZ $3, R4, l1463
 	MOVD R12, R10
 	MOVD $4, R4
-l1461:
+l1464:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1461
+	BNE l1464
 	MOVD R13, R10
 	MOVD $4, R4
-l1462:
+l1465:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1462
-l1460:
+	BNE l1465
+l1463:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -29073,7 +29109,7 @@ l1460:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l1463:
+l1466:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	FMOVQ 32(R10), F19
@@ -29105,13 +29141,13 @@ l1463:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1463
+	BNE l1466
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1464
+	TBZ $0, R4, l1467
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1465
-	TBZ $2, R4, l1466
+	TBZ $1, R4, l1468
+	TBZ $2, R4, l1469
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -29194,8 +29230,8 @@ l1463:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1467
-l1466:
+	JMP l1470
+l1469:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -29260,9 +29296,9 @@ l1466:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1467:
-	JMP l1468
-l1465:
+l1470:
+	JMP l1471
+l1468:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -29303,10 +29339,10 @@ l1465:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1468:
-	JMP l1469
-l1464:
-	TBZ $1, R4, l1470
+l1471:
+	JMP l1472
+l1467:
+	TBZ $1, R4, l1473
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -29371,8 +29407,8 @@ l1464:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1471
-l1470:
+	JMP l1474
+l1473:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -29397,15 +29433,15 @@ l1470:
 	FMOVQ F15, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1471:
-l1469:
+l1474:
+l1472:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1459
+	BNE l1462
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1458
+	BNE l1461
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29414,36 +29450,36 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1472:
+l1475:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1473:
+l1476:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1474
+	TBZ $3, R4, l1477
 	MOVD R12, R10
 	MOVD $5, R4
-l1475:
+l1478:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1475
+	BNE l1478
 	MOVD R13, R10
 	MOVD $5, R4
-l1476:
+l1479:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1476
-l1474:
+	BNE l1479
+l1477:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -29452,7 +29488,7 @@ l1474:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l1477:
+l1480:
 	FMOVQ 0(R10), F6
 	VLD1R (R5), [V5.D2]
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -29471,13 +29507,13 @@ l1477:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1477
+	BNE l1480
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1478
+	TBZ $0, R4, l1481
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l1479
-	TBZ $2, R4, l1480
+	TBZ $1, R4, l1482
+	TBZ $2, R4, l1483
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	FMOVQ 0(R13), F31
@@ -29520,8 +29556,8 @@ l1477:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1481
-l1480:
+	JMP l1484
+l1483:
 	FMOVQ 0(R13), F7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -29557,9 +29593,9 @@ l1480:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1481:
-	JMP l1482
-l1479:
+l1484:
+	JMP l1485
+l1482:
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -29580,10 +29616,10 @@ l1479:
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1482:
-	JMP l1483
-l1478:
-	TBZ $1, R4, l1484
+l1485:
+	JMP l1486
+l1481:
+	TBZ $1, R4, l1487
 	FMOVQ 0(R13), F7
 	WORD $0x4e60d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
@@ -29619,8 +29655,8 @@ l1478:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1485
-l1484:
+	JMP l1488
+l1487:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -29636,15 +29672,15 @@ l1484:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1485:
-l1483:
+l1488:
+l1486:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1473
+	BNE l1476
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1472
+	BNE l1475
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29653,36 +29689,36 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1486:
+l1489:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1487:
+l1490:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1488
+	TBZ $3, R4, l1491
 	MOVD R12, R10
 	MOVD $5, R4
-l1489:
+l1492:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1489
+	BNE l1492
 	MOVD R13, R10
 	MOVD $5, R4
-l1490:
+l1493:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1490
-l1488:
+	BNE l1493
+l1491:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -29696,7 +29732,7 @@ l1488:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l1491:
+l1494:
 	FMOVQ 0(R10), F11
 	FMOVQ 16(R10), F12
 	VLD1R (R5), [V10.D2]
@@ -29722,13 +29758,13 @@ l1491:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1491
+	BNE l1494
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1492
+	TBZ $0, R4, l1495
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1493
-	TBZ $2, R4, l1494
+	TBZ $1, R4, l1496
+	TBZ $2, R4, l1497
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -29791,8 +29827,8 @@ l1491:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1495
-l1494:
+	JMP l1498
+l1497:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -29843,9 +29879,9 @@ l1494:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1495:
-	JMP l1496
-l1493:
+l1498:
+	JMP l1499
+l1496:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -29876,10 +29912,10 @@ l1493:
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1496:
-	JMP l1497
-l1492:
-	TBZ $1, R4, l1498
+l1499:
+	JMP l1500
+l1495:
+	TBZ $1, R4, l1501
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -29930,8 +29966,8 @@ l1492:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1499
-l1498:
+	JMP l1502
+l1501:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -29952,15 +29988,15 @@ l1498:
 	FMOVQ F9, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1499:
-l1497:
+l1502:
+l1500:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1487
+	BNE l1490
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1486
+	BNE l1489
 	RET
 
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29969,36 +30005,36 @@ TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1500:
+l1503:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1501:
+l1504:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1502
+	TBZ $3, R4, l1505
 	MOVD R12, R10
 	MOVD $5, R4
-l1503:
+l1506:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1503
+	BNE l1506
 	MOVD R13, R10
 	MOVD $5, R4
-l1504:
+l1507:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1504
-l1502:
+	BNE l1507
+l1505:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30017,7 +30053,7 @@ l1502:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l1505:
+l1508:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -30049,13 +30085,13 @@ l1505:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1505
+	BNE l1508
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1506
+	TBZ $0, R4, l1509
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	TBZ $1, R4, l1507
-	TBZ $2, R4, l1508
+	TBZ $1, R4, l1510
+	TBZ $2, R4, l1511
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	FMOVQ 0(R13), F31
@@ -30138,8 +30174,8 @@ l1505:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1509
-l1508:
+	JMP l1512
+l1511:
 	FMOVQ 0(R13), F17
 	WORD $0x4e60cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -30205,9 +30241,9 @@ l1508:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1509:
-	JMP l1510
-l1507:
+l1512:
+	JMP l1513
+l1510:
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
@@ -30248,10 +30284,10 @@ l1507:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1510:
-	JMP l1511
-l1506:
-	TBZ $1, R4, l1512
+l1513:
+	JMP l1514
+l1509:
+	TBZ $1, R4, l1515
 	FMOVQ 0(R13), F17
 	WORD $0x4e60d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -30317,8 +30353,8 @@ l1506:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1513
-l1512:
+	JMP l1516
+l1515:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -30344,15 +30380,15 @@ l1512:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1513:
-l1511:
+l1516:
+l1514:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1501
+	BNE l1504
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1500
+	BNE l1503
 	RET
 
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30361,36 +30397,36 @@ TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1514:
+l1517:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1515:
+l1518:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1516
+	TBZ $3, R4, l1519
 	MOVD R12, R10
 	MOVD $5, R4
-l1517:
+l1520:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1517
+	BNE l1520
 	MOVD R13, R10
 	MOVD $5, R4
-l1518:
+l1521:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1518
-l1516:
+	BNE l1521
+l1519:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30414,7 +30450,7 @@ l1516:
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
 	MOVD (step_k)(R0), R4
-l1519:
+l1522:
 	FMOVQ 0(R10), F21
 	FMOVQ 16(R10), F22
 	FMOVQ 32(R10), F23
@@ -30452,13 +30488,13 @@ l1519:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1519
+	BNE l1522
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1520
+	TBZ $0, R4, l1523
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l1521
-	TBZ $2, R4, l1522
+	TBZ $1, R4, l1524
+	TBZ $2, R4, l1525
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -30561,8 +30597,8 @@ l1519:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1523
-l1522:
+	JMP l1526
+l1525:
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -30643,9 +30679,9 @@ l1522:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1523:
-	JMP l1524
-l1521:
+l1526:
+	JMP l1527
+l1524:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -30696,10 +30732,10 @@ l1521:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1524:
-	JMP l1525
-l1520:
-	TBZ $1, R4, l1526
+l1527:
+	JMP l1528
+l1523:
+	TBZ $1, R4, l1529
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -30780,8 +30816,8 @@ l1520:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1527
-l1526:
+	JMP l1530
+l1529:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -30812,15 +30848,15 @@ l1526:
 	FMOVQ F19, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1527:
-l1525:
+l1530:
+l1528:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1515
+	BNE l1518
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1514
+	BNE l1517
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30829,36 +30865,36 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1528:
+l1531:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1529:
+l1532:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1530
+	TBZ $3, R4, l1533
 	MOVD R12, R10
 	MOVD $6, R4
-l1531:
+l1534:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1531
+	BNE l1534
 	MOVD R13, R10
 	MOVD $6, R4
-l1532:
+l1535:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1532
-l1530:
+	BNE l1535
+l1533:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30868,7 +30904,7 @@ l1530:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1533:
+l1536:
 	FMOVQ 0(R10), F7
 	VLD1R (R5), [V6.D2]
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -30890,13 +30926,13 @@ l1533:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1533
+	BNE l1536
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1534
+	TBZ $0, R4, l1537
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1535
-	TBZ $2, R4, l1536
+	TBZ $1, R4, l1538
+	TBZ $2, R4, l1539
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -30947,8 +30983,8 @@ l1533:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1537
-l1536:
+	JMP l1540
+l1539:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -30991,9 +31027,9 @@ l1536:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1537:
-	JMP l1538
-l1535:
+l1540:
+	JMP l1541
+l1538:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -31018,10 +31054,10 @@ l1535:
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1538:
-	JMP l1539
-l1534:
-	TBZ $1, R4, l1540
+l1541:
+	JMP l1542
+l1537:
+	TBZ $1, R4, l1543
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -31064,8 +31100,8 @@ l1534:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1541
-l1540:
+	JMP l1544
+l1543:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -31084,15 +31120,15 @@ l1540:
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1541:
-l1539:
+l1544:
+l1542:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1529
+	BNE l1532
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1528
+	BNE l1531
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31101,36 +31137,36 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1542:
+l1545:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1543:
+l1546:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1544
+	TBZ $3, R4, l1547
 	MOVD R12, R10
 	MOVD $6, R4
-l1545:
+l1548:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1545
+	BNE l1548
 	MOVD R13, R10
 	MOVD $6, R4
-l1546:
+l1549:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1546
-l1544:
+	BNE l1549
+l1547:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -31146,7 +31182,7 @@ l1544:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1547:
+l1550:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	VLD1R (R5), [V12.D2]
@@ -31176,13 +31212,13 @@ l1547:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1547
+	BNE l1550
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1548
+	TBZ $0, R4, l1551
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1549
-	TBZ $2, R4, l1550
+	TBZ $1, R4, l1552
+	TBZ $2, R4, l1553
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -31257,8 +31293,8 @@ l1547:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1551
-l1550:
+	JMP l1554
+l1553:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -31319,9 +31355,9 @@ l1550:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1551:
-	JMP l1552
-l1549:
+l1554:
+	JMP l1555
+l1552:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -31358,10 +31394,10 @@ l1549:
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1552:
-	JMP l1553
-l1548:
-	TBZ $1, R4, l1554
+l1555:
+	JMP l1556
+l1551:
+	TBZ $1, R4, l1557
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -31422,8 +31458,8 @@ l1548:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1555
-l1554:
+	JMP l1558
+l1557:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -31448,15 +31484,15 @@ l1554:
 	FMOVQ F11, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1555:
-l1553:
+l1558:
+l1556:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1543
+	BNE l1546
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1542
+	BNE l1545
 	RET
 
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31465,36 +31501,36 @@ TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1556:
+l1559:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1557:
+l1560:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1558
+	TBZ $3, R4, l1561
 	MOVD R12, R10
 	MOVD $6, R4
-l1559:
+l1562:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1559
+	BNE l1562
 	MOVD R13, R10
 	MOVD $6, R4
-l1560:
+l1563:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1560
-l1558:
+	BNE l1563
+l1561:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -31516,7 +31552,7 @@ l1558:
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
 	MOVD (step_k)(R0), R4
-l1561:
+l1564:
 	FMOVQ 0(R10), F19
 	FMOVQ 16(R10), F20
 	FMOVQ 32(R10), F21
@@ -31553,13 +31589,13 @@ l1561:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1561
+	BNE l1564
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1562
+	TBZ $0, R4, l1565
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l1563
-	TBZ $2, R4, l1564
+	TBZ $1, R4, l1566
+	TBZ $2, R4, l1567
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -31658,8 +31694,8 @@ l1561:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1565
-l1564:
+	JMP l1568
+l1567:
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -31738,9 +31774,9 @@ l1564:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1565:
-	JMP l1566
-l1563:
+l1568:
+	JMP l1569
+l1566:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -31789,10 +31825,10 @@ l1563:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1566:
-	JMP l1567
-l1562:
-	TBZ $1, R4, l1568
+l1569:
+	JMP l1570
+l1565:
+	TBZ $1, R4, l1571
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -31871,8 +31907,8 @@ l1562:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1569
-l1568:
+	JMP l1572
+l1571:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -31903,15 +31939,15 @@ l1568:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1569:
-l1567:
+l1572:
+l1570:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1557
+	BNE l1560
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1556
+	BNE l1559
 	RET
 
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31920,36 +31956,36 @@ TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1570:
+l1573:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1571:
+l1574:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1572
+	TBZ $3, R4, l1575
 	MOVD R12, R10
 	MOVD $6, R4
-l1573:
+l1576:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1573
+	BNE l1576
 	MOVD R13, R10
 	MOVD $6, R4
-l1574:
+l1577:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1574
-l1572:
+	BNE l1577
+l1575:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -31977,7 +32013,7 @@ l1572:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD (step_k)(R0), R4
-l1575:
+l1578:
 	FMOVQ 0(R10), F25
 	FMOVQ 16(R10), F26
 	FMOVQ 32(R10), F27
@@ -32021,13 +32057,13 @@ l1575:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1575
+	BNE l1578
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1576
+	TBZ $0, R4, l1579
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l1577
-	TBZ $2, R4, l1578
+	TBZ $1, R4, l1580
+	TBZ $2, R4, l1581
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -32150,8 +32186,8 @@ l1575:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1579
-l1578:
+	JMP l1582
+l1581:
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -32248,9 +32284,9 @@ l1578:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1579:
-	JMP l1580
-l1577:
+l1582:
+	JMP l1583
+l1580:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -32311,10 +32347,10 @@ l1577:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1580:
-	JMP l1581
-l1576:
-	TBZ $1, R4, l1582
+l1583:
+	JMP l1584
+l1579:
+	TBZ $1, R4, l1585
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -32411,8 +32447,8 @@ l1576:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1583
-l1582:
+	JMP l1586
+l1585:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -32449,15 +32485,15 @@ l1582:
 	FMOVQ F23, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1583:
-l1581:
+l1586:
+l1584:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1571
+	BNE l1574
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1570
+	BNE l1573
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -32466,14 +32502,14 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1584:
+l1587:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1585:
+l1588:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -32481,24 +32517,24 @@ l1585:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1586
+	TBZ $3, R4, l1589
 	MOVD R12, R10
 	MOVD $7, R4
-l1587:
+l1590:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1587
+	BNE l1590
 	MOVD R13, R10
 	MOVD $7, R4
-l1588:
+l1591:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1588
-l1586:
+	BNE l1591
+l1589:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32509,7 +32545,7 @@ l1586:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l1589:
+l1592:
 	FMOVQ 0(R10), F8
 	VLD1R (R5), [V7.D2]
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -32534,13 +32570,13 @@ l1589:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1589
+	BNE l1592
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1590
+	TBZ $0, R4, l1593
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R4, l1591
-	TBZ $2, R4, l1592
+	TBZ $1, R4, l1594
+	TBZ $2, R4, l1595
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	FMOVQ 0(R13), F31
@@ -32599,8 +32635,8 @@ l1589:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1593
-l1592:
+	JMP l1596
+l1595:
 	FMOVQ 0(R13), F9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -32650,9 +32686,9 @@ l1592:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1593:
-	JMP l1594
-l1591:
+l1596:
+	JMP l1597
+l1594:
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -32681,10 +32717,10 @@ l1591:
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1594:
-	JMP l1595
-l1590:
-	TBZ $1, R4, l1596
+l1597:
+	JMP l1598
+l1593:
+	TBZ $1, R4, l1599
 	FMOVQ 0(R13), F9
 	WORD $0x4e60d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
@@ -32734,8 +32770,8 @@ l1590:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1597
-l1596:
+	JMP l1600
+l1599:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -32757,15 +32793,15 @@ l1596:
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1597:
-l1595:
+l1600:
+l1598:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1585
+	BNE l1588
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1584
+	BNE l1587
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -32774,14 +32810,14 @@ TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1598:
+l1601:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1599:
+l1602:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -32789,24 +32825,24 @@ l1599:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1600
+	TBZ $3, R4, l1603
 	MOVD R12, R10
 	MOVD $8, R4
-l1601:
+l1604:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1601
+	BNE l1604
 	MOVD R13, R10
 	MOVD $8, R4
-l1602:
+l1605:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1602
-l1600:
+	BNE l1605
+l1603:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32818,7 +32854,7 @@ l1600:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1603:
+l1606:
 	FMOVQ 0(R10), F9
 	VLD1R (R5), [V8.D2]
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -32847,13 +32883,13 @@ l1603:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1603
+	BNE l1606
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1604
+	TBZ $0, R4, l1607
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1605
-	TBZ $2, R4, l1606
+	TBZ $1, R4, l1608
+	TBZ $2, R4, l1609
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -32920,8 +32956,8 @@ l1603:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1607
-l1606:
+	JMP l1610
+l1609:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -32978,9 +33014,9 @@ l1606:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1607:
-	JMP l1608
-l1605:
+l1610:
+	JMP l1611
+l1608:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -33013,10 +33049,10 @@ l1605:
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1608:
-	JMP l1609
-l1604:
-	TBZ $1, R4, l1610
+l1611:
+	JMP l1612
+l1607:
+	TBZ $1, R4, l1613
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -33073,8 +33109,8 @@ l1604:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1611
-l1610:
+	JMP l1614
+l1613:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -33099,21 +33135,21 @@ l1610:
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1611:
-l1609:
+l1614:
+l1612:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1599
+	BNE l1602
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1598
+	BNE l1601
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1612:
+l1615:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33122,12 +33158,12 @@ l1612:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1613:
+l1616:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1614
-l1615:
+	CBZ R4, l1617
+l1618:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -33136,14 +33172,14 @@ l1615:
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l1615
-l1614:
+	BNE l1618
+l1617:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1616
+	TBZ $0, R4, l1619
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1617
-	TBZ $2, R4, l1618
+	TBZ $1, R4, l1620
+	TBZ $2, R4, l1621
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -33154,8 +33190,8 @@ l1614:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1619
-l1618:
+	JMP l1622
+l1621:
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -33163,17 +33199,17 @@ l1618:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1619:
-	JMP l1620
-l1617:
+l1622:
+	JMP l1623
+l1620:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1620:
-	JMP l1621
-l1616:
-	TBZ $1, R4, l1622
+l1623:
+	JMP l1624
+l1619:
+	TBZ $1, R4, l1625
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -33181,24 +33217,24 @@ l1616:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1623
-l1622:
+	JMP l1626
+l1625:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1623:
-l1621:
+l1626:
+l1624:
 	SUBS $1, R3
-	BNE l1613
+	BNE l1616
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1612
+	BNE l1615
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1624:
+l1627:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33207,13 +33243,13 @@ l1624:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1625:
+l1628:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1626
-l1627:
+	CBZ R4, l1629
+l1630:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -33224,14 +33260,14 @@ l1627:
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l1627
-l1626:
+	BNE l1630
+l1629:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1628
+	TBZ $0, R4, l1631
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1629
-	TBZ $2, R4, l1630
+	TBZ $1, R4, l1632
+	TBZ $2, R4, l1633
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -33246,8 +33282,8 @@ l1626:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1631
-l1630:
+	JMP l1634
+l1633:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -33258,19 +33294,19 @@ l1630:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1631:
-	JMP l1632
-l1629:
+l1634:
+	JMP l1635
+l1632:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1632:
-	JMP l1633
-l1628:
-	TBZ $1, R4, l1634
+l1635:
+	JMP l1636
+l1631:
+	TBZ $1, R4, l1637
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -33281,25 +33317,25 @@ l1628:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1635
-l1634:
+	JMP l1638
+l1637:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1635:
-l1633:
+l1638:
+l1636:
 	SUBS $1, R3
-	BNE l1625
+	BNE l1628
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1624
+	BNE l1627
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1636:
+l1639:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33308,15 +33344,15 @@ l1636:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1637:
+l1640:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1638
-l1639:
+	CBZ R4, l1641
+l1642:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -33331,14 +33367,14 @@ l1639:
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l1639
-l1638:
+	BNE l1642
+l1641:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1640
+	TBZ $0, R4, l1643
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1641
-	TBZ $2, R4, l1642
+	TBZ $1, R4, l1644
+	TBZ $2, R4, l1645
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -33361,8 +33397,8 @@ l1638:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1643
-l1642:
+	JMP l1646
+l1645:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -33379,9 +33415,9 @@ l1642:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1643:
-	JMP l1644
-l1641:
+l1646:
+	JMP l1647
+l1644:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -33392,10 +33428,10 @@ l1641:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1644:
-	JMP l1645
-l1640:
-	TBZ $1, R4, l1646
+l1647:
+	JMP l1648
+l1643:
+	TBZ $1, R4, l1649
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -33412,27 +33448,27 @@ l1640:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1647
-l1646:
+	JMP l1650
+l1649:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1647:
-l1645:
+l1650:
+l1648:
 	SUBS $1, R3
-	BNE l1637
+	BNE l1640
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1636
+	BNE l1639
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1648:
+l1651:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33441,7 +33477,7 @@ l1648:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1649:
+l1652:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -33452,8 +33488,8 @@ l1649:
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1650
-l1651:
+	CBZ R4, l1653
+l1654:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -33476,14 +33512,14 @@ l1651:
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l1651
-l1650:
+	BNE l1654
+l1653:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1652
+	TBZ $0, R4, l1655
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1653
-	TBZ $2, R4, l1654
+	TBZ $1, R4, l1656
+	TBZ $2, R4, l1657
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -33522,8 +33558,8 @@ l1650:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1655
-l1654:
+	JMP l1658
+l1657:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -33552,9 +33588,9 @@ l1654:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1655:
-	JMP l1656
-l1653:
+l1658:
+	JMP l1659
+l1656:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -33573,10 +33609,10 @@ l1653:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1656:
-	JMP l1657
-l1652:
-	TBZ $1, R4, l1658
+l1659:
+	JMP l1660
+l1655:
+	TBZ $1, R4, l1661
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -33605,8 +33641,8 @@ l1652:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1659
-l1658:
+	JMP l1662
+l1661:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -33617,19 +33653,19 @@ l1658:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1659:
-l1657:
+l1662:
+l1660:
 	SUBS $1, R3
-	BNE l1649
+	BNE l1652
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1648
+	BNE l1651
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1660:
+l1663:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33640,7 +33676,7 @@ l1660:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l1661:
+l1664:
 	FMOVQ 0(R5), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
@@ -33649,13 +33685,13 @@ l1661:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1661
+	BNE l1664
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1662
+	TBZ $0, R4, l1665
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1663
-	TBZ $2, R4, l1664
+	TBZ $1, R4, l1666
+	TBZ $2, R4, l1667
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -33666,8 +33702,8 @@ l1661:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1665
-l1664:
+	JMP l1668
+l1667:
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -33675,17 +33711,17 @@ l1664:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1665:
-	JMP l1666
-l1663:
+l1668:
+	JMP l1669
+l1666:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1666:
-	JMP l1667
-l1662:
-	TBZ $1, R4, l1668
+l1669:
+	JMP l1670
+l1665:
+	TBZ $1, R4, l1671
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -33693,22 +33729,22 @@ l1662:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1669
-l1668:
+	JMP l1672
+l1671:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1669:
-l1667:
+l1672:
+l1670:
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1660
+	BNE l1663
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1670:
+l1673:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33720,7 +33756,7 @@ l1670:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1671:
+l1674:
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
@@ -33732,13 +33768,13 @@ l1671:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1671
+	BNE l1674
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1672
+	TBZ $0, R4, l1675
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1673
-	TBZ $2, R4, l1674
+	TBZ $1, R4, l1676
+	TBZ $2, R4, l1677
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -33753,8 +33789,8 @@ l1671:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1675
-l1674:
+	JMP l1678
+l1677:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -33765,19 +33801,19 @@ l1674:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1675:
-	JMP l1676
-l1673:
+l1678:
+	JMP l1679
+l1676:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1676:
-	JMP l1677
-l1672:
-	TBZ $1, R4, l1678
+l1679:
+	JMP l1680
+l1675:
+	TBZ $1, R4, l1681
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -33788,23 +33824,23 @@ l1672:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1679
-l1678:
+	JMP l1682
+l1681:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1679:
-l1677:
+l1682:
+l1680:
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1670
+	BNE l1673
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1680:
+l1683:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33818,7 +33854,7 @@ l1680:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1681:
+l1684:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -33836,13 +33872,13 @@ l1681:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1681
+	BNE l1684
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1682
+	TBZ $0, R4, l1685
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1683
-	TBZ $2, R4, l1684
+	TBZ $1, R4, l1686
+	TBZ $2, R4, l1687
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -33865,8 +33901,8 @@ l1681:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1685
-l1684:
+	JMP l1688
+l1687:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -33883,9 +33919,9 @@ l1684:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1685:
-	JMP l1686
-l1683:
+l1688:
+	JMP l1689
+l1686:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -33896,10 +33932,10 @@ l1683:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1686:
-	JMP l1687
-l1682:
-	TBZ $1, R4, l1688
+l1689:
+	JMP l1690
+l1685:
+	TBZ $1, R4, l1691
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -33916,25 +33952,25 @@ l1682:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1689
-l1688:
+	JMP l1692
+l1691:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1689:
-l1687:
+l1692:
+l1690:
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1680
+	BNE l1683
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1690:
+l1693:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33952,7 +33988,7 @@ l1690:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1691:
+l1694:
 	FMOVQ 0(R5), F8
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcd00 // FMLA V31, V8, V0
@@ -33982,13 +34018,13 @@ l1691:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1691
+	BNE l1694
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1692
+	TBZ $0, R4, l1695
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1693
-	TBZ $2, R4, l1694
+	TBZ $1, R4, l1696
+	TBZ $2, R4, l1697
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -34027,8 +34063,8 @@ l1691:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1695
-l1694:
+	JMP l1698
+l1697:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -34057,9 +34093,9 @@ l1694:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1695:
-	JMP l1696
-l1693:
+l1698:
+	JMP l1699
+l1696:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -34078,10 +34114,10 @@ l1693:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1696:
-	JMP l1697
-l1692:
-	TBZ $1, R4, l1698
+l1699:
+	JMP l1700
+l1695:
+	TBZ $1, R4, l1701
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -34110,8 +34146,8 @@ l1692:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1699
-l1698:
+	JMP l1702
+l1701:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -34122,11 +34158,11 @@ l1698:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1699:
-l1697:
+l1702:
+l1700:
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1690
+	BNE l1693
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34141,7 +34177,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1700:
+l1703:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34151,8 +34187,8 @@ l1700:
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l1701
-l1702:
+	CBZ R1, l1704
+l1705:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34163,10 +34199,10 @@ l1702:
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1702
-l1701:
-	CBZ R2, l1703
+	BNE l1705
 l1704:
+	CBZ R2, l1706
+l1707:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34177,13 +34213,13 @@ l1704:
 	WORD $0x4e7fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1704
-l1703:
+	BNE l1707
+l1706:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1705
-l1706:
+	CBZ R4, l1708
+l1709:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34197,14 +34233,14 @@ l1706:
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1706
-l1705:
+	BNE l1709
+l1708:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1707
+	TBZ $0, R4, l1710
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1708
-	TBZ $2, R4, l1709
+	TBZ $1, R4, l1711
+	TBZ $2, R4, l1712
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -34223,8 +34259,8 @@ l1705:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1710
-l1709:
+	JMP l1713
+l1712:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -34239,9 +34275,9 @@ l1709:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1710:
-	JMP l1711
-l1708:
+l1713:
+	JMP l1714
+l1711:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -34250,10 +34286,10 @@ l1708:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1711:
-	JMP l1712
-l1707:
-	TBZ $1, R4, l1713
+l1714:
+	JMP l1715
+l1710:
+	TBZ $1, R4, l1716
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -34268,22 +34304,22 @@ l1707:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1714
-l1713:
+	JMP l1717
+l1716:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1714:
-l1712:
+l1717:
+l1715:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1700
+	BNE l1703
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34298,7 +34334,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1715:
+l1718:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34310,8 +34346,8 @@ l1715:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l1716
-l1717:
+	CBZ R1, l1719
+l1720:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34324,10 +34360,10 @@ l1717:
 	WORD $0x4e7fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1717
-l1716:
-	CBZ R2, l1718
+	BNE l1720
 l1719:
+	CBZ R2, l1721
+l1722:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34340,13 +34376,13 @@ l1719:
 	WORD $0x4e7fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1719
-l1718:
+	BNE l1722
+l1721:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1720
-l1721:
+	CBZ R4, l1723
+l1724:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34363,14 +34399,14 @@ l1721:
 	WORD $0x4e66cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1721
-l1720:
+	BNE l1724
+l1723:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1722
+	TBZ $0, R4, l1725
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1723
-	TBZ $2, R4, l1724
+	TBZ $1, R4, l1726
+	TBZ $2, R4, l1727
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -34397,8 +34433,8 @@ l1720:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1725
-l1724:
+	JMP l1728
+l1727:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -34419,9 +34455,9 @@ l1724:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1725:
-	JMP l1726
-l1723:
+l1728:
+	JMP l1729
+l1726:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -34434,10 +34470,10 @@ l1723:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1726:
-	JMP l1727
-l1722:
-	TBZ $1, R4, l1728
+l1729:
+	JMP l1730
+l1725:
+	TBZ $1, R4, l1731
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -34458,8 +34494,8 @@ l1722:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1729
-l1728:
+	JMP l1732
+l1731:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -34468,14 +34504,14 @@ l1728:
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1729:
-l1727:
+l1732:
+l1730:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1715
+	BNE l1718
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34490,7 +34526,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1730:
+l1733:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34504,8 +34540,8 @@ l1730:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l1731
-l1732:
+	CBZ R1, l1734
+l1735:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34520,10 +34556,10 @@ l1732:
 	WORD $0x4e7fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1732
-l1731:
-	CBZ R2, l1733
+	BNE l1735
 l1734:
+	CBZ R2, l1736
+l1737:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34538,13 +34574,13 @@ l1734:
 	WORD $0x4e7fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1734
-l1733:
+	BNE l1737
+l1736:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1735
-l1736:
+	CBZ R4, l1738
+l1739:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34564,14 +34600,14 @@ l1736:
 	WORD $0x4e68cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1736
-l1735:
+	BNE l1739
+l1738:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1737
+	TBZ $0, R4, l1740
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1738
-	TBZ $2, R4, l1739
+	TBZ $1, R4, l1741
+	TBZ $2, R4, l1742
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -34606,8 +34642,8 @@ l1735:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1740
-l1739:
+	JMP l1743
+l1742:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -34634,9 +34670,9 @@ l1739:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1740:
-	JMP l1741
-l1738:
+l1743:
+	JMP l1744
+l1741:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -34653,10 +34689,10 @@ l1738:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1741:
-	JMP l1742
-l1737:
-	TBZ $1, R4, l1743
+l1744:
+	JMP l1745
+l1740:
+	TBZ $1, R4, l1746
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -34683,8 +34719,8 @@ l1737:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1744
-l1743:
+	JMP l1747
+l1746:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -34695,14 +34731,14 @@ l1743:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1744:
-l1742:
+l1747:
+l1745:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1730
+	BNE l1733
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34717,7 +34753,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1745:
+l1748:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34733,8 +34769,8 @@ l1745:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l1746
-l1747:
+	CBZ R1, l1749
+l1750:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34751,10 +34787,10 @@ l1747:
 	WORD $0x4e7fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1747
-l1746:
-	CBZ R2, l1748
+	BNE l1750
 l1749:
+	CBZ R2, l1751
+l1752:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34771,13 +34807,13 @@ l1749:
 	WORD $0x4e7fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1749
-l1748:
+	BNE l1752
+l1751:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1750
-l1751:
+	CBZ R4, l1753
+l1754:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34800,14 +34836,14 @@ l1751:
 	WORD $0x4e6acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1751
-l1750:
+	BNE l1754
+l1753:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1752
+	TBZ $0, R4, l1755
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1753
-	TBZ $2, R4, l1754
+	TBZ $1, R4, l1756
+	TBZ $2, R4, l1757
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -34850,8 +34886,8 @@ l1750:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1755
-l1754:
+	JMP l1758
+l1757:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -34884,9 +34920,9 @@ l1754:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1755:
-	JMP l1756
-l1753:
+l1758:
+	JMP l1759
+l1756:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -34907,10 +34943,10 @@ l1753:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1756:
-	JMP l1757
-l1752:
-	TBZ $1, R4, l1758
+l1759:
+	JMP l1760
+l1755:
+	TBZ $1, R4, l1761
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -34943,8 +34979,8 @@ l1752:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1759
-l1758:
+	JMP l1762
+l1761:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -34957,14 +34993,14 @@ l1758:
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1759:
-l1757:
+l1762:
+l1760:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1745
+	BNE l1748
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34979,7 +35015,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1760:
+l1763:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34997,8 +35033,8 @@ l1760:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l1761
-l1762:
+	CBZ R1, l1764
+l1765:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35017,10 +35053,10 @@ l1762:
 	WORD $0x4e7fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1762
-l1761:
-	CBZ R2, l1763
+	BNE l1765
 l1764:
+	CBZ R2, l1766
+l1767:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -35039,13 +35075,13 @@ l1764:
 	WORD $0x4e7fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1764
-l1763:
+	BNE l1767
+l1766:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1765
-l1766:
+	CBZ R4, l1768
+l1769:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35071,14 +35107,14 @@ l1766:
 	WORD $0x4e6ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1766
-l1765:
+	BNE l1769
+l1768:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1767
+	TBZ $0, R4, l1770
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1768
-	TBZ $2, R4, l1769
+	TBZ $1, R4, l1771
+	TBZ $2, R4, l1772
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -35129,8 +35165,8 @@ l1765:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1770
-l1769:
+	JMP l1773
+l1772:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -35169,9 +35205,9 @@ l1769:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1770:
-	JMP l1771
-l1768:
+l1773:
+	JMP l1774
+l1771:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -35196,10 +35232,10 @@ l1768:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1771:
-	JMP l1772
-l1767:
-	TBZ $1, R4, l1773
+l1774:
+	JMP l1775
+l1770:
+	TBZ $1, R4, l1776
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -35238,8 +35274,8 @@ l1767:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1774
-l1773:
+	JMP l1777
+l1776:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -35254,14 +35290,14 @@ l1773:
 	FMOVQ F9, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1774:
-l1772:
+l1777:
+l1775:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1760
+	BNE l1763
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35276,7 +35312,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1775:
+l1778:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -35296,8 +35332,8 @@ l1775:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l1776
-l1777:
+	CBZ R1, l1779
+l1780:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35318,10 +35354,10 @@ l1777:
 	WORD $0x4e7fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1777
-l1776:
-	CBZ R2, l1778
+	BNE l1780
 l1779:
+	CBZ R2, l1781
+l1782:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -35342,13 +35378,13 @@ l1779:
 	WORD $0x4e7fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1779
-l1778:
+	BNE l1782
+l1781:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1780
-l1781:
+	CBZ R4, l1783
+l1784:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35377,14 +35413,14 @@ l1781:
 	WORD $0x4e6ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1781
-l1780:
+	BNE l1784
+l1783:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1782
+	TBZ $0, R4, l1785
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1783
-	TBZ $2, R4, l1784
+	TBZ $1, R4, l1786
+	TBZ $2, R4, l1787
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -35443,8 +35479,8 @@ l1780:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1785
-l1784:
+	JMP l1788
+l1787:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -35489,9 +35525,9 @@ l1784:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1785:
-	JMP l1786
-l1783:
+l1788:
+	JMP l1789
+l1786:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -35520,10 +35556,10 @@ l1783:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1786:
-	JMP l1787
-l1782:
-	TBZ $1, R4, l1788
+l1789:
+	JMP l1790
+l1785:
+	TBZ $1, R4, l1791
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -35568,8 +35604,8 @@ l1782:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1789
-l1788:
+	JMP l1792
+l1791:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -35586,14 +35622,14 @@ l1788:
 	FMOVQ F11, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1789:
-l1787:
+l1792:
+l1790:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1775
+	BNE l1778
 	RET
 
 TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35608,7 +35644,7 @@ TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1790:
+l1793:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -35630,8 +35666,8 @@ l1790:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l1791
-l1792:
+	CBZ R1, l1794
+l1795:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35654,10 +35690,10 @@ l1792:
 	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1792
-l1791:
-	CBZ R2, l1793
+	BNE l1795
 l1794:
+	CBZ R2, l1796
+l1797:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -35680,13 +35716,13 @@ l1794:
 	WORD $0x4e7fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1794
-l1793:
+	BNE l1797
+l1796:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1795
-l1796:
+	CBZ R4, l1798
+l1799:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35718,14 +35754,14 @@ l1796:
 	WORD $0x4e70cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1796
-l1795:
+	BNE l1799
+l1798:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1797
+	TBZ $0, R4, l1800
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l1798
-	TBZ $2, R4, l1799
+	TBZ $1, R4, l1801
+	TBZ $2, R4, l1802
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	FMOVQ 0(R13), F31
@@ -35792,8 +35828,8 @@ l1795:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1800
-l1799:
+	JMP l1803
+l1802:
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -35844,9 +35880,9 @@ l1799:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1800:
-	JMP l1801
-l1798:
+l1803:
+	JMP l1804
+l1801:
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -35879,10 +35915,10 @@ l1798:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1801:
-	JMP l1802
-l1797:
-	TBZ $1, R4, l1803
+l1804:
+	JMP l1805
+l1800:
+	TBZ $1, R4, l1806
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -35933,8 +35969,8 @@ l1797:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1804
-l1803:
+	JMP l1807
+l1806:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -35953,14 +35989,14 @@ l1803:
 	FMOVQ F13, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1804:
-l1802:
+l1807:
+l1805:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1790
+	BNE l1793
 	RET
 
 TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35975,7 +36011,7 @@ TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1805:
+l1808:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -35999,8 +36035,8 @@ l1805:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l1806
-l1807:
+	CBZ R1, l1809
+l1810:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36025,10 +36061,10 @@ l1807:
 	WORD $0x4e7fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1807
-l1806:
-	CBZ R2, l1808
+	BNE l1810
 l1809:
+	CBZ R2, l1811
+l1812:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -36053,13 +36089,13 @@ l1809:
 	WORD $0x4e7fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1809
-l1808:
+	BNE l1812
+l1811:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1810
-l1811:
+	CBZ R4, l1813
+l1814:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36094,14 +36130,14 @@ l1811:
 	WORD $0x4e72ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1811
-l1810:
+	BNE l1814
+l1813:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1812
+	TBZ $0, R4, l1815
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1813
-	TBZ $2, R4, l1814
+	TBZ $1, R4, l1816
+	TBZ $2, R4, l1817
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -36176,8 +36212,8 @@ l1810:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1815
-l1814:
+	JMP l1818
+l1817:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -36234,9 +36270,9 @@ l1814:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1815:
-	JMP l1816
-l1813:
+l1818:
+	JMP l1819
+l1816:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -36273,10 +36309,10 @@ l1813:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1816:
-	JMP l1817
-l1812:
-	TBZ $1, R4, l1818
+l1819:
+	JMP l1820
+l1815:
+	TBZ $1, R4, l1821
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -36333,8 +36369,8 @@ l1812:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1819
-l1818:
+	JMP l1822
+l1821:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -36355,14 +36391,14 @@ l1818:
 	FMOVQ F15, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1819:
-l1817:
+l1822:
+l1820:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1805
+	BNE l1808
 	RET
 
 TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -36377,7 +36413,7 @@ TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1820:
+l1823:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -36403,8 +36439,8 @@ l1820:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l1821
-l1822:
+	CBZ R1, l1824
+l1825:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36431,10 +36467,10 @@ l1822:
 	WORD $0x4e7fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1822
-l1821:
-	CBZ R2, l1823
+	BNE l1825
 l1824:
+	CBZ R2, l1826
+l1827:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -36461,13 +36497,13 @@ l1824:
 	WORD $0x4e7fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1824
-l1823:
+	BNE l1827
+l1826:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1825
-l1826:
+	CBZ R4, l1828
+l1829:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36505,14 +36541,14 @@ l1826:
 	WORD $0x4e74ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1826
-l1825:
+	BNE l1829
+l1828:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1827
+	TBZ $0, R4, l1830
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l1828
-	TBZ $2, R4, l1829
+	TBZ $1, R4, l1831
+	TBZ $2, R4, l1832
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -36595,8 +36631,8 @@ l1825:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1830
-l1829:
+	JMP l1833
+l1832:
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -36659,9 +36695,9 @@ l1829:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1830:
-	JMP l1831
-l1828:
+l1833:
+	JMP l1834
+l1831:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -36702,10 +36738,10 @@ l1828:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1831:
-	JMP l1832
-l1827:
-	TBZ $1, R4, l1833
+l1834:
+	JMP l1835
+l1830:
+	TBZ $1, R4, l1836
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -36768,8 +36804,8 @@ l1827:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1834
-l1833:
+	JMP l1837
+l1836:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -36792,14 +36828,14 @@ l1833:
 	FMOVQ F17, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1834:
-l1832:
+l1837:
+l1835:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1820
+	BNE l1823
 	RET
 
 TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -36814,7 +36850,7 @@ TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1835:
+l1838:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -36842,8 +36878,8 @@ l1835:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l1836
-l1837:
+	CBZ R1, l1839
+l1840:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36872,10 +36908,10 @@ l1837:
 	WORD $0x4e7fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1837
-l1836:
-	CBZ R2, l1838
+	BNE l1840
 l1839:
+	CBZ R2, l1841
+l1842:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -36904,13 +36940,13 @@ l1839:
 	WORD $0x4e7fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1839
-l1838:
+	BNE l1842
+l1841:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1840
-l1841:
+	CBZ R4, l1843
+l1844:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36951,14 +36987,14 @@ l1841:
 	WORD $0x4e76ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1841
-l1840:
+	BNE l1844
+l1843:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1842
+	TBZ $0, R4, l1845
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l1843
-	TBZ $2, R4, l1844
+	TBZ $1, R4, l1846
+	TBZ $2, R4, l1847
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -37049,8 +37085,8 @@ l1840:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1845
-l1844:
+	JMP l1848
+l1847:
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -37119,9 +37155,9 @@ l1844:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1845:
-	JMP l1846
-l1843:
+l1848:
+	JMP l1849
+l1846:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -37166,10 +37202,10 @@ l1843:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1846:
-	JMP l1847
-l1842:
-	TBZ $1, R4, l1848
+l1849:
+	JMP l1850
+l1845:
+	TBZ $1, R4, l1851
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -37238,8 +37274,8 @@ l1842:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1849
-l1848:
+	JMP l1852
+l1851:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -37264,14 +37300,14 @@ l1848:
 	FMOVQ F19, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1849:
-l1847:
+l1852:
+l1850:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1835
+	BNE l1838
 	RET
 
 TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -37286,7 +37322,7 @@ TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1850:
+l1853:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -37316,8 +37352,8 @@ l1850:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l1851
-l1852:
+	CBZ R1, l1854
+l1855:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -37348,10 +37384,10 @@ l1852:
 	WORD $0x4e7fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1852
-l1851:
-	CBZ R2, l1853
+	BNE l1855
 l1854:
+	CBZ R2, l1856
+l1857:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -37382,13 +37418,13 @@ l1854:
 	WORD $0x4e7fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1854
-l1853:
+	BNE l1857
+l1856:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1855
-l1856:
+	CBZ R4, l1858
+l1859:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -37432,14 +37468,14 @@ l1856:
 	WORD $0x4e78cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1856
-l1855:
+	BNE l1859
+l1858:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1857
+	TBZ $0, R4, l1860
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.D2]
-	TBZ $1, R4, l1858
-	TBZ $2, R4, l1859
+	TBZ $1, R4, l1861
+	TBZ $2, R4, l1862
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.D2]
 	FMOVQ 0(R13), F31
@@ -37538,8 +37574,8 @@ l1855:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1860
-l1859:
+	JMP l1863
+l1862:
 	FMOVQ 0(R13), F24
 	WORD $0x4e60ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -37614,9 +37650,9 @@ l1859:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1860:
-	JMP l1861
-l1858:
+l1863:
+	JMP l1864
+l1861:
 	WORD $0x6e60ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e61ded8 // FMUL V1, V22, V24
@@ -37665,10 +37701,10 @@ l1858:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1861:
-	JMP l1862
-l1857:
-	TBZ $1, R4, l1863
+l1864:
+	JMP l1865
+l1860:
+	TBZ $1, R4, l1866
 	FMOVQ 0(R13), F24
 	WORD $0x4e60d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -37743,8 +37779,8 @@ l1857:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1864
-l1863:
+	JMP l1867
+l1866:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -37771,14 +37807,14 @@ l1863:
 	FMOVQ F21, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1864:
-l1862:
+l1867:
+l1865:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1850
+	BNE l1853
 	RET
 
 TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -37793,7 +37829,7 @@ TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1865:
+l1868:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -37825,8 +37861,8 @@ l1865:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l1866
-l1867:
+	CBZ R1, l1869
+l1870:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -37859,10 +37895,10 @@ l1867:
 	WORD $0x4e7fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1867
-l1866:
-	CBZ R2, l1868
+	BNE l1870
 l1869:
+	CBZ R2, l1871
+l1872:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -37895,13 +37931,13 @@ l1869:
 	WORD $0x4e7fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1869
-l1868:
+	BNE l1872
+l1871:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1870
-l1871:
+	CBZ R4, l1873
+l1874:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -37948,14 +37984,14 @@ l1871:
 	WORD $0x4e7acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1871
-l1870:
+	BNE l1874
+l1873:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1872
+	TBZ $0, R4, l1875
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l1873
-	TBZ $2, R4, l1874
+	TBZ $1, R4, l1876
+	TBZ $2, R4, l1877
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -38062,8 +38098,8 @@ l1870:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1875
-l1874:
+	JMP l1878
+l1877:
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -38144,9 +38180,9 @@ l1874:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1875:
-	JMP l1876
-l1873:
+l1878:
+	JMP l1879
+l1876:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -38199,10 +38235,10 @@ l1873:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1876:
-	JMP l1877
-l1872:
-	TBZ $1, R4, l1878
+l1879:
+	JMP l1880
+l1875:
+	TBZ $1, R4, l1881
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -38283,8 +38319,8 @@ l1872:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1879
-l1878:
+	JMP l1882
+l1881:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -38313,14 +38349,14 @@ l1878:
 	FMOVQ F23, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1879:
-l1877:
+l1882:
+l1880:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1865
+	BNE l1868
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38335,15 +38371,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1880:
+l1883:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l1881
-l1882:
+	CBZ R1, l1884
+l1885:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38356,10 +38392,10 @@ l1882:
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1882
-l1881:
-	CBZ R2, l1883
+	BNE l1885
 l1884:
+	CBZ R2, l1886
+l1887:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38373,13 +38409,13 @@ l1884:
 	WORD $0x4e7fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1884
-l1883:
+	BNE l1887
+l1886:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1885
-l1886:
+	CBZ R4, l1888
+l1889:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38396,14 +38432,14 @@ l1886:
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1886
-l1885:
+	BNE l1889
+l1888:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1887
+	TBZ $0, R4, l1890
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1888
-	TBZ $2, R4, l1889
+	TBZ $1, R4, l1891
+	TBZ $2, R4, l1892
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -38422,8 +38458,8 @@ l1885:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1890
-l1889:
+	JMP l1893
+l1892:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -38438,9 +38474,9 @@ l1889:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1890:
-	JMP l1891
-l1888:
+l1893:
+	JMP l1894
+l1891:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -38449,10 +38485,10 @@ l1888:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1891:
-	JMP l1892
-l1887:
-	TBZ $1, R4, l1893
+l1894:
+	JMP l1895
+l1890:
+	TBZ $1, R4, l1896
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -38467,22 +38503,22 @@ l1887:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1894
-l1893:
+	JMP l1897
+l1896:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1894:
-l1892:
+l1897:
+l1895:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1880
+	BNE l1883
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38497,7 +38533,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1895:
+l1898:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -38506,8 +38542,8 @@ l1895:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l1896
-l1897:
+	CBZ R1, l1899
+l1900:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38522,10 +38558,10 @@ l1897:
 	WORD $0x4e7fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1897
-l1896:
-	CBZ R2, l1898
+	BNE l1900
 l1899:
+	CBZ R2, l1901
+l1902:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38541,13 +38577,13 @@ l1899:
 	WORD $0x4e7fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1899
-l1898:
+	BNE l1902
+l1901:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1900
-l1901:
+	CBZ R4, l1903
+l1904:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38567,14 +38603,14 @@ l1901:
 	WORD $0x4e66cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1901
-l1900:
+	BNE l1904
+l1903:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1902
+	TBZ $0, R4, l1905
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1903
-	TBZ $2, R4, l1904
+	TBZ $1, R4, l1906
+	TBZ $2, R4, l1907
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -38601,8 +38637,8 @@ l1900:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1905
-l1904:
+	JMP l1908
+l1907:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -38623,9 +38659,9 @@ l1904:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1905:
-	JMP l1906
-l1903:
+l1908:
+	JMP l1909
+l1906:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -38638,10 +38674,10 @@ l1903:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1906:
-	JMP l1907
-l1902:
-	TBZ $1, R4, l1908
+l1909:
+	JMP l1910
+l1905:
+	TBZ $1, R4, l1911
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -38662,8 +38698,8 @@ l1902:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1909
-l1908:
+	JMP l1912
+l1911:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -38672,14 +38708,14 @@ l1908:
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1909:
-l1907:
+l1912:
+l1910:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1895
+	BNE l1898
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38694,7 +38730,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1910:
+l1913:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -38705,8 +38741,8 @@ l1910:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l1911
-l1912:
+	CBZ R1, l1914
+l1915:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38723,10 +38759,10 @@ l1912:
 	WORD $0x4e7fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1912
-l1911:
-	CBZ R2, l1913
+	BNE l1915
 l1914:
+	CBZ R2, l1916
+l1917:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38744,13 +38780,13 @@ l1914:
 	WORD $0x4e7fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1914
-l1913:
+	BNE l1917
+l1916:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1915
-l1916:
+	CBZ R4, l1918
+l1919:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38773,14 +38809,14 @@ l1916:
 	WORD $0x4e68cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1916
-l1915:
+	BNE l1919
+l1918:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1917
+	TBZ $0, R4, l1920
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1918
-	TBZ $2, R4, l1919
+	TBZ $1, R4, l1921
+	TBZ $2, R4, l1922
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -38815,8 +38851,8 @@ l1915:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1920
-l1919:
+	JMP l1923
+l1922:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -38843,9 +38879,9 @@ l1919:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1920:
-	JMP l1921
-l1918:
+l1923:
+	JMP l1924
+l1921:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -38862,10 +38898,10 @@ l1918:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1921:
-	JMP l1922
-l1917:
-	TBZ $1, R4, l1923
+l1924:
+	JMP l1925
+l1920:
+	TBZ $1, R4, l1926
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -38892,8 +38928,8 @@ l1917:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1924
-l1923:
+	JMP l1927
+l1926:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -38904,14 +38940,14 @@ l1923:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1924:
-l1922:
+l1927:
+l1925:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1910
+	BNE l1913
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38926,7 +38962,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1925:
+l1928:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -38939,8 +38975,8 @@ l1925:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l1926
-l1927:
+	CBZ R1, l1929
+l1930:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38959,10 +38995,10 @@ l1927:
 	WORD $0x4e7fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1927
-l1926:
-	CBZ R2, l1928
+	BNE l1930
 l1929:
+	CBZ R2, l1931
+l1932:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38982,13 +39018,13 @@ l1929:
 	WORD $0x4e7fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1929
-l1928:
+	BNE l1932
+l1931:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1930
-l1931:
+	CBZ R4, l1933
+l1934:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39014,14 +39050,14 @@ l1931:
 	WORD $0x4e6acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1931
-l1930:
+	BNE l1934
+l1933:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1932
+	TBZ $0, R4, l1935
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1933
-	TBZ $2, R4, l1934
+	TBZ $1, R4, l1936
+	TBZ $2, R4, l1937
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -39064,8 +39100,8 @@ l1930:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1935
-l1934:
+	JMP l1938
+l1937:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -39098,9 +39134,9 @@ l1934:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1935:
-	JMP l1936
-l1933:
+l1938:
+	JMP l1939
+l1936:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -39121,10 +39157,10 @@ l1933:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1936:
-	JMP l1937
-l1932:
-	TBZ $1, R4, l1938
+l1939:
+	JMP l1940
+l1935:
+	TBZ $1, R4, l1941
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -39157,8 +39193,8 @@ l1932:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1939
-l1938:
+	JMP l1942
+l1941:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -39171,14 +39207,14 @@ l1938:
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1939:
-l1937:
+l1942:
+l1940:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1925
+	BNE l1928
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -39193,7 +39229,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1940:
+l1943:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39208,8 +39244,8 @@ l1940:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l1941
-l1942:
+	CBZ R1, l1944
+l1945:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39230,10 +39266,10 @@ l1942:
 	WORD $0x4e7fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1942
-l1941:
-	CBZ R2, l1943
+	BNE l1945
 l1944:
+	CBZ R2, l1946
+l1947:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39255,13 +39291,13 @@ l1944:
 	WORD $0x4e7fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1944
-l1943:
+	BNE l1947
+l1946:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1945
-l1946:
+	CBZ R4, l1948
+l1949:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39290,14 +39326,14 @@ l1946:
 	WORD $0x4e6ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1946
-l1945:
+	BNE l1949
+l1948:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1947
+	TBZ $0, R4, l1950
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1948
-	TBZ $2, R4, l1949
+	TBZ $1, R4, l1951
+	TBZ $2, R4, l1952
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -39348,8 +39384,8 @@ l1945:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1950
-l1949:
+	JMP l1953
+l1952:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -39388,9 +39424,9 @@ l1949:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1950:
-	JMP l1951
-l1948:
+l1953:
+	JMP l1954
+l1951:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -39415,10 +39451,10 @@ l1948:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1951:
-	JMP l1952
-l1947:
-	TBZ $1, R4, l1953
+l1954:
+	JMP l1955
+l1950:
+	TBZ $1, R4, l1956
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -39457,8 +39493,8 @@ l1947:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1954
-l1953:
+	JMP l1957
+l1956:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -39473,14 +39509,14 @@ l1953:
 	FMOVQ F9, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1954:
-l1952:
+l1957:
+l1955:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1940
+	BNE l1943
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -39495,7 +39531,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1955:
+l1958:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39512,8 +39548,8 @@ l1955:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l1956
-l1957:
+	CBZ R1, l1959
+l1960:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39536,10 +39572,10 @@ l1957:
 	WORD $0x4e7fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1957
-l1956:
-	CBZ R2, l1958
+	BNE l1960
 l1959:
+	CBZ R2, l1961
+l1962:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39563,13 +39599,13 @@ l1959:
 	WORD $0x4e7fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1959
-l1958:
+	BNE l1962
+l1961:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1960
-l1961:
+	CBZ R4, l1963
+l1964:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39601,14 +39637,14 @@ l1961:
 	WORD $0x4e6ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1961
-l1960:
+	BNE l1964
+l1963:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1962
+	TBZ $0, R4, l1965
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1963
-	TBZ $2, R4, l1964
+	TBZ $1, R4, l1966
+	TBZ $2, R4, l1967
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -39667,8 +39703,8 @@ l1960:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1965
-l1964:
+	JMP l1968
+l1967:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -39713,9 +39749,9 @@ l1964:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1965:
-	JMP l1966
-l1963:
+l1968:
+	JMP l1969
+l1966:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -39744,10 +39780,10 @@ l1963:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1966:
-	JMP l1967
-l1962:
-	TBZ $1, R4, l1968
+l1969:
+	JMP l1970
+l1965:
+	TBZ $1, R4, l1971
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -39792,8 +39828,8 @@ l1962:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1969
-l1968:
+	JMP l1972
+l1971:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -39810,14 +39846,14 @@ l1968:
 	FMOVQ F11, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1969:
-l1967:
+l1972:
+l1970:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1955
+	BNE l1958
 	RET
 
 TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -39832,7 +39868,7 @@ TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1970:
+l1973:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39851,8 +39887,8 @@ l1970:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l1971
-l1972:
+	CBZ R1, l1974
+l1975:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39877,10 +39913,10 @@ l1972:
 	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1972
-l1971:
-	CBZ R2, l1973
+	BNE l1975
 l1974:
+	CBZ R2, l1976
+l1977:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39906,13 +39942,13 @@ l1974:
 	WORD $0x4e7fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1974
-l1973:
+	BNE l1977
+l1976:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1975
-l1976:
+	CBZ R4, l1978
+l1979:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39947,14 +39983,14 @@ l1976:
 	WORD $0x4e70cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1976
-l1975:
+	BNE l1979
+l1978:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1977
+	TBZ $0, R4, l1980
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l1978
-	TBZ $2, R4, l1979
+	TBZ $1, R4, l1981
+	TBZ $2, R4, l1982
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	FMOVQ 0(R13), F31
@@ -40021,8 +40057,8 @@ l1975:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1980
-l1979:
+	JMP l1983
+l1982:
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -40073,9 +40109,9 @@ l1979:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1980:
-	JMP l1981
-l1978:
+l1983:
+	JMP l1984
+l1981:
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -40108,10 +40144,10 @@ l1978:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1981:
-	JMP l1982
-l1977:
-	TBZ $1, R4, l1983
+l1984:
+	JMP l1985
+l1980:
+	TBZ $1, R4, l1986
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -40162,8 +40198,8 @@ l1977:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1984
-l1983:
+	JMP l1987
+l1986:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -40182,14 +40218,14 @@ l1983:
 	FMOVQ F13, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1984:
-l1982:
+l1987:
+l1985:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1970
+	BNE l1973
 	RET
 
 TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -40204,7 +40240,7 @@ TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1985:
+l1988:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -40225,8 +40261,8 @@ l1985:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l1986
-l1987:
+	CBZ R1, l1989
+l1990:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40253,10 +40289,10 @@ l1987:
 	WORD $0x4e7fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1987
-l1986:
-	CBZ R2, l1988
+	BNE l1990
 l1989:
+	CBZ R2, l1991
+l1992:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40284,13 +40320,13 @@ l1989:
 	WORD $0x4e7fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1989
-l1988:
+	BNE l1992
+l1991:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1990
-l1991:
+	CBZ R4, l1993
+l1994:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40328,14 +40364,14 @@ l1991:
 	WORD $0x4e72ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1991
-l1990:
+	BNE l1994
+l1993:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1992
+	TBZ $0, R4, l1995
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1993
-	TBZ $2, R4, l1994
+	TBZ $1, R4, l1996
+	TBZ $2, R4, l1997
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -40410,8 +40446,8 @@ l1990:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1995
-l1994:
+	JMP l1998
+l1997:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -40468,9 +40504,9 @@ l1994:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1995:
-	JMP l1996
-l1993:
+l1998:
+	JMP l1999
+l1996:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -40507,10 +40543,10 @@ l1993:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1996:
-	JMP l1997
-l1992:
-	TBZ $1, R4, l1998
+l1999:
+	JMP l2000
+l1995:
+	TBZ $1, R4, l2001
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -40567,8 +40603,8 @@ l1992:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1999
-l1998:
+	JMP l2002
+l2001:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -40589,14 +40625,14 @@ l1998:
 	FMOVQ F15, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1999:
-l1997:
+l2002:
+l2000:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1985
+	BNE l1988
 	RET
 
 TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -40611,7 +40647,7 @@ TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2000:
+l2003:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -40634,8 +40670,8 @@ l2000:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l2001
-l2002:
+	CBZ R1, l2004
+l2005:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40664,10 +40700,10 @@ l2002:
 	WORD $0x4e7fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2002
-l2001:
-	CBZ R2, l2003
+	BNE l2005
 l2004:
+	CBZ R2, l2006
+l2007:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40697,13 +40733,13 @@ l2004:
 	WORD $0x4e7fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2004
-l2003:
+	BNE l2007
+l2006:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2005
-l2006:
+	CBZ R4, l2008
+l2009:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40744,14 +40780,14 @@ l2006:
 	WORD $0x4e74ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2006
-l2005:
+	BNE l2009
+l2008:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2007
+	TBZ $0, R4, l2010
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l2008
-	TBZ $2, R4, l2009
+	TBZ $1, R4, l2011
+	TBZ $2, R4, l2012
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -40834,8 +40870,8 @@ l2005:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2010
-l2009:
+	JMP l2013
+l2012:
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -40898,9 +40934,9 @@ l2009:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l2010:
-	JMP l2011
-l2008:
+l2013:
+	JMP l2014
+l2011:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -40941,10 +40977,10 @@ l2008:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2011:
-	JMP l2012
-l2007:
-	TBZ $1, R4, l2013
+l2014:
+	JMP l2015
+l2010:
+	TBZ $1, R4, l2016
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -41007,8 +41043,8 @@ l2007:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2014
-l2013:
+	JMP l2017
+l2016:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -41031,14 +41067,14 @@ l2013:
 	FMOVQ F17, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2014:
-l2012:
+l2017:
+l2015:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2000
+	BNE l2003
 	RET
 
 TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -41053,7 +41089,7 @@ TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2015:
+l2018:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -41078,8 +41114,8 @@ l2015:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l2016
-l2017:
+	CBZ R1, l2019
+l2020:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41110,10 +41146,10 @@ l2017:
 	WORD $0x4e7fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2017
-l2016:
-	CBZ R2, l2018
+	BNE l2020
 l2019:
+	CBZ R2, l2021
+l2022:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41145,13 +41181,13 @@ l2019:
 	WORD $0x4e7fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2019
-l2018:
+	BNE l2022
+l2021:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2020
-l2021:
+	CBZ R4, l2023
+l2024:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41195,14 +41231,14 @@ l2021:
 	WORD $0x4e76ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2021
-l2020:
+	BNE l2024
+l2023:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2022
+	TBZ $0, R4, l2025
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l2023
-	TBZ $2, R4, l2024
+	TBZ $1, R4, l2026
+	TBZ $2, R4, l2027
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -41293,8 +41329,8 @@ l2020:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2025
-l2024:
+	JMP l2028
+l2027:
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -41363,9 +41399,9 @@ l2024:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l2025:
-	JMP l2026
-l2023:
+l2028:
+	JMP l2029
+l2026:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -41410,10 +41446,10 @@ l2023:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2026:
-	JMP l2027
-l2022:
-	TBZ $1, R4, l2028
+l2029:
+	JMP l2030
+l2025:
+	TBZ $1, R4, l2031
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -41482,8 +41518,8 @@ l2022:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2029
-l2028:
+	JMP l2032
+l2031:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -41508,14 +41544,14 @@ l2028:
 	FMOVQ F19, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2029:
-l2027:
+l2032:
+l2030:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2015
+	BNE l2018
 	RET
 
 TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -41530,7 +41566,7 @@ TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2030:
+l2033:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -41557,8 +41593,8 @@ l2030:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l2031
-l2032:
+	CBZ R1, l2034
+l2035:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41591,10 +41627,10 @@ l2032:
 	WORD $0x4e7fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2032
-l2031:
-	CBZ R2, l2033
+	BNE l2035
 l2034:
+	CBZ R2, l2036
+l2037:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41628,13 +41664,13 @@ l2034:
 	WORD $0x4e7fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2034
-l2033:
+	BNE l2037
+l2036:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2035
-l2036:
+	CBZ R4, l2038
+l2039:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41681,14 +41717,14 @@ l2036:
 	WORD $0x4e78cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2036
-l2035:
+	BNE l2039
+l2038:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2037
+	TBZ $0, R4, l2040
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.D2]
-	TBZ $1, R4, l2038
-	TBZ $2, R4, l2039
+	TBZ $1, R4, l2041
+	TBZ $2, R4, l2042
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.D2]
 	FMOVQ 0(R13), F31
@@ -41787,8 +41823,8 @@ l2035:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2040
-l2039:
+	JMP l2043
+l2042:
 	FMOVQ 0(R13), F24
 	WORD $0x4e60ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -41863,9 +41899,9 @@ l2039:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l2040:
-	JMP l2041
-l2038:
+l2043:
+	JMP l2044
+l2041:
 	WORD $0x6e60ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e61ded8 // FMUL V1, V22, V24
@@ -41914,10 +41950,10 @@ l2038:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2041:
-	JMP l2042
-l2037:
-	TBZ $1, R4, l2043
+l2044:
+	JMP l2045
+l2040:
+	TBZ $1, R4, l2046
 	FMOVQ 0(R13), F24
 	WORD $0x4e60d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -41992,8 +42028,8 @@ l2037:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2044
-l2043:
+	JMP l2047
+l2046:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -42020,14 +42056,14 @@ l2043:
 	FMOVQ F21, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2044:
-l2042:
+l2047:
+l2045:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2030
+	BNE l2033
 	RET
 
 TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42042,7 +42078,7 @@ TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2045:
+l2048:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -42071,8 +42107,8 @@ l2045:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l2046
-l2047:
+	CBZ R1, l2049
+l2050:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -42107,10 +42143,10 @@ l2047:
 	WORD $0x4e7fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2047
-l2046:
-	CBZ R2, l2048
+	BNE l2050
 l2049:
+	CBZ R2, l2051
+l2052:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -42146,13 +42182,13 @@ l2049:
 	WORD $0x4e7fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2049
-l2048:
+	BNE l2052
+l2051:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2050
-l2051:
+	CBZ R4, l2053
+l2054:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -42202,14 +42238,14 @@ l2051:
 	WORD $0x4e7acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2051
-l2050:
+	BNE l2054
+l2053:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2052
+	TBZ $0, R4, l2055
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l2053
-	TBZ $2, R4, l2054
+	TBZ $1, R4, l2056
+	TBZ $2, R4, l2057
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -42316,8 +42352,8 @@ l2050:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2055
-l2054:
+	JMP l2058
+l2057:
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -42398,9 +42434,9 @@ l2054:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l2055:
-	JMP l2056
-l2053:
+l2058:
+	JMP l2059
+l2056:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -42453,10 +42489,10 @@ l2053:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2056:
-	JMP l2057
-l2052:
-	TBZ $1, R4, l2058
+l2059:
+	JMP l2060
+l2055:
+	TBZ $1, R4, l2061
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -42537,8 +42573,8 @@ l2052:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2059
-l2058:
+	JMP l2062
+l2061:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -42567,14 +42603,14 @@ l2058:
 	FMOVQ F23, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2059:
-l2057:
+l2062:
+l2060:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2045
+	BNE l2048
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42583,11 +42619,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_masks)(R0), R5
 	MOVD (step_k)(R0), R8
 	MOVD (step_m)(R0), R1
-l2060:
+l2063:
 	MOVD R3, R4
 	MOVD $0, R6
 	MOVD (step_n)(R0), R2
-l2061:
+l2064:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	MOVD $0, R7
@@ -42602,14 +42638,14 @@ l2061:
 	ADD R7, R6
 	ADD $-16, R4
 	SUBS $1, R2
-	BNE l2061
+	BNE l2064
 	AND R8, R6
 	MOVD R6, 0(R5)
 	ADD $8, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l2060
+	BNE l2063
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42620,13 +42656,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R1
-l2062:
+l2065:
 	MOVD R3, R4
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_k)(R0), R2
-	CBZ R2, l2063
-l2064:
+	CBZ R2, l2066
+l2067:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -42634,21 +42670,33 @@ l2064:
 	VADD V3.D2, V3.D2, V3.D2
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l2064
-l2063:
+	BNE l2067
+l2066:
 	FMOVQ F4, 0(R6)
 	ADD $16, R3
 	ADD $16, R6
 	SUBS $1, R1
-	BNE l2062
+	BNE l2065
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_nextRows)(R0), R4
+	MOVD (step_m)(R0), R1
+l2068:
+	MOVD 0(R4), R7
+	MOVD (step_a+operand_row)(R0), R11
+	MUL R11, R7
+	MOVD (step_a+operand_data)(R0), R19
+	ADD R19, R7
+	ADD $8, R4
+	MOVD 0(R7), R11
+	SUBS $1, R1
+	BNE l2068
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l2065:
+l2069:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -42663,7 +42711,7 @@ l2065:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l2066:
+l2070:
 	PRFM 248(R7), PLDL2KEEP
 	PRFM 184(R7), PLDL2KEEP
 	PRFM 120(R7), PLDL2KEEP
@@ -42704,20 +42752,32 @@ l2066:
 	ADD $256, R5
 	ADD $256, R6
 	SUBS $1, R2
-	BNE l2066
+	BNE l2070
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l2065
+	BNE l2069
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
+	MOVD (step_nextRows)(R0), R4
+	MOVD (step_m)(R0), R1
+l2071:
+	MOVD 0(R4), R7
+	MOVD (step_a+operand_row)(R0), R11
+	MUL R11, R7
+	MOVD (step_a+operand_data)(R0), R19
+	ADD R19, R7
+	ADD $8, R4
+	MOVD 0(R7), R11
+	SUBS $1, R1
+	BNE l2071
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l2067:
+l2072:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -42732,7 +42792,7 @@ l2067:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l2068:
+l2073:
 	PRFM 24(R7), PLDL2KEEP
 	MOVD 0(R5), R10
 	MOVBU R10, R11
@@ -42898,11 +42958,11 @@ l2068:
 	ADD $32, R5
 	ADD $256, R6
 	SUBS $1, R2
-	BNE l2068
+	BNE l2073
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l2067
+	BNE l2072
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42911,11 +42971,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R9
 	MOVD (step_c+operand_row)(R0), R12
 	MOVD (step_m)(R0), R1
-l2069:
+l2074:
 	MOVD R3, R4
 	MOVD R9, R10
 	MOVD (step_n)(R0), R2
-l2070:
+l2075:
 	ADD R12<<1, R10, R19
 	MOVD $0(R19), R11
 	ADD R8<<1, R4, R19
@@ -42956,12 +43016,12 @@ l2070:
 	MOVD $0(R19), R4
 	ADD $32, R10
 	SUBS $1, R2
-	BNE l2070
+	BNE l2075
 	ADD $32, R3
 	ADD R12<<2, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R1
-	BNE l2069
+	BNE l2074
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42975,7 +43035,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l2071:
+l2076:
 	MOVD R8, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -42983,8 +43043,8 @@ l2071:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l2072
-l2073:
+	CBZ R4, l2077
+l2078:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -43000,19 +43060,19 @@ l2073:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l2073
-l2072:
+	BNE l2078
+l2077:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l2074
-l2075:
+	CBZ R4, l2079
+l2080:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l2075
-l2074:
+	BNE l2080
+l2079:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e7fdc84 // FMUL V31, V4, V4
@@ -43023,25 +43083,25 @@ l2074:
 	WORD $0x4e62d400 // FADD V2, V0, V0
 	WORD $0x6e60d400 // FADDP V0, V0, V0
 	WORD $0x6e66dc00 // FMUL V6, V0, V0
-	CBZ R13, l2076
+	CBZ R13, l2081
 	VLD1R (R13), [V4.D2]
 	WORD $0x4e67cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l2076:
+l2081:
 	FMOVD F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R3
-	BNE l2071
+	BNE l2076
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2077:
+l2082:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43050,7 +43110,7 @@ l2077:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l2078:
+l2083:
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
 	WORD $0x4e60f4a0 // FMAX V0, V5, V0
@@ -43058,11 +43118,11 @@ l2078:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l2078
+	BNE l2083
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2077
+	BNE l2082
 	RET
 
 DATA ·kernels64NEON+0(SB)/8, $copy_64<>(SB)

@@ -81,7 +81,7 @@ const (
 func (o *Op) stretch() int {
 	depth := ceilDiv(o.K, ceilDiv(o.K, depthBlock))
 	if o.skips {
-		depth = ceilDiv(o.K, ceilDiv(o.K, maskBits))
+		depth = RoundUp(ceilDiv(o.K, ceilDiv(o.K, maskBits)), CacheLine) // so that no load of A spans two
 	}
 	if o.M <= thin/2 && o.K*o.N >= min(streamedElements, 3*nearElements*o.M) {
 		return min(depth, max(streamedRows, o.M, nearElements/o.N))

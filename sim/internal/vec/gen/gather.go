@@ -77,6 +77,14 @@ func (g gen) gather(size int, copyGroup func()) {
 		g.AddFrom(ptr, data("a"))
 		g.AddConst(list, 8)
 	}
+	// A row far away needs its address translated. Loads have several translations under way at once, and fetches one.
+	g.LoadInt(upcoming, field("nextRows"))
+	g.LoadInt(itemsLeft, field("m"))
+	g.Loop(itemsLeft, func() {
+		takeRow(later, upcoming)
+		g.LoadElem(code, asmgen.At(later, 0))
+	})
+
 	g.LoadInt(chosen, field("rows"))
 	g.LoadInt(upcoming, field("nextRows"))
 	g.LoadInt(toRow, data("c"))
