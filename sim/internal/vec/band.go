@@ -60,7 +60,7 @@ func (b *band) mostPieces(ops int) int {
 // join adds o unless some piece would then read what another writes, or read too much for its cache.
 // Large updates stay out too, since chains take them through the cache.
 func (b *band) join(o Op, byRows bool) bool {
-	if o.side(byRows) != b.length || o.Update && o.M*o.N*o.C.size() >= leastTiled {
+	if o.side(byRows) != b.length || o.Update && o.M*o.N*o.C.size() >= leastFar {
 		return false
 	}
 	whole, rest := o.operands(), o.slice(byRows, 1, b.length).operands()
@@ -97,9 +97,6 @@ func (b *band) join(o Op, byRows bool) bool {
 // pieces returns the operations of each piece.
 func (b *band) pieces(f Format, cores int) (pieces [][]Op) {
 	wanted := piecesWanted(b.cycles, ceilDiv(b.reused, cacheBytes), cores)
-	for i := range b.ops {
-		b.ops[i].inBand = true
-	}
 	if wanted == 1 {
 		return [][]Op{b.ops}
 	}

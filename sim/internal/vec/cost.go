@@ -68,7 +68,7 @@ func (f Format) Cycles(ops ...Op) (total float64) {
 			w.Nonzero += len(row)
 		}
 		total += w.Cycles(lanes)
-		if o.Fn.Elementwise() && o.M*o.N*f.Size() >= leastTiled {
+		if o.Fn.Elementwise() && o.M*o.N*f.Size() >= leastFar {
 			total += 2 * float64(o.M*ceilDiv(o.N, lanes)) // it waits for the second cache
 		}
 	}

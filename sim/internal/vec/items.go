@@ -30,7 +30,9 @@ func NewItems(width int, values []float64, codes []byte) *Items {
 	return s
 }
 
-func (s *Items) has(chosen []int) bool { return slices.Min(chosen) >= 0 && slices.Max(chosen) < s.count }
+func (s *Items) has(chosen []int) bool {
+	return slices.Min(chosen) >= 0 && slices.Max(chosen) < s.count
+}
 
 // A Gatherer copies chosen items into matrices of one format. It is not safe for concurrent use.
 type Gatherer struct {

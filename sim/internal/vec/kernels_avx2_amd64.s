@@ -29,361 +29,3102 @@ next:
 	RET
 
 TEXT copy_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
-	MOVQ (step_m)(DI), AX
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
 l1:
-	MOVQ (step_n)(DI), BX
-l2:
-	VMOVUPS 0(SI), Y0
-	VMULPS 0(R9), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	DECQ BX
-	JNE l2
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
-	DECQ AX
-	JNE l1
-	RET
-
-TEXT add_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
-	MOVQ (step_m)(DI), AX
-l3:
-	MOVQ (step_n)(DI), BX
-l4:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VFMADD231PS Y5, Y8, Y0
-	VMULPS 0(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l4
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l3
-	RET
-
-TEXT mul_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
+	VBROADCASTSS (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l2
+	VBROADCASTSS (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l3
+	BTQ $2, AX; JCC l4
+	VBROADCASTSS (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
 l5:
 	MOVQ (step_n)(DI), BX
-l6:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VMULPS Y5, Y0, Y0
-	VMULPS 0(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	TESTQ BX, BX; JEQ l6
+l7:
+	VMOVUPS 0(CX), Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l6
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l7
+l6:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l8
+l9:
+	VMOVUPS 0(CX), Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l9
+l8:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
 	JNE l5
-	RET
-
-TEXT slope_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
-	VBROADCASTSS pool<>+0(SB), Y15
-	MOVQ (step_m)(DI), AX
-l7:
-	MOVQ (step_n)(DI), BX
-l8:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VSUBPS Y5, Y15, Y1
-	VADDPS Y8, Y5, Y5
-	VMULPS Y1, Y5, Y5
-	VMULPS Y5, Y0, Y0
-	VMULPS 0(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l8
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l7
-	RET
-
-TEXT div_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
-	MOVQ (step_m)(DI), AX
-l9:
-	MOVQ (step_n)(DI), BX
-l10:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VDIVPS Y5, Y0, Y0
-	VMULPS 0(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l10
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l9
-	RET
-
-TEXT max_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
+	JMP l10
+l4:
 	MOVQ (step_m)(DI), AX
 l11:
 	MOVQ (step_n)(DI), BX
-l12:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VMAXPS Y5, Y0, Y1
-	VMAXPS Y0, Y5, Y0
-	VORPS Y1, Y0, Y0
-	VMULPS 0(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	TESTQ BX, BX; JEQ l12
+l13:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l12
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l13
+l12:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l14
+l15:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l15
+l14:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
 	JNE l11
-	RET
-
-TEXT min_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
-	MOVQ (step_m)(DI), AX
-l13:
-	MOVQ (step_n)(DI), BX
-l14:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VMINPS Y5, Y0, Y1
-	VMINPS Y0, Y5, Y0
-	VORPS Y1, Y0, Y0
-	VMULPS 0(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l14
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l13
-	RET
-
-TEXT abs_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
-	VBROADCASTSS pool<>+8(SB), Y15
-	MOVQ (step_m)(DI), AX
-l15:
-	MOVQ (step_n)(DI), BX
-l16:
-	VMOVUPS 0(SI), Y0
-	VANDPS Y15, Y0, Y0
-	VMULPS 0(R9), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	DECQ BX
-	JNE l16
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
-	DECQ AX
-	JNE l15
-	RET
-
-TEXT sqrt_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
+l10:
+	JMP l16
+l3:
 	MOVQ (step_m)(DI), AX
 l17:
 	MOVQ (step_n)(DI), BX
-l18:
-	VMOVUPS 0(SI), Y0
-	VSQRTPS Y0, Y0
-	VMULPS 0(R9), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
+	TESTQ BX, BX; JEQ l18
+l19:
+	VMOVUPS 0(CX), Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l18
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
+	JNE l19
+l18:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l20
+l21:
+	VMOVUPS 0(CX), Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l21
+l20:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
 	JNE l17
+l16:
+	JMP l22
+l2:
+	BTQ $1, AX; JCC l23
+	MOVQ (step_m)(DI), AX
+l24:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l25
+l26:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l26
+l25:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l27
+l28:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l28
+l27:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l24
+	JMP l29
+l23:
+	MOVQ (step_m)(DI), AX
+l30:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l31
+l32:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l32
+l31:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l33
+l34:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l34
+l33:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l30
+l29:
+l22:
+	RET
+
+TEXT add_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l35
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l35:
+	VBROADCASTSS (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l36
+	VBROADCASTSS (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l37
+	BTQ $2, AX; JCC l38
+	VBROADCASTSS (step_beta)(DI), Y8
+	MOVQ (step_m)(DI), AX
+l39:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l40
+l41:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l41
+l40:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l42
+l43:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l43
+l42:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l39
+	JMP l44
+l38:
+	MOVQ (step_m)(DI), AX
+l45:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l46
+l47:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l47
+l46:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l48
+l49:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l49
+l48:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l45
+l44:
+	JMP l50
+l37:
+	MOVQ (step_m)(DI), AX
+l51:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l52
+l53:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l53
+l52:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l54
+l55:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l55
+l54:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l51
+l50:
+	JMP l56
+l36:
+	BTQ $1, AX; JCC l57
+	MOVQ (step_m)(DI), AX
+l58:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l59
+l60:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l60
+l59:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l61
+l62:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l62
+l61:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l58
+	JMP l63
+l57:
+	MOVQ (step_m)(DI), AX
+l64:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l65
+l66:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l66
+l65:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l67
+l68:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PS Y5, Y6, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l68
+l67:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l64
+l63:
+l56:
+	RET
+
+TEXT mul_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l69
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l69:
+	VBROADCASTSS (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l70
+	VBROADCASTSS (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l71
+	BTQ $2, AX; JCC l72
+	VBROADCASTSS (step_beta)(DI), Y8
+	MOVQ (step_m)(DI), AX
+l73:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l74
+l75:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l75
+l74:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l76
+l77:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l77
+l76:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l73
+	JMP l78
+l72:
+	MOVQ (step_m)(DI), AX
+l79:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l80
+l81:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l81
+l80:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l82
+l83:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l83
+l82:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l79
+l78:
+	JMP l84
+l71:
+	MOVQ (step_m)(DI), AX
+l85:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l86
+l87:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l87
+l86:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l88
+l89:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l89
+l88:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l85
+l84:
+	JMP l90
+l70:
+	BTQ $1, AX; JCC l91
+	MOVQ (step_m)(DI), AX
+l92:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l93
+l94:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l94
+l93:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l95
+l96:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l96
+l95:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l92
+	JMP l97
+l91:
+	MOVQ (step_m)(DI), AX
+l98:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l99
+l100:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l100
+l99:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l101
+l102:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l102
+l101:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l98
+l97:
+l90:
+	RET
+
+TEXT slope_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l103
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l103:
+	VBROADCASTSS pool<>+0(SB), Y15
+	VBROADCASTSS (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l104
+	VBROADCASTSS (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l105
+	BTQ $2, AX; JCC l106
+	VBROADCASTSS (step_beta)(DI), Y8
+	MOVQ (step_m)(DI), AX
+l107:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l108
+l109:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l109
+l108:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l110
+l111:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l111
+l110:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l107
+	JMP l112
+l106:
+	MOVQ (step_m)(DI), AX
+l113:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l114
+l115:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l115
+l114:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l116
+l117:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l117
+l116:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l113
+l112:
+	JMP l118
+l105:
+	MOVQ (step_m)(DI), AX
+l119:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l120
+l121:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l121
+l120:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l122
+l123:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l123
+l122:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l119
+l118:
+	JMP l124
+l104:
+	BTQ $1, AX; JCC l125
+	MOVQ (step_m)(DI), AX
+l126:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l127
+l128:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l128
+l127:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l129
+l130:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l130
+l129:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l126
+	JMP l131
+l125:
+	MOVQ (step_m)(DI), AX
+l132:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l133
+l134:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l134
+l133:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l135
+l136:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPS Y5, Y15, Y1
+	VADDPS Y6, Y5, Y5
+	VMULPS Y1, Y5, Y5
+	VMULPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l136
+l135:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l132
+l131:
+l124:
+	RET
+
+TEXT div_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l137
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l137:
+	VBROADCASTSS (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l138
+	VBROADCASTSS (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l139
+	BTQ $2, AX; JCC l140
+	VBROADCASTSS (step_beta)(DI), Y8
+	MOVQ (step_m)(DI), AX
+l141:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l142
+l143:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPS Y5, Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPS Y5, Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l143
+l142:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l144
+l145:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l145
+l144:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l141
+	JMP l146
+l140:
+	MOVQ (step_m)(DI), AX
+l147:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l148
+l149:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l149
+l148:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l150
+l151:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l151
+l150:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l147
+l146:
+	JMP l152
+l139:
+	MOVQ (step_m)(DI), AX
+l153:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l154
+l155:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l155
+l154:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l156
+l157:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l157
+l156:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l153
+l152:
+	JMP l158
+l138:
+	BTQ $1, AX; JCC l159
+	MOVQ (step_m)(DI), AX
+l160:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l161
+l162:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l162
+l161:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l163
+l164:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l164
+l163:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l160
+	JMP l165
+l159:
+	MOVQ (step_m)(DI), AX
+l166:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l167
+l168:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l168
+l167:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l169
+l170:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPS Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l170
+l169:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l166
+l165:
+l158:
+	RET
+
+TEXT max_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l171
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l171:
+	VBROADCASTSS (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l172
+	VBROADCASTSS (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l173
+	BTQ $2, AX; JCC l174
+	VBROADCASTSS (step_beta)(DI), Y8
+	MOVQ (step_m)(DI), AX
+l175:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l176
+l177:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l177
+l176:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l178
+l179:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l179
+l178:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l175
+	JMP l180
+l174:
+	MOVQ (step_m)(DI), AX
+l181:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l182
+l183:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l183
+l182:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l184
+l185:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l185
+l184:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l181
+l180:
+	JMP l186
+l173:
+	MOVQ (step_m)(DI), AX
+l187:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l188
+l189:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l189
+l188:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l190
+l191:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l191
+l190:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l187
+l186:
+	JMP l192
+l172:
+	BTQ $1, AX; JCC l193
+	MOVQ (step_m)(DI), AX
+l194:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l195
+l196:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l196
+l195:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l197
+l198:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l198
+l197:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l194
+	JMP l199
+l193:
+	MOVQ (step_m)(DI), AX
+l200:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l201
+l202:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l202
+l201:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l203
+l204:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPS Y5, Y0, Y1
+	VMAXPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l204
+l203:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l200
+l199:
+l192:
+	RET
+
+TEXT min_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l205
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l205:
+	VBROADCASTSS (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l206
+	VBROADCASTSS (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l207
+	BTQ $2, AX; JCC l208
+	VBROADCASTSS (step_beta)(DI), Y8
+	MOVQ (step_m)(DI), AX
+l209:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l210
+l211:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l211
+l210:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l212
+l213:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l213
+l212:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l209
+	JMP l214
+l208:
+	MOVQ (step_m)(DI), AX
+l215:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l216
+l217:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l217
+l216:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l218
+l219:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l219
+l218:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l215
+l214:
+	JMP l220
+l207:
+	MOVQ (step_m)(DI), AX
+l221:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l222
+l223:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l223
+l222:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l224
+l225:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l225
+l224:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l221
+l220:
+	JMP l226
+l206:
+	BTQ $1, AX; JCC l227
+	MOVQ (step_m)(DI), AX
+l228:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l229
+l230:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l230
+l229:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l231
+l232:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l232
+l231:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l228
+	JMP l233
+l227:
+	MOVQ (step_m)(DI), AX
+l234:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l235
+l236:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l236
+l235:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l237
+l238:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPS Y5, Y0, Y1
+	VMINPS Y0, Y5, Y0
+	VORPS Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l238
+l237:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l234
+l233:
+l226:
+	RET
+
+TEXT abs_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l239
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l239:
+	VBROADCASTSS pool<>+8(SB), Y15
+	VBROADCASTSS (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l240
+	VBROADCASTSS (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l241
+	BTQ $2, AX; JCC l242
+	VBROADCASTSS (step_beta)(DI), Y8
+	MOVQ (step_m)(DI), AX
+l243:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l244
+l245:
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPS Y15, Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPS Y15, Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l245
+l244:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l246
+l247:
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l247
+l246:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l243
+	JMP l248
+l242:
+	MOVQ (step_m)(DI), AX
+l249:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l250
+l251:
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l251
+l250:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l252
+l253:
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l253
+l252:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l249
+l248:
+	JMP l254
+l241:
+	MOVQ (step_m)(DI), AX
+l255:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l256
+l257:
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPS Y15, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPS Y15, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l257
+l256:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l258
+l259:
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l259
+l258:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l255
+l254:
+	JMP l260
+l240:
+	BTQ $1, AX; JCC l261
+	MOVQ (step_m)(DI), AX
+l262:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l263
+l264:
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l264
+l263:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l265
+l266:
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l266
+l265:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l262
+	JMP l267
+l261:
+	MOVQ (step_m)(DI), AX
+l268:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l269
+l270:
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l270
+l269:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l271
+l272:
+	VMOVUPS 0(CX), Y0
+	VANDPS Y15, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l272
+l271:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l268
+l267:
+l260:
+	RET
+
+TEXT sqrt_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l273
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l273:
+	VBROADCASTSS (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l274
+	VBROADCASTSS (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l275
+	BTQ $2, AX; JCC l276
+	VBROADCASTSS (step_beta)(DI), Y8
+	MOVQ (step_m)(DI), AX
+l277:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l278
+l279:
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPS Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPS Y0, Y0
+	VMULPS 0(R11)(R12*1), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l279
+l278:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l280
+l281:
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMULPS 0(R11), Y8, Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l281
+l280:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l277
+	JMP l282
+l276:
+	MOVQ (step_m)(DI), AX
+l283:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l284
+l285:
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l285
+l284:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l286
+l287:
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l287
+l286:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l283
+l282:
+	JMP l288
+l275:
+	MOVQ (step_m)(DI), AX
+l289:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l290
+l291:
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPS Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPS Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l291
+l290:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l292
+l293:
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMULPS Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l293
+l292:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l289
+l288:
+	JMP l294
+l274:
+	BTQ $1, AX; JCC l295
+	MOVQ (step_m)(DI), AX
+l296:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l297
+l298:
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l298
+l297:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l299
+l300:
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPS Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l300
+l299:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l296
+	JMP l301
+l295:
+	MOVQ (step_m)(DI), AX
+l302:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l303
+l304:
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l304
+l303:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l305
+l306:
+	VMOVUPS 0(CX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l306
+l305:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l302
+l301:
+l294:
 	RET
 
 TEXT select_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l307
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l307:
 	MOVQ (step_m)(DI), AX
-l19:
+l308:
 	MOVQ (step_n)(DI), BX
-l20:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
+	TESTQ BX, BX; JEQ l309
+l310:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
 	VMOVUPS 0(R11), Y1
 	VXORPS Y2, Y2, Y2
 	VCMPPS $0x1e, Y2, Y0, Y0
 	VBLENDVPS Y0, Y5, Y1, Y0
-	VMOVUPS Y0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMOVUPS 0(R11)(R12*1), Y1
+	VXORPS Y2, Y2, Y2
+	VCMPPS $0x1e, Y2, Y0, Y0
+	VBLENDVPS Y0, Y5, Y1, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMOVUPS 0(R11), Y1
+	VXORPS Y2, Y2, Y2
+	VCMPPS $0x1e, Y2, Y0, Y0
+	VBLENDVPS Y0, Y5, Y1, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMOVUPS 0(R11)(R12*1), Y1
+	VXORPS Y2, Y2, Y2
+	VCMPPS $0x1e, Y2, Y0, Y0
+	VBLENDVPS Y0, Y5, Y1, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l20
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l310
+l309:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l311
+l312:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMOVUPS 0(R11), Y1
+	VXORPS Y2, Y2, Y2
+	VCMPPS $0x1e, Y2, Y0, Y0
+	VBLENDVPS Y0, Y5, Y1, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l312
+l311:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l19
+	JNE l308
 	RET
 
 TEXT exp_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l313
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l313:
 	VBROADCASTSS pool<>+16(SB), Y15
 	VBROADCASTSS pool<>+24(SB), Y14
 	VBROADCASTSS pool<>+32(SB), Y13
@@ -395,10 +3136,11 @@ TEXT exp_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS pool<>+80(SB), Y7
 	VBROADCASTSS pool<>+0(SB), Y6
 	MOVQ (step_m)(DI), AX
-l21:
-	MOVQ (step_n)(DI), BX
-l22:
-	VMOVUPS 0(SI), Y0
+l314:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l315
+l316:
+	VMOVUPS 0(CX), Y0
 	VMOVAPS Y0, Y5
 	VMAXPS Y0, Y15, Y0
 	VMINPS Y0, Y14, Y0
@@ -422,22 +3164,32 @@ l22:
 	VXORPS Y3, Y3, Y3
 	VCMPPS $0x1e, Y5, Y15, Y0
 	VBLENDVPS Y0, Y3, Y1, Y0
-	VMOVUPS Y0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l22
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l316
+l315:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l21
+	JNE l314
 	RET
 
 TEXT log_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l317
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l317:
 	VBROADCASTSS pool<>+112(SB), Y15
 	VBROADCASTSS pool<>+120(SB), Y14
 	VBROADCASTSS pool<>+128(SB), Y13
@@ -449,10 +3201,11 @@ TEXT log_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS pool<>+168(SB), Y7
 	VBROADCASTSS pool<>+176(SB), Y6
 	MOVQ (step_m)(DI), AX
-l23:
-	MOVQ (step_n)(DI), BX
-l24:
-	VMOVUPS 0(SI), Y0
+l318:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l319
+l320:
+	VMOVUPS 0(CX), Y0
 	VMOVAPS Y0, Y5
 	VPADDD Y15, Y0, Y0
 	VPSRLD $23, Y0, Y1
@@ -488,22 +3241,32 @@ l24:
 	VBROADCASTSS pool<>+104(SB), Y1
 	VCMPPS $0x1e, Y1, Y5, Y0
 	VBLENDVPS Y0, Y5, Y3, Y0
-	VMOVUPS Y0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l24
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l320
+l319:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l23
+	JNE l318
 	RET
 
 TEXT tanh_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l321
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l321:
 	VBROADCASTSS pool<>+184(SB), Y15
 	VBROADCASTSS pool<>+192(SB), Y14
 	VBROADCASTSS pool<>+32(SB), Y13
@@ -514,10 +3277,11 @@ TEXT tanh_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS pool<>+168(SB), Y8
 	VBROADCASTSS pool<>+72(SB), Y7
 	MOVQ (step_m)(DI), AX
-l25:
-	MOVQ (step_n)(DI), BX
-l26:
-	VMOVUPS 0(SI), Y0
+l322:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l323
+l324:
+	VMOVUPS 0(CX), Y0
 	VMAXPS Y0, Y15, Y0
 	VMINPS Y0, Y14, Y0
 	VMOVAPS Y13, Y1
@@ -536,22 +3300,32 @@ l26:
 	VFMADD231PS Y2, Y1, Y0
 	VFMADD231PS Y2, Y1, Y3
 	VDIVPS Y3, Y0, Y0
-	VMOVUPS Y0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l26
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l324
+l323:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l25
+	JNE l322
 	RET
 
 TEXT sigmoid_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l325
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l325:
 	VBROADCASTSS pool<>+224(SB), Y15
 	VBROADCASTSS pool<>+232(SB), Y14
 	VBROADCASTSS pool<>+240(SB), Y13
@@ -563,10 +3337,11 @@ TEXT sigmoid_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS pool<>+80(SB), Y7
 	VBROADCASTSS pool<>+0(SB), Y6
 	MOVQ (step_m)(DI), AX
-l27:
-	MOVQ (step_n)(DI), BX
-l28:
-	VMOVUPS 0(SI), Y0
+l326:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l327
+l328:
+	VMOVUPS 0(CX), Y0
 	VMAXPS Y0, Y15, Y0
 	VMINPS Y0, Y14, Y0
 	VMOVAPS Y13, Y1
@@ -586,22 +3361,32 @@ l28:
 	VMOVAPS Y0, Y3
 	VFMADD231PS Y2, Y1, Y3
 	VDIVPS Y3, Y0, Y0
-	VMOVUPS Y0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l28
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l328
+l327:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l27
+	JNE l326
 	RET
 
 TEXT sin_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l329
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l329:
 	VBROADCASTSS pool<>+8(SB), Y15
 	VBROADCASTSS pool<>+312(SB), Y14
 	VBROADCASTSS pool<>+320(SB), Y13
@@ -613,10 +3398,11 @@ TEXT sin_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS pool<>+368(SB), Y7
 	VBROADCASTSS pool<>+64(SB), Y6
 	MOVQ (step_m)(DI), AX
-l29:
-	MOVQ (step_n)(DI), BX
-l30:
-	VMOVUPS 0(SI), Y0
+l330:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l331
+l332:
+	VMOVUPS 0(CX), Y0
 	VANDPS Y15, Y0, Y5
 	VMOVAPS Y14, Y1
 	VFMADD231PS Y13, Y0, Y1
@@ -643,232 +3429,29 @@ l30:
 	VBROADCASTSS pool<>+304(SB), Y3
 	VCMPPS $0x1e, Y2, Y5, Y0
 	VBLENDVPS Y0, Y3, Y1, Y0
-	VMOVUPS Y0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l30
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l332
+l331:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l29
+	JNE l330
 	RET
 
-TEXT copy4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
-	MOVQ (step_m)(DI), AX
-l31:
-	MOVQ (step_n)(DI), BX
-l32:
-	VMOVUPS 0(SI), Y0
-	VMULPS 0(R9), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	VMOVUPS 32(SI), Y0
-	VMULPS 32(R9), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 32(CX)
-	VMOVUPS 64(SI), Y0
-	VMULPS 64(R9), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 64(CX)
-	VMOVUPS 96(SI), Y0
-	VMULPS 96(R9), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 96(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	DECQ BX
-	JNE l32
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
-	DECQ AX
-	JNE l31
+TEXT firstTile_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ $0, R15
 	RET
 
-TEXT add4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
+TEXT nextTile_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	ADDQ $1, R15
 	MOVQ (step_m)(DI), AX
-l33:
-	MOVQ (step_n)(DI), BX
-l34:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VFMADD231PS Y5, Y8, Y0
-	VMULPS 0(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	VMOVUPS 32(SI), Y0
-	VMOVUPS 32(R9), Y5
-	VFMADD231PS Y5, Y8, Y0
-	VMULPS 32(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 32(CX)
-	VMOVUPS 64(SI), Y0
-	VMOVUPS 64(R9), Y5
-	VFMADD231PS Y5, Y8, Y0
-	VMULPS 64(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 64(CX)
-	VMOVUPS 96(SI), Y0
-	VMOVUPS 96(R9), Y5
-	VFMADD231PS Y5, Y8, Y0
-	VMULPS 96(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 96(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l34
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l33
-	RET
-
-TEXT mul4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
-	MOVQ (step_m)(DI), AX
-l35:
-	MOVQ (step_n)(DI), BX
-l36:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VMULPS Y5, Y0, Y0
-	VMULPS 0(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	VMOVUPS 32(SI), Y0
-	VMOVUPS 32(R9), Y5
-	VMULPS Y5, Y0, Y0
-	VMULPS 32(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 32(CX)
-	VMOVUPS 64(SI), Y0
-	VMOVUPS 64(R9), Y5
-	VMULPS Y5, Y0, Y0
-	VMULPS 64(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 64(CX)
-	VMOVUPS 96(SI), Y0
-	VMOVUPS 96(R9), Y5
-	VMULPS Y5, Y0, Y0
-	VMULPS 96(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 96(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l36
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l35
-	RET
-
-TEXT slope4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Y6
-	VBROADCASTSS (step_beta)(DI), Y7
-	VBROADCASTSS (step_gamma)(DI), Y8
-	VBROADCASTSS pool<>+0(SB), Y15
-	MOVQ (step_m)(DI), AX
-l37:
-	MOVQ (step_n)(DI), BX
-l38:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VSUBPS Y5, Y15, Y1
-	VADDPS Y8, Y5, Y5
-	VMULPS Y1, Y5, Y5
-	VMULPS Y5, Y0, Y0
-	VMULPS 0(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	VMOVUPS 32(SI), Y0
-	VMOVUPS 32(R9), Y5
-	VSUBPS Y5, Y15, Y1
-	VADDPS Y8, Y5, Y5
-	VMULPS Y1, Y5, Y5
-	VMULPS Y5, Y0, Y0
-	VMULPS 32(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 32(CX)
-	VMOVUPS 64(SI), Y0
-	VMOVUPS 64(R9), Y5
-	VSUBPS Y5, Y15, Y1
-	VADDPS Y8, Y5, Y5
-	VMULPS Y1, Y5, Y5
-	VMULPS Y5, Y0, Y0
-	VMULPS 64(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 64(CX)
-	VMOVUPS 96(SI), Y0
-	VMOVUPS 96(R9), Y5
-	VSUBPS Y5, Y15, Y1
-	VADDPS Y8, Y5, Y5
-	VMULPS Y1, Y5, Y5
-	VMULPS Y5, Y0, Y0
-	VMULPS 96(R11), Y7, Y5
-	VFMADD231PS Y0, Y6, Y5
-	VMOVUPS Y5, 96(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l38
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l37
+	ANDNQ AX, R15, AX
+	TESTQ AX, AX; JEQ l333
+	ADDQ (step_nextTile)(DI), DI
+l333:
 	RET
 
 TEXT product1x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -877,88 +3460,88 @@ TEXT product1x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l39:
+l334:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l40:
+l335:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l41
+	BTQ $3, DX; JCC l336
 	MOVQ R14, R12
 	MOVQ $1, DX
-l42:
+l337:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l42
+	JNE l337
 	MOVQ R15, R12
 	MOVQ $1, DX
-l43:
+l338:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l43
-l41:
+	JNE l338
+l336:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l44:
+l339:
 	VMOVUPS 0(R12), Y2
 	VBROADCASTSS 0(SI), Y1
 	VFMADD231PS Y2, Y1, Y0
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l44
+	JNE l339
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l45
+	BTQ $0, DX; JCC l340
 	VBROADCASTSS (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l46
-	BTQ $2, DX; JCC l47
+	BTQ $1, DX; JCC l341
+	BTQ $2, DX; JCC l342
 	VBROADCASTSS (step_beta)(DI), Y2
 	VMULPS 0(R15), Y2, Y3
 	VFMADD231PS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l48
-l47:
+	JMP l343
+l342:
 	VMOVUPS 0(R15), Y3
 	VFMADD231PS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l48:
-	JMP l49
-l46:
+l343:
+	JMP l344
+l341:
 	VMULPS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l49:
-	JMP l50
-l45:
-	BTQ $1, DX; JCC l51
+l344:
+	JMP l345
+l340:
+	BTQ $1, DX; JCC l346
 	VMOVUPS 0(R15), Y3
 	VADDPS Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l52
-l51:
+	JMP l347
+l346:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l52:
-l50:
+l347:
+l345:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l40
+	JNE l335
 	ADDQ $32, BX
 	DECQ AX
-	JNE l39
+	JNE l334
 	RET
 
 TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -967,37 +3550,37 @@ TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l53:
+l348:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l54:
+l349:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l55
+	BTQ $3, DX; JCC l350
 	MOVQ R14, R12
 	MOVQ $1, DX
-l56:
+l351:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l56
+	JNE l351
 	MOVQ R15, R12
 	MOVQ $1, DX
-l57:
+l352:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l57
-l55:
+	JNE l352
+l350:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l58:
+l353:
 	VBROADCASTSS 0(SI), Y3
 	VMOVUPS 0(R12), Y2
 	VFMADD231PS Y3, Y2, Y0
@@ -1006,12 +3589,12 @@ l58:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l58
+	JNE l353
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l59
+	BTQ $0, DX; JCC l354
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l60
-	BTQ $2, DX; JCC l61
+	BTQ $1, DX; JCC l355
+	BTQ $2, DX; JCC l356
 	VBROADCASTSS (step_beta)(DI), Y3
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y0, Y2, Y4
@@ -1021,8 +3604,8 @@ l58:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l62
-l61:
+	JMP l357
+l356:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -1031,18 +3614,18 @@ l61:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l62:
-	JMP l63
-l60:
+l357:
+	JMP l358
+l355:
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l63:
-	JMP l64
-l59:
-	BTQ $1, DX; JCC l65
+l358:
+	JMP l359
+l354:
+	BTQ $1, DX; JCC l360
 	VMOVUPS 0(R15), Y4
 	VADDPS Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -1051,19 +3634,19 @@ l59:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l66
-l65:
+	JMP l361
+l360:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l66:
-l64:
+l361:
+l359:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l54
+	JNE l349
 	ADDQ $64, BX
 	DECQ AX
-	JNE l53
+	JNE l348
 	RET
 
 TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1072,40 +3655,40 @@ TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l67:
+l362:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l68:
+l363:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l69
+	BTQ $3, DX; JCC l364
 	MOVQ R14, R12
 	MOVQ $1, DX
-l70:
+l365:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l70
+	JNE l365
 	MOVQ R15, R12
 	MOVQ $1, DX
-l71:
+l366:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l71
-l69:
+	JNE l366
+l364:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l72:
+l367:
 	VBROADCASTSS 0(SI), Y4
 	VMOVUPS 0(R12), Y3
 	VFMADD231PS Y4, Y3, Y0
@@ -1116,12 +3699,12 @@ l72:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l72
+	JNE l367
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l73
+	BTQ $0, DX; JCC l368
 	VBROADCASTSS (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l74
-	BTQ $2, DX; JCC l75
+	BTQ $1, DX; JCC l369
+	BTQ $2, DX; JCC l370
 	VBROADCASTSS (step_beta)(DI), Y4
 	VMULPS 0(R15), Y4, Y5
 	VFMADD231PS Y0, Y3, Y5
@@ -1134,8 +3717,8 @@ l72:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l76
-l75:
+	JMP l371
+l370:
 	VMOVUPS 0(R15), Y5
 	VFMADD231PS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -1147,9 +3730,9 @@ l75:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l76:
-	JMP l77
-l74:
+l371:
+	JMP l372
+l369:
 	VMULPS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	VMULPS Y1, Y3, Y5
@@ -1157,10 +3740,10 @@ l74:
 	VMULPS Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l77:
-	JMP l78
-l73:
-	BTQ $1, DX; JCC l79
+l372:
+	JMP l373
+l368:
+	BTQ $1, DX; JCC l374
 	VMOVUPS 0(R15), Y5
 	VADDPS Y0, Y5, Y5
 	VMOVUPS Y5, 0(R14)
@@ -1172,20 +3755,20 @@ l73:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l80
-l79:
+	JMP l375
+l374:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l80:
-l78:
+l375:
+l373:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l68
+	JNE l363
 	ADDQ $96, BX
 	DECQ AX
-	JNE l67
+	JNE l362
 	RET
 
 TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1194,33 +3777,33 @@ TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l81:
+l376:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l82:
+l377:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l83
+	BTQ $3, DX; JCC l378
 	MOVQ R14, R12
 	MOVQ $1, DX
-l84:
+l379:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l84
+	JNE l379
 	MOVQ R15, R12
 	MOVQ $1, DX
-l85:
+l380:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l85
-l83:
+	JNE l380
+l378:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -1228,7 +3811,7 @@ l83:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l86:
+l381:
 	VBROADCASTSS 0(SI), Y5
 	VMOVUPS 0(R12), Y4
 	VFMADD231PS Y5, Y4, Y0
@@ -1241,12 +3824,12 @@ l86:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l86
+	JNE l381
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l87
+	BTQ $0, DX; JCC l382
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l88
-	BTQ $2, DX; JCC l89
+	BTQ $1, DX; JCC l383
+	BTQ $2, DX; JCC l384
 	VBROADCASTSS (step_beta)(DI), Y5
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
@@ -1262,8 +3845,8 @@ l86:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l90
-l89:
+	JMP l385
+l384:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -1278,9 +3861,9 @@ l89:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l90:
-	JMP l91
-l88:
+l385:
+	JMP l386
+l383:
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y1, Y4, Y6
@@ -1290,10 +3873,10 @@ l88:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l91:
-	JMP l92
-l87:
-	BTQ $1, DX; JCC l93
+l386:
+	JMP l387
+l382:
+	BTQ $1, DX; JCC l388
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -1308,21 +3891,21 @@ l87:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l94
-l93:
+	JMP l389
+l388:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l94:
-l92:
+l389:
+l387:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l82
+	JNE l377
 	ADDQ $128, BX
 	DECQ AX
-	JNE l81
+	JNE l376
 	RET
 
 TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1331,35 +3914,35 @@ TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l95:
+l390:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l96:
+l391:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l97
+	BTQ $3, DX; JCC l392
 	MOVQ R14, R12
 	MOVQ $1, DX
-l98:
+l393:
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l98
+	JNE l393
 	MOVQ R15, R12
 	MOVQ $1, DX
-l99:
+l394:
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l99
-l97:
+	JNE l394
+l392:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -1368,7 +3951,7 @@ l97:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	MOVQ (step_k)(DI), DX
-l100:
+l395:
 	VBROADCASTSS 0(SI), Y6
 	VMOVUPS 0(R12), Y5
 	VFMADD231PS Y6, Y5, Y0
@@ -1383,12 +3966,12 @@ l100:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l100
+	JNE l395
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l101
+	BTQ $0, DX; JCC l396
 	VBROADCASTSS (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l102
-	BTQ $2, DX; JCC l103
+	BTQ $1, DX; JCC l397
+	BTQ $2, DX; JCC l398
 	VBROADCASTSS (step_beta)(DI), Y6
 	VMULPS 0(R15), Y6, Y7
 	VFMADD231PS Y0, Y5, Y7
@@ -1407,8 +3990,8 @@ l100:
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l104
-l103:
+	JMP l399
+l398:
 	VMOVUPS 0(R15), Y7
 	VFMADD231PS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -1426,9 +4009,9 @@ l103:
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l104:
-	JMP l105
-l102:
+l399:
+	JMP l400
+l397:
 	VMULPS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	VMULPS Y1, Y5, Y7
@@ -1440,10 +4023,10 @@ l102:
 	VMULPS Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l105:
-	JMP l106
-l101:
-	BTQ $1, DX; JCC l107
+l400:
+	JMP l401
+l396:
+	BTQ $1, DX; JCC l402
 	VMOVUPS 0(R15), Y7
 	VADDPS Y0, Y7, Y7
 	VMOVUPS Y7, 0(R14)
@@ -1461,22 +4044,22 @@ l101:
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l108
-l107:
+	JMP l403
+l402:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l108:
-l106:
+l403:
+l401:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l96
+	JNE l391
 	ADDQ $160, BX
 	DECQ AX
-	JNE l95
+	JNE l390
 	RET
 
 TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1485,35 +4068,35 @@ TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l109:
+l404:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l110:
+l405:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l111
+	BTQ $3, DX; JCC l406
 	MOVQ R14, R12
 	MOVQ $1, DX
-l112:
+l407:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l112
+	JNE l407
 	MOVQ R15, R12
 	MOVQ $1, DX
-l113:
+l408:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l113
-l111:
+	JNE l408
+l406:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -1523,7 +4106,7 @@ l111:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l114:
+l409:
 	VBROADCASTSS 0(SI), Y7
 	VMOVUPS 0(R12), Y6
 	VFMADD231PS Y7, Y6, Y0
@@ -1540,12 +4123,12 @@ l114:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l114
+	JNE l409
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l115
+	BTQ $0, DX; JCC l410
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l116
-	BTQ $2, DX; JCC l117
+	BTQ $1, DX; JCC l411
+	BTQ $2, DX; JCC l412
 	VBROADCASTSS (step_beta)(DI), Y7
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y0, Y6, Y8
@@ -1567,8 +4150,8 @@ l114:
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l118
-l117:
+	JMP l413
+l412:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -1589,9 +4172,9 @@ l117:
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l118:
-	JMP l119
-l116:
+l413:
+	JMP l414
+l411:
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y1, Y6, Y8
@@ -1605,10 +4188,10 @@ l116:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l119:
-	JMP l120
-l115:
-	BTQ $1, DX; JCC l121
+l414:
+	JMP l415
+l410:
+	BTQ $1, DX; JCC l416
 	VMOVUPS 0(R15), Y8
 	VADDPS Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -1629,8 +4212,8 @@ l115:
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l122
-l121:
+	JMP l417
+l416:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -1638,14 +4221,14 @@ l121:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l122:
-l120:
+l417:
+l415:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l110
+	JNE l405
 	ADDQ $192, BX
 	DECQ AX
-	JNE l109
+	JNE l404
 	RET
 
 TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1654,37 +4237,37 @@ TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l123:
+l418:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l124:
+l419:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l125
+	BTQ $3, DX; JCC l420
 	MOVQ R14, R12
 	MOVQ $1, DX
-l126:
+l421:
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l126
+	JNE l421
 	MOVQ R15, R12
 	MOVQ $1, DX
-l127:
+l422:
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l127
-l125:
+	JNE l422
+l420:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -1695,7 +4278,7 @@ l125:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	MOVQ (step_k)(DI), DX
-l128:
+l423:
 	VBROADCASTSS 0(SI), Y8
 	VMOVUPS 0(R12), Y7
 	VFMADD231PS Y8, Y7, Y0
@@ -1714,12 +4297,12 @@ l128:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l128
+	JNE l423
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l129
+	BTQ $0, DX; JCC l424
 	VBROADCASTSS (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l130
-	BTQ $2, DX; JCC l131
+	BTQ $1, DX; JCC l425
+	BTQ $2, DX; JCC l426
 	VBROADCASTSS (step_beta)(DI), Y8
 	VMULPS 0(R15), Y8, Y9
 	VFMADD231PS Y0, Y7, Y9
@@ -1744,8 +4327,8 @@ l128:
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l132
-l131:
+	JMP l427
+l426:
 	VMOVUPS 0(R15), Y9
 	VFMADD231PS Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -1769,9 +4352,9 @@ l131:
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l132:
-	JMP l133
-l130:
+l427:
+	JMP l428
+l425:
 	VMULPS Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	VMULPS Y1, Y7, Y9
@@ -1787,10 +4370,10 @@ l130:
 	VMULPS Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l133:
-	JMP l134
-l129:
-	BTQ $1, DX; JCC l135
+l428:
+	JMP l429
+l424:
+	BTQ $1, DX; JCC l430
 	VMOVUPS 0(R15), Y9
 	VADDPS Y0, Y9, Y9
 	VMOVUPS Y9, 0(R14)
@@ -1814,8 +4397,8 @@ l129:
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l136
-l135:
+	JMP l431
+l430:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -1824,14 +4407,14 @@ l135:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l136:
-l134:
+l431:
+l429:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l124
+	JNE l419
 	ADDQ $224, BX
 	DECQ AX
-	JNE l123
+	JNE l418
 	RET
 
 TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1840,37 +4423,37 @@ TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l137:
+l432:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l138:
+l433:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l139
+	BTQ $3, DX; JCC l434
 	MOVQ R14, R12
 	MOVQ $1, DX
-l140:
+l435:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l140
+	JNE l435
 	MOVQ R15, R12
 	MOVQ $1, DX
-l141:
+l436:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l141
-l139:
+	JNE l436
+l434:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -1882,7 +4465,7 @@ l139:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l142:
+l437:
 	VBROADCASTSS 0(SI), Y9
 	VMOVUPS 0(R12), Y8
 	VFMADD231PS Y9, Y8, Y0
@@ -1903,12 +4486,12 @@ l142:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l142
+	JNE l437
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l143
+	BTQ $0, DX; JCC l438
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l144
-	BTQ $2, DX; JCC l145
+	BTQ $1, DX; JCC l439
+	BTQ $2, DX; JCC l440
 	VBROADCASTSS (step_beta)(DI), Y9
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
@@ -1936,8 +4519,8 @@ l142:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l146
-l145:
+	JMP l441
+l440:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -1964,9 +4547,9 @@ l145:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l146:
-	JMP l147
-l144:
+l441:
+	JMP l442
+l439:
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
@@ -1984,10 +4567,10 @@ l144:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l147:
-	JMP l148
-l143:
-	BTQ $1, DX; JCC l149
+l442:
+	JMP l443
+l438:
+	BTQ $1, DX; JCC l444
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -2014,8 +4597,8 @@ l143:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l150
-l149:
+	JMP l445
+l444:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -2025,14 +4608,14 @@ l149:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l150:
-l148:
+l445:
+l443:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l138
+	JNE l433
 	ADDQ $256, BX
 	DECQ AX
-	JNE l137
+	JNE l432
 	RET
 
 TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2041,19 +4624,19 @@ TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l151:
+l446:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l152:
+l447:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l153
+	BTQ $3, DX; JCC l448
 	MOVQ R14, R12
 	MOVQ $1, DX
-l154:
+l449:
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
@@ -2061,10 +4644,10 @@ l154:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l154
+	JNE l449
 	MOVQ R15, R12
 	MOVQ $1, DX
-l155:
+l450:
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
@@ -2072,8 +4655,8 @@ l155:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l155
-l153:
+	JNE l450
+l448:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -2086,7 +4669,7 @@ l153:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ (step_k)(DI), DX
-l156:
+l451:
 	VBROADCASTSS 0(SI), Y10
 	VMOVUPS 0(R12), Y9
 	VFMADD231PS Y10, Y9, Y0
@@ -2109,12 +4692,12 @@ l156:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l156
+	JNE l451
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l157
+	BTQ $0, DX; JCC l452
 	VBROADCASTSS (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l158
-	BTQ $2, DX; JCC l159
+	BTQ $1, DX; JCC l453
+	BTQ $2, DX; JCC l454
 	VBROADCASTSS (step_beta)(DI), Y10
 	VMULPS 0(R15), Y10, Y11
 	VFMADD231PS Y0, Y9, Y11
@@ -2145,8 +4728,8 @@ l156:
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l160
-l159:
+	JMP l455
+l454:
 	VMOVUPS 0(R15), Y11
 	VFMADD231PS Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -2176,9 +4759,9 @@ l159:
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l160:
-	JMP l161
-l158:
+l455:
+	JMP l456
+l453:
 	VMULPS Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPS Y1, Y9, Y11
@@ -2198,10 +4781,10 @@ l158:
 	VMULPS Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l161:
-	JMP l162
-l157:
-	BTQ $1, DX; JCC l163
+l456:
+	JMP l457
+l452:
+	BTQ $1, DX; JCC l458
 	VMOVUPS 0(R15), Y11
 	VADDPS Y0, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -2231,8 +4814,8 @@ l157:
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l164
-l163:
+	JMP l459
+l458:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -2243,14 +4826,14 @@ l163:
 	VMOVUPS Y7, 224(R14)
 	VMOVUPS Y8, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l164:
-l162:
+l459:
+l457:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l152
+	JNE l447
 	ADDQ $288, BX
 	DECQ AX
-	JNE l151
+	JNE l446
 	RET
 
 TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2259,19 +4842,19 @@ TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l165:
+l460:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l166:
+l461:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l167
+	BTQ $3, DX; JCC l462
 	MOVQ R14, R12
 	MOVQ $1, DX
-l168:
+l463:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -2279,10 +4862,10 @@ l168:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l168
+	JNE l463
 	MOVQ R15, R12
 	MOVQ $1, DX
-l169:
+l464:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -2290,8 +4873,8 @@ l169:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l169
-l167:
+	JNE l464
+l462:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -2305,7 +4888,7 @@ l167:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	MOVQ (step_k)(DI), DX
-l170:
+l465:
 	VBROADCASTSS 0(SI), Y11
 	VMOVUPS 0(R12), Y10
 	VFMADD231PS Y11, Y10, Y0
@@ -2330,12 +4913,12 @@ l170:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l170
+	JNE l465
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l171
+	BTQ $0, DX; JCC l466
 	VBROADCASTSS (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l172
-	BTQ $2, DX; JCC l173
+	BTQ $1, DX; JCC l467
+	BTQ $2, DX; JCC l468
 	VBROADCASTSS (step_beta)(DI), Y11
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y0, Y10, Y12
@@ -2369,8 +4952,8 @@ l170:
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l174
-l173:
+	JMP l469
+l468:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -2403,9 +4986,9 @@ l173:
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l174:
-	JMP l175
-l172:
+l469:
+	JMP l470
+l467:
 	VMULPS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y1, Y10, Y12
@@ -2427,10 +5010,10 @@ l172:
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l175:
-	JMP l176
-l171:
-	BTQ $1, DX; JCC l177
+l470:
+	JMP l471
+l466:
+	BTQ $1, DX; JCC l472
 	VMOVUPS 0(R15), Y12
 	VADDPS Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -2463,8 +5046,8 @@ l171:
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l178
-l177:
+	JMP l473
+l472:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -2476,14 +5059,14 @@ l177:
 	VMOVUPS Y8, 256(R14)
 	VMOVUPS Y9, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l178:
-l176:
+l473:
+l471:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l166
+	JNE l461
 	ADDQ $320, BX
 	DECQ AX
-	JNE l165
+	JNE l460
 	RET
 
 TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2492,19 +5075,19 @@ TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l179:
+l474:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l180:
+l475:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l181
+	BTQ $3, DX; JCC l476
 	MOVQ R14, R12
 	MOVQ $1, DX
-l182:
+l477:
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
@@ -2513,10 +5096,10 @@ l182:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l182
+	JNE l477
 	MOVQ R15, R12
 	MOVQ $1, DX
-l183:
+l478:
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
@@ -2525,8 +5108,8 @@ l183:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l183
-l181:
+	JNE l478
+l476:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -2541,7 +5124,7 @@ l181:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	MOVQ (step_k)(DI), DX
-l184:
+l479:
 	VBROADCASTSS 0(SI), Y12
 	VMOVUPS 0(R12), Y11
 	VFMADD231PS Y12, Y11, Y0
@@ -2568,12 +5151,12 @@ l184:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l184
+	JNE l479
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l185
+	BTQ $0, DX; JCC l480
 	VBROADCASTSS (step_alpha)(DI), Y11
-	BTQ $1, DX; JCC l186
-	BTQ $2, DX; JCC l187
+	BTQ $1, DX; JCC l481
+	BTQ $2, DX; JCC l482
 	VBROADCASTSS (step_beta)(DI), Y12
 	VMULPS 0(R15), Y12, Y13
 	VFMADD231PS Y0, Y11, Y13
@@ -2610,8 +5193,8 @@ l184:
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l188
-l187:
+	JMP l483
+l482:
 	VMOVUPS 0(R15), Y13
 	VFMADD231PS Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
@@ -2647,9 +5230,9 @@ l187:
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l188:
-	JMP l189
-l186:
+l483:
+	JMP l484
+l481:
 	VMULPS Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
 	VMULPS Y1, Y11, Y13
@@ -2673,10 +5256,10 @@ l186:
 	VMULPS Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l189:
-	JMP l190
-l185:
-	BTQ $1, DX; JCC l191
+l484:
+	JMP l485
+l480:
+	BTQ $1, DX; JCC l486
 	VMOVUPS 0(R15), Y13
 	VADDPS Y0, Y13, Y13
 	VMOVUPS Y13, 0(R14)
@@ -2712,8 +5295,8 @@ l185:
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l192
-l191:
+	JMP l487
+l486:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -2726,14 +5309,14 @@ l191:
 	VMOVUPS Y9, 288(R14)
 	VMOVUPS Y10, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l192:
-l190:
+l487:
+l485:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l180
+	JNE l475
 	ADDQ $352, BX
 	DECQ AX
-	JNE l179
+	JNE l474
 	RET
 
 TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2742,19 +5325,19 @@ TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l193:
+l488:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l194:
+l489:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l195
+	BTQ $3, DX; JCC l490
 	MOVQ R14, R12
 	MOVQ $1, DX
-l196:
+l491:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -2763,10 +5346,10 @@ l196:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l196
+	JNE l491
 	MOVQ R15, R12
 	MOVQ $1, DX
-l197:
+l492:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -2775,8 +5358,8 @@ l197:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l197
-l195:
+	JNE l492
+l490:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -2792,7 +5375,7 @@ l195:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l198:
+l493:
 	VBROADCASTSS 0(SI), Y13
 	VMOVUPS 0(R12), Y12
 	VFMADD231PS Y13, Y12, Y0
@@ -2821,12 +5404,12 @@ l198:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l198
+	JNE l493
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l199
+	BTQ $0, DX; JCC l494
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l200
-	BTQ $2, DX; JCC l201
+	BTQ $1, DX; JCC l495
+	BTQ $2, DX; JCC l496
 	VBROADCASTSS (step_beta)(DI), Y13
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y0, Y12, Y14
@@ -2866,8 +5449,8 @@ l198:
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l202
-l201:
+	JMP l497
+l496:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -2906,9 +5489,9 @@ l201:
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l202:
-	JMP l203
-l200:
+l497:
+	JMP l498
+l495:
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y1, Y12, Y14
@@ -2934,10 +5517,10 @@ l200:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l203:
-	JMP l204
-l199:
-	BTQ $1, DX; JCC l205
+l498:
+	JMP l499
+l494:
+	BTQ $1, DX; JCC l500
 	VMOVUPS 0(R15), Y14
 	VADDPS Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -2976,8 +5559,8 @@ l199:
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l206
-l205:
+	JMP l501
+l500:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -2991,14 +5574,14 @@ l205:
 	VMOVUPS Y10, 320(R14)
 	VMOVUPS Y11, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l206:
-l204:
+l501:
+l499:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l194
+	JNE l489
 	ADDQ $384, BX
 	DECQ AX
-	JNE l193
+	JNE l488
 	RET
 
 TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3007,19 +5590,19 @@ TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l207:
+l502:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l208:
+l503:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l209
+	BTQ $3, DX; JCC l504
 	MOVQ R14, R12
 	MOVQ $1, DX
-l210:
+l505:
 	PREFETCHT1 408(R12)
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
@@ -3029,10 +5612,10 @@ l210:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l210
+	JNE l505
 	MOVQ R15, R12
 	MOVQ $1, DX
-l211:
+l506:
 	PREFETCHT1 408(R12)
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
@@ -3042,8 +5625,8 @@ l211:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l211
-l209:
+	JNE l506
+l504:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -3060,7 +5643,7 @@ l209:
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 	MOVQ (step_k)(DI), DX
-l212:
+l507:
 	VBROADCASTSS 0(SI), Y14
 	VMOVUPS 0(R12), Y13
 	VFMADD231PS Y14, Y13, Y0
@@ -3091,12 +5674,12 @@ l212:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l212
+	JNE l507
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l213
+	BTQ $0, DX; JCC l508
 	VBROADCASTSS (step_alpha)(DI), Y13
-	BTQ $1, DX; JCC l214
-	BTQ $2, DX; JCC l215
+	BTQ $1, DX; JCC l509
+	BTQ $2, DX; JCC l510
 	VBROADCASTSS (step_beta)(DI), Y14
 	VMULPS 0(R15), Y14, Y15
 	VFMADD231PS Y0, Y13, Y15
@@ -3139,8 +5722,8 @@ l212:
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l216
-l215:
+	JMP l511
+l510:
 	VMOVUPS 0(R15), Y15
 	VFMADD231PS Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
@@ -3182,9 +5765,9 @@ l215:
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l216:
-	JMP l217
-l214:
+l511:
+	JMP l512
+l509:
 	VMULPS Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
 	VMULPS Y1, Y13, Y15
@@ -3212,10 +5795,10 @@ l214:
 	VMULPS Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l217:
-	JMP l218
-l213:
-	BTQ $1, DX; JCC l219
+l512:
+	JMP l513
+l508:
+	BTQ $1, DX; JCC l514
 	VMOVUPS 0(R15), Y15
 	VADDPS Y0, Y15, Y15
 	VMOVUPS Y15, 0(R14)
@@ -3257,8 +5840,8 @@ l213:
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l220
-l219:
+	JMP l515
+l514:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -3273,14 +5856,14 @@ l219:
 	VMOVUPS Y11, 352(R14)
 	VMOVUPS Y12, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l220:
-l218:
+l515:
+l513:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l208
+	JNE l503
 	ADDQ $416, BX
 	DECQ AX
-	JNE l207
+	JNE l502
 	RET
 
 TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3289,37 +5872,37 @@ TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l221:
+l516:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l222:
+l517:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l223
+	BTQ $3, DX; JCC l518
 	MOVQ R14, R12
 	MOVQ $2, DX
-l224:
+l519:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l224
+	JNE l519
 	MOVQ R15, R12
 	MOVQ $2, DX
-l225:
+l520:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l225
-l223:
+	JNE l520
+l518:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l226:
+l521:
 	VMOVUPS 0(R12), Y3
 	VBROADCASTSS 0(SI), Y2
 	VFMADD231PS Y3, Y2, Y0
@@ -3328,12 +5911,12 @@ l226:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l226
+	JNE l521
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l227
+	BTQ $0, DX; JCC l522
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l228
-	BTQ $2, DX; JCC l229
+	BTQ $1, DX; JCC l523
+	BTQ $2, DX; JCC l524
 	VBROADCASTSS (step_beta)(DI), Y3
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y0, Y2, Y4
@@ -3345,8 +5928,8 @@ l226:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l230
-l229:
+	JMP l525
+l524:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -3357,19 +5940,19 @@ l229:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l230:
-	JMP l231
-l228:
+l525:
+	JMP l526
+l523:
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l231:
-	JMP l232
-l227:
-	BTQ $1, DX; JCC l233
+l526:
+	JMP l527
+l522:
+	BTQ $1, DX; JCC l528
 	VMOVUPS 0(R15), Y4
 	VADDPS Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -3380,20 +5963,20 @@ l227:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l234
-l233:
+	JMP l529
+l528:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l234:
-l232:
+l529:
+l527:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l222
+	JNE l517
 	ADDQ $32, BX
 	DECQ AX
-	JNE l221
+	JNE l516
 	RET
 
 TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3402,31 +5985,31 @@ TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l235:
+l530:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l236:
+l531:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l237
+	BTQ $3, DX; JCC l532
 	MOVQ R14, R12
 	MOVQ $2, DX
-l238:
+l533:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l238
+	JNE l533
 	MOVQ R15, R12
 	MOVQ $2, DX
-l239:
+l534:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l239
-l237:
+	JNE l534
+l532:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -3434,7 +6017,7 @@ l237:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l240:
+l535:
 	VMOVUPS 0(R12), Y5
 	VMOVUPS 32(R12), Y6
 	VBROADCASTSS 0(SI), Y4
@@ -3446,12 +6029,12 @@ l240:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l240
+	JNE l535
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l241
+	BTQ $0, DX; JCC l536
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l242
-	BTQ $2, DX; JCC l243
+	BTQ $1, DX; JCC l537
+	BTQ $2, DX; JCC l538
 	VBROADCASTSS (step_beta)(DI), Y5
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
@@ -3469,8 +6052,8 @@ l240:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l244
-l243:
+	JMP l539
+l538:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -3487,9 +6070,9 @@ l243:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l244:
-	JMP l245
-l242:
+l539:
+	JMP l540
+l537:
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y1, Y4, Y6
@@ -3500,10 +6083,10 @@ l242:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l245:
-	JMP l246
-l241:
-	BTQ $1, DX; JCC l247
+l540:
+	JMP l541
+l536:
+	BTQ $1, DX; JCC l542
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -3520,22 +6103,22 @@ l241:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l248
-l247:
+	JMP l543
+l542:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l248:
-l246:
+l543:
+l541:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l236
+	JNE l531
 	ADDQ $64, BX
 	DECQ AX
-	JNE l235
+	JNE l530
 	RET
 
 TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3544,33 +6127,33 @@ TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l249:
+l544:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l250:
+l545:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l251
+	BTQ $3, DX; JCC l546
 	MOVQ R14, R12
 	MOVQ $2, DX
-l252:
+l547:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l252
+	JNE l547
 	MOVQ R15, R12
 	MOVQ $2, DX
-l253:
+l548:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l253
-l251:
+	JNE l548
+l546:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -3580,7 +6163,7 @@ l251:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l254:
+l549:
 	VBROADCASTSS 0(SI), Y7
 	VBROADCASTSS 0(SI)(R10*1), Y8
 	VMOVUPS 0(R12), Y6
@@ -3595,12 +6178,12 @@ l254:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l254
+	JNE l549
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l255
+	BTQ $0, DX; JCC l550
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l256
-	BTQ $2, DX; JCC l257
+	BTQ $1, DX; JCC l551
+	BTQ $2, DX; JCC l552
 	VBROADCASTSS (step_beta)(DI), Y7
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y0, Y6, Y8
@@ -3624,8 +6207,8 @@ l254:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l258
-l257:
+	JMP l553
+l552:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -3648,9 +6231,9 @@ l257:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l258:
-	JMP l259
-l256:
+l553:
+	JMP l554
+l551:
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y1, Y6, Y8
@@ -3665,10 +6248,10 @@ l256:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l259:
-	JMP l260
-l255:
-	BTQ $1, DX; JCC l261
+l554:
+	JMP l555
+l550:
+	BTQ $1, DX; JCC l556
 	VMOVUPS 0(R15), Y8
 	VADDPS Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -3691,8 +6274,8 @@ l255:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l262
-l261:
+	JMP l557
+l556:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -3701,14 +6284,14 @@ l261:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l262:
-l260:
+l557:
+l555:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l250
+	JNE l545
 	ADDQ $96, BX
 	DECQ AX
-	JNE l249
+	JNE l544
 	RET
 
 TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3717,33 +6300,33 @@ TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l263:
+l558:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l264:
+l559:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l265
+	BTQ $3, DX; JCC l560
 	MOVQ R14, R12
 	MOVQ $2, DX
-l266:
+l561:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l266
+	JNE l561
 	MOVQ R15, R12
 	MOVQ $2, DX
-l267:
+l562:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l267
-l265:
+	JNE l562
+l560:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -3755,7 +6338,7 @@ l265:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l268:
+l563:
 	VBROADCASTSS 0(SI), Y9
 	VBROADCASTSS 0(SI)(R10*1), Y10
 	VMOVUPS 0(R12), Y8
@@ -3775,12 +6358,12 @@ l268:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l268
+	JNE l563
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l269
+	BTQ $0, DX; JCC l564
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l270
-	BTQ $2, DX; JCC l271
+	BTQ $1, DX; JCC l565
+	BTQ $2, DX; JCC l566
 	VBROADCASTSS (step_beta)(DI), Y9
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
@@ -3810,8 +6393,8 @@ l268:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l272
-l271:
+	JMP l567
+l566:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -3840,9 +6423,9 @@ l271:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l272:
-	JMP l273
-l270:
+l567:
+	JMP l568
+l565:
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
@@ -3861,10 +6444,10 @@ l270:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l273:
-	JMP l274
-l269:
-	BTQ $1, DX; JCC l275
+l568:
+	JMP l569
+l564:
+	BTQ $1, DX; JCC l570
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -3893,8 +6476,8 @@ l269:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l276
-l275:
+	JMP l571
+l570:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -3905,14 +6488,14 @@ l275:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l276:
-l274:
+l571:
+l569:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l264
+	JNE l559
 	ADDQ $128, BX
 	DECQ AX
-	JNE l263
+	JNE l558
 	RET
 
 TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3921,38 +6504,38 @@ TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l277:
+l572:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l278:
+l573:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l279
+	BTQ $3, DX; JCC l574
 	MOVQ R14, R12
 	MOVQ $3, DX
-l280:
+l575:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l280
+	JNE l575
 	MOVQ R15, R12
 	MOVQ $3, DX
-l281:
+l576:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l281
-l279:
+	JNE l576
+l574:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l282:
+l577:
 	VMOVUPS 0(R12), Y4
 	VBROADCASTSS 0(SI), Y3
 	VFMADD231PS Y4, Y3, Y0
@@ -3963,12 +6546,12 @@ l282:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l282
+	JNE l577
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l283
+	BTQ $0, DX; JCC l578
 	VBROADCASTSS (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l284
-	BTQ $2, DX; JCC l285
+	BTQ $1, DX; JCC l579
+	BTQ $2, DX; JCC l580
 	VBROADCASTSS (step_beta)(DI), Y4
 	VMULPS 0(R15), Y4, Y5
 	VFMADD231PS Y0, Y3, Y5
@@ -3985,8 +6568,8 @@ l282:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l286
-l285:
+	JMP l581
+l580:
 	VMOVUPS 0(R15), Y5
 	VFMADD231PS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -4002,9 +6585,9 @@ l285:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l286:
-	JMP l287
-l284:
+l581:
+	JMP l582
+l579:
 	VMULPS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -4014,10 +6597,10 @@ l284:
 	VMULPS Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l287:
-	JMP l288
-l283:
-	BTQ $1, DX; JCC l289
+l582:
+	JMP l583
+l578:
+	BTQ $1, DX; JCC l584
 	VMOVUPS 0(R15), Y5
 	VADDPS Y0, Y5, Y5
 	VMOVUPS Y5, 0(R14)
@@ -4033,22 +6616,22 @@ l283:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l290
-l289:
+	JMP l585
+l584:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l290:
-l288:
+l585:
+l583:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l278
+	JNE l573
 	ADDQ $32, BX
 	DECQ AX
-	JNE l277
+	JNE l572
 	RET
 
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4057,31 +6640,31 @@ TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l291:
+l586:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l292:
+l587:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l293
+	BTQ $3, DX; JCC l588
 	MOVQ R14, R12
 	MOVQ $3, DX
-l294:
+l589:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l294
+	JNE l589
 	MOVQ R15, R12
 	MOVQ $3, DX
-l295:
+l590:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l295
-l293:
+	JNE l590
+l588:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -4091,7 +6674,7 @@ l293:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l296:
+l591:
 	VMOVUPS 0(R12), Y7
 	VMOVUPS 32(R12), Y8
 	VBROADCASTSS 0(SI), Y6
@@ -4106,12 +6689,12 @@ l296:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l296
+	JNE l591
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l297
+	BTQ $0, DX; JCC l592
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l298
-	BTQ $2, DX; JCC l299
+	BTQ $1, DX; JCC l593
+	BTQ $2, DX; JCC l594
 	VBROADCASTSS (step_beta)(DI), Y7
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y0, Y6, Y8
@@ -4137,8 +6720,8 @@ l296:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l300
-l299:
+	JMP l595
+l594:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -4163,9 +6746,9 @@ l299:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l300:
-	JMP l301
-l298:
+l595:
+	JMP l596
+l593:
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y1, Y6, Y8
@@ -4181,10 +6764,10 @@ l298:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l301:
-	JMP l302
-l297:
-	BTQ $1, DX; JCC l303
+l596:
+	JMP l597
+l592:
+	BTQ $1, DX; JCC l598
 	VMOVUPS 0(R15), Y8
 	VADDPS Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -4209,8 +6792,8 @@ l297:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l304
-l303:
+	JMP l599
+l598:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -4220,14 +6803,14 @@ l303:
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l304:
-l302:
+l599:
+l597:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l292
+	JNE l587
 	ADDQ $64, BX
 	DECQ AX
-	JNE l291
+	JNE l586
 	RET
 
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4236,33 +6819,33 @@ TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l305:
+l600:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l306:
+l601:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l307
+	BTQ $3, DX; JCC l602
 	MOVQ R14, R12
 	MOVQ $3, DX
-l308:
+l603:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l308
+	JNE l603
 	MOVQ R15, R12
 	MOVQ $3, DX
-l309:
+l604:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l309
-l307:
+	JNE l604
+l602:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -4275,7 +6858,7 @@ l307:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	MOVQ (step_k)(DI), DX
-l310:
+l605:
 	VMOVUPS 0(R12), Y10
 	VMOVUPS 32(R12), Y11
 	VMOVUPS 64(R12), Y12
@@ -4296,12 +6879,12 @@ l310:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l310
+	JNE l605
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l311
+	BTQ $0, DX; JCC l606
 	VBROADCASTSS (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l312
-	BTQ $2, DX; JCC l313
+	BTQ $1, DX; JCC l607
+	BTQ $2, DX; JCC l608
 	VBROADCASTSS (step_beta)(DI), Y10
 	VMULPS 0(R15), Y10, Y11
 	VFMADD231PS Y0, Y9, Y11
@@ -4336,8 +6919,8 @@ l310:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l314
-l313:
+	JMP l609
+l608:
 	VMOVUPS 0(R15), Y11
 	VFMADD231PS Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -4371,9 +6954,9 @@ l313:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l314:
-	JMP l315
-l312:
+l609:
+	JMP l610
+l607:
 	VMULPS Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPS Y1, Y9, Y11
@@ -4395,10 +6978,10 @@ l312:
 	VMULPS Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l315:
-	JMP l316
-l311:
-	BTQ $1, DX; JCC l317
+l610:
+	JMP l611
+l606:
+	BTQ $1, DX; JCC l612
 	VMOVUPS 0(R15), Y11
 	VADDPS Y0, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -4432,8 +7015,8 @@ l311:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l318
-l317:
+	JMP l613
+l612:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -4446,14 +7029,14 @@ l317:
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l318:
-l316:
+l613:
+l611:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l306
+	JNE l601
 	ADDQ $96, BX
 	DECQ AX
-	JNE l305
+	JNE l600
 	RET
 
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4462,33 +7045,33 @@ TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l319:
+l614:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l320:
+l615:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l321
+	BTQ $3, DX; JCC l616
 	MOVQ R14, R12
 	MOVQ $3, DX
-l322:
+l617:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l322
+	JNE l617
 	MOVQ R15, R12
 	MOVQ $3, DX
-l323:
+l618:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l323
-l321:
+	JNE l618
+l616:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -4504,7 +7087,7 @@ l321:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l324:
+l619:
 	VBROADCASTSS 0(SI), Y13
 	VBROADCASTSS 0(SI)(R10*1), Y14
 	VBROADCASTSS 0(SI)(R10*2), Y15
@@ -4529,12 +7112,12 @@ l324:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l324
+	JNE l619
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l325
+	BTQ $0, DX; JCC l620
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l326
-	BTQ $2, DX; JCC l327
+	BTQ $1, DX; JCC l621
+	BTQ $2, DX; JCC l622
 	VBROADCASTSS (step_beta)(DI), Y13
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y0, Y12, Y14
@@ -4578,8 +7161,8 @@ l324:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l328
-l327:
+	JMP l623
+l622:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -4622,9 +7205,9 @@ l327:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l328:
-	JMP l329
-l326:
+l623:
+	JMP l624
+l621:
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y1, Y12, Y14
@@ -4652,10 +7235,10 @@ l326:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l329:
-	JMP l330
-l325:
-	BTQ $1, DX; JCC l331
+l624:
+	JMP l625
+l620:
+	BTQ $1, DX; JCC l626
 	VMOVUPS 0(R15), Y14
 	VADDPS Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -4698,8 +7281,8 @@ l325:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l332
-l331:
+	JMP l627
+l626:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -4715,14 +7298,14 @@ l331:
 	VMOVUPS Y10, 64(R14)
 	VMOVUPS Y11, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l332:
-l330:
+l627:
+l625:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l320
+	JNE l615
 	ADDQ $128, BX
 	DECQ AX
-	JNE l319
+	JNE l614
 	RET
 
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4731,33 +7314,33 @@ TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l333:
+l628:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l334:
+l629:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l335
+	BTQ $3, DX; JCC l630
 	MOVQ R14, R12
 	MOVQ $4, DX
-l336:
+l631:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l336
+	JNE l631
 	MOVQ R15, R12
 	MOVQ $4, DX
-l337:
+l632:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l337
-l335:
+	JNE l632
+l630:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -4765,7 +7348,7 @@ l335:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l338:
+l633:
 	VMOVUPS 0(R12), Y5
 	VBROADCASTSS 0(SI), Y4
 	VFMADD231PS Y5, Y4, Y0
@@ -4779,12 +7362,12 @@ l338:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l338
+	JNE l633
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l339
+	BTQ $0, DX; JCC l634
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l340
-	BTQ $2, DX; JCC l341
+	BTQ $1, DX; JCC l635
+	BTQ $2, DX; JCC l636
 	VBROADCASTSS (step_beta)(DI), Y5
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
@@ -4806,8 +7389,8 @@ l338:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l342
-l341:
+	JMP l637
+l636:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -4828,9 +7411,9 @@ l341:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l342:
-	JMP l343
-l340:
+l637:
+	JMP l638
+l635:
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -4843,10 +7426,10 @@ l340:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l343:
-	JMP l344
-l339:
-	BTQ $1, DX; JCC l345
+l638:
+	JMP l639
+l634:
+	BTQ $1, DX; JCC l640
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -4867,8 +7450,8 @@ l339:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l346
-l345:
+	JMP l641
+l640:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -4877,14 +7460,14 @@ l345:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l346:
-l344:
+l641:
+l639:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l334
+	JNE l629
 	ADDQ $32, BX
 	DECQ AX
-	JNE l333
+	JNE l628
 	RET
 
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4893,33 +7476,33 @@ TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l347:
+l642:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l348:
+l643:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l349
+	BTQ $3, DX; JCC l644
 	MOVQ R14, R12
 	MOVQ $4, DX
-l350:
+l645:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l350
+	JNE l645
 	MOVQ R15, R12
 	MOVQ $4, DX
-l351:
+l646:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l351
-l349:
+	JNE l646
+l644:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -4931,7 +7514,7 @@ l349:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l352:
+l647:
 	VMOVUPS 0(R12), Y9
 	VMOVUPS 32(R12), Y10
 	VBROADCASTSS 0(SI), Y8
@@ -4951,12 +7534,12 @@ l352:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l352
+	JNE l647
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l353
+	BTQ $0, DX; JCC l648
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l354
-	BTQ $2, DX; JCC l355
+	BTQ $1, DX; JCC l649
+	BTQ $2, DX; JCC l650
 	VBROADCASTSS (step_beta)(DI), Y9
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
@@ -4990,8 +7573,8 @@ l352:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l356
-l355:
+	JMP l651
+l650:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -5024,9 +7607,9 @@ l355:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l356:
-	JMP l357
-l354:
+l651:
+	JMP l652
+l649:
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
@@ -5047,10 +7630,10 @@ l354:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l357:
-	JMP l358
-l353:
-	BTQ $1, DX; JCC l359
+l652:
+	JMP l653
+l648:
+	BTQ $1, DX; JCC l654
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -5083,8 +7666,8 @@ l353:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l360
-l359:
+	JMP l655
+l654:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -5097,14 +7680,14 @@ l359:
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l360:
-l358:
+l655:
+l653:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l348
+	JNE l643
 	ADDQ $64, BX
 	DECQ AX
-	JNE l347
+	JNE l642
 	RET
 
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5113,35 +7696,35 @@ TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l361:
+l656:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l362:
+l657:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l363
+	BTQ $3, DX; JCC l658
 	MOVQ R14, R12
 	MOVQ $4, DX
-l364:
+l659:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l364
+	JNE l659
 	MOVQ R15, R12
 	MOVQ $4, DX
-l365:
+l660:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l365
-l363:
+	JNE l660
+l658:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -5157,7 +7740,7 @@ l363:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l366:
+l661:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VMOVUPS 64(R12), Y15
@@ -5183,12 +7766,12 @@ l366:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l366
+	JNE l661
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l367
+	BTQ $0, DX; JCC l662
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l368
-	BTQ $2, DX; JCC l369
+	BTQ $1, DX; JCC l663
+	BTQ $2, DX; JCC l664
 	VBROADCASTSS (step_beta)(DI), Y13
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y0, Y12, Y14
@@ -5234,8 +7817,8 @@ l366:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l370
-l369:
+	JMP l665
+l664:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -5280,9 +7863,9 @@ l369:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l370:
-	JMP l371
-l368:
+l665:
+	JMP l666
+l663:
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y1, Y12, Y14
@@ -5311,10 +7894,10 @@ l368:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l371:
-	JMP l372
-l367:
-	BTQ $1, DX; JCC l373
+l666:
+	JMP l667
+l662:
+	BTQ $1, DX; JCC l668
 	VMOVUPS 0(R15), Y14
 	VADDPS Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -5359,8 +7942,8 @@ l367:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l374
-l373:
+	JMP l669
+l668:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -5377,14 +7960,14 @@ l373:
 	VMOVUPS Y10, 32(R14)
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l374:
-l372:
+l669:
+l667:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l362
+	JNE l657
 	ADDQ $96, BX
 	DECQ AX
-	JNE l361
+	JNE l656
 	RET
 
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5393,33 +7976,33 @@ TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l375:
+l670:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l376:
+l671:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l377
+	BTQ $3, DX; JCC l672
 	MOVQ R14, R12
 	MOVQ $5, DX
-l378:
+l673:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l378
+	JNE l673
 	MOVQ R15, R12
 	MOVQ $5, DX
-l379:
+l674:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l379
-l377:
+	JNE l674
+l672:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -5428,7 +8011,7 @@ l377:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	MOVQ (step_k)(DI), DX
-l380:
+l675:
 	VMOVUPS 0(R12), Y6
 	VBROADCASTSS 0(SI), Y5
 	VFMADD231PS Y6, Y5, Y0
@@ -5444,12 +8027,12 @@ l380:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l380
+	JNE l675
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l381
+	BTQ $0, DX; JCC l676
 	VBROADCASTSS (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l382
-	BTQ $2, DX; JCC l383
+	BTQ $1, DX; JCC l677
+	BTQ $2, DX; JCC l678
 	VBROADCASTSS (step_beta)(DI), Y6
 	VMULPS 0(R15), Y6, Y7
 	VFMADD231PS Y0, Y5, Y7
@@ -5476,8 +8059,8 @@ l380:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l384
-l383:
+	JMP l679
+l678:
 	VMOVUPS 0(R15), Y7
 	VFMADD231PS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -5503,9 +8086,9 @@ l383:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l384:
-	JMP l385
-l382:
+l679:
+	JMP l680
+l677:
 	VMULPS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -5521,10 +8104,10 @@ l382:
 	VMULPS Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l385:
-	JMP l386
-l381:
-	BTQ $1, DX; JCC l387
+l680:
+	JMP l681
+l676:
+	BTQ $1, DX; JCC l682
 	VMOVUPS 0(R15), Y7
 	VADDPS Y0, Y7, Y7
 	VMOVUPS Y7, 0(R14)
@@ -5550,8 +8133,8 @@ l381:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l388
-l387:
+	JMP l683
+l682:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -5562,14 +8145,14 @@ l387:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l388:
-l386:
+l683:
+l681:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l376
+	JNE l671
 	ADDQ $32, BX
 	DECQ AX
-	JNE l375
+	JNE l670
 	RET
 
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5578,33 +8161,33 @@ TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l389:
+l684:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l390:
+l685:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l391
+	BTQ $3, DX; JCC l686
 	MOVQ R14, R12
 	MOVQ $5, DX
-l392:
+l687:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l392
+	JNE l687
 	MOVQ R15, R12
 	MOVQ $5, DX
-l393:
+l688:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l393
-l391:
+	JNE l688
+l686:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -5618,7 +8201,7 @@ l391:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	MOVQ (step_k)(DI), DX
-l394:
+l689:
 	VMOVUPS 0(R12), Y11
 	VMOVUPS 32(R12), Y12
 	VBROADCASTSS 0(SI), Y10
@@ -5641,12 +8224,12 @@ l394:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l394
+	JNE l689
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l395
+	BTQ $0, DX; JCC l690
 	VBROADCASTSS (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l396
-	BTQ $2, DX; JCC l397
+	BTQ $1, DX; JCC l691
+	BTQ $2, DX; JCC l692
 	VBROADCASTSS (step_beta)(DI), Y11
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y0, Y10, Y12
@@ -5688,8 +8271,8 @@ l394:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l398
-l397:
+	JMP l693
+l692:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -5730,9 +8313,9 @@ l397:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l398:
-	JMP l399
-l396:
+l693:
+	JMP l694
+l691:
 	VMULPS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y1, Y10, Y12
@@ -5758,10 +8341,10 @@ l396:
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l399:
-	JMP l400
-l395:
-	BTQ $1, DX; JCC l401
+l694:
+	JMP l695
+l690:
+	BTQ $1, DX; JCC l696
 	VMOVUPS 0(R15), Y12
 	VADDPS Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -5802,8 +8385,8 @@ l395:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l402
-l401:
+	JMP l697
+l696:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -5819,14 +8402,14 @@ l401:
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l402:
-l400:
+l697:
+l695:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l390
+	JNE l685
 	ADDQ $64, BX
 	DECQ AX
-	JNE l389
+	JNE l684
 	RET
 
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5835,33 +8418,33 @@ TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l403:
+l698:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l404:
+l699:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l405
+	BTQ $3, DX; JCC l700
 	MOVQ R14, R12
 	MOVQ $6, DX
-l406:
+l701:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l406
+	JNE l701
 	MOVQ R15, R12
 	MOVQ $6, DX
-l407:
+l702:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l407
-l405:
+	JNE l702
+l700:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -5871,7 +8454,7 @@ l405:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l408:
+l703:
 	VMOVUPS 0(R12), Y7
 	VBROADCASTSS 0(SI), Y6
 	VFMADD231PS Y7, Y6, Y0
@@ -5889,12 +8472,12 @@ l408:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l408
+	JNE l703
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l409
+	BTQ $0, DX; JCC l704
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l410
-	BTQ $2, DX; JCC l411
+	BTQ $1, DX; JCC l705
+	BTQ $2, DX; JCC l706
 	VBROADCASTSS (step_beta)(DI), Y7
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y0, Y6, Y8
@@ -5926,8 +8509,8 @@ l408:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l412
-l411:
+	JMP l707
+l706:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -5958,9 +8541,9 @@ l411:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l412:
-	JMP l413
-l410:
+l707:
+	JMP l708
+l705:
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -5979,10 +8562,10 @@ l410:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l413:
-	JMP l414
-l409:
-	BTQ $1, DX; JCC l415
+l708:
+	JMP l709
+l704:
+	BTQ $1, DX; JCC l710
 	VMOVUPS 0(R15), Y8
 	VADDPS Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -6013,8 +8596,8 @@ l409:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l416
-l415:
+	JMP l711
+l710:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -6027,14 +8610,14 @@ l415:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l416:
-l414:
+l711:
+l709:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l404
+	JNE l699
 	ADDQ $32, BX
 	DECQ AX
-	JNE l403
+	JNE l698
 	RET
 
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6043,33 +8626,33 @@ TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l417:
+l712:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l418:
+l713:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l419
+	BTQ $3, DX; JCC l714
 	MOVQ R14, R12
 	MOVQ $6, DX
-l420:
+l715:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l420
+	JNE l715
 	MOVQ R15, R12
 	MOVQ $6, DX
-l421:
+l716:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l421
-l419:
+	JNE l716
+l714:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -6085,7 +8668,7 @@ l419:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l422:
+l717:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VBROADCASTSS 0(SI), Y12
@@ -6111,12 +8694,12 @@ l422:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l422
+	JNE l717
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l423
+	BTQ $0, DX; JCC l718
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l424
-	BTQ $2, DX; JCC l425
+	BTQ $1, DX; JCC l719
+	BTQ $2, DX; JCC l720
 	VBROADCASTSS (step_beta)(DI), Y13
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y0, Y12, Y14
@@ -6166,8 +8749,8 @@ l422:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l426
-l425:
+	JMP l721
+l720:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -6216,9 +8799,9 @@ l425:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l426:
-	JMP l427
-l424:
+l721:
+	JMP l722
+l719:
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y1, Y12, Y14
@@ -6249,10 +8832,10 @@ l424:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l427:
-	JMP l428
-l423:
-	BTQ $1, DX; JCC l429
+l722:
+	JMP l723
+l718:
+	BTQ $1, DX; JCC l724
 	VMOVUPS 0(R15), Y14
 	VADDPS Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -6301,8 +8884,8 @@ l423:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l430
-l429:
+	JMP l725
+l724:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -6321,14 +8904,14 @@ l429:
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS Y11, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l430:
-l428:
+l725:
+l723:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l418
+	JNE l713
 	ADDQ $64, BX
 	DECQ AX
-	JNE l417
+	JNE l712
 	RET
 
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6337,35 +8920,35 @@ TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l431:
+l726:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l432:
+l727:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l433
+	BTQ $3, DX; JCC l728
 	MOVQ R14, R12
 	MOVQ $7, DX
-l434:
+l729:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l434
+	JNE l729
 	MOVQ R15, R12
 	MOVQ $7, DX
-l435:
+l730:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l435
-l433:
+	JNE l730
+l728:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -6376,7 +8959,7 @@ l433:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	MOVQ (step_k)(DI), DX
-l436:
+l731:
 	VMOVUPS 0(R12), Y8
 	VBROADCASTSS 0(SI), Y7
 	VFMADD231PS Y8, Y7, Y0
@@ -6397,12 +8980,12 @@ l436:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l436
+	JNE l731
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l437
+	BTQ $0, DX; JCC l732
 	VBROADCASTSS (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l438
-	BTQ $2, DX; JCC l439
+	BTQ $1, DX; JCC l733
+	BTQ $2, DX; JCC l734
 	VBROADCASTSS (step_beta)(DI), Y8
 	VMULPS 0(R15), Y8, Y9
 	VFMADD231PS Y0, Y7, Y9
@@ -6439,8 +9022,8 @@ l436:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l440
-l439:
+	JMP l735
+l734:
 	VMOVUPS 0(R15), Y9
 	VFMADD231PS Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -6476,9 +9059,9 @@ l439:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l440:
-	JMP l441
-l438:
+l735:
+	JMP l736
+l733:
 	VMULPS Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -6500,10 +9083,10 @@ l438:
 	VMULPS Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l441:
-	JMP l442
-l437:
-	BTQ $1, DX; JCC l443
+l736:
+	JMP l737
+l732:
+	BTQ $1, DX; JCC l738
 	VMOVUPS 0(R15), Y9
 	VADDPS Y0, Y9, Y9
 	VMOVUPS Y9, 0(R14)
@@ -6539,8 +9122,8 @@ l437:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l444
-l443:
+	JMP l739
+l738:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -6555,14 +9138,14 @@ l443:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l444:
-l442:
+l739:
+l737:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l432
+	JNE l727
 	ADDQ $32, BX
 	DECQ AX
-	JNE l431
+	JNE l726
 	RET
 
 TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6571,35 +9154,35 @@ TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l445:
+l740:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l446:
+l741:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l447
+	BTQ $3, DX; JCC l742
 	MOVQ R14, R12
 	MOVQ $8, DX
-l448:
+l743:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l448
+	JNE l743
 	MOVQ R15, R12
 	MOVQ $8, DX
-l449:
+l744:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l449
-l447:
+	JNE l744
+l742:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -6611,7 +9194,7 @@ l447:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l450:
+l745:
 	VMOVUPS 0(R12), Y9
 	VBROADCASTSS 0(SI), Y8
 	VFMADD231PS Y9, Y8, Y0
@@ -6635,12 +9218,12 @@ l450:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l450
+	JNE l745
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l451
+	BTQ $0, DX; JCC l746
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l452
-	BTQ $2, DX; JCC l453
+	BTQ $1, DX; JCC l747
+	BTQ $2, DX; JCC l748
 	VBROADCASTSS (step_beta)(DI), Y9
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
@@ -6682,8 +9265,8 @@ l450:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l454
-l453:
+	JMP l749
+l748:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -6724,9 +9307,9 @@ l453:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l454:
-	JMP l455
-l452:
+l749:
+	JMP l750
+l747:
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -6751,10 +9334,10 @@ l452:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l455:
-	JMP l456
-l451:
-	BTQ $1, DX; JCC l457
+l750:
+	JMP l751
+l746:
+	BTQ $1, DX; JCC l752
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -6795,8 +9378,8 @@ l451:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l458
-l457:
+	JMP l753
+l752:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -6813,20 +9396,20 @@ l457:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l458:
-l456:
+l753:
+l751:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l446
+	JNE l741
 	ADDQ $32, BX
 	DECQ AX
-	JNE l445
+	JNE l740
 	RET
 
 TEXT sparse1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l459:
+l754:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -6835,70 +9418,70 @@ l459:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l460:
+l755:
 	VXORPS Y0, Y0, Y0
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l461
-l462:
+	TESTQ DX, DX; JEQ l756
+l757:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Y1
 	ADDQ $16, SI
 	VFMADD231PS 0(R12), Y1, Y0
 	DECQ DX
-	JNE l462
-l461:
+	JNE l757
+l756:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l463
+	BTQ $0, DX; JCC l758
 	VBROADCASTSS (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l464
-	BTQ $2, DX; JCC l465
+	BTQ $1, DX; JCC l759
+	BTQ $2, DX; JCC l760
 	VBROADCASTSS (step_beta)(DI), Y2
 	VMULPS 0(R15), Y2, Y3
 	VFMADD231PS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l466
-l465:
+	JMP l761
+l760:
 	VMOVUPS 0(R15), Y3
 	VFMADD231PS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l466:
-	JMP l467
-l464:
+l761:
+	JMP l762
+l759:
 	VMULPS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l467:
-	JMP l468
-l463:
-	BTQ $1, DX; JCC l469
+l762:
+	JMP l763
+l758:
+	BTQ $1, DX; JCC l764
 	VMOVUPS 0(R15), Y3
 	VADDPS Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l470
-l469:
+	JMP l765
+l764:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l470:
-l468:
+l765:
+l763:
 	DECQ CX
-	JNE l460
+	JNE l755
 	ADDQ $32, BX
 	DECQ AX
-	JNE l459
+	JNE l754
 	RET
 
 TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l471:
+l766:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -6907,13 +9490,13 @@ l471:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l472:
+l767:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l473
-l474:
+	TESTQ DX, DX; JEQ l768
+l769:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Y2
@@ -6921,13 +9504,13 @@ l474:
 	VFMADD231PS 0(R12), Y2, Y0
 	VFMADD231PS 32(R12), Y2, Y1
 	DECQ DX
-	JNE l474
-l473:
+	JNE l769
+l768:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l475
+	BTQ $0, DX; JCC l770
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l476
-	BTQ $2, DX; JCC l477
+	BTQ $1, DX; JCC l771
+	BTQ $2, DX; JCC l772
 	VBROADCASTSS (step_beta)(DI), Y3
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y0, Y2, Y4
@@ -6937,8 +9520,8 @@ l473:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l478
-l477:
+	JMP l773
+l772:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -6947,18 +9530,18 @@ l477:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l478:
-	JMP l479
-l476:
+l773:
+	JMP l774
+l771:
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l479:
-	JMP l480
-l475:
-	BTQ $1, DX; JCC l481
+l774:
+	JMP l775
+l770:
+	BTQ $1, DX; JCC l776
 	VMOVUPS 0(R15), Y4
 	VADDPS Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -6967,24 +9550,24 @@ l475:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l482
-l481:
+	JMP l777
+l776:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l482:
-l480:
+l777:
+l775:
 	DECQ CX
-	JNE l472
+	JNE l767
 	ADDQ $64, BX
 	DECQ AX
-	JNE l471
+	JNE l766
 	RET
 
 TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l483:
+l778:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -6993,15 +9576,15 @@ l483:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l484:
+l779:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l485
-l486:
+	TESTQ DX, DX; JEQ l780
+l781:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Y4
@@ -7011,13 +9594,13 @@ l486:
 	VFMADD231PS 64(R12), Y4, Y2
 	VFMADD231PS 96(R12), Y4, Y3
 	DECQ DX
-	JNE l486
-l485:
+	JNE l781
+l780:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l487
+	BTQ $0, DX; JCC l782
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l488
-	BTQ $2, DX; JCC l489
+	BTQ $1, DX; JCC l783
+	BTQ $2, DX; JCC l784
 	VBROADCASTSS (step_beta)(DI), Y5
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
@@ -7033,8 +9616,8 @@ l485:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l490
-l489:
+	JMP l785
+l784:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -7049,9 +9632,9 @@ l489:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l490:
-	JMP l491
-l488:
+l785:
+	JMP l786
+l783:
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y1, Y4, Y6
@@ -7061,10 +9644,10 @@ l488:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l491:
-	JMP l492
-l487:
-	BTQ $1, DX; JCC l493
+l786:
+	JMP l787
+l782:
+	BTQ $1, DX; JCC l788
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -7079,26 +9662,26 @@ l487:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l494
-l493:
+	JMP l789
+l788:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l494:
-l492:
+l789:
+l787:
 	DECQ CX
-	JNE l484
+	JNE l779
 	ADDQ $128, BX
 	DECQ AX
-	JNE l483
+	JNE l778
 	RET
 
 TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l495:
+l790:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -7107,7 +9690,7 @@ l495:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l496:
+l791:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7118,8 +9701,8 @@ l496:
 	VXORPS Y7, Y7, Y7
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l497
-l498:
+	TESTQ DX, DX; JEQ l792
+l793:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Y8
@@ -7133,13 +9716,13 @@ l498:
 	VFMADD231PS 192(R12), Y8, Y6
 	VFMADD231PS 224(R12), Y8, Y7
 	DECQ DX
-	JNE l498
-l497:
+	JNE l793
+l792:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l499
+	BTQ $0, DX; JCC l794
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l500
-	BTQ $2, DX; JCC l501
+	BTQ $1, DX; JCC l795
+	BTQ $2, DX; JCC l796
 	VBROADCASTSS (step_beta)(DI), Y9
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
@@ -7167,8 +9750,8 @@ l497:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l502
-l501:
+	JMP l797
+l796:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -7195,9 +9778,9 @@ l501:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l502:
-	JMP l503
-l500:
+l797:
+	JMP l798
+l795:
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
@@ -7215,10 +9798,10 @@ l500:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l503:
-	JMP l504
-l499:
-	BTQ $1, DX; JCC l505
+l798:
+	JMP l799
+l794:
+	BTQ $1, DX; JCC l800
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -7245,8 +9828,8 @@ l499:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l506
-l505:
+	JMP l801
+l800:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -7256,19 +9839,19 @@ l505:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l506:
-l504:
+l801:
+l799:
 	DECQ CX
-	JNE l496
+	JNE l791
 	ADDQ $256, BX
 	DECQ AX
-	JNE l495
+	JNE l790
 	RET
 
 TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l507:
+l802:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -7279,61 +9862,61 @@ l507:
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l508:
+l803:
 	VMOVUPS 0(SI), Y1
 	VFMADD231PS 0(R12), Y1, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l508
+	JNE l803
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l509
+	BTQ $0, DX; JCC l804
 	VBROADCASTSS (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l510
-	BTQ $2, DX; JCC l511
+	BTQ $1, DX; JCC l805
+	BTQ $2, DX; JCC l806
 	VBROADCASTSS (step_beta)(DI), Y2
 	VMULPS 0(R15), Y2, Y3
 	VFMADD231PS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l512
-l511:
+	JMP l807
+l806:
 	VMOVUPS 0(R15), Y3
 	VFMADD231PS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l512:
-	JMP l513
-l510:
+l807:
+	JMP l808
+l805:
 	VMULPS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l513:
-	JMP l514
-l509:
-	BTQ $1, DX; JCC l515
+l808:
+	JMP l809
+l804:
+	BTQ $1, DX; JCC l810
 	VMOVUPS 0(R15), Y3
 	VADDPS Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l516
-l515:
+	JMP l811
+l810:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l516:
-l514:
+l811:
+l809:
 	ADDQ $32, BX
 	DECQ AX
-	JNE l507
+	JNE l802
 	RET
 
 TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l517:
+l812:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -7345,7 +9928,7 @@ l517:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l518:
+l813:
 	VMOVUPS 0(SI), Y2
 	VFMADD231PS 0(R12), Y2, Y0
 	VMOVUPS 32(SI), Y2
@@ -7353,12 +9936,12 @@ l518:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l518
+	JNE l813
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l519
+	BTQ $0, DX; JCC l814
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l520
-	BTQ $2, DX; JCC l521
+	BTQ $1, DX; JCC l815
+	BTQ $2, DX; JCC l816
 	VBROADCASTSS (step_beta)(DI), Y3
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y0, Y2, Y4
@@ -7368,8 +9951,8 @@ l518:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l522
-l521:
+	JMP l817
+l816:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -7378,18 +9961,18 @@ l521:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l522:
-	JMP l523
-l520:
+l817:
+	JMP l818
+l815:
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l523:
-	JMP l524
-l519:
-	BTQ $1, DX; JCC l525
+l818:
+	JMP l819
+l814:
+	BTQ $1, DX; JCC l820
 	VMOVUPS 0(R15), Y4
 	VADDPS Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -7398,22 +9981,22 @@ l519:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l526
-l525:
+	JMP l821
+l820:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l526:
-l524:
+l821:
+l819:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l517
+	JNE l812
 	RET
 
 TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l527:
+l822:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -7427,7 +10010,7 @@ l527:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l528:
+l823:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -7439,12 +10022,12 @@ l528:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l528
+	JNE l823
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l529
+	BTQ $0, DX; JCC l824
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l530
-	BTQ $2, DX; JCC l531
+	BTQ $1, DX; JCC l825
+	BTQ $2, DX; JCC l826
 	VBROADCASTSS (step_beta)(DI), Y5
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
@@ -7460,8 +10043,8 @@ l528:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l532
-l531:
+	JMP l827
+l826:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -7476,9 +10059,9 @@ l531:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l532:
-	JMP l533
-l530:
+l827:
+	JMP l828
+l825:
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y1, Y4, Y6
@@ -7488,10 +10071,10 @@ l530:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l533:
-	JMP l534
-l529:
-	BTQ $1, DX; JCC l535
+l828:
+	JMP l829
+l824:
+	BTQ $1, DX; JCC l830
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -7506,24 +10089,24 @@ l529:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l536
-l535:
+	JMP l831
+l830:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l536:
-l534:
+l831:
+l829:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l527
+	JNE l822
 	RET
 
 TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l537:
+l832:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -7541,7 +10124,7 @@ l537:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l538:
+l833:
 	VMOVUPS 0(SI), Y8
 	VFMADD231PS 0(R12), Y8, Y0
 	VMOVUPS 32(SI), Y8
@@ -7561,12 +10144,12 @@ l538:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l538
+	JNE l833
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l539
+	BTQ $0, DX; JCC l834
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l540
-	BTQ $2, DX; JCC l541
+	BTQ $1, DX; JCC l835
+	BTQ $2, DX; JCC l836
 	VBROADCASTSS (step_beta)(DI), Y9
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
@@ -7594,8 +10177,8 @@ l538:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l542
-l541:
+	JMP l837
+l836:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -7622,9 +10205,9 @@ l541:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l542:
-	JMP l543
-l540:
+l837:
+	JMP l838
+l835:
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
@@ -7642,10 +10225,10 @@ l540:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l543:
-	JMP l544
-l539:
-	BTQ $1, DX; JCC l545
+l838:
+	JMP l839
+l834:
+	BTQ $1, DX; JCC l840
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -7672,8 +10255,8 @@ l539:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l546
-l545:
+	JMP l841
+l840:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -7683,11 +10266,11 @@ l545:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l546:
-l544:
+l841:
+l839:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l537
+	JNE l832
 	RET
 
 TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7708,7 +10291,7 @@ TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l547:
+l842:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -7717,26 +10300,26 @@ l547:
 	ANDNQ BX, DX, BX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l548
-l549:
+	TESTQ AX, AX; JEQ l843
+l844:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l549
-l548:
-	TESTQ BX, BX; JEQ l550
-l551:
+	JNE l844
+l843:
+	TESTQ BX, BX; JEQ l845
+l846:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l551
-l550:
+	JNE l846
+l845:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -7746,8 +10329,8 @@ l550:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l552
-l553:
+	TESTQ DX, DX; JEQ l847
+l848:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y2
 	VBROADCASTSS 0(R11)(R9*4), Y3
@@ -7757,13 +10340,13 @@ l553:
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l553
-l552:
+	JNE l848
+l847:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l554
+	BTQ $0, DX; JCC l849
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l555
-	BTQ $2, DX; JCC l556
+	BTQ $1, DX; JCC l850
+	BTQ $2, DX; JCC l851
 	VBROADCASTSS (step_beta)(DI), Y3
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y0, Y2, Y4
@@ -7775,8 +10358,8 @@ l552:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l557
-l556:
+	JMP l852
+l851:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -7787,19 +10370,19 @@ l556:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l557:
-	JMP l558
-l555:
+l852:
+	JMP l853
+l850:
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l558:
-	JMP l559
-l554:
-	BTQ $1, DX; JCC l560
+l853:
+	JMP l854
+l849:
+	BTQ $1, DX; JCC l855
 	VMOVUPS 0(R15), Y4
 	VADDPS Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -7810,18 +10393,18 @@ l554:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l561
-l560:
+	JMP l856
+l855:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l561:
-l559:
+l856:
+l854:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l547
+	JNE l842
 	RET
 
 TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7842,7 +10425,7 @@ TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l562:
+l857:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -7853,8 +10436,8 @@ l562:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l563
-l564:
+	TESTQ AX, AX; JEQ l858
+l859:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y4
 	IMULQ R13, R9
@@ -7862,10 +10445,10 @@ l564:
 	VFMADD231PS 0(R9), Y4, Y0
 	VFMADD231PS 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l564
-l563:
-	TESTQ BX, BX; JEQ l565
-l566:
+	JNE l859
+l858:
+	TESTQ BX, BX; JEQ l860
+l861:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y5
 	IMULQ R13, R9
@@ -7873,8 +10456,8 @@ l566:
 	VFMADD231PS 0(R9), Y5, Y2
 	VFMADD231PS 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l566
-l565:
+	JNE l861
+l860:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -7884,8 +10467,8 @@ l565:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l567
-l568:
+	TESTQ DX, DX; JEQ l862
+l863:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y4
 	VBROADCASTSS 0(R11)(R9*4), Y5
@@ -7898,13 +10481,13 @@ l568:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l568
-l567:
+	JNE l863
+l862:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l569
+	BTQ $0, DX; JCC l864
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l570
-	BTQ $2, DX; JCC l571
+	BTQ $1, DX; JCC l865
+	BTQ $2, DX; JCC l866
 	VBROADCASTSS (step_beta)(DI), Y5
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
@@ -7922,8 +10505,8 @@ l567:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l572
-l571:
+	JMP l867
+l866:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -7940,9 +10523,9 @@ l571:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l572:
-	JMP l573
-l570:
+l867:
+	JMP l868
+l865:
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y1, Y4, Y6
@@ -7953,10 +10536,10 @@ l570:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l573:
-	JMP l574
-l569:
-	BTQ $1, DX; JCC l575
+l868:
+	JMP l869
+l864:
+	BTQ $1, DX; JCC l870
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -7973,20 +10556,20 @@ l569:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l576
-l575:
+	JMP l871
+l870:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l576:
-l574:
+l871:
+l869:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l562
+	JNE l857
 	RET
 
 TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8007,7 +10590,7 @@ TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l577:
+l872:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -8020,8 +10603,8 @@ l577:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l578
-l579:
+	TESTQ AX, AX; JEQ l873
+l874:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y6
 	IMULQ R13, R9
@@ -8030,10 +10613,10 @@ l579:
 	VFMADD231PS 32(R9), Y6, Y1
 	VFMADD231PS 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l579
-l578:
-	TESTQ BX, BX; JEQ l580
-l581:
+	JNE l874
+l873:
+	TESTQ BX, BX; JEQ l875
+l876:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y7
 	IMULQ R13, R9
@@ -8042,8 +10625,8 @@ l581:
 	VFMADD231PS 32(R9), Y7, Y4
 	VFMADD231PS 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l581
-l580:
+	JNE l876
+l875:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -8053,8 +10636,8 @@ l580:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l582
-l583:
+	TESTQ DX, DX; JEQ l877
+l878:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y6
 	VBROADCASTSS 0(R11)(R9*4), Y7
@@ -8070,13 +10653,13 @@ l583:
 	VFMADD231PS Y8, Y6, Y2
 	VFMADD231PS Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l583
-l582:
+	JNE l878
+l877:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l584
+	BTQ $0, DX; JCC l879
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l585
-	BTQ $2, DX; JCC l586
+	BTQ $1, DX; JCC l880
+	BTQ $2, DX; JCC l881
 	VBROADCASTSS (step_beta)(DI), Y7
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y0, Y6, Y8
@@ -8100,8 +10683,8 @@ l582:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l587
-l586:
+	JMP l882
+l881:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -8124,9 +10707,9 @@ l586:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l587:
-	JMP l588
-l585:
+l882:
+	JMP l883
+l880:
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y1, Y6, Y8
@@ -8141,10 +10724,10 @@ l585:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l588:
-	JMP l589
-l584:
-	BTQ $1, DX; JCC l590
+l883:
+	JMP l884
+l879:
+	BTQ $1, DX; JCC l885
 	VMOVUPS 0(R15), Y8
 	VADDPS Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -8167,8 +10750,8 @@ l584:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l591
-l590:
+	JMP l886
+l885:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -8177,12 +10760,12 @@ l590:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l591:
-l589:
+l886:
+l884:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l577
+	JNE l872
 	RET
 
 TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8203,7 +10786,7 @@ TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l592:
+l887:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -8218,8 +10801,8 @@ l592:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l593
-l594:
+	TESTQ AX, AX; JEQ l888
+l889:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y8
 	IMULQ R13, R9
@@ -8229,10 +10812,10 @@ l594:
 	VFMADD231PS 64(R9), Y8, Y2
 	VFMADD231PS 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l594
-l593:
-	TESTQ BX, BX; JEQ l595
-l596:
+	JNE l889
+l888:
+	TESTQ BX, BX; JEQ l890
+l891:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y9
 	IMULQ R13, R9
@@ -8242,8 +10825,8 @@ l596:
 	VFMADD231PS 64(R9), Y9, Y6
 	VFMADD231PS 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l596
-l595:
+	JNE l891
+l890:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -8253,8 +10836,8 @@ l595:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l597
-l598:
+	TESTQ DX, DX; JEQ l892
+l893:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y8
 	VBROADCASTSS 0(R11)(R9*4), Y9
@@ -8273,13 +10856,13 @@ l598:
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l598
-l597:
+	JNE l893
+l892:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l599
+	BTQ $0, DX; JCC l894
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l600
-	BTQ $2, DX; JCC l601
+	BTQ $1, DX; JCC l895
+	BTQ $2, DX; JCC l896
 	VBROADCASTSS (step_beta)(DI), Y9
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
@@ -8309,8 +10892,8 @@ l597:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l602
-l601:
+	JMP l897
+l896:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -8339,9 +10922,9 @@ l601:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l602:
-	JMP l603
-l600:
+l897:
+	JMP l898
+l895:
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
@@ -8360,10 +10943,10 @@ l600:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l603:
-	JMP l604
-l599:
-	BTQ $1, DX; JCC l605
+l898:
+	JMP l899
+l894:
+	BTQ $1, DX; JCC l900
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -8392,8 +10975,8 @@ l599:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l606
-l605:
+	JMP l901
+l900:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -8404,12 +10987,12 @@ l605:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l606:
-l604:
+l901:
+l899:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l592
+	JNE l887
 	RET
 
 TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8430,7 +11013,7 @@ TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l607:
+l902:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -8447,8 +11030,8 @@ l607:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l608
-l609:
+	TESTQ AX, AX; JEQ l903
+l904:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y10
 	IMULQ R13, R9
@@ -8459,10 +11042,10 @@ l609:
 	VFMADD231PS 96(R9), Y10, Y3
 	VFMADD231PS 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l609
-l608:
-	TESTQ BX, BX; JEQ l610
-l611:
+	JNE l904
+l903:
+	TESTQ BX, BX; JEQ l905
+l906:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y11
 	IMULQ R13, R9
@@ -8473,8 +11056,8 @@ l611:
 	VFMADD231PS 96(R9), Y11, Y8
 	VFMADD231PS 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l611
-l610:
+	JNE l906
+l905:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -8484,8 +11067,8 @@ l610:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l612
-l613:
+	TESTQ DX, DX; JEQ l907
+l908:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y10
 	VBROADCASTSS 0(R11)(R9*4), Y11
@@ -8507,13 +11090,13 @@ l613:
 	VFMADD231PS Y12, Y10, Y4
 	VFMADD231PS Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l613
-l612:
+	JNE l908
+l907:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l614
+	BTQ $0, DX; JCC l909
 	VBROADCASTSS (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l615
-	BTQ $2, DX; JCC l616
+	BTQ $1, DX; JCC l910
+	BTQ $2, DX; JCC l911
 	VBROADCASTSS (step_beta)(DI), Y11
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y0, Y10, Y12
@@ -8549,8 +11132,8 @@ l612:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l617
-l616:
+	JMP l912
+l911:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -8585,9 +11168,9 @@ l616:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l617:
-	JMP l618
-l615:
+l912:
+	JMP l913
+l910:
 	VMULPS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y1, Y10, Y12
@@ -8610,10 +11193,10 @@ l615:
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l618:
-	JMP l619
-l614:
-	BTQ $1, DX; JCC l620
+l913:
+	JMP l914
+l909:
+	BTQ $1, DX; JCC l915
 	VMOVUPS 0(R15), Y12
 	VADDPS Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -8648,8 +11231,8 @@ l614:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l621
-l620:
+	JMP l916
+l915:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -8662,12 +11245,12 @@ l620:
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l621:
-l619:
+l916:
+l914:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l607
+	JNE l902
 	RET
 
 TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8688,7 +11271,7 @@ TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l622:
+l917:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -8707,8 +11290,8 @@ l622:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l623
-l624:
+	TESTQ AX, AX; JEQ l918
+l919:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y12
 	IMULQ R13, R9
@@ -8720,10 +11303,10 @@ l624:
 	VFMADD231PS 128(R9), Y12, Y4
 	VFMADD231PS 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l624
-l623:
-	TESTQ BX, BX; JEQ l625
-l626:
+	JNE l919
+l918:
+	TESTQ BX, BX; JEQ l920
+l921:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y13
 	IMULQ R13, R9
@@ -8735,8 +11318,8 @@ l626:
 	VFMADD231PS 128(R9), Y13, Y10
 	VFMADD231PS 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l626
-l625:
+	JNE l921
+l920:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -8746,8 +11329,8 @@ l625:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l627
-l628:
+	TESTQ DX, DX; JEQ l922
+l923:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y12
 	VBROADCASTSS 0(R11)(R9*4), Y13
@@ -8772,13 +11355,13 @@ l628:
 	VFMADD231PS Y14, Y12, Y5
 	VFMADD231PS Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l628
-l627:
+	JNE l923
+l922:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l629
+	BTQ $0, DX; JCC l924
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l630
-	BTQ $2, DX; JCC l631
+	BTQ $1, DX; JCC l925
+	BTQ $2, DX; JCC l926
 	VBROADCASTSS (step_beta)(DI), Y13
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y0, Y12, Y14
@@ -8820,8 +11403,8 @@ l627:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l632
-l631:
+	JMP l927
+l926:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -8862,9 +11445,9 @@ l631:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l632:
-	JMP l633
-l630:
+l927:
+	JMP l928
+l925:
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y1, Y12, Y14
@@ -8891,10 +11474,10 @@ l630:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l633:
-	JMP l634
-l629:
-	BTQ $1, DX; JCC l635
+l928:
+	JMP l929
+l924:
+	BTQ $1, DX; JCC l930
 	VMOVUPS 0(R15), Y14
 	VADDPS Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -8935,8 +11518,8 @@ l629:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l636
-l635:
+	JMP l931
+l930:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -8951,12 +11534,12 @@ l635:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l636:
-l634:
+l931:
+l929:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l622
+	JNE l917
 	RET
 
 TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8977,15 +11560,15 @@ TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l637:
+l932:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l638
-l639:
+	TESTQ AX, AX; JEQ l933
+l934:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -8994,10 +11577,10 @@ l639:
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l639
-l638:
-	TESTQ BX, BX; JEQ l640
-l641:
+	JNE l934
+l933:
+	TESTQ BX, BX; JEQ l935
+l936:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9006,8 +11589,8 @@ l641:
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l641
-l640:
+	JNE l936
+l935:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -9017,8 +11600,8 @@ l640:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l642
-l643:
+	TESTQ DX, DX; JEQ l937
+l938:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9030,13 +11613,13 @@ l643:
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l643
-l642:
+	JNE l938
+l937:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l644
+	BTQ $0, DX; JCC l939
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l645
-	BTQ $2, DX; JCC l646
+	BTQ $1, DX; JCC l940
+	BTQ $2, DX; JCC l941
 	VBROADCASTSS (step_beta)(DI), Y3
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y0, Y2, Y4
@@ -9048,8 +11631,8 @@ l642:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l647
-l646:
+	JMP l942
+l941:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -9060,19 +11643,19 @@ l646:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l647:
-	JMP l648
-l645:
+l942:
+	JMP l943
+l940:
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l648:
-	JMP l649
-l644:
-	BTQ $1, DX; JCC l650
+l943:
+	JMP l944
+l939:
+	BTQ $1, DX; JCC l945
 	VMOVUPS 0(R15), Y4
 	VADDPS Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -9083,18 +11666,18 @@ l644:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l651
-l650:
+	JMP l946
+l945:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l651:
-l649:
+l946:
+l944:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l637
+	JNE l932
 	RET
 
 TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9115,7 +11698,7 @@ TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l652:
+l947:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -9124,8 +11707,8 @@ l652:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l653
-l654:
+	TESTQ AX, AX; JEQ l948
+l949:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9135,10 +11718,10 @@ l654:
 	VFMADD231PS 0(R9), Y4, Y0
 	VFMADD231PS 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l654
-l653:
-	TESTQ BX, BX; JEQ l655
-l656:
+	JNE l949
+l948:
+	TESTQ BX, BX; JEQ l950
+l951:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9148,8 +11731,8 @@ l656:
 	VFMADD231PS 0(R9), Y5, Y2
 	VFMADD231PS 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l656
-l655:
+	JNE l951
+l950:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -9159,8 +11742,8 @@ l655:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l657
-l658:
+	TESTQ DX, DX; JEQ l952
+l953:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9175,13 +11758,13 @@ l658:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l658
-l657:
+	JNE l953
+l952:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l659
+	BTQ $0, DX; JCC l954
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l660
-	BTQ $2, DX; JCC l661
+	BTQ $1, DX; JCC l955
+	BTQ $2, DX; JCC l956
 	VBROADCASTSS (step_beta)(DI), Y5
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
@@ -9199,8 +11782,8 @@ l657:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l662
-l661:
+	JMP l957
+l956:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -9217,9 +11800,9 @@ l661:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l662:
-	JMP l663
-l660:
+l957:
+	JMP l958
+l955:
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y1, Y4, Y6
@@ -9230,10 +11813,10 @@ l660:
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l663:
-	JMP l664
-l659:
-	BTQ $1, DX; JCC l665
+l958:
+	JMP l959
+l954:
+	BTQ $1, DX; JCC l960
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -9250,20 +11833,20 @@ l659:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l666
-l665:
+	JMP l961
+l960:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l666:
-l664:
+l961:
+l959:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l652
+	JNE l947
 	RET
 
 TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9284,7 +11867,7 @@ TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l667:
+l962:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -9295,8 +11878,8 @@ l667:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l668
-l669:
+	TESTQ AX, AX; JEQ l963
+l964:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9307,10 +11890,10 @@ l669:
 	VFMADD231PS 32(R9), Y6, Y1
 	VFMADD231PS 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l669
-l668:
-	TESTQ BX, BX; JEQ l670
-l671:
+	JNE l964
+l963:
+	TESTQ BX, BX; JEQ l965
+l966:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9321,8 +11904,8 @@ l671:
 	VFMADD231PS 32(R9), Y7, Y4
 	VFMADD231PS 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l671
-l670:
+	JNE l966
+l965:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -9332,8 +11915,8 @@ l670:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l672
-l673:
+	TESTQ DX, DX; JEQ l967
+l968:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9351,13 +11934,13 @@ l673:
 	VFMADD231PS Y8, Y6, Y2
 	VFMADD231PS Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l673
-l672:
+	JNE l968
+l967:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l674
+	BTQ $0, DX; JCC l969
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l675
-	BTQ $2, DX; JCC l676
+	BTQ $1, DX; JCC l970
+	BTQ $2, DX; JCC l971
 	VBROADCASTSS (step_beta)(DI), Y7
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y0, Y6, Y8
@@ -9381,8 +11964,8 @@ l672:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l677
-l676:
+	JMP l972
+l971:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -9405,9 +11988,9 @@ l676:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l677:
-	JMP l678
-l675:
+l972:
+	JMP l973
+l970:
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y1, Y6, Y8
@@ -9422,10 +12005,10 @@ l675:
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l678:
-	JMP l679
-l674:
-	BTQ $1, DX; JCC l680
+l973:
+	JMP l974
+l969:
+	BTQ $1, DX; JCC l975
 	VMOVUPS 0(R15), Y8
 	VADDPS Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -9448,8 +12031,8 @@ l674:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l681
-l680:
+	JMP l976
+l975:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -9458,12 +12041,12 @@ l680:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l681:
-l679:
+l976:
+l974:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l667
+	JNE l962
 	RET
 
 TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9484,7 +12067,7 @@ TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l682:
+l977:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -9497,8 +12080,8 @@ l682:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l683
-l684:
+	TESTQ AX, AX; JEQ l978
+l979:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9510,10 +12093,10 @@ l684:
 	VFMADD231PS 64(R9), Y8, Y2
 	VFMADD231PS 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l684
-l683:
-	TESTQ BX, BX; JEQ l685
-l686:
+	JNE l979
+l978:
+	TESTQ BX, BX; JEQ l980
+l981:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9525,8 +12108,8 @@ l686:
 	VFMADD231PS 64(R9), Y9, Y6
 	VFMADD231PS 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l686
-l685:
+	JNE l981
+l980:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -9536,8 +12119,8 @@ l685:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l687
-l688:
+	TESTQ DX, DX; JEQ l982
+l983:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9558,13 +12141,13 @@ l688:
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l688
-l687:
+	JNE l983
+l982:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l689
+	BTQ $0, DX; JCC l984
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l690
-	BTQ $2, DX; JCC l691
+	BTQ $1, DX; JCC l985
+	BTQ $2, DX; JCC l986
 	VBROADCASTSS (step_beta)(DI), Y9
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
@@ -9594,8 +12177,8 @@ l687:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l692
-l691:
+	JMP l987
+l986:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -9624,9 +12207,9 @@ l691:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l692:
-	JMP l693
-l690:
+l987:
+	JMP l988
+l985:
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
@@ -9645,10 +12228,10 @@ l690:
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l693:
-	JMP l694
-l689:
-	BTQ $1, DX; JCC l695
+l988:
+	JMP l989
+l984:
+	BTQ $1, DX; JCC l990
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -9677,8 +12260,8 @@ l689:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l696
-l695:
+	JMP l991
+l990:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -9689,12 +12272,12 @@ l695:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l696:
-l694:
+l991:
+l989:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l682
+	JNE l977
 	RET
 
 TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9715,7 +12298,7 @@ TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l697:
+l992:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -9730,8 +12313,8 @@ l697:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l698
-l699:
+	TESTQ AX, AX; JEQ l993
+l994:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9744,10 +12327,10 @@ l699:
 	VFMADD231PS 96(R9), Y10, Y3
 	VFMADD231PS 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l699
-l698:
-	TESTQ BX, BX; JEQ l700
-l701:
+	JNE l994
+l993:
+	TESTQ BX, BX; JEQ l995
+l996:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9760,8 +12343,8 @@ l701:
 	VFMADD231PS 96(R9), Y11, Y8
 	VFMADD231PS 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l701
-l700:
+	JNE l996
+l995:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -9771,8 +12354,8 @@ l700:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l702
-l703:
+	TESTQ DX, DX; JEQ l997
+l998:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -9796,13 +12379,13 @@ l703:
 	VFMADD231PS Y12, Y10, Y4
 	VFMADD231PS Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l703
-l702:
+	JNE l998
+l997:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l704
+	BTQ $0, DX; JCC l999
 	VBROADCASTSS (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l705
-	BTQ $2, DX; JCC l706
+	BTQ $1, DX; JCC l1000
+	BTQ $2, DX; JCC l1001
 	VBROADCASTSS (step_beta)(DI), Y11
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y0, Y10, Y12
@@ -9838,8 +12421,8 @@ l702:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l707
-l706:
+	JMP l1002
+l1001:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -9874,9 +12457,9 @@ l706:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l707:
-	JMP l708
-l705:
+l1002:
+	JMP l1003
+l1000:
 	VMULPS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y1, Y10, Y12
@@ -9899,10 +12482,10 @@ l705:
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l708:
-	JMP l709
-l704:
-	BTQ $1, DX; JCC l710
+l1003:
+	JMP l1004
+l999:
+	BTQ $1, DX; JCC l1005
 	VMOVUPS 0(R15), Y12
 	VADDPS Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -9937,8 +12520,8 @@ l704:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l711
-l710:
+	JMP l1006
+l1005:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -9951,12 +12534,12 @@ l710:
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l711:
-l709:
+l1006:
+l1004:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l697
+	JNE l992
 	RET
 
 TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9977,7 +12560,7 @@ TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l712:
+l1007:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -9994,8 +12577,8 @@ l712:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l713
-l714:
+	TESTQ AX, AX; JEQ l1008
+l1009:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -10009,10 +12592,10 @@ l714:
 	VFMADD231PS 128(R9), Y12, Y4
 	VFMADD231PS 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l714
-l713:
-	TESTQ BX, BX; JEQ l715
-l716:
+	JNE l1009
+l1008:
+	TESTQ BX, BX; JEQ l1010
+l1011:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -10026,8 +12609,8 @@ l716:
 	VFMADD231PS 128(R9), Y13, Y10
 	VFMADD231PS 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l716
-l715:
+	JNE l1011
+l1010:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -10037,8 +12620,8 @@ l715:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l717
-l718:
+	TESTQ DX, DX; JEQ l1012
+l1013:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -10065,13 +12648,13 @@ l718:
 	VFMADD231PS Y14, Y12, Y5
 	VFMADD231PS Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l718
-l717:
+	JNE l1013
+l1012:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l719
+	BTQ $0, DX; JCC l1014
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l720
-	BTQ $2, DX; JCC l721
+	BTQ $1, DX; JCC l1015
+	BTQ $2, DX; JCC l1016
 	VBROADCASTSS (step_beta)(DI), Y13
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y0, Y12, Y14
@@ -10113,8 +12696,8 @@ l717:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l722
-l721:
+	JMP l1017
+l1016:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -10155,9 +12738,9 @@ l721:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l722:
-	JMP l723
-l720:
+l1017:
+	JMP l1018
+l1015:
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y1, Y12, Y14
@@ -10184,10 +12767,10 @@ l720:
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l723:
-	JMP l724
-l719:
-	BTQ $1, DX; JCC l725
+l1018:
+	JMP l1019
+l1014:
+	BTQ $1, DX; JCC l1020
 	VMOVUPS 0(R15), Y14
 	VADDPS Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -10228,8 +12811,8 @@ l719:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l726
-l725:
+	JMP l1021
+l1020:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -10244,12 +12827,12 @@ l725:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l726:
-l724:
+l1021:
+l1019:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l712
+	JNE l1007
 	RET
 
 TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10258,11 +12841,11 @@ TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l727:
+l1022:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l728:
+l1023:
 	VMOVUPS 0(DX), Y0
 	VCMPPS $4, Y1, Y0, Y0
 	VMOVMSKPS Y0, R9
@@ -10270,7 +12853,7 @@ l728:
 	ADDQ R9, R8
 	ADDQ $-32, DX
 	DECQ BX
-	JNE l728
+	JNE l1023
 	ANDQ R10, R8
 	MOVL R8, 0(SI)
 	SHRQ $32, R8
@@ -10278,7 +12861,7 @@ l728:
 	ADDQ $4, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l727
+	JNE l1022
 	RET
 
 TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10288,13 +12871,13 @@ TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l729:
+l1024:
 	MOVQ CX, DX
 	VXORPS Y4, Y4, Y4
 	VMOVAPS Y2, Y3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l730
-l731:
+	TESTQ BX, BX; JEQ l1025
+l1026:
 	VMOVUPS 0(DX), Y0
 	VCMPPS $4, Y1, Y0, Y0
 	VANDPS Y3, Y0, Y0
@@ -10302,14 +12885,14 @@ l731:
 	VPADDD Y3, Y3, Y3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l731
-l730:
+	JNE l1026
+l1025:
 	VMOVUPS Y4, 0(R8)
 	VXORPS Y4, Y4, Y4
 	VMOVAPS Y2, Y3
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l732
-l733:
+	TESTQ BX, BX; JEQ l1027
+l1028:
 	VMOVUPS 0(DX), Y0
 	VCMPPS $4, Y1, Y0, Y0
 	VANDPS Y3, Y0, Y0
@@ -10317,19 +12900,19 @@ l733:
 	VPADDD Y3, Y3, Y3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l733
-l732:
+	JNE l1028
+l1027:
 	VMOVUPS Y4, 1024(R8)
 	ADDQ $32, CX
 	ADDQ $32, R8
 	DECQ AX
-	JNE l729
+	JNE l1024
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l734:
+l1029:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -10337,12 +12920,12 @@ l734:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l734
+	JNE l1029
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l735:
+l1030:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -10355,7 +12938,7 @@ l735:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l736:
+l1031:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -10388,17 +12971,17 @@ l736:
 	ADDQ $256, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l736
+	JNE l1031
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l735
+	JNE l1030
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l737:
+l1032:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -10406,12 +12989,12 @@ l737:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l737
+	JNE l1032
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l738:
+l1033:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -10424,7 +13007,7 @@ l738:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l739:
+l1034:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -10558,10 +13141,10 @@ l739:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l739
+	JNE l1034
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l738
+	JNE l1033
 	RET
 
 TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10572,7 +13155,7 @@ TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS 12(R11), Y3
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l740:
+l1035:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -10580,12 +13163,12 @@ l740:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l740
+	JNE l1035
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l741:
+l1036:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -10598,7 +13181,7 @@ l741:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l742:
+l1037:
 	PREFETCHT1 24(R9)
 	VPMOVZXBD 0(SI), Y4
 	VCVTDQ2PS Y4, Y4
@@ -10636,10 +13219,10 @@ l742:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l742
+	JNE l1037
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l741
+	JNE l1036
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10648,11 +13231,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l743:
+l1038:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l744:
+l1039:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	LEAQ 0(SI)(R10*2), R8
@@ -10680,11 +13263,11 @@ l744:
 	LEAQ 0(DX)(R10*8), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l744
+	JNE l1039
 	ADDQ $16, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l743
+	JNE l1038
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10696,7 +13279,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l745:
+l1040:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPS Y0, Y0, Y0
@@ -10704,8 +13287,8 @@ l745:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l746
-l747:
+	TESTQ DX, DX; JEQ l1041
+l1042:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -10717,18 +13300,18 @@ l747:
 	ADDQ $128, SI
 	ADDQ $128, R12
 	DECQ DX
-	JNE l747
-l746:
+	JNE l1042
+l1041:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l748
-l749:
+	TESTQ DX, DX; JEQ l1043
+l1044:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	ADDQ $32, SI
 	ADDQ $32, R12
 	DECQ DX
-	JNE l749
-l748:
+	JNE l1044
+l1043:
 	VMOVUPS 0(SI), Y4
 	VMULPS 0(R12), Y4, Y4
 	VANDPS Y5, Y4, Y4
@@ -10743,22 +13326,22 @@ l748:
 	VMOVSHDUP X0, X4
 	VADDPS X4, X0, X0
 	VMULPS Y6, Y0, Y0
-	TESTQ R15, R15; JEQ l750
+	TESTQ R15, R15; JEQ l1045
 	VBROADCASTSS 0(R15), Y4
 	VFMADD231PS Y7, Y4, Y0
 	ADDQ (step_d+operand_row)(DI), R15
-l750:
+l1045:
 	VMOVSS X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l745
+	JNE l1040
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l751:
+l1046:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -10767,18 +13350,18 @@ l751:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Y0
 	MOVQ (step_k)(DI), DX
-l752:
+l1047:
 	VMOVUPS 0(SI), Y5
 	VMAXPS Y5, Y0, Y1
 	VMAXPS Y0, Y5, Y0
 	VORPS Y1, Y0, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l752
+	JNE l1047
 	VMOVUPS Y0, 0(R14)
 	ADDQ $32, BX
 	DECQ AX
-	JNE l751
+	JNE l1046
 	RET
 
 DATA ·kernels32AVX2+0(SB)/8, $copy_32<>(SB)
@@ -10796,426 +13379,3165 @@ DATA ·kernels32AVX2+88(SB)/8, $log_32<>(SB)
 DATA ·kernels32AVX2+96(SB)/8, $tanh_32<>(SB)
 DATA ·kernels32AVX2+104(SB)/8, $sigmoid_32<>(SB)
 DATA ·kernels32AVX2+112(SB)/8, $sin_32<>(SB)
-DATA ·kernels32AVX2+120(SB)/8, $copy4_32<>(SB)
-DATA ·kernels32AVX2+128(SB)/8, $add4_32<>(SB)
-DATA ·kernels32AVX2+136(SB)/8, $mul4_32<>(SB)
-DATA ·kernels32AVX2+144(SB)/8, $slope4_32<>(SB)
-DATA ·kernels32AVX2+152(SB)/8, $product1x1_32<>(SB)
-DATA ·kernels32AVX2+160(SB)/8, $product1x2_32<>(SB)
-DATA ·kernels32AVX2+168(SB)/8, $product1x3_32<>(SB)
-DATA ·kernels32AVX2+176(SB)/8, $product1x4_32<>(SB)
-DATA ·kernels32AVX2+184(SB)/8, $product1x5_32<>(SB)
-DATA ·kernels32AVX2+192(SB)/8, $product1x6_32<>(SB)
-DATA ·kernels32AVX2+200(SB)/8, $product1x7_32<>(SB)
-DATA ·kernels32AVX2+208(SB)/8, $product1x8_32<>(SB)
-DATA ·kernels32AVX2+216(SB)/8, $product1x9_32<>(SB)
-DATA ·kernels32AVX2+224(SB)/8, $product1x10_32<>(SB)
-DATA ·kernels32AVX2+232(SB)/8, $product1x11_32<>(SB)
-DATA ·kernels32AVX2+240(SB)/8, $product1x12_32<>(SB)
-DATA ·kernels32AVX2+248(SB)/8, $product1x13_32<>(SB)
-DATA ·kernels32AVX2+280(SB)/8, $product2x1_32<>(SB)
-DATA ·kernels32AVX2+288(SB)/8, $product2x2_32<>(SB)
-DATA ·kernels32AVX2+296(SB)/8, $product2x3_32<>(SB)
-DATA ·kernels32AVX2+304(SB)/8, $product2x4_32<>(SB)
-DATA ·kernels32AVX2+408(SB)/8, $product3x1_32<>(SB)
-DATA ·kernels32AVX2+416(SB)/8, $product3x2_32<>(SB)
-DATA ·kernels32AVX2+424(SB)/8, $product3x3_32<>(SB)
-DATA ·kernels32AVX2+432(SB)/8, $product3x4_32<>(SB)
-DATA ·kernels32AVX2+536(SB)/8, $product4x1_32<>(SB)
-DATA ·kernels32AVX2+544(SB)/8, $product4x2_32<>(SB)
-DATA ·kernels32AVX2+552(SB)/8, $product4x3_32<>(SB)
-DATA ·kernels32AVX2+664(SB)/8, $product5x1_32<>(SB)
-DATA ·kernels32AVX2+672(SB)/8, $product5x2_32<>(SB)
-DATA ·kernels32AVX2+792(SB)/8, $product6x1_32<>(SB)
-DATA ·kernels32AVX2+800(SB)/8, $product6x2_32<>(SB)
-DATA ·kernels32AVX2+920(SB)/8, $product7x1_32<>(SB)
-DATA ·kernels32AVX2+1048(SB)/8, $product8x1_32<>(SB)
-DATA ·kernels32AVX2+1176(SB)/8, $sparse1_32<>(SB)
-DATA ·kernels32AVX2+1184(SB)/8, $sparse2_32<>(SB)
-DATA ·kernels32AVX2+1192(SB)/8, $sparse4_32<>(SB)
-DATA ·kernels32AVX2+1200(SB)/8, $sparse8_32<>(SB)
-DATA ·kernels32AVX2+1208(SB)/8, $dots1_32<>(SB)
-DATA ·kernels32AVX2+1216(SB)/8, $dots2_32<>(SB)
-DATA ·kernels32AVX2+1224(SB)/8, $dots4_32<>(SB)
-DATA ·kernels32AVX2+1232(SB)/8, $dots8_32<>(SB)
-DATA ·kernels32AVX2+1240(SB)/8, $skippingAlong1_32<>(SB)
-DATA ·kernels32AVX2+1248(SB)/8, $skippingAlong2_32<>(SB)
-DATA ·kernels32AVX2+1256(SB)/8, $skippingAlong3_32<>(SB)
-DATA ·kernels32AVX2+1264(SB)/8, $skippingAlong4_32<>(SB)
-DATA ·kernels32AVX2+1272(SB)/8, $skippingAlong5_32<>(SB)
-DATA ·kernels32AVX2+1280(SB)/8, $skippingAlong6_32<>(SB)
-DATA ·kernels32AVX2+1336(SB)/8, $skippingDown1_32<>(SB)
-DATA ·kernels32AVX2+1344(SB)/8, $skippingDown2_32<>(SB)
-DATA ·kernels32AVX2+1352(SB)/8, $skippingDown3_32<>(SB)
-DATA ·kernels32AVX2+1360(SB)/8, $skippingDown4_32<>(SB)
-DATA ·kernels32AVX2+1368(SB)/8, $skippingDown5_32<>(SB)
-DATA ·kernels32AVX2+1376(SB)/8, $skippingDown6_32<>(SB)
-DATA ·kernels32AVX2+1432(SB)/8, $masksAlongRows_32<>(SB)
-DATA ·kernels32AVX2+1440(SB)/8, $masksDownColumns_32<>(SB)
-DATA ·kernels32AVX2+1448(SB)/8, $gatherValues_32<>(SB)
-DATA ·kernels32AVX2+1456(SB)/8, $gatherCodes_32<>(SB)
-DATA ·kernels32AVX2+1464(SB)/8, $gatherLevels_32<>(SB)
-DATA ·kernels32AVX2+1472(SB)/8, $transpose_32<>(SB)
-DATA ·kernels32AVX2+1480(SB)/8, $rowDots_32<>(SB)
-DATA ·kernels32AVX2+1488(SB)/8, $columnMax_32<>(SB)
-GLOBL ·kernels32AVX2(SB), RODATA|NOPTR, $1496
+DATA ·kernels32AVX2+120(SB)/8, $firstTile_32<>(SB)
+DATA ·kernels32AVX2+128(SB)/8, $nextTile_32<>(SB)
+DATA ·kernels32AVX2+136(SB)/8, $product1x1_32<>(SB)
+DATA ·kernels32AVX2+144(SB)/8, $product1x2_32<>(SB)
+DATA ·kernels32AVX2+152(SB)/8, $product1x3_32<>(SB)
+DATA ·kernels32AVX2+160(SB)/8, $product1x4_32<>(SB)
+DATA ·kernels32AVX2+168(SB)/8, $product1x5_32<>(SB)
+DATA ·kernels32AVX2+176(SB)/8, $product1x6_32<>(SB)
+DATA ·kernels32AVX2+184(SB)/8, $product1x7_32<>(SB)
+DATA ·kernels32AVX2+192(SB)/8, $product1x8_32<>(SB)
+DATA ·kernels32AVX2+200(SB)/8, $product1x9_32<>(SB)
+DATA ·kernels32AVX2+208(SB)/8, $product1x10_32<>(SB)
+DATA ·kernels32AVX2+216(SB)/8, $product1x11_32<>(SB)
+DATA ·kernels32AVX2+224(SB)/8, $product1x12_32<>(SB)
+DATA ·kernels32AVX2+232(SB)/8, $product1x13_32<>(SB)
+DATA ·kernels32AVX2+264(SB)/8, $product2x1_32<>(SB)
+DATA ·kernels32AVX2+272(SB)/8, $product2x2_32<>(SB)
+DATA ·kernels32AVX2+280(SB)/8, $product2x3_32<>(SB)
+DATA ·kernels32AVX2+288(SB)/8, $product2x4_32<>(SB)
+DATA ·kernels32AVX2+392(SB)/8, $product3x1_32<>(SB)
+DATA ·kernels32AVX2+400(SB)/8, $product3x2_32<>(SB)
+DATA ·kernels32AVX2+408(SB)/8, $product3x3_32<>(SB)
+DATA ·kernels32AVX2+416(SB)/8, $product3x4_32<>(SB)
+DATA ·kernels32AVX2+520(SB)/8, $product4x1_32<>(SB)
+DATA ·kernels32AVX2+528(SB)/8, $product4x2_32<>(SB)
+DATA ·kernels32AVX2+536(SB)/8, $product4x3_32<>(SB)
+DATA ·kernels32AVX2+648(SB)/8, $product5x1_32<>(SB)
+DATA ·kernels32AVX2+656(SB)/8, $product5x2_32<>(SB)
+DATA ·kernels32AVX2+776(SB)/8, $product6x1_32<>(SB)
+DATA ·kernels32AVX2+784(SB)/8, $product6x2_32<>(SB)
+DATA ·kernels32AVX2+904(SB)/8, $product7x1_32<>(SB)
+DATA ·kernels32AVX2+1032(SB)/8, $product8x1_32<>(SB)
+DATA ·kernels32AVX2+1160(SB)/8, $sparse1_32<>(SB)
+DATA ·kernels32AVX2+1168(SB)/8, $sparse2_32<>(SB)
+DATA ·kernels32AVX2+1176(SB)/8, $sparse4_32<>(SB)
+DATA ·kernels32AVX2+1184(SB)/8, $sparse8_32<>(SB)
+DATA ·kernels32AVX2+1192(SB)/8, $dots1_32<>(SB)
+DATA ·kernels32AVX2+1200(SB)/8, $dots2_32<>(SB)
+DATA ·kernels32AVX2+1208(SB)/8, $dots4_32<>(SB)
+DATA ·kernels32AVX2+1216(SB)/8, $dots8_32<>(SB)
+DATA ·kernels32AVX2+1224(SB)/8, $skippingAlong1_32<>(SB)
+DATA ·kernels32AVX2+1232(SB)/8, $skippingAlong2_32<>(SB)
+DATA ·kernels32AVX2+1240(SB)/8, $skippingAlong3_32<>(SB)
+DATA ·kernels32AVX2+1248(SB)/8, $skippingAlong4_32<>(SB)
+DATA ·kernels32AVX2+1256(SB)/8, $skippingAlong5_32<>(SB)
+DATA ·kernels32AVX2+1264(SB)/8, $skippingAlong6_32<>(SB)
+DATA ·kernels32AVX2+1320(SB)/8, $skippingDown1_32<>(SB)
+DATA ·kernels32AVX2+1328(SB)/8, $skippingDown2_32<>(SB)
+DATA ·kernels32AVX2+1336(SB)/8, $skippingDown3_32<>(SB)
+DATA ·kernels32AVX2+1344(SB)/8, $skippingDown4_32<>(SB)
+DATA ·kernels32AVX2+1352(SB)/8, $skippingDown5_32<>(SB)
+DATA ·kernels32AVX2+1360(SB)/8, $skippingDown6_32<>(SB)
+DATA ·kernels32AVX2+1416(SB)/8, $masksAlongRows_32<>(SB)
+DATA ·kernels32AVX2+1424(SB)/8, $masksDownColumns_32<>(SB)
+DATA ·kernels32AVX2+1432(SB)/8, $gatherValues_32<>(SB)
+DATA ·kernels32AVX2+1440(SB)/8, $gatherCodes_32<>(SB)
+DATA ·kernels32AVX2+1448(SB)/8, $gatherLevels_32<>(SB)
+DATA ·kernels32AVX2+1456(SB)/8, $transpose_32<>(SB)
+DATA ·kernels32AVX2+1464(SB)/8, $rowDots_32<>(SB)
+DATA ·kernels32AVX2+1472(SB)/8, $columnMax_32<>(SB)
+GLOBL ·kernels32AVX2(SB), RODATA|NOPTR, $1480
 
 TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1048
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1048:
+	VBROADCASTSD (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l1049
+	VBROADCASTSD (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l1050
+	BTQ $2, AX; JCC l1051
+	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l753:
+l1052:
 	MOVQ (step_n)(DI), BX
-l754:
-	VMOVUPS 0(SI), Y0
-	VMULPD 0(R9), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
+	TESTQ BX, BX; JEQ l1053
+l1054:
+	VMOVUPS 0(CX), Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l754
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
+	JNE l1054
+l1053:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1055
+l1056:
+	VMOVUPS 0(CX), Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1056
+l1055:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l753
+	JNE l1052
+	JMP l1057
+l1051:
+	MOVQ (step_m)(DI), AX
+l1058:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1059
+l1060:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1060
+l1059:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1061
+l1062:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1062
+l1061:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1058
+l1057:
+	JMP l1063
+l1050:
+	MOVQ (step_m)(DI), AX
+l1064:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1065
+l1066:
+	VMOVUPS 0(CX), Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1066
+l1065:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1067
+l1068:
+	VMOVUPS 0(CX), Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1068
+l1067:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1064
+l1063:
+	JMP l1069
+l1049:
+	BTQ $1, AX; JCC l1070
+	MOVQ (step_m)(DI), AX
+l1071:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1072
+l1073:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1073
+l1072:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1074
+l1075:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1075
+l1074:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1071
+	JMP l1076
+l1070:
+	MOVQ (step_m)(DI), AX
+l1077:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1078
+l1079:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1079
+l1078:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1080
+l1081:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1081
+l1080:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1077
+l1076:
+l1069:
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1082
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1082:
+	VBROADCASTSD (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l1083
+	VBROADCASTSD (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l1084
+	BTQ $2, AX; JCC l1085
+	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l755:
+l1086:
 	MOVQ (step_n)(DI), BX
-l756:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VFMADD231PD Y5, Y8, Y0
-	VMULPD 0(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	TESTQ BX, BX; JEQ l1087
+l1088:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l756
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1088
+l1087:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1089
+l1090:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1090
+l1089:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l755
+	JNE l1086
+	JMP l1091
+l1085:
+	MOVQ (step_m)(DI), AX
+l1092:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1093
+l1094:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1094
+l1093:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1095
+l1096:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1096
+l1095:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1092
+l1091:
+	JMP l1097
+l1084:
+	MOVQ (step_m)(DI), AX
+l1098:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1099
+l1100:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1100
+l1099:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1101
+l1102:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1102
+l1101:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1098
+l1097:
+	JMP l1103
+l1083:
+	BTQ $1, AX; JCC l1104
+	MOVQ (step_m)(DI), AX
+l1105:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1106
+l1107:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1107
+l1106:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1108
+l1109:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1109
+l1108:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1105
+	JMP l1110
+l1104:
+	MOVQ (step_m)(DI), AX
+l1111:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1112
+l1113:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1113
+l1112:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1114
+l1115:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VFMADD231PD Y5, Y6, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1115
+l1114:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1111
+l1110:
+l1103:
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1116
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1116:
+	VBROADCASTSD (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l1117
+	VBROADCASTSD (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l1118
+	BTQ $2, AX; JCC l1119
+	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l757:
+l1120:
 	MOVQ (step_n)(DI), BX
-l758:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
+	TESTQ BX, BX; JEQ l1121
+l1122:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l758
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1122
+l1121:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1123
+l1124:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1124
+l1123:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l757
+	JNE l1120
+	JMP l1125
+l1119:
+	MOVQ (step_m)(DI), AX
+l1126:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1127
+l1128:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1128
+l1127:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1129
+l1130:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1130
+l1129:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1126
+l1125:
+	JMP l1131
+l1118:
+	MOVQ (step_m)(DI), AX
+l1132:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1133
+l1134:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1134
+l1133:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1135
+l1136:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1136
+l1135:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1132
+l1131:
+	JMP l1137
+l1117:
+	BTQ $1, AX; JCC l1138
+	MOVQ (step_m)(DI), AX
+l1139:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1140
+l1141:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1141
+l1140:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1142
+l1143:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1143
+l1142:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1139
+	JMP l1144
+l1138:
+	MOVQ (step_m)(DI), AX
+l1145:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1146
+l1147:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1147
+l1146:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1148
+l1149:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1149
+l1148:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1145
+l1144:
+l1137:
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1150
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1150:
 	VBROADCASTSD pool<>+384(SB), Y15
+	VBROADCASTSD (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l1151
+	VBROADCASTSD (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l1152
+	BTQ $2, AX; JCC l1153
+	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l759:
+l1154:
 	MOVQ (step_n)(DI), BX
-l760:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
+	TESTQ BX, BX; JEQ l1155
+l1156:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
-	VADDPD Y8, Y5, Y5
+	VADDPD Y6, Y5, Y5
 	VMULPD Y1, Y5, Y5
 	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l760
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1156
+l1155:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1157
+l1158:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1158
+l1157:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l759
+	JNE l1154
+	JMP l1159
+l1153:
+	MOVQ (step_m)(DI), AX
+l1160:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1161
+l1162:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1162
+l1161:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1163
+l1164:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1164
+l1163:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1160
+l1159:
+	JMP l1165
+l1152:
+	MOVQ (step_m)(DI), AX
+l1166:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1167
+l1168:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1168
+l1167:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1169
+l1170:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1170
+l1169:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1166
+l1165:
+	JMP l1171
+l1151:
+	BTQ $1, AX; JCC l1172
+	MOVQ (step_m)(DI), AX
+l1173:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1174
+l1175:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1175
+l1174:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1176
+l1177:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1177
+l1176:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1173
+	JMP l1178
+l1172:
+	MOVQ (step_m)(DI), AX
+l1179:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1180
+l1181:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1181
+l1180:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1182
+l1183:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VSUBPD Y5, Y15, Y1
+	VADDPD Y6, Y5, Y5
+	VMULPD Y1, Y5, Y5
+	VMULPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1183
+l1182:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1179
+l1178:
+l1171:
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1184
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1184:
+	VBROADCASTSD (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l1185
+	VBROADCASTSD (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l1186
+	BTQ $2, AX; JCC l1187
+	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l761:
+l1188:
 	MOVQ (step_n)(DI), BX
-l762:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
+	TESTQ BX, BX; JEQ l1189
+l1190:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
-	VMULPD 0(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l762
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1190
+l1189:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1191
+l1192:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1192
+l1191:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l761
+	JNE l1188
+	JMP l1193
+l1187:
+	MOVQ (step_m)(DI), AX
+l1194:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1195
+l1196:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1196
+l1195:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1197
+l1198:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1198
+l1197:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1194
+l1193:
+	JMP l1199
+l1186:
+	MOVQ (step_m)(DI), AX
+l1200:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1201
+l1202:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1202
+l1201:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1203
+l1204:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1204
+l1203:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1200
+l1199:
+	JMP l1205
+l1185:
+	BTQ $1, AX; JCC l1206
+	MOVQ (step_m)(DI), AX
+l1207:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1208
+l1209:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1209
+l1208:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1210
+l1211:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1211
+l1210:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1207
+	JMP l1212
+l1206:
+	MOVQ (step_m)(DI), AX
+l1213:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1214
+l1215:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1215
+l1214:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1216
+l1217:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VDIVPD Y5, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1217
+l1216:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1213
+l1212:
+l1205:
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1218
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1218:
+	VBROADCASTSD (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l1219
+	VBROADCASTSD (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l1220
+	BTQ $2, AX; JCC l1221
+	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l763:
+l1222:
 	MOVQ (step_n)(DI), BX
-l764:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
+	TESTQ BX, BX; JEQ l1223
+l1224:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
 	VMAXPD Y0, Y5, Y0
 	VORPD Y1, Y0, Y0
-	VMULPD 0(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l764
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1224
+l1223:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1225
+l1226:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1226
+l1225:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l763
+	JNE l1222
+	JMP l1227
+l1221:
+	MOVQ (step_m)(DI), AX
+l1228:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1229
+l1230:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1230
+l1229:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1231
+l1232:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1232
+l1231:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1228
+l1227:
+	JMP l1233
+l1220:
+	MOVQ (step_m)(DI), AX
+l1234:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1235
+l1236:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1236
+l1235:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1237
+l1238:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1238
+l1237:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1234
+l1233:
+	JMP l1239
+l1219:
+	BTQ $1, AX; JCC l1240
+	MOVQ (step_m)(DI), AX
+l1241:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1242
+l1243:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1243
+l1242:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1244
+l1245:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1245
+l1244:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1241
+	JMP l1246
+l1240:
+	MOVQ (step_m)(DI), AX
+l1247:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1248
+l1249:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1249
+l1248:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1250
+l1251:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMAXPD Y5, Y0, Y1
+	VMAXPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1251
+l1250:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1247
+l1246:
+l1239:
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1252
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1252:
+	VBROADCASTSD (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l1253
+	VBROADCASTSD (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l1254
+	BTQ $2, AX; JCC l1255
+	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l765:
+l1256:
 	MOVQ (step_n)(DI), BX
-l766:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
+	TESTQ BX, BX; JEQ l1257
+l1258:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
 	VMINPD Y0, Y5, Y0
 	VORPD Y1, Y0, Y0
-	VMULPD 0(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l766
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1258
+l1257:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1259
+l1260:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1260
+l1259:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l765
+	JNE l1256
+	JMP l1261
+l1255:
+	MOVQ (step_m)(DI), AX
+l1262:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1263
+l1264:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1264
+l1263:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1265
+l1266:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1266
+l1265:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1262
+l1261:
+	JMP l1267
+l1254:
+	MOVQ (step_m)(DI), AX
+l1268:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1269
+l1270:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1270
+l1269:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1271
+l1272:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1272
+l1271:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1268
+l1267:
+	JMP l1273
+l1253:
+	BTQ $1, AX; JCC l1274
+	MOVQ (step_m)(DI), AX
+l1275:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1276
+l1277:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1277
+l1276:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1278
+l1279:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1279
+l1278:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1275
+	JMP l1280
+l1274:
+	MOVQ (step_m)(DI), AX
+l1281:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1282
+l1283:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1283
+l1282:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1284
+l1285:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMINPD Y5, Y0, Y1
+	VMINPD Y0, Y5, Y0
+	VORPD Y1, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1285
+l1284:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1281
+l1280:
+l1273:
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1286
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1286:
 	VBROADCASTSD pool<>+392(SB), Y15
+	VBROADCASTSD (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l1287
+	VBROADCASTSD (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l1288
+	BTQ $2, AX; JCC l1289
+	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l767:
+l1290:
 	MOVQ (step_n)(DI), BX
-l768:
-	VMOVUPS 0(SI), Y0
+	TESTQ BX, BX; JEQ l1291
+l1292:
+	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
-	VMULPD 0(R9), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l768
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
+	JNE l1292
+l1291:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1293
+l1294:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1294
+l1293:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l767
+	JNE l1290
+	JMP l1295
+l1289:
+	MOVQ (step_m)(DI), AX
+l1296:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1297
+l1298:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1298
+l1297:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1299
+l1300:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1300
+l1299:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1296
+l1295:
+	JMP l1301
+l1288:
+	MOVQ (step_m)(DI), AX
+l1302:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1303
+l1304:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1304
+l1303:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1305
+l1306:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1306
+l1305:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1302
+l1301:
+	JMP l1307
+l1287:
+	BTQ $1, AX; JCC l1308
+	MOVQ (step_m)(DI), AX
+l1309:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1310
+l1311:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1311
+l1310:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1312
+l1313:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1313
+l1312:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1309
+	JMP l1314
+l1308:
+	MOVQ (step_m)(DI), AX
+l1315:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1316
+l1317:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1317
+l1316:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1318
+l1319:
+	VMOVUPS 0(CX), Y0
+	VANDPD Y15, Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1319
+l1318:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1315
+l1314:
+l1307:
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1320
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1320:
+	VBROADCASTSD (step_gamma)(DI), Y6
+	BTQ $0, AX; JCC l1321
+	VBROADCASTSD (step_alpha)(DI), Y7
+	BTQ $1, AX; JCC l1322
+	BTQ $2, AX; JCC l1323
+	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l769:
+l1324:
 	MOVQ (step_n)(DI), BX
-l770:
-	VMOVUPS 0(SI), Y0
+	TESTQ BX, BX; JEQ l1325
+l1326:
+	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
-	VMULPD 0(R9), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMULPD 0(R11)(R12*1), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l770
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
+	JNE l1326
+l1325:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1327
+l1328:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMULPD 0(R11), Y8, Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1328
+l1327:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l769
+	JNE l1324
+	JMP l1329
+l1323:
+	MOVQ (step_m)(DI), AX
+l1330:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1331
+l1332:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1332
+l1331:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1333
+l1334:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VFMADD231PD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1334
+l1333:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1330
+l1329:
+	JMP l1335
+l1322:
+	MOVQ (step_m)(DI), AX
+l1336:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1337
+l1338:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1338
+l1337:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1339
+l1340:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMULPD Y0, Y7, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1340
+l1339:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1336
+l1335:
+	JMP l1341
+l1321:
+	BTQ $1, AX; JCC l1342
+	MOVQ (step_m)(DI), AX
+l1343:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1344
+l1345:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11)(R12*1), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1345
+l1344:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1346
+l1347:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS 0(R11), Y9
+	VADDPD Y0, Y9, Y9
+	VMOVUPS Y9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1347
+l1346:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1343
+	JMP l1348
+l1342:
+	MOVQ (step_m)(DI), AX
+l1349:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1350
+l1351:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1351
+l1350:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1352
+l1353:
+	VMOVUPS 0(CX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1353
+l1352:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1349
+l1348:
+l1341:
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1354
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1354:
 	MOVQ (step_m)(DI), AX
-l771:
+l1355:
 	MOVQ (step_n)(DI), BX
-l772:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
+	TESTQ BX, BX; JEQ l1356
+l1357:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
 	VMOVUPS 0(R11), Y1
 	VXORPD Y2, Y2, Y2
 	VCMPPD $0x1e, Y2, Y0, Y0
 	VBLENDVPD Y0, Y5, Y1, Y0
-	VMOVUPS Y0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMOVUPS 0(R11)(R12*1), Y1
+	VXORPD Y2, Y2, Y2
+	VCMPPD $0x1e, Y2, Y0, Y0
+	VBLENDVPD Y0, Y5, Y1, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMOVUPS 0(R11), Y1
+	VXORPD Y2, Y2, Y2
+	VCMPPD $0x1e, Y2, Y0, Y0
+	VBLENDVPD Y0, Y5, Y1, Y0
+	VMOVUPS Y0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Y0
+	VMOVUPS 0(SI)(R8*1), Y5
+	VMOVUPS 0(R11)(R12*1), Y1
+	VXORPD Y2, Y2, Y2
+	VCMPPD $0x1e, Y2, Y0, Y0
+	VBLENDVPD Y0, Y5, Y1, Y0
+	VMOVUPS Y0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l772
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1357
+l1356:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1358
+l1359:
+	VMOVUPS 0(CX), Y0
+	VMOVUPS 0(SI), Y5
+	VMOVUPS 0(R11), Y1
+	VXORPD Y2, Y2, Y2
+	VCMPPD $0x1e, Y2, Y0, Y0
+	VBLENDVPD Y0, Y5, Y1, Y0
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1359
+l1358:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l771
+	JNE l1355
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1360
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l1360:
 	VBROADCASTSD pool<>+408(SB), Y15
 	VBROADCASTSD pool<>+416(SB), Y14
 	VBROADCASTSD pool<>+424(SB), Y13
@@ -11227,10 +16549,11 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+472(SB), Y7
 	VBROADCASTSD pool<>+480(SB), Y6
 	MOVQ (step_m)(DI), AX
-l773:
-	MOVQ (step_n)(DI), BX
-l774:
-	VMOVUPS 0(SI), Y0
+l1361:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1362
+l1363:
+	VMOVUPS 0(CX), Y0
 	VMOVAPS Y0, Y5
 	VMAXPD Y0, Y15, Y0
 	VMINPD Y0, Y14, Y0
@@ -11258,22 +16581,32 @@ l774:
 	VXORPD Y3, Y3, Y3
 	VCMPPD $0x1e, Y5, Y15, Y0
 	VBLENDVPD Y0, Y3, Y1, Y0
-	VMOVUPS Y0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l774
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l1363
+l1362:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l773
+	JNE l1361
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1364
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l1364:
 	VBROADCASTSD pool<>+560(SB), Y15
 	VBROADCASTSD pool<>+568(SB), Y14
 	VBROADCASTSD pool<>+576(SB), Y13
@@ -11285,10 +16618,11 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+616(SB), Y7
 	VBROADCASTSD pool<>+624(SB), Y6
 	MOVQ (step_m)(DI), AX
-l775:
-	MOVQ (step_n)(DI), BX
-l776:
-	VMOVUPS 0(SI), Y0
+l1365:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1366
+l1367:
+	VMOVUPS 0(CX), Y0
 	VMOVAPS Y0, Y5
 	VPADDQ Y15, Y0, Y0
 	VPSRLQ $52, Y0, Y1
@@ -11336,22 +16670,32 @@ l776:
 	VBROADCASTSD pool<>+552(SB), Y1
 	VCMPPD $0x1e, Y1, Y5, Y0
 	VBLENDVPD Y0, Y5, Y3, Y0
-	VMOVUPS Y0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l776
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l1367
+l1366:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l775
+	JNE l1365
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1368
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l1368:
 	VBROADCASTSD pool<>+632(SB), Y15
 	VBROADCASTSD pool<>+640(SB), Y14
 	VBROADCASTSD pool<>+424(SB), Y13
@@ -11364,10 +16708,11 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+688(SB), Y6
 	VBROADCASTSD pool<>+472(SB), Y5
 	MOVQ (step_m)(DI), AX
-l777:
-	MOVQ (step_n)(DI), BX
-l778:
-	VMOVUPS 0(SI), Y0
+l1369:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1370
+l1371:
+	VMOVUPS 0(CX), Y0
 	VMAXPD Y0, Y15, Y0
 	VMINPD Y0, Y14, Y0
 	VMOVAPS Y13, Y1
@@ -11390,22 +16735,32 @@ l778:
 	VFMADD231PD Y2, Y1, Y0
 	VFMADD231PD Y2, Y1, Y3
 	VDIVPD Y3, Y0, Y0
-	VMOVUPS Y0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l778
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l1371
+l1370:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l777
+	JNE l1369
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1372
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l1372:
 	VBROADCASTSD pool<>+696(SB), Y15
 	VBROADCASTSD pool<>+704(SB), Y14
 	VBROADCASTSD pool<>+712(SB), Y13
@@ -11418,10 +16773,11 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+480(SB), Y6
 	VBROADCASTSD pool<>+400(SB), Y5
 	MOVQ (step_m)(DI), AX
-l779:
-	MOVQ (step_n)(DI), BX
-l780:
-	VMOVUPS 0(SI), Y0
+l1373:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1374
+l1375:
+	VMOVUPS 0(CX), Y0
 	VMAXPD Y0, Y15, Y0
 	VMINPD Y0, Y14, Y0
 	VMOVAPS Y13, Y1
@@ -11445,22 +16801,32 @@ l780:
 	VMOVAPS Y0, Y3
 	VFMADD231PD Y2, Y1, Y3
 	VDIVPD Y3, Y0, Y0
-	VMOVUPS Y0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l780
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l1375
+l1374:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l779
+	JNE l1373
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1376
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l1376:
 	VBROADCASTSD pool<>+392(SB), Y15
 	VBROADCASTSD pool<>+832(SB), Y14
 	VBROADCASTSD pool<>+840(SB), Y13
@@ -11472,10 +16838,11 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+888(SB), Y7
 	VBROADCASTSD pool<>+896(SB), Y6
 	MOVQ (step_m)(DI), AX
-l781:
-	MOVQ (step_n)(DI), BX
-l782:
-	VMOVUPS 0(SI), Y0
+l1377:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1378
+l1379:
+	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y5
 	VMOVAPS Y14, Y1
 	VFMADD231PD Y13, Y0, Y1
@@ -11512,232 +16879,29 @@ l782:
 	VBROADCASTSD pool<>+824(SB), Y3
 	VCMPPD $0x1e, Y2, Y5, Y0
 	VBLENDVPD Y0, Y3, Y1, Y0
-	VMOVUPS Y0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Y0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l782
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l1379
+l1378:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l781
+	JNE l1377
 	RET
 
-TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
-	MOVQ (step_m)(DI), AX
-l783:
-	MOVQ (step_n)(DI), BX
-l784:
-	VMOVUPS 0(SI), Y0
-	VMULPD 0(R9), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	VMOVUPS 32(SI), Y0
-	VMULPD 32(R9), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 32(CX)
-	VMOVUPS 64(SI), Y0
-	VMULPD 64(R9), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 64(CX)
-	VMOVUPS 96(SI), Y0
-	VMULPD 96(R9), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 96(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	DECQ BX
-	JNE l784
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
-	DECQ AX
-	JNE l783
+TEXT firstTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ $0, R15
 	RET
 
-TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
+TEXT nextTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	ADDQ $1, R15
 	MOVQ (step_m)(DI), AX
-l785:
-	MOVQ (step_n)(DI), BX
-l786:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VFMADD231PD Y5, Y8, Y0
-	VMULPD 0(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	VMOVUPS 32(SI), Y0
-	VMOVUPS 32(R9), Y5
-	VFMADD231PD Y5, Y8, Y0
-	VMULPD 32(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 32(CX)
-	VMOVUPS 64(SI), Y0
-	VMOVUPS 64(R9), Y5
-	VFMADD231PD Y5, Y8, Y0
-	VMULPD 64(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 64(CX)
-	VMOVUPS 96(SI), Y0
-	VMOVUPS 96(R9), Y5
-	VFMADD231PD Y5, Y8, Y0
-	VMULPD 96(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 96(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l786
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l785
-	RET
-
-TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
-	MOVQ (step_m)(DI), AX
-l787:
-	MOVQ (step_n)(DI), BX
-l788:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	VMOVUPS 32(SI), Y0
-	VMOVUPS 32(R9), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 32(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 32(CX)
-	VMOVUPS 64(SI), Y0
-	VMOVUPS 64(R9), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 64(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 64(CX)
-	VMOVUPS 96(SI), Y0
-	VMOVUPS 96(R9), Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 96(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 96(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l788
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l787
-	RET
-
-TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Y6
-	VBROADCASTSD (step_beta)(DI), Y7
-	VBROADCASTSD (step_gamma)(DI), Y8
-	VBROADCASTSD pool<>+384(SB), Y15
-	MOVQ (step_m)(DI), AX
-l789:
-	MOVQ (step_n)(DI), BX
-l790:
-	VMOVUPS 0(SI), Y0
-	VMOVUPS 0(R9), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y8, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 0(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 0(CX)
-	VMOVUPS 32(SI), Y0
-	VMOVUPS 32(R9), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y8, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 32(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 32(CX)
-	VMOVUPS 64(SI), Y0
-	VMOVUPS 64(R9), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y8, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 64(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 64(CX)
-	VMOVUPS 96(SI), Y0
-	VMOVUPS 96(R9), Y5
-	VSUBPD Y5, Y15, Y1
-	VADDPD Y8, Y5, Y5
-	VMULPD Y1, Y5, Y5
-	VMULPD Y5, Y0, Y0
-	VMULPD 96(R11), Y7, Y5
-	VFMADD231PD Y0, Y6, Y5
-	VMOVUPS Y5, 96(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l790
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l789
+	ANDNQ AX, R15, AX
+	TESTQ AX, AX; JEQ l1380
+	ADDQ (step_nextTile)(DI), DI
+l1380:
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11746,88 +16910,88 @@ TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l791:
+l1381:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l792:
+l1382:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l793
+	BTQ $3, DX; JCC l1383
 	MOVQ R14, R12
 	MOVQ $1, DX
-l794:
+l1384:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l794
+	JNE l1384
 	MOVQ R15, R12
 	MOVQ $1, DX
-l795:
+l1385:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l795
-l793:
+	JNE l1385
+l1383:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l796:
+l1386:
 	VMOVUPS 0(R12), Y2
 	VBROADCASTSD 0(SI), Y1
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l796
+	JNE l1386
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l797
+	BTQ $0, DX; JCC l1387
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l798
-	BTQ $2, DX; JCC l799
+	BTQ $1, DX; JCC l1388
+	BTQ $2, DX; JCC l1389
 	VBROADCASTSD (step_beta)(DI), Y2
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l800
-l799:
+	JMP l1390
+l1389:
 	VMOVUPS 0(R15), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l800:
-	JMP l801
-l798:
+l1390:
+	JMP l1391
+l1388:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l801:
-	JMP l802
-l797:
-	BTQ $1, DX; JCC l803
+l1391:
+	JMP l1392
+l1387:
+	BTQ $1, DX; JCC l1393
 	VMOVUPS 0(R15), Y3
 	VADDPD Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l804
-l803:
+	JMP l1394
+l1393:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l804:
-l802:
+l1394:
+l1392:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l792
+	JNE l1382
 	ADDQ $32, BX
 	DECQ AX
-	JNE l791
+	JNE l1381
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11836,37 +17000,37 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l805:
+l1395:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l806:
+l1396:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l807
+	BTQ $3, DX; JCC l1397
 	MOVQ R14, R12
 	MOVQ $1, DX
-l808:
+l1398:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l808
+	JNE l1398
 	MOVQ R15, R12
 	MOVQ $1, DX
-l809:
+l1399:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l809
-l807:
+	JNE l1399
+l1397:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l810:
+l1400:
 	VBROADCASTSD 0(SI), Y3
 	VMOVUPS 0(R12), Y2
 	VFMADD231PD Y3, Y2, Y0
@@ -11875,12 +17039,12 @@ l810:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l810
+	JNE l1400
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l811
+	BTQ $0, DX; JCC l1401
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l812
-	BTQ $2, DX; JCC l813
+	BTQ $1, DX; JCC l1402
+	BTQ $2, DX; JCC l1403
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -11890,8 +17054,8 @@ l810:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l814
-l813:
+	JMP l1404
+l1403:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -11900,18 +17064,18 @@ l813:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l814:
-	JMP l815
-l812:
+l1404:
+	JMP l1405
+l1402:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l815:
-	JMP l816
-l811:
-	BTQ $1, DX; JCC l817
+l1405:
+	JMP l1406
+l1401:
+	BTQ $1, DX; JCC l1407
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -11920,19 +17084,19 @@ l811:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l818
-l817:
+	JMP l1408
+l1407:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l818:
-l816:
+l1408:
+l1406:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l806
+	JNE l1396
 	ADDQ $64, BX
 	DECQ AX
-	JNE l805
+	JNE l1395
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11941,40 +17105,40 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l819:
+l1409:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l820:
+l1410:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l821
+	BTQ $3, DX; JCC l1411
 	MOVQ R14, R12
 	MOVQ $1, DX
-l822:
+l1412:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l822
+	JNE l1412
 	MOVQ R15, R12
 	MOVQ $1, DX
-l823:
+l1413:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l823
-l821:
+	JNE l1413
+l1411:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l824:
+l1414:
 	VBROADCASTSD 0(SI), Y4
 	VMOVUPS 0(R12), Y3
 	VFMADD231PD Y4, Y3, Y0
@@ -11985,12 +17149,12 @@ l824:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l824
+	JNE l1414
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l825
+	BTQ $0, DX; JCC l1415
 	VBROADCASTSD (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l826
-	BTQ $2, DX; JCC l827
+	BTQ $1, DX; JCC l1416
+	BTQ $2, DX; JCC l1417
 	VBROADCASTSD (step_beta)(DI), Y4
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y0, Y3, Y5
@@ -12003,8 +17167,8 @@ l824:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l828
-l827:
+	JMP l1418
+l1417:
 	VMOVUPS 0(R15), Y5
 	VFMADD231PD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -12016,9 +17180,9 @@ l827:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l828:
-	JMP l829
-l826:
+l1418:
+	JMP l1419
+l1416:
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	VMULPD Y1, Y3, Y5
@@ -12026,10 +17190,10 @@ l826:
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l829:
-	JMP l830
-l825:
-	BTQ $1, DX; JCC l831
+l1419:
+	JMP l1420
+l1415:
+	BTQ $1, DX; JCC l1421
 	VMOVUPS 0(R15), Y5
 	VADDPD Y0, Y5, Y5
 	VMOVUPS Y5, 0(R14)
@@ -12041,20 +17205,20 @@ l825:
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l832
-l831:
+	JMP l1422
+l1421:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l832:
-l830:
+l1422:
+l1420:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l820
+	JNE l1410
 	ADDQ $96, BX
 	DECQ AX
-	JNE l819
+	JNE l1409
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12063,33 +17227,33 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l833:
+l1423:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l834:
+l1424:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l835
+	BTQ $3, DX; JCC l1425
 	MOVQ R14, R12
 	MOVQ $1, DX
-l836:
+l1426:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l836
+	JNE l1426
 	MOVQ R15, R12
 	MOVQ $1, DX
-l837:
+l1427:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l837
-l835:
+	JNE l1427
+l1425:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12097,7 +17261,7 @@ l835:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l838:
+l1428:
 	VBROADCASTSD 0(SI), Y5
 	VMOVUPS 0(R12), Y4
 	VFMADD231PD Y5, Y4, Y0
@@ -12110,12 +17274,12 @@ l838:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l838
+	JNE l1428
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l839
+	BTQ $0, DX; JCC l1429
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l840
-	BTQ $2, DX; JCC l841
+	BTQ $1, DX; JCC l1430
+	BTQ $2, DX; JCC l1431
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -12131,8 +17295,8 @@ l838:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l842
-l841:
+	JMP l1432
+l1431:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -12147,9 +17311,9 @@ l841:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l842:
-	JMP l843
-l840:
+l1432:
+	JMP l1433
+l1430:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -12159,10 +17323,10 @@ l840:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l843:
-	JMP l844
-l839:
-	BTQ $1, DX; JCC l845
+l1433:
+	JMP l1434
+l1429:
+	BTQ $1, DX; JCC l1435
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -12177,21 +17341,21 @@ l839:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l846
-l845:
+	JMP l1436
+l1435:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l846:
-l844:
+l1436:
+l1434:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l834
+	JNE l1424
 	ADDQ $128, BX
 	DECQ AX
-	JNE l833
+	JNE l1423
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12200,35 +17364,35 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l847:
+l1437:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l848:
+l1438:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l849
+	BTQ $3, DX; JCC l1439
 	MOVQ R14, R12
 	MOVQ $1, DX
-l850:
+l1440:
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l850
+	JNE l1440
 	MOVQ R15, R12
 	MOVQ $1, DX
-l851:
+l1441:
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l851
-l849:
+	JNE l1441
+l1439:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12237,7 +17401,7 @@ l849:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	MOVQ (step_k)(DI), DX
-l852:
+l1442:
 	VBROADCASTSD 0(SI), Y6
 	VMOVUPS 0(R12), Y5
 	VFMADD231PD Y6, Y5, Y0
@@ -12252,12 +17416,12 @@ l852:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l852
+	JNE l1442
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l853
+	BTQ $0, DX; JCC l1443
 	VBROADCASTSD (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l854
-	BTQ $2, DX; JCC l855
+	BTQ $1, DX; JCC l1444
+	BTQ $2, DX; JCC l1445
 	VBROADCASTSD (step_beta)(DI), Y6
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y0, Y5, Y7
@@ -12276,8 +17440,8 @@ l852:
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l856
-l855:
+	JMP l1446
+l1445:
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -12295,9 +17459,9 @@ l855:
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l856:
-	JMP l857
-l854:
+l1446:
+	JMP l1447
+l1444:
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	VMULPD Y1, Y5, Y7
@@ -12309,10 +17473,10 @@ l854:
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l857:
-	JMP l858
-l853:
-	BTQ $1, DX; JCC l859
+l1447:
+	JMP l1448
+l1443:
+	BTQ $1, DX; JCC l1449
 	VMOVUPS 0(R15), Y7
 	VADDPD Y0, Y7, Y7
 	VMOVUPS Y7, 0(R14)
@@ -12330,22 +17494,22 @@ l853:
 	VMOVUPS Y7, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l860
-l859:
+	JMP l1450
+l1449:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l860:
-l858:
+l1450:
+l1448:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l848
+	JNE l1438
 	ADDQ $160, BX
 	DECQ AX
-	JNE l847
+	JNE l1437
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12354,35 +17518,35 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l861:
+l1451:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l862:
+l1452:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l863
+	BTQ $3, DX; JCC l1453
 	MOVQ R14, R12
 	MOVQ $1, DX
-l864:
+l1454:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l864
+	JNE l1454
 	MOVQ R15, R12
 	MOVQ $1, DX
-l865:
+l1455:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l865
-l863:
+	JNE l1455
+l1453:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12392,7 +17556,7 @@ l863:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l866:
+l1456:
 	VBROADCASTSD 0(SI), Y7
 	VMOVUPS 0(R12), Y6
 	VFMADD231PD Y7, Y6, Y0
@@ -12409,12 +17573,12 @@ l866:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l866
+	JNE l1456
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l867
+	BTQ $0, DX; JCC l1457
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l868
-	BTQ $2, DX; JCC l869
+	BTQ $1, DX; JCC l1458
+	BTQ $2, DX; JCC l1459
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -12436,8 +17600,8 @@ l866:
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l870
-l869:
+	JMP l1460
+l1459:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -12458,9 +17622,9 @@ l869:
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l870:
-	JMP l871
-l868:
+l1460:
+	JMP l1461
+l1458:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -12474,10 +17638,10 @@ l868:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l871:
-	JMP l872
-l867:
-	BTQ $1, DX; JCC l873
+l1461:
+	JMP l1462
+l1457:
+	BTQ $1, DX; JCC l1463
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -12498,8 +17662,8 @@ l867:
 	VMOVUPS Y8, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l874
-l873:
+	JMP l1464
+l1463:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -12507,14 +17671,14 @@ l873:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l874:
-l872:
+l1464:
+l1462:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l862
+	JNE l1452
 	ADDQ $192, BX
 	DECQ AX
-	JNE l861
+	JNE l1451
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12523,37 +17687,37 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l875:
+l1465:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l876:
+l1466:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l877
+	BTQ $3, DX; JCC l1467
 	MOVQ R14, R12
 	MOVQ $1, DX
-l878:
+l1468:
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l878
+	JNE l1468
 	MOVQ R15, R12
 	MOVQ $1, DX
-l879:
+l1469:
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l879
-l877:
+	JNE l1469
+l1467:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12564,7 +17728,7 @@ l877:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	MOVQ (step_k)(DI), DX
-l880:
+l1470:
 	VBROADCASTSD 0(SI), Y8
 	VMOVUPS 0(R12), Y7
 	VFMADD231PD Y8, Y7, Y0
@@ -12583,12 +17747,12 @@ l880:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l880
+	JNE l1470
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l881
+	BTQ $0, DX; JCC l1471
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l882
-	BTQ $2, DX; JCC l883
+	BTQ $1, DX; JCC l1472
+	BTQ $2, DX; JCC l1473
 	VBROADCASTSD (step_beta)(DI), Y8
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y0, Y7, Y9
@@ -12613,8 +17777,8 @@ l880:
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l884
-l883:
+	JMP l1474
+l1473:
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -12638,9 +17802,9 @@ l883:
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l884:
-	JMP l885
-l882:
+l1474:
+	JMP l1475
+l1472:
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	VMULPD Y1, Y7, Y9
@@ -12656,10 +17820,10 @@ l882:
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l885:
-	JMP l886
-l881:
-	BTQ $1, DX; JCC l887
+l1475:
+	JMP l1476
+l1471:
+	BTQ $1, DX; JCC l1477
 	VMOVUPS 0(R15), Y9
 	VADDPD Y0, Y9, Y9
 	VMOVUPS Y9, 0(R14)
@@ -12683,8 +17847,8 @@ l881:
 	VMOVUPS Y9, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l888
-l887:
+	JMP l1478
+l1477:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -12693,14 +17857,14 @@ l887:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l888:
-l886:
+l1478:
+l1476:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l876
+	JNE l1466
 	ADDQ $224, BX
 	DECQ AX
-	JNE l875
+	JNE l1465
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12709,37 +17873,37 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l889:
+l1479:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l890:
+l1480:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l891
+	BTQ $3, DX; JCC l1481
 	MOVQ R14, R12
 	MOVQ $1, DX
-l892:
+l1482:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l892
+	JNE l1482
 	MOVQ R15, R12
 	MOVQ $1, DX
-l893:
+l1483:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l893
-l891:
+	JNE l1483
+l1481:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12751,7 +17915,7 @@ l891:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l894:
+l1484:
 	VBROADCASTSD 0(SI), Y9
 	VMOVUPS 0(R12), Y8
 	VFMADD231PD Y9, Y8, Y0
@@ -12772,12 +17936,12 @@ l894:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l894
+	JNE l1484
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l895
+	BTQ $0, DX; JCC l1485
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l896
-	BTQ $2, DX; JCC l897
+	BTQ $1, DX; JCC l1486
+	BTQ $2, DX; JCC l1487
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -12805,8 +17969,8 @@ l894:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l898
-l897:
+	JMP l1488
+l1487:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12833,9 +17997,9 @@ l897:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l898:
-	JMP l899
-l896:
+l1488:
+	JMP l1489
+l1486:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -12853,10 +18017,10 @@ l896:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l899:
-	JMP l900
-l895:
-	BTQ $1, DX; JCC l901
+l1489:
+	JMP l1490
+l1485:
+	BTQ $1, DX; JCC l1491
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12883,8 +18047,8 @@ l895:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l902
-l901:
+	JMP l1492
+l1491:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -12894,14 +18058,14 @@ l901:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l902:
-l900:
+l1492:
+l1490:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l890
+	JNE l1480
 	ADDQ $256, BX
 	DECQ AX
-	JNE l889
+	JNE l1479
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12910,19 +18074,19 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l903:
+l1493:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l904:
+l1494:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l905
+	BTQ $3, DX; JCC l1495
 	MOVQ R14, R12
 	MOVQ $1, DX
-l906:
+l1496:
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
@@ -12930,10 +18094,10 @@ l906:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l906
+	JNE l1496
 	MOVQ R15, R12
 	MOVQ $1, DX
-l907:
+l1497:
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
@@ -12941,8 +18105,8 @@ l907:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l907
-l905:
+	JNE l1497
+l1495:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -12955,7 +18119,7 @@ l905:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ (step_k)(DI), DX
-l908:
+l1498:
 	VBROADCASTSD 0(SI), Y10
 	VMOVUPS 0(R12), Y9
 	VFMADD231PD Y10, Y9, Y0
@@ -12978,12 +18142,12 @@ l908:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l908
+	JNE l1498
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l909
+	BTQ $0, DX; JCC l1499
 	VBROADCASTSD (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l910
-	BTQ $2, DX; JCC l911
+	BTQ $1, DX; JCC l1500
+	BTQ $2, DX; JCC l1501
 	VBROADCASTSD (step_beta)(DI), Y10
 	VMULPD 0(R15), Y10, Y11
 	VFMADD231PD Y0, Y9, Y11
@@ -13014,8 +18178,8 @@ l908:
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l912
-l911:
+	JMP l1502
+l1501:
 	VMOVUPS 0(R15), Y11
 	VFMADD231PD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -13045,9 +18209,9 @@ l911:
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l912:
-	JMP l913
-l910:
+l1502:
+	JMP l1503
+l1500:
 	VMULPD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y1, Y9, Y11
@@ -13067,10 +18231,10 @@ l910:
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l913:
-	JMP l914
-l909:
-	BTQ $1, DX; JCC l915
+l1503:
+	JMP l1504
+l1499:
+	BTQ $1, DX; JCC l1505
 	VMOVUPS 0(R15), Y11
 	VADDPD Y0, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -13100,8 +18264,8 @@ l909:
 	VMOVUPS Y11, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l916
-l915:
+	JMP l1506
+l1505:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -13112,14 +18276,14 @@ l915:
 	VMOVUPS Y7, 224(R14)
 	VMOVUPS Y8, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l916:
-l914:
+l1506:
+l1504:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l904
+	JNE l1494
 	ADDQ $288, BX
 	DECQ AX
-	JNE l903
+	JNE l1493
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13128,19 +18292,19 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l917:
+l1507:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l918:
+l1508:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l919
+	BTQ $3, DX; JCC l1509
 	MOVQ R14, R12
 	MOVQ $1, DX
-l920:
+l1510:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -13148,10 +18312,10 @@ l920:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l920
+	JNE l1510
 	MOVQ R15, R12
 	MOVQ $1, DX
-l921:
+l1511:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -13159,8 +18323,8 @@ l921:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l921
-l919:
+	JNE l1511
+l1509:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -13174,7 +18338,7 @@ l919:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	MOVQ (step_k)(DI), DX
-l922:
+l1512:
 	VBROADCASTSD 0(SI), Y11
 	VMOVUPS 0(R12), Y10
 	VFMADD231PD Y11, Y10, Y0
@@ -13199,12 +18363,12 @@ l922:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l922
+	JNE l1512
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l923
+	BTQ $0, DX; JCC l1513
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l924
-	BTQ $2, DX; JCC l925
+	BTQ $1, DX; JCC l1514
+	BTQ $2, DX; JCC l1515
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -13238,8 +18402,8 @@ l922:
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l926
-l925:
+	JMP l1516
+l1515:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -13272,9 +18436,9 @@ l925:
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l926:
-	JMP l927
-l924:
+l1516:
+	JMP l1517
+l1514:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -13296,10 +18460,10 @@ l924:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l927:
-	JMP l928
-l923:
-	BTQ $1, DX; JCC l929
+l1517:
+	JMP l1518
+l1513:
+	BTQ $1, DX; JCC l1519
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -13332,8 +18496,8 @@ l923:
 	VMOVUPS Y12, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l930
-l929:
+	JMP l1520
+l1519:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -13345,14 +18509,14 @@ l929:
 	VMOVUPS Y8, 256(R14)
 	VMOVUPS Y9, 288(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l930:
-l928:
+l1520:
+l1518:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l918
+	JNE l1508
 	ADDQ $320, BX
 	DECQ AX
-	JNE l917
+	JNE l1507
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13361,19 +18525,19 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l931:
+l1521:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l932:
+l1522:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l933
+	BTQ $3, DX; JCC l1523
 	MOVQ R14, R12
 	MOVQ $1, DX
-l934:
+l1524:
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
@@ -13382,10 +18546,10 @@ l934:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l934
+	JNE l1524
 	MOVQ R15, R12
 	MOVQ $1, DX
-l935:
+l1525:
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
@@ -13394,8 +18558,8 @@ l935:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l935
-l933:
+	JNE l1525
+l1523:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -13410,7 +18574,7 @@ l933:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	MOVQ (step_k)(DI), DX
-l936:
+l1526:
 	VBROADCASTSD 0(SI), Y12
 	VMOVUPS 0(R12), Y11
 	VFMADD231PD Y12, Y11, Y0
@@ -13437,12 +18601,12 @@ l936:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l936
+	JNE l1526
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l937
+	BTQ $0, DX; JCC l1527
 	VBROADCASTSD (step_alpha)(DI), Y11
-	BTQ $1, DX; JCC l938
-	BTQ $2, DX; JCC l939
+	BTQ $1, DX; JCC l1528
+	BTQ $2, DX; JCC l1529
 	VBROADCASTSD (step_beta)(DI), Y12
 	VMULPD 0(R15), Y12, Y13
 	VFMADD231PD Y0, Y11, Y13
@@ -13479,8 +18643,8 @@ l936:
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l940
-l939:
+	JMP l1530
+l1529:
 	VMOVUPS 0(R15), Y13
 	VFMADD231PD Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
@@ -13516,9 +18680,9 @@ l939:
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l940:
-	JMP l941
-l938:
+l1530:
+	JMP l1531
+l1528:
 	VMULPD Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
 	VMULPD Y1, Y11, Y13
@@ -13542,10 +18706,10 @@ l938:
 	VMULPD Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l941:
-	JMP l942
-l937:
-	BTQ $1, DX; JCC l943
+l1531:
+	JMP l1532
+l1527:
+	BTQ $1, DX; JCC l1533
 	VMOVUPS 0(R15), Y13
 	VADDPD Y0, Y13, Y13
 	VMOVUPS Y13, 0(R14)
@@ -13581,8 +18745,8 @@ l937:
 	VMOVUPS Y13, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l944
-l943:
+	JMP l1534
+l1533:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -13595,14 +18759,14 @@ l943:
 	VMOVUPS Y9, 288(R14)
 	VMOVUPS Y10, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l944:
-l942:
+l1534:
+l1532:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l932
+	JNE l1522
 	ADDQ $352, BX
 	DECQ AX
-	JNE l931
+	JNE l1521
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13611,19 +18775,19 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l945:
+l1535:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l946:
+l1536:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l947
+	BTQ $3, DX; JCC l1537
 	MOVQ R14, R12
 	MOVQ $1, DX
-l948:
+l1538:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -13632,10 +18796,10 @@ l948:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l948
+	JNE l1538
 	MOVQ R15, R12
 	MOVQ $1, DX
-l949:
+l1539:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -13644,8 +18808,8 @@ l949:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l949
-l947:
+	JNE l1539
+l1537:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -13661,7 +18825,7 @@ l947:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l950:
+l1540:
 	VBROADCASTSD 0(SI), Y13
 	VMOVUPS 0(R12), Y12
 	VFMADD231PD Y13, Y12, Y0
@@ -13690,12 +18854,12 @@ l950:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l950
+	JNE l1540
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l951
+	BTQ $0, DX; JCC l1541
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l952
-	BTQ $2, DX; JCC l953
+	BTQ $1, DX; JCC l1542
+	BTQ $2, DX; JCC l1543
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -13735,8 +18899,8 @@ l950:
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l954
-l953:
+	JMP l1544
+l1543:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -13775,9 +18939,9 @@ l953:
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l954:
-	JMP l955
-l952:
+l1544:
+	JMP l1545
+l1542:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -13803,10 +18967,10 @@ l952:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l955:
-	JMP l956
-l951:
-	BTQ $1, DX; JCC l957
+l1545:
+	JMP l1546
+l1541:
+	BTQ $1, DX; JCC l1547
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -13845,8 +19009,8 @@ l951:
 	VMOVUPS Y14, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l958
-l957:
+	JMP l1548
+l1547:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -13860,14 +19024,14 @@ l957:
 	VMOVUPS Y10, 320(R14)
 	VMOVUPS Y11, 352(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l958:
-l956:
+l1548:
+l1546:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l946
+	JNE l1536
 	ADDQ $384, BX
 	DECQ AX
-	JNE l945
+	JNE l1535
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13876,19 +19040,19 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l959:
+l1549:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l960:
+l1550:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l961
+	BTQ $3, DX; JCC l1551
 	MOVQ R14, R12
 	MOVQ $1, DX
-l962:
+l1552:
 	PREFETCHT1 408(R12)
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
@@ -13898,10 +19062,10 @@ l962:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l962
+	JNE l1552
 	MOVQ R15, R12
 	MOVQ $1, DX
-l963:
+l1553:
 	PREFETCHT1 408(R12)
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
@@ -13911,8 +19075,8 @@ l963:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l963
-l961:
+	JNE l1553
+l1551:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -13929,7 +19093,7 @@ l961:
 	VXORPD Y11, Y11, Y11
 	VXORPD Y12, Y12, Y12
 	MOVQ (step_k)(DI), DX
-l964:
+l1554:
 	VBROADCASTSD 0(SI), Y14
 	VMOVUPS 0(R12), Y13
 	VFMADD231PD Y14, Y13, Y0
@@ -13960,12 +19124,12 @@ l964:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l964
+	JNE l1554
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l965
+	BTQ $0, DX; JCC l1555
 	VBROADCASTSD (step_alpha)(DI), Y13
-	BTQ $1, DX; JCC l966
-	BTQ $2, DX; JCC l967
+	BTQ $1, DX; JCC l1556
+	BTQ $2, DX; JCC l1557
 	VBROADCASTSD (step_beta)(DI), Y14
 	VMULPD 0(R15), Y14, Y15
 	VFMADD231PD Y0, Y13, Y15
@@ -14008,8 +19172,8 @@ l964:
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l968
-l967:
+	JMP l1558
+l1557:
 	VMOVUPS 0(R15), Y15
 	VFMADD231PD Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
@@ -14051,9 +19215,9 @@ l967:
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l968:
-	JMP l969
-l966:
+l1558:
+	JMP l1559
+l1556:
 	VMULPD Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
 	VMULPD Y1, Y13, Y15
@@ -14081,10 +19245,10 @@ l966:
 	VMULPD Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l969:
-	JMP l970
-l965:
-	BTQ $1, DX; JCC l971
+l1559:
+	JMP l1560
+l1555:
+	BTQ $1, DX; JCC l1561
 	VMOVUPS 0(R15), Y15
 	VADDPD Y0, Y15, Y15
 	VMOVUPS Y15, 0(R14)
@@ -14126,8 +19290,8 @@ l965:
 	VMOVUPS Y15, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l972
-l971:
+	JMP l1562
+l1561:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -14142,14 +19306,14 @@ l971:
 	VMOVUPS Y11, 352(R14)
 	VMOVUPS Y12, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l972:
-l970:
+l1562:
+l1560:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l960
+	JNE l1550
 	ADDQ $416, BX
 	DECQ AX
-	JNE l959
+	JNE l1549
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14158,37 +19322,37 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l973:
+l1563:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l974:
+l1564:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l975
+	BTQ $3, DX; JCC l1565
 	MOVQ R14, R12
 	MOVQ $2, DX
-l976:
+l1566:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l976
+	JNE l1566
 	MOVQ R15, R12
 	MOVQ $2, DX
-l977:
+l1567:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l977
-l975:
+	JNE l1567
+l1565:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l978:
+l1568:
 	VMOVUPS 0(R12), Y3
 	VBROADCASTSD 0(SI), Y2
 	VFMADD231PD Y3, Y2, Y0
@@ -14197,12 +19361,12 @@ l978:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l978
+	JNE l1568
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l979
+	BTQ $0, DX; JCC l1569
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l980
-	BTQ $2, DX; JCC l981
+	BTQ $1, DX; JCC l1570
+	BTQ $2, DX; JCC l1571
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -14214,8 +19378,8 @@ l978:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l982
-l981:
+	JMP l1572
+l1571:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -14226,19 +19390,19 @@ l981:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l982:
-	JMP l983
-l980:
+l1572:
+	JMP l1573
+l1570:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l983:
-	JMP l984
-l979:
-	BTQ $1, DX; JCC l985
+l1573:
+	JMP l1574
+l1569:
+	BTQ $1, DX; JCC l1575
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -14249,20 +19413,20 @@ l979:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l986
-l985:
+	JMP l1576
+l1575:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l986:
-l984:
+l1576:
+l1574:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l974
+	JNE l1564
 	ADDQ $32, BX
 	DECQ AX
-	JNE l973
+	JNE l1563
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14271,31 +19435,31 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l987:
+l1577:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l988:
+l1578:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l989
+	BTQ $3, DX; JCC l1579
 	MOVQ R14, R12
 	MOVQ $2, DX
-l990:
+l1580:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l990
+	JNE l1580
 	MOVQ R15, R12
 	MOVQ $2, DX
-l991:
+l1581:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l991
-l989:
+	JNE l1581
+l1579:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -14303,7 +19467,7 @@ l989:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l992:
+l1582:
 	VMOVUPS 0(R12), Y5
 	VMOVUPS 32(R12), Y6
 	VBROADCASTSD 0(SI), Y4
@@ -14315,12 +19479,12 @@ l992:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l992
+	JNE l1582
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l993
+	BTQ $0, DX; JCC l1583
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l994
-	BTQ $2, DX; JCC l995
+	BTQ $1, DX; JCC l1584
+	BTQ $2, DX; JCC l1585
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -14338,8 +19502,8 @@ l992:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l996
-l995:
+	JMP l1586
+l1585:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -14356,9 +19520,9 @@ l995:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l996:
-	JMP l997
-l994:
+l1586:
+	JMP l1587
+l1584:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -14369,10 +19533,10 @@ l994:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l997:
-	JMP l998
-l993:
-	BTQ $1, DX; JCC l999
+l1587:
+	JMP l1588
+l1583:
+	BTQ $1, DX; JCC l1589
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -14389,22 +19553,22 @@ l993:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1000
-l999:
+	JMP l1590
+l1589:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1000:
-l998:
+l1590:
+l1588:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l988
+	JNE l1578
 	ADDQ $64, BX
 	DECQ AX
-	JNE l987
+	JNE l1577
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14413,33 +19577,33 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1001:
+l1591:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1002:
+l1592:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1003
+	BTQ $3, DX; JCC l1593
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1004:
+l1594:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1004
+	JNE l1594
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1005:
+l1595:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1005
-l1003:
+	JNE l1595
+l1593:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -14449,7 +19613,7 @@ l1003:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1006:
+l1596:
 	VBROADCASTSD 0(SI), Y7
 	VBROADCASTSD 0(SI)(R10*1), Y8
 	VMOVUPS 0(R12), Y6
@@ -14464,12 +19628,12 @@ l1006:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1006
+	JNE l1596
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1007
+	BTQ $0, DX; JCC l1597
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1008
-	BTQ $2, DX; JCC l1009
+	BTQ $1, DX; JCC l1598
+	BTQ $2, DX; JCC l1599
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -14493,8 +19657,8 @@ l1006:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1010
-l1009:
+	JMP l1600
+l1599:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -14517,9 +19681,9 @@ l1009:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1010:
-	JMP l1011
-l1008:
+l1600:
+	JMP l1601
+l1598:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -14534,10 +19698,10 @@ l1008:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1011:
-	JMP l1012
-l1007:
-	BTQ $1, DX; JCC l1013
+l1601:
+	JMP l1602
+l1597:
+	BTQ $1, DX; JCC l1603
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -14560,8 +19724,8 @@ l1007:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1014
-l1013:
+	JMP l1604
+l1603:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -14570,14 +19734,14 @@ l1013:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1014:
-l1012:
+l1604:
+l1602:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1002
+	JNE l1592
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1001
+	JNE l1591
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14586,33 +19750,33 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1015:
+l1605:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1016:
+l1606:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1017
+	BTQ $3, DX; JCC l1607
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1018:
+l1608:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1018
+	JNE l1608
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1019:
+l1609:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1019
-l1017:
+	JNE l1609
+l1607:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -14624,7 +19788,7 @@ l1017:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1020:
+l1610:
 	VBROADCASTSD 0(SI), Y9
 	VBROADCASTSD 0(SI)(R10*1), Y10
 	VMOVUPS 0(R12), Y8
@@ -14644,12 +19808,12 @@ l1020:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1020
+	JNE l1610
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1021
+	BTQ $0, DX; JCC l1611
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1022
-	BTQ $2, DX; JCC l1023
+	BTQ $1, DX; JCC l1612
+	BTQ $2, DX; JCC l1613
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -14679,8 +19843,8 @@ l1020:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1024
-l1023:
+	JMP l1614
+l1613:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -14709,9 +19873,9 @@ l1023:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1024:
-	JMP l1025
-l1022:
+l1614:
+	JMP l1615
+l1612:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -14730,10 +19894,10 @@ l1022:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1025:
-	JMP l1026
-l1021:
-	BTQ $1, DX; JCC l1027
+l1615:
+	JMP l1616
+l1611:
+	BTQ $1, DX; JCC l1617
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -14762,8 +19926,8 @@ l1021:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1028
-l1027:
+	JMP l1618
+l1617:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -14774,14 +19938,14 @@ l1027:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1028:
-l1026:
+l1618:
+l1616:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1016
+	JNE l1606
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1015
+	JNE l1605
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14790,38 +19954,38 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1029:
+l1619:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1030:
+l1620:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1031
+	BTQ $3, DX; JCC l1621
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1032:
+l1622:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1032
+	JNE l1622
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1033:
+l1623:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1033
-l1031:
+	JNE l1623
+l1621:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l1034:
+l1624:
 	VMOVUPS 0(R12), Y4
 	VBROADCASTSD 0(SI), Y3
 	VFMADD231PD Y4, Y3, Y0
@@ -14832,12 +19996,12 @@ l1034:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1034
+	JNE l1624
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1035
+	BTQ $0, DX; JCC l1625
 	VBROADCASTSD (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l1036
-	BTQ $2, DX; JCC l1037
+	BTQ $1, DX; JCC l1626
+	BTQ $2, DX; JCC l1627
 	VBROADCASTSD (step_beta)(DI), Y4
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y0, Y3, Y5
@@ -14854,8 +20018,8 @@ l1034:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1038
-l1037:
+	JMP l1628
+l1627:
 	VMOVUPS 0(R15), Y5
 	VFMADD231PD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -14871,9 +20035,9 @@ l1037:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1038:
-	JMP l1039
-l1036:
+l1628:
+	JMP l1629
+l1626:
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -14883,10 +20047,10 @@ l1036:
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1039:
-	JMP l1040
-l1035:
-	BTQ $1, DX; JCC l1041
+l1629:
+	JMP l1630
+l1625:
+	BTQ $1, DX; JCC l1631
 	VMOVUPS 0(R15), Y5
 	VADDPD Y0, Y5, Y5
 	VMOVUPS Y5, 0(R14)
@@ -14902,22 +20066,22 @@ l1035:
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1042
-l1041:
+	JMP l1632
+l1631:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1042:
-l1040:
+l1632:
+l1630:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1030
+	JNE l1620
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1029
+	JNE l1619
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14926,31 +20090,31 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1043:
+l1633:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1044:
+l1634:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1045
+	BTQ $3, DX; JCC l1635
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1046:
+l1636:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1046
+	JNE l1636
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1047:
+l1637:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1047
-l1045:
+	JNE l1637
+l1635:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -14960,7 +20124,7 @@ l1045:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1048:
+l1638:
 	VMOVUPS 0(R12), Y7
 	VMOVUPS 32(R12), Y8
 	VBROADCASTSD 0(SI), Y6
@@ -14975,12 +20139,12 @@ l1048:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1048
+	JNE l1638
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1049
+	BTQ $0, DX; JCC l1639
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1050
-	BTQ $2, DX; JCC l1051
+	BTQ $1, DX; JCC l1640
+	BTQ $2, DX; JCC l1641
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -15006,8 +20170,8 @@ l1048:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1052
-l1051:
+	JMP l1642
+l1641:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -15032,9 +20196,9 @@ l1051:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1052:
-	JMP l1053
-l1050:
+l1642:
+	JMP l1643
+l1640:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -15050,10 +20214,10 @@ l1050:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1053:
-	JMP l1054
-l1049:
-	BTQ $1, DX; JCC l1055
+l1643:
+	JMP l1644
+l1639:
+	BTQ $1, DX; JCC l1645
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -15078,8 +20242,8 @@ l1049:
 	VMOVUPS Y8, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1056
-l1055:
+	JMP l1646
+l1645:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -15089,14 +20253,14 @@ l1055:
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1056:
-l1054:
+l1646:
+l1644:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1044
+	JNE l1634
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1043
+	JNE l1633
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15105,33 +20269,33 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1057:
+l1647:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1058:
+l1648:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1059
+	BTQ $3, DX; JCC l1649
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1060:
+l1650:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1060
+	JNE l1650
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1061:
+l1651:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1061
-l1059:
+	JNE l1651
+l1649:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15144,7 +20308,7 @@ l1059:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ (step_k)(DI), DX
-l1062:
+l1652:
 	VMOVUPS 0(R12), Y10
 	VMOVUPS 32(R12), Y11
 	VMOVUPS 64(R12), Y12
@@ -15165,12 +20329,12 @@ l1062:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1062
+	JNE l1652
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1063
+	BTQ $0, DX; JCC l1653
 	VBROADCASTSD (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l1064
-	BTQ $2, DX; JCC l1065
+	BTQ $1, DX; JCC l1654
+	BTQ $2, DX; JCC l1655
 	VBROADCASTSD (step_beta)(DI), Y10
 	VMULPD 0(R15), Y10, Y11
 	VFMADD231PD Y0, Y9, Y11
@@ -15205,8 +20369,8 @@ l1062:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1066
-l1065:
+	JMP l1656
+l1655:
 	VMOVUPS 0(R15), Y11
 	VFMADD231PD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -15240,9 +20404,9 @@ l1065:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1066:
-	JMP l1067
-l1064:
+l1656:
+	JMP l1657
+l1654:
 	VMULPD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y1, Y9, Y11
@@ -15264,10 +20428,10 @@ l1064:
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1067:
-	JMP l1068
-l1063:
-	BTQ $1, DX; JCC l1069
+l1657:
+	JMP l1658
+l1653:
+	BTQ $1, DX; JCC l1659
 	VMOVUPS 0(R15), Y11
 	VADDPD Y0, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -15301,8 +20465,8 @@ l1063:
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1070
-l1069:
+	JMP l1660
+l1659:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -15315,14 +20479,14 @@ l1069:
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1070:
-l1068:
+l1660:
+l1658:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1058
+	JNE l1648
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1057
+	JNE l1647
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15331,33 +20495,33 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1071:
+l1661:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1072:
+l1662:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1073
+	BTQ $3, DX; JCC l1663
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1074:
+l1664:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1074
+	JNE l1664
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1075:
+l1665:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1075
-l1073:
+	JNE l1665
+l1663:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15373,7 +20537,7 @@ l1073:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l1076:
+l1666:
 	VBROADCASTSD 0(SI), Y13
 	VBROADCASTSD 0(SI)(R10*1), Y14
 	VBROADCASTSD 0(SI)(R10*2), Y15
@@ -15398,12 +20562,12 @@ l1076:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1076
+	JNE l1666
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1077
+	BTQ $0, DX; JCC l1667
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1078
-	BTQ $2, DX; JCC l1079
+	BTQ $1, DX; JCC l1668
+	BTQ $2, DX; JCC l1669
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -15447,8 +20611,8 @@ l1076:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1080
-l1079:
+	JMP l1670
+l1669:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -15491,9 +20655,9 @@ l1079:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1080:
-	JMP l1081
-l1078:
+l1670:
+	JMP l1671
+l1668:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -15521,10 +20685,10 @@ l1078:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1081:
-	JMP l1082
-l1077:
-	BTQ $1, DX; JCC l1083
+l1671:
+	JMP l1672
+l1667:
+	BTQ $1, DX; JCC l1673
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -15567,8 +20731,8 @@ l1077:
 	VMOVUPS Y14, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1084
-l1083:
+	JMP l1674
+l1673:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -15584,14 +20748,14 @@ l1083:
 	VMOVUPS Y10, 64(R14)
 	VMOVUPS Y11, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1084:
-l1082:
+l1674:
+l1672:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1072
+	JNE l1662
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1071
+	JNE l1661
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15600,33 +20764,33 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1085:
+l1675:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1086:
+l1676:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1087
+	BTQ $3, DX; JCC l1677
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1088:
+l1678:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1088
+	JNE l1678
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1089:
+l1679:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1089
-l1087:
+	JNE l1679
+l1677:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15634,7 +20798,7 @@ l1087:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l1090:
+l1680:
 	VMOVUPS 0(R12), Y5
 	VBROADCASTSD 0(SI), Y4
 	VFMADD231PD Y5, Y4, Y0
@@ -15648,12 +20812,12 @@ l1090:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1090
+	JNE l1680
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1091
+	BTQ $0, DX; JCC l1681
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1092
-	BTQ $2, DX; JCC l1093
+	BTQ $1, DX; JCC l1682
+	BTQ $2, DX; JCC l1683
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -15675,8 +20839,8 @@ l1090:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1094
-l1093:
+	JMP l1684
+l1683:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -15697,9 +20861,9 @@ l1093:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1094:
-	JMP l1095
-l1092:
+l1684:
+	JMP l1685
+l1682:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -15712,10 +20876,10 @@ l1092:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1095:
-	JMP l1096
-l1091:
-	BTQ $1, DX; JCC l1097
+l1685:
+	JMP l1686
+l1681:
+	BTQ $1, DX; JCC l1687
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -15736,8 +20900,8 @@ l1091:
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1098
-l1097:
+	JMP l1688
+l1687:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -15746,14 +20910,14 @@ l1097:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1098:
-l1096:
+l1688:
+l1686:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1086
+	JNE l1676
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1085
+	JNE l1675
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15762,33 +20926,33 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1099:
+l1689:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1100:
+l1690:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1101
+	BTQ $3, DX; JCC l1691
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1102:
+l1692:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1102
+	JNE l1692
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1103:
+l1693:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1103
-l1101:
+	JNE l1693
+l1691:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -15800,7 +20964,7 @@ l1101:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1104:
+l1694:
 	VMOVUPS 0(R12), Y9
 	VMOVUPS 32(R12), Y10
 	VBROADCASTSD 0(SI), Y8
@@ -15820,12 +20984,12 @@ l1104:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1104
+	JNE l1694
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1105
+	BTQ $0, DX; JCC l1695
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1106
-	BTQ $2, DX; JCC l1107
+	BTQ $1, DX; JCC l1696
+	BTQ $2, DX; JCC l1697
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -15859,8 +21023,8 @@ l1104:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1108
-l1107:
+	JMP l1698
+l1697:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -15893,9 +21057,9 @@ l1107:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1108:
-	JMP l1109
-l1106:
+l1698:
+	JMP l1699
+l1696:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -15916,10 +21080,10 @@ l1106:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1109:
-	JMP l1110
-l1105:
-	BTQ $1, DX; JCC l1111
+l1699:
+	JMP l1700
+l1695:
+	BTQ $1, DX; JCC l1701
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -15952,8 +21116,8 @@ l1105:
 	VMOVUPS Y10, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1112
-l1111:
+	JMP l1702
+l1701:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -15966,14 +21130,14 @@ l1111:
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1112:
-l1110:
+l1702:
+l1700:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1100
+	JNE l1690
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1099
+	JNE l1689
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15982,35 +21146,35 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1113:
+l1703:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1114:
+l1704:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1115
+	BTQ $3, DX; JCC l1705
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1116:
+l1706:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1116
+	JNE l1706
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1117:
+l1707:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1117
-l1115:
+	JNE l1707
+l1705:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16026,7 +21190,7 @@ l1115:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l1118:
+l1708:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VMOVUPS 64(R12), Y15
@@ -16052,12 +21216,12 @@ l1118:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1118
+	JNE l1708
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1119
+	BTQ $0, DX; JCC l1709
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1120
-	BTQ $2, DX; JCC l1121
+	BTQ $1, DX; JCC l1710
+	BTQ $2, DX; JCC l1711
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -16103,8 +21267,8 @@ l1118:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1122
-l1121:
+	JMP l1712
+l1711:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -16149,9 +21313,9 @@ l1121:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1122:
-	JMP l1123
-l1120:
+l1712:
+	JMP l1713
+l1710:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -16180,10 +21344,10 @@ l1120:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1123:
-	JMP l1124
-l1119:
-	BTQ $1, DX; JCC l1125
+l1713:
+	JMP l1714
+l1709:
+	BTQ $1, DX; JCC l1715
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -16228,8 +21392,8 @@ l1119:
 	VMOVUPS Y14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1126
-l1125:
+	JMP l1716
+l1715:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -16246,14 +21410,14 @@ l1125:
 	VMOVUPS Y10, 32(R14)
 	VMOVUPS Y11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1126:
-l1124:
+l1716:
+l1714:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1114
+	JNE l1704
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1113
+	JNE l1703
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16262,33 +21426,33 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1127:
+l1717:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1128:
+l1718:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1129
+	BTQ $3, DX; JCC l1719
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1130:
+l1720:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1130
+	JNE l1720
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1131:
+l1721:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1131
-l1129:
+	JNE l1721
+l1719:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16297,7 +21461,7 @@ l1129:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	MOVQ (step_k)(DI), DX
-l1132:
+l1722:
 	VMOVUPS 0(R12), Y6
 	VBROADCASTSD 0(SI), Y5
 	VFMADD231PD Y6, Y5, Y0
@@ -16313,12 +21477,12 @@ l1132:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1132
+	JNE l1722
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1133
+	BTQ $0, DX; JCC l1723
 	VBROADCASTSD (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l1134
-	BTQ $2, DX; JCC l1135
+	BTQ $1, DX; JCC l1724
+	BTQ $2, DX; JCC l1725
 	VBROADCASTSD (step_beta)(DI), Y6
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y0, Y5, Y7
@@ -16345,8 +21509,8 @@ l1132:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1136
-l1135:
+	JMP l1726
+l1725:
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -16372,9 +21536,9 @@ l1135:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1136:
-	JMP l1137
-l1134:
+l1726:
+	JMP l1727
+l1724:
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -16390,10 +21554,10 @@ l1134:
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1137:
-	JMP l1138
-l1133:
-	BTQ $1, DX; JCC l1139
+l1727:
+	JMP l1728
+l1723:
+	BTQ $1, DX; JCC l1729
 	VMOVUPS 0(R15), Y7
 	VADDPD Y0, Y7, Y7
 	VMOVUPS Y7, 0(R14)
@@ -16419,8 +21583,8 @@ l1133:
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1140
-l1139:
+	JMP l1730
+l1729:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -16431,14 +21595,14 @@ l1139:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1140:
-l1138:
+l1730:
+l1728:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1128
+	JNE l1718
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1127
+	JNE l1717
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16447,33 +21611,33 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1141:
+l1731:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1142:
+l1732:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1143
+	BTQ $3, DX; JCC l1733
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1144:
+l1734:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1144
+	JNE l1734
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1145:
+l1735:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1145
-l1143:
+	JNE l1735
+l1733:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16487,7 +21651,7 @@ l1143:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	MOVQ (step_k)(DI), DX
-l1146:
+l1736:
 	VMOVUPS 0(R12), Y11
 	VMOVUPS 32(R12), Y12
 	VBROADCASTSD 0(SI), Y10
@@ -16510,12 +21674,12 @@ l1146:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1146
+	JNE l1736
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1147
+	BTQ $0, DX; JCC l1737
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1148
-	BTQ $2, DX; JCC l1149
+	BTQ $1, DX; JCC l1738
+	BTQ $2, DX; JCC l1739
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -16557,8 +21721,8 @@ l1146:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1150
-l1149:
+	JMP l1740
+l1739:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -16599,9 +21763,9 @@ l1149:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1150:
-	JMP l1151
-l1148:
+l1740:
+	JMP l1741
+l1738:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -16627,10 +21791,10 @@ l1148:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1151:
-	JMP l1152
-l1147:
-	BTQ $1, DX; JCC l1153
+l1741:
+	JMP l1742
+l1737:
+	BTQ $1, DX; JCC l1743
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -16671,8 +21835,8 @@ l1147:
 	VMOVUPS Y12, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1154
-l1153:
+	JMP l1744
+l1743:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -16688,14 +21852,14 @@ l1153:
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1154:
-l1152:
+l1744:
+l1742:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1142
+	JNE l1732
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1141
+	JNE l1731
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16704,33 +21868,33 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1155:
+l1745:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1156:
+l1746:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1157
+	BTQ $3, DX; JCC l1747
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1158:
+l1748:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1158
+	JNE l1748
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1159:
+l1749:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1159
-l1157:
+	JNE l1749
+l1747:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16740,7 +21904,7 @@ l1157:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1160:
+l1750:
 	VMOVUPS 0(R12), Y7
 	VBROADCASTSD 0(SI), Y6
 	VFMADD231PD Y7, Y6, Y0
@@ -16758,12 +21922,12 @@ l1160:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1160
+	JNE l1750
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1161
+	BTQ $0, DX; JCC l1751
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1162
-	BTQ $2, DX; JCC l1163
+	BTQ $1, DX; JCC l1752
+	BTQ $2, DX; JCC l1753
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -16795,8 +21959,8 @@ l1160:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1164
-l1163:
+	JMP l1754
+l1753:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -16827,9 +21991,9 @@ l1163:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1164:
-	JMP l1165
-l1162:
+l1754:
+	JMP l1755
+l1752:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -16848,10 +22012,10 @@ l1162:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1165:
-	JMP l1166
-l1161:
-	BTQ $1, DX; JCC l1167
+l1755:
+	JMP l1756
+l1751:
+	BTQ $1, DX; JCC l1757
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -16882,8 +22046,8 @@ l1161:
 	VMOVUPS Y8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1168
-l1167:
+	JMP l1758
+l1757:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -16896,14 +22060,14 @@ l1167:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1168:
-l1166:
+l1758:
+l1756:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1156
+	JNE l1746
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1155
+	JNE l1745
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16912,33 +22076,33 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1169:
+l1759:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1170:
+l1760:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1171
+	BTQ $3, DX; JCC l1761
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1172:
+l1762:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1172
+	JNE l1762
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1173:
+l1763:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1173
-l1171:
+	JNE l1763
+l1761:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -16954,7 +22118,7 @@ l1171:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l1174:
+l1764:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VBROADCASTSD 0(SI), Y12
@@ -16980,12 +22144,12 @@ l1174:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1174
+	JNE l1764
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1175
+	BTQ $0, DX; JCC l1765
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1176
-	BTQ $2, DX; JCC l1177
+	BTQ $1, DX; JCC l1766
+	BTQ $2, DX; JCC l1767
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -17035,8 +22199,8 @@ l1174:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1178
-l1177:
+	JMP l1768
+l1767:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -17085,9 +22249,9 @@ l1177:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1178:
-	JMP l1179
-l1176:
+l1768:
+	JMP l1769
+l1766:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -17118,10 +22282,10 @@ l1176:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1179:
-	JMP l1180
-l1175:
-	BTQ $1, DX; JCC l1181
+l1769:
+	JMP l1770
+l1765:
+	BTQ $1, DX; JCC l1771
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -17170,8 +22334,8 @@ l1175:
 	VMOVUPS Y14, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1182
-l1181:
+	JMP l1772
+l1771:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -17190,14 +22354,14 @@ l1181:
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS Y11, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1182:
-l1180:
+l1772:
+l1770:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1170
+	JNE l1760
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1169
+	JNE l1759
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17206,35 +22370,35 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1183:
+l1773:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1184:
+l1774:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1185
+	BTQ $3, DX; JCC l1775
 	MOVQ R14, R12
 	MOVQ $7, DX
-l1186:
+l1776:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1186
+	JNE l1776
 	MOVQ R15, R12
 	MOVQ $7, DX
-l1187:
+l1777:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1187
-l1185:
+	JNE l1777
+l1775:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -17245,7 +22409,7 @@ l1185:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	MOVQ (step_k)(DI), DX
-l1188:
+l1778:
 	VMOVUPS 0(R12), Y8
 	VBROADCASTSD 0(SI), Y7
 	VFMADD231PD Y8, Y7, Y0
@@ -17266,12 +22430,12 @@ l1188:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1188
+	JNE l1778
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1189
+	BTQ $0, DX; JCC l1779
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l1190
-	BTQ $2, DX; JCC l1191
+	BTQ $1, DX; JCC l1780
+	BTQ $2, DX; JCC l1781
 	VBROADCASTSD (step_beta)(DI), Y8
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y0, Y7, Y9
@@ -17308,8 +22472,8 @@ l1188:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1192
-l1191:
+	JMP l1782
+l1781:
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -17345,9 +22509,9 @@ l1191:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1192:
-	JMP l1193
-l1190:
+l1782:
+	JMP l1783
+l1780:
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -17369,10 +22533,10 @@ l1190:
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1193:
-	JMP l1194
-l1189:
-	BTQ $1, DX; JCC l1195
+l1783:
+	JMP l1784
+l1779:
+	BTQ $1, DX; JCC l1785
 	VMOVUPS 0(R15), Y9
 	VADDPD Y0, Y9, Y9
 	VMOVUPS Y9, 0(R14)
@@ -17408,8 +22572,8 @@ l1189:
 	VMOVUPS Y9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1196
-l1195:
+	JMP l1786
+l1785:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -17424,14 +22588,14 @@ l1195:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1196:
-l1194:
+l1786:
+l1784:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1184
+	JNE l1774
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1183
+	JNE l1773
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17440,35 +22604,35 @@ TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1197:
+l1787:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1198:
+l1788:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1199
+	BTQ $3, DX; JCC l1789
 	MOVQ R14, R12
 	MOVQ $8, DX
-l1200:
+l1790:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1200
+	JNE l1790
 	MOVQ R15, R12
 	MOVQ $8, DX
-l1201:
+l1791:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1201
-l1199:
+	JNE l1791
+l1789:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -17480,7 +22644,7 @@ l1199:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1202:
+l1792:
 	VMOVUPS 0(R12), Y9
 	VBROADCASTSD 0(SI), Y8
 	VFMADD231PD Y9, Y8, Y0
@@ -17504,12 +22668,12 @@ l1202:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1202
+	JNE l1792
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1203
+	BTQ $0, DX; JCC l1793
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1204
-	BTQ $2, DX; JCC l1205
+	BTQ $1, DX; JCC l1794
+	BTQ $2, DX; JCC l1795
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -17551,8 +22715,8 @@ l1202:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1206
-l1205:
+	JMP l1796
+l1795:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -17593,9 +22757,9 @@ l1205:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1206:
-	JMP l1207
-l1204:
+l1796:
+	JMP l1797
+l1794:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -17620,10 +22784,10 @@ l1204:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1207:
-	JMP l1208
-l1203:
-	BTQ $1, DX; JCC l1209
+l1797:
+	JMP l1798
+l1793:
+	BTQ $1, DX; JCC l1799
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -17664,8 +22828,8 @@ l1203:
 	VMOVUPS Y10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1210
-l1209:
+	JMP l1800
+l1799:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
@@ -17682,20 +22846,20 @@ l1209:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1210:
-l1208:
+l1800:
+l1798:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1198
+	JNE l1788
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1197
+	JNE l1787
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1211:
+l1801:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17704,70 +22868,70 @@ l1211:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1212:
+l1802:
 	VXORPD Y0, Y0, Y0
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1213
-l1214:
+	TESTQ DX, DX; JEQ l1803
+l1804:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y1
 	ADDQ $16, SI
 	VFMADD231PD 0(R12), Y1, Y0
 	DECQ DX
-	JNE l1214
-l1213:
+	JNE l1804
+l1803:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1215
+	BTQ $0, DX; JCC l1805
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l1216
-	BTQ $2, DX; JCC l1217
+	BTQ $1, DX; JCC l1806
+	BTQ $2, DX; JCC l1807
 	VBROADCASTSD (step_beta)(DI), Y2
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1218
-l1217:
+	JMP l1808
+l1807:
 	VMOVUPS 0(R15), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1218:
-	JMP l1219
-l1216:
+l1808:
+	JMP l1809
+l1806:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1219:
-	JMP l1220
-l1215:
-	BTQ $1, DX; JCC l1221
+l1809:
+	JMP l1810
+l1805:
+	BTQ $1, DX; JCC l1811
 	VMOVUPS 0(R15), Y3
 	VADDPD Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1222
-l1221:
+	JMP l1812
+l1811:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1222:
-l1220:
+l1812:
+l1810:
 	DECQ CX
-	JNE l1212
+	JNE l1802
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1211
+	JNE l1801
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1223:
+l1813:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17776,13 +22940,13 @@ l1223:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1224:
+l1814:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1225
-l1226:
+	TESTQ DX, DX; JEQ l1815
+l1816:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y2
@@ -17790,13 +22954,13 @@ l1226:
 	VFMADD231PD 0(R12), Y2, Y0
 	VFMADD231PD 32(R12), Y2, Y1
 	DECQ DX
-	JNE l1226
-l1225:
+	JNE l1816
+l1815:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1227
+	BTQ $0, DX; JCC l1817
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1228
-	BTQ $2, DX; JCC l1229
+	BTQ $1, DX; JCC l1818
+	BTQ $2, DX; JCC l1819
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -17806,8 +22970,8 @@ l1225:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1230
-l1229:
+	JMP l1820
+l1819:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -17816,18 +22980,18 @@ l1229:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1230:
-	JMP l1231
-l1228:
+l1820:
+	JMP l1821
+l1818:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1231:
-	JMP l1232
-l1227:
-	BTQ $1, DX; JCC l1233
+l1821:
+	JMP l1822
+l1817:
+	BTQ $1, DX; JCC l1823
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -17836,24 +23000,24 @@ l1227:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1234
-l1233:
+	JMP l1824
+l1823:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1234:
-l1232:
+l1824:
+l1822:
 	DECQ CX
-	JNE l1224
+	JNE l1814
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1223
+	JNE l1813
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1235:
+l1825:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17862,15 +23026,15 @@ l1235:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1236:
+l1826:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1237
-l1238:
+	TESTQ DX, DX; JEQ l1827
+l1828:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y4
@@ -17880,13 +23044,13 @@ l1238:
 	VFMADD231PD 64(R12), Y4, Y2
 	VFMADD231PD 96(R12), Y4, Y3
 	DECQ DX
-	JNE l1238
-l1237:
+	JNE l1828
+l1827:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1239
+	BTQ $0, DX; JCC l1829
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1240
-	BTQ $2, DX; JCC l1241
+	BTQ $1, DX; JCC l1830
+	BTQ $2, DX; JCC l1831
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -17902,8 +23066,8 @@ l1237:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1242
-l1241:
+	JMP l1832
+l1831:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -17918,9 +23082,9 @@ l1241:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1242:
-	JMP l1243
-l1240:
+l1832:
+	JMP l1833
+l1830:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -17930,10 +23094,10 @@ l1240:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1243:
-	JMP l1244
-l1239:
-	BTQ $1, DX; JCC l1245
+l1833:
+	JMP l1834
+l1829:
+	BTQ $1, DX; JCC l1835
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -17948,26 +23112,26 @@ l1239:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1246
-l1245:
+	JMP l1836
+l1835:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1246:
-l1244:
+l1836:
+l1834:
 	DECQ CX
-	JNE l1236
+	JNE l1826
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1235
+	JNE l1825
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1247:
+l1837:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17976,7 +23140,7 @@ l1247:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1248:
+l1838:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -17987,8 +23151,8 @@ l1248:
 	VXORPD Y7, Y7, Y7
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1249
-l1250:
+	TESTQ DX, DX; JEQ l1839
+l1840:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y8
@@ -18002,13 +23166,13 @@ l1250:
 	VFMADD231PD 192(R12), Y8, Y6
 	VFMADD231PD 224(R12), Y8, Y7
 	DECQ DX
-	JNE l1250
-l1249:
+	JNE l1840
+l1839:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1251
+	BTQ $0, DX; JCC l1841
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1252
-	BTQ $2, DX; JCC l1253
+	BTQ $1, DX; JCC l1842
+	BTQ $2, DX; JCC l1843
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -18036,8 +23200,8 @@ l1249:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1254
-l1253:
+	JMP l1844
+l1843:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -18064,9 +23228,9 @@ l1253:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1254:
-	JMP l1255
-l1252:
+l1844:
+	JMP l1845
+l1842:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -18084,10 +23248,10 @@ l1252:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1255:
-	JMP l1256
-l1251:
-	BTQ $1, DX; JCC l1257
+l1845:
+	JMP l1846
+l1841:
+	BTQ $1, DX; JCC l1847
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -18114,8 +23278,8 @@ l1251:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1258
-l1257:
+	JMP l1848
+l1847:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -18125,19 +23289,19 @@ l1257:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1258:
-l1256:
+l1848:
+l1846:
 	DECQ CX
-	JNE l1248
+	JNE l1838
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1247
+	JNE l1837
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1259:
+l1849:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18148,61 +23312,61 @@ l1259:
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l1260:
+l1850:
 	VMOVUPS 0(SI), Y1
 	VFMADD231PD 0(R12), Y1, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1260
+	JNE l1850
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1261
+	BTQ $0, DX; JCC l1851
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l1262
-	BTQ $2, DX; JCC l1263
+	BTQ $1, DX; JCC l1852
+	BTQ $2, DX; JCC l1853
 	VBROADCASTSD (step_beta)(DI), Y2
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1264
-l1263:
+	JMP l1854
+l1853:
 	VMOVUPS 0(R15), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1264:
-	JMP l1265
-l1262:
+l1854:
+	JMP l1855
+l1852:
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1265:
-	JMP l1266
-l1261:
-	BTQ $1, DX; JCC l1267
+l1855:
+	JMP l1856
+l1851:
+	BTQ $1, DX; JCC l1857
 	VMOVUPS 0(R15), Y3
 	VADDPD Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1268
-l1267:
+	JMP l1858
+l1857:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1268:
-l1266:
+l1858:
+l1856:
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1259
+	JNE l1849
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1269:
+l1859:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18214,7 +23378,7 @@ l1269:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l1270:
+l1860:
 	VMOVUPS 0(SI), Y2
 	VFMADD231PD 0(R12), Y2, Y0
 	VMOVUPS 32(SI), Y2
@@ -18222,12 +23386,12 @@ l1270:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1270
+	JNE l1860
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1271
+	BTQ $0, DX; JCC l1861
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1272
-	BTQ $2, DX; JCC l1273
+	BTQ $1, DX; JCC l1862
+	BTQ $2, DX; JCC l1863
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -18237,8 +23401,8 @@ l1270:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1274
-l1273:
+	JMP l1864
+l1863:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -18247,18 +23411,18 @@ l1273:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1274:
-	JMP l1275
-l1272:
+l1864:
+	JMP l1865
+l1862:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1275:
-	JMP l1276
-l1271:
-	BTQ $1, DX; JCC l1277
+l1865:
+	JMP l1866
+l1861:
+	BTQ $1, DX; JCC l1867
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -18267,22 +23431,22 @@ l1271:
 	VMOVUPS Y4, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1278
-l1277:
+	JMP l1868
+l1867:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1278:
-l1276:
+l1868:
+l1866:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1269
+	JNE l1859
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1279:
+l1869:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18296,7 +23460,7 @@ l1279:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l1280:
+l1870:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -18308,12 +23472,12 @@ l1280:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1280
+	JNE l1870
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1281
+	BTQ $0, DX; JCC l1871
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1282
-	BTQ $2, DX; JCC l1283
+	BTQ $1, DX; JCC l1872
+	BTQ $2, DX; JCC l1873
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -18329,8 +23493,8 @@ l1280:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1284
-l1283:
+	JMP l1874
+l1873:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -18345,9 +23509,9 @@ l1283:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1284:
-	JMP l1285
-l1282:
+l1874:
+	JMP l1875
+l1872:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -18357,10 +23521,10 @@ l1282:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1285:
-	JMP l1286
-l1281:
-	BTQ $1, DX; JCC l1287
+l1875:
+	JMP l1876
+l1871:
+	BTQ $1, DX; JCC l1877
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -18375,24 +23539,24 @@ l1281:
 	VMOVUPS Y6, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1288
-l1287:
+	JMP l1878
+l1877:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1288:
-l1286:
+l1878:
+l1876:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1279
+	JNE l1869
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1289:
+l1879:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -18410,7 +23574,7 @@ l1289:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1290:
+l1880:
 	VMOVUPS 0(SI), Y8
 	VFMADD231PD 0(R12), Y8, Y0
 	VMOVUPS 32(SI), Y8
@@ -18430,12 +23594,12 @@ l1290:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1290
+	JNE l1880
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1291
+	BTQ $0, DX; JCC l1881
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1292
-	BTQ $2, DX; JCC l1293
+	BTQ $1, DX; JCC l1882
+	BTQ $2, DX; JCC l1883
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -18463,8 +23627,8 @@ l1290:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1294
-l1293:
+	JMP l1884
+l1883:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -18491,9 +23655,9 @@ l1293:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1294:
-	JMP l1295
-l1292:
+l1884:
+	JMP l1885
+l1882:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -18511,10 +23675,10 @@ l1292:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1295:
-	JMP l1296
-l1291:
-	BTQ $1, DX; JCC l1297
+l1885:
+	JMP l1886
+l1881:
+	BTQ $1, DX; JCC l1887
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -18541,8 +23705,8 @@ l1291:
 	VMOVUPS Y10, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1298
-l1297:
+	JMP l1888
+l1887:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -18552,11 +23716,11 @@ l1297:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1298:
-l1296:
+l1888:
+l1886:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1289
+	JNE l1879
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18571,7 +23735,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1299:
+l1889:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -18580,31 +23744,31 @@ l1299:
 	ANDNQ BX, DX, BX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l1300
-l1301:
+	TESTQ AX, AX; JEQ l1890
+l1891:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l1301
-l1300:
-	TESTQ BX, BX; JEQ l1302
-l1303:
+	JNE l1891
+l1890:
+	TESTQ BX, BX; JEQ l1892
+l1893:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l1303
-l1302:
+	JNE l1893
+l1892:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1304
-l1305:
+	TESTQ DX, DX; JEQ l1894
+l1895:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y2
 	VBROADCASTSD 0(R11)(R9*8), Y3
@@ -18614,13 +23778,13 @@ l1305:
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l1305
-l1304:
+	JNE l1895
+l1894:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1306
+	BTQ $0, DX; JCC l1896
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1307
-	BTQ $2, DX; JCC l1308
+	BTQ $1, DX; JCC l1897
+	BTQ $2, DX; JCC l1898
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -18632,8 +23796,8 @@ l1304:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1309
-l1308:
+	JMP l1899
+l1898:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -18644,19 +23808,19 @@ l1308:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1309:
-	JMP l1310
-l1307:
+l1899:
+	JMP l1900
+l1897:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1310:
-	JMP l1311
-l1306:
-	BTQ $1, DX; JCC l1312
+l1900:
+	JMP l1901
+l1896:
+	BTQ $1, DX; JCC l1902
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -18667,18 +23831,18 @@ l1306:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1313
-l1312:
+	JMP l1903
+l1902:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1313:
-l1311:
+l1903:
+l1901:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1299
+	JNE l1889
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18693,7 +23857,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1314:
+l1904:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -18704,8 +23868,8 @@ l1314:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l1315
-l1316:
+	TESTQ AX, AX; JEQ l1905
+l1906:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y4
 	IMULQ R13, R9
@@ -18713,10 +23877,10 @@ l1316:
 	VFMADD231PD 0(R9), Y4, Y0
 	VFMADD231PD 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l1316
-l1315:
-	TESTQ BX, BX; JEQ l1317
-l1318:
+	JNE l1906
+l1905:
+	TESTQ BX, BX; JEQ l1907
+l1908:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y5
 	IMULQ R13, R9
@@ -18724,13 +23888,13 @@ l1318:
 	VFMADD231PD 0(R9), Y5, Y2
 	VFMADD231PD 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l1318
-l1317:
+	JNE l1908
+l1907:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1319
-l1320:
+	TESTQ DX, DX; JEQ l1909
+l1910:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y4
 	VBROADCASTSD 0(R11)(R9*8), Y5
@@ -18743,13 +23907,13 @@ l1320:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l1320
-l1319:
+	JNE l1910
+l1909:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1321
+	BTQ $0, DX; JCC l1911
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1322
-	BTQ $2, DX; JCC l1323
+	BTQ $1, DX; JCC l1912
+	BTQ $2, DX; JCC l1913
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -18767,8 +23931,8 @@ l1319:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1324
-l1323:
+	JMP l1914
+l1913:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -18785,9 +23949,9 @@ l1323:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1324:
-	JMP l1325
-l1322:
+l1914:
+	JMP l1915
+l1912:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -18798,10 +23962,10 @@ l1322:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1325:
-	JMP l1326
-l1321:
-	BTQ $1, DX; JCC l1327
+l1915:
+	JMP l1916
+l1911:
+	BTQ $1, DX; JCC l1917
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -18818,20 +23982,20 @@ l1321:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1328
-l1327:
+	JMP l1918
+l1917:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1328:
-l1326:
+l1918:
+l1916:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1314
+	JNE l1904
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18846,7 +24010,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1329:
+l1919:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -18859,8 +24023,8 @@ l1329:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l1330
-l1331:
+	TESTQ AX, AX; JEQ l1920
+l1921:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y6
 	IMULQ R13, R9
@@ -18869,10 +24033,10 @@ l1331:
 	VFMADD231PD 32(R9), Y6, Y1
 	VFMADD231PD 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l1331
-l1330:
-	TESTQ BX, BX; JEQ l1332
-l1333:
+	JNE l1921
+l1920:
+	TESTQ BX, BX; JEQ l1922
+l1923:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y7
 	IMULQ R13, R9
@@ -18881,13 +24045,13 @@ l1333:
 	VFMADD231PD 32(R9), Y7, Y4
 	VFMADD231PD 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l1333
-l1332:
+	JNE l1923
+l1922:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1334
-l1335:
+	TESTQ DX, DX; JEQ l1924
+l1925:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y6
 	VBROADCASTSD 0(R11)(R9*8), Y7
@@ -18903,13 +24067,13 @@ l1335:
 	VFMADD231PD Y8, Y6, Y2
 	VFMADD231PD Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l1335
-l1334:
+	JNE l1925
+l1924:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1336
+	BTQ $0, DX; JCC l1926
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1337
-	BTQ $2, DX; JCC l1338
+	BTQ $1, DX; JCC l1927
+	BTQ $2, DX; JCC l1928
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -18933,8 +24097,8 @@ l1334:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1339
-l1338:
+	JMP l1929
+l1928:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -18957,9 +24121,9 @@ l1338:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1339:
-	JMP l1340
-l1337:
+l1929:
+	JMP l1930
+l1927:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -18974,10 +24138,10 @@ l1337:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1340:
-	JMP l1341
-l1336:
-	BTQ $1, DX; JCC l1342
+l1930:
+	JMP l1931
+l1926:
+	BTQ $1, DX; JCC l1932
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -19000,8 +24164,8 @@ l1336:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1343
-l1342:
+	JMP l1933
+l1932:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -19010,12 +24174,12 @@ l1342:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1343:
-l1341:
+l1933:
+l1931:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1329
+	JNE l1919
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19030,7 +24194,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1344:
+l1934:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -19045,8 +24209,8 @@ l1344:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l1345
-l1346:
+	TESTQ AX, AX; JEQ l1935
+l1936:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y8
 	IMULQ R13, R9
@@ -19056,10 +24220,10 @@ l1346:
 	VFMADD231PD 64(R9), Y8, Y2
 	VFMADD231PD 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l1346
-l1345:
-	TESTQ BX, BX; JEQ l1347
-l1348:
+	JNE l1936
+l1935:
+	TESTQ BX, BX; JEQ l1937
+l1938:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y9
 	IMULQ R13, R9
@@ -19069,13 +24233,13 @@ l1348:
 	VFMADD231PD 64(R9), Y9, Y6
 	VFMADD231PD 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l1348
-l1347:
+	JNE l1938
+l1937:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1349
-l1350:
+	TESTQ DX, DX; JEQ l1939
+l1940:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y8
 	VBROADCASTSD 0(R11)(R9*8), Y9
@@ -19094,13 +24258,13 @@ l1350:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l1350
-l1349:
+	JNE l1940
+l1939:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1351
+	BTQ $0, DX; JCC l1941
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1352
-	BTQ $2, DX; JCC l1353
+	BTQ $1, DX; JCC l1942
+	BTQ $2, DX; JCC l1943
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -19130,8 +24294,8 @@ l1349:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1354
-l1353:
+	JMP l1944
+l1943:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -19160,9 +24324,9 @@ l1353:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1354:
-	JMP l1355
-l1352:
+l1944:
+	JMP l1945
+l1942:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -19181,10 +24345,10 @@ l1352:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1355:
-	JMP l1356
-l1351:
-	BTQ $1, DX; JCC l1357
+l1945:
+	JMP l1946
+l1941:
+	BTQ $1, DX; JCC l1947
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -19213,8 +24377,8 @@ l1351:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1358
-l1357:
+	JMP l1948
+l1947:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -19225,12 +24389,12 @@ l1357:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1358:
-l1356:
+l1948:
+l1946:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1344
+	JNE l1934
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19245,7 +24409,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1359:
+l1949:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -19262,8 +24426,8 @@ l1359:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l1360
-l1361:
+	TESTQ AX, AX; JEQ l1950
+l1951:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y10
 	IMULQ R13, R9
@@ -19274,10 +24438,10 @@ l1361:
 	VFMADD231PD 96(R9), Y10, Y3
 	VFMADD231PD 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l1361
-l1360:
-	TESTQ BX, BX; JEQ l1362
-l1363:
+	JNE l1951
+l1950:
+	TESTQ BX, BX; JEQ l1952
+l1953:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y11
 	IMULQ R13, R9
@@ -19288,13 +24452,13 @@ l1363:
 	VFMADD231PD 96(R9), Y11, Y8
 	VFMADD231PD 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l1363
-l1362:
+	JNE l1953
+l1952:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1364
-l1365:
+	TESTQ DX, DX; JEQ l1954
+l1955:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y10
 	VBROADCASTSD 0(R11)(R9*8), Y11
@@ -19316,13 +24480,13 @@ l1365:
 	VFMADD231PD Y12, Y10, Y4
 	VFMADD231PD Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l1365
-l1364:
+	JNE l1955
+l1954:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1366
+	BTQ $0, DX; JCC l1956
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1367
-	BTQ $2, DX; JCC l1368
+	BTQ $1, DX; JCC l1957
+	BTQ $2, DX; JCC l1958
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -19358,8 +24522,8 @@ l1364:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1369
-l1368:
+	JMP l1959
+l1958:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -19394,9 +24558,9 @@ l1368:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1369:
-	JMP l1370
-l1367:
+l1959:
+	JMP l1960
+l1957:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -19419,10 +24583,10 @@ l1367:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1370:
-	JMP l1371
-l1366:
-	BTQ $1, DX; JCC l1372
+l1960:
+	JMP l1961
+l1956:
+	BTQ $1, DX; JCC l1962
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -19457,8 +24621,8 @@ l1366:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1373
-l1372:
+	JMP l1963
+l1962:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -19471,12 +24635,12 @@ l1372:
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1373:
-l1371:
+l1963:
+l1961:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1359
+	JNE l1949
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19491,7 +24655,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1374:
+l1964:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -19510,8 +24674,8 @@ l1374:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l1375
-l1376:
+	TESTQ AX, AX; JEQ l1965
+l1966:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y12
 	IMULQ R13, R9
@@ -19523,10 +24687,10 @@ l1376:
 	VFMADD231PD 128(R9), Y12, Y4
 	VFMADD231PD 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l1376
-l1375:
-	TESTQ BX, BX; JEQ l1377
-l1378:
+	JNE l1966
+l1965:
+	TESTQ BX, BX; JEQ l1967
+l1968:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y13
 	IMULQ R13, R9
@@ -19538,13 +24702,13 @@ l1378:
 	VFMADD231PD 128(R9), Y13, Y10
 	VFMADD231PD 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l1378
-l1377:
+	JNE l1968
+l1967:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1379
-l1380:
+	TESTQ DX, DX; JEQ l1969
+l1970:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y12
 	VBROADCASTSD 0(R11)(R9*8), Y13
@@ -19569,13 +24733,13 @@ l1380:
 	VFMADD231PD Y14, Y12, Y5
 	VFMADD231PD Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l1380
-l1379:
+	JNE l1970
+l1969:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1381
+	BTQ $0, DX; JCC l1971
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1382
-	BTQ $2, DX; JCC l1383
+	BTQ $1, DX; JCC l1972
+	BTQ $2, DX; JCC l1973
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -19617,8 +24781,8 @@ l1379:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1384
-l1383:
+	JMP l1974
+l1973:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -19659,9 +24823,9 @@ l1383:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1384:
-	JMP l1385
-l1382:
+l1974:
+	JMP l1975
+l1972:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -19688,10 +24852,10 @@ l1382:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1385:
-	JMP l1386
-l1381:
-	BTQ $1, DX; JCC l1387
+l1975:
+	JMP l1976
+l1971:
+	BTQ $1, DX; JCC l1977
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -19732,8 +24896,8 @@ l1381:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1388
-l1387:
+	JMP l1978
+l1977:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -19748,12 +24912,12 @@ l1387:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1388:
-l1386:
+l1978:
+l1976:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1374
+	JNE l1964
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19768,15 +24932,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1389:
+l1979:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l1390
-l1391:
+	TESTQ AX, AX; JEQ l1980
+l1981:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19785,10 +24949,10 @@ l1391:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l1391
-l1390:
-	TESTQ BX, BX; JEQ l1392
-l1393:
+	JNE l1981
+l1980:
+	TESTQ BX, BX; JEQ l1982
+l1983:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19797,13 +24961,13 @@ l1393:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l1393
-l1392:
+	JNE l1983
+l1982:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1394
-l1395:
+	TESTQ DX, DX; JEQ l1984
+l1985:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19815,13 +24979,13 @@ l1395:
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l1395
-l1394:
+	JNE l1985
+l1984:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1396
+	BTQ $0, DX; JCC l1986
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1397
-	BTQ $2, DX; JCC l1398
+	BTQ $1, DX; JCC l1987
+	BTQ $2, DX; JCC l1988
 	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
@@ -19833,8 +24997,8 @@ l1394:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1399
-l1398:
+	JMP l1989
+l1988:
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
@@ -19845,19 +25009,19 @@ l1398:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1399:
-	JMP l1400
-l1397:
+l1989:
+	JMP l1990
+l1987:
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1400:
-	JMP l1401
-l1396:
-	BTQ $1, DX; JCC l1402
+l1990:
+	JMP l1991
+l1986:
+	BTQ $1, DX; JCC l1992
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
@@ -19868,18 +25032,18 @@ l1396:
 	VMOVUPS Y4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1403
-l1402:
+	JMP l1993
+l1992:
 	VMOVUPS Y0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1403:
-l1401:
+l1993:
+l1991:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1389
+	JNE l1979
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19894,7 +25058,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1404:
+l1994:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -19903,8 +25067,8 @@ l1404:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l1405
-l1406:
+	TESTQ AX, AX; JEQ l1995
+l1996:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19914,10 +25078,10 @@ l1406:
 	VFMADD231PD 0(R9), Y4, Y0
 	VFMADD231PD 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l1406
-l1405:
-	TESTQ BX, BX; JEQ l1407
-l1408:
+	JNE l1996
+l1995:
+	TESTQ BX, BX; JEQ l1997
+l1998:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19927,13 +25091,13 @@ l1408:
 	VFMADD231PD 0(R9), Y5, Y2
 	VFMADD231PD 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l1408
-l1407:
+	JNE l1998
+l1997:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1409
-l1410:
+	TESTQ DX, DX; JEQ l1999
+l2000:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -19948,13 +25112,13 @@ l1410:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l1410
-l1409:
+	JNE l2000
+l1999:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1411
+	BTQ $0, DX; JCC l2001
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1412
-	BTQ $2, DX; JCC l1413
+	BTQ $1, DX; JCC l2002
+	BTQ $2, DX; JCC l2003
 	VBROADCASTSD (step_beta)(DI), Y5
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
@@ -19972,8 +25136,8 @@ l1409:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1414
-l1413:
+	JMP l2004
+l2003:
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -19990,9 +25154,9 @@ l1413:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1414:
-	JMP l1415
-l1412:
+l2004:
+	JMP l2005
+l2002:
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -20003,10 +25167,10 @@ l1412:
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1415:
-	JMP l1416
-l1411:
-	BTQ $1, DX; JCC l1417
+l2005:
+	JMP l2006
+l2001:
+	BTQ $1, DX; JCC l2007
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -20023,20 +25187,20 @@ l1411:
 	VMOVUPS Y6, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1418
-l1417:
+	JMP l2008
+l2007:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1418:
-l1416:
+l2008:
+l2006:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1404
+	JNE l1994
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20051,7 +25215,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1419:
+l2009:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20062,8 +25226,8 @@ l1419:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l1420
-l1421:
+	TESTQ AX, AX; JEQ l2010
+l2011:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20074,10 +25238,10 @@ l1421:
 	VFMADD231PD 32(R9), Y6, Y1
 	VFMADD231PD 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l1421
-l1420:
-	TESTQ BX, BX; JEQ l1422
-l1423:
+	JNE l2011
+l2010:
+	TESTQ BX, BX; JEQ l2012
+l2013:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20088,13 +25252,13 @@ l1423:
 	VFMADD231PD 32(R9), Y7, Y4
 	VFMADD231PD 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l1423
-l1422:
+	JNE l2013
+l2012:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1424
-l1425:
+	TESTQ DX, DX; JEQ l2014
+l2015:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20112,13 +25276,13 @@ l1425:
 	VFMADD231PD Y8, Y6, Y2
 	VFMADD231PD Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l1425
-l1424:
+	JNE l2015
+l2014:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1426
+	BTQ $0, DX; JCC l2016
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1427
-	BTQ $2, DX; JCC l1428
+	BTQ $1, DX; JCC l2017
+	BTQ $2, DX; JCC l2018
 	VBROADCASTSD (step_beta)(DI), Y7
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
@@ -20142,8 +25306,8 @@ l1424:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1429
-l1428:
+	JMP l2019
+l2018:
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -20166,9 +25330,9 @@ l1428:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1429:
-	JMP l1430
-l1427:
+l2019:
+	JMP l2020
+l2017:
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -20183,10 +25347,10 @@ l1427:
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1430:
-	JMP l1431
-l1426:
-	BTQ $1, DX; JCC l1432
+l2020:
+	JMP l2021
+l2016:
+	BTQ $1, DX; JCC l2022
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -20209,8 +25373,8 @@ l1426:
 	VMOVUPS Y8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1433
-l1432:
+	JMP l2023
+l2022:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -20219,12 +25383,12 @@ l1432:
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1433:
-l1431:
+l2023:
+l2021:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1419
+	JNE l2009
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20239,7 +25403,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1434:
+l2024:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20252,8 +25416,8 @@ l1434:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l1435
-l1436:
+	TESTQ AX, AX; JEQ l2025
+l2026:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20265,10 +25429,10 @@ l1436:
 	VFMADD231PD 64(R9), Y8, Y2
 	VFMADD231PD 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l1436
-l1435:
-	TESTQ BX, BX; JEQ l1437
-l1438:
+	JNE l2026
+l2025:
+	TESTQ BX, BX; JEQ l2027
+l2028:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20280,13 +25444,13 @@ l1438:
 	VFMADD231PD 64(R9), Y9, Y6
 	VFMADD231PD 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l1438
-l1437:
+	JNE l2028
+l2027:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1439
-l1440:
+	TESTQ DX, DX; JEQ l2029
+l2030:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20307,13 +25471,13 @@ l1440:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l1440
-l1439:
+	JNE l2030
+l2029:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1441
+	BTQ $0, DX; JCC l2031
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1442
-	BTQ $2, DX; JCC l1443
+	BTQ $1, DX; JCC l2032
+	BTQ $2, DX; JCC l2033
 	VBROADCASTSD (step_beta)(DI), Y9
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
@@ -20343,8 +25507,8 @@ l1439:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1444
-l1443:
+	JMP l2034
+l2033:
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -20373,9 +25537,9 @@ l1443:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1444:
-	JMP l1445
-l1442:
+l2034:
+	JMP l2035
+l2032:
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -20394,10 +25558,10 @@ l1442:
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1445:
-	JMP l1446
-l1441:
-	BTQ $1, DX; JCC l1447
+l2035:
+	JMP l2036
+l2031:
+	BTQ $1, DX; JCC l2037
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -20426,8 +25590,8 @@ l1441:
 	VMOVUPS Y10, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1448
-l1447:
+	JMP l2038
+l2037:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -20438,12 +25602,12 @@ l1447:
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1448:
-l1446:
+l2038:
+l2036:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1434
+	JNE l2024
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20458,7 +25622,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1449:
+l2039:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20473,8 +25637,8 @@ l1449:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l1450
-l1451:
+	TESTQ AX, AX; JEQ l2040
+l2041:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20487,10 +25651,10 @@ l1451:
 	VFMADD231PD 96(R9), Y10, Y3
 	VFMADD231PD 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l1451
-l1450:
-	TESTQ BX, BX; JEQ l1452
-l1453:
+	JNE l2041
+l2040:
+	TESTQ BX, BX; JEQ l2042
+l2043:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20503,13 +25667,13 @@ l1453:
 	VFMADD231PD 96(R9), Y11, Y8
 	VFMADD231PD 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l1453
-l1452:
+	JNE l2043
+l2042:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1454
-l1455:
+	TESTQ DX, DX; JEQ l2044
+l2045:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20533,13 +25697,13 @@ l1455:
 	VFMADD231PD Y12, Y10, Y4
 	VFMADD231PD Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l1455
-l1454:
+	JNE l2045
+l2044:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1456
+	BTQ $0, DX; JCC l2046
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1457
-	BTQ $2, DX; JCC l1458
+	BTQ $1, DX; JCC l2047
+	BTQ $2, DX; JCC l2048
 	VBROADCASTSD (step_beta)(DI), Y11
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
@@ -20575,8 +25739,8 @@ l1454:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1459
-l1458:
+	JMP l2049
+l2048:
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -20611,9 +25775,9 @@ l1458:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1459:
-	JMP l1460
-l1457:
+l2049:
+	JMP l2050
+l2047:
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -20636,10 +25800,10 @@ l1457:
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1460:
-	JMP l1461
-l1456:
-	BTQ $1, DX; JCC l1462
+l2050:
+	JMP l2051
+l2046:
+	BTQ $1, DX; JCC l2052
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -20674,8 +25838,8 @@ l1456:
 	VMOVUPS Y12, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1463
-l1462:
+	JMP l2053
+l2052:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -20688,12 +25852,12 @@ l1462:
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1463:
-l1461:
+l2053:
+l2051:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1449
+	JNE l2039
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20708,7 +25872,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1464:
+l2054:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -20725,8 +25889,8 @@ l1464:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l1465
-l1466:
+	TESTQ AX, AX; JEQ l2055
+l2056:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20740,10 +25904,10 @@ l1466:
 	VFMADD231PD 128(R9), Y12, Y4
 	VFMADD231PD 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l1466
-l1465:
-	TESTQ BX, BX; JEQ l1467
-l1468:
+	JNE l2056
+l2055:
+	TESTQ BX, BX; JEQ l2057
+l2058:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20757,13 +25921,13 @@ l1468:
 	VFMADD231PD 128(R9), Y13, Y10
 	VFMADD231PD 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l1468
-l1467:
+	JNE l2058
+l2057:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1469
-l1470:
+	TESTQ DX, DX; JEQ l2059
+l2060:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -20790,13 +25954,13 @@ l1470:
 	VFMADD231PD Y14, Y12, Y5
 	VFMADD231PD Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l1470
-l1469:
+	JNE l2060
+l2059:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1471
+	BTQ $0, DX; JCC l2061
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1472
-	BTQ $2, DX; JCC l1473
+	BTQ $1, DX; JCC l2062
+	BTQ $2, DX; JCC l2063
 	VBROADCASTSD (step_beta)(DI), Y13
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
@@ -20838,8 +26002,8 @@ l1469:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1474
-l1473:
+	JMP l2064
+l2063:
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20880,9 +26044,9 @@ l1473:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1474:
-	JMP l1475
-l1472:
+l2064:
+	JMP l2065
+l2062:
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -20909,10 +26073,10 @@ l1472:
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1475:
-	JMP l1476
-l1471:
-	BTQ $1, DX; JCC l1477
+l2065:
+	JMP l2066
+l2061:
+	BTQ $1, DX; JCC l2067
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20953,8 +26117,8 @@ l1471:
 	VMOVUPS Y14, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1478
-l1477:
+	JMP l2068
+l2067:
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -20969,12 +26133,12 @@ l1477:
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1478:
-l1476:
+l2068:
+l2066:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1464
+	JNE l2054
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20983,11 +26147,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1479:
+l2069:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l1480:
+l2070:
 	VMOVUPS 0(DX), Y0
 	VCMPPD $4, Y1, Y0, Y0
 	VMOVMSKPD Y0, R9
@@ -20995,13 +26159,13 @@ l1480:
 	ADDQ R9, R8
 	ADDQ $-32, DX
 	DECQ BX
-	JNE l1480
+	JNE l2070
 	ANDQ R10, R8
 	MOVQ R8, 0(SI)
 	ADDQ $8, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1479
+	JNE l2069
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21011,13 +26175,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l1481:
+l2071:
 	MOVQ CX, DX
 	VXORPD Y4, Y4, Y4
 	VMOVAPS Y2, Y3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1482
-l1483:
+	TESTQ BX, BX; JEQ l2072
+l2073:
 	VMOVUPS 0(DX), Y0
 	VCMPPD $4, Y1, Y0, Y0
 	VANDPD Y3, Y0, Y0
@@ -21025,19 +26189,19 @@ l1483:
 	VPADDQ Y3, Y3, Y3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1483
-l1482:
+	JNE l2073
+l2072:
 	VMOVUPS Y4, 0(R8)
 	ADDQ $32, CX
 	ADDQ $32, R8
 	DECQ AX
-	JNE l1481
+	JNE l2071
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1484:
+l2074:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -21045,12 +26209,12 @@ l1484:
 	ADDQ $8, DX
 	MOVQ 0(R9), R13
 	DECQ AX
-	JNE l1484
+	JNE l2074
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1485:
+l2075:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -21063,7 +26227,7 @@ l1485:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1486:
+l2076:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -21088,17 +26252,17 @@ l1486:
 	ADDQ $256, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l1486
+	JNE l2076
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1485
+	JNE l2075
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1487:
+l2077:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -21106,12 +26270,12 @@ l1487:
 	ADDQ $8, DX
 	MOVQ 0(R9), R13
 	DECQ AX
-	JNE l1487
+	JNE l2077
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1488:
+l2078:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -21124,7 +26288,7 @@ l1488:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1489:
+l2079:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -21258,10 +26422,10 @@ l1489:
 	ADDQ $32, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l1489
+	JNE l2079
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1488
+	JNE l2078
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21270,11 +26434,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l1490:
+l2080:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l1491:
+l2081:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	VMOVUPD 0(DX), X0
@@ -21296,11 +26460,11 @@ l1491:
 	LEAQ 0(DX)(R10*4), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l1491
+	JNE l2081
 	ADDQ $32, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l1490
+	JNE l2080
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21312,7 +26476,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l1492:
+l2082:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPD Y0, Y0, Y0
@@ -21320,8 +26484,8 @@ l1492:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l1493
-l1494:
+	TESTQ DX, DX; JEQ l2083
+l2084:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -21333,18 +26497,18 @@ l1494:
 	ADDQ $128, SI
 	ADDQ $128, R12
 	DECQ DX
-	JNE l1494
-l1493:
+	JNE l2084
+l2083:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l1495
-l1496:
+	TESTQ DX, DX; JEQ l2085
+l2086:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	ADDQ $32, SI
 	ADDQ $32, R12
 	DECQ DX
-	JNE l1496
-l1495:
+	JNE l2086
+l2085:
 	VMOVUPS 0(SI), Y4
 	VMULPD 0(R12), Y4, Y4
 	VANDPD Y5, Y4, Y4
@@ -21357,22 +26521,22 @@ l1495:
 	VUNPCKHPD X0, X0, X4
 	VADDPD X4, X0, X0
 	VMULPD Y6, Y0, Y0
-	TESTQ R15, R15; JEQ l1497
+	TESTQ R15, R15; JEQ l2087
 	VBROADCASTSD 0(R15), Y4
 	VFMADD231PD Y7, Y4, Y0
 	ADDQ (step_d+operand_row)(DI), R15
-l1497:
+l2087:
 	VMOVSD X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l1492
+	JNE l2082
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1498:
+l2088:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -21381,18 +26545,18 @@ l1498:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Y0
 	MOVQ (step_k)(DI), DX
-l1499:
+l2089:
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
 	VMAXPD Y0, Y5, Y0
 	VORPD Y1, Y0, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l1499
+	JNE l2089
 	VMOVUPS Y0, 0(R14)
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1498
+	JNE l2088
 	RET
 
 DATA ·kernels64AVX2+0(SB)/8, $copy_64<>(SB)
@@ -21410,68 +26574,66 @@ DATA ·kernels64AVX2+88(SB)/8, $log_64<>(SB)
 DATA ·kernels64AVX2+96(SB)/8, $tanh_64<>(SB)
 DATA ·kernels64AVX2+104(SB)/8, $sigmoid_64<>(SB)
 DATA ·kernels64AVX2+112(SB)/8, $sin_64<>(SB)
-DATA ·kernels64AVX2+120(SB)/8, $copy4_64<>(SB)
-DATA ·kernels64AVX2+128(SB)/8, $add4_64<>(SB)
-DATA ·kernels64AVX2+136(SB)/8, $mul4_64<>(SB)
-DATA ·kernels64AVX2+144(SB)/8, $slope4_64<>(SB)
-DATA ·kernels64AVX2+152(SB)/8, $product1x1_64<>(SB)
-DATA ·kernels64AVX2+160(SB)/8, $product1x2_64<>(SB)
-DATA ·kernels64AVX2+168(SB)/8, $product1x3_64<>(SB)
-DATA ·kernels64AVX2+176(SB)/8, $product1x4_64<>(SB)
-DATA ·kernels64AVX2+184(SB)/8, $product1x5_64<>(SB)
-DATA ·kernels64AVX2+192(SB)/8, $product1x6_64<>(SB)
-DATA ·kernels64AVX2+200(SB)/8, $product1x7_64<>(SB)
-DATA ·kernels64AVX2+208(SB)/8, $product1x8_64<>(SB)
-DATA ·kernels64AVX2+216(SB)/8, $product1x9_64<>(SB)
-DATA ·kernels64AVX2+224(SB)/8, $product1x10_64<>(SB)
-DATA ·kernels64AVX2+232(SB)/8, $product1x11_64<>(SB)
-DATA ·kernels64AVX2+240(SB)/8, $product1x12_64<>(SB)
-DATA ·kernels64AVX2+248(SB)/8, $product1x13_64<>(SB)
-DATA ·kernels64AVX2+280(SB)/8, $product2x1_64<>(SB)
-DATA ·kernels64AVX2+288(SB)/8, $product2x2_64<>(SB)
-DATA ·kernels64AVX2+296(SB)/8, $product2x3_64<>(SB)
-DATA ·kernels64AVX2+304(SB)/8, $product2x4_64<>(SB)
-DATA ·kernels64AVX2+408(SB)/8, $product3x1_64<>(SB)
-DATA ·kernels64AVX2+416(SB)/8, $product3x2_64<>(SB)
-DATA ·kernels64AVX2+424(SB)/8, $product3x3_64<>(SB)
-DATA ·kernels64AVX2+432(SB)/8, $product3x4_64<>(SB)
-DATA ·kernels64AVX2+536(SB)/8, $product4x1_64<>(SB)
-DATA ·kernels64AVX2+544(SB)/8, $product4x2_64<>(SB)
-DATA ·kernels64AVX2+552(SB)/8, $product4x3_64<>(SB)
-DATA ·kernels64AVX2+664(SB)/8, $product5x1_64<>(SB)
-DATA ·kernels64AVX2+672(SB)/8, $product5x2_64<>(SB)
-DATA ·kernels64AVX2+792(SB)/8, $product6x1_64<>(SB)
-DATA ·kernels64AVX2+800(SB)/8, $product6x2_64<>(SB)
-DATA ·kernels64AVX2+920(SB)/8, $product7x1_64<>(SB)
-DATA ·kernels64AVX2+1048(SB)/8, $product8x1_64<>(SB)
-DATA ·kernels64AVX2+1176(SB)/8, $sparse1_64<>(SB)
-DATA ·kernels64AVX2+1184(SB)/8, $sparse2_64<>(SB)
-DATA ·kernels64AVX2+1192(SB)/8, $sparse4_64<>(SB)
-DATA ·kernels64AVX2+1200(SB)/8, $sparse8_64<>(SB)
-DATA ·kernels64AVX2+1208(SB)/8, $dots1_64<>(SB)
-DATA ·kernels64AVX2+1216(SB)/8, $dots2_64<>(SB)
-DATA ·kernels64AVX2+1224(SB)/8, $dots4_64<>(SB)
-DATA ·kernels64AVX2+1232(SB)/8, $dots8_64<>(SB)
-DATA ·kernels64AVX2+1240(SB)/8, $skippingAlong1_64<>(SB)
-DATA ·kernels64AVX2+1248(SB)/8, $skippingAlong2_64<>(SB)
-DATA ·kernels64AVX2+1256(SB)/8, $skippingAlong3_64<>(SB)
-DATA ·kernels64AVX2+1264(SB)/8, $skippingAlong4_64<>(SB)
-DATA ·kernels64AVX2+1272(SB)/8, $skippingAlong5_64<>(SB)
-DATA ·kernels64AVX2+1280(SB)/8, $skippingAlong6_64<>(SB)
-DATA ·kernels64AVX2+1336(SB)/8, $skippingDown1_64<>(SB)
-DATA ·kernels64AVX2+1344(SB)/8, $skippingDown2_64<>(SB)
-DATA ·kernels64AVX2+1352(SB)/8, $skippingDown3_64<>(SB)
-DATA ·kernels64AVX2+1360(SB)/8, $skippingDown4_64<>(SB)
-DATA ·kernels64AVX2+1368(SB)/8, $skippingDown5_64<>(SB)
-DATA ·kernels64AVX2+1376(SB)/8, $skippingDown6_64<>(SB)
-DATA ·kernels64AVX2+1432(SB)/8, $masksAlongRows_64<>(SB)
-DATA ·kernels64AVX2+1440(SB)/8, $masksDownColumns_64<>(SB)
-DATA ·kernels64AVX2+1448(SB)/8, $gatherValues_64<>(SB)
-DATA ·kernels64AVX2+1456(SB)/8, $gatherCodes_64<>(SB)
-DATA ·kernels64AVX2+1472(SB)/8, $transpose_64<>(SB)
-DATA ·kernels64AVX2+1480(SB)/8, $rowDots_64<>(SB)
-DATA ·kernels64AVX2+1488(SB)/8, $columnMax_64<>(SB)
-GLOBL ·kernels64AVX2(SB), RODATA|NOPTR, $1496
+DATA ·kernels64AVX2+120(SB)/8, $firstTile_64<>(SB)
+DATA ·kernels64AVX2+128(SB)/8, $nextTile_64<>(SB)
+DATA ·kernels64AVX2+136(SB)/8, $product1x1_64<>(SB)
+DATA ·kernels64AVX2+144(SB)/8, $product1x2_64<>(SB)
+DATA ·kernels64AVX2+152(SB)/8, $product1x3_64<>(SB)
+DATA ·kernels64AVX2+160(SB)/8, $product1x4_64<>(SB)
+DATA ·kernels64AVX2+168(SB)/8, $product1x5_64<>(SB)
+DATA ·kernels64AVX2+176(SB)/8, $product1x6_64<>(SB)
+DATA ·kernels64AVX2+184(SB)/8, $product1x7_64<>(SB)
+DATA ·kernels64AVX2+192(SB)/8, $product1x8_64<>(SB)
+DATA ·kernels64AVX2+200(SB)/8, $product1x9_64<>(SB)
+DATA ·kernels64AVX2+208(SB)/8, $product1x10_64<>(SB)
+DATA ·kernels64AVX2+216(SB)/8, $product1x11_64<>(SB)
+DATA ·kernels64AVX2+224(SB)/8, $product1x12_64<>(SB)
+DATA ·kernels64AVX2+232(SB)/8, $product1x13_64<>(SB)
+DATA ·kernels64AVX2+264(SB)/8, $product2x1_64<>(SB)
+DATA ·kernels64AVX2+272(SB)/8, $product2x2_64<>(SB)
+DATA ·kernels64AVX2+280(SB)/8, $product2x3_64<>(SB)
+DATA ·kernels64AVX2+288(SB)/8, $product2x4_64<>(SB)
+DATA ·kernels64AVX2+392(SB)/8, $product3x1_64<>(SB)
+DATA ·kernels64AVX2+400(SB)/8, $product3x2_64<>(SB)
+DATA ·kernels64AVX2+408(SB)/8, $product3x3_64<>(SB)
+DATA ·kernels64AVX2+416(SB)/8, $product3x4_64<>(SB)
+DATA ·kernels64AVX2+520(SB)/8, $product4x1_64<>(SB)
+DATA ·kernels64AVX2+528(SB)/8, $product4x2_64<>(SB)
+DATA ·kernels64AVX2+536(SB)/8, $product4x3_64<>(SB)
+DATA ·kernels64AVX2+648(SB)/8, $product5x1_64<>(SB)
+DATA ·kernels64AVX2+656(SB)/8, $product5x2_64<>(SB)
+DATA ·kernels64AVX2+776(SB)/8, $product6x1_64<>(SB)
+DATA ·kernels64AVX2+784(SB)/8, $product6x2_64<>(SB)
+DATA ·kernels64AVX2+904(SB)/8, $product7x1_64<>(SB)
+DATA ·kernels64AVX2+1032(SB)/8, $product8x1_64<>(SB)
+DATA ·kernels64AVX2+1160(SB)/8, $sparse1_64<>(SB)
+DATA ·kernels64AVX2+1168(SB)/8, $sparse2_64<>(SB)
+DATA ·kernels64AVX2+1176(SB)/8, $sparse4_64<>(SB)
+DATA ·kernels64AVX2+1184(SB)/8, $sparse8_64<>(SB)
+DATA ·kernels64AVX2+1192(SB)/8, $dots1_64<>(SB)
+DATA ·kernels64AVX2+1200(SB)/8, $dots2_64<>(SB)
+DATA ·kernels64AVX2+1208(SB)/8, $dots4_64<>(SB)
+DATA ·kernels64AVX2+1216(SB)/8, $dots8_64<>(SB)
+DATA ·kernels64AVX2+1224(SB)/8, $skippingAlong1_64<>(SB)
+DATA ·kernels64AVX2+1232(SB)/8, $skippingAlong2_64<>(SB)
+DATA ·kernels64AVX2+1240(SB)/8, $skippingAlong3_64<>(SB)
+DATA ·kernels64AVX2+1248(SB)/8, $skippingAlong4_64<>(SB)
+DATA ·kernels64AVX2+1256(SB)/8, $skippingAlong5_64<>(SB)
+DATA ·kernels64AVX2+1264(SB)/8, $skippingAlong6_64<>(SB)
+DATA ·kernels64AVX2+1320(SB)/8, $skippingDown1_64<>(SB)
+DATA ·kernels64AVX2+1328(SB)/8, $skippingDown2_64<>(SB)
+DATA ·kernels64AVX2+1336(SB)/8, $skippingDown3_64<>(SB)
+DATA ·kernels64AVX2+1344(SB)/8, $skippingDown4_64<>(SB)
+DATA ·kernels64AVX2+1352(SB)/8, $skippingDown5_64<>(SB)
+DATA ·kernels64AVX2+1360(SB)/8, $skippingDown6_64<>(SB)
+DATA ·kernels64AVX2+1416(SB)/8, $masksAlongRows_64<>(SB)
+DATA ·kernels64AVX2+1424(SB)/8, $masksDownColumns_64<>(SB)
+DATA ·kernels64AVX2+1432(SB)/8, $gatherValues_64<>(SB)
+DATA ·kernels64AVX2+1440(SB)/8, $gatherCodes_64<>(SB)
+DATA ·kernels64AVX2+1456(SB)/8, $transpose_64<>(SB)
+DATA ·kernels64AVX2+1464(SB)/8, $rowDots_64<>(SB)
+DATA ·kernels64AVX2+1472(SB)/8, $columnMax_64<>(SB)
+GLOBL ·kernels64AVX2(SB), RODATA|NOPTR, $1480
 
 DATA pool<>+0(SB)/8, $0x3f800000
 DATA pool<>+8(SB)/8, $0x7fffffff

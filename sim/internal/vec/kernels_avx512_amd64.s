@@ -29,361 +29,3102 @@ next:
 	RET
 
 TEXT copy_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
-	MOVQ (step_m)(DI), AX
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
 l1:
-	MOVQ (step_n)(DI), BX
-l2:
-	VMOVUPS 0(SI), Z0
-	VMULPS 0(R9), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	DECQ BX
-	JNE l2
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
-	DECQ AX
-	JNE l1
-	RET
-
-TEXT add_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
-	MOVQ (step_m)(DI), AX
-l3:
-	MOVQ (step_n)(DI), BX
-l4:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VFMADD231PS Z5, Z8, Z0
-	VMULPS 0(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l4
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l3
-	RET
-
-TEXT mul_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
+	VBROADCASTSS (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l2
+	VBROADCASTSS (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l3
+	BTQ $2, AX; JCC l4
+	VBROADCASTSS (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
 l5:
 	MOVQ (step_n)(DI), BX
-l6:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VMULPS Z5, Z0, Z0
-	VMULPS 0(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	TESTQ BX, BX; JEQ l6
+l7:
+	VMOVUPS 0(CX), Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l6
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l7
+l6:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l8
+l9:
+	VMOVUPS 0(CX), Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l9
+l8:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
 	JNE l5
-	RET
-
-TEXT slope_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
-	VBROADCASTSS pool<>+0(SB), Z31
-	MOVQ (step_m)(DI), AX
-l7:
-	MOVQ (step_n)(DI), BX
-l8:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VSUBPS Z5, Z31, Z1
-	VADDPS Z8, Z5, Z5
-	VMULPS Z1, Z5, Z5
-	VMULPS Z5, Z0, Z0
-	VMULPS 0(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l8
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l7
-	RET
-
-TEXT div_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
-	MOVQ (step_m)(DI), AX
-l9:
-	MOVQ (step_n)(DI), BX
-l10:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VDIVPS Z5, Z0, Z0
-	VMULPS 0(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l10
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l9
-	RET
-
-TEXT max_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
+	JMP l10
+l4:
 	MOVQ (step_m)(DI), AX
 l11:
 	MOVQ (step_n)(DI), BX
-l12:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VMAXPS Z5, Z0, Z1
-	VMAXPS Z0, Z5, Z0
-	VORPS Z1, Z0, Z0
-	VMULPS 0(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	TESTQ BX, BX; JEQ l12
+l13:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l12
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l13
+l12:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l14
+l15:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l15
+l14:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
 	JNE l11
-	RET
-
-TEXT min_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
-	MOVQ (step_m)(DI), AX
-l13:
-	MOVQ (step_n)(DI), BX
-l14:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VMINPS Z5, Z0, Z1
-	VMINPS Z0, Z5, Z0
-	VORPS Z1, Z0, Z0
-	VMULPS 0(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l14
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l13
-	RET
-
-TEXT abs_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
-	VBROADCASTSS pool<>+8(SB), Z31
-	MOVQ (step_m)(DI), AX
-l15:
-	MOVQ (step_n)(DI), BX
-l16:
-	VMOVUPS 0(SI), Z0
-	VANDPS Z31, Z0, Z0
-	VMULPS 0(R9), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	DECQ BX
-	JNE l16
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
-	DECQ AX
-	JNE l15
-	RET
-
-TEXT sqrt_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
+l10:
+	JMP l16
+l3:
 	MOVQ (step_m)(DI), AX
 l17:
 	MOVQ (step_n)(DI), BX
-l18:
-	VMOVUPS 0(SI), Z0
-	VSQRTPS Z0, Z0
-	VMULPS 0(R9), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
+	TESTQ BX, BX; JEQ l18
+l19:
+	VMOVUPS 0(CX), Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l18
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
+	JNE l19
+l18:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l20
+l21:
+	VMOVUPS 0(CX), Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l21
+l20:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
 	JNE l17
+l16:
+	JMP l22
+l2:
+	BTQ $1, AX; JCC l23
+	MOVQ (step_m)(DI), AX
+l24:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l25
+l26:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l26
+l25:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l27
+l28:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l28
+l27:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l24
+	JMP l29
+l23:
+	MOVQ (step_m)(DI), AX
+l30:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l31
+l32:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l32
+l31:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l33
+l34:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l34
+l33:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l30
+l29:
+l22:
+	RET
+
+TEXT add_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l35
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l35:
+	VBROADCASTSS (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l36
+	VBROADCASTSS (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l37
+	BTQ $2, AX; JCC l38
+	VBROADCASTSS (step_beta)(DI), Z8
+	MOVQ (step_m)(DI), AX
+l39:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l40
+l41:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l41
+l40:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l42
+l43:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l43
+l42:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l39
+	JMP l44
+l38:
+	MOVQ (step_m)(DI), AX
+l45:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l46
+l47:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l47
+l46:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l48
+l49:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l49
+l48:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l45
+l44:
+	JMP l50
+l37:
+	MOVQ (step_m)(DI), AX
+l51:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l52
+l53:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l53
+l52:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l54
+l55:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l55
+l54:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l51
+l50:
+	JMP l56
+l36:
+	BTQ $1, AX; JCC l57
+	MOVQ (step_m)(DI), AX
+l58:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l59
+l60:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l60
+l59:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l61
+l62:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l62
+l61:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l58
+	JMP l63
+l57:
+	MOVQ (step_m)(DI), AX
+l64:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l65
+l66:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l66
+l65:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l67
+l68:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PS Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l68
+l67:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l64
+l63:
+l56:
+	RET
+
+TEXT mul_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l69
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l69:
+	VBROADCASTSS (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l70
+	VBROADCASTSS (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l71
+	BTQ $2, AX; JCC l72
+	VBROADCASTSS (step_beta)(DI), Z8
+	MOVQ (step_m)(DI), AX
+l73:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l74
+l75:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l75
+l74:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l76
+l77:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l77
+l76:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l73
+	JMP l78
+l72:
+	MOVQ (step_m)(DI), AX
+l79:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l80
+l81:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l81
+l80:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l82
+l83:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l83
+l82:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l79
+l78:
+	JMP l84
+l71:
+	MOVQ (step_m)(DI), AX
+l85:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l86
+l87:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l87
+l86:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l88
+l89:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l89
+l88:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l85
+l84:
+	JMP l90
+l70:
+	BTQ $1, AX; JCC l91
+	MOVQ (step_m)(DI), AX
+l92:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l93
+l94:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l94
+l93:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l95
+l96:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l96
+l95:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l92
+	JMP l97
+l91:
+	MOVQ (step_m)(DI), AX
+l98:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l99
+l100:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l100
+l99:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l101
+l102:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l102
+l101:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l98
+l97:
+l90:
+	RET
+
+TEXT slope_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l103
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l103:
+	VBROADCASTSS pool<>+0(SB), Z31
+	VBROADCASTSS (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l104
+	VBROADCASTSS (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l105
+	BTQ $2, AX; JCC l106
+	VBROADCASTSS (step_beta)(DI), Z8
+	MOVQ (step_m)(DI), AX
+l107:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l108
+l109:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l109
+l108:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l110
+l111:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l111
+l110:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l107
+	JMP l112
+l106:
+	MOVQ (step_m)(DI), AX
+l113:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l114
+l115:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l115
+l114:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l116
+l117:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l117
+l116:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l113
+l112:
+	JMP l118
+l105:
+	MOVQ (step_m)(DI), AX
+l119:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l120
+l121:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l121
+l120:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l122
+l123:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l123
+l122:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l119
+l118:
+	JMP l124
+l104:
+	BTQ $1, AX; JCC l125
+	MOVQ (step_m)(DI), AX
+l126:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l127
+l128:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l128
+l127:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l129
+l130:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l130
+l129:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l126
+	JMP l131
+l125:
+	MOVQ (step_m)(DI), AX
+l132:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l133
+l134:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l134
+l133:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l135
+l136:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPS Z5, Z31, Z1
+	VADDPS Z6, Z5, Z5
+	VMULPS Z1, Z5, Z5
+	VMULPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l136
+l135:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l132
+l131:
+l124:
+	RET
+
+TEXT div_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l137
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l137:
+	VBROADCASTSS (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l138
+	VBROADCASTSS (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l139
+	BTQ $2, AX; JCC l140
+	VBROADCASTSS (step_beta)(DI), Z8
+	MOVQ (step_m)(DI), AX
+l141:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l142
+l143:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPS Z5, Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPS Z5, Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l143
+l142:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l144
+l145:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l145
+l144:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l141
+	JMP l146
+l140:
+	MOVQ (step_m)(DI), AX
+l147:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l148
+l149:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l149
+l148:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l150
+l151:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l151
+l150:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l147
+l146:
+	JMP l152
+l139:
+	MOVQ (step_m)(DI), AX
+l153:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l154
+l155:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l155
+l154:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l156
+l157:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l157
+l156:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l153
+l152:
+	JMP l158
+l138:
+	BTQ $1, AX; JCC l159
+	MOVQ (step_m)(DI), AX
+l160:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l161
+l162:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l162
+l161:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l163
+l164:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l164
+l163:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l160
+	JMP l165
+l159:
+	MOVQ (step_m)(DI), AX
+l166:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l167
+l168:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l168
+l167:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l169
+l170:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPS Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l170
+l169:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l166
+l165:
+l158:
+	RET
+
+TEXT max_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l171
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l171:
+	VBROADCASTSS (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l172
+	VBROADCASTSS (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l173
+	BTQ $2, AX; JCC l174
+	VBROADCASTSS (step_beta)(DI), Z8
+	MOVQ (step_m)(DI), AX
+l175:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l176
+l177:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l177
+l176:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l178
+l179:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l179
+l178:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l175
+	JMP l180
+l174:
+	MOVQ (step_m)(DI), AX
+l181:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l182
+l183:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l183
+l182:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l184
+l185:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l185
+l184:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l181
+l180:
+	JMP l186
+l173:
+	MOVQ (step_m)(DI), AX
+l187:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l188
+l189:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l189
+l188:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l190
+l191:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l191
+l190:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l187
+l186:
+	JMP l192
+l172:
+	BTQ $1, AX; JCC l193
+	MOVQ (step_m)(DI), AX
+l194:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l195
+l196:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l196
+l195:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l197
+l198:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l198
+l197:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l194
+	JMP l199
+l193:
+	MOVQ (step_m)(DI), AX
+l200:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l201
+l202:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l202
+l201:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l203
+l204:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPS Z5, Z0, Z1
+	VMAXPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l204
+l203:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l200
+l199:
+l192:
+	RET
+
+TEXT min_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l205
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l205:
+	VBROADCASTSS (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l206
+	VBROADCASTSS (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l207
+	BTQ $2, AX; JCC l208
+	VBROADCASTSS (step_beta)(DI), Z8
+	MOVQ (step_m)(DI), AX
+l209:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l210
+l211:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l211
+l210:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l212
+l213:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l213
+l212:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l209
+	JMP l214
+l208:
+	MOVQ (step_m)(DI), AX
+l215:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l216
+l217:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l217
+l216:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l218
+l219:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l219
+l218:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l215
+l214:
+	JMP l220
+l207:
+	MOVQ (step_m)(DI), AX
+l221:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l222
+l223:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l223
+l222:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l224
+l225:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l225
+l224:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l221
+l220:
+	JMP l226
+l206:
+	BTQ $1, AX; JCC l227
+	MOVQ (step_m)(DI), AX
+l228:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l229
+l230:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l230
+l229:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l231
+l232:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l232
+l231:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l228
+	JMP l233
+l227:
+	MOVQ (step_m)(DI), AX
+l234:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l235
+l236:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l236
+l235:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l237
+l238:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPS Z5, Z0, Z1
+	VMINPS Z0, Z5, Z0
+	VORPS Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l238
+l237:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l234
+l233:
+l226:
+	RET
+
+TEXT abs_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l239
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l239:
+	VBROADCASTSS pool<>+8(SB), Z31
+	VBROADCASTSS (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l240
+	VBROADCASTSS (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l241
+	BTQ $2, AX; JCC l242
+	VBROADCASTSS (step_beta)(DI), Z8
+	MOVQ (step_m)(DI), AX
+l243:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l244
+l245:
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPS Z31, Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPS Z31, Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l245
+l244:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l246
+l247:
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l247
+l246:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l243
+	JMP l248
+l242:
+	MOVQ (step_m)(DI), AX
+l249:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l250
+l251:
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l251
+l250:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l252
+l253:
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l253
+l252:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l249
+l248:
+	JMP l254
+l241:
+	MOVQ (step_m)(DI), AX
+l255:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l256
+l257:
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPS Z31, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPS Z31, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l257
+l256:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l258
+l259:
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l259
+l258:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l255
+l254:
+	JMP l260
+l240:
+	BTQ $1, AX; JCC l261
+	MOVQ (step_m)(DI), AX
+l262:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l263
+l264:
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l264
+l263:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l265
+l266:
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l266
+l265:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l262
+	JMP l267
+l261:
+	MOVQ (step_m)(DI), AX
+l268:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l269
+l270:
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l270
+l269:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l271
+l272:
+	VMOVUPS 0(CX), Z0
+	VANDPS Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l272
+l271:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l268
+l267:
+l260:
+	RET
+
+TEXT sqrt_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l273
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l273:
+	VBROADCASTSS (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l274
+	VBROADCASTSS (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l275
+	BTQ $2, AX; JCC l276
+	VBROADCASTSS (step_beta)(DI), Z8
+	MOVQ (step_m)(DI), AX
+l277:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l278
+l279:
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPS Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPS Z0, Z0
+	VMULPS 0(R11)(R12*1), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l279
+l278:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l280
+l281:
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMULPS 0(R11), Z8, Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l281
+l280:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l277
+	JMP l282
+l276:
+	MOVQ (step_m)(DI), AX
+l283:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l284
+l285:
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l285
+l284:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l286
+l287:
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l287
+l286:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l283
+l282:
+	JMP l288
+l275:
+	MOVQ (step_m)(DI), AX
+l289:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l290
+l291:
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPS Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPS Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l291
+l290:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l292
+l293:
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMULPS Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l293
+l292:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l289
+l288:
+	JMP l294
+l274:
+	BTQ $1, AX; JCC l295
+	MOVQ (step_m)(DI), AX
+l296:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l297
+l298:
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l298
+l297:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l299
+l300:
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPS Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l300
+l299:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l296
+	JMP l301
+l295:
+	MOVQ (step_m)(DI), AX
+l302:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l303
+l304:
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l304
+l303:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l305
+l306:
+	VMOVUPS 0(CX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l306
+l305:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l302
+l301:
+l294:
 	RET
 
 TEXT select_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l307
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l307:
 	MOVQ (step_m)(DI), AX
-l19:
+l308:
 	MOVQ (step_n)(DI), BX
-l20:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
+	TESTQ BX, BX; JEQ l309
+l310:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
 	VMOVUPS 0(R11), Z1
 	VXORPS Z2, Z2, Z2
 	VCMPPS $0x1e, Z2, Z0, K1
 	VBLENDMPS Z5, Z1, K1, Z0
-	VMOVUPS Z0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMOVUPS 0(R11)(R12*1), Z1
+	VXORPS Z2, Z2, Z2
+	VCMPPS $0x1e, Z2, Z0, K1
+	VBLENDMPS Z5, Z1, K1, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMOVUPS 0(R11), Z1
+	VXORPS Z2, Z2, Z2
+	VCMPPS $0x1e, Z2, Z0, K1
+	VBLENDMPS Z5, Z1, K1, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMOVUPS 0(R11)(R12*1), Z1
+	VXORPS Z2, Z2, Z2
+	VCMPPS $0x1e, Z2, Z0, K1
+	VBLENDMPS Z5, Z1, K1, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l20
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l310
+l309:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l311
+l312:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMOVUPS 0(R11), Z1
+	VXORPS Z2, Z2, Z2
+	VCMPPS $0x1e, Z2, Z0, K1
+	VBLENDMPS Z5, Z1, K1, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l312
+l311:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l19
+	JNE l308
 	RET
 
 TEXT exp_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l313
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l313:
 	VBROADCASTSS pool<>+16(SB), Z31
 	VBROADCASTSS pool<>+24(SB), Z30
 	VBROADCASTSS pool<>+32(SB), Z29
@@ -395,10 +3136,11 @@ TEXT exp_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS pool<>+80(SB), Z23
 	VBROADCASTSS pool<>+0(SB), Z22
 	MOVQ (step_m)(DI), AX
-l21:
-	MOVQ (step_n)(DI), BX
-l22:
-	VMOVUPS 0(SI), Z0
+l314:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l315
+l316:
+	VMOVUPS 0(CX), Z0
 	VMOVAPS Z0, Z5
 	VMAXPS Z0, Z31, Z0
 	VMINPS Z0, Z30, Z0
@@ -422,22 +3164,32 @@ l22:
 	VXORPS Z3, Z3, Z3
 	VCMPPS $0x1e, Z5, Z31, K1
 	VBLENDMPS Z3, Z1, K1, Z0
-	VMOVUPS Z0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l22
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l316
+l315:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l21
+	JNE l314
 	RET
 
 TEXT log_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l317
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l317:
 	VBROADCASTSS pool<>+88(SB), Z31
 	VBROADCASTSS pool<>+96(SB), Z30
 	VBROADCASTSS pool<>+104(SB), Z29
@@ -455,10 +3207,11 @@ TEXT log_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS pool<>+168(SB), Z17
 	VBROADCASTSS pool<>+176(SB), Z16
 	MOVQ (step_m)(DI), AX
-l23:
-	MOVQ (step_n)(DI), BX
-l24:
-	VMOVUPS 0(SI), Z0
+l318:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l319
+l320:
+	VMOVUPS 0(CX), Z0
 	VMOVAPS Z0, Z5
 	VPADDD Z31, Z0, Z0
 	VPSRLD $23, Z0, Z1
@@ -489,22 +3242,32 @@ l24:
 	VBLENDMPS Z0, Z2, K1, Z3
 	VCMPPS $0x1e, Z16, Z5, K1
 	VBLENDMPS Z5, Z3, K1, Z0
-	VMOVUPS Z0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l24
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l320
+l319:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l23
+	JNE l318
 	RET
 
 TEXT tanh_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l321
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l321:
 	VBROADCASTSS pool<>+184(SB), Z31
 	VBROADCASTSS pool<>+192(SB), Z30
 	VBROADCASTSS pool<>+32(SB), Z29
@@ -515,10 +3278,11 @@ TEXT tanh_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS pool<>+144(SB), Z24
 	VBROADCASTSS pool<>+72(SB), Z23
 	MOVQ (step_m)(DI), AX
-l25:
-	MOVQ (step_n)(DI), BX
-l26:
-	VMOVUPS 0(SI), Z0
+l322:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l323
+l324:
+	VMOVUPS 0(CX), Z0
 	VMAXPS Z0, Z31, Z0
 	VMINPS Z0, Z30, Z0
 	VMOVAPS Z29, Z1
@@ -537,22 +3301,32 @@ l26:
 	VFMADD231PS Z2, Z1, Z0
 	VFMADD231PS Z2, Z1, Z3
 	VDIVPS Z3, Z0, Z0
-	VMOVUPS Z0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l26
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l324
+l323:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l25
+	JNE l322
 	RET
 
 TEXT sigmoid_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l325
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l325:
 	VBROADCASTSS pool<>+224(SB), Z31
 	VBROADCASTSS pool<>+232(SB), Z30
 	VBROADCASTSS pool<>+240(SB), Z29
@@ -564,10 +3338,11 @@ TEXT sigmoid_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS pool<>+80(SB), Z23
 	VBROADCASTSS pool<>+0(SB), Z22
 	MOVQ (step_m)(DI), AX
-l27:
-	MOVQ (step_n)(DI), BX
-l28:
-	VMOVUPS 0(SI), Z0
+l326:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l327
+l328:
+	VMOVUPS 0(CX), Z0
 	VMAXPS Z0, Z31, Z0
 	VMINPS Z0, Z30, Z0
 	VMOVAPS Z29, Z1
@@ -587,22 +3362,32 @@ l28:
 	VMOVAPS Z0, Z3
 	VFMADD231PS Z2, Z1, Z3
 	VDIVPS Z3, Z0, Z0
-	VMOVUPS Z0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l28
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l328
+l327:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l27
+	JNE l326
 	RET
 
 TEXT sin_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l329
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l329:
 	VBROADCASTSS pool<>+8(SB), Z31
 	VBROADCASTSS pool<>+288(SB), Z30
 	VBROADCASTSS pool<>+296(SB), Z29
@@ -617,10 +3402,11 @@ TEXT sin_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS pool<>+360(SB), Z20
 	VBROADCASTSS pool<>+368(SB), Z19
 	MOVQ (step_m)(DI), AX
-l29:
-	MOVQ (step_n)(DI), BX
-l30:
-	VMOVUPS 0(SI), Z0
+l330:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l331
+l332:
+	VMOVUPS 0(CX), Z0
 	VANDPS Z31, Z0, Z5
 	VMOVAPS Z30, Z1
 	VFMADD231PS Z29, Z0, Z1
@@ -645,232 +3431,29 @@ l30:
 	VFMADD231PS Z3, Z2, Z1
 	VCMPPS $0x1e, Z20, Z5, K1
 	VBLENDMPS Z19, Z1, K1, Z0
-	VMOVUPS Z0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l30
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l332
+l331:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l29
+	JNE l330
 	RET
 
-TEXT copy4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
-	MOVQ (step_m)(DI), AX
-l31:
-	MOVQ (step_n)(DI), BX
-l32:
-	VMOVUPS 0(SI), Z0
-	VMULPS 0(R9), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	VMOVUPS 64(SI), Z0
-	VMULPS 64(R9), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 64(CX)
-	VMOVUPS 128(SI), Z0
-	VMULPS 128(R9), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 128(CX)
-	VMOVUPS 192(SI), Z0
-	VMULPS 192(R9), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 192(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	DECQ BX
-	JNE l32
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
-	DECQ AX
-	JNE l31
+TEXT firstTile_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ $0, R15
 	RET
 
-TEXT add4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
+TEXT nextTile_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	ADDQ $1, R15
 	MOVQ (step_m)(DI), AX
-l33:
-	MOVQ (step_n)(DI), BX
-l34:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VFMADD231PS Z5, Z8, Z0
-	VMULPS 0(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	VMOVUPS 64(SI), Z0
-	VMOVUPS 64(R9), Z5
-	VFMADD231PS Z5, Z8, Z0
-	VMULPS 64(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 64(CX)
-	VMOVUPS 128(SI), Z0
-	VMOVUPS 128(R9), Z5
-	VFMADD231PS Z5, Z8, Z0
-	VMULPS 128(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 128(CX)
-	VMOVUPS 192(SI), Z0
-	VMOVUPS 192(R9), Z5
-	VFMADD231PS Z5, Z8, Z0
-	VMULPS 192(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 192(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l34
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l33
-	RET
-
-TEXT mul4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
-	MOVQ (step_m)(DI), AX
-l35:
-	MOVQ (step_n)(DI), BX
-l36:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VMULPS Z5, Z0, Z0
-	VMULPS 0(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	VMOVUPS 64(SI), Z0
-	VMOVUPS 64(R9), Z5
-	VMULPS Z5, Z0, Z0
-	VMULPS 64(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 64(CX)
-	VMOVUPS 128(SI), Z0
-	VMOVUPS 128(R9), Z5
-	VMULPS Z5, Z0, Z0
-	VMULPS 128(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 128(CX)
-	VMOVUPS 192(SI), Z0
-	VMOVUPS 192(R9), Z5
-	VMULPS Z5, Z0, Z0
-	VMULPS 192(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 192(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l36
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l35
-	RET
-
-TEXT slope4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSS (step_alpha)(DI), Z6
-	VBROADCASTSS (step_beta)(DI), Z7
-	VBROADCASTSS (step_gamma)(DI), Z8
-	VBROADCASTSS pool<>+0(SB), Z31
-	MOVQ (step_m)(DI), AX
-l37:
-	MOVQ (step_n)(DI), BX
-l38:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VSUBPS Z5, Z31, Z1
-	VADDPS Z8, Z5, Z5
-	VMULPS Z1, Z5, Z5
-	VMULPS Z5, Z0, Z0
-	VMULPS 0(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	VMOVUPS 64(SI), Z0
-	VMOVUPS 64(R9), Z5
-	VSUBPS Z5, Z31, Z1
-	VADDPS Z8, Z5, Z5
-	VMULPS Z1, Z5, Z5
-	VMULPS Z5, Z0, Z0
-	VMULPS 64(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 64(CX)
-	VMOVUPS 128(SI), Z0
-	VMOVUPS 128(R9), Z5
-	VSUBPS Z5, Z31, Z1
-	VADDPS Z8, Z5, Z5
-	VMULPS Z1, Z5, Z5
-	VMULPS Z5, Z0, Z0
-	VMULPS 128(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 128(CX)
-	VMOVUPS 192(SI), Z0
-	VMOVUPS 192(R9), Z5
-	VSUBPS Z5, Z31, Z1
-	VADDPS Z8, Z5, Z5
-	VMULPS Z1, Z5, Z5
-	VMULPS Z5, Z0, Z0
-	VMULPS 192(R11), Z7, Z5
-	VFMADD231PS Z0, Z6, Z5
-	VMOVUPS Z5, 192(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l38
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l37
+	ANDNQ AX, R15, AX
+	TESTQ AX, AX; JEQ l333
+	ADDQ (step_nextTile)(DI), DI
+l333:
 	RET
 
 TEXT product1x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -879,88 +3462,88 @@ TEXT product1x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l39:
+l334:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l40:
+l335:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l41
+	BTQ $3, DX; JCC l336
 	MOVQ R14, R12
 	MOVQ $1, DX
-l42:
+l337:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l42
+	JNE l337
 	MOVQ R15, R12
 	MOVQ $1, DX
-l43:
+l338:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l43
-l41:
+	JNE l338
+l336:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l44:
+l339:
 	VMOVUPS 0(R12), Z2
 	VBROADCASTSS 0(SI), Z1
 	VFMADD231PS Z2, Z1, Z0
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l44
+	JNE l339
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l45
+	BTQ $0, DX; JCC l340
 	VBROADCASTSS (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l46
-	BTQ $2, DX; JCC l47
+	BTQ $1, DX; JCC l341
+	BTQ $2, DX; JCC l342
 	VBROADCASTSS (step_beta)(DI), Z2
 	VMULPS 0(R15), Z2, Z3
 	VFMADD231PS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l48
-l47:
+	JMP l343
+l342:
 	VMOVUPS 0(R15), Z3
 	VFMADD231PS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l48:
-	JMP l49
-l46:
+l343:
+	JMP l344
+l341:
 	VMULPS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l49:
-	JMP l50
-l45:
-	BTQ $1, DX; JCC l51
+l344:
+	JMP l345
+l340:
+	BTQ $1, DX; JCC l346
 	VMOVUPS 0(R15), Z3
 	VADDPS Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l52
-l51:
+	JMP l347
+l346:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l52:
-l50:
+l347:
+l345:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l40
+	JNE l335
 	ADDQ $64, BX
 	DECQ AX
-	JNE l39
+	JNE l334
 	RET
 
 TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -969,39 +3552,39 @@ TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l53:
+l348:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l54:
+l349:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l55
+	BTQ $3, DX; JCC l350
 	MOVQ R14, R12
 	MOVQ $1, DX
-l56:
+l351:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l56
+	JNE l351
 	MOVQ R15, R12
 	MOVQ $1, DX
-l57:
+l352:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l57
-l55:
+	JNE l352
+l350:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l58:
+l353:
 	VBROADCASTSS 0(SI), Z3
 	VMOVUPS 0(R12), Z2
 	VFMADD231PS Z3, Z2, Z0
@@ -1010,12 +3593,12 @@ l58:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l58
+	JNE l353
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l59
+	BTQ $0, DX; JCC l354
 	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l60
-	BTQ $2, DX; JCC l61
+	BTQ $1, DX; JCC l355
+	BTQ $2, DX; JCC l356
 	VBROADCASTSS (step_beta)(DI), Z3
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
@@ -1025,8 +3608,8 @@ l58:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l62
-l61:
+	JMP l357
+l356:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -1035,18 +3618,18 @@ l61:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l62:
-	JMP l63
-l60:
+l357:
+	JMP l358
+l355:
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l63:
-	JMP l64
-l59:
-	BTQ $1, DX; JCC l65
+l358:
+	JMP l359
+l354:
+	BTQ $1, DX; JCC l360
 	VMOVUPS 0(R15), Z4
 	VADDPS Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -1055,19 +3638,19 @@ l59:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l66
-l65:
+	JMP l361
+l360:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l66:
-l64:
+l361:
+l359:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l54
+	JNE l349
 	ADDQ $128, BX
 	DECQ AX
-	JNE l53
+	JNE l348
 	RET
 
 TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1076,42 +3659,42 @@ TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l67:
+l362:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l68:
+l363:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l69
+	BTQ $3, DX; JCC l364
 	MOVQ R14, R12
 	MOVQ $1, DX
-l70:
+l365:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l70
+	JNE l365
 	MOVQ R15, R12
 	MOVQ $1, DX
-l71:
+l366:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l71
-l69:
+	JNE l366
+l364:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l72:
+l367:
 	VBROADCASTSS 0(SI), Z4
 	VMOVUPS 0(R12), Z3
 	VFMADD231PS Z4, Z3, Z0
@@ -1122,12 +3705,12 @@ l72:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l72
+	JNE l367
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l73
+	BTQ $0, DX; JCC l368
 	VBROADCASTSS (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l74
-	BTQ $2, DX; JCC l75
+	BTQ $1, DX; JCC l369
+	BTQ $2, DX; JCC l370
 	VBROADCASTSS (step_beta)(DI), Z4
 	VMULPS 0(R15), Z4, Z5
 	VFMADD231PS Z0, Z3, Z5
@@ -1140,8 +3723,8 @@ l72:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l76
-l75:
+	JMP l371
+l370:
 	VMOVUPS 0(R15), Z5
 	VFMADD231PS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -1153,9 +3736,9 @@ l75:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l76:
-	JMP l77
-l74:
+l371:
+	JMP l372
+l369:
 	VMULPS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	VMULPS Z1, Z3, Z5
@@ -1163,10 +3746,10 @@ l74:
 	VMULPS Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l77:
-	JMP l78
-l73:
-	BTQ $1, DX; JCC l79
+l372:
+	JMP l373
+l368:
+	BTQ $1, DX; JCC l374
 	VMOVUPS 0(R15), Z5
 	VADDPS Z0, Z5, Z5
 	VMOVUPS Z5, 0(R14)
@@ -1178,20 +3761,20 @@ l73:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l80
-l79:
+	JMP l375
+l374:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l80:
-l78:
+l375:
+l373:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l68
+	JNE l363
 	ADDQ $192, BX
 	DECQ AX
-	JNE l67
+	JNE l362
 	RET
 
 TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1200,37 +3783,37 @@ TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l81:
+l376:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l82:
+l377:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l83
+	BTQ $3, DX; JCC l378
 	MOVQ R14, R12
 	MOVQ $1, DX
-l84:
+l379:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l84
+	JNE l379
 	MOVQ R15, R12
 	MOVQ $1, DX
-l85:
+l380:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l85
-l83:
+	JNE l380
+l378:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -1238,7 +3821,7 @@ l83:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l86:
+l381:
 	VBROADCASTSS 0(SI), Z5
 	VMOVUPS 0(R12), Z4
 	VFMADD231PS Z5, Z4, Z0
@@ -1251,12 +3834,12 @@ l86:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l86
+	JNE l381
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l87
+	BTQ $0, DX; JCC l382
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l88
-	BTQ $2, DX; JCC l89
+	BTQ $1, DX; JCC l383
+	BTQ $2, DX; JCC l384
 	VBROADCASTSS (step_beta)(DI), Z5
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
@@ -1272,8 +3855,8 @@ l86:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l90
-l89:
+	JMP l385
+l384:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -1288,9 +3871,9 @@ l89:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l90:
-	JMP l91
-l88:
+l385:
+	JMP l386
+l383:
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z1, Z4, Z6
@@ -1300,10 +3883,10 @@ l88:
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l91:
-	JMP l92
-l87:
-	BTQ $1, DX; JCC l93
+l386:
+	JMP l387
+l382:
+	BTQ $1, DX; JCC l388
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -1318,21 +3901,21 @@ l87:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l94
-l93:
+	JMP l389
+l388:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l94:
-l92:
+l389:
+l387:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l82
+	JNE l377
 	ADDQ $256, BX
 	DECQ AX
-	JNE l81
+	JNE l376
 	RET
 
 TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1341,19 +3924,19 @@ TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l95:
+l390:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l96:
+l391:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l97
+	BTQ $3, DX; JCC l392
 	MOVQ R14, R12
 	MOVQ $1, DX
-l98:
+l393:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -1361,10 +3944,10 @@ l98:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l98
+	JNE l393
 	MOVQ R15, R12
 	MOVQ $1, DX
-l99:
+l394:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -1372,8 +3955,8 @@ l99:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l99
-l97:
+	JNE l394
+l392:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -1382,7 +3965,7 @@ l97:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ (step_k)(DI), DX
-l100:
+l395:
 	VBROADCASTSS 0(SI), Z6
 	VMOVUPS 0(R12), Z5
 	VFMADD231PS Z6, Z5, Z0
@@ -1397,12 +3980,12 @@ l100:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l100
+	JNE l395
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l101
+	BTQ $0, DX; JCC l396
 	VBROADCASTSS (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l102
-	BTQ $2, DX; JCC l103
+	BTQ $1, DX; JCC l397
+	BTQ $2, DX; JCC l398
 	VBROADCASTSS (step_beta)(DI), Z6
 	VMULPS 0(R15), Z6, Z7
 	VFMADD231PS Z0, Z5, Z7
@@ -1421,8 +4004,8 @@ l100:
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l104
-l103:
+	JMP l399
+l398:
 	VMOVUPS 0(R15), Z7
 	VFMADD231PS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -1440,9 +4023,9 @@ l103:
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l104:
-	JMP l105
-l102:
+l399:
+	JMP l400
+l397:
 	VMULPS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	VMULPS Z1, Z5, Z7
@@ -1454,10 +4037,10 @@ l102:
 	VMULPS Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l105:
-	JMP l106
-l101:
-	BTQ $1, DX; JCC l107
+l400:
+	JMP l401
+l396:
+	BTQ $1, DX; JCC l402
 	VMOVUPS 0(R15), Z7
 	VADDPS Z0, Z7, Z7
 	VMOVUPS Z7, 0(R14)
@@ -1475,22 +4058,22 @@ l101:
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l108
-l107:
+	JMP l403
+l402:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l108:
-l106:
+l403:
+l401:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l96
+	JNE l391
 	ADDQ $320, BX
 	DECQ AX
-	JNE l95
+	JNE l390
 	RET
 
 TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1499,19 +4082,19 @@ TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l109:
+l404:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l110:
+l405:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l111
+	BTQ $3, DX; JCC l406
 	MOVQ R14, R12
 	MOVQ $1, DX
-l112:
+l407:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -1520,10 +4103,10 @@ l112:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l112
+	JNE l407
 	MOVQ R15, R12
 	MOVQ $1, DX
-l113:
+l408:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -1532,8 +4115,8 @@ l113:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l113
-l111:
+	JNE l408
+l406:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -1543,7 +4126,7 @@ l111:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l114:
+l409:
 	VBROADCASTSS 0(SI), Z7
 	VMOVUPS 0(R12), Z6
 	VFMADD231PS Z7, Z6, Z0
@@ -1560,12 +4143,12 @@ l114:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l114
+	JNE l409
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l115
+	BTQ $0, DX; JCC l410
 	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l116
-	BTQ $2, DX; JCC l117
+	BTQ $1, DX; JCC l411
+	BTQ $2, DX; JCC l412
 	VBROADCASTSS (step_beta)(DI), Z7
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z0, Z6, Z8
@@ -1587,8 +4170,8 @@ l114:
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l118
-l117:
+	JMP l413
+l412:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -1609,9 +4192,9 @@ l117:
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l118:
-	JMP l119
-l116:
+l413:
+	JMP l414
+l411:
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z1, Z6, Z8
@@ -1625,10 +4208,10 @@ l116:
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l119:
-	JMP l120
-l115:
-	BTQ $1, DX; JCC l121
+l414:
+	JMP l415
+l410:
+	BTQ $1, DX; JCC l416
 	VMOVUPS 0(R15), Z8
 	VADDPS Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -1649,8 +4232,8 @@ l115:
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l122
-l121:
+	JMP l417
+l416:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -1658,14 +4241,14 @@ l121:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l122:
-l120:
+l417:
+l415:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l110
+	JNE l405
 	ADDQ $384, BX
 	DECQ AX
-	JNE l109
+	JNE l404
 	RET
 
 TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1674,19 +4257,19 @@ TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l123:
+l418:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l124:
+l419:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l125
+	BTQ $3, DX; JCC l420
 	MOVQ R14, R12
 	MOVQ $1, DX
-l126:
+l421:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
@@ -1696,10 +4279,10 @@ l126:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l126
+	JNE l421
 	MOVQ R15, R12
 	MOVQ $1, DX
-l127:
+l422:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
@@ -1709,8 +4292,8 @@ l127:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l127
-l125:
+	JNE l422
+l420:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -1721,7 +4304,7 @@ l125:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	MOVQ (step_k)(DI), DX
-l128:
+l423:
 	VBROADCASTSS 0(SI), Z8
 	VMOVUPS 0(R12), Z7
 	VFMADD231PS Z8, Z7, Z0
@@ -1740,12 +4323,12 @@ l128:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l128
+	JNE l423
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l129
+	BTQ $0, DX; JCC l424
 	VBROADCASTSS (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l130
-	BTQ $2, DX; JCC l131
+	BTQ $1, DX; JCC l425
+	BTQ $2, DX; JCC l426
 	VBROADCASTSS (step_beta)(DI), Z8
 	VMULPS 0(R15), Z8, Z9
 	VFMADD231PS Z0, Z7, Z9
@@ -1770,8 +4353,8 @@ l128:
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l132
-l131:
+	JMP l427
+l426:
 	VMOVUPS 0(R15), Z9
 	VFMADD231PS Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -1795,9 +4378,9 @@ l131:
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l132:
-	JMP l133
-l130:
+l427:
+	JMP l428
+l425:
 	VMULPS Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	VMULPS Z1, Z7, Z9
@@ -1813,10 +4396,10 @@ l130:
 	VMULPS Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l133:
-	JMP l134
-l129:
-	BTQ $1, DX; JCC l135
+l428:
+	JMP l429
+l424:
+	BTQ $1, DX; JCC l430
 	VMOVUPS 0(R15), Z9
 	VADDPS Z0, Z9, Z9
 	VMOVUPS Z9, 0(R14)
@@ -1840,8 +4423,8 @@ l129:
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l136
-l135:
+	JMP l431
+l430:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -1850,14 +4433,14 @@ l135:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l136:
-l134:
+l431:
+l429:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l124
+	JNE l419
 	ADDQ $448, BX
 	DECQ AX
-	JNE l123
+	JNE l418
 	RET
 
 TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1866,19 +4449,19 @@ TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l137:
+l432:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l138:
+l433:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l139
+	BTQ $3, DX; JCC l434
 	MOVQ R14, R12
 	MOVQ $1, DX
-l140:
+l435:
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
@@ -1889,10 +4472,10 @@ l140:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l140
+	JNE l435
 	MOVQ R15, R12
 	MOVQ $1, DX
-l141:
+l436:
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
@@ -1903,8 +4486,8 @@ l141:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l141
-l139:
+	JNE l436
+l434:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -1916,7 +4499,7 @@ l139:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l142:
+l437:
 	VBROADCASTSS 0(SI), Z9
 	VMOVUPS 0(R12), Z8
 	VFMADD231PS Z9, Z8, Z0
@@ -1937,12 +4520,12 @@ l142:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l142
+	JNE l437
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l143
+	BTQ $0, DX; JCC l438
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l144
-	BTQ $2, DX; JCC l145
+	BTQ $1, DX; JCC l439
+	BTQ $2, DX; JCC l440
 	VBROADCASTSS (step_beta)(DI), Z9
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
@@ -1970,8 +4553,8 @@ l142:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l146
-l145:
+	JMP l441
+l440:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -1998,9 +4581,9 @@ l145:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l146:
-	JMP l147
-l144:
+l441:
+	JMP l442
+l439:
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
@@ -2018,10 +4601,10 @@ l144:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l147:
-	JMP l148
-l143:
-	BTQ $1, DX; JCC l149
+l442:
+	JMP l443
+l438:
+	BTQ $1, DX; JCC l444
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -2048,8 +4631,8 @@ l143:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l150
-l149:
+	JMP l445
+l444:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -2059,14 +4642,14 @@ l149:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l150:
-l148:
+l445:
+l443:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l138
+	JNE l433
 	ADDQ $512, BX
 	DECQ AX
-	JNE l137
+	JNE l432
 	RET
 
 TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2075,19 +4658,19 @@ TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l151:
+l446:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l152:
+l447:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l153
+	BTQ $3, DX; JCC l448
 	MOVQ R14, R12
 	MOVQ $1, DX
-l154:
+l449:
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
@@ -2099,10 +4682,10 @@ l154:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l154
+	JNE l449
 	MOVQ R15, R12
 	MOVQ $1, DX
-l155:
+l450:
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
@@ -2114,8 +4697,8 @@ l155:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l155
-l153:
+	JNE l450
+l448:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -2128,7 +4711,7 @@ l153:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	MOVQ (step_k)(DI), DX
-l156:
+l451:
 	VBROADCASTSS 0(SI), Z10
 	VMOVUPS 0(R12), Z9
 	VFMADD231PS Z10, Z9, Z0
@@ -2151,12 +4734,12 @@ l156:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l156
+	JNE l451
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l157
+	BTQ $0, DX; JCC l452
 	VBROADCASTSS (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l158
-	BTQ $2, DX; JCC l159
+	BTQ $1, DX; JCC l453
+	BTQ $2, DX; JCC l454
 	VBROADCASTSS (step_beta)(DI), Z10
 	VMULPS 0(R15), Z10, Z11
 	VFMADD231PS Z0, Z9, Z11
@@ -2187,8 +4770,8 @@ l156:
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l160
-l159:
+	JMP l455
+l454:
 	VMOVUPS 0(R15), Z11
 	VFMADD231PS Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -2218,9 +4801,9 @@ l159:
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l160:
-	JMP l161
-l158:
+l455:
+	JMP l456
+l453:
 	VMULPS Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPS Z1, Z9, Z11
@@ -2240,10 +4823,10 @@ l158:
 	VMULPS Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l161:
-	JMP l162
-l157:
-	BTQ $1, DX; JCC l163
+l456:
+	JMP l457
+l452:
+	BTQ $1, DX; JCC l458
 	VMOVUPS 0(R15), Z11
 	VADDPS Z0, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -2273,8 +4856,8 @@ l157:
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l164
-l163:
+	JMP l459
+l458:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -2285,14 +4868,14 @@ l163:
 	VMOVUPS Z7, 448(R14)
 	VMOVUPS Z8, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l164:
-l162:
+l459:
+l457:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l152
+	JNE l447
 	ADDQ $576, BX
 	DECQ AX
-	JNE l151
+	JNE l446
 	RET
 
 TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2301,19 +4884,19 @@ TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l165:
+l460:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l166:
+l461:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l167
+	BTQ $3, DX; JCC l462
 	MOVQ R14, R12
 	MOVQ $1, DX
-l168:
+l463:
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
@@ -2326,10 +4909,10 @@ l168:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l168
+	JNE l463
 	MOVQ R15, R12
 	MOVQ $1, DX
-l169:
+l464:
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
@@ -2342,8 +4925,8 @@ l169:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l169
-l167:
+	JNE l464
+l462:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -2357,7 +4940,7 @@ l167:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	MOVQ (step_k)(DI), DX
-l170:
+l465:
 	VBROADCASTSS 0(SI), Z11
 	VMOVUPS 0(R12), Z10
 	VFMADD231PS Z11, Z10, Z0
@@ -2382,12 +4965,12 @@ l170:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l170
+	JNE l465
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l171
+	BTQ $0, DX; JCC l466
 	VBROADCASTSS (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l172
-	BTQ $2, DX; JCC l173
+	BTQ $1, DX; JCC l467
+	BTQ $2, DX; JCC l468
 	VBROADCASTSS (step_beta)(DI), Z11
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z0, Z10, Z12
@@ -2421,8 +5004,8 @@ l170:
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l174
-l173:
+	JMP l469
+l468:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -2455,9 +5038,9 @@ l173:
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l174:
-	JMP l175
-l172:
+l469:
+	JMP l470
+l467:
 	VMULPS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z1, Z10, Z12
@@ -2479,10 +5062,10 @@ l172:
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l175:
-	JMP l176
-l171:
-	BTQ $1, DX; JCC l177
+l470:
+	JMP l471
+l466:
+	BTQ $1, DX; JCC l472
 	VMOVUPS 0(R15), Z12
 	VADDPS Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -2515,8 +5098,8 @@ l171:
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l178
-l177:
+	JMP l473
+l472:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -2528,14 +5111,14 @@ l177:
 	VMOVUPS Z8, 512(R14)
 	VMOVUPS Z9, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l178:
-l176:
+l473:
+l471:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l166
+	JNE l461
 	ADDQ $640, BX
 	DECQ AX
-	JNE l165
+	JNE l460
 	RET
 
 TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2544,19 +5127,19 @@ TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l179:
+l474:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l180:
+l475:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l181
+	BTQ $3, DX; JCC l476
 	MOVQ R14, R12
 	MOVQ $1, DX
-l182:
+l477:
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
@@ -2570,10 +5153,10 @@ l182:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l182
+	JNE l477
 	MOVQ R15, R12
 	MOVQ $1, DX
-l183:
+l478:
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
@@ -2587,8 +5170,8 @@ l183:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l183
-l181:
+	JNE l478
+l476:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -2603,7 +5186,7 @@ l181:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	MOVQ (step_k)(DI), DX
-l184:
+l479:
 	VBROADCASTSS 0(SI), Z12
 	VMOVUPS 0(R12), Z11
 	VFMADD231PS Z12, Z11, Z0
@@ -2630,12 +5213,12 @@ l184:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l184
+	JNE l479
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l185
+	BTQ $0, DX; JCC l480
 	VBROADCASTSS (step_alpha)(DI), Z11
-	BTQ $1, DX; JCC l186
-	BTQ $2, DX; JCC l187
+	BTQ $1, DX; JCC l481
+	BTQ $2, DX; JCC l482
 	VBROADCASTSS (step_beta)(DI), Z12
 	VMULPS 0(R15), Z12, Z13
 	VFMADD231PS Z0, Z11, Z13
@@ -2672,8 +5255,8 @@ l184:
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l188
-l187:
+	JMP l483
+l482:
 	VMOVUPS 0(R15), Z13
 	VFMADD231PS Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
@@ -2709,9 +5292,9 @@ l187:
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l188:
-	JMP l189
-l186:
+l483:
+	JMP l484
+l481:
 	VMULPS Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
 	VMULPS Z1, Z11, Z13
@@ -2735,10 +5318,10 @@ l186:
 	VMULPS Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l189:
-	JMP l190
-l185:
-	BTQ $1, DX; JCC l191
+l484:
+	JMP l485
+l480:
+	BTQ $1, DX; JCC l486
 	VMOVUPS 0(R15), Z13
 	VADDPS Z0, Z13, Z13
 	VMOVUPS Z13, 0(R14)
@@ -2774,8 +5357,8 @@ l185:
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l192
-l191:
+	JMP l487
+l486:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -2788,14 +5371,14 @@ l191:
 	VMOVUPS Z9, 576(R14)
 	VMOVUPS Z10, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l192:
-l190:
+l487:
+l485:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l180
+	JNE l475
 	ADDQ $704, BX
 	DECQ AX
-	JNE l179
+	JNE l474
 	RET
 
 TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2804,19 +5387,19 @@ TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l193:
+l488:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l194:
+l489:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l195
+	BTQ $3, DX; JCC l490
 	MOVQ R14, R12
 	MOVQ $1, DX
-l196:
+l491:
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
@@ -2831,10 +5414,10 @@ l196:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l196
+	JNE l491
 	MOVQ R15, R12
 	MOVQ $1, DX
-l197:
+l492:
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
@@ -2849,8 +5432,8 @@ l197:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l197
-l195:
+	JNE l492
+l490:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -2866,7 +5449,7 @@ l195:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l198:
+l493:
 	VBROADCASTSS 0(SI), Z13
 	VMOVUPS 0(R12), Z12
 	VFMADD231PS Z13, Z12, Z0
@@ -2895,12 +5478,12 @@ l198:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l198
+	JNE l493
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l199
+	BTQ $0, DX; JCC l494
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l200
-	BTQ $2, DX; JCC l201
+	BTQ $1, DX; JCC l495
+	BTQ $2, DX; JCC l496
 	VBROADCASTSS (step_beta)(DI), Z13
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z0, Z12, Z14
@@ -2940,8 +5523,8 @@ l198:
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l202
-l201:
+	JMP l497
+l496:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -2980,9 +5563,9 @@ l201:
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l202:
-	JMP l203
-l200:
+l497:
+	JMP l498
+l495:
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z1, Z12, Z14
@@ -3008,10 +5591,10 @@ l200:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l203:
-	JMP l204
-l199:
-	BTQ $1, DX; JCC l205
+l498:
+	JMP l499
+l494:
+	BTQ $1, DX; JCC l500
 	VMOVUPS 0(R15), Z14
 	VADDPS Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -3050,8 +5633,8 @@ l199:
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l206
-l205:
+	JMP l501
+l500:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -3065,14 +5648,14 @@ l205:
 	VMOVUPS Z10, 640(R14)
 	VMOVUPS Z11, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l206:
-l204:
+l501:
+l499:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l194
+	JNE l489
 	ADDQ $768, BX
 	DECQ AX
-	JNE l193
+	JNE l488
 	RET
 
 TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3081,19 +5664,19 @@ TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l207:
+l502:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l208:
+l503:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l209
+	BTQ $3, DX; JCC l504
 	MOVQ R14, R12
 	MOVQ $1, DX
-l210:
+l505:
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
@@ -3109,10 +5692,10 @@ l210:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l210
+	JNE l505
 	MOVQ R15, R12
 	MOVQ $1, DX
-l211:
+l506:
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
@@ -3128,8 +5711,8 @@ l211:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l211
-l209:
+	JNE l506
+l504:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -3146,7 +5729,7 @@ l209:
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 	MOVQ (step_k)(DI), DX
-l212:
+l507:
 	VBROADCASTSS 0(SI), Z14
 	VMOVUPS 0(R12), Z13
 	VFMADD231PS Z14, Z13, Z0
@@ -3177,12 +5760,12 @@ l212:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l212
+	JNE l507
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l213
+	BTQ $0, DX; JCC l508
 	VBROADCASTSS (step_alpha)(DI), Z13
-	BTQ $1, DX; JCC l214
-	BTQ $2, DX; JCC l215
+	BTQ $1, DX; JCC l509
+	BTQ $2, DX; JCC l510
 	VBROADCASTSS (step_beta)(DI), Z14
 	VMULPS 0(R15), Z14, Z15
 	VFMADD231PS Z0, Z13, Z15
@@ -3225,8 +5808,8 @@ l212:
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l216
-l215:
+	JMP l511
+l510:
 	VMOVUPS 0(R15), Z15
 	VFMADD231PS Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
@@ -3268,9 +5851,9 @@ l215:
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l216:
-	JMP l217
-l214:
+l511:
+	JMP l512
+l509:
 	VMULPS Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
 	VMULPS Z1, Z13, Z15
@@ -3298,10 +5881,10 @@ l214:
 	VMULPS Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l217:
-	JMP l218
-l213:
-	BTQ $1, DX; JCC l219
+l512:
+	JMP l513
+l508:
+	BTQ $1, DX; JCC l514
 	VMOVUPS 0(R15), Z15
 	VADDPS Z0, Z15, Z15
 	VMOVUPS Z15, 0(R14)
@@ -3343,8 +5926,8 @@ l213:
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l220
-l219:
+	JMP l515
+l514:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -3359,14 +5942,14 @@ l219:
 	VMOVUPS Z11, 704(R14)
 	VMOVUPS Z12, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l220:
-l218:
+l515:
+l513:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l208
+	JNE l503
 	ADDQ $832, BX
 	DECQ AX
-	JNE l207
+	JNE l502
 	RET
 
 TEXT product1x14_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3375,19 +5958,19 @@ TEXT product1x14_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l221:
+l516:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l222:
+l517:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l223
+	BTQ $3, DX; JCC l518
 	MOVQ R14, R12
 	MOVQ $1, DX
-l224:
+l519:
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
@@ -3404,10 +5987,10 @@ l224:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l224
+	JNE l519
 	MOVQ R15, R12
 	MOVQ $1, DX
-l225:
+l520:
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
@@ -3424,8 +6007,8 @@ l225:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l225
-l223:
+	JNE l520
+l518:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -3443,7 +6026,7 @@ l223:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 	MOVQ (step_k)(DI), DX
-l226:
+l521:
 	VBROADCASTSS 0(SI), Z15
 	VMOVUPS 0(R12), Z14
 	VFMADD231PS Z15, Z14, Z0
@@ -3476,12 +6059,12 @@ l226:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l226
+	JNE l521
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l227
+	BTQ $0, DX; JCC l522
 	VBROADCASTSS (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l228
-	BTQ $2, DX; JCC l229
+	BTQ $1, DX; JCC l523
+	BTQ $2, DX; JCC l524
 	VBROADCASTSS (step_beta)(DI), Z15
 	VMULPS 0(R15), Z15, Z16
 	VFMADD231PS Z0, Z14, Z16
@@ -3527,8 +6110,8 @@ l226:
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l230
-l229:
+	JMP l525
+l524:
 	VMOVUPS 0(R15), Z16
 	VFMADD231PS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -3573,9 +6156,9 @@ l229:
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l230:
-	JMP l231
-l228:
+l525:
+	JMP l526
+l523:
 	VMULPS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPS Z1, Z14, Z16
@@ -3605,10 +6188,10 @@ l228:
 	VMULPS Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l231:
-	JMP l232
-l227:
-	BTQ $1, DX; JCC l233
+l526:
+	JMP l527
+l522:
+	BTQ $1, DX; JCC l528
 	VMOVUPS 0(R15), Z16
 	VADDPS Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -3653,8 +6236,8 @@ l227:
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l234
-l233:
+	JMP l529
+l528:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -3670,14 +6253,14 @@ l233:
 	VMOVUPS Z12, 768(R14)
 	VMOVUPS Z13, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l234:
-l232:
+l529:
+l527:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l222
+	JNE l517
 	ADDQ $896, BX
 	DECQ AX
-	JNE l221
+	JNE l516
 	RET
 
 TEXT product1x15_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3686,19 +6269,19 @@ TEXT product1x15_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l235:
+l530:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l236:
+l531:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l237
+	BTQ $3, DX; JCC l532
 	MOVQ R14, R12
 	MOVQ $1, DX
-l238:
+l533:
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
@@ -3716,10 +6299,10 @@ l238:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l238
+	JNE l533
 	MOVQ R15, R12
 	MOVQ $1, DX
-l239:
+l534:
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
@@ -3737,8 +6320,8 @@ l239:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l239
-l237:
+	JNE l534
+l532:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -3757,7 +6340,7 @@ l237:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	MOVQ (step_k)(DI), DX
-l240:
+l535:
 	VBROADCASTSS 0(SI), Z16
 	VMOVUPS 0(R12), Z15
 	VFMADD231PS Z16, Z15, Z0
@@ -3792,12 +6375,12 @@ l240:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l240
+	JNE l535
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l241
+	BTQ $0, DX; JCC l536
 	VBROADCASTSS (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l242
-	BTQ $2, DX; JCC l243
+	BTQ $1, DX; JCC l537
+	BTQ $2, DX; JCC l538
 	VBROADCASTSS (step_beta)(DI), Z16
 	VMULPS 0(R15), Z16, Z17
 	VFMADD231PS Z0, Z15, Z17
@@ -3846,8 +6429,8 @@ l240:
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l244
-l243:
+	JMP l539
+l538:
 	VMOVUPS 0(R15), Z17
 	VFMADD231PS Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -3895,9 +6478,9 @@ l243:
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l244:
-	JMP l245
-l242:
+l539:
+	JMP l540
+l537:
 	VMULPS Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPS Z1, Z15, Z17
@@ -3929,10 +6512,10 @@ l242:
 	VMULPS Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l245:
-	JMP l246
-l241:
-	BTQ $1, DX; JCC l247
+l540:
+	JMP l541
+l536:
+	BTQ $1, DX; JCC l542
 	VMOVUPS 0(R15), Z17
 	VADDPS Z0, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -3980,8 +6563,8 @@ l241:
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l248
-l247:
+	JMP l543
+l542:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -3998,14 +6581,14 @@ l247:
 	VMOVUPS Z13, 832(R14)
 	VMOVUPS Z14, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l248:
-l246:
+l543:
+l541:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l236
+	JNE l531
 	ADDQ $960, BX
 	DECQ AX
-	JNE l235
+	JNE l530
 	RET
 
 TEXT product1x16_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4014,19 +6597,19 @@ TEXT product1x16_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l249:
+l544:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l250:
+l545:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l251
+	BTQ $3, DX; JCC l546
 	MOVQ R14, R12
 	MOVQ $1, DX
-l252:
+l547:
 	PREFETCHT1 1016(R12)
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
@@ -4045,10 +6628,10 @@ l252:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l252
+	JNE l547
 	MOVQ R15, R12
 	MOVQ $1, DX
-l253:
+l548:
 	PREFETCHT1 1016(R12)
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
@@ -4067,8 +6650,8 @@ l253:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l253
-l251:
+	JNE l548
+l546:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -4088,7 +6671,7 @@ l251:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 	MOVQ (step_k)(DI), DX
-l254:
+l549:
 	VBROADCASTSS 0(SI), Z17
 	VMOVUPS 0(R12), Z16
 	VFMADD231PS Z17, Z16, Z0
@@ -4125,12 +6708,12 @@ l254:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l254
+	JNE l549
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l255
+	BTQ $0, DX; JCC l550
 	VBROADCASTSS (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l256
-	BTQ $2, DX; JCC l257
+	BTQ $1, DX; JCC l551
+	BTQ $2, DX; JCC l552
 	VBROADCASTSS (step_beta)(DI), Z17
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z0, Z16, Z18
@@ -4182,8 +6765,8 @@ l254:
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l258
-l257:
+	JMP l553
+l552:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -4234,9 +6817,9 @@ l257:
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l258:
-	JMP l259
-l256:
+l553:
+	JMP l554
+l551:
 	VMULPS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z1, Z16, Z18
@@ -4270,10 +6853,10 @@ l256:
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l259:
-	JMP l260
-l255:
-	BTQ $1, DX; JCC l261
+l554:
+	JMP l555
+l550:
+	BTQ $1, DX; JCC l556
 	VMOVUPS 0(R15), Z18
 	VADDPS Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -4324,8 +6907,8 @@ l255:
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l262
-l261:
+	JMP l557
+l556:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -4343,14 +6926,14 @@ l261:
 	VMOVUPS Z14, 896(R14)
 	VMOVUPS Z15, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l262:
-l260:
+l557:
+l555:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l250
+	JNE l545
 	ADDQ $1024, BX
 	DECQ AX
-	JNE l249
+	JNE l544
 	RET
 
 TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4359,37 +6942,37 @@ TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l263:
+l558:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l264:
+l559:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l265
+	BTQ $3, DX; JCC l560
 	MOVQ R14, R12
 	MOVQ $2, DX
-l266:
+l561:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l266
+	JNE l561
 	MOVQ R15, R12
 	MOVQ $2, DX
-l267:
+l562:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l267
-l265:
+	JNE l562
+l560:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l268:
+l563:
 	VMOVUPS 0(R12), Z3
 	VBROADCASTSS 0(SI), Z2
 	VFMADD231PS Z3, Z2, Z0
@@ -4398,12 +6981,12 @@ l268:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l268
+	JNE l563
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l269
+	BTQ $0, DX; JCC l564
 	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l270
-	BTQ $2, DX; JCC l271
+	BTQ $1, DX; JCC l565
+	BTQ $2, DX; JCC l566
 	VBROADCASTSS (step_beta)(DI), Z3
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
@@ -4415,8 +6998,8 @@ l268:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l272
-l271:
+	JMP l567
+l566:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -4427,19 +7010,19 @@ l271:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l272:
-	JMP l273
-l270:
+l567:
+	JMP l568
+l565:
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l273:
-	JMP l274
-l269:
-	BTQ $1, DX; JCC l275
+l568:
+	JMP l569
+l564:
+	BTQ $1, DX; JCC l570
 	VMOVUPS 0(R15), Z4
 	VADDPS Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -4450,20 +7033,20 @@ l269:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l276
-l275:
+	JMP l571
+l570:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l276:
-l274:
+l571:
+l569:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l264
+	JNE l559
 	ADDQ $64, BX
 	DECQ AX
-	JNE l263
+	JNE l558
 	RET
 
 TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4472,33 +7055,33 @@ TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l277:
+l572:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l278:
+l573:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l279
+	BTQ $3, DX; JCC l574
 	MOVQ R14, R12
 	MOVQ $2, DX
-l280:
+l575:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l280
+	JNE l575
 	MOVQ R15, R12
 	MOVQ $2, DX
-l281:
+l576:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l281
-l279:
+	JNE l576
+l574:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -4506,7 +7089,7 @@ l279:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l282:
+l577:
 	VMOVUPS 0(R12), Z5
 	VMOVUPS 64(R12), Z6
 	VBROADCASTSS 0(SI), Z4
@@ -4518,12 +7101,12 @@ l282:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l282
+	JNE l577
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l283
+	BTQ $0, DX; JCC l578
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l284
-	BTQ $2, DX; JCC l285
+	BTQ $1, DX; JCC l579
+	BTQ $2, DX; JCC l580
 	VBROADCASTSS (step_beta)(DI), Z5
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
@@ -4541,8 +7124,8 @@ l282:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l286
-l285:
+	JMP l581
+l580:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -4559,9 +7142,9 @@ l285:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l286:
-	JMP l287
-l284:
+l581:
+	JMP l582
+l579:
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z1, Z4, Z6
@@ -4572,10 +7155,10 @@ l284:
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l287:
-	JMP l288
-l283:
-	BTQ $1, DX; JCC l289
+l582:
+	JMP l583
+l578:
+	BTQ $1, DX; JCC l584
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -4592,22 +7175,22 @@ l283:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l290
-l289:
+	JMP l585
+l584:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l290:
-l288:
+l585:
+l583:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l278
+	JNE l573
 	ADDQ $128, BX
 	DECQ AX
-	JNE l277
+	JNE l572
 	RET
 
 TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4616,35 +7199,35 @@ TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l291:
+l586:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l292:
+l587:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l293
+	BTQ $3, DX; JCC l588
 	MOVQ R14, R12
 	MOVQ $2, DX
-l294:
+l589:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l294
+	JNE l589
 	MOVQ R15, R12
 	MOVQ $2, DX
-l295:
+l590:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l295
-l293:
+	JNE l590
+l588:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -4654,7 +7237,7 @@ l293:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l296:
+l591:
 	VBROADCASTSS 0(SI), Z7
 	VBROADCASTSS 0(SI)(R10*1), Z8
 	VMOVUPS 0(R12), Z6
@@ -4669,12 +7252,12 @@ l296:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l296
+	JNE l591
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l297
+	BTQ $0, DX; JCC l592
 	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l298
-	BTQ $2, DX; JCC l299
+	BTQ $1, DX; JCC l593
+	BTQ $2, DX; JCC l594
 	VBROADCASTSS (step_beta)(DI), Z7
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z0, Z6, Z8
@@ -4698,8 +7281,8 @@ l296:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l300
-l299:
+	JMP l595
+l594:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -4722,9 +7305,9 @@ l299:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l300:
-	JMP l301
-l298:
+l595:
+	JMP l596
+l593:
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z1, Z6, Z8
@@ -4739,10 +7322,10 @@ l298:
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l301:
-	JMP l302
-l297:
-	BTQ $1, DX; JCC l303
+l596:
+	JMP l597
+l592:
+	BTQ $1, DX; JCC l598
 	VMOVUPS 0(R15), Z8
 	VADDPS Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -4765,8 +7348,8 @@ l297:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l304
-l303:
+	JMP l599
+l598:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -4775,14 +7358,14 @@ l303:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l304:
-l302:
+l599:
+l597:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l292
+	JNE l587
 	ADDQ $192, BX
 	DECQ AX
-	JNE l291
+	JNE l586
 	RET
 
 TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4791,37 +7374,37 @@ TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l305:
+l600:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l306:
+l601:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l307
+	BTQ $3, DX; JCC l602
 	MOVQ R14, R12
 	MOVQ $2, DX
-l308:
+l603:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l308
+	JNE l603
 	MOVQ R15, R12
 	MOVQ $2, DX
-l309:
+l604:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l309
-l307:
+	JNE l604
+l602:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -4833,7 +7416,7 @@ l307:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l310:
+l605:
 	VBROADCASTSS 0(SI), Z9
 	VBROADCASTSS 0(SI)(R10*1), Z10
 	VMOVUPS 0(R12), Z8
@@ -4855,12 +7438,12 @@ l310:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l310
+	JNE l605
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l311
+	BTQ $0, DX; JCC l606
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l312
-	BTQ $2, DX; JCC l313
+	BTQ $1, DX; JCC l607
+	BTQ $2, DX; JCC l608
 	VBROADCASTSS (step_beta)(DI), Z9
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
@@ -4890,8 +7473,8 @@ l310:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l314
-l313:
+	JMP l609
+l608:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -4920,9 +7503,9 @@ l313:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l314:
-	JMP l315
-l312:
+l609:
+	JMP l610
+l607:
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
@@ -4941,10 +7524,10 @@ l312:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l315:
-	JMP l316
-l311:
-	BTQ $1, DX; JCC l317
+l610:
+	JMP l611
+l606:
+	BTQ $1, DX; JCC l612
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -4973,8 +7556,8 @@ l311:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l318
-l317:
+	JMP l613
+l612:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -4985,14 +7568,14 @@ l317:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l318:
-l316:
+l613:
+l611:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l306
+	JNE l601
 	ADDQ $256, BX
 	DECQ AX
-	JNE l305
+	JNE l600
 	RET
 
 TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5001,38 +7584,38 @@ TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l319:
+l614:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l320:
+l615:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l321
+	BTQ $3, DX; JCC l616
 	MOVQ R14, R12
 	MOVQ $3, DX
-l322:
+l617:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l322
+	JNE l617
 	MOVQ R15, R12
 	MOVQ $3, DX
-l323:
+l618:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l323
-l321:
+	JNE l618
+l616:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l324:
+l619:
 	VMOVUPS 0(R12), Z4
 	VBROADCASTSS 0(SI), Z3
 	VFMADD231PS Z4, Z3, Z0
@@ -5043,12 +7626,12 @@ l324:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l324
+	JNE l619
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l325
+	BTQ $0, DX; JCC l620
 	VBROADCASTSS (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l326
-	BTQ $2, DX; JCC l327
+	BTQ $1, DX; JCC l621
+	BTQ $2, DX; JCC l622
 	VBROADCASTSS (step_beta)(DI), Z4
 	VMULPS 0(R15), Z4, Z5
 	VFMADD231PS Z0, Z3, Z5
@@ -5065,8 +7648,8 @@ l324:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l328
-l327:
+	JMP l623
+l622:
 	VMOVUPS 0(R15), Z5
 	VFMADD231PS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -5082,9 +7665,9 @@ l327:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l328:
-	JMP l329
-l326:
+l623:
+	JMP l624
+l621:
 	VMULPS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -5094,10 +7677,10 @@ l326:
 	VMULPS Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l329:
-	JMP l330
-l325:
-	BTQ $1, DX; JCC l331
+l624:
+	JMP l625
+l620:
+	BTQ $1, DX; JCC l626
 	VMOVUPS 0(R15), Z5
 	VADDPS Z0, Z5, Z5
 	VMOVUPS Z5, 0(R14)
@@ -5113,22 +7696,22 @@ l325:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l332
-l331:
+	JMP l627
+l626:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l332:
-l330:
+l627:
+l625:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l320
+	JNE l615
 	ADDQ $64, BX
 	DECQ AX
-	JNE l319
+	JNE l614
 	RET
 
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5137,33 +7720,33 @@ TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l333:
+l628:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l334:
+l629:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l335
+	BTQ $3, DX; JCC l630
 	MOVQ R14, R12
 	MOVQ $3, DX
-l336:
+l631:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l336
+	JNE l631
 	MOVQ R15, R12
 	MOVQ $3, DX
-l337:
+l632:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l337
-l335:
+	JNE l632
+l630:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -5173,7 +7756,7 @@ l335:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l338:
+l633:
 	VMOVUPS 0(R12), Z7
 	VMOVUPS 64(R12), Z8
 	VBROADCASTSS 0(SI), Z6
@@ -5188,12 +7771,12 @@ l338:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l338
+	JNE l633
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l339
+	BTQ $0, DX; JCC l634
 	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l340
-	BTQ $2, DX; JCC l341
+	BTQ $1, DX; JCC l635
+	BTQ $2, DX; JCC l636
 	VBROADCASTSS (step_beta)(DI), Z7
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z0, Z6, Z8
@@ -5219,8 +7802,8 @@ l338:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l342
-l341:
+	JMP l637
+l636:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -5245,9 +7828,9 @@ l341:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l342:
-	JMP l343
-l340:
+l637:
+	JMP l638
+l635:
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z1, Z6, Z8
@@ -5263,10 +7846,10 @@ l340:
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l343:
-	JMP l344
-l339:
-	BTQ $1, DX; JCC l345
+l638:
+	JMP l639
+l634:
+	BTQ $1, DX; JCC l640
 	VMOVUPS 0(R15), Z8
 	VADDPS Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -5291,8 +7874,8 @@ l339:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l346
-l345:
+	JMP l641
+l640:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -5302,14 +7885,14 @@ l345:
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l346:
-l344:
+l641:
+l639:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l334
+	JNE l629
 	ADDQ $128, BX
 	DECQ AX
-	JNE l333
+	JNE l628
 	RET
 
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5318,35 +7901,35 @@ TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l347:
+l642:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l348:
+l643:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l349
+	BTQ $3, DX; JCC l644
 	MOVQ R14, R12
 	MOVQ $3, DX
-l350:
+l645:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l350
+	JNE l645
 	MOVQ R15, R12
 	MOVQ $3, DX
-l351:
+l646:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l351
-l349:
+	JNE l646
+l644:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -5359,7 +7942,7 @@ l349:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	MOVQ (step_k)(DI), DX
-l352:
+l647:
 	VMOVUPS 0(R12), Z10
 	VMOVUPS 64(R12), Z11
 	VMOVUPS 128(R12), Z12
@@ -5381,12 +7964,12 @@ l352:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l352
+	JNE l647
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l353
+	BTQ $0, DX; JCC l648
 	VBROADCASTSS (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l354
-	BTQ $2, DX; JCC l355
+	BTQ $1, DX; JCC l649
+	BTQ $2, DX; JCC l650
 	VBROADCASTSS (step_beta)(DI), Z10
 	VMULPS 0(R15), Z10, Z11
 	VFMADD231PS Z0, Z9, Z11
@@ -5421,8 +8004,8 @@ l352:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l356
-l355:
+	JMP l651
+l650:
 	VMOVUPS 0(R15), Z11
 	VFMADD231PS Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -5456,9 +8039,9 @@ l355:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l356:
-	JMP l357
-l354:
+l651:
+	JMP l652
+l649:
 	VMULPS Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPS Z1, Z9, Z11
@@ -5480,10 +8063,10 @@ l354:
 	VMULPS Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l357:
-	JMP l358
-l353:
-	BTQ $1, DX; JCC l359
+l652:
+	JMP l653
+l648:
+	BTQ $1, DX; JCC l654
 	VMOVUPS 0(R15), Z11
 	VADDPS Z0, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -5517,8 +8100,8 @@ l353:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l360
-l359:
+	JMP l655
+l654:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -5531,14 +8114,14 @@ l359:
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l360:
-l358:
+l655:
+l653:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l348
+	JNE l643
 	ADDQ $192, BX
 	DECQ AX
-	JNE l347
+	JNE l642
 	RET
 
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5547,37 +8130,37 @@ TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l361:
+l656:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l362:
+l657:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l363
+	BTQ $3, DX; JCC l658
 	MOVQ R14, R12
 	MOVQ $3, DX
-l364:
+l659:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l364
+	JNE l659
 	MOVQ R15, R12
 	MOVQ $3, DX
-l365:
+l660:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l365
-l363:
+	JNE l660
+l658:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -5593,7 +8176,7 @@ l363:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l366:
+l661:
 	VBROADCASTSS 0(SI), Z13
 	VBROADCASTSS 0(SI)(R10*1), Z14
 	VBROADCASTSS 0(SI)(R10*2), Z15
@@ -5620,12 +8203,12 @@ l366:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l366
+	JNE l661
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l367
+	BTQ $0, DX; JCC l662
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l368
-	BTQ $2, DX; JCC l369
+	BTQ $1, DX; JCC l663
+	BTQ $2, DX; JCC l664
 	VBROADCASTSS (step_beta)(DI), Z13
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z0, Z12, Z14
@@ -5669,8 +8252,8 @@ l366:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l370
-l369:
+	JMP l665
+l664:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -5713,9 +8296,9 @@ l369:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l370:
-	JMP l371
-l368:
+l665:
+	JMP l666
+l663:
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z1, Z12, Z14
@@ -5743,10 +8326,10 @@ l368:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l371:
-	JMP l372
-l367:
-	BTQ $1, DX; JCC l373
+l666:
+	JMP l667
+l662:
+	BTQ $1, DX; JCC l668
 	VMOVUPS 0(R15), Z14
 	VADDPS Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -5789,8 +8372,8 @@ l367:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l374
-l373:
+	JMP l669
+l668:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -5806,14 +8389,14 @@ l373:
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l374:
-l372:
+l669:
+l667:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l362
+	JNE l657
 	ADDQ $256, BX
 	DECQ AX
-	JNE l361
+	JNE l656
 	RET
 
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5822,33 +8405,33 @@ TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l375:
+l670:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l376:
+l671:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l377
+	BTQ $3, DX; JCC l672
 	MOVQ R14, R12
 	MOVQ $4, DX
-l378:
+l673:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l378
+	JNE l673
 	MOVQ R15, R12
 	MOVQ $4, DX
-l379:
+l674:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l379
-l377:
+	JNE l674
+l672:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -5856,7 +8439,7 @@ l377:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l380:
+l675:
 	VMOVUPS 0(R12), Z5
 	VBROADCASTSS 0(SI), Z4
 	VFMADD231PS Z5, Z4, Z0
@@ -5870,12 +8453,12 @@ l380:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l380
+	JNE l675
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l381
+	BTQ $0, DX; JCC l676
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l382
-	BTQ $2, DX; JCC l383
+	BTQ $1, DX; JCC l677
+	BTQ $2, DX; JCC l678
 	VBROADCASTSS (step_beta)(DI), Z5
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
@@ -5897,8 +8480,8 @@ l380:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l384
-l383:
+	JMP l679
+l678:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -5919,9 +8502,9 @@ l383:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l384:
-	JMP l385
-l382:
+l679:
+	JMP l680
+l677:
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -5934,10 +8517,10 @@ l382:
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l385:
-	JMP l386
-l381:
-	BTQ $1, DX; JCC l387
+l680:
+	JMP l681
+l676:
+	BTQ $1, DX; JCC l682
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -5958,8 +8541,8 @@ l381:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l388
-l387:
+	JMP l683
+l682:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -5968,14 +8551,14 @@ l387:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l388:
-l386:
+l683:
+l681:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l376
+	JNE l671
 	ADDQ $64, BX
 	DECQ AX
-	JNE l375
+	JNE l670
 	RET
 
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5984,35 +8567,35 @@ TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l389:
+l684:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l390:
+l685:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l391
+	BTQ $3, DX; JCC l686
 	MOVQ R14, R12
 	MOVQ $4, DX
-l392:
+l687:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l392
+	JNE l687
 	MOVQ R15, R12
 	MOVQ $4, DX
-l393:
+l688:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l393
-l391:
+	JNE l688
+l686:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -6024,7 +8607,7 @@ l391:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l394:
+l689:
 	VMOVUPS 0(R12), Z9
 	VMOVUPS 64(R12), Z10
 	VBROADCASTSS 0(SI), Z8
@@ -6045,12 +8628,12 @@ l394:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l394
+	JNE l689
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l395
+	BTQ $0, DX; JCC l690
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l396
-	BTQ $2, DX; JCC l397
+	BTQ $1, DX; JCC l691
+	BTQ $2, DX; JCC l692
 	VBROADCASTSS (step_beta)(DI), Z9
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
@@ -6084,8 +8667,8 @@ l394:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l398
-l397:
+	JMP l693
+l692:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -6118,9 +8701,9 @@ l397:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l398:
-	JMP l399
-l396:
+l693:
+	JMP l694
+l691:
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
@@ -6141,10 +8724,10 @@ l396:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l399:
-	JMP l400
-l395:
-	BTQ $1, DX; JCC l401
+l694:
+	JMP l695
+l690:
+	BTQ $1, DX; JCC l696
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -6177,8 +8760,8 @@ l395:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l402
-l401:
+	JMP l697
+l696:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -6191,14 +8774,14 @@ l401:
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l402:
-l400:
+l697:
+l695:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l390
+	JNE l685
 	ADDQ $128, BX
 	DECQ AX
-	JNE l389
+	JNE l684
 	RET
 
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6207,37 +8790,37 @@ TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l403:
+l698:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l404:
+l699:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l405
+	BTQ $3, DX; JCC l700
 	MOVQ R14, R12
 	MOVQ $4, DX
-l406:
+l701:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l406
+	JNE l701
 	MOVQ R15, R12
 	MOVQ $4, DX
-l407:
+l702:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l407
-l405:
+	JNE l702
+l700:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -6253,7 +8836,7 @@ l405:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l408:
+l703:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VMOVUPS 128(R12), Z15
@@ -6280,12 +8863,12 @@ l408:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l408
+	JNE l703
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l409
+	BTQ $0, DX; JCC l704
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l410
-	BTQ $2, DX; JCC l411
+	BTQ $1, DX; JCC l705
+	BTQ $2, DX; JCC l706
 	VBROADCASTSS (step_beta)(DI), Z13
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z0, Z12, Z14
@@ -6331,8 +8914,8 @@ l408:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l412
-l411:
+	JMP l707
+l706:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -6377,9 +8960,9 @@ l411:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l412:
-	JMP l413
-l410:
+l707:
+	JMP l708
+l705:
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z1, Z12, Z14
@@ -6408,10 +8991,10 @@ l410:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l413:
-	JMP l414
-l409:
-	BTQ $1, DX; JCC l415
+l708:
+	JMP l709
+l704:
+	BTQ $1, DX; JCC l710
 	VMOVUPS 0(R15), Z14
 	VADDPS Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -6456,8 +9039,8 @@ l409:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l416
-l415:
+	JMP l711
+l710:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -6474,14 +9057,14 @@ l415:
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l416:
-l414:
+l711:
+l709:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l404
+	JNE l699
 	ADDQ $192, BX
 	DECQ AX
-	JNE l403
+	JNE l698
 	RET
 
 TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6490,39 +9073,39 @@ TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l417:
+l712:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l418:
+l713:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l419
+	BTQ $3, DX; JCC l714
 	MOVQ R14, R12
 	MOVQ $4, DX
-l420:
+l715:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l420
+	JNE l715
 	MOVQ R15, R12
 	MOVQ $4, DX
-l421:
+l716:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l421
-l419:
+	JNE l716
+l714:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -6542,7 +9125,7 @@ l419:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 	MOVQ (step_k)(DI), DX
-l422:
+l717:
 	VMOVUPS 0(R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS 128(R12), Z19
@@ -6575,12 +9158,12 @@ l422:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l422
+	JNE l717
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l423
+	BTQ $0, DX; JCC l718
 	VBROADCASTSS (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l424
-	BTQ $2, DX; JCC l425
+	BTQ $1, DX; JCC l719
+	BTQ $2, DX; JCC l720
 	VBROADCASTSS (step_beta)(DI), Z17
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z0, Z16, Z18
@@ -6638,8 +9221,8 @@ l422:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l426
-l425:
+	JMP l721
+l720:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -6696,9 +9279,9 @@ l425:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l426:
-	JMP l427
-l424:
+l721:
+	JMP l722
+l719:
 	VMULPS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z1, Z16, Z18
@@ -6735,10 +9318,10 @@ l424:
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l427:
-	JMP l428
-l423:
-	BTQ $1, DX; JCC l429
+l722:
+	JMP l723
+l718:
+	BTQ $1, DX; JCC l724
 	VMOVUPS 0(R15), Z18
 	VADDPS Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -6795,8 +9378,8 @@ l423:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l430
-l429:
+	JMP l725
+l724:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -6817,14 +9400,14 @@ l429:
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l430:
-l428:
+l725:
+l723:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l418
+	JNE l713
 	ADDQ $256, BX
 	DECQ AX
-	JNE l417
+	JNE l712
 	RET
 
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6833,33 +9416,33 @@ TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l431:
+l726:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l432:
+l727:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l433
+	BTQ $3, DX; JCC l728
 	MOVQ R14, R12
 	MOVQ $5, DX
-l434:
+l729:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l434
+	JNE l729
 	MOVQ R15, R12
 	MOVQ $5, DX
-l435:
+l730:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l435
-l433:
+	JNE l730
+l728:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -6868,7 +9451,7 @@ l433:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ (step_k)(DI), DX
-l436:
+l731:
 	VMOVUPS 0(R12), Z6
 	VBROADCASTSS 0(SI), Z5
 	VFMADD231PS Z6, Z5, Z0
@@ -6884,12 +9467,12 @@ l436:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l436
+	JNE l731
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l437
+	BTQ $0, DX; JCC l732
 	VBROADCASTSS (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l438
-	BTQ $2, DX; JCC l439
+	BTQ $1, DX; JCC l733
+	BTQ $2, DX; JCC l734
 	VBROADCASTSS (step_beta)(DI), Z6
 	VMULPS 0(R15), Z6, Z7
 	VFMADD231PS Z0, Z5, Z7
@@ -6916,8 +9499,8 @@ l436:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l440
-l439:
+	JMP l735
+l734:
 	VMOVUPS 0(R15), Z7
 	VFMADD231PS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -6943,9 +9526,9 @@ l439:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l440:
-	JMP l441
-l438:
+l735:
+	JMP l736
+l733:
 	VMULPS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -6961,10 +9544,10 @@ l438:
 	VMULPS Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l441:
-	JMP l442
-l437:
-	BTQ $1, DX; JCC l443
+l736:
+	JMP l737
+l732:
+	BTQ $1, DX; JCC l738
 	VMOVUPS 0(R15), Z7
 	VADDPS Z0, Z7, Z7
 	VMOVUPS Z7, 0(R14)
@@ -6990,8 +9573,8 @@ l437:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l444
-l443:
+	JMP l739
+l738:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -7002,14 +9585,14 @@ l443:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l444:
-l442:
+l739:
+l737:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l432
+	JNE l727
 	ADDQ $64, BX
 	DECQ AX
-	JNE l431
+	JNE l726
 	RET
 
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7018,35 +9601,35 @@ TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l445:
+l740:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l446:
+l741:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l447
+	BTQ $3, DX; JCC l742
 	MOVQ R14, R12
 	MOVQ $5, DX
-l448:
+l743:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l448
+	JNE l743
 	MOVQ R15, R12
 	MOVQ $5, DX
-l449:
+l744:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l449
-l447:
+	JNE l744
+l742:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -7060,7 +9643,7 @@ l447:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	MOVQ (step_k)(DI), DX
-l450:
+l745:
 	VMOVUPS 0(R12), Z11
 	VMOVUPS 64(R12), Z12
 	VBROADCASTSS 0(SI), Z10
@@ -7084,12 +9667,12 @@ l450:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l450
+	JNE l745
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l451
+	BTQ $0, DX; JCC l746
 	VBROADCASTSS (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l452
-	BTQ $2, DX; JCC l453
+	BTQ $1, DX; JCC l747
+	BTQ $2, DX; JCC l748
 	VBROADCASTSS (step_beta)(DI), Z11
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z0, Z10, Z12
@@ -7131,8 +9714,8 @@ l450:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l454
-l453:
+	JMP l749
+l748:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -7173,9 +9756,9 @@ l453:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l454:
-	JMP l455
-l452:
+l749:
+	JMP l750
+l747:
 	VMULPS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z1, Z10, Z12
@@ -7201,10 +9784,10 @@ l452:
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l455:
-	JMP l456
-l451:
-	BTQ $1, DX; JCC l457
+l750:
+	JMP l751
+l746:
+	BTQ $1, DX; JCC l752
 	VMOVUPS 0(R15), Z12
 	VADDPS Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -7245,8 +9828,8 @@ l451:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l458
-l457:
+	JMP l753
+l752:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -7262,14 +9845,14 @@ l457:
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l458:
-l456:
+l753:
+l751:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l446
+	JNE l741
 	ADDQ $128, BX
 	DECQ AX
-	JNE l445
+	JNE l740
 	RET
 
 TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7278,37 +9861,37 @@ TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l459:
+l754:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l460:
+l755:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l461
+	BTQ $3, DX; JCC l756
 	MOVQ R14, R12
 	MOVQ $5, DX
-l462:
+l757:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l462
+	JNE l757
 	MOVQ R15, R12
 	MOVQ $5, DX
-l463:
+l758:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l463
-l461:
+	JNE l758
+l756:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -7327,7 +9910,7 @@ l461:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	MOVQ (step_k)(DI), DX
-l464:
+l759:
 	VMOVUPS 0(R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -7358,12 +9941,12 @@ l464:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l464
+	JNE l759
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l465
+	BTQ $0, DX; JCC l760
 	VBROADCASTSS (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l466
-	BTQ $2, DX; JCC l467
+	BTQ $1, DX; JCC l761
+	BTQ $2, DX; JCC l762
 	VBROADCASTSS (step_beta)(DI), Z16
 	VMULPS 0(R15), Z16, Z17
 	VFMADD231PS Z0, Z15, Z17
@@ -7420,8 +10003,8 @@ l464:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l468
-l467:
+	JMP l763
+l762:
 	VMOVUPS 0(R15), Z17
 	VFMADD231PS Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -7477,9 +10060,9 @@ l467:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l468:
-	JMP l469
-l466:
+l763:
+	JMP l764
+l761:
 	VMULPS Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPS Z1, Z15, Z17
@@ -7515,10 +10098,10 @@ l466:
 	VMULPS Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l469:
-	JMP l470
-l465:
-	BTQ $1, DX; JCC l471
+l764:
+	JMP l765
+l760:
+	BTQ $1, DX; JCC l766
 	VMOVUPS 0(R15), Z17
 	VADDPS Z0, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -7574,8 +10157,8 @@ l465:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l472
-l471:
+	JMP l767
+l766:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -7596,14 +10179,14 @@ l471:
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l472:
-l470:
+l767:
+l765:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l460
+	JNE l755
 	ADDQ $192, BX
 	DECQ AX
-	JNE l459
+	JNE l754
 	RET
 
 TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7612,39 +10195,39 @@ TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l473:
+l768:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l474:
+l769:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l475
+	BTQ $3, DX; JCC l770
 	MOVQ R14, R12
 	MOVQ $5, DX
-l476:
+l771:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l476
+	JNE l771
 	MOVQ R15, R12
 	MOVQ $5, DX
-l477:
+l772:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l477
-l475:
+	JNE l772
+l770:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -7668,7 +10251,7 @@ l475:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 	MOVQ (step_k)(DI), DX
-l478:
+l773:
 	VMOVUPS 0(R12), Z21
 	VMOVUPS 64(R12), Z22
 	VMOVUPS 128(R12), Z23
@@ -7706,12 +10289,12 @@ l478:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l478
+	JNE l773
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l479
+	BTQ $0, DX; JCC l774
 	VBROADCASTSS (step_alpha)(DI), Z20
-	BTQ $1, DX; JCC l480
-	BTQ $2, DX; JCC l481
+	BTQ $1, DX; JCC l775
+	BTQ $2, DX; JCC l776
 	VBROADCASTSS (step_beta)(DI), Z21
 	VMULPS 0(R15), Z21, Z22
 	VFMADD231PS Z0, Z20, Z22
@@ -7783,8 +10366,8 @@ l478:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l482
-l481:
+	JMP l777
+l776:
 	VMOVUPS 0(R15), Z22
 	VFMADD231PS Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -7855,9 +10438,9 @@ l481:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l482:
-	JMP l483
-l480:
+l777:
+	JMP l778
+l775:
 	VMULPS Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPS Z1, Z20, Z22
@@ -7903,10 +10486,10 @@ l480:
 	VMULPS Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l483:
-	JMP l484
-l479:
-	BTQ $1, DX; JCC l485
+l778:
+	JMP l779
+l774:
+	BTQ $1, DX; JCC l780
 	VMOVUPS 0(R15), Z22
 	VADDPS Z0, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -7977,8 +10560,8 @@ l479:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l486
-l485:
+	JMP l781
+l780:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -8004,14 +10587,14 @@ l485:
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l486:
-l484:
+l781:
+l779:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l474
+	JNE l769
 	ADDQ $256, BX
 	DECQ AX
-	JNE l473
+	JNE l768
 	RET
 
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8020,33 +10603,33 @@ TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l487:
+l782:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l488:
+l783:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l489
+	BTQ $3, DX; JCC l784
 	MOVQ R14, R12
 	MOVQ $6, DX
-l490:
+l785:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l490
+	JNE l785
 	MOVQ R15, R12
 	MOVQ $6, DX
-l491:
+l786:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l491
-l489:
+	JNE l786
+l784:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -8056,7 +10639,7 @@ l489:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l492:
+l787:
 	VMOVUPS 0(R12), Z7
 	VBROADCASTSS 0(SI), Z6
 	VFMADD231PS Z7, Z6, Z0
@@ -8074,12 +10657,12 @@ l492:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l492
+	JNE l787
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l493
+	BTQ $0, DX; JCC l788
 	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l494
-	BTQ $2, DX; JCC l495
+	BTQ $1, DX; JCC l789
+	BTQ $2, DX; JCC l790
 	VBROADCASTSS (step_beta)(DI), Z7
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z0, Z6, Z8
@@ -8111,8 +10694,8 @@ l492:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l496
-l495:
+	JMP l791
+l790:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -8143,9 +10726,9 @@ l495:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l496:
-	JMP l497
-l494:
+l791:
+	JMP l792
+l789:
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -8164,10 +10747,10 @@ l494:
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l497:
-	JMP l498
-l493:
-	BTQ $1, DX; JCC l499
+l792:
+	JMP l793
+l788:
+	BTQ $1, DX; JCC l794
 	VMOVUPS 0(R15), Z8
 	VADDPS Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -8198,8 +10781,8 @@ l493:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l500
-l499:
+	JMP l795
+l794:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -8212,14 +10795,14 @@ l499:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l500:
-l498:
+l795:
+l793:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l488
+	JNE l783
 	ADDQ $64, BX
 	DECQ AX
-	JNE l487
+	JNE l782
 	RET
 
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8228,35 +10811,35 @@ TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l501:
+l796:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l502:
+l797:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l503
+	BTQ $3, DX; JCC l798
 	MOVQ R14, R12
 	MOVQ $6, DX
-l504:
+l799:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l504
+	JNE l799
 	MOVQ R15, R12
 	MOVQ $6, DX
-l505:
+l800:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l505
-l503:
+	JNE l800
+l798:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -8272,7 +10855,7 @@ l503:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l506:
+l801:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VBROADCASTSS 0(SI), Z12
@@ -8299,12 +10882,12 @@ l506:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l506
+	JNE l801
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l507
+	BTQ $0, DX; JCC l802
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l508
-	BTQ $2, DX; JCC l509
+	BTQ $1, DX; JCC l803
+	BTQ $2, DX; JCC l804
 	VBROADCASTSS (step_beta)(DI), Z13
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z0, Z12, Z14
@@ -8354,8 +10937,8 @@ l506:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l510
-l509:
+	JMP l805
+l804:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8404,9 +10987,9 @@ l509:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l510:
-	JMP l511
-l508:
+l805:
+	JMP l806
+l803:
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z1, Z12, Z14
@@ -8437,10 +11020,10 @@ l508:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l511:
-	JMP l512
-l507:
-	BTQ $1, DX; JCC l513
+l806:
+	JMP l807
+l802:
+	BTQ $1, DX; JCC l808
 	VMOVUPS 0(R15), Z14
 	VADDPS Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8489,8 +11072,8 @@ l507:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l514
-l513:
+	JMP l809
+l808:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -8509,14 +11092,14 @@ l513:
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS Z11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l514:
-l512:
+l809:
+l807:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l502
+	JNE l797
 	ADDQ $128, BX
 	DECQ AX
-	JNE l501
+	JNE l796
 	RET
 
 TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8525,37 +11108,37 @@ TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l515:
+l810:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l516:
+l811:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l517
+	BTQ $3, DX; JCC l812
 	MOVQ R14, R12
 	MOVQ $6, DX
-l518:
+l813:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l518
+	JNE l813
 	MOVQ R15, R12
 	MOVQ $6, DX
-l519:
+l814:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l519
-l517:
+	JNE l814
+l812:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -8577,7 +11160,7 @@ l517:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	MOVQ (step_k)(DI), DX
-l520:
+l815:
 	VMOVUPS 0(R12), Z19
 	VMOVUPS 64(R12), Z20
 	VMOVUPS 128(R12), Z21
@@ -8612,12 +11195,12 @@ l520:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l520
+	JNE l815
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l521
+	BTQ $0, DX; JCC l816
 	VBROADCASTSS (step_alpha)(DI), Z18
-	BTQ $1, DX; JCC l522
-	BTQ $2, DX; JCC l523
+	BTQ $1, DX; JCC l817
+	BTQ $2, DX; JCC l818
 	VBROADCASTSS (step_beta)(DI), Z19
 	VMULPS 0(R15), Z19, Z20
 	VFMADD231PS Z0, Z18, Z20
@@ -8685,8 +11268,8 @@ l520:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l524
-l523:
+	JMP l819
+l818:
 	VMOVUPS 0(R15), Z20
 	VFMADD231PS Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -8753,9 +11336,9 @@ l523:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l524:
-	JMP l525
-l522:
+l819:
+	JMP l820
+l817:
 	VMULPS Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPS Z1, Z18, Z20
@@ -8798,10 +11381,10 @@ l522:
 	VMULPS Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l525:
-	JMP l526
-l521:
-	BTQ $1, DX; JCC l527
+l820:
+	JMP l821
+l816:
+	BTQ $1, DX; JCC l822
 	VMOVUPS 0(R15), Z20
 	VADDPS Z0, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -8868,8 +11451,8 @@ l521:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l528
-l527:
+	JMP l823
+l822:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -8894,14 +11477,14 @@ l527:
 	VMOVUPS Z16, 64(R14)
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l528:
-l526:
+l823:
+l821:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l516
+	JNE l811
 	ADDQ $192, BX
 	DECQ AX
-	JNE l515
+	JNE l810
 	RET
 
 TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8910,39 +11493,39 @@ TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l529:
+l824:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l530:
+l825:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l531
+	BTQ $3, DX; JCC l826
 	MOVQ R14, R12
 	MOVQ $6, DX
-l532:
+l827:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l532
+	JNE l827
 	MOVQ R15, R12
 	MOVQ $6, DX
-l533:
+l828:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l533
-l531:
+	JNE l828
+l826:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -8970,7 +11553,7 @@ l531:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 	MOVQ (step_k)(DI), DX
-l534:
+l829:
 	VMOVUPS 0(R12), Z25
 	VMOVUPS 64(R12), Z26
 	VMOVUPS 128(R12), Z27
@@ -9013,12 +11596,12 @@ l534:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l534
+	JNE l829
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l535
+	BTQ $0, DX; JCC l830
 	VBROADCASTSS (step_alpha)(DI), Z24
-	BTQ $1, DX; JCC l536
-	BTQ $2, DX; JCC l537
+	BTQ $1, DX; JCC l831
+	BTQ $2, DX; JCC l832
 	VBROADCASTSS (step_beta)(DI), Z25
 	VMULPS 0(R15), Z25, Z26
 	VFMADD231PS Z0, Z24, Z26
@@ -9104,8 +11687,8 @@ l534:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l538
-l537:
+	JMP l833
+l832:
 	VMOVUPS 0(R15), Z26
 	VFMADD231PS Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -9190,9 +11773,9 @@ l537:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l538:
-	JMP l539
-l536:
+l833:
+	JMP l834
+l831:
 	VMULPS Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPS Z1, Z24, Z26
@@ -9247,10 +11830,10 @@ l536:
 	VMULPS Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l539:
-	JMP l540
-l535:
-	BTQ $1, DX; JCC l541
+l834:
+	JMP l835
+l830:
+	BTQ $1, DX; JCC l836
 	VMOVUPS 0(R15), Z26
 	VADDPS Z0, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -9335,8 +11918,8 @@ l535:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l542
-l541:
+	JMP l837
+l836:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -9367,14 +11950,14 @@ l541:
 	VMOVUPS Z22, 128(R14)
 	VMOVUPS Z23, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l542:
-l540:
+l837:
+l835:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l530
+	JNE l825
 	ADDQ $256, BX
 	DECQ AX
-	JNE l529
+	JNE l824
 	RET
 
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9383,35 +11966,35 @@ TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l543:
+l838:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l544:
+l839:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l545
+	BTQ $3, DX; JCC l840
 	MOVQ R14, R12
 	MOVQ $7, DX
-l546:
+l841:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l546
+	JNE l841
 	MOVQ R15, R12
 	MOVQ $7, DX
-l547:
+l842:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l547
-l545:
+	JNE l842
+l840:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -9422,7 +12005,7 @@ l545:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	MOVQ (step_k)(DI), DX
-l548:
+l843:
 	VMOVUPS 0(R12), Z8
 	VBROADCASTSS 0(SI), Z7
 	VFMADD231PS Z8, Z7, Z0
@@ -9443,12 +12026,12 @@ l548:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l548
+	JNE l843
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l549
+	BTQ $0, DX; JCC l844
 	VBROADCASTSS (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l550
-	BTQ $2, DX; JCC l551
+	BTQ $1, DX; JCC l845
+	BTQ $2, DX; JCC l846
 	VBROADCASTSS (step_beta)(DI), Z8
 	VMULPS 0(R15), Z8, Z9
 	VFMADD231PS Z0, Z7, Z9
@@ -9485,8 +12068,8 @@ l548:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l552
-l551:
+	JMP l847
+l846:
 	VMOVUPS 0(R15), Z9
 	VFMADD231PS Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -9522,9 +12105,9 @@ l551:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l552:
-	JMP l553
-l550:
+l847:
+	JMP l848
+l845:
 	VMULPS Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -9546,10 +12129,10 @@ l550:
 	VMULPS Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l553:
-	JMP l554
-l549:
-	BTQ $1, DX; JCC l555
+l848:
+	JMP l849
+l844:
+	BTQ $1, DX; JCC l850
 	VMOVUPS 0(R15), Z9
 	VADDPS Z0, Z9, Z9
 	VMOVUPS Z9, 0(R14)
@@ -9585,8 +12168,8 @@ l549:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l556
-l555:
+	JMP l851
+l850:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -9601,14 +12184,14 @@ l555:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l556:
-l554:
+l851:
+l849:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l544
+	JNE l839
 	ADDQ $64, BX
 	DECQ AX
-	JNE l543
+	JNE l838
 	RET
 
 TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9617,35 +12200,35 @@ TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l557:
+l852:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l558:
+l853:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l559
+	BTQ $3, DX; JCC l854
 	MOVQ R14, R12
 	MOVQ $8, DX
-l560:
+l855:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l560
+	JNE l855
 	MOVQ R15, R12
 	MOVQ $8, DX
-l561:
+l856:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l561
-l559:
+	JNE l856
+l854:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -9657,7 +12240,7 @@ l559:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l562:
+l857:
 	VMOVUPS 0(R12), Z9
 	VBROADCASTSS 0(SI), Z8
 	VFMADD231PS Z9, Z8, Z0
@@ -9681,12 +12264,12 @@ l562:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l562
+	JNE l857
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l563
+	BTQ $0, DX; JCC l858
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l564
-	BTQ $2, DX; JCC l565
+	BTQ $1, DX; JCC l859
+	BTQ $2, DX; JCC l860
 	VBROADCASTSS (step_beta)(DI), Z9
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
@@ -9728,8 +12311,8 @@ l562:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l566
-l565:
+	JMP l861
+l860:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -9770,9 +12353,9 @@ l565:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l566:
-	JMP l567
-l564:
+l861:
+	JMP l862
+l859:
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -9797,10 +12380,10 @@ l564:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l567:
-	JMP l568
-l563:
-	BTQ $1, DX; JCC l569
+l862:
+	JMP l863
+l858:
+	BTQ $1, DX; JCC l864
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -9841,8 +12424,8 @@ l563:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l570
-l569:
+	JMP l865
+l864:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -9859,20 +12442,20 @@ l569:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l570:
-l568:
+l865:
+l863:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l558
+	JNE l853
 	ADDQ $64, BX
 	DECQ AX
-	JNE l557
+	JNE l852
 	RET
 
 TEXT sparse1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l571:
+l866:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -9881,70 +12464,70 @@ l571:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l572:
+l867:
 	VXORPS Z0, Z0, Z0
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l573
-l574:
+	TESTQ DX, DX; JEQ l868
+l869:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Z1
 	ADDQ $16, SI
 	VFMADD231PS 0(R12), Z1, Z0
 	DECQ DX
-	JNE l574
-l573:
+	JNE l869
+l868:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l575
+	BTQ $0, DX; JCC l870
 	VBROADCASTSS (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l576
-	BTQ $2, DX; JCC l577
+	BTQ $1, DX; JCC l871
+	BTQ $2, DX; JCC l872
 	VBROADCASTSS (step_beta)(DI), Z2
 	VMULPS 0(R15), Z2, Z3
 	VFMADD231PS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l578
-l577:
+	JMP l873
+l872:
 	VMOVUPS 0(R15), Z3
 	VFMADD231PS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l578:
-	JMP l579
-l576:
+l873:
+	JMP l874
+l871:
 	VMULPS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l579:
-	JMP l580
-l575:
-	BTQ $1, DX; JCC l581
+l874:
+	JMP l875
+l870:
+	BTQ $1, DX; JCC l876
 	VMOVUPS 0(R15), Z3
 	VADDPS Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l582
-l581:
+	JMP l877
+l876:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l582:
-l580:
+l877:
+l875:
 	DECQ CX
-	JNE l572
+	JNE l867
 	ADDQ $64, BX
 	DECQ AX
-	JNE l571
+	JNE l866
 	RET
 
 TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l583:
+l878:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -9953,13 +12536,13 @@ l583:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l584:
+l879:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l585
-l586:
+	TESTQ DX, DX; JEQ l880
+l881:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Z2
@@ -9967,13 +12550,13 @@ l586:
 	VFMADD231PS 0(R12), Z2, Z0
 	VFMADD231PS 64(R12), Z2, Z1
 	DECQ DX
-	JNE l586
-l585:
+	JNE l881
+l880:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l587
+	BTQ $0, DX; JCC l882
 	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l588
-	BTQ $2, DX; JCC l589
+	BTQ $1, DX; JCC l883
+	BTQ $2, DX; JCC l884
 	VBROADCASTSS (step_beta)(DI), Z3
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
@@ -9983,8 +12566,8 @@ l585:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l590
-l589:
+	JMP l885
+l884:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -9993,18 +12576,18 @@ l589:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l590:
-	JMP l591
-l588:
+l885:
+	JMP l886
+l883:
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l591:
-	JMP l592
-l587:
-	BTQ $1, DX; JCC l593
+l886:
+	JMP l887
+l882:
+	BTQ $1, DX; JCC l888
 	VMOVUPS 0(R15), Z4
 	VADDPS Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -10013,24 +12596,24 @@ l587:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l594
-l593:
+	JMP l889
+l888:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l594:
-l592:
+l889:
+l887:
 	DECQ CX
-	JNE l584
+	JNE l879
 	ADDQ $128, BX
 	DECQ AX
-	JNE l583
+	JNE l878
 	RET
 
 TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l595:
+l890:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -10039,15 +12622,15 @@ l595:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l596:
+l891:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l597
-l598:
+	TESTQ DX, DX; JEQ l892
+l893:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Z4
@@ -10057,13 +12640,13 @@ l598:
 	VFMADD231PS 128(R12), Z4, Z2
 	VFMADD231PS 192(R12), Z4, Z3
 	DECQ DX
-	JNE l598
-l597:
+	JNE l893
+l892:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l599
+	BTQ $0, DX; JCC l894
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l600
-	BTQ $2, DX; JCC l601
+	BTQ $1, DX; JCC l895
+	BTQ $2, DX; JCC l896
 	VBROADCASTSS (step_beta)(DI), Z5
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
@@ -10079,8 +12662,8 @@ l597:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l602
-l601:
+	JMP l897
+l896:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -10095,9 +12678,9 @@ l601:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l602:
-	JMP l603
-l600:
+l897:
+	JMP l898
+l895:
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z1, Z4, Z6
@@ -10107,10 +12690,10 @@ l600:
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l603:
-	JMP l604
-l599:
-	BTQ $1, DX; JCC l605
+l898:
+	JMP l899
+l894:
+	BTQ $1, DX; JCC l900
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -10125,26 +12708,26 @@ l599:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l606
-l605:
+	JMP l901
+l900:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l606:
-l604:
+l901:
+l899:
 	DECQ CX
-	JNE l596
+	JNE l891
 	ADDQ $256, BX
 	DECQ AX
-	JNE l595
+	JNE l890
 	RET
 
 TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l607:
+l902:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -10153,7 +12736,7 @@ l607:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l608:
+l903:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10164,8 +12747,8 @@ l608:
 	VXORPS Z7, Z7, Z7
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l609
-l610:
+	TESTQ DX, DX; JEQ l904
+l905:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Z8
@@ -10179,13 +12762,13 @@ l610:
 	VFMADD231PS 384(R12), Z8, Z6
 	VFMADD231PS 448(R12), Z8, Z7
 	DECQ DX
-	JNE l610
-l609:
+	JNE l905
+l904:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l611
+	BTQ $0, DX; JCC l906
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l612
-	BTQ $2, DX; JCC l613
+	BTQ $1, DX; JCC l907
+	BTQ $2, DX; JCC l908
 	VBROADCASTSS (step_beta)(DI), Z9
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
@@ -10213,8 +12796,8 @@ l609:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l614
-l613:
+	JMP l909
+l908:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -10241,9 +12824,9 @@ l613:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l614:
-	JMP l615
-l612:
+l909:
+	JMP l910
+l907:
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
@@ -10261,10 +12844,10 @@ l612:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l615:
-	JMP l616
-l611:
-	BTQ $1, DX; JCC l617
+l910:
+	JMP l911
+l906:
+	BTQ $1, DX; JCC l912
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -10291,8 +12874,8 @@ l611:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l618
-l617:
+	JMP l913
+l912:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -10302,19 +12885,19 @@ l617:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l618:
-l616:
+l913:
+l911:
 	DECQ CX
-	JNE l608
+	JNE l903
 	ADDQ $512, BX
 	DECQ AX
-	JNE l607
+	JNE l902
 	RET
 
 TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l619:
+l914:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -10325,61 +12908,61 @@ l619:
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l620:
+l915:
 	VMOVUPS 0(SI), Z1
 	VFMADD231PS 0(R12), Z1, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l620
+	JNE l915
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l621
+	BTQ $0, DX; JCC l916
 	VBROADCASTSS (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l622
-	BTQ $2, DX; JCC l623
+	BTQ $1, DX; JCC l917
+	BTQ $2, DX; JCC l918
 	VBROADCASTSS (step_beta)(DI), Z2
 	VMULPS 0(R15), Z2, Z3
 	VFMADD231PS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l624
-l623:
+	JMP l919
+l918:
 	VMOVUPS 0(R15), Z3
 	VFMADD231PS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l624:
-	JMP l625
-l622:
+l919:
+	JMP l920
+l917:
 	VMULPS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l625:
-	JMP l626
-l621:
-	BTQ $1, DX; JCC l627
+l920:
+	JMP l921
+l916:
+	BTQ $1, DX; JCC l922
 	VMOVUPS 0(R15), Z3
 	VADDPS Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l628
-l627:
+	JMP l923
+l922:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l628:
-l626:
+l923:
+l921:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l619
+	JNE l914
 	RET
 
 TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l629:
+l924:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -10391,7 +12974,7 @@ l629:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l630:
+l925:
 	VMOVUPS 0(SI), Z2
 	VFMADD231PS 0(R12), Z2, Z0
 	VMOVUPS 64(SI), Z2
@@ -10399,12 +12982,12 @@ l630:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l630
+	JNE l925
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l631
+	BTQ $0, DX; JCC l926
 	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l632
-	BTQ $2, DX; JCC l633
+	BTQ $1, DX; JCC l927
+	BTQ $2, DX; JCC l928
 	VBROADCASTSS (step_beta)(DI), Z3
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
@@ -10414,8 +12997,8 @@ l630:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l634
-l633:
+	JMP l929
+l928:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -10424,18 +13007,18 @@ l633:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l634:
-	JMP l635
-l632:
+l929:
+	JMP l930
+l927:
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l635:
-	JMP l636
-l631:
-	BTQ $1, DX; JCC l637
+l930:
+	JMP l931
+l926:
+	BTQ $1, DX; JCC l932
 	VMOVUPS 0(R15), Z4
 	VADDPS Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -10444,22 +13027,22 @@ l631:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l638
-l637:
+	JMP l933
+l932:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l638:
-l636:
+l933:
+l931:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l629
+	JNE l924
 	RET
 
 TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l639:
+l934:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -10473,7 +13056,7 @@ l639:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l640:
+l935:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -10485,12 +13068,12 @@ l640:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l640
+	JNE l935
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l641
+	BTQ $0, DX; JCC l936
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l642
-	BTQ $2, DX; JCC l643
+	BTQ $1, DX; JCC l937
+	BTQ $2, DX; JCC l938
 	VBROADCASTSS (step_beta)(DI), Z5
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
@@ -10506,8 +13089,8 @@ l640:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l644
-l643:
+	JMP l939
+l938:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -10522,9 +13105,9 @@ l643:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l644:
-	JMP l645
-l642:
+l939:
+	JMP l940
+l937:
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z1, Z4, Z6
@@ -10534,10 +13117,10 @@ l642:
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l645:
-	JMP l646
-l641:
-	BTQ $1, DX; JCC l647
+l940:
+	JMP l941
+l936:
+	BTQ $1, DX; JCC l942
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -10552,24 +13135,24 @@ l641:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l648
-l647:
+	JMP l943
+l942:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l648:
-l646:
+l943:
+l941:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l639
+	JNE l934
 	RET
 
 TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l649:
+l944:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -10587,7 +13170,7 @@ l649:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l650:
+l945:
 	VMOVUPS 0(SI), Z8
 	VFMADD231PS 0(R12), Z8, Z0
 	VMOVUPS 64(SI), Z8
@@ -10607,12 +13190,12 @@ l650:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l650
+	JNE l945
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l651
+	BTQ $0, DX; JCC l946
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l652
-	BTQ $2, DX; JCC l653
+	BTQ $1, DX; JCC l947
+	BTQ $2, DX; JCC l948
 	VBROADCASTSS (step_beta)(DI), Z9
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
@@ -10640,8 +13223,8 @@ l650:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l654
-l653:
+	JMP l949
+l948:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -10668,9 +13251,9 @@ l653:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l654:
-	JMP l655
-l652:
+l949:
+	JMP l950
+l947:
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
@@ -10688,10 +13271,10 @@ l652:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l655:
-	JMP l656
-l651:
-	BTQ $1, DX; JCC l657
+l950:
+	JMP l951
+l946:
+	BTQ $1, DX; JCC l952
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -10718,8 +13301,8 @@ l651:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l658
-l657:
+	JMP l953
+l952:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -10729,11 +13312,11 @@ l657:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l658:
-l656:
+l953:
+l951:
 	ADDQ $512, BX
 	DECQ AX
-	JNE l649
+	JNE l944
 	RET
 
 TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10754,7 +13337,7 @@ TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l659:
+l954:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -10763,26 +13346,26 @@ l659:
 	ANDNQ BX, DX, BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l660
-l661:
+	TESTQ AX, AX; JEQ l955
+l956:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l661
-l660:
-	TESTQ BX, BX; JEQ l662
-l663:
+	JNE l956
+l955:
+	TESTQ BX, BX; JEQ l957
+l958:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l663
-l662:
+	JNE l958
+l957:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -10792,8 +13375,8 @@ l662:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l664
-l665:
+	TESTQ DX, DX; JEQ l959
+l960:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z2
 	VBROADCASTSS 0(R11)(R9*4), Z3
@@ -10803,13 +13386,13 @@ l665:
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l665
-l664:
+	JNE l960
+l959:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l666
+	BTQ $0, DX; JCC l961
 	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l667
-	BTQ $2, DX; JCC l668
+	BTQ $1, DX; JCC l962
+	BTQ $2, DX; JCC l963
 	VBROADCASTSS (step_beta)(DI), Z3
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
@@ -10821,8 +13404,8 @@ l664:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l669
-l668:
+	JMP l964
+l963:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -10833,19 +13416,19 @@ l668:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l669:
-	JMP l670
-l667:
+l964:
+	JMP l965
+l962:
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l670:
-	JMP l671
-l666:
-	BTQ $1, DX; JCC l672
+l965:
+	JMP l966
+l961:
+	BTQ $1, DX; JCC l967
 	VMOVUPS 0(R15), Z4
 	VADDPS Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -10856,18 +13439,18 @@ l666:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l673
-l672:
+	JMP l968
+l967:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l673:
-l671:
+l968:
+l966:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l659
+	JNE l954
 	RET
 
 TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10888,7 +13471,7 @@ TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l674:
+l969:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -10899,8 +13482,8 @@ l674:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l675
-l676:
+	TESTQ AX, AX; JEQ l970
+l971:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z4
 	IMULQ R13, R9
@@ -10908,10 +13491,10 @@ l676:
 	VFMADD231PS 0(R9), Z4, Z0
 	VFMADD231PS 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l676
-l675:
-	TESTQ BX, BX; JEQ l677
-l678:
+	JNE l971
+l970:
+	TESTQ BX, BX; JEQ l972
+l973:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z5
 	IMULQ R13, R9
@@ -10919,8 +13502,8 @@ l678:
 	VFMADD231PS 0(R9), Z5, Z2
 	VFMADD231PS 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l678
-l677:
+	JNE l973
+l972:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -10930,8 +13513,8 @@ l677:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l679
-l680:
+	TESTQ DX, DX; JEQ l974
+l975:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z4
 	VBROADCASTSS 0(R11)(R9*4), Z5
@@ -10944,13 +13527,13 @@ l680:
 	VFMADD231PS Z6, Z4, Z1
 	VFMADD231PS Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l680
-l679:
+	JNE l975
+l974:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l681
+	BTQ $0, DX; JCC l976
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l682
-	BTQ $2, DX; JCC l683
+	BTQ $1, DX; JCC l977
+	BTQ $2, DX; JCC l978
 	VBROADCASTSS (step_beta)(DI), Z5
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
@@ -10968,8 +13551,8 @@ l679:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l684
-l683:
+	JMP l979
+l978:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -10986,9 +13569,9 @@ l683:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l684:
-	JMP l685
-l682:
+l979:
+	JMP l980
+l977:
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z1, Z4, Z6
@@ -10999,10 +13582,10 @@ l682:
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l685:
-	JMP l686
-l681:
-	BTQ $1, DX; JCC l687
+l980:
+	JMP l981
+l976:
+	BTQ $1, DX; JCC l982
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -11019,20 +13602,20 @@ l681:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l688
-l687:
+	JMP l983
+l982:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l688:
-l686:
+l983:
+l981:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l674
+	JNE l969
 	RET
 
 TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11053,7 +13636,7 @@ TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l689:
+l984:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -11066,8 +13649,8 @@ l689:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l690
-l691:
+	TESTQ AX, AX; JEQ l985
+l986:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z6
 	IMULQ R13, R9
@@ -11076,10 +13659,10 @@ l691:
 	VFMADD231PS 64(R9), Z6, Z1
 	VFMADD231PS 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l691
-l690:
-	TESTQ BX, BX; JEQ l692
-l693:
+	JNE l986
+l985:
+	TESTQ BX, BX; JEQ l987
+l988:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z7
 	IMULQ R13, R9
@@ -11088,8 +13671,8 @@ l693:
 	VFMADD231PS 64(R9), Z7, Z4
 	VFMADD231PS 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l693
-l692:
+	JNE l988
+l987:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -11099,8 +13682,8 @@ l692:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l694
-l695:
+	TESTQ DX, DX; JEQ l989
+l990:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z6
 	VBROADCASTSS 0(R11)(R9*4), Z7
@@ -11116,13 +13699,13 @@ l695:
 	VFMADD231PS Z8, Z6, Z2
 	VFMADD231PS Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l695
-l694:
+	JNE l990
+l989:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l696
+	BTQ $0, DX; JCC l991
 	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l697
-	BTQ $2, DX; JCC l698
+	BTQ $1, DX; JCC l992
+	BTQ $2, DX; JCC l993
 	VBROADCASTSS (step_beta)(DI), Z7
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z0, Z6, Z8
@@ -11146,8 +13729,8 @@ l694:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l699
-l698:
+	JMP l994
+l993:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -11170,9 +13753,9 @@ l698:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l699:
-	JMP l700
-l697:
+l994:
+	JMP l995
+l992:
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z1, Z6, Z8
@@ -11187,10 +13770,10 @@ l697:
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l700:
-	JMP l701
-l696:
-	BTQ $1, DX; JCC l702
+l995:
+	JMP l996
+l991:
+	BTQ $1, DX; JCC l997
 	VMOVUPS 0(R15), Z8
 	VADDPS Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -11213,8 +13796,8 @@ l696:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l703
-l702:
+	JMP l998
+l997:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -11223,12 +13806,12 @@ l702:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l703:
-l701:
+l998:
+l996:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l689
+	JNE l984
 	RET
 
 TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11249,7 +13832,7 @@ TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l704:
+l999:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -11264,8 +13847,8 @@ l704:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l705
-l706:
+	TESTQ AX, AX; JEQ l1000
+l1001:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z8
 	IMULQ R13, R9
@@ -11275,10 +13858,10 @@ l706:
 	VFMADD231PS 128(R9), Z8, Z2
 	VFMADD231PS 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l706
-l705:
-	TESTQ BX, BX; JEQ l707
-l708:
+	JNE l1001
+l1000:
+	TESTQ BX, BX; JEQ l1002
+l1003:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z9
 	IMULQ R13, R9
@@ -11288,8 +13871,8 @@ l708:
 	VFMADD231PS 128(R9), Z9, Z6
 	VFMADD231PS 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l708
-l707:
+	JNE l1003
+l1002:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -11299,8 +13882,8 @@ l707:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l709
-l710:
+	TESTQ DX, DX; JEQ l1004
+l1005:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z8
 	VBROADCASTSS 0(R11)(R9*4), Z9
@@ -11319,13 +13902,13 @@ l710:
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l710
-l709:
+	JNE l1005
+l1004:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l711
+	BTQ $0, DX; JCC l1006
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l712
-	BTQ $2, DX; JCC l713
+	BTQ $1, DX; JCC l1007
+	BTQ $2, DX; JCC l1008
 	VBROADCASTSS (step_beta)(DI), Z9
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
@@ -11355,8 +13938,8 @@ l709:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l714
-l713:
+	JMP l1009
+l1008:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -11385,9 +13968,9 @@ l713:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l714:
-	JMP l715
-l712:
+l1009:
+	JMP l1010
+l1007:
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
@@ -11406,10 +13989,10 @@ l712:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l715:
-	JMP l716
-l711:
-	BTQ $1, DX; JCC l717
+l1010:
+	JMP l1011
+l1006:
+	BTQ $1, DX; JCC l1012
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -11438,8 +14021,8 @@ l711:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l718
-l717:
+	JMP l1013
+l1012:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -11450,12 +14033,12 @@ l717:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l718:
-l716:
+l1013:
+l1011:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l704
+	JNE l999
 	RET
 
 TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11476,7 +14059,7 @@ TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l719:
+l1014:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -11493,8 +14076,8 @@ l719:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l720
-l721:
+	TESTQ AX, AX; JEQ l1015
+l1016:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z10
 	IMULQ R13, R9
@@ -11505,10 +14088,10 @@ l721:
 	VFMADD231PS 192(R9), Z10, Z3
 	VFMADD231PS 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l721
-l720:
-	TESTQ BX, BX; JEQ l722
-l723:
+	JNE l1016
+l1015:
+	TESTQ BX, BX; JEQ l1017
+l1018:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z11
 	IMULQ R13, R9
@@ -11519,8 +14102,8 @@ l723:
 	VFMADD231PS 192(R9), Z11, Z8
 	VFMADD231PS 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l723
-l722:
+	JNE l1018
+l1017:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -11530,8 +14113,8 @@ l722:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l724
-l725:
+	TESTQ DX, DX; JEQ l1019
+l1020:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z10
 	VBROADCASTSS 0(R11)(R9*4), Z11
@@ -11553,13 +14136,13 @@ l725:
 	VFMADD231PS Z12, Z10, Z4
 	VFMADD231PS Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l725
-l724:
+	JNE l1020
+l1019:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l726
+	BTQ $0, DX; JCC l1021
 	VBROADCASTSS (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l727
-	BTQ $2, DX; JCC l728
+	BTQ $1, DX; JCC l1022
+	BTQ $2, DX; JCC l1023
 	VBROADCASTSS (step_beta)(DI), Z11
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z0, Z10, Z12
@@ -11595,8 +14178,8 @@ l724:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l729
-l728:
+	JMP l1024
+l1023:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -11631,9 +14214,9 @@ l728:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l729:
-	JMP l730
-l727:
+l1024:
+	JMP l1025
+l1022:
 	VMULPS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z1, Z10, Z12
@@ -11656,10 +14239,10 @@ l727:
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l730:
-	JMP l731
-l726:
-	BTQ $1, DX; JCC l732
+l1025:
+	JMP l1026
+l1021:
+	BTQ $1, DX; JCC l1027
 	VMOVUPS 0(R15), Z12
 	VADDPS Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -11694,8 +14277,8 @@ l726:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l733
-l732:
+	JMP l1028
+l1027:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -11708,12 +14291,12 @@ l732:
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l733:
-l731:
+l1028:
+l1026:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l719
+	JNE l1014
 	RET
 
 TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11734,7 +14317,7 @@ TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l734:
+l1029:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -11753,8 +14336,8 @@ l734:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l735
-l736:
+	TESTQ AX, AX; JEQ l1030
+l1031:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z12
 	IMULQ R13, R9
@@ -11766,10 +14349,10 @@ l736:
 	VFMADD231PS 256(R9), Z12, Z4
 	VFMADD231PS 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l736
-l735:
-	TESTQ BX, BX; JEQ l737
-l738:
+	JNE l1031
+l1030:
+	TESTQ BX, BX; JEQ l1032
+l1033:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z13
 	IMULQ R13, R9
@@ -11781,8 +14364,8 @@ l738:
 	VFMADD231PS 256(R9), Z13, Z10
 	VFMADD231PS 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l738
-l737:
+	JNE l1033
+l1032:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -11792,8 +14375,8 @@ l737:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l739
-l740:
+	TESTQ DX, DX; JEQ l1034
+l1035:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z12
 	VBROADCASTSS 0(R11)(R9*4), Z13
@@ -11818,13 +14401,13 @@ l740:
 	VFMADD231PS Z14, Z12, Z5
 	VFMADD231PS Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l740
-l739:
+	JNE l1035
+l1034:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l741
+	BTQ $0, DX; JCC l1036
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l742
-	BTQ $2, DX; JCC l743
+	BTQ $1, DX; JCC l1037
+	BTQ $2, DX; JCC l1038
 	VBROADCASTSS (step_beta)(DI), Z13
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z0, Z12, Z14
@@ -11866,8 +14449,8 @@ l739:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l744
-l743:
+	JMP l1039
+l1038:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -11908,9 +14491,9 @@ l743:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l744:
-	JMP l745
-l742:
+l1039:
+	JMP l1040
+l1037:
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z1, Z12, Z14
@@ -11937,10 +14520,10 @@ l742:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l745:
-	JMP l746
-l741:
-	BTQ $1, DX; JCC l747
+l1040:
+	JMP l1041
+l1036:
+	BTQ $1, DX; JCC l1042
 	VMOVUPS 0(R15), Z14
 	VADDPS Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -11981,8 +14564,8 @@ l741:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l748
-l747:
+	JMP l1043
+l1042:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -11997,12 +14580,12 @@ l747:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l748:
-l746:
+l1043:
+l1041:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l734
+	JNE l1029
 	RET
 
 TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12023,7 +14606,7 @@ TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l749:
+l1044:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -12044,8 +14627,8 @@ l749:
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l750
-l751:
+	TESTQ AX, AX; JEQ l1045
+l1046:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z14
 	IMULQ R13, R9
@@ -12058,10 +14641,10 @@ l751:
 	VFMADD231PS 320(R9), Z14, Z5
 	VFMADD231PS 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l751
-l750:
-	TESTQ BX, BX; JEQ l752
-l753:
+	JNE l1046
+l1045:
+	TESTQ BX, BX; JEQ l1047
+l1048:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z15
 	IMULQ R13, R9
@@ -12074,8 +14657,8 @@ l753:
 	VFMADD231PS 320(R9), Z15, Z12
 	VFMADD231PS 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l753
-l752:
+	JNE l1048
+l1047:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -12085,8 +14668,8 @@ l752:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l754
-l755:
+	TESTQ DX, DX; JEQ l1049
+l1050:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z14
 	VBROADCASTSS 0(R11)(R9*4), Z15
@@ -12114,13 +14697,13 @@ l755:
 	VFMADD231PS Z16, Z14, Z6
 	VFMADD231PS Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l755
-l754:
+	JNE l1050
+l1049:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l756
+	BTQ $0, DX; JCC l1051
 	VBROADCASTSS (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l757
-	BTQ $2, DX; JCC l758
+	BTQ $1, DX; JCC l1052
+	BTQ $2, DX; JCC l1053
 	VBROADCASTSS (step_beta)(DI), Z15
 	VMULPS 0(R15), Z15, Z16
 	VFMADD231PS Z0, Z14, Z16
@@ -12168,8 +14751,8 @@ l754:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l759
-l758:
+	JMP l1054
+l1053:
 	VMOVUPS 0(R15), Z16
 	VFMADD231PS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -12216,9 +14799,9 @@ l758:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l759:
-	JMP l760
-l757:
+l1054:
+	JMP l1055
+l1052:
 	VMULPS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPS Z1, Z14, Z16
@@ -12249,10 +14832,10 @@ l757:
 	VMULPS Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l760:
-	JMP l761
-l756:
-	BTQ $1, DX; JCC l762
+l1055:
+	JMP l1056
+l1051:
+	BTQ $1, DX; JCC l1057
 	VMOVUPS 0(R15), Z16
 	VADDPS Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -12299,8 +14882,8 @@ l756:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l763
-l762:
+	JMP l1058
+l1057:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -12317,12 +14900,12 @@ l762:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l763:
-l761:
+l1058:
+l1056:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l749
+	JNE l1044
 	RET
 
 TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12343,7 +14926,7 @@ TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l764:
+l1059:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -12366,8 +14949,8 @@ l764:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l765
-l766:
+	TESTQ AX, AX; JEQ l1060
+l1061:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z16
 	IMULQ R13, R9
@@ -12381,10 +14964,10 @@ l766:
 	VFMADD231PS 384(R9), Z16, Z6
 	VFMADD231PS 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l766
-l765:
-	TESTQ BX, BX; JEQ l767
-l768:
+	JNE l1061
+l1060:
+	TESTQ BX, BX; JEQ l1062
+l1063:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z17
 	IMULQ R13, R9
@@ -12398,8 +14981,8 @@ l768:
 	VFMADD231PS 384(R9), Z17, Z14
 	VFMADD231PS 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l768
-l767:
+	JNE l1063
+l1062:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -12409,8 +14992,8 @@ l767:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l769
-l770:
+	TESTQ DX, DX; JEQ l1064
+l1065:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z16
 	VBROADCASTSS 0(R11)(R9*4), Z17
@@ -12441,13 +15024,13 @@ l770:
 	VFMADD231PS Z18, Z16, Z7
 	VFMADD231PS Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l770
-l769:
+	JNE l1065
+l1064:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l771
+	BTQ $0, DX; JCC l1066
 	VBROADCASTSS (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l772
-	BTQ $2, DX; JCC l773
+	BTQ $1, DX; JCC l1067
+	BTQ $2, DX; JCC l1068
 	VBROADCASTSS (step_beta)(DI), Z17
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z0, Z16, Z18
@@ -12501,8 +15084,8 @@ l769:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l774
-l773:
+	JMP l1069
+l1068:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -12555,9 +15138,9 @@ l773:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l774:
-	JMP l775
-l772:
+l1069:
+	JMP l1070
+l1067:
 	VMULPS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z1, Z16, Z18
@@ -12592,10 +15175,10 @@ l772:
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l775:
-	JMP l776
-l771:
-	BTQ $1, DX; JCC l777
+l1070:
+	JMP l1071
+l1066:
+	BTQ $1, DX; JCC l1072
 	VMOVUPS 0(R15), Z18
 	VADDPS Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -12648,8 +15231,8 @@ l771:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l778
-l777:
+	JMP l1073
+l1072:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -12668,12 +15251,12 @@ l777:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l778:
-l776:
+l1073:
+l1071:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l764
+	JNE l1059
 	RET
 
 TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12694,15 +15277,15 @@ TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l779:
+l1074:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l780
-l781:
+	TESTQ AX, AX; JEQ l1075
+l1076:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12711,10 +15294,10 @@ l781:
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l781
-l780:
-	TESTQ BX, BX; JEQ l782
-l783:
+	JNE l1076
+l1075:
+	TESTQ BX, BX; JEQ l1077
+l1078:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12723,8 +15306,8 @@ l783:
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l783
-l782:
+	JNE l1078
+l1077:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -12734,8 +15317,8 @@ l782:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l784
-l785:
+	TESTQ DX, DX; JEQ l1079
+l1080:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12747,13 +15330,13 @@ l785:
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l785
-l784:
+	JNE l1080
+l1079:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l786
+	BTQ $0, DX; JCC l1081
 	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l787
-	BTQ $2, DX; JCC l788
+	BTQ $1, DX; JCC l1082
+	BTQ $2, DX; JCC l1083
 	VBROADCASTSS (step_beta)(DI), Z3
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
@@ -12765,8 +15348,8 @@ l784:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l789
-l788:
+	JMP l1084
+l1083:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -12777,19 +15360,19 @@ l788:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l789:
-	JMP l790
-l787:
+l1084:
+	JMP l1085
+l1082:
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l790:
-	JMP l791
-l786:
-	BTQ $1, DX; JCC l792
+l1085:
+	JMP l1086
+l1081:
+	BTQ $1, DX; JCC l1087
 	VMOVUPS 0(R15), Z4
 	VADDPS Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -12800,18 +15383,18 @@ l786:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l793
-l792:
+	JMP l1088
+l1087:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l793:
-l791:
+l1088:
+l1086:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l779
+	JNE l1074
 	RET
 
 TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12832,7 +15415,7 @@ TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l794:
+l1089:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -12841,8 +15424,8 @@ l794:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l795
-l796:
+	TESTQ AX, AX; JEQ l1090
+l1091:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12852,10 +15435,10 @@ l796:
 	VFMADD231PS 0(R9), Z4, Z0
 	VFMADD231PS 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l796
-l795:
-	TESTQ BX, BX; JEQ l797
-l798:
+	JNE l1091
+l1090:
+	TESTQ BX, BX; JEQ l1092
+l1093:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12865,8 +15448,8 @@ l798:
 	VFMADD231PS 0(R9), Z5, Z2
 	VFMADD231PS 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l798
-l797:
+	JNE l1093
+l1092:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -12876,8 +15459,8 @@ l797:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l799
-l800:
+	TESTQ DX, DX; JEQ l1094
+l1095:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12892,13 +15475,13 @@ l800:
 	VFMADD231PS Z6, Z4, Z1
 	VFMADD231PS Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l800
-l799:
+	JNE l1095
+l1094:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l801
+	BTQ $0, DX; JCC l1096
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l802
-	BTQ $2, DX; JCC l803
+	BTQ $1, DX; JCC l1097
+	BTQ $2, DX; JCC l1098
 	VBROADCASTSS (step_beta)(DI), Z5
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
@@ -12916,8 +15499,8 @@ l799:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l804
-l803:
+	JMP l1099
+l1098:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -12934,9 +15517,9 @@ l803:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l804:
-	JMP l805
-l802:
+l1099:
+	JMP l1100
+l1097:
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z1, Z4, Z6
@@ -12947,10 +15530,10 @@ l802:
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l805:
-	JMP l806
-l801:
-	BTQ $1, DX; JCC l807
+l1100:
+	JMP l1101
+l1096:
+	BTQ $1, DX; JCC l1102
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -12967,20 +15550,20 @@ l801:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l808
-l807:
+	JMP l1103
+l1102:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l808:
-l806:
+l1103:
+l1101:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l794
+	JNE l1089
 	RET
 
 TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13001,7 +15584,7 @@ TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l809:
+l1104:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13012,8 +15595,8 @@ l809:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l810
-l811:
+	TESTQ AX, AX; JEQ l1105
+l1106:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13024,10 +15607,10 @@ l811:
 	VFMADD231PS 64(R9), Z6, Z1
 	VFMADD231PS 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l811
-l810:
-	TESTQ BX, BX; JEQ l812
-l813:
+	JNE l1106
+l1105:
+	TESTQ BX, BX; JEQ l1107
+l1108:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13038,8 +15621,8 @@ l813:
 	VFMADD231PS 64(R9), Z7, Z4
 	VFMADD231PS 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l813
-l812:
+	JNE l1108
+l1107:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13049,8 +15632,8 @@ l812:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l814
-l815:
+	TESTQ DX, DX; JEQ l1109
+l1110:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13068,13 +15651,13 @@ l815:
 	VFMADD231PS Z8, Z6, Z2
 	VFMADD231PS Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l815
-l814:
+	JNE l1110
+l1109:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l816
+	BTQ $0, DX; JCC l1111
 	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l817
-	BTQ $2, DX; JCC l818
+	BTQ $1, DX; JCC l1112
+	BTQ $2, DX; JCC l1113
 	VBROADCASTSS (step_beta)(DI), Z7
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z0, Z6, Z8
@@ -13098,8 +15681,8 @@ l814:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l819
-l818:
+	JMP l1114
+l1113:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -13122,9 +15705,9 @@ l818:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l819:
-	JMP l820
-l817:
+l1114:
+	JMP l1115
+l1112:
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z1, Z6, Z8
@@ -13139,10 +15722,10 @@ l817:
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l820:
-	JMP l821
-l816:
-	BTQ $1, DX; JCC l822
+l1115:
+	JMP l1116
+l1111:
+	BTQ $1, DX; JCC l1117
 	VMOVUPS 0(R15), Z8
 	VADDPS Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -13165,8 +15748,8 @@ l816:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l823
-l822:
+	JMP l1118
+l1117:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -13175,12 +15758,12 @@ l822:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l823:
-l821:
+l1118:
+l1116:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l809
+	JNE l1104
 	RET
 
 TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13201,7 +15784,7 @@ TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l824:
+l1119:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13214,8 +15797,8 @@ l824:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l825
-l826:
+	TESTQ AX, AX; JEQ l1120
+l1121:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13227,10 +15810,10 @@ l826:
 	VFMADD231PS 128(R9), Z8, Z2
 	VFMADD231PS 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l826
-l825:
-	TESTQ BX, BX; JEQ l827
-l828:
+	JNE l1121
+l1120:
+	TESTQ BX, BX; JEQ l1122
+l1123:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13242,8 +15825,8 @@ l828:
 	VFMADD231PS 128(R9), Z9, Z6
 	VFMADD231PS 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l828
-l827:
+	JNE l1123
+l1122:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13253,8 +15836,8 @@ l827:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l829
-l830:
+	TESTQ DX, DX; JEQ l1124
+l1125:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13275,13 +15858,13 @@ l830:
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l830
-l829:
+	JNE l1125
+l1124:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l831
+	BTQ $0, DX; JCC l1126
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l832
-	BTQ $2, DX; JCC l833
+	BTQ $1, DX; JCC l1127
+	BTQ $2, DX; JCC l1128
 	VBROADCASTSS (step_beta)(DI), Z9
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
@@ -13311,8 +15894,8 @@ l829:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l834
-l833:
+	JMP l1129
+l1128:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -13341,9 +15924,9 @@ l833:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l834:
-	JMP l835
-l832:
+l1129:
+	JMP l1130
+l1127:
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
@@ -13362,10 +15945,10 @@ l832:
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l835:
-	JMP l836
-l831:
-	BTQ $1, DX; JCC l837
+l1130:
+	JMP l1131
+l1126:
+	BTQ $1, DX; JCC l1132
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -13394,8 +15977,8 @@ l831:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l838
-l837:
+	JMP l1133
+l1132:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -13406,12 +15989,12 @@ l837:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l838:
-l836:
+l1133:
+l1131:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l824
+	JNE l1119
 	RET
 
 TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13432,7 +16015,7 @@ TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l839:
+l1134:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13447,8 +16030,8 @@ l839:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l840
-l841:
+	TESTQ AX, AX; JEQ l1135
+l1136:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13461,10 +16044,10 @@ l841:
 	VFMADD231PS 192(R9), Z10, Z3
 	VFMADD231PS 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l841
-l840:
-	TESTQ BX, BX; JEQ l842
-l843:
+	JNE l1136
+l1135:
+	TESTQ BX, BX; JEQ l1137
+l1138:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13477,8 +16060,8 @@ l843:
 	VFMADD231PS 192(R9), Z11, Z8
 	VFMADD231PS 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l843
-l842:
+	JNE l1138
+l1137:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13488,8 +16071,8 @@ l842:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l844
-l845:
+	TESTQ DX, DX; JEQ l1139
+l1140:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13513,13 +16096,13 @@ l845:
 	VFMADD231PS Z12, Z10, Z4
 	VFMADD231PS Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l845
-l844:
+	JNE l1140
+l1139:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l846
+	BTQ $0, DX; JCC l1141
 	VBROADCASTSS (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l847
-	BTQ $2, DX; JCC l848
+	BTQ $1, DX; JCC l1142
+	BTQ $2, DX; JCC l1143
 	VBROADCASTSS (step_beta)(DI), Z11
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z0, Z10, Z12
@@ -13555,8 +16138,8 @@ l844:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l849
-l848:
+	JMP l1144
+l1143:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -13591,9 +16174,9 @@ l848:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l849:
-	JMP l850
-l847:
+l1144:
+	JMP l1145
+l1142:
 	VMULPS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z1, Z10, Z12
@@ -13616,10 +16199,10 @@ l847:
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l850:
-	JMP l851
-l846:
-	BTQ $1, DX; JCC l852
+l1145:
+	JMP l1146
+l1141:
+	BTQ $1, DX; JCC l1147
 	VMOVUPS 0(R15), Z12
 	VADDPS Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -13654,8 +16237,8 @@ l846:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l853
-l852:
+	JMP l1148
+l1147:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -13668,12 +16251,12 @@ l852:
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l853:
-l851:
+l1148:
+l1146:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l839
+	JNE l1134
 	RET
 
 TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13694,7 +16277,7 @@ TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l854:
+l1149:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -13711,8 +16294,8 @@ l854:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l855
-l856:
+	TESTQ AX, AX; JEQ l1150
+l1151:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13726,10 +16309,10 @@ l856:
 	VFMADD231PS 256(R9), Z12, Z4
 	VFMADD231PS 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l856
-l855:
-	TESTQ BX, BX; JEQ l857
-l858:
+	JNE l1151
+l1150:
+	TESTQ BX, BX; JEQ l1152
+l1153:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13743,8 +16326,8 @@ l858:
 	VFMADD231PS 256(R9), Z13, Z10
 	VFMADD231PS 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l858
-l857:
+	JNE l1153
+l1152:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13754,8 +16337,8 @@ l857:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l859
-l860:
+	TESTQ DX, DX; JEQ l1154
+l1155:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -13782,13 +16365,13 @@ l860:
 	VFMADD231PS Z14, Z12, Z5
 	VFMADD231PS Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l860
-l859:
+	JNE l1155
+l1154:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l861
+	BTQ $0, DX; JCC l1156
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l862
-	BTQ $2, DX; JCC l863
+	BTQ $1, DX; JCC l1157
+	BTQ $2, DX; JCC l1158
 	VBROADCASTSS (step_beta)(DI), Z13
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z0, Z12, Z14
@@ -13830,8 +16413,8 @@ l859:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l864
-l863:
+	JMP l1159
+l1158:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -13872,9 +16455,9 @@ l863:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l864:
-	JMP l865
-l862:
+l1159:
+	JMP l1160
+l1157:
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z1, Z12, Z14
@@ -13901,10 +16484,10 @@ l862:
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l865:
-	JMP l866
-l861:
-	BTQ $1, DX; JCC l867
+l1160:
+	JMP l1161
+l1156:
+	BTQ $1, DX; JCC l1162
 	VMOVUPS 0(R15), Z14
 	VADDPS Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -13945,8 +16528,8 @@ l861:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l868
-l867:
+	JMP l1163
+l1162:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -13961,12 +16544,12 @@ l867:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l868:
-l866:
+l1163:
+l1161:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l854
+	JNE l1149
 	RET
 
 TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13987,7 +16570,7 @@ TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l869:
+l1164:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -14006,8 +16589,8 @@ l869:
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l870
-l871:
+	TESTQ AX, AX; JEQ l1165
+l1166:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -14022,10 +16605,10 @@ l871:
 	VFMADD231PS 320(R9), Z14, Z5
 	VFMADD231PS 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l871
-l870:
-	TESTQ BX, BX; JEQ l872
-l873:
+	JNE l1166
+l1165:
+	TESTQ BX, BX; JEQ l1167
+l1168:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -14040,8 +16623,8 @@ l873:
 	VFMADD231PS 320(R9), Z15, Z12
 	VFMADD231PS 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l873
-l872:
+	JNE l1168
+l1167:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -14051,8 +16634,8 @@ l872:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l874
-l875:
+	TESTQ DX, DX; JEQ l1169
+l1170:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -14082,13 +16665,13 @@ l875:
 	VFMADD231PS Z16, Z14, Z6
 	VFMADD231PS Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l875
-l874:
+	JNE l1170
+l1169:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l876
+	BTQ $0, DX; JCC l1171
 	VBROADCASTSS (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l877
-	BTQ $2, DX; JCC l878
+	BTQ $1, DX; JCC l1172
+	BTQ $2, DX; JCC l1173
 	VBROADCASTSS (step_beta)(DI), Z15
 	VMULPS 0(R15), Z15, Z16
 	VFMADD231PS Z0, Z14, Z16
@@ -14136,8 +16719,8 @@ l874:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l879
-l878:
+	JMP l1174
+l1173:
 	VMOVUPS 0(R15), Z16
 	VFMADD231PS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -14184,9 +16767,9 @@ l878:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l879:
-	JMP l880
-l877:
+l1174:
+	JMP l1175
+l1172:
 	VMULPS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPS Z1, Z14, Z16
@@ -14217,10 +16800,10 @@ l877:
 	VMULPS Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l880:
-	JMP l881
-l876:
-	BTQ $1, DX; JCC l882
+l1175:
+	JMP l1176
+l1171:
+	BTQ $1, DX; JCC l1177
 	VMOVUPS 0(R15), Z16
 	VADDPS Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -14267,8 +16850,8 @@ l876:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l883
-l882:
+	JMP l1178
+l1177:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -14285,12 +16868,12 @@ l882:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l883:
-l881:
+l1178:
+l1176:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l869
+	JNE l1164
 	RET
 
 TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14311,7 +16894,7 @@ TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l884:
+l1179:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -14332,8 +16915,8 @@ l884:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l885
-l886:
+	TESTQ AX, AX; JEQ l1180
+l1181:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -14349,10 +16932,10 @@ l886:
 	VFMADD231PS 384(R9), Z16, Z6
 	VFMADD231PS 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l886
-l885:
-	TESTQ BX, BX; JEQ l887
-l888:
+	JNE l1181
+l1180:
+	TESTQ BX, BX; JEQ l1182
+l1183:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -14368,8 +16951,8 @@ l888:
 	VFMADD231PS 384(R9), Z17, Z14
 	VFMADD231PS 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l888
-l887:
+	JNE l1183
+l1182:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -14379,8 +16962,8 @@ l887:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l889
-l890:
+	TESTQ DX, DX; JEQ l1184
+l1185:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -14413,13 +16996,13 @@ l890:
 	VFMADD231PS Z18, Z16, Z7
 	VFMADD231PS Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l890
-l889:
+	JNE l1185
+l1184:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l891
+	BTQ $0, DX; JCC l1186
 	VBROADCASTSS (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l892
-	BTQ $2, DX; JCC l893
+	BTQ $1, DX; JCC l1187
+	BTQ $2, DX; JCC l1188
 	VBROADCASTSS (step_beta)(DI), Z17
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z0, Z16, Z18
@@ -14473,8 +17056,8 @@ l889:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l894
-l893:
+	JMP l1189
+l1188:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -14527,9 +17110,9 @@ l893:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l894:
-	JMP l895
-l892:
+l1189:
+	JMP l1190
+l1187:
 	VMULPS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z1, Z16, Z18
@@ -14564,10 +17147,10 @@ l892:
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l895:
-	JMP l896
-l891:
-	BTQ $1, DX; JCC l897
+l1190:
+	JMP l1191
+l1186:
+	BTQ $1, DX; JCC l1192
 	VMOVUPS 0(R15), Z18
 	VADDPS Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -14620,8 +17203,8 @@ l891:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l898
-l897:
+	JMP l1193
+l1192:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -14640,12 +17223,12 @@ l897:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l898:
-l896:
+l1193:
+l1191:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l884
+	JNE l1179
 	RET
 
 TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14654,11 +17237,11 @@ TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l899:
+l1194:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l900:
+l1195:
 	VMOVUPS 0(DX), Z0
 	VCMPPS $4, Z1, Z0, K1
 	KMOVW K1, R9
@@ -14666,7 +17249,7 @@ l900:
 	ADDQ R9, R8
 	ADDQ $-64, DX
 	DECQ BX
-	JNE l900
+	JNE l1195
 	ANDQ R10, R8
 	MOVL R8, 0(SI)
 	SHRQ $32, R8
@@ -14674,7 +17257,7 @@ l900:
 	ADDQ $4, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l899
+	JNE l1194
 	RET
 
 TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14684,13 +17267,13 @@ TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l901:
+l1196:
 	MOVQ CX, DX
 	VXORPS Z4, Z4, Z4
 	VMOVAPS Z2, Z3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l902
-l903:
+	TESTQ BX, BX; JEQ l1197
+l1198:
 	VMOVUPS 0(DX), Z0
 	VCMPPS $4, Z1, Z0, K1
 	VMOVAPS.Z Z3, K1, Z0
@@ -14698,14 +17281,14 @@ l903:
 	VPADDD Z3, Z3, Z3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l903
-l902:
+	JNE l1198
+l1197:
 	VMOVUPS Z4, 0(R8)
 	VXORPS Z4, Z4, Z4
 	VMOVAPS Z2, Z3
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l904
-l905:
+	TESTQ BX, BX; JEQ l1199
+l1200:
 	VMOVUPS 0(DX), Z0
 	VCMPPS $4, Z1, Z0, K1
 	VMOVAPS.Z Z3, K1, Z0
@@ -14713,19 +17296,19 @@ l905:
 	VPADDD Z3, Z3, Z3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l905
-l904:
+	JNE l1200
+l1199:
 	VMOVUPS Z4, 1024(R8)
 	ADDQ $64, CX
 	ADDQ $64, R8
 	DECQ AX
-	JNE l901
+	JNE l1196
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l906:
+l1201:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -14733,12 +17316,12 @@ l906:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l906
+	JNE l1201
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l907:
+l1202:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -14751,7 +17334,7 @@ l907:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l908:
+l1203:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -14772,17 +17355,17 @@ l908:
 	ADDQ $256, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l908
+	JNE l1203
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l907
+	JNE l1202
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l909:
+l1204:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -14790,12 +17373,12 @@ l909:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l909
+	JNE l1204
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l910:
+l1205:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -14808,7 +17391,7 @@ l910:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l911:
+l1206:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -14942,10 +17525,10 @@ l911:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l911
+	JNE l1206
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l910
+	JNE l1205
 	RET
 
 TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14956,7 +17539,7 @@ TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS 12(R11), Z3
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l912:
+l1207:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -14964,12 +17547,12 @@ l912:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l912
+	JNE l1207
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l913:
+l1208:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -14982,7 +17565,7 @@ l913:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l914:
+l1209:
 	PREFETCHT1 24(R9)
 	VPMOVZXBD 0(SI), Z4
 	VCVTDQ2PS Z4, Z4
@@ -15004,10 +17587,10 @@ l914:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l914
+	JNE l1209
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l913
+	JNE l1208
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15016,11 +17599,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l915:
+l1210:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l916:
+l1211:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	LEAQ 0(SI)(R10*2), R8
@@ -15048,11 +17631,11 @@ l916:
 	LEAQ 0(DX)(R10*8), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l916
+	JNE l1211
 	ADDQ $16, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l915
+	JNE l1210
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15064,7 +17647,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l917:
+l1212:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPS Z0, Z0, Z0
@@ -15072,8 +17655,8 @@ l917:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l918
-l919:
+	TESTQ DX, DX; JEQ l1213
+l1214:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -15085,18 +17668,18 @@ l919:
 	ADDQ $256, SI
 	ADDQ $256, R12
 	DECQ DX
-	JNE l919
-l918:
+	JNE l1214
+l1213:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l920
-l921:
+	TESTQ DX, DX; JEQ l1215
+l1216:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	ADDQ $64, SI
 	ADDQ $64, R12
 	DECQ DX
-	JNE l921
-l920:
+	JNE l1216
+l1215:
 	VMOVUPS 0(SI), Z4
 	VMULPS 0(R12), Z4, Z4
 	VANDPS Z5, Z4, Z4
@@ -15113,22 +17696,22 @@ l920:
 	VMOVSHDUP X0, X4
 	VADDPS X4, X0, X0
 	VMULPS Z6, Z0, Z0
-	TESTQ R15, R15; JEQ l922
+	TESTQ R15, R15; JEQ l1217
 	VBROADCASTSS 0(R15), Z4
 	VFMADD231PS Z7, Z4, Z0
 	ADDQ (step_d+operand_row)(DI), R15
-l922:
+l1217:
 	VMOVSS X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l917
+	JNE l1212
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l923:
+l1218:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -15137,18 +17720,18 @@ l923:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Z0
 	MOVQ (step_k)(DI), DX
-l924:
+l1219:
 	VMOVUPS 0(SI), Z5
 	VMAXPS Z5, Z0, Z1
 	VMAXPS Z0, Z5, Z0
 	VORPS Z1, Z0, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l924
+	JNE l1219
 	VMOVUPS Z0, 0(R14)
 	ADDQ $64, BX
 	DECQ AX
-	JNE l923
+	JNE l1218
 	RET
 
 DATA ·kernels32AVX512+0(SB)/8, $copy_32<>(SB)
@@ -15166,438 +17749,3177 @@ DATA ·kernels32AVX512+88(SB)/8, $log_32<>(SB)
 DATA ·kernels32AVX512+96(SB)/8, $tanh_32<>(SB)
 DATA ·kernels32AVX512+104(SB)/8, $sigmoid_32<>(SB)
 DATA ·kernels32AVX512+112(SB)/8, $sin_32<>(SB)
-DATA ·kernels32AVX512+120(SB)/8, $copy4_32<>(SB)
-DATA ·kernels32AVX512+128(SB)/8, $add4_32<>(SB)
-DATA ·kernels32AVX512+136(SB)/8, $mul4_32<>(SB)
-DATA ·kernels32AVX512+144(SB)/8, $slope4_32<>(SB)
-DATA ·kernels32AVX512+152(SB)/8, $product1x1_32<>(SB)
-DATA ·kernels32AVX512+160(SB)/8, $product1x2_32<>(SB)
-DATA ·kernels32AVX512+168(SB)/8, $product1x3_32<>(SB)
-DATA ·kernels32AVX512+176(SB)/8, $product1x4_32<>(SB)
-DATA ·kernels32AVX512+184(SB)/8, $product1x5_32<>(SB)
-DATA ·kernels32AVX512+192(SB)/8, $product1x6_32<>(SB)
-DATA ·kernels32AVX512+200(SB)/8, $product1x7_32<>(SB)
-DATA ·kernels32AVX512+208(SB)/8, $product1x8_32<>(SB)
-DATA ·kernels32AVX512+216(SB)/8, $product1x9_32<>(SB)
-DATA ·kernels32AVX512+224(SB)/8, $product1x10_32<>(SB)
-DATA ·kernels32AVX512+232(SB)/8, $product1x11_32<>(SB)
-DATA ·kernels32AVX512+240(SB)/8, $product1x12_32<>(SB)
-DATA ·kernels32AVX512+248(SB)/8, $product1x13_32<>(SB)
-DATA ·kernels32AVX512+256(SB)/8, $product1x14_32<>(SB)
-DATA ·kernels32AVX512+264(SB)/8, $product1x15_32<>(SB)
-DATA ·kernels32AVX512+272(SB)/8, $product1x16_32<>(SB)
-DATA ·kernels32AVX512+280(SB)/8, $product2x1_32<>(SB)
-DATA ·kernels32AVX512+288(SB)/8, $product2x2_32<>(SB)
-DATA ·kernels32AVX512+296(SB)/8, $product2x3_32<>(SB)
-DATA ·kernels32AVX512+304(SB)/8, $product2x4_32<>(SB)
-DATA ·kernels32AVX512+408(SB)/8, $product3x1_32<>(SB)
-DATA ·kernels32AVX512+416(SB)/8, $product3x2_32<>(SB)
-DATA ·kernels32AVX512+424(SB)/8, $product3x3_32<>(SB)
-DATA ·kernels32AVX512+432(SB)/8, $product3x4_32<>(SB)
-DATA ·kernels32AVX512+536(SB)/8, $product4x1_32<>(SB)
-DATA ·kernels32AVX512+544(SB)/8, $product4x2_32<>(SB)
-DATA ·kernels32AVX512+552(SB)/8, $product4x3_32<>(SB)
-DATA ·kernels32AVX512+560(SB)/8, $product4x4_32<>(SB)
-DATA ·kernels32AVX512+664(SB)/8, $product5x1_32<>(SB)
-DATA ·kernels32AVX512+672(SB)/8, $product5x2_32<>(SB)
-DATA ·kernels32AVX512+680(SB)/8, $product5x3_32<>(SB)
-DATA ·kernels32AVX512+688(SB)/8, $product5x4_32<>(SB)
-DATA ·kernels32AVX512+792(SB)/8, $product6x1_32<>(SB)
-DATA ·kernels32AVX512+800(SB)/8, $product6x2_32<>(SB)
-DATA ·kernels32AVX512+808(SB)/8, $product6x3_32<>(SB)
-DATA ·kernels32AVX512+816(SB)/8, $product6x4_32<>(SB)
-DATA ·kernels32AVX512+920(SB)/8, $product7x1_32<>(SB)
-DATA ·kernels32AVX512+1048(SB)/8, $product8x1_32<>(SB)
-DATA ·kernels32AVX512+1176(SB)/8, $sparse1_32<>(SB)
-DATA ·kernels32AVX512+1184(SB)/8, $sparse2_32<>(SB)
-DATA ·kernels32AVX512+1192(SB)/8, $sparse4_32<>(SB)
-DATA ·kernels32AVX512+1200(SB)/8, $sparse8_32<>(SB)
-DATA ·kernels32AVX512+1208(SB)/8, $dots1_32<>(SB)
-DATA ·kernels32AVX512+1216(SB)/8, $dots2_32<>(SB)
-DATA ·kernels32AVX512+1224(SB)/8, $dots4_32<>(SB)
-DATA ·kernels32AVX512+1232(SB)/8, $dots8_32<>(SB)
-DATA ·kernels32AVX512+1240(SB)/8, $skippingAlong1_32<>(SB)
-DATA ·kernels32AVX512+1248(SB)/8, $skippingAlong2_32<>(SB)
-DATA ·kernels32AVX512+1256(SB)/8, $skippingAlong3_32<>(SB)
-DATA ·kernels32AVX512+1264(SB)/8, $skippingAlong4_32<>(SB)
-DATA ·kernels32AVX512+1272(SB)/8, $skippingAlong5_32<>(SB)
-DATA ·kernels32AVX512+1280(SB)/8, $skippingAlong6_32<>(SB)
-DATA ·kernels32AVX512+1288(SB)/8, $skippingAlong7_32<>(SB)
-DATA ·kernels32AVX512+1296(SB)/8, $skippingAlong8_32<>(SB)
-DATA ·kernels32AVX512+1336(SB)/8, $skippingDown1_32<>(SB)
-DATA ·kernels32AVX512+1344(SB)/8, $skippingDown2_32<>(SB)
-DATA ·kernels32AVX512+1352(SB)/8, $skippingDown3_32<>(SB)
-DATA ·kernels32AVX512+1360(SB)/8, $skippingDown4_32<>(SB)
-DATA ·kernels32AVX512+1368(SB)/8, $skippingDown5_32<>(SB)
-DATA ·kernels32AVX512+1376(SB)/8, $skippingDown6_32<>(SB)
-DATA ·kernels32AVX512+1384(SB)/8, $skippingDown7_32<>(SB)
-DATA ·kernels32AVX512+1392(SB)/8, $skippingDown8_32<>(SB)
-DATA ·kernels32AVX512+1432(SB)/8, $masksAlongRows_32<>(SB)
-DATA ·kernels32AVX512+1440(SB)/8, $masksDownColumns_32<>(SB)
-DATA ·kernels32AVX512+1448(SB)/8, $gatherValues_32<>(SB)
-DATA ·kernels32AVX512+1456(SB)/8, $gatherCodes_32<>(SB)
-DATA ·kernels32AVX512+1464(SB)/8, $gatherLevels_32<>(SB)
-DATA ·kernels32AVX512+1472(SB)/8, $transpose_32<>(SB)
-DATA ·kernels32AVX512+1480(SB)/8, $rowDots_32<>(SB)
-DATA ·kernels32AVX512+1488(SB)/8, $columnMax_32<>(SB)
-GLOBL ·kernels32AVX512(SB), RODATA|NOPTR, $1496
+DATA ·kernels32AVX512+120(SB)/8, $firstTile_32<>(SB)
+DATA ·kernels32AVX512+128(SB)/8, $nextTile_32<>(SB)
+DATA ·kernels32AVX512+136(SB)/8, $product1x1_32<>(SB)
+DATA ·kernels32AVX512+144(SB)/8, $product1x2_32<>(SB)
+DATA ·kernels32AVX512+152(SB)/8, $product1x3_32<>(SB)
+DATA ·kernels32AVX512+160(SB)/8, $product1x4_32<>(SB)
+DATA ·kernels32AVX512+168(SB)/8, $product1x5_32<>(SB)
+DATA ·kernels32AVX512+176(SB)/8, $product1x6_32<>(SB)
+DATA ·kernels32AVX512+184(SB)/8, $product1x7_32<>(SB)
+DATA ·kernels32AVX512+192(SB)/8, $product1x8_32<>(SB)
+DATA ·kernels32AVX512+200(SB)/8, $product1x9_32<>(SB)
+DATA ·kernels32AVX512+208(SB)/8, $product1x10_32<>(SB)
+DATA ·kernels32AVX512+216(SB)/8, $product1x11_32<>(SB)
+DATA ·kernels32AVX512+224(SB)/8, $product1x12_32<>(SB)
+DATA ·kernels32AVX512+232(SB)/8, $product1x13_32<>(SB)
+DATA ·kernels32AVX512+240(SB)/8, $product1x14_32<>(SB)
+DATA ·kernels32AVX512+248(SB)/8, $product1x15_32<>(SB)
+DATA ·kernels32AVX512+256(SB)/8, $product1x16_32<>(SB)
+DATA ·kernels32AVX512+264(SB)/8, $product2x1_32<>(SB)
+DATA ·kernels32AVX512+272(SB)/8, $product2x2_32<>(SB)
+DATA ·kernels32AVX512+280(SB)/8, $product2x3_32<>(SB)
+DATA ·kernels32AVX512+288(SB)/8, $product2x4_32<>(SB)
+DATA ·kernels32AVX512+392(SB)/8, $product3x1_32<>(SB)
+DATA ·kernels32AVX512+400(SB)/8, $product3x2_32<>(SB)
+DATA ·kernels32AVX512+408(SB)/8, $product3x3_32<>(SB)
+DATA ·kernels32AVX512+416(SB)/8, $product3x4_32<>(SB)
+DATA ·kernels32AVX512+520(SB)/8, $product4x1_32<>(SB)
+DATA ·kernels32AVX512+528(SB)/8, $product4x2_32<>(SB)
+DATA ·kernels32AVX512+536(SB)/8, $product4x3_32<>(SB)
+DATA ·kernels32AVX512+544(SB)/8, $product4x4_32<>(SB)
+DATA ·kernels32AVX512+648(SB)/8, $product5x1_32<>(SB)
+DATA ·kernels32AVX512+656(SB)/8, $product5x2_32<>(SB)
+DATA ·kernels32AVX512+664(SB)/8, $product5x3_32<>(SB)
+DATA ·kernels32AVX512+672(SB)/8, $product5x4_32<>(SB)
+DATA ·kernels32AVX512+776(SB)/8, $product6x1_32<>(SB)
+DATA ·kernels32AVX512+784(SB)/8, $product6x2_32<>(SB)
+DATA ·kernels32AVX512+792(SB)/8, $product6x3_32<>(SB)
+DATA ·kernels32AVX512+800(SB)/8, $product6x4_32<>(SB)
+DATA ·kernels32AVX512+904(SB)/8, $product7x1_32<>(SB)
+DATA ·kernels32AVX512+1032(SB)/8, $product8x1_32<>(SB)
+DATA ·kernels32AVX512+1160(SB)/8, $sparse1_32<>(SB)
+DATA ·kernels32AVX512+1168(SB)/8, $sparse2_32<>(SB)
+DATA ·kernels32AVX512+1176(SB)/8, $sparse4_32<>(SB)
+DATA ·kernels32AVX512+1184(SB)/8, $sparse8_32<>(SB)
+DATA ·kernels32AVX512+1192(SB)/8, $dots1_32<>(SB)
+DATA ·kernels32AVX512+1200(SB)/8, $dots2_32<>(SB)
+DATA ·kernels32AVX512+1208(SB)/8, $dots4_32<>(SB)
+DATA ·kernels32AVX512+1216(SB)/8, $dots8_32<>(SB)
+DATA ·kernels32AVX512+1224(SB)/8, $skippingAlong1_32<>(SB)
+DATA ·kernels32AVX512+1232(SB)/8, $skippingAlong2_32<>(SB)
+DATA ·kernels32AVX512+1240(SB)/8, $skippingAlong3_32<>(SB)
+DATA ·kernels32AVX512+1248(SB)/8, $skippingAlong4_32<>(SB)
+DATA ·kernels32AVX512+1256(SB)/8, $skippingAlong5_32<>(SB)
+DATA ·kernels32AVX512+1264(SB)/8, $skippingAlong6_32<>(SB)
+DATA ·kernels32AVX512+1272(SB)/8, $skippingAlong7_32<>(SB)
+DATA ·kernels32AVX512+1280(SB)/8, $skippingAlong8_32<>(SB)
+DATA ·kernels32AVX512+1320(SB)/8, $skippingDown1_32<>(SB)
+DATA ·kernels32AVX512+1328(SB)/8, $skippingDown2_32<>(SB)
+DATA ·kernels32AVX512+1336(SB)/8, $skippingDown3_32<>(SB)
+DATA ·kernels32AVX512+1344(SB)/8, $skippingDown4_32<>(SB)
+DATA ·kernels32AVX512+1352(SB)/8, $skippingDown5_32<>(SB)
+DATA ·kernels32AVX512+1360(SB)/8, $skippingDown6_32<>(SB)
+DATA ·kernels32AVX512+1368(SB)/8, $skippingDown7_32<>(SB)
+DATA ·kernels32AVX512+1376(SB)/8, $skippingDown8_32<>(SB)
+DATA ·kernels32AVX512+1416(SB)/8, $masksAlongRows_32<>(SB)
+DATA ·kernels32AVX512+1424(SB)/8, $masksDownColumns_32<>(SB)
+DATA ·kernels32AVX512+1432(SB)/8, $gatherValues_32<>(SB)
+DATA ·kernels32AVX512+1440(SB)/8, $gatherCodes_32<>(SB)
+DATA ·kernels32AVX512+1448(SB)/8, $gatherLevels_32<>(SB)
+DATA ·kernels32AVX512+1456(SB)/8, $transpose_32<>(SB)
+DATA ·kernels32AVX512+1464(SB)/8, $rowDots_32<>(SB)
+DATA ·kernels32AVX512+1472(SB)/8, $columnMax_32<>(SB)
+GLOBL ·kernels32AVX512(SB), RODATA|NOPTR, $1480
 
 TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1220
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1220:
+	VBROADCASTSD (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l1221
+	VBROADCASTSD (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l1222
+	BTQ $2, AX; JCC l1223
+	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l925:
+l1224:
 	MOVQ (step_n)(DI), BX
-l926:
-	VMOVUPS 0(SI), Z0
-	VMULPD 0(R9), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
+	TESTQ BX, BX; JEQ l1225
+l1226:
+	VMOVUPS 0(CX), Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l926
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
+	JNE l1226
+l1225:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1227
+l1228:
+	VMOVUPS 0(CX), Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1228
+l1227:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l925
+	JNE l1224
+	JMP l1229
+l1223:
+	MOVQ (step_m)(DI), AX
+l1230:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1231
+l1232:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1232
+l1231:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1233
+l1234:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1234
+l1233:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1230
+l1229:
+	JMP l1235
+l1222:
+	MOVQ (step_m)(DI), AX
+l1236:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1237
+l1238:
+	VMOVUPS 0(CX), Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1238
+l1237:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1239
+l1240:
+	VMOVUPS 0(CX), Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1240
+l1239:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1236
+l1235:
+	JMP l1241
+l1221:
+	BTQ $1, AX; JCC l1242
+	MOVQ (step_m)(DI), AX
+l1243:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1244
+l1245:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1245
+l1244:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1246
+l1247:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1247
+l1246:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1243
+	JMP l1248
+l1242:
+	MOVQ (step_m)(DI), AX
+l1249:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1250
+l1251:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1251
+l1250:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1252
+l1253:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1253
+l1252:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1249
+l1248:
+l1241:
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1254
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1254:
+	VBROADCASTSD (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l1255
+	VBROADCASTSD (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l1256
+	BTQ $2, AX; JCC l1257
+	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l927:
+l1258:
 	MOVQ (step_n)(DI), BX
-l928:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VFMADD231PD Z5, Z8, Z0
-	VMULPD 0(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	TESTQ BX, BX; JEQ l1259
+l1260:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l928
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1260
+l1259:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1261
+l1262:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1262
+l1261:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l927
+	JNE l1258
+	JMP l1263
+l1257:
+	MOVQ (step_m)(DI), AX
+l1264:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1265
+l1266:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1266
+l1265:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1267
+l1268:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1268
+l1267:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1264
+l1263:
+	JMP l1269
+l1256:
+	MOVQ (step_m)(DI), AX
+l1270:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1271
+l1272:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1272
+l1271:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1273
+l1274:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1274
+l1273:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1270
+l1269:
+	JMP l1275
+l1255:
+	BTQ $1, AX; JCC l1276
+	MOVQ (step_m)(DI), AX
+l1277:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1278
+l1279:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1279
+l1278:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1280
+l1281:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1281
+l1280:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1277
+	JMP l1282
+l1276:
+	MOVQ (step_m)(DI), AX
+l1283:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1284
+l1285:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1285
+l1284:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1286
+l1287:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VFMADD231PD Z5, Z6, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1287
+l1286:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1283
+l1282:
+l1275:
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1288
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1288:
+	VBROADCASTSD (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l1289
+	VBROADCASTSD (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l1290
+	BTQ $2, AX; JCC l1291
+	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l929:
+l1292:
 	MOVQ (step_n)(DI), BX
-l930:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
+	TESTQ BX, BX; JEQ l1293
+l1294:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
-	VMULPD 0(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l930
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1294
+l1293:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1295
+l1296:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1296
+l1295:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l929
+	JNE l1292
+	JMP l1297
+l1291:
+	MOVQ (step_m)(DI), AX
+l1298:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1299
+l1300:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1300
+l1299:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1301
+l1302:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1302
+l1301:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1298
+l1297:
+	JMP l1303
+l1290:
+	MOVQ (step_m)(DI), AX
+l1304:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1305
+l1306:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1306
+l1305:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1307
+l1308:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1308
+l1307:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1304
+l1303:
+	JMP l1309
+l1289:
+	BTQ $1, AX; JCC l1310
+	MOVQ (step_m)(DI), AX
+l1311:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1312
+l1313:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1313
+l1312:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1314
+l1315:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1315
+l1314:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1311
+	JMP l1316
+l1310:
+	MOVQ (step_m)(DI), AX
+l1317:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1318
+l1319:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1319
+l1318:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1320
+l1321:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1321
+l1320:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1317
+l1316:
+l1309:
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1322
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1322:
 	VBROADCASTSD pool<>+384(SB), Z31
+	VBROADCASTSD (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l1323
+	VBROADCASTSD (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l1324
+	BTQ $2, AX; JCC l1325
+	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l931:
+l1326:
 	MOVQ (step_n)(DI), BX
-l932:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
+	TESTQ BX, BX; JEQ l1327
+l1328:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
-	VADDPD Z8, Z5, Z5
+	VADDPD Z6, Z5, Z5
 	VMULPD Z1, Z5, Z5
 	VMULPD Z5, Z0, Z0
-	VMULPD 0(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l932
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1328
+l1327:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1329
+l1330:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1330
+l1329:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l931
+	JNE l1326
+	JMP l1331
+l1325:
+	MOVQ (step_m)(DI), AX
+l1332:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1333
+l1334:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1334
+l1333:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1335
+l1336:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1336
+l1335:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1332
+l1331:
+	JMP l1337
+l1324:
+	MOVQ (step_m)(DI), AX
+l1338:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1339
+l1340:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1340
+l1339:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1341
+l1342:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1342
+l1341:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1338
+l1337:
+	JMP l1343
+l1323:
+	BTQ $1, AX; JCC l1344
+	MOVQ (step_m)(DI), AX
+l1345:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1346
+l1347:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1347
+l1346:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1348
+l1349:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1349
+l1348:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1345
+	JMP l1350
+l1344:
+	MOVQ (step_m)(DI), AX
+l1351:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1352
+l1353:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1353
+l1352:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1354
+l1355:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VSUBPD Z5, Z31, Z1
+	VADDPD Z6, Z5, Z5
+	VMULPD Z1, Z5, Z5
+	VMULPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1355
+l1354:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1351
+l1350:
+l1343:
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1356
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1356:
+	VBROADCASTSD (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l1357
+	VBROADCASTSD (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l1358
+	BTQ $2, AX; JCC l1359
+	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l933:
+l1360:
 	MOVQ (step_n)(DI), BX
-l934:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
+	TESTQ BX, BX; JEQ l1361
+l1362:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
-	VMULPD 0(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l934
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1362
+l1361:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1363
+l1364:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1364
+l1363:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l933
+	JNE l1360
+	JMP l1365
+l1359:
+	MOVQ (step_m)(DI), AX
+l1366:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1367
+l1368:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1368
+l1367:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1369
+l1370:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1370
+l1369:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1366
+l1365:
+	JMP l1371
+l1358:
+	MOVQ (step_m)(DI), AX
+l1372:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1373
+l1374:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1374
+l1373:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1375
+l1376:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1376
+l1375:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1372
+l1371:
+	JMP l1377
+l1357:
+	BTQ $1, AX; JCC l1378
+	MOVQ (step_m)(DI), AX
+l1379:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1380
+l1381:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1381
+l1380:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1382
+l1383:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1383
+l1382:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1379
+	JMP l1384
+l1378:
+	MOVQ (step_m)(DI), AX
+l1385:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1386
+l1387:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1387
+l1386:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1388
+l1389:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VDIVPD Z5, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1389
+l1388:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1385
+l1384:
+l1377:
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1390
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1390:
+	VBROADCASTSD (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l1391
+	VBROADCASTSD (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l1392
+	BTQ $2, AX; JCC l1393
+	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l935:
+l1394:
 	MOVQ (step_n)(DI), BX
-l936:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
+	TESTQ BX, BX; JEQ l1395
+l1396:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
 	VMAXPD Z0, Z5, Z0
 	VORPD Z1, Z0, Z0
-	VMULPD 0(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l936
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1396
+l1395:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1397
+l1398:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1398
+l1397:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l935
+	JNE l1394
+	JMP l1399
+l1393:
+	MOVQ (step_m)(DI), AX
+l1400:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1401
+l1402:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1402
+l1401:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1403
+l1404:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1404
+l1403:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1400
+l1399:
+	JMP l1405
+l1392:
+	MOVQ (step_m)(DI), AX
+l1406:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1407
+l1408:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1408
+l1407:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1409
+l1410:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1410
+l1409:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1406
+l1405:
+	JMP l1411
+l1391:
+	BTQ $1, AX; JCC l1412
+	MOVQ (step_m)(DI), AX
+l1413:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1414
+l1415:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1415
+l1414:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1416
+l1417:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1417
+l1416:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1413
+	JMP l1418
+l1412:
+	MOVQ (step_m)(DI), AX
+l1419:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1420
+l1421:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1421
+l1420:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1422
+l1423:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMAXPD Z5, Z0, Z1
+	VMAXPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1423
+l1422:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1419
+l1418:
+l1411:
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1424
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1424:
+	VBROADCASTSD (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l1425
+	VBROADCASTSD (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l1426
+	BTQ $2, AX; JCC l1427
+	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l937:
+l1428:
 	MOVQ (step_n)(DI), BX
-l938:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
+	TESTQ BX, BX; JEQ l1429
+l1430:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
 	VMINPD Z0, Z5, Z0
 	VORPD Z1, Z0, Z0
-	VMULPD 0(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l938
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1430
+l1429:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1431
+l1432:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1432
+l1431:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l937
+	JNE l1428
+	JMP l1433
+l1427:
+	MOVQ (step_m)(DI), AX
+l1434:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1435
+l1436:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1436
+l1435:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1437
+l1438:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1438
+l1437:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1434
+l1433:
+	JMP l1439
+l1426:
+	MOVQ (step_m)(DI), AX
+l1440:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1441
+l1442:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1442
+l1441:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1443
+l1444:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1444
+l1443:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1440
+l1439:
+	JMP l1445
+l1425:
+	BTQ $1, AX; JCC l1446
+	MOVQ (step_m)(DI), AX
+l1447:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1448
+l1449:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1449
+l1448:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1450
+l1451:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1451
+l1450:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1447
+	JMP l1452
+l1446:
+	MOVQ (step_m)(DI), AX
+l1453:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1454
+l1455:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	DECQ BX
+	JNE l1455
+l1454:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1456
+l1457:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMINPD Z5, Z0, Z1
+	VMINPD Z0, Z5, Z0
+	VORPD Z1, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	DECQ BX
+	JNE l1457
+l1456:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
+	DECQ AX
+	JNE l1453
+l1452:
+l1445:
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1458
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1458:
 	VBROADCASTSD pool<>+392(SB), Z31
+	VBROADCASTSD (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l1459
+	VBROADCASTSD (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l1460
+	BTQ $2, AX; JCC l1461
+	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l939:
+l1462:
 	MOVQ (step_n)(DI), BX
-l940:
-	VMOVUPS 0(SI), Z0
+	TESTQ BX, BX; JEQ l1463
+l1464:
+	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
-	VMULPD 0(R9), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l940
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
+	JNE l1464
+l1463:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1465
+l1466:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1466
+l1465:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l939
+	JNE l1462
+	JMP l1467
+l1461:
+	MOVQ (step_m)(DI), AX
+l1468:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1469
+l1470:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1470
+l1469:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1471
+l1472:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1472
+l1471:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1468
+l1467:
+	JMP l1473
+l1460:
+	MOVQ (step_m)(DI), AX
+l1474:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1475
+l1476:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1476
+l1475:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1477
+l1478:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1478
+l1477:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1474
+l1473:
+	JMP l1479
+l1459:
+	BTQ $1, AX; JCC l1480
+	MOVQ (step_m)(DI), AX
+l1481:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1482
+l1483:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1483
+l1482:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1484
+l1485:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1485
+l1484:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1481
+	JMP l1486
+l1480:
+	MOVQ (step_m)(DI), AX
+l1487:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1488
+l1489:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1489
+l1488:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1490
+l1491:
+	VMOVUPS 0(CX), Z0
+	VANDPD Z31, Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1491
+l1490:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1487
+l1486:
+l1479:
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_d+operand_data)(DI), R11
+	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1492
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1492:
+	VBROADCASTSD (step_gamma)(DI), Z6
+	BTQ $0, AX; JCC l1493
+	VBROADCASTSD (step_alpha)(DI), Z7
+	BTQ $1, AX; JCC l1494
+	BTQ $2, AX; JCC l1495
+	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l941:
+l1496:
 	MOVQ (step_n)(DI), BX
-l942:
-	VMOVUPS 0(SI), Z0
+	TESTQ BX, BX; JEQ l1497
+l1498:
+	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
-	VMULPD 0(R9), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMULPD 0(R11)(R12*1), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l942
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
+	JNE l1498
+l1497:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1499
+l1500:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMULPD 0(R11), Z8, Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1500
+l1499:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l941
+	JNE l1496
+	JMP l1501
+l1495:
+	MOVQ (step_m)(DI), AX
+l1502:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1503
+l1504:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1504
+l1503:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1505
+l1506:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VFMADD231PD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1506
+l1505:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1502
+l1501:
+	JMP l1507
+l1494:
+	MOVQ (step_m)(DI), AX
+l1508:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1509
+l1510:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1510
+l1509:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1511
+l1512:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMULPD Z0, Z7, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1512
+l1511:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1508
+l1507:
+	JMP l1513
+l1493:
+	BTQ $1, AX; JCC l1514
+	MOVQ (step_m)(DI), AX
+l1515:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1516
+l1517:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11)(R12*1), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(R11)(R12*2), R11
+	DECQ BX
+	JNE l1517
+l1516:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1518
+l1519:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS 0(R11), Z9
+	VADDPD Z0, Z9, Z9
+	VMOVUPS Z9, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1519
+l1518:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_d+operand_row)(DI), R11
+	DECQ AX
+	JNE l1515
+	JMP l1520
+l1514:
+	MOVQ (step_m)(DI), AX
+l1521:
+	MOVQ (step_n)(DI), BX
+	TESTQ BX, BX; JEQ l1522
+l1523:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	DECQ BX
+	JNE l1523
+l1522:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1524
+l1525:
+	VMOVUPS 0(CX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	DECQ BX
+	JNE l1525
+l1524:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	DECQ AX
+	JNE l1521
+l1520:
+l1513:
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_b+operand_data)(DI), SI
+	MOVQ (step_b+operand_col)(DI), R8
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1526
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+	MOVQ (step_b+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, SI
+	MOVQ (step_d+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R11
+l1526:
 	MOVQ (step_m)(DI), AX
-l943:
+l1527:
 	MOVQ (step_n)(DI), BX
-l944:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
+	TESTQ BX, BX; JEQ l1528
+l1529:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
 	VMOVUPS 0(R11), Z1
 	VXORPD Z2, Z2, Z2
 	VCMPPD $0x1e, Z2, Z0, K1
 	VBLENDMPD Z5, Z1, K1, Z0
-	VMOVUPS Z0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMOVUPS 0(R11)(R12*1), Z1
+	VXORPD Z2, Z2, Z2
+	VCMPPD $0x1e, Z2, Z0, K1
+	VBLENDMPD Z5, Z1, K1, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMOVUPS 0(R11), Z1
+	VXORPD Z2, Z2, Z2
+	VCMPPD $0x1e, Z2, Z0, K1
+	VBLENDMPD Z5, Z1, K1, Z0
+	VMOVUPS Z0, 0(R9)
+	VMOVUPS 0(CX)(DX*1), Z0
+	VMOVUPS 0(SI)(R8*1), Z5
+	VMOVUPS 0(R11)(R12*1), Z1
+	VXORPD Z2, Z2, Z2
+	VCMPPD $0x1e, Z2, Z0, K1
+	VBLENDMPD Z5, Z1, K1, Z0
+	VMOVUPS Z0, 0(R9)(R10*1)
+	LEAQ 0(R9)(R10*2), R9
+	LEAQ 0(CX)(DX*2), CX
+	LEAQ 0(SI)(R8*2), SI
+	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l944
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
+	JNE l1529
+l1528:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1530
+l1531:
+	VMOVUPS 0(CX), Z0
+	VMOVUPS 0(SI), Z5
+	VMOVUPS 0(R11), Z1
+	VXORPD Z2, Z2, Z2
+	VCMPPD $0x1e, Z2, Z0, K1
+	VBLENDMPD Z5, Z1, K1, Z0
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
+	LEAQ 0(SI)(R8*1), SI
+	LEAQ 0(R11)(R12*1), R11
+	DECQ BX
+	JNE l1531
+l1530:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
+	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l943
+	JNE l1527
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1532
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l1532:
 	VBROADCASTSD pool<>+400(SB), Z31
 	VBROADCASTSD pool<>+408(SB), Z30
 	VBROADCASTSD pool<>+416(SB), Z29
@@ -15611,10 +20933,11 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+480(SB), Z21
 	VBROADCASTSD pool<>+384(SB), Z20
 	MOVQ (step_m)(DI), AX
-l945:
-	MOVQ (step_n)(DI), BX
-l946:
-	VMOVUPS 0(SI), Z0
+l1533:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1534
+l1535:
+	VMOVUPS 0(CX), Z0
 	VMOVAPS Z0, Z5
 	VMAXPD Z0, Z31, Z0
 	VMINPD Z0, Z30, Z0
@@ -15642,22 +20965,32 @@ l946:
 	VXORPD Z3, Z3, Z3
 	VCMPPD $0x1e, Z5, Z31, K1
 	VBLENDMPD Z3, Z1, K1, Z0
-	VMOVUPS Z0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l946
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l1535
+l1534:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l945
+	JNE l1533
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1536
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l1536:
 	VBROADCASTSD pool<>+488(SB), Z31
 	VBROADCASTSD pool<>+496(SB), Z30
 	VBROADCASTSD pool<>+504(SB), Z29
@@ -15681,10 +21014,11 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+616(SB), Z11
 	VBROADCASTSD pool<>+624(SB), Z10
 	MOVQ (step_m)(DI), AX
-l947:
-	MOVQ (step_n)(DI), BX
-l948:
-	VMOVUPS 0(SI), Z0
+l1537:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1538
+l1539:
+	VMOVUPS 0(CX), Z0
 	VMOVAPS Z0, Z5
 	VPADDQ Z31, Z0, Z0
 	VPSRLQ $52, Z0, Z1
@@ -15727,22 +21061,32 @@ l948:
 	VBLENDMPD Z0, Z2, K1, Z3
 	VCMPPD $0x1e, Z10, Z5, K1
 	VBLENDMPD Z5, Z3, K1, Z0
-	VMOVUPS Z0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l948
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l1539
+l1538:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l947
+	JNE l1537
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1540
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l1540:
 	VBROADCASTSD pool<>+632(SB), Z31
 	VBROADCASTSD pool<>+640(SB), Z30
 	VBROADCASTSD pool<>+416(SB), Z29
@@ -15755,10 +21099,11 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+688(SB), Z22
 	VBROADCASTSD pool<>+464(SB), Z21
 	MOVQ (step_m)(DI), AX
-l949:
-	MOVQ (step_n)(DI), BX
-l950:
-	VMOVUPS 0(SI), Z0
+l1541:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1542
+l1543:
+	VMOVUPS 0(CX), Z0
 	VMAXPD Z0, Z31, Z0
 	VMINPD Z0, Z30, Z0
 	VMOVAPS Z29, Z1
@@ -15781,22 +21126,32 @@ l950:
 	VFMADD231PD Z2, Z1, Z0
 	VFMADD231PD Z2, Z1, Z3
 	VDIVPD Z3, Z0, Z0
-	VMOVUPS Z0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l950
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l1543
+l1542:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l949
+	JNE l1541
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1544
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l1544:
 	VBROADCASTSD pool<>+696(SB), Z31
 	VBROADCASTSD pool<>+704(SB), Z30
 	VBROADCASTSD pool<>+712(SB), Z29
@@ -15810,10 +21165,11 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+480(SB), Z21
 	VBROADCASTSD pool<>+384(SB), Z20
 	MOVQ (step_m)(DI), AX
-l951:
-	MOVQ (step_n)(DI), BX
-l952:
-	VMOVUPS 0(SI), Z0
+l1545:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1546
+l1547:
+	VMOVUPS 0(CX), Z0
 	VMAXPD Z0, Z31, Z0
 	VMINPD Z0, Z30, Z0
 	VMOVAPS Z29, Z1
@@ -15837,22 +21193,32 @@ l952:
 	VMOVAPS Z0, Z3
 	VFMADD231PD Z2, Z1, Z3
 	VDIVPD Z3, Z0, Z0
-	VMOVUPS Z0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l952
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l1547
+l1546:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l951
+	JNE l1545
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
+	MOVQ (step_c+operand_data)(DI), R9
+	MOVQ (step_c+operand_col)(DI), R10
+	MOVQ (step_a+operand_data)(DI), CX
+	MOVQ (step_a+operand_col)(DI), DX
+	MOVQ (step_flags)(DI), AX
+	BTQ $4, AX; JCC l1548
+	MOVQ (step_c+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, R9
+	MOVQ (step_a+operand_next)(DI), BX
+	IMULQ R15, BX
+	ADDQ BX, CX
+l1548:
 	VBROADCASTSD pool<>+392(SB), Z31
 	VBROADCASTSD pool<>+768(SB), Z30
 	VBROADCASTSD pool<>+776(SB), Z29
@@ -15872,10 +21238,11 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSD pool<>+888(SB), Z15
 	VBROADCASTSD pool<>+896(SB), Z14
 	MOVQ (step_m)(DI), AX
-l953:
-	MOVQ (step_n)(DI), BX
-l954:
-	VMOVUPS 0(SI), Z0
+l1549:
+	MOVQ (step_k)(DI), BX
+	TESTQ BX, BX; JEQ l1550
+l1551:
+	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z5
 	VMOVAPS Z30, Z1
 	VFMADD231PD Z29, Z0, Z1
@@ -15910,232 +21277,29 @@ l954:
 	VFMADD231PD Z3, Z2, Z1
 	VCMPPD $0x1e, Z15, Z5, K1
 	VBLENDMPD Z14, Z1, K1, Z0
-	VMOVUPS Z0, 0(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
+	VMOVUPS Z0, 0(R9)
+	LEAQ 0(R9)(R10*1), R9
+	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l954
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
+	JNE l1551
+l1550:
+	ADDQ (step_c+operand_row)(DI), R9
+	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l953
+	JNE l1549
 	RET
 
-TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_d+operand_data)(DI), R9
-	MOVQ (step_d+operand_col)(DI), R10
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
-	MOVQ (step_m)(DI), AX
-l955:
-	MOVQ (step_n)(DI), BX
-l956:
-	VMOVUPS 0(SI), Z0
-	VMULPD 0(R9), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	VMOVUPS 64(SI), Z0
-	VMULPD 64(R9), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 64(CX)
-	VMOVUPS 128(SI), Z0
-	VMULPD 128(R9), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 128(CX)
-	VMOVUPS 192(SI), Z0
-	VMULPD 192(R9), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 192(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	DECQ BX
-	JNE l956
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_d+operand_row)(DI), R9
-	DECQ AX
-	JNE l955
+TEXT firstTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ $0, R15
 	RET
 
-TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
+TEXT nextTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	ADDQ $1, R15
 	MOVQ (step_m)(DI), AX
-l957:
-	MOVQ (step_n)(DI), BX
-l958:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VFMADD231PD Z5, Z8, Z0
-	VMULPD 0(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	VMOVUPS 64(SI), Z0
-	VMOVUPS 64(R9), Z5
-	VFMADD231PD Z5, Z8, Z0
-	VMULPD 64(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 64(CX)
-	VMOVUPS 128(SI), Z0
-	VMOVUPS 128(R9), Z5
-	VFMADD231PD Z5, Z8, Z0
-	VMULPD 128(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 128(CX)
-	VMOVUPS 192(SI), Z0
-	VMOVUPS 192(R9), Z5
-	VFMADD231PD Z5, Z8, Z0
-	VMULPD 192(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 192(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l958
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l957
-	RET
-
-TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
-	MOVQ (step_m)(DI), AX
-l959:
-	MOVQ (step_n)(DI), BX
-l960:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD 0(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	VMOVUPS 64(SI), Z0
-	VMOVUPS 64(R9), Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD 64(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 64(CX)
-	VMOVUPS 128(SI), Z0
-	VMOVUPS 128(R9), Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD 128(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 128(CX)
-	VMOVUPS 192(SI), Z0
-	VMOVUPS 192(R9), Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD 192(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 192(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l960
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l959
-	RET
-
-TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_c+operand_data)(DI), CX
-	MOVQ (step_c+operand_col)(DI), DX
-	MOVQ (step_a+operand_data)(DI), SI
-	MOVQ (step_a+operand_col)(DI), R8
-	MOVQ (step_b+operand_data)(DI), R9
-	MOVQ (step_b+operand_col)(DI), R10
-	MOVQ (step_d+operand_data)(DI), R11
-	MOVQ (step_d+operand_col)(DI), R12
-	VBROADCASTSD (step_alpha)(DI), Z6
-	VBROADCASTSD (step_beta)(DI), Z7
-	VBROADCASTSD (step_gamma)(DI), Z8
-	VBROADCASTSD pool<>+384(SB), Z31
-	MOVQ (step_m)(DI), AX
-l961:
-	MOVQ (step_n)(DI), BX
-l962:
-	VMOVUPS 0(SI), Z0
-	VMOVUPS 0(R9), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z8, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD 0(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 0(CX)
-	VMOVUPS 64(SI), Z0
-	VMOVUPS 64(R9), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z8, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD 64(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 64(CX)
-	VMOVUPS 128(SI), Z0
-	VMOVUPS 128(R9), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z8, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD 128(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 128(CX)
-	VMOVUPS 192(SI), Z0
-	VMOVUPS 192(R9), Z5
-	VSUBPD Z5, Z31, Z1
-	VADDPD Z8, Z5, Z5
-	VMULPD Z1, Z5, Z5
-	VMULPD Z5, Z0, Z0
-	VMULPD 192(R11), Z7, Z5
-	VFMADD231PD Z0, Z6, Z5
-	VMOVUPS Z5, 192(CX)
-	ADDQ DX, CX
-	ADDQ R8, SI
-	ADDQ R10, R9
-	ADDQ R12, R11
-	DECQ BX
-	JNE l962
-	ADDQ (step_c+operand_row)(DI), CX
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R9
-	ADDQ (step_d+operand_row)(DI), R11
-	DECQ AX
-	JNE l961
+	ANDNQ AX, R15, AX
+	TESTQ AX, AX; JEQ l1552
+	ADDQ (step_nextTile)(DI), DI
+l1552:
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16144,88 +21308,88 @@ TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l963:
+l1553:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l964:
+l1554:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l965
+	BTQ $3, DX; JCC l1555
 	MOVQ R14, R12
 	MOVQ $1, DX
-l966:
+l1556:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l966
+	JNE l1556
 	MOVQ R15, R12
 	MOVQ $1, DX
-l967:
+l1557:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l967
-l965:
+	JNE l1557
+l1555:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l968:
+l1558:
 	VMOVUPS 0(R12), Z2
 	VBROADCASTSD 0(SI), Z1
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l968
+	JNE l1558
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l969
+	BTQ $0, DX; JCC l1559
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l970
-	BTQ $2, DX; JCC l971
+	BTQ $1, DX; JCC l1560
+	BTQ $2, DX; JCC l1561
 	VBROADCASTSD (step_beta)(DI), Z2
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l972
-l971:
+	JMP l1562
+l1561:
 	VMOVUPS 0(R15), Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l972:
-	JMP l973
-l970:
+l1562:
+	JMP l1563
+l1560:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l973:
-	JMP l974
-l969:
-	BTQ $1, DX; JCC l975
+l1563:
+	JMP l1564
+l1559:
+	BTQ $1, DX; JCC l1565
 	VMOVUPS 0(R15), Z3
 	VADDPD Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l976
-l975:
+	JMP l1566
+l1565:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l976:
-l974:
+l1566:
+l1564:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l964
+	JNE l1554
 	ADDQ $64, BX
 	DECQ AX
-	JNE l963
+	JNE l1553
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16234,39 +21398,39 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l977:
+l1567:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l978:
+l1568:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l979
+	BTQ $3, DX; JCC l1569
 	MOVQ R14, R12
 	MOVQ $1, DX
-l980:
+l1570:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l980
+	JNE l1570
 	MOVQ R15, R12
 	MOVQ $1, DX
-l981:
+l1571:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l981
-l979:
+	JNE l1571
+l1569:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l982:
+l1572:
 	VBROADCASTSD 0(SI), Z3
 	VMOVUPS 0(R12), Z2
 	VFMADD231PD Z3, Z2, Z0
@@ -16275,12 +21439,12 @@ l982:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l982
+	JNE l1572
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l983
+	BTQ $0, DX; JCC l1573
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l984
-	BTQ $2, DX; JCC l985
+	BTQ $1, DX; JCC l1574
+	BTQ $2, DX; JCC l1575
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -16290,8 +21454,8 @@ l982:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l986
-l985:
+	JMP l1576
+l1575:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -16300,18 +21464,18 @@ l985:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l986:
-	JMP l987
-l984:
+l1576:
+	JMP l1577
+l1574:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l987:
-	JMP l988
-l983:
-	BTQ $1, DX; JCC l989
+l1577:
+	JMP l1578
+l1573:
+	BTQ $1, DX; JCC l1579
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -16320,19 +21484,19 @@ l983:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l990
-l989:
+	JMP l1580
+l1579:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l990:
-l988:
+l1580:
+l1578:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l978
+	JNE l1568
 	ADDQ $128, BX
 	DECQ AX
-	JNE l977
+	JNE l1567
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16341,42 +21505,42 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l991:
+l1581:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l992:
+l1582:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l993
+	BTQ $3, DX; JCC l1583
 	MOVQ R14, R12
 	MOVQ $1, DX
-l994:
+l1584:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l994
+	JNE l1584
 	MOVQ R15, R12
 	MOVQ $1, DX
-l995:
+l1585:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l995
-l993:
+	JNE l1585
+l1583:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l996:
+l1586:
 	VBROADCASTSD 0(SI), Z4
 	VMOVUPS 0(R12), Z3
 	VFMADD231PD Z4, Z3, Z0
@@ -16387,12 +21551,12 @@ l996:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l996
+	JNE l1586
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l997
+	BTQ $0, DX; JCC l1587
 	VBROADCASTSD (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l998
-	BTQ $2, DX; JCC l999
+	BTQ $1, DX; JCC l1588
+	BTQ $2, DX; JCC l1589
 	VBROADCASTSD (step_beta)(DI), Z4
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z0, Z3, Z5
@@ -16405,8 +21569,8 @@ l996:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1000
-l999:
+	JMP l1590
+l1589:
 	VMOVUPS 0(R15), Z5
 	VFMADD231PD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -16418,9 +21582,9 @@ l999:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1000:
-	JMP l1001
-l998:
+l1590:
+	JMP l1591
+l1588:
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	VMULPD Z1, Z3, Z5
@@ -16428,10 +21592,10 @@ l998:
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1001:
-	JMP l1002
-l997:
-	BTQ $1, DX; JCC l1003
+l1591:
+	JMP l1592
+l1587:
+	BTQ $1, DX; JCC l1593
 	VMOVUPS 0(R15), Z5
 	VADDPD Z0, Z5, Z5
 	VMOVUPS Z5, 0(R14)
@@ -16443,20 +21607,20 @@ l997:
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1004
-l1003:
+	JMP l1594
+l1593:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1004:
-l1002:
+l1594:
+l1592:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l992
+	JNE l1582
 	ADDQ $192, BX
 	DECQ AX
-	JNE l991
+	JNE l1581
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16465,37 +21629,37 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1005:
+l1595:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1006:
+l1596:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1007
+	BTQ $3, DX; JCC l1597
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1008:
+l1598:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1008
+	JNE l1598
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1009:
+l1599:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1009
-l1007:
+	JNE l1599
+l1597:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -16503,7 +21667,7 @@ l1007:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1010:
+l1600:
 	VBROADCASTSD 0(SI), Z5
 	VMOVUPS 0(R12), Z4
 	VFMADD231PD Z5, Z4, Z0
@@ -16516,12 +21680,12 @@ l1010:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1010
+	JNE l1600
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1011
+	BTQ $0, DX; JCC l1601
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1012
-	BTQ $2, DX; JCC l1013
+	BTQ $1, DX; JCC l1602
+	BTQ $2, DX; JCC l1603
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -16537,8 +21701,8 @@ l1010:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1014
-l1013:
+	JMP l1604
+l1603:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -16553,9 +21717,9 @@ l1013:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1014:
-	JMP l1015
-l1012:
+l1604:
+	JMP l1605
+l1602:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -16565,10 +21729,10 @@ l1012:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1015:
-	JMP l1016
-l1011:
-	BTQ $1, DX; JCC l1017
+l1605:
+	JMP l1606
+l1601:
+	BTQ $1, DX; JCC l1607
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -16583,21 +21747,21 @@ l1011:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1018
-l1017:
+	JMP l1608
+l1607:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1018:
-l1016:
+l1608:
+l1606:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1006
+	JNE l1596
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1005
+	JNE l1595
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16606,19 +21770,19 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1019:
+l1609:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1020:
+l1610:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1021
+	BTQ $3, DX; JCC l1611
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1022:
+l1612:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -16626,10 +21790,10 @@ l1022:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1022
+	JNE l1612
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1023:
+l1613:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -16637,8 +21801,8 @@ l1023:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1023
-l1021:
+	JNE l1613
+l1611:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -16647,7 +21811,7 @@ l1021:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	MOVQ (step_k)(DI), DX
-l1024:
+l1614:
 	VBROADCASTSD 0(SI), Z6
 	VMOVUPS 0(R12), Z5
 	VFMADD231PD Z6, Z5, Z0
@@ -16662,12 +21826,12 @@ l1024:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1024
+	JNE l1614
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1025
+	BTQ $0, DX; JCC l1615
 	VBROADCASTSD (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l1026
-	BTQ $2, DX; JCC l1027
+	BTQ $1, DX; JCC l1616
+	BTQ $2, DX; JCC l1617
 	VBROADCASTSD (step_beta)(DI), Z6
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z0, Z5, Z7
@@ -16686,8 +21850,8 @@ l1024:
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1028
-l1027:
+	JMP l1618
+l1617:
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -16705,9 +21869,9 @@ l1027:
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1028:
-	JMP l1029
-l1026:
+l1618:
+	JMP l1619
+l1616:
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	VMULPD Z1, Z5, Z7
@@ -16719,10 +21883,10 @@ l1026:
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1029:
-	JMP l1030
-l1025:
-	BTQ $1, DX; JCC l1031
+l1619:
+	JMP l1620
+l1615:
+	BTQ $1, DX; JCC l1621
 	VMOVUPS 0(R15), Z7
 	VADDPD Z0, Z7, Z7
 	VMOVUPS Z7, 0(R14)
@@ -16740,22 +21904,22 @@ l1025:
 	VMOVUPS Z7, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1032
-l1031:
+	JMP l1622
+l1621:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1032:
-l1030:
+l1622:
+l1620:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1020
+	JNE l1610
 	ADDQ $320, BX
 	DECQ AX
-	JNE l1019
+	JNE l1609
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16764,19 +21928,19 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1033:
+l1623:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1034:
+l1624:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1035
+	BTQ $3, DX; JCC l1625
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1036:
+l1626:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -16785,10 +21949,10 @@ l1036:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1036
+	JNE l1626
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1037:
+l1627:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -16797,8 +21961,8 @@ l1037:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1037
-l1035:
+	JNE l1627
+l1625:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -16808,7 +21972,7 @@ l1035:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1038:
+l1628:
 	VBROADCASTSD 0(SI), Z7
 	VMOVUPS 0(R12), Z6
 	VFMADD231PD Z7, Z6, Z0
@@ -16825,12 +21989,12 @@ l1038:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1038
+	JNE l1628
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1039
+	BTQ $0, DX; JCC l1629
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1040
-	BTQ $2, DX; JCC l1041
+	BTQ $1, DX; JCC l1630
+	BTQ $2, DX; JCC l1631
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -16852,8 +22016,8 @@ l1038:
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1042
-l1041:
+	JMP l1632
+l1631:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -16874,9 +22038,9 @@ l1041:
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1042:
-	JMP l1043
-l1040:
+l1632:
+	JMP l1633
+l1630:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -16890,10 +22054,10 @@ l1040:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1043:
-	JMP l1044
-l1039:
-	BTQ $1, DX; JCC l1045
+l1633:
+	JMP l1634
+l1629:
+	BTQ $1, DX; JCC l1635
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -16914,8 +22078,8 @@ l1039:
 	VMOVUPS Z8, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1046
-l1045:
+	JMP l1636
+l1635:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -16923,14 +22087,14 @@ l1045:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1046:
-l1044:
+l1636:
+l1634:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1034
+	JNE l1624
 	ADDQ $384, BX
 	DECQ AX
-	JNE l1033
+	JNE l1623
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16939,19 +22103,19 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1047:
+l1637:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1048:
+l1638:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1049
+	BTQ $3, DX; JCC l1639
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1050:
+l1640:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
@@ -16961,10 +22125,10 @@ l1050:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1050
+	JNE l1640
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1051:
+l1641:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
@@ -16974,8 +22138,8 @@ l1051:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1051
-l1049:
+	JNE l1641
+l1639:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -16986,7 +22150,7 @@ l1049:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	MOVQ (step_k)(DI), DX
-l1052:
+l1642:
 	VBROADCASTSD 0(SI), Z8
 	VMOVUPS 0(R12), Z7
 	VFMADD231PD Z8, Z7, Z0
@@ -17005,12 +22169,12 @@ l1052:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1052
+	JNE l1642
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1053
+	BTQ $0, DX; JCC l1643
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l1054
-	BTQ $2, DX; JCC l1055
+	BTQ $1, DX; JCC l1644
+	BTQ $2, DX; JCC l1645
 	VBROADCASTSD (step_beta)(DI), Z8
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -17035,8 +22199,8 @@ l1052:
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1056
-l1055:
+	JMP l1646
+l1645:
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -17060,9 +22224,9 @@ l1055:
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1056:
-	JMP l1057
-l1054:
+l1646:
+	JMP l1647
+l1644:
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	VMULPD Z1, Z7, Z9
@@ -17078,10 +22242,10 @@ l1054:
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1057:
-	JMP l1058
-l1053:
-	BTQ $1, DX; JCC l1059
+l1647:
+	JMP l1648
+l1643:
+	BTQ $1, DX; JCC l1649
 	VMOVUPS 0(R15), Z9
 	VADDPD Z0, Z9, Z9
 	VMOVUPS Z9, 0(R14)
@@ -17105,8 +22269,8 @@ l1053:
 	VMOVUPS Z9, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1060
-l1059:
+	JMP l1650
+l1649:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17115,14 +22279,14 @@ l1059:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1060:
-l1058:
+l1650:
+l1648:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1048
+	JNE l1638
 	ADDQ $448, BX
 	DECQ AX
-	JNE l1047
+	JNE l1637
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17131,19 +22295,19 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1061:
+l1651:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1062:
+l1652:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1063
+	BTQ $3, DX; JCC l1653
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1064:
+l1654:
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
@@ -17154,10 +22318,10 @@ l1064:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1064
+	JNE l1654
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1065:
+l1655:
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
@@ -17168,8 +22332,8 @@ l1065:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1065
-l1063:
+	JNE l1655
+l1653:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -17181,7 +22345,7 @@ l1063:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1066:
+l1656:
 	VBROADCASTSD 0(SI), Z9
 	VMOVUPS 0(R12), Z8
 	VFMADD231PD Z9, Z8, Z0
@@ -17202,12 +22366,12 @@ l1066:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1066
+	JNE l1656
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1067
+	BTQ $0, DX; JCC l1657
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1068
-	BTQ $2, DX; JCC l1069
+	BTQ $1, DX; JCC l1658
+	BTQ $2, DX; JCC l1659
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -17235,8 +22399,8 @@ l1066:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1070
-l1069:
+	JMP l1660
+l1659:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -17263,9 +22427,9 @@ l1069:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1070:
-	JMP l1071
-l1068:
+l1660:
+	JMP l1661
+l1658:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -17283,10 +22447,10 @@ l1068:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1071:
-	JMP l1072
-l1067:
-	BTQ $1, DX; JCC l1073
+l1661:
+	JMP l1662
+l1657:
+	BTQ $1, DX; JCC l1663
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -17313,8 +22477,8 @@ l1067:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1074
-l1073:
+	JMP l1664
+l1663:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17324,14 +22488,14 @@ l1073:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1074:
-l1072:
+l1664:
+l1662:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1062
+	JNE l1652
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1061
+	JNE l1651
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17340,19 +22504,19 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1075:
+l1665:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1076:
+l1666:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1077
+	BTQ $3, DX; JCC l1667
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1078:
+l1668:
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
@@ -17364,10 +22528,10 @@ l1078:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1078
+	JNE l1668
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1079:
+l1669:
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
@@ -17379,8 +22543,8 @@ l1079:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1079
-l1077:
+	JNE l1669
+l1667:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -17393,7 +22557,7 @@ l1077:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ (step_k)(DI), DX
-l1080:
+l1670:
 	VBROADCASTSD 0(SI), Z10
 	VMOVUPS 0(R12), Z9
 	VFMADD231PD Z10, Z9, Z0
@@ -17416,12 +22580,12 @@ l1080:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1080
+	JNE l1670
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1081
+	BTQ $0, DX; JCC l1671
 	VBROADCASTSD (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l1082
-	BTQ $2, DX; JCC l1083
+	BTQ $1, DX; JCC l1672
+	BTQ $2, DX; JCC l1673
 	VBROADCASTSD (step_beta)(DI), Z10
 	VMULPD 0(R15), Z10, Z11
 	VFMADD231PD Z0, Z9, Z11
@@ -17452,8 +22616,8 @@ l1080:
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1084
-l1083:
+	JMP l1674
+l1673:
 	VMOVUPS 0(R15), Z11
 	VFMADD231PD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -17483,9 +22647,9 @@ l1083:
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1084:
-	JMP l1085
-l1082:
+l1674:
+	JMP l1675
+l1672:
 	VMULPD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z1, Z9, Z11
@@ -17505,10 +22669,10 @@ l1082:
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1085:
-	JMP l1086
-l1081:
-	BTQ $1, DX; JCC l1087
+l1675:
+	JMP l1676
+l1671:
+	BTQ $1, DX; JCC l1677
 	VMOVUPS 0(R15), Z11
 	VADDPD Z0, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -17538,8 +22702,8 @@ l1081:
 	VMOVUPS Z11, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1088
-l1087:
+	JMP l1678
+l1677:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17550,14 +22714,14 @@ l1087:
 	VMOVUPS Z7, 448(R14)
 	VMOVUPS Z8, 512(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1088:
-l1086:
+l1678:
+l1676:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1076
+	JNE l1666
 	ADDQ $576, BX
 	DECQ AX
-	JNE l1075
+	JNE l1665
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17566,19 +22730,19 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1089:
+l1679:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1090:
+l1680:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1091
+	BTQ $3, DX; JCC l1681
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1092:
+l1682:
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
@@ -17591,10 +22755,10 @@ l1092:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1092
+	JNE l1682
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1093:
+l1683:
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
@@ -17607,8 +22771,8 @@ l1093:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1093
-l1091:
+	JNE l1683
+l1681:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -17622,7 +22786,7 @@ l1091:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ (step_k)(DI), DX
-l1094:
+l1684:
 	VBROADCASTSD 0(SI), Z11
 	VMOVUPS 0(R12), Z10
 	VFMADD231PD Z11, Z10, Z0
@@ -17647,12 +22811,12 @@ l1094:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1094
+	JNE l1684
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1095
+	BTQ $0, DX; JCC l1685
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1096
-	BTQ $2, DX; JCC l1097
+	BTQ $1, DX; JCC l1686
+	BTQ $2, DX; JCC l1687
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -17686,8 +22850,8 @@ l1094:
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1098
-l1097:
+	JMP l1688
+l1687:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -17720,9 +22884,9 @@ l1097:
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1098:
-	JMP l1099
-l1096:
+l1688:
+	JMP l1689
+l1686:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -17744,10 +22908,10 @@ l1096:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1099:
-	JMP l1100
-l1095:
-	BTQ $1, DX; JCC l1101
+l1689:
+	JMP l1690
+l1685:
+	BTQ $1, DX; JCC l1691
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -17780,8 +22944,8 @@ l1095:
 	VMOVUPS Z12, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1102
-l1101:
+	JMP l1692
+l1691:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17793,14 +22957,14 @@ l1101:
 	VMOVUPS Z8, 512(R14)
 	VMOVUPS Z9, 576(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1102:
-l1100:
+l1692:
+l1690:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1090
+	JNE l1680
 	ADDQ $640, BX
 	DECQ AX
-	JNE l1089
+	JNE l1679
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17809,19 +22973,19 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1103:
+l1693:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1104:
+l1694:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1105
+	BTQ $3, DX; JCC l1695
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1106:
+l1696:
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
@@ -17835,10 +22999,10 @@ l1106:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1106
+	JNE l1696
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1107:
+l1697:
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
@@ -17852,8 +23016,8 @@ l1107:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1107
-l1105:
+	JNE l1697
+l1695:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -17868,7 +23032,7 @@ l1105:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	MOVQ (step_k)(DI), DX
-l1108:
+l1698:
 	VBROADCASTSD 0(SI), Z12
 	VMOVUPS 0(R12), Z11
 	VFMADD231PD Z12, Z11, Z0
@@ -17895,12 +23059,12 @@ l1108:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1108
+	JNE l1698
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1109
+	BTQ $0, DX; JCC l1699
 	VBROADCASTSD (step_alpha)(DI), Z11
-	BTQ $1, DX; JCC l1110
-	BTQ $2, DX; JCC l1111
+	BTQ $1, DX; JCC l1700
+	BTQ $2, DX; JCC l1701
 	VBROADCASTSD (step_beta)(DI), Z12
 	VMULPD 0(R15), Z12, Z13
 	VFMADD231PD Z0, Z11, Z13
@@ -17937,8 +23101,8 @@ l1108:
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1112
-l1111:
+	JMP l1702
+l1701:
 	VMOVUPS 0(R15), Z13
 	VFMADD231PD Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
@@ -17974,9 +23138,9 @@ l1111:
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1112:
-	JMP l1113
-l1110:
+l1702:
+	JMP l1703
+l1700:
 	VMULPD Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
 	VMULPD Z1, Z11, Z13
@@ -18000,10 +23164,10 @@ l1110:
 	VMULPD Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1113:
-	JMP l1114
-l1109:
-	BTQ $1, DX; JCC l1115
+l1703:
+	JMP l1704
+l1699:
+	BTQ $1, DX; JCC l1705
 	VMOVUPS 0(R15), Z13
 	VADDPD Z0, Z13, Z13
 	VMOVUPS Z13, 0(R14)
@@ -18039,8 +23203,8 @@ l1109:
 	VMOVUPS Z13, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1116
-l1115:
+	JMP l1706
+l1705:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -18053,14 +23217,14 @@ l1115:
 	VMOVUPS Z9, 576(R14)
 	VMOVUPS Z10, 640(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1116:
-l1114:
+l1706:
+l1704:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1104
+	JNE l1694
 	ADDQ $704, BX
 	DECQ AX
-	JNE l1103
+	JNE l1693
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18069,19 +23233,19 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1117:
+l1707:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1118:
+l1708:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1119
+	BTQ $3, DX; JCC l1709
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1120:
+l1710:
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
@@ -18096,10 +23260,10 @@ l1120:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1120
+	JNE l1710
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1121:
+l1711:
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
@@ -18114,8 +23278,8 @@ l1121:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1121
-l1119:
+	JNE l1711
+l1709:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -18131,7 +23295,7 @@ l1119:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1122:
+l1712:
 	VBROADCASTSD 0(SI), Z13
 	VMOVUPS 0(R12), Z12
 	VFMADD231PD Z13, Z12, Z0
@@ -18160,12 +23324,12 @@ l1122:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1122
+	JNE l1712
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1123
+	BTQ $0, DX; JCC l1713
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1124
-	BTQ $2, DX; JCC l1125
+	BTQ $1, DX; JCC l1714
+	BTQ $2, DX; JCC l1715
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -18205,8 +23369,8 @@ l1122:
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1126
-l1125:
+	JMP l1716
+l1715:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -18245,9 +23409,9 @@ l1125:
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1126:
-	JMP l1127
-l1124:
+l1716:
+	JMP l1717
+l1714:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -18273,10 +23437,10 @@ l1124:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1127:
-	JMP l1128
-l1123:
-	BTQ $1, DX; JCC l1129
+l1717:
+	JMP l1718
+l1713:
+	BTQ $1, DX; JCC l1719
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -18315,8 +23479,8 @@ l1123:
 	VMOVUPS Z14, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1130
-l1129:
+	JMP l1720
+l1719:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -18330,14 +23494,14 @@ l1129:
 	VMOVUPS Z10, 640(R14)
 	VMOVUPS Z11, 704(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1130:
-l1128:
+l1720:
+l1718:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1118
+	JNE l1708
 	ADDQ $768, BX
 	DECQ AX
-	JNE l1117
+	JNE l1707
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18346,19 +23510,19 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1131:
+l1721:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1132:
+l1722:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1133
+	BTQ $3, DX; JCC l1723
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1134:
+l1724:
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
@@ -18374,10 +23538,10 @@ l1134:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1134
+	JNE l1724
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1135:
+l1725:
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
@@ -18393,8 +23557,8 @@ l1135:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1135
-l1133:
+	JNE l1725
+l1723:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -18411,7 +23575,7 @@ l1133:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	MOVQ (step_k)(DI), DX
-l1136:
+l1726:
 	VBROADCASTSD 0(SI), Z14
 	VMOVUPS 0(R12), Z13
 	VFMADD231PD Z14, Z13, Z0
@@ -18442,12 +23606,12 @@ l1136:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1136
+	JNE l1726
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1137
+	BTQ $0, DX; JCC l1727
 	VBROADCASTSD (step_alpha)(DI), Z13
-	BTQ $1, DX; JCC l1138
-	BTQ $2, DX; JCC l1139
+	BTQ $1, DX; JCC l1728
+	BTQ $2, DX; JCC l1729
 	VBROADCASTSD (step_beta)(DI), Z14
 	VMULPD 0(R15), Z14, Z15
 	VFMADD231PD Z0, Z13, Z15
@@ -18490,8 +23654,8 @@ l1136:
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1140
-l1139:
+	JMP l1730
+l1729:
 	VMOVUPS 0(R15), Z15
 	VFMADD231PD Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
@@ -18533,9 +23697,9 @@ l1139:
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1140:
-	JMP l1141
-l1138:
+l1730:
+	JMP l1731
+l1728:
 	VMULPD Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
 	VMULPD Z1, Z13, Z15
@@ -18563,10 +23727,10 @@ l1138:
 	VMULPD Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1141:
-	JMP l1142
-l1137:
-	BTQ $1, DX; JCC l1143
+l1731:
+	JMP l1732
+l1727:
+	BTQ $1, DX; JCC l1733
 	VMOVUPS 0(R15), Z15
 	VADDPD Z0, Z15, Z15
 	VMOVUPS Z15, 0(R14)
@@ -18608,8 +23772,8 @@ l1137:
 	VMOVUPS Z15, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1144
-l1143:
+	JMP l1734
+l1733:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -18624,14 +23788,14 @@ l1143:
 	VMOVUPS Z11, 704(R14)
 	VMOVUPS Z12, 768(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1144:
-l1142:
+l1734:
+l1732:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1132
+	JNE l1722
 	ADDQ $832, BX
 	DECQ AX
-	JNE l1131
+	JNE l1721
 	RET
 
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18640,19 +23804,19 @@ TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1145:
+l1735:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1146:
+l1736:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1147
+	BTQ $3, DX; JCC l1737
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1148:
+l1738:
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
@@ -18669,10 +23833,10 @@ l1148:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1148
+	JNE l1738
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1149:
+l1739:
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
@@ -18689,8 +23853,8 @@ l1149:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1149
-l1147:
+	JNE l1739
+l1737:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -18708,7 +23872,7 @@ l1147:
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
 	MOVQ (step_k)(DI), DX
-l1150:
+l1740:
 	VBROADCASTSD 0(SI), Z15
 	VMOVUPS 0(R12), Z14
 	VFMADD231PD Z15, Z14, Z0
@@ -18741,12 +23905,12 @@ l1150:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1150
+	JNE l1740
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1151
+	BTQ $0, DX; JCC l1741
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1152
-	BTQ $2, DX; JCC l1153
+	BTQ $1, DX; JCC l1742
+	BTQ $2, DX; JCC l1743
 	VBROADCASTSD (step_beta)(DI), Z15
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z0, Z14, Z16
@@ -18792,8 +23956,8 @@ l1150:
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1154
-l1153:
+	JMP l1744
+l1743:
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -18838,9 +24002,9 @@ l1153:
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1154:
-	JMP l1155
-l1152:
+l1744:
+	JMP l1745
+l1742:
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z1, Z14, Z16
@@ -18870,10 +24034,10 @@ l1152:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1155:
-	JMP l1156
-l1151:
-	BTQ $1, DX; JCC l1157
+l1745:
+	JMP l1746
+l1741:
+	BTQ $1, DX; JCC l1747
 	VMOVUPS 0(R15), Z16
 	VADDPD Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -18918,8 +24082,8 @@ l1151:
 	VMOVUPS Z16, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1158
-l1157:
+	JMP l1748
+l1747:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -18935,14 +24099,14 @@ l1157:
 	VMOVUPS Z12, 768(R14)
 	VMOVUPS Z13, 832(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1158:
-l1156:
+l1748:
+l1746:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1146
+	JNE l1736
 	ADDQ $896, BX
 	DECQ AX
-	JNE l1145
+	JNE l1735
 	RET
 
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18951,19 +24115,19 @@ TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1159:
+l1749:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1160:
+l1750:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1161
+	BTQ $3, DX; JCC l1751
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1162:
+l1752:
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
@@ -18981,10 +24145,10 @@ l1162:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1162
+	JNE l1752
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1163:
+l1753:
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
@@ -19002,8 +24166,8 @@ l1163:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1163
-l1161:
+	JNE l1753
+l1751:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -19022,7 +24186,7 @@ l1161:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ (step_k)(DI), DX
-l1164:
+l1754:
 	VBROADCASTSD 0(SI), Z16
 	VMOVUPS 0(R12), Z15
 	VFMADD231PD Z16, Z15, Z0
@@ -19057,12 +24221,12 @@ l1164:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1164
+	JNE l1754
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1165
+	BTQ $0, DX; JCC l1755
 	VBROADCASTSD (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l1166
-	BTQ $2, DX; JCC l1167
+	BTQ $1, DX; JCC l1756
+	BTQ $2, DX; JCC l1757
 	VBROADCASTSD (step_beta)(DI), Z16
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z0, Z15, Z17
@@ -19111,8 +24275,8 @@ l1164:
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1168
-l1167:
+	JMP l1758
+l1757:
 	VMOVUPS 0(R15), Z17
 	VFMADD231PD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -19160,9 +24324,9 @@ l1167:
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1168:
-	JMP l1169
-l1166:
+l1758:
+	JMP l1759
+l1756:
 	VMULPD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z1, Z15, Z17
@@ -19194,10 +24358,10 @@ l1166:
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1169:
-	JMP l1170
-l1165:
-	BTQ $1, DX; JCC l1171
+l1759:
+	JMP l1760
+l1755:
+	BTQ $1, DX; JCC l1761
 	VMOVUPS 0(R15), Z17
 	VADDPD Z0, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -19245,8 +24409,8 @@ l1165:
 	VMOVUPS Z17, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1172
-l1171:
+	JMP l1762
+l1761:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -19263,14 +24427,14 @@ l1171:
 	VMOVUPS Z13, 832(R14)
 	VMOVUPS Z14, 896(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1172:
-l1170:
+l1762:
+l1760:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1160
+	JNE l1750
 	ADDQ $960, BX
 	DECQ AX
-	JNE l1159
+	JNE l1749
 	RET
 
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19279,19 +24443,19 @@ TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1173:
+l1763:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1174:
+l1764:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1175
+	BTQ $3, DX; JCC l1765
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1176:
+l1766:
 	PREFETCHT1 1016(R12)
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
@@ -19310,10 +24474,10 @@ l1176:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1176
+	JNE l1766
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1177:
+l1767:
 	PREFETCHT1 1016(R12)
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
@@ -19332,8 +24496,8 @@ l1177:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1177
-l1175:
+	JNE l1767
+l1765:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -19353,7 +24517,7 @@ l1175:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ (step_k)(DI), DX
-l1178:
+l1768:
 	VBROADCASTSD 0(SI), Z17
 	VMOVUPS 0(R12), Z16
 	VFMADD231PD Z17, Z16, Z0
@@ -19390,12 +24554,12 @@ l1178:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1178
+	JNE l1768
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1179
+	BTQ $0, DX; JCC l1769
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1180
-	BTQ $2, DX; JCC l1181
+	BTQ $1, DX; JCC l1770
+	BTQ $2, DX; JCC l1771
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -19447,8 +24611,8 @@ l1178:
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1182
-l1181:
+	JMP l1772
+l1771:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -19499,9 +24663,9 @@ l1181:
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1182:
-	JMP l1183
-l1180:
+l1772:
+	JMP l1773
+l1770:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -19535,10 +24699,10 @@ l1180:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1183:
-	JMP l1184
-l1179:
-	BTQ $1, DX; JCC l1185
+l1773:
+	JMP l1774
+l1769:
+	BTQ $1, DX; JCC l1775
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -19589,8 +24753,8 @@ l1179:
 	VMOVUPS Z18, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1186
-l1185:
+	JMP l1776
+l1775:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -19608,14 +24772,14 @@ l1185:
 	VMOVUPS Z14, 896(R14)
 	VMOVUPS Z15, 960(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1186:
-l1184:
+l1776:
+l1774:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1174
+	JNE l1764
 	ADDQ $1024, BX
 	DECQ AX
-	JNE l1173
+	JNE l1763
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19624,37 +24788,37 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1187:
+l1777:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1188:
+l1778:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1189
+	BTQ $3, DX; JCC l1779
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1190:
+l1780:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1190
+	JNE l1780
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1191:
+l1781:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1191
-l1189:
+	JNE l1781
+l1779:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l1192:
+l1782:
 	VMOVUPS 0(R12), Z3
 	VBROADCASTSD 0(SI), Z2
 	VFMADD231PD Z3, Z2, Z0
@@ -19663,12 +24827,12 @@ l1192:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1192
+	JNE l1782
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1193
+	BTQ $0, DX; JCC l1783
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1194
-	BTQ $2, DX; JCC l1195
+	BTQ $1, DX; JCC l1784
+	BTQ $2, DX; JCC l1785
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -19680,8 +24844,8 @@ l1192:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1196
-l1195:
+	JMP l1786
+l1785:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -19692,19 +24856,19 @@ l1195:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1196:
-	JMP l1197
-l1194:
+l1786:
+	JMP l1787
+l1784:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1197:
-	JMP l1198
-l1193:
-	BTQ $1, DX; JCC l1199
+l1787:
+	JMP l1788
+l1783:
+	BTQ $1, DX; JCC l1789
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -19715,20 +24879,20 @@ l1193:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1200
-l1199:
+	JMP l1790
+l1789:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1200:
-l1198:
+l1790:
+l1788:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1188
+	JNE l1778
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1187
+	JNE l1777
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19737,33 +24901,33 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1201:
+l1791:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1202:
+l1792:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1203
+	BTQ $3, DX; JCC l1793
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1204:
+l1794:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1204
+	JNE l1794
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1205:
+l1795:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1205
-l1203:
+	JNE l1795
+l1793:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -19771,7 +24935,7 @@ l1203:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1206:
+l1796:
 	VMOVUPS 0(R12), Z5
 	VMOVUPS 64(R12), Z6
 	VBROADCASTSD 0(SI), Z4
@@ -19783,12 +24947,12 @@ l1206:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1206
+	JNE l1796
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1207
+	BTQ $0, DX; JCC l1797
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1208
-	BTQ $2, DX; JCC l1209
+	BTQ $1, DX; JCC l1798
+	BTQ $2, DX; JCC l1799
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -19806,8 +24970,8 @@ l1206:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1210
-l1209:
+	JMP l1800
+l1799:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -19824,9 +24988,9 @@ l1209:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1210:
-	JMP l1211
-l1208:
+l1800:
+	JMP l1801
+l1798:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -19837,10 +25001,10 @@ l1208:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1211:
-	JMP l1212
-l1207:
-	BTQ $1, DX; JCC l1213
+l1801:
+	JMP l1802
+l1797:
+	BTQ $1, DX; JCC l1803
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -19857,22 +25021,22 @@ l1207:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1214
-l1213:
+	JMP l1804
+l1803:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1214:
-l1212:
+l1804:
+l1802:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1202
+	JNE l1792
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1201
+	JNE l1791
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19881,35 +25045,35 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1215:
+l1805:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1216:
+l1806:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1217
+	BTQ $3, DX; JCC l1807
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1218:
+l1808:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1218
+	JNE l1808
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1219:
+l1809:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1219
-l1217:
+	JNE l1809
+l1807:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -19919,7 +25083,7 @@ l1217:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1220:
+l1810:
 	VBROADCASTSD 0(SI), Z7
 	VBROADCASTSD 0(SI)(R10*1), Z8
 	VMOVUPS 0(R12), Z6
@@ -19934,12 +25098,12 @@ l1220:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1220
+	JNE l1810
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1221
+	BTQ $0, DX; JCC l1811
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1222
-	BTQ $2, DX; JCC l1223
+	BTQ $1, DX; JCC l1812
+	BTQ $2, DX; JCC l1813
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -19963,8 +25127,8 @@ l1220:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1224
-l1223:
+	JMP l1814
+l1813:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -19987,9 +25151,9 @@ l1223:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1224:
-	JMP l1225
-l1222:
+l1814:
+	JMP l1815
+l1812:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -20004,10 +25168,10 @@ l1222:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1225:
-	JMP l1226
-l1221:
-	BTQ $1, DX; JCC l1227
+l1815:
+	JMP l1816
+l1811:
+	BTQ $1, DX; JCC l1817
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -20030,8 +25194,8 @@ l1221:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1228
-l1227:
+	JMP l1818
+l1817:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -20040,14 +25204,14 @@ l1227:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1228:
-l1226:
+l1818:
+l1816:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1216
+	JNE l1806
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1215
+	JNE l1805
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20056,37 +25220,37 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1229:
+l1819:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1230:
+l1820:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1231
+	BTQ $3, DX; JCC l1821
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1232:
+l1822:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1232
+	JNE l1822
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1233:
+l1823:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1233
-l1231:
+	JNE l1823
+l1821:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -20098,7 +25262,7 @@ l1231:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1234:
+l1824:
 	VBROADCASTSD 0(SI), Z9
 	VBROADCASTSD 0(SI)(R10*1), Z10
 	VMOVUPS 0(R12), Z8
@@ -20120,12 +25284,12 @@ l1234:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1234
+	JNE l1824
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1235
+	BTQ $0, DX; JCC l1825
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1236
-	BTQ $2, DX; JCC l1237
+	BTQ $1, DX; JCC l1826
+	BTQ $2, DX; JCC l1827
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -20155,8 +25319,8 @@ l1234:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1238
-l1237:
+	JMP l1828
+l1827:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -20185,9 +25349,9 @@ l1237:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1238:
-	JMP l1239
-l1236:
+l1828:
+	JMP l1829
+l1826:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -20206,10 +25370,10 @@ l1236:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1239:
-	JMP l1240
-l1235:
-	BTQ $1, DX; JCC l1241
+l1829:
+	JMP l1830
+l1825:
+	BTQ $1, DX; JCC l1831
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -20238,8 +25402,8 @@ l1235:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1242
-l1241:
+	JMP l1832
+l1831:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -20250,14 +25414,14 @@ l1241:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1242:
-l1240:
+l1832:
+l1830:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1230
+	JNE l1820
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1229
+	JNE l1819
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20266,38 +25430,38 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1243:
+l1833:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1244:
+l1834:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1245
+	BTQ $3, DX; JCC l1835
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1246:
+l1836:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1246
+	JNE l1836
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1247:
+l1837:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1247
-l1245:
+	JNE l1837
+l1835:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l1248:
+l1838:
 	VMOVUPS 0(R12), Z4
 	VBROADCASTSD 0(SI), Z3
 	VFMADD231PD Z4, Z3, Z0
@@ -20308,12 +25472,12 @@ l1248:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1248
+	JNE l1838
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1249
+	BTQ $0, DX; JCC l1839
 	VBROADCASTSD (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l1250
-	BTQ $2, DX; JCC l1251
+	BTQ $1, DX; JCC l1840
+	BTQ $2, DX; JCC l1841
 	VBROADCASTSD (step_beta)(DI), Z4
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z0, Z3, Z5
@@ -20330,8 +25494,8 @@ l1248:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1252
-l1251:
+	JMP l1842
+l1841:
 	VMOVUPS 0(R15), Z5
 	VFMADD231PD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -20347,9 +25511,9 @@ l1251:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1252:
-	JMP l1253
-l1250:
+l1842:
+	JMP l1843
+l1840:
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -20359,10 +25523,10 @@ l1250:
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1253:
-	JMP l1254
-l1249:
-	BTQ $1, DX; JCC l1255
+l1843:
+	JMP l1844
+l1839:
+	BTQ $1, DX; JCC l1845
 	VMOVUPS 0(R15), Z5
 	VADDPD Z0, Z5, Z5
 	VMOVUPS Z5, 0(R14)
@@ -20378,22 +25542,22 @@ l1249:
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1256
-l1255:
+	JMP l1846
+l1845:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1256:
-l1254:
+l1846:
+l1844:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1244
+	JNE l1834
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1243
+	JNE l1833
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20402,33 +25566,33 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1257:
+l1847:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1258:
+l1848:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1259
+	BTQ $3, DX; JCC l1849
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1260:
+l1850:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1260
+	JNE l1850
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1261:
+l1851:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1261
-l1259:
+	JNE l1851
+l1849:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -20438,7 +25602,7 @@ l1259:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1262:
+l1852:
 	VMOVUPS 0(R12), Z7
 	VMOVUPS 64(R12), Z8
 	VBROADCASTSD 0(SI), Z6
@@ -20453,12 +25617,12 @@ l1262:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1262
+	JNE l1852
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1263
+	BTQ $0, DX; JCC l1853
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1264
-	BTQ $2, DX; JCC l1265
+	BTQ $1, DX; JCC l1854
+	BTQ $2, DX; JCC l1855
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -20484,8 +25648,8 @@ l1262:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1266
-l1265:
+	JMP l1856
+l1855:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -20510,9 +25674,9 @@ l1265:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1266:
-	JMP l1267
-l1264:
+l1856:
+	JMP l1857
+l1854:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -20528,10 +25692,10 @@ l1264:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1267:
-	JMP l1268
-l1263:
-	BTQ $1, DX; JCC l1269
+l1857:
+	JMP l1858
+l1853:
+	BTQ $1, DX; JCC l1859
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -20556,8 +25720,8 @@ l1263:
 	VMOVUPS Z8, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1270
-l1269:
+	JMP l1860
+l1859:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -20567,14 +25731,14 @@ l1269:
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1270:
-l1268:
+l1860:
+l1858:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1258
+	JNE l1848
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1257
+	JNE l1847
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20583,35 +25747,35 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1271:
+l1861:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1272:
+l1862:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1273
+	BTQ $3, DX; JCC l1863
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1274:
+l1864:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1274
+	JNE l1864
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1275:
+l1865:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1275
-l1273:
+	JNE l1865
+l1863:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -20624,7 +25788,7 @@ l1273:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ (step_k)(DI), DX
-l1276:
+l1866:
 	VMOVUPS 0(R12), Z10
 	VMOVUPS 64(R12), Z11
 	VMOVUPS 128(R12), Z12
@@ -20646,12 +25810,12 @@ l1276:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1276
+	JNE l1866
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1277
+	BTQ $0, DX; JCC l1867
 	VBROADCASTSD (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l1278
-	BTQ $2, DX; JCC l1279
+	BTQ $1, DX; JCC l1868
+	BTQ $2, DX; JCC l1869
 	VBROADCASTSD (step_beta)(DI), Z10
 	VMULPD 0(R15), Z10, Z11
 	VFMADD231PD Z0, Z9, Z11
@@ -20686,8 +25850,8 @@ l1276:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1280
-l1279:
+	JMP l1870
+l1869:
 	VMOVUPS 0(R15), Z11
 	VFMADD231PD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -20721,9 +25885,9 @@ l1279:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1280:
-	JMP l1281
-l1278:
+l1870:
+	JMP l1871
+l1868:
 	VMULPD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z1, Z9, Z11
@@ -20745,10 +25909,10 @@ l1278:
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1281:
-	JMP l1282
-l1277:
-	BTQ $1, DX; JCC l1283
+l1871:
+	JMP l1872
+l1867:
+	BTQ $1, DX; JCC l1873
 	VMOVUPS 0(R15), Z11
 	VADDPD Z0, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -20782,8 +25946,8 @@ l1277:
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1284
-l1283:
+	JMP l1874
+l1873:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -20796,14 +25960,14 @@ l1283:
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1284:
-l1282:
+l1874:
+l1872:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1272
+	JNE l1862
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1271
+	JNE l1861
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20812,37 +25976,37 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1285:
+l1875:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1286:
+l1876:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1287
+	BTQ $3, DX; JCC l1877
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1288:
+l1878:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1288
+	JNE l1878
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1289:
+l1879:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1289
-l1287:
+	JNE l1879
+l1877:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -20858,7 +26022,7 @@ l1287:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1290:
+l1880:
 	VBROADCASTSD 0(SI), Z13
 	VBROADCASTSD 0(SI)(R10*1), Z14
 	VBROADCASTSD 0(SI)(R10*2), Z15
@@ -20885,12 +26049,12 @@ l1290:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1290
+	JNE l1880
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1291
+	BTQ $0, DX; JCC l1881
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1292
-	BTQ $2, DX; JCC l1293
+	BTQ $1, DX; JCC l1882
+	BTQ $2, DX; JCC l1883
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -20934,8 +26098,8 @@ l1290:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1294
-l1293:
+	JMP l1884
+l1883:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -20978,9 +26142,9 @@ l1293:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1294:
-	JMP l1295
-l1292:
+l1884:
+	JMP l1885
+l1882:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -21008,10 +26172,10 @@ l1292:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1295:
-	JMP l1296
-l1291:
-	BTQ $1, DX; JCC l1297
+l1885:
+	JMP l1886
+l1881:
+	BTQ $1, DX; JCC l1887
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -21054,8 +26218,8 @@ l1291:
 	VMOVUPS Z14, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1298
-l1297:
+	JMP l1888
+l1887:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -21071,14 +26235,14 @@ l1297:
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1298:
-l1296:
+l1888:
+l1886:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1286
+	JNE l1876
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1285
+	JNE l1875
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21087,33 +26251,33 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1299:
+l1889:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1300:
+l1890:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1301
+	BTQ $3, DX; JCC l1891
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1302:
+l1892:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1302
+	JNE l1892
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1303:
+l1893:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1303
-l1301:
+	JNE l1893
+l1891:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21121,7 +26285,7 @@ l1301:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1304:
+l1894:
 	VMOVUPS 0(R12), Z5
 	VBROADCASTSD 0(SI), Z4
 	VFMADD231PD Z5, Z4, Z0
@@ -21135,12 +26299,12 @@ l1304:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1304
+	JNE l1894
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1305
+	BTQ $0, DX; JCC l1895
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1306
-	BTQ $2, DX; JCC l1307
+	BTQ $1, DX; JCC l1896
+	BTQ $2, DX; JCC l1897
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -21162,8 +26326,8 @@ l1304:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1308
-l1307:
+	JMP l1898
+l1897:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -21184,9 +26348,9 @@ l1307:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1308:
-	JMP l1309
-l1306:
+l1898:
+	JMP l1899
+l1896:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -21199,10 +26363,10 @@ l1306:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1309:
-	JMP l1310
-l1305:
-	BTQ $1, DX; JCC l1311
+l1899:
+	JMP l1900
+l1895:
+	BTQ $1, DX; JCC l1901
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -21223,8 +26387,8 @@ l1305:
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1312
-l1311:
+	JMP l1902
+l1901:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -21233,14 +26397,14 @@ l1311:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1312:
-l1310:
+l1902:
+l1900:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1300
+	JNE l1890
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1299
+	JNE l1889
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21249,35 +26413,35 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1313:
+l1903:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1314:
+l1904:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1315
+	BTQ $3, DX; JCC l1905
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1316:
+l1906:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1316
+	JNE l1906
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1317:
+l1907:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1317
-l1315:
+	JNE l1907
+l1905:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21289,7 +26453,7 @@ l1315:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1318:
+l1908:
 	VMOVUPS 0(R12), Z9
 	VMOVUPS 64(R12), Z10
 	VBROADCASTSD 0(SI), Z8
@@ -21310,12 +26474,12 @@ l1318:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1318
+	JNE l1908
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1319
+	BTQ $0, DX; JCC l1909
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1320
-	BTQ $2, DX; JCC l1321
+	BTQ $1, DX; JCC l1910
+	BTQ $2, DX; JCC l1911
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -21349,8 +26513,8 @@ l1318:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1322
-l1321:
+	JMP l1912
+l1911:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -21383,9 +26547,9 @@ l1321:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1322:
-	JMP l1323
-l1320:
+l1912:
+	JMP l1913
+l1910:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -21406,10 +26570,10 @@ l1320:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1323:
-	JMP l1324
-l1319:
-	BTQ $1, DX; JCC l1325
+l1913:
+	JMP l1914
+l1909:
+	BTQ $1, DX; JCC l1915
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -21442,8 +26606,8 @@ l1319:
 	VMOVUPS Z10, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1326
-l1325:
+	JMP l1916
+l1915:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -21456,14 +26620,14 @@ l1325:
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1326:
-l1324:
+l1916:
+l1914:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1314
+	JNE l1904
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1313
+	JNE l1903
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21472,37 +26636,37 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1327:
+l1917:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1328:
+l1918:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1329
+	BTQ $3, DX; JCC l1919
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1330:
+l1920:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1330
+	JNE l1920
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1331:
+l1921:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1331
-l1329:
+	JNE l1921
+l1919:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21518,7 +26682,7 @@ l1329:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1332:
+l1922:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VMOVUPS 128(R12), Z15
@@ -21545,12 +26709,12 @@ l1332:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1332
+	JNE l1922
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1333
+	BTQ $0, DX; JCC l1923
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1334
-	BTQ $2, DX; JCC l1335
+	BTQ $1, DX; JCC l1924
+	BTQ $2, DX; JCC l1925
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -21596,8 +26760,8 @@ l1332:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1336
-l1335:
+	JMP l1926
+l1925:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -21642,9 +26806,9 @@ l1335:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1336:
-	JMP l1337
-l1334:
+l1926:
+	JMP l1927
+l1924:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -21673,10 +26837,10 @@ l1334:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1337:
-	JMP l1338
-l1333:
-	BTQ $1, DX; JCC l1339
+l1927:
+	JMP l1928
+l1923:
+	BTQ $1, DX; JCC l1929
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -21721,8 +26885,8 @@ l1333:
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1340
-l1339:
+	JMP l1930
+l1929:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -21739,14 +26903,14 @@ l1339:
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1340:
-l1338:
+l1930:
+l1928:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1328
+	JNE l1918
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1327
+	JNE l1917
 	RET
 
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21755,39 +26919,39 @@ TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1341:
+l1931:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1342:
+l1932:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1343
+	BTQ $3, DX; JCC l1933
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1344:
+l1934:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1344
+	JNE l1934
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1345:
+l1935:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1345
-l1343:
+	JNE l1935
+l1933:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21807,7 +26971,7 @@ l1343:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ (step_k)(DI), DX
-l1346:
+l1936:
 	VMOVUPS 0(R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS 128(R12), Z19
@@ -21840,12 +27004,12 @@ l1346:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1346
+	JNE l1936
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1347
+	BTQ $0, DX; JCC l1937
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1348
-	BTQ $2, DX; JCC l1349
+	BTQ $1, DX; JCC l1938
+	BTQ $2, DX; JCC l1939
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -21903,8 +27067,8 @@ l1346:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1350
-l1349:
+	JMP l1940
+l1939:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -21961,9 +27125,9 @@ l1349:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1350:
-	JMP l1351
-l1348:
+l1940:
+	JMP l1941
+l1938:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -22000,10 +27164,10 @@ l1348:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1351:
-	JMP l1352
-l1347:
-	BTQ $1, DX; JCC l1353
+l1941:
+	JMP l1942
+l1937:
+	BTQ $1, DX; JCC l1943
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -22060,8 +27224,8 @@ l1347:
 	VMOVUPS Z18, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1354
-l1353:
+	JMP l1944
+l1943:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -22082,14 +27246,14 @@ l1353:
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1354:
-l1352:
+l1944:
+l1942:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1342
+	JNE l1932
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1341
+	JNE l1931
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22098,33 +27262,33 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1355:
+l1945:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1356:
+l1946:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1357
+	BTQ $3, DX; JCC l1947
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1358:
+l1948:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1358
+	JNE l1948
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1359:
+l1949:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1359
-l1357:
+	JNE l1949
+l1947:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22133,7 +27297,7 @@ l1357:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	MOVQ (step_k)(DI), DX
-l1360:
+l1950:
 	VMOVUPS 0(R12), Z6
 	VBROADCASTSD 0(SI), Z5
 	VFMADD231PD Z6, Z5, Z0
@@ -22149,12 +27313,12 @@ l1360:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1360
+	JNE l1950
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1361
+	BTQ $0, DX; JCC l1951
 	VBROADCASTSD (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l1362
-	BTQ $2, DX; JCC l1363
+	BTQ $1, DX; JCC l1952
+	BTQ $2, DX; JCC l1953
 	VBROADCASTSD (step_beta)(DI), Z6
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z0, Z5, Z7
@@ -22181,8 +27345,8 @@ l1360:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1364
-l1363:
+	JMP l1954
+l1953:
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -22208,9 +27372,9 @@ l1363:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1364:
-	JMP l1365
-l1362:
+l1954:
+	JMP l1955
+l1952:
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -22226,10 +27390,10 @@ l1362:
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1365:
-	JMP l1366
-l1361:
-	BTQ $1, DX; JCC l1367
+l1955:
+	JMP l1956
+l1951:
+	BTQ $1, DX; JCC l1957
 	VMOVUPS 0(R15), Z7
 	VADDPD Z0, Z7, Z7
 	VMOVUPS Z7, 0(R14)
@@ -22255,8 +27419,8 @@ l1361:
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1368
-l1367:
+	JMP l1958
+l1957:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -22267,14 +27431,14 @@ l1367:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1368:
-l1366:
+l1958:
+l1956:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1356
+	JNE l1946
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1355
+	JNE l1945
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22283,35 +27447,35 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1369:
+l1959:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1370:
+l1960:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1371
+	BTQ $3, DX; JCC l1961
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1372:
+l1962:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1372
+	JNE l1962
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1373:
+l1963:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1373
-l1371:
+	JNE l1963
+l1961:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22325,7 +27489,7 @@ l1371:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ (step_k)(DI), DX
-l1374:
+l1964:
 	VMOVUPS 0(R12), Z11
 	VMOVUPS 64(R12), Z12
 	VBROADCASTSD 0(SI), Z10
@@ -22349,12 +27513,12 @@ l1374:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1374
+	JNE l1964
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1375
+	BTQ $0, DX; JCC l1965
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1376
-	BTQ $2, DX; JCC l1377
+	BTQ $1, DX; JCC l1966
+	BTQ $2, DX; JCC l1967
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -22396,8 +27560,8 @@ l1374:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1378
-l1377:
+	JMP l1968
+l1967:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -22438,9 +27602,9 @@ l1377:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1378:
-	JMP l1379
-l1376:
+l1968:
+	JMP l1969
+l1966:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -22466,10 +27630,10 @@ l1376:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1379:
-	JMP l1380
-l1375:
-	BTQ $1, DX; JCC l1381
+l1969:
+	JMP l1970
+l1965:
+	BTQ $1, DX; JCC l1971
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -22510,8 +27674,8 @@ l1375:
 	VMOVUPS Z12, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1382
-l1381:
+	JMP l1972
+l1971:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -22527,14 +27691,14 @@ l1381:
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1382:
-l1380:
+l1972:
+l1970:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1370
+	JNE l1960
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1369
+	JNE l1959
 	RET
 
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22543,37 +27707,37 @@ TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1383:
+l1973:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1384:
+l1974:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1385
+	BTQ $3, DX; JCC l1975
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1386:
+l1976:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1386
+	JNE l1976
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1387:
+l1977:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1387
-l1385:
+	JNE l1977
+l1975:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22592,7 +27756,7 @@ l1385:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ (step_k)(DI), DX
-l1388:
+l1978:
 	VMOVUPS 0(R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -22623,12 +27787,12 @@ l1388:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1388
+	JNE l1978
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1389
+	BTQ $0, DX; JCC l1979
 	VBROADCASTSD (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l1390
-	BTQ $2, DX; JCC l1391
+	BTQ $1, DX; JCC l1980
+	BTQ $2, DX; JCC l1981
 	VBROADCASTSD (step_beta)(DI), Z16
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z0, Z15, Z17
@@ -22685,8 +27849,8 @@ l1388:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1392
-l1391:
+	JMP l1982
+l1981:
 	VMOVUPS 0(R15), Z17
 	VFMADD231PD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -22742,9 +27906,9 @@ l1391:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1392:
-	JMP l1393
-l1390:
+l1982:
+	JMP l1983
+l1980:
 	VMULPD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z1, Z15, Z17
@@ -22780,10 +27944,10 @@ l1390:
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1393:
-	JMP l1394
-l1389:
-	BTQ $1, DX; JCC l1395
+l1983:
+	JMP l1984
+l1979:
+	BTQ $1, DX; JCC l1985
 	VMOVUPS 0(R15), Z17
 	VADDPD Z0, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -22839,8 +28003,8 @@ l1389:
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1396
-l1395:
+	JMP l1986
+l1985:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -22861,14 +28025,14 @@ l1395:
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1396:
-l1394:
+l1986:
+l1984:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1384
+	JNE l1974
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1383
+	JNE l1973
 	RET
 
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22877,39 +28041,39 @@ TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1397:
+l1987:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1398:
+l1988:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1399
+	BTQ $3, DX; JCC l1989
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1400:
+l1990:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1400
+	JNE l1990
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1401:
+l1991:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1401
-l1399:
+	JNE l1991
+l1989:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22933,7 +28097,7 @@ l1399:
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
 	MOVQ (step_k)(DI), DX
-l1402:
+l1992:
 	VMOVUPS 0(R12), Z21
 	VMOVUPS 64(R12), Z22
 	VMOVUPS 128(R12), Z23
@@ -22971,12 +28135,12 @@ l1402:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1402
+	JNE l1992
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1403
+	BTQ $0, DX; JCC l1993
 	VBROADCASTSD (step_alpha)(DI), Z20
-	BTQ $1, DX; JCC l1404
-	BTQ $2, DX; JCC l1405
+	BTQ $1, DX; JCC l1994
+	BTQ $2, DX; JCC l1995
 	VBROADCASTSD (step_beta)(DI), Z21
 	VMULPD 0(R15), Z21, Z22
 	VFMADD231PD Z0, Z20, Z22
@@ -23048,8 +28212,8 @@ l1402:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1406
-l1405:
+	JMP l1996
+l1995:
 	VMOVUPS 0(R15), Z22
 	VFMADD231PD Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -23120,9 +28284,9 @@ l1405:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1406:
-	JMP l1407
-l1404:
+l1996:
+	JMP l1997
+l1994:
 	VMULPD Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z1, Z20, Z22
@@ -23168,10 +28332,10 @@ l1404:
 	VMULPD Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1407:
-	JMP l1408
-l1403:
-	BTQ $1, DX; JCC l1409
+l1997:
+	JMP l1998
+l1993:
+	BTQ $1, DX; JCC l1999
 	VMOVUPS 0(R15), Z22
 	VADDPD Z0, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -23242,8 +28406,8 @@ l1403:
 	VMOVUPS Z22, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1410
-l1409:
+	JMP l2000
+l1999:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -23269,14 +28433,14 @@ l1409:
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1410:
-l1408:
+l2000:
+l1998:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1398
+	JNE l1988
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1397
+	JNE l1987
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23285,33 +28449,33 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1411:
+l2001:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1412:
+l2002:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1413
+	BTQ $3, DX; JCC l2003
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1414:
+l2004:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1414
+	JNE l2004
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1415:
+l2005:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1415
-l1413:
+	JNE l2005
+l2003:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23321,7 +28485,7 @@ l1413:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1416:
+l2006:
 	VMOVUPS 0(R12), Z7
 	VBROADCASTSD 0(SI), Z6
 	VFMADD231PD Z7, Z6, Z0
@@ -23339,12 +28503,12 @@ l1416:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1416
+	JNE l2006
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1417
+	BTQ $0, DX; JCC l2007
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1418
-	BTQ $2, DX; JCC l1419
+	BTQ $1, DX; JCC l2008
+	BTQ $2, DX; JCC l2009
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -23376,8 +28540,8 @@ l1416:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1420
-l1419:
+	JMP l2010
+l2009:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -23408,9 +28572,9 @@ l1419:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1420:
-	JMP l1421
-l1418:
+l2010:
+	JMP l2011
+l2008:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -23429,10 +28593,10 @@ l1418:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1421:
-	JMP l1422
-l1417:
-	BTQ $1, DX; JCC l1423
+l2011:
+	JMP l2012
+l2007:
+	BTQ $1, DX; JCC l2013
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -23463,8 +28627,8 @@ l1417:
 	VMOVUPS Z8, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1424
-l1423:
+	JMP l2014
+l2013:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -23477,14 +28641,14 @@ l1423:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z5, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1424:
-l1422:
+l2014:
+l2012:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1412
+	JNE l2002
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1411
+	JNE l2001
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23493,35 +28657,35 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1425:
+l2015:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1426:
+l2016:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1427
+	BTQ $3, DX; JCC l2017
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1428:
+l2018:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1428
+	JNE l2018
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1429:
+l2019:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1429
-l1427:
+	JNE l2019
+l2017:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23537,7 +28701,7 @@ l1427:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1430:
+l2020:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VBROADCASTSD 0(SI), Z12
@@ -23564,12 +28728,12 @@ l1430:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1430
+	JNE l2020
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1431
+	BTQ $0, DX; JCC l2021
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1432
-	BTQ $2, DX; JCC l1433
+	BTQ $1, DX; JCC l2022
+	BTQ $2, DX; JCC l2023
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -23619,8 +28783,8 @@ l1430:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1434
-l1433:
+	JMP l2024
+l2023:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -23669,9 +28833,9 @@ l1433:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1434:
-	JMP l1435
-l1432:
+l2024:
+	JMP l2025
+l2022:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -23702,10 +28866,10 @@ l1432:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1435:
-	JMP l1436
-l1431:
-	BTQ $1, DX; JCC l1437
+l2025:
+	JMP l2026
+l2021:
+	BTQ $1, DX; JCC l2027
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -23754,8 +28918,8 @@ l1431:
 	VMOVUPS Z14, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1438
-l1437:
+	JMP l2028
+l2027:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -23774,14 +28938,14 @@ l1437:
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS Z11, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1438:
-l1436:
+l2028:
+l2026:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1426
+	JNE l2016
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1425
+	JNE l2015
 	RET
 
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23790,37 +28954,37 @@ TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1439:
+l2029:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1440:
+l2030:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1441
+	BTQ $3, DX; JCC l2031
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1442:
+l2032:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1442
+	JNE l2032
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1443:
+l2033:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1443
-l1441:
+	JNE l2033
+l2031:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23842,7 +29006,7 @@ l1441:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	MOVQ (step_k)(DI), DX
-l1444:
+l2034:
 	VMOVUPS 0(R12), Z19
 	VMOVUPS 64(R12), Z20
 	VMOVUPS 128(R12), Z21
@@ -23877,12 +29041,12 @@ l1444:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1444
+	JNE l2034
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1445
+	BTQ $0, DX; JCC l2035
 	VBROADCASTSD (step_alpha)(DI), Z18
-	BTQ $1, DX; JCC l1446
-	BTQ $2, DX; JCC l1447
+	BTQ $1, DX; JCC l2036
+	BTQ $2, DX; JCC l2037
 	VBROADCASTSD (step_beta)(DI), Z19
 	VMULPD 0(R15), Z19, Z20
 	VFMADD231PD Z0, Z18, Z20
@@ -23950,8 +29114,8 @@ l1444:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1448
-l1447:
+	JMP l2038
+l2037:
 	VMOVUPS 0(R15), Z20
 	VFMADD231PD Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -24018,9 +29182,9 @@ l1447:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1448:
-	JMP l1449
-l1446:
+l2038:
+	JMP l2039
+l2036:
 	VMULPD Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z1, Z18, Z20
@@ -24063,10 +29227,10 @@ l1446:
 	VMULPD Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1449:
-	JMP l1450
-l1445:
-	BTQ $1, DX; JCC l1451
+l2039:
+	JMP l2040
+l2035:
+	BTQ $1, DX; JCC l2041
 	VMOVUPS 0(R15), Z20
 	VADDPD Z0, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -24133,8 +29297,8 @@ l1445:
 	VMOVUPS Z20, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1452
-l1451:
+	JMP l2042
+l2041:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -24159,14 +29323,14 @@ l1451:
 	VMOVUPS Z16, 64(R14)
 	VMOVUPS Z17, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1452:
-l1450:
+l2042:
+l2040:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1440
+	JNE l2030
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1439
+	JNE l2029
 	RET
 
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24175,39 +29339,39 @@ TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1453:
+l2043:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1454:
+l2044:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1455
+	BTQ $3, DX; JCC l2045
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1456:
+l2046:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1456
+	JNE l2046
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1457:
+l2047:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1457
-l1455:
+	JNE l2047
+l2045:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -24235,7 +29399,7 @@ l1455:
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
 	MOVQ (step_k)(DI), DX
-l1458:
+l2048:
 	VMOVUPS 0(R12), Z25
 	VMOVUPS 64(R12), Z26
 	VMOVUPS 128(R12), Z27
@@ -24278,12 +29442,12 @@ l1458:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1458
+	JNE l2048
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1459
+	BTQ $0, DX; JCC l2049
 	VBROADCASTSD (step_alpha)(DI), Z24
-	BTQ $1, DX; JCC l1460
-	BTQ $2, DX; JCC l1461
+	BTQ $1, DX; JCC l2050
+	BTQ $2, DX; JCC l2051
 	VBROADCASTSD (step_beta)(DI), Z25
 	VMULPD 0(R15), Z25, Z26
 	VFMADD231PD Z0, Z24, Z26
@@ -24369,8 +29533,8 @@ l1458:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1462
-l1461:
+	JMP l2052
+l2051:
 	VMOVUPS 0(R15), Z26
 	VFMADD231PD Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -24455,9 +29619,9 @@ l1461:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1462:
-	JMP l1463
-l1460:
+l2052:
+	JMP l2053
+l2050:
 	VMULPD Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z1, Z24, Z26
@@ -24512,10 +29676,10 @@ l1460:
 	VMULPD Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1463:
-	JMP l1464
-l1459:
-	BTQ $1, DX; JCC l1465
+l2053:
+	JMP l2054
+l2049:
+	BTQ $1, DX; JCC l2055
 	VMOVUPS 0(R15), Z26
 	VADDPD Z0, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -24600,8 +29764,8 @@ l1459:
 	VMOVUPS Z26, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1466
-l1465:
+	JMP l2056
+l2055:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -24632,14 +29796,14 @@ l1465:
 	VMOVUPS Z22, 128(R14)
 	VMOVUPS Z23, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1466:
-l1464:
+l2056:
+l2054:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1454
+	JNE l2044
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1453
+	JNE l2043
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24648,35 +29812,35 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1467:
+l2057:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1468:
+l2058:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1469
+	BTQ $3, DX; JCC l2059
 	MOVQ R14, R12
 	MOVQ $7, DX
-l1470:
+l2060:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1470
+	JNE l2060
 	MOVQ R15, R12
 	MOVQ $7, DX
-l1471:
+l2061:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1471
-l1469:
+	JNE l2061
+l2059:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -24687,7 +29851,7 @@ l1469:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	MOVQ (step_k)(DI), DX
-l1472:
+l2062:
 	VMOVUPS 0(R12), Z8
 	VBROADCASTSD 0(SI), Z7
 	VFMADD231PD Z8, Z7, Z0
@@ -24708,12 +29872,12 @@ l1472:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1472
+	JNE l2062
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1473
+	BTQ $0, DX; JCC l2063
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l1474
-	BTQ $2, DX; JCC l1475
+	BTQ $1, DX; JCC l2064
+	BTQ $2, DX; JCC l2065
 	VBROADCASTSD (step_beta)(DI), Z8
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -24750,8 +29914,8 @@ l1472:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1476
-l1475:
+	JMP l2066
+l2065:
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -24787,9 +29951,9 @@ l1475:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1476:
-	JMP l1477
-l1474:
+l2066:
+	JMP l2067
+l2064:
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -24811,10 +29975,10 @@ l1474:
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1477:
-	JMP l1478
-l1473:
-	BTQ $1, DX; JCC l1479
+l2067:
+	JMP l2068
+l2063:
+	BTQ $1, DX; JCC l2069
 	VMOVUPS 0(R15), Z9
 	VADDPD Z0, Z9, Z9
 	VMOVUPS Z9, 0(R14)
@@ -24850,8 +30014,8 @@ l1473:
 	VMOVUPS Z9, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1480
-l1479:
+	JMP l2070
+l2069:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -24866,14 +30030,14 @@ l1479:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z6, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1480:
-l1478:
+l2070:
+l2068:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1468
+	JNE l2058
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1467
+	JNE l2057
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24882,35 +30046,35 @@ TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1481:
+l2071:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1482:
+l2072:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1483
+	BTQ $3, DX; JCC l2073
 	MOVQ R14, R12
 	MOVQ $8, DX
-l1484:
+l2074:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1484
+	JNE l2074
 	MOVQ R15, R12
 	MOVQ $8, DX
-l1485:
+l2075:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1485
-l1483:
+	JNE l2075
+l2073:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -24922,7 +30086,7 @@ l1483:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1486:
+l2076:
 	VMOVUPS 0(R12), Z9
 	VBROADCASTSD 0(SI), Z8
 	VFMADD231PD Z9, Z8, Z0
@@ -24946,12 +30110,12 @@ l1486:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1486
+	JNE l2076
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1487
+	BTQ $0, DX; JCC l2077
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1488
-	BTQ $2, DX; JCC l1489
+	BTQ $1, DX; JCC l2078
+	BTQ $2, DX; JCC l2079
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -24993,8 +30157,8 @@ l1486:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1490
-l1489:
+	JMP l2080
+l2079:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25035,9 +30199,9 @@ l1489:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1490:
-	JMP l1491
-l1488:
+l2080:
+	JMP l2081
+l2078:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
@@ -25062,10 +30226,10 @@ l1488:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1491:
-	JMP l1492
-l1487:
-	BTQ $1, DX; JCC l1493
+l2081:
+	JMP l2082
+l2077:
+	BTQ $1, DX; JCC l2083
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25106,8 +30270,8 @@ l1487:
 	VMOVUPS Z10, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1494
-l1493:
+	JMP l2084
+l2083:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
@@ -25124,20 +30288,20 @@ l1493:
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z7, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1494:
-l1492:
+l2084:
+l2082:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1482
+	JNE l2072
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1481
+	JNE l2071
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1495:
+l2085:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25146,70 +30310,70 @@ l1495:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1496:
+l2086:
 	VXORPD Z0, Z0, Z0
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1497
-l1498:
+	TESTQ DX, DX; JEQ l2087
+l2088:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z1
 	ADDQ $16, SI
 	VFMADD231PD 0(R12), Z1, Z0
 	DECQ DX
-	JNE l1498
-l1497:
+	JNE l2088
+l2087:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1499
+	BTQ $0, DX; JCC l2089
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l1500
-	BTQ $2, DX; JCC l1501
+	BTQ $1, DX; JCC l2090
+	BTQ $2, DX; JCC l2091
 	VBROADCASTSD (step_beta)(DI), Z2
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1502
-l1501:
+	JMP l2092
+l2091:
 	VMOVUPS 0(R15), Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1502:
-	JMP l1503
-l1500:
+l2092:
+	JMP l2093
+l2090:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1503:
-	JMP l1504
-l1499:
-	BTQ $1, DX; JCC l1505
+l2093:
+	JMP l2094
+l2089:
+	BTQ $1, DX; JCC l2095
 	VMOVUPS 0(R15), Z3
 	VADDPD Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1506
-l1505:
+	JMP l2096
+l2095:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1506:
-l1504:
+l2096:
+l2094:
 	DECQ CX
-	JNE l1496
+	JNE l2086
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1495
+	JNE l2085
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1507:
+l2097:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25218,13 +30382,13 @@ l1507:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1508:
+l2098:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1509
-l1510:
+	TESTQ DX, DX; JEQ l2099
+l2100:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z2
@@ -25232,13 +30396,13 @@ l1510:
 	VFMADD231PD 0(R12), Z2, Z0
 	VFMADD231PD 64(R12), Z2, Z1
 	DECQ DX
-	JNE l1510
-l1509:
+	JNE l2100
+l2099:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1511
+	BTQ $0, DX; JCC l2101
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1512
-	BTQ $2, DX; JCC l1513
+	BTQ $1, DX; JCC l2102
+	BTQ $2, DX; JCC l2103
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -25248,8 +30412,8 @@ l1509:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1514
-l1513:
+	JMP l2104
+l2103:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25258,18 +30422,18 @@ l1513:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1514:
-	JMP l1515
-l1512:
+l2104:
+	JMP l2105
+l2102:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1515:
-	JMP l1516
-l1511:
-	BTQ $1, DX; JCC l1517
+l2105:
+	JMP l2106
+l2101:
+	BTQ $1, DX; JCC l2107
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25278,24 +30442,24 @@ l1511:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1518
-l1517:
+	JMP l2108
+l2107:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1518:
-l1516:
+l2108:
+l2106:
 	DECQ CX
-	JNE l1508
+	JNE l2098
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1507
+	JNE l2097
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1519:
+l2109:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25304,15 +30468,15 @@ l1519:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1520:
+l2110:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1521
-l1522:
+	TESTQ DX, DX; JEQ l2111
+l2112:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z4
@@ -25322,13 +30486,13 @@ l1522:
 	VFMADD231PD 128(R12), Z4, Z2
 	VFMADD231PD 192(R12), Z4, Z3
 	DECQ DX
-	JNE l1522
-l1521:
+	JNE l2112
+l2111:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1523
+	BTQ $0, DX; JCC l2113
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1524
-	BTQ $2, DX; JCC l1525
+	BTQ $1, DX; JCC l2114
+	BTQ $2, DX; JCC l2115
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -25344,8 +30508,8 @@ l1521:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1526
-l1525:
+	JMP l2116
+l2115:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -25360,9 +30524,9 @@ l1525:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1526:
-	JMP l1527
-l1524:
+l2116:
+	JMP l2117
+l2114:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -25372,10 +30536,10 @@ l1524:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1527:
-	JMP l1528
-l1523:
-	BTQ $1, DX; JCC l1529
+l2117:
+	JMP l2118
+l2113:
+	BTQ $1, DX; JCC l2119
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -25390,26 +30554,26 @@ l1523:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1530
-l1529:
+	JMP l2120
+l2119:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1530:
-l1528:
+l2120:
+l2118:
 	DECQ CX
-	JNE l1520
+	JNE l2110
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1519
+	JNE l2109
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1531:
+l2121:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25418,7 +30582,7 @@ l1531:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1532:
+l2122:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -25429,8 +30593,8 @@ l1532:
 	VXORPD Z7, Z7, Z7
 	MOVQ 0(SI), DX
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1533
-l1534:
+	TESTQ DX, DX; JEQ l2123
+l2124:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z8
@@ -25444,13 +30608,13 @@ l1534:
 	VFMADD231PD 384(R12), Z8, Z6
 	VFMADD231PD 448(R12), Z8, Z7
 	DECQ DX
-	JNE l1534
-l1533:
+	JNE l2124
+l2123:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1535
+	BTQ $0, DX; JCC l2125
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1536
-	BTQ $2, DX; JCC l1537
+	BTQ $1, DX; JCC l2126
+	BTQ $2, DX; JCC l2127
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -25478,8 +30642,8 @@ l1533:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1538
-l1537:
+	JMP l2128
+l2127:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25506,9 +30670,9 @@ l1537:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1538:
-	JMP l1539
-l1536:
+l2128:
+	JMP l2129
+l2126:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -25526,10 +30690,10 @@ l1536:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1539:
-	JMP l1540
-l1535:
-	BTQ $1, DX; JCC l1541
+l2129:
+	JMP l2130
+l2125:
+	BTQ $1, DX; JCC l2131
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25556,8 +30720,8 @@ l1535:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1542
-l1541:
+	JMP l2132
+l2131:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -25567,19 +30731,19 @@ l1541:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1542:
-l1540:
+l2132:
+l2130:
 	DECQ CX
-	JNE l1532
+	JNE l2122
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1531
+	JNE l2121
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1543:
+l2133:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25590,61 +30754,61 @@ l1543:
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l1544:
+l2134:
 	VMOVUPS 0(SI), Z1
 	VFMADD231PD 0(R12), Z1, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1544
+	JNE l2134
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1545
+	BTQ $0, DX; JCC l2135
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l1546
-	BTQ $2, DX; JCC l1547
+	BTQ $1, DX; JCC l2136
+	BTQ $2, DX; JCC l2137
 	VBROADCASTSD (step_beta)(DI), Z2
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1548
-l1547:
+	JMP l2138
+l2137:
 	VMOVUPS 0(R15), Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1548:
-	JMP l1549
-l1546:
+l2138:
+	JMP l2139
+l2136:
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1549:
-	JMP l1550
-l1545:
-	BTQ $1, DX; JCC l1551
+l2139:
+	JMP l2140
+l2135:
+	BTQ $1, DX; JCC l2141
 	VMOVUPS 0(R15), Z3
 	VADDPD Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1552
-l1551:
+	JMP l2142
+l2141:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1552:
-l1550:
+l2142:
+l2140:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1543
+	JNE l2133
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1553:
+l2143:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25656,7 +30820,7 @@ l1553:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l1554:
+l2144:
 	VMOVUPS 0(SI), Z2
 	VFMADD231PD 0(R12), Z2, Z0
 	VMOVUPS 64(SI), Z2
@@ -25664,12 +30828,12 @@ l1554:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1554
+	JNE l2144
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1555
+	BTQ $0, DX; JCC l2145
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1556
-	BTQ $2, DX; JCC l1557
+	BTQ $1, DX; JCC l2146
+	BTQ $2, DX; JCC l2147
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -25679,8 +30843,8 @@ l1554:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1558
-l1557:
+	JMP l2148
+l2147:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25689,18 +30853,18 @@ l1557:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1558:
-	JMP l1559
-l1556:
+l2148:
+	JMP l2149
+l2146:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1559:
-	JMP l1560
-l1555:
-	BTQ $1, DX; JCC l1561
+l2149:
+	JMP l2150
+l2145:
+	BTQ $1, DX; JCC l2151
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -25709,22 +30873,22 @@ l1555:
 	VMOVUPS Z4, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1562
-l1561:
+	JMP l2152
+l2151:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1562:
-l1560:
+l2152:
+l2150:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1553
+	JNE l2143
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1563:
+l2153:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25738,7 +30902,7 @@ l1563:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1564:
+l2154:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -25750,12 +30914,12 @@ l1564:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1564
+	JNE l2154
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1565
+	BTQ $0, DX; JCC l2155
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1566
-	BTQ $2, DX; JCC l1567
+	BTQ $1, DX; JCC l2156
+	BTQ $2, DX; JCC l2157
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -25771,8 +30935,8 @@ l1564:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1568
-l1567:
+	JMP l2158
+l2157:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -25787,9 +30951,9 @@ l1567:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1568:
-	JMP l1569
-l1566:
+l2158:
+	JMP l2159
+l2156:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -25799,10 +30963,10 @@ l1566:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1569:
-	JMP l1570
-l1565:
-	BTQ $1, DX; JCC l1571
+l2159:
+	JMP l2160
+l2155:
+	BTQ $1, DX; JCC l2161
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -25817,24 +30981,24 @@ l1565:
 	VMOVUPS Z6, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1572
-l1571:
+	JMP l2162
+l2161:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1572:
-l1570:
+l2162:
+l2160:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1563
+	JNE l2153
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1573:
+l2163:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -25852,7 +31016,7 @@ l1573:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1574:
+l2164:
 	VMOVUPS 0(SI), Z8
 	VFMADD231PD 0(R12), Z8, Z0
 	VMOVUPS 64(SI), Z8
@@ -25872,12 +31036,12 @@ l1574:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_b+operand_row)(DI), R12
 	DECQ DX
-	JNE l1574
+	JNE l2164
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1575
+	BTQ $0, DX; JCC l2165
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1576
-	BTQ $2, DX; JCC l1577
+	BTQ $1, DX; JCC l2166
+	BTQ $2, DX; JCC l2167
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -25905,8 +31069,8 @@ l1574:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1578
-l1577:
+	JMP l2168
+l2167:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25933,9 +31097,9 @@ l1577:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1578:
-	JMP l1579
-l1576:
+l2168:
+	JMP l2169
+l2166:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -25953,10 +31117,10 @@ l1576:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1579:
-	JMP l1580
-l1575:
-	BTQ $1, DX; JCC l1581
+l2169:
+	JMP l2170
+l2165:
+	BTQ $1, DX; JCC l2171
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25983,8 +31147,8 @@ l1575:
 	VMOVUPS Z10, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1582
-l1581:
+	JMP l2172
+l2171:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -25994,11 +31158,11 @@ l1581:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1582:
-l1580:
+l2172:
+l2170:
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1573
+	JNE l2163
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26013,7 +31177,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1583:
+l2173:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26022,31 +31186,31 @@ l1583:
 	ANDNQ BX, DX, BX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l1584
-l1585:
+	TESTQ AX, AX; JEQ l2174
+l2175:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l1585
-l1584:
-	TESTQ BX, BX; JEQ l1586
-l1587:
+	JNE l2175
+l2174:
+	TESTQ BX, BX; JEQ l2176
+l2177:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l1587
-l1586:
+	JNE l2177
+l2176:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1588
-l1589:
+	TESTQ DX, DX; JEQ l2178
+l2179:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z2
 	VBROADCASTSD 0(R11)(R9*8), Z3
@@ -26056,13 +31220,13 @@ l1589:
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l1589
-l1588:
+	JNE l2179
+l2178:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1590
+	BTQ $0, DX; JCC l2180
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1591
-	BTQ $2, DX; JCC l1592
+	BTQ $1, DX; JCC l2181
+	BTQ $2, DX; JCC l2182
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -26074,8 +31238,8 @@ l1588:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1593
-l1592:
+	JMP l2183
+l2182:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -26086,19 +31250,19 @@ l1592:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1593:
-	JMP l1594
-l1591:
+l2183:
+	JMP l2184
+l2181:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1594:
-	JMP l1595
-l1590:
-	BTQ $1, DX; JCC l1596
+l2184:
+	JMP l2185
+l2180:
+	BTQ $1, DX; JCC l2186
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -26109,18 +31273,18 @@ l1590:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1597
-l1596:
+	JMP l2187
+l2186:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1597:
-l1595:
+l2187:
+l2185:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1583
+	JNE l2173
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26135,7 +31299,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1598:
+l2188:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26146,8 +31310,8 @@ l1598:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l1599
-l1600:
+	TESTQ AX, AX; JEQ l2189
+l2190:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z4
 	IMULQ R13, R9
@@ -26155,10 +31319,10 @@ l1600:
 	VFMADD231PD 0(R9), Z4, Z0
 	VFMADD231PD 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l1600
-l1599:
-	TESTQ BX, BX; JEQ l1601
-l1602:
+	JNE l2190
+l2189:
+	TESTQ BX, BX; JEQ l2191
+l2192:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z5
 	IMULQ R13, R9
@@ -26166,13 +31330,13 @@ l1602:
 	VFMADD231PD 0(R9), Z5, Z2
 	VFMADD231PD 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l1602
-l1601:
+	JNE l2192
+l2191:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1603
-l1604:
+	TESTQ DX, DX; JEQ l2193
+l2194:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z4
 	VBROADCASTSD 0(R11)(R9*8), Z5
@@ -26185,13 +31349,13 @@ l1604:
 	VFMADD231PD Z6, Z4, Z1
 	VFMADD231PD Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l1604
-l1603:
+	JNE l2194
+l2193:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1605
+	BTQ $0, DX; JCC l2195
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1606
-	BTQ $2, DX; JCC l1607
+	BTQ $1, DX; JCC l2196
+	BTQ $2, DX; JCC l2197
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -26209,8 +31373,8 @@ l1603:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1608
-l1607:
+	JMP l2198
+l2197:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -26227,9 +31391,9 @@ l1607:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1608:
-	JMP l1609
-l1606:
+l2198:
+	JMP l2199
+l2196:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -26240,10 +31404,10 @@ l1606:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1609:
-	JMP l1610
-l1605:
-	BTQ $1, DX; JCC l1611
+l2199:
+	JMP l2200
+l2195:
+	BTQ $1, DX; JCC l2201
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -26260,20 +31424,20 @@ l1605:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1612
-l1611:
+	JMP l2202
+l2201:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1612:
-l1610:
+l2202:
+l2200:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1598
+	JNE l2188
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26288,7 +31452,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1613:
+l2203:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26301,8 +31465,8 @@ l1613:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l1614
-l1615:
+	TESTQ AX, AX; JEQ l2204
+l2205:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z6
 	IMULQ R13, R9
@@ -26311,10 +31475,10 @@ l1615:
 	VFMADD231PD 64(R9), Z6, Z1
 	VFMADD231PD 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l1615
-l1614:
-	TESTQ BX, BX; JEQ l1616
-l1617:
+	JNE l2205
+l2204:
+	TESTQ BX, BX; JEQ l2206
+l2207:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z7
 	IMULQ R13, R9
@@ -26323,13 +31487,13 @@ l1617:
 	VFMADD231PD 64(R9), Z7, Z4
 	VFMADD231PD 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l1617
-l1616:
+	JNE l2207
+l2206:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1618
-l1619:
+	TESTQ DX, DX; JEQ l2208
+l2209:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z6
 	VBROADCASTSD 0(R11)(R9*8), Z7
@@ -26345,13 +31509,13 @@ l1619:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l1619
-l1618:
+	JNE l2209
+l2208:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1620
+	BTQ $0, DX; JCC l2210
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1621
-	BTQ $2, DX; JCC l1622
+	BTQ $1, DX; JCC l2211
+	BTQ $2, DX; JCC l2212
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -26375,8 +31539,8 @@ l1618:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1623
-l1622:
+	JMP l2213
+l2212:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -26399,9 +31563,9 @@ l1622:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1623:
-	JMP l1624
-l1621:
+l2213:
+	JMP l2214
+l2211:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -26416,10 +31580,10 @@ l1621:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1624:
-	JMP l1625
-l1620:
-	BTQ $1, DX; JCC l1626
+l2214:
+	JMP l2215
+l2210:
+	BTQ $1, DX; JCC l2216
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -26442,8 +31606,8 @@ l1620:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1627
-l1626:
+	JMP l2217
+l2216:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -26452,12 +31616,12 @@ l1626:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1627:
-l1625:
+l2217:
+l2215:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1613
+	JNE l2203
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26472,7 +31636,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1628:
+l2218:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26487,8 +31651,8 @@ l1628:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l1629
-l1630:
+	TESTQ AX, AX; JEQ l2219
+l2220:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z8
 	IMULQ R13, R9
@@ -26498,10 +31662,10 @@ l1630:
 	VFMADD231PD 128(R9), Z8, Z2
 	VFMADD231PD 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l1630
-l1629:
-	TESTQ BX, BX; JEQ l1631
-l1632:
+	JNE l2220
+l2219:
+	TESTQ BX, BX; JEQ l2221
+l2222:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z9
 	IMULQ R13, R9
@@ -26511,13 +31675,13 @@ l1632:
 	VFMADD231PD 128(R9), Z9, Z6
 	VFMADD231PD 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l1632
-l1631:
+	JNE l2222
+l2221:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1633
-l1634:
+	TESTQ DX, DX; JEQ l2223
+l2224:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z8
 	VBROADCASTSD 0(R11)(R9*8), Z9
@@ -26536,13 +31700,13 @@ l1634:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l1634
-l1633:
+	JNE l2224
+l2223:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1635
+	BTQ $0, DX; JCC l2225
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1636
-	BTQ $2, DX; JCC l1637
+	BTQ $1, DX; JCC l2226
+	BTQ $2, DX; JCC l2227
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -26572,8 +31736,8 @@ l1633:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1638
-l1637:
+	JMP l2228
+l2227:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -26602,9 +31766,9 @@ l1637:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1638:
-	JMP l1639
-l1636:
+l2228:
+	JMP l2229
+l2226:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -26623,10 +31787,10 @@ l1636:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1639:
-	JMP l1640
-l1635:
-	BTQ $1, DX; JCC l1641
+l2229:
+	JMP l2230
+l2225:
+	BTQ $1, DX; JCC l2231
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -26655,8 +31819,8 @@ l1635:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1642
-l1641:
+	JMP l2232
+l2231:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -26667,12 +31831,12 @@ l1641:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1642:
-l1640:
+l2232:
+l2230:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1628
+	JNE l2218
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26687,7 +31851,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1643:
+l2233:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26704,8 +31868,8 @@ l1643:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l1644
-l1645:
+	TESTQ AX, AX; JEQ l2234
+l2235:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z10
 	IMULQ R13, R9
@@ -26716,10 +31880,10 @@ l1645:
 	VFMADD231PD 192(R9), Z10, Z3
 	VFMADD231PD 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l1645
-l1644:
-	TESTQ BX, BX; JEQ l1646
-l1647:
+	JNE l2235
+l2234:
+	TESTQ BX, BX; JEQ l2236
+l2237:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z11
 	IMULQ R13, R9
@@ -26730,13 +31894,13 @@ l1647:
 	VFMADD231PD 192(R9), Z11, Z8
 	VFMADD231PD 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l1647
-l1646:
+	JNE l2237
+l2236:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1648
-l1649:
+	TESTQ DX, DX; JEQ l2238
+l2239:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z10
 	VBROADCASTSD 0(R11)(R9*8), Z11
@@ -26758,13 +31922,13 @@ l1649:
 	VFMADD231PD Z12, Z10, Z4
 	VFMADD231PD Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l1649
-l1648:
+	JNE l2239
+l2238:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1650
+	BTQ $0, DX; JCC l2240
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1651
-	BTQ $2, DX; JCC l1652
+	BTQ $1, DX; JCC l2241
+	BTQ $2, DX; JCC l2242
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -26800,8 +31964,8 @@ l1648:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1653
-l1652:
+	JMP l2243
+l2242:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -26836,9 +32000,9 @@ l1652:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1653:
-	JMP l1654
-l1651:
+l2243:
+	JMP l2244
+l2241:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -26861,10 +32025,10 @@ l1651:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1654:
-	JMP l1655
-l1650:
-	BTQ $1, DX; JCC l1656
+l2244:
+	JMP l2245
+l2240:
+	BTQ $1, DX; JCC l2246
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -26899,8 +32063,8 @@ l1650:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1657
-l1656:
+	JMP l2247
+l2246:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -26913,12 +32077,12 @@ l1656:
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1657:
-l1655:
+l2247:
+l2245:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1643
+	JNE l2233
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26933,7 +32097,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1658:
+l2248:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -26952,8 +32116,8 @@ l1658:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l1659
-l1660:
+	TESTQ AX, AX; JEQ l2249
+l2250:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z12
 	IMULQ R13, R9
@@ -26965,10 +32129,10 @@ l1660:
 	VFMADD231PD 256(R9), Z12, Z4
 	VFMADD231PD 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l1660
-l1659:
-	TESTQ BX, BX; JEQ l1661
-l1662:
+	JNE l2250
+l2249:
+	TESTQ BX, BX; JEQ l2251
+l2252:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z13
 	IMULQ R13, R9
@@ -26980,13 +32144,13 @@ l1662:
 	VFMADD231PD 256(R9), Z13, Z10
 	VFMADD231PD 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l1662
-l1661:
+	JNE l2252
+l2251:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1663
-l1664:
+	TESTQ DX, DX; JEQ l2253
+l2254:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z12
 	VBROADCASTSD 0(R11)(R9*8), Z13
@@ -27011,13 +32175,13 @@ l1664:
 	VFMADD231PD Z14, Z12, Z5
 	VFMADD231PD Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l1664
-l1663:
+	JNE l2254
+l2253:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1665
+	BTQ $0, DX; JCC l2255
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1666
-	BTQ $2, DX; JCC l1667
+	BTQ $1, DX; JCC l2256
+	BTQ $2, DX; JCC l2257
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -27059,8 +32223,8 @@ l1663:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1668
-l1667:
+	JMP l2258
+l2257:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -27101,9 +32265,9 @@ l1667:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1668:
-	JMP l1669
-l1666:
+l2258:
+	JMP l2259
+l2256:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -27130,10 +32294,10 @@ l1666:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1669:
-	JMP l1670
-l1665:
-	BTQ $1, DX; JCC l1671
+l2259:
+	JMP l2260
+l2255:
+	BTQ $1, DX; JCC l2261
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -27174,8 +32338,8 @@ l1665:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1672
-l1671:
+	JMP l2262
+l2261:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -27190,12 +32354,12 @@ l1671:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1672:
-l1670:
+l2262:
+l2260:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1658
+	JNE l2248
 	RET
 
 TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27210,7 +32374,7 @@ TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1673:
+l2263:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -27231,8 +32395,8 @@ l1673:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l1674
-l1675:
+	TESTQ AX, AX; JEQ l2264
+l2265:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z14
 	IMULQ R13, R9
@@ -27245,10 +32409,10 @@ l1675:
 	VFMADD231PD 320(R9), Z14, Z5
 	VFMADD231PD 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l1675
-l1674:
-	TESTQ BX, BX; JEQ l1676
-l1677:
+	JNE l2265
+l2264:
+	TESTQ BX, BX; JEQ l2266
+l2267:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z15
 	IMULQ R13, R9
@@ -27261,13 +32425,13 @@ l1677:
 	VFMADD231PD 320(R9), Z15, Z12
 	VFMADD231PD 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l1677
-l1676:
+	JNE l2267
+l2266:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1678
-l1679:
+	TESTQ DX, DX; JEQ l2268
+l2269:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z14
 	VBROADCASTSD 0(R11)(R9*8), Z15
@@ -27295,13 +32459,13 @@ l1679:
 	VFMADD231PD Z16, Z14, Z6
 	VFMADD231PD Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l1679
-l1678:
+	JNE l2269
+l2268:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1680
+	BTQ $0, DX; JCC l2270
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1681
-	BTQ $2, DX; JCC l1682
+	BTQ $1, DX; JCC l2271
+	BTQ $2, DX; JCC l2272
 	VBROADCASTSD (step_beta)(DI), Z15
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z0, Z14, Z16
@@ -27349,8 +32513,8 @@ l1678:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1683
-l1682:
+	JMP l2273
+l2272:
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -27397,9 +32561,9 @@ l1682:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1683:
-	JMP l1684
-l1681:
+l2273:
+	JMP l2274
+l2271:
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z1, Z14, Z16
@@ -27430,10 +32594,10 @@ l1681:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1684:
-	JMP l1685
-l1680:
-	BTQ $1, DX; JCC l1686
+l2274:
+	JMP l2275
+l2270:
+	BTQ $1, DX; JCC l2276
 	VMOVUPS 0(R15), Z16
 	VADDPD Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -27480,8 +32644,8 @@ l1680:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1687
-l1686:
+	JMP l2277
+l2276:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -27498,12 +32662,12 @@ l1686:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1687:
-l1685:
+l2277:
+l2275:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1673
+	JNE l2263
 	RET
 
 TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27518,7 +32682,7 @@ TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1688:
+l2278:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -27541,8 +32705,8 @@ l1688:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l1689
-l1690:
+	TESTQ AX, AX; JEQ l2279
+l2280:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z16
 	IMULQ R13, R9
@@ -27556,10 +32720,10 @@ l1690:
 	VFMADD231PD 384(R9), Z16, Z6
 	VFMADD231PD 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l1690
-l1689:
-	TESTQ BX, BX; JEQ l1691
-l1692:
+	JNE l2280
+l2279:
+	TESTQ BX, BX; JEQ l2281
+l2282:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z17
 	IMULQ R13, R9
@@ -27573,13 +32737,13 @@ l1692:
 	VFMADD231PD 384(R9), Z17, Z14
 	VFMADD231PD 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l1692
-l1691:
+	JNE l2282
+l2281:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1693
-l1694:
+	TESTQ DX, DX; JEQ l2283
+l2284:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z16
 	VBROADCASTSD 0(R11)(R9*8), Z17
@@ -27610,13 +32774,13 @@ l1694:
 	VFMADD231PD Z18, Z16, Z7
 	VFMADD231PD Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l1694
-l1693:
+	JNE l2284
+l2283:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1695
+	BTQ $0, DX; JCC l2285
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1696
-	BTQ $2, DX; JCC l1697
+	BTQ $1, DX; JCC l2286
+	BTQ $2, DX; JCC l2287
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -27670,8 +32834,8 @@ l1693:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1698
-l1697:
+	JMP l2288
+l2287:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27724,9 +32888,9 @@ l1697:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1698:
-	JMP l1699
-l1696:
+l2288:
+	JMP l2289
+l2286:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -27761,10 +32925,10 @@ l1696:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1699:
-	JMP l1700
-l1695:
-	BTQ $1, DX; JCC l1701
+l2289:
+	JMP l2290
+l2285:
+	BTQ $1, DX; JCC l2291
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27817,8 +32981,8 @@ l1695:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1702
-l1701:
+	JMP l2292
+l2291:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -27837,12 +33001,12 @@ l1701:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1702:
-l1700:
+l2292:
+l2290:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1688
+	JNE l2278
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27857,15 +33021,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1703:
+l2293:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l1704
-l1705:
+	TESTQ AX, AX; JEQ l2294
+l2295:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27874,10 +33038,10 @@ l1705:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l1705
-l1704:
-	TESTQ BX, BX; JEQ l1706
-l1707:
+	JNE l2295
+l2294:
+	TESTQ BX, BX; JEQ l2296
+l2297:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27886,13 +33050,13 @@ l1707:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l1707
-l1706:
+	JNE l2297
+l2296:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1708
-l1709:
+	TESTQ DX, DX; JEQ l2298
+l2299:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -27904,13 +33068,13 @@ l1709:
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l1709
-l1708:
+	JNE l2299
+l2298:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1710
+	BTQ $0, DX; JCC l2300
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1711
-	BTQ $2, DX; JCC l1712
+	BTQ $1, DX; JCC l2301
+	BTQ $2, DX; JCC l2302
 	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
@@ -27922,8 +33086,8 @@ l1708:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1713
-l1712:
+	JMP l2303
+l2302:
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
@@ -27934,19 +33098,19 @@ l1712:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1713:
-	JMP l1714
-l1711:
+l2303:
+	JMP l2304
+l2301:
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1714:
-	JMP l1715
-l1710:
-	BTQ $1, DX; JCC l1716
+l2304:
+	JMP l2305
+l2300:
+	BTQ $1, DX; JCC l2306
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
@@ -27957,18 +33121,18 @@ l1710:
 	VMOVUPS Z4, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1717
-l1716:
+	JMP l2307
+l2306:
 	VMOVUPS Z0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z1, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1717:
-l1715:
+l2307:
+l2305:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1703
+	JNE l2293
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27983,7 +33147,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1718:
+l2308:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -27992,8 +33156,8 @@ l1718:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l1719
-l1720:
+	TESTQ AX, AX; JEQ l2309
+l2310:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28003,10 +33167,10 @@ l1720:
 	VFMADD231PD 0(R9), Z4, Z0
 	VFMADD231PD 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l1720
-l1719:
-	TESTQ BX, BX; JEQ l1721
-l1722:
+	JNE l2310
+l2309:
+	TESTQ BX, BX; JEQ l2311
+l2312:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28016,13 +33180,13 @@ l1722:
 	VFMADD231PD 0(R9), Z5, Z2
 	VFMADD231PD 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l1722
-l1721:
+	JNE l2312
+l2311:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1723
-l1724:
+	TESTQ DX, DX; JEQ l2313
+l2314:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28037,13 +33201,13 @@ l1724:
 	VFMADD231PD Z6, Z4, Z1
 	VFMADD231PD Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l1724
-l1723:
+	JNE l2314
+l2313:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1725
+	BTQ $0, DX; JCC l2315
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1726
-	BTQ $2, DX; JCC l1727
+	BTQ $1, DX; JCC l2316
+	BTQ $2, DX; JCC l2317
 	VBROADCASTSD (step_beta)(DI), Z5
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
@@ -28061,8 +33225,8 @@ l1723:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1728
-l1727:
+	JMP l2318
+l2317:
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -28079,9 +33243,9 @@ l1727:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1728:
-	JMP l1729
-l1726:
+l2318:
+	JMP l2319
+l2316:
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -28092,10 +33256,10 @@ l1726:
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1729:
-	JMP l1730
-l1725:
-	BTQ $1, DX; JCC l1731
+l2319:
+	JMP l2320
+l2315:
+	BTQ $1, DX; JCC l2321
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -28112,20 +33276,20 @@ l1725:
 	VMOVUPS Z6, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1732
-l1731:
+	JMP l2322
+l2321:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1732:
-l1730:
+l2322:
+l2320:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1718
+	JNE l2308
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28140,7 +33304,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1733:
+l2323:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28151,8 +33315,8 @@ l1733:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l1734
-l1735:
+	TESTQ AX, AX; JEQ l2324
+l2325:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28163,10 +33327,10 @@ l1735:
 	VFMADD231PD 64(R9), Z6, Z1
 	VFMADD231PD 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l1735
-l1734:
-	TESTQ BX, BX; JEQ l1736
-l1737:
+	JNE l2325
+l2324:
+	TESTQ BX, BX; JEQ l2326
+l2327:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28177,13 +33341,13 @@ l1737:
 	VFMADD231PD 64(R9), Z7, Z4
 	VFMADD231PD 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l1737
-l1736:
+	JNE l2327
+l2326:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1738
-l1739:
+	TESTQ DX, DX; JEQ l2328
+l2329:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28201,13 +33365,13 @@ l1739:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l1739
-l1738:
+	JNE l2329
+l2328:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1740
+	BTQ $0, DX; JCC l2330
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1741
-	BTQ $2, DX; JCC l1742
+	BTQ $1, DX; JCC l2331
+	BTQ $2, DX; JCC l2332
 	VBROADCASTSD (step_beta)(DI), Z7
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
@@ -28231,8 +33395,8 @@ l1738:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1743
-l1742:
+	JMP l2333
+l2332:
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -28255,9 +33419,9 @@ l1742:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1743:
-	JMP l1744
-l1741:
+l2333:
+	JMP l2334
+l2331:
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -28272,10 +33436,10 @@ l1741:
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1744:
-	JMP l1745
-l1740:
-	BTQ $1, DX; JCC l1746
+l2334:
+	JMP l2335
+l2330:
+	BTQ $1, DX; JCC l2336
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -28298,8 +33462,8 @@ l1740:
 	VMOVUPS Z8, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1747
-l1746:
+	JMP l2337
+l2336:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -28308,12 +33472,12 @@ l1746:
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1747:
-l1745:
+l2337:
+l2335:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1733
+	JNE l2323
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28328,7 +33492,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1748:
+l2338:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28341,8 +33505,8 @@ l1748:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l1749
-l1750:
+	TESTQ AX, AX; JEQ l2339
+l2340:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28354,10 +33518,10 @@ l1750:
 	VFMADD231PD 128(R9), Z8, Z2
 	VFMADD231PD 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l1750
-l1749:
-	TESTQ BX, BX; JEQ l1751
-l1752:
+	JNE l2340
+l2339:
+	TESTQ BX, BX; JEQ l2341
+l2342:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28369,13 +33533,13 @@ l1752:
 	VFMADD231PD 128(R9), Z9, Z6
 	VFMADD231PD 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l1752
-l1751:
+	JNE l2342
+l2341:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1753
-l1754:
+	TESTQ DX, DX; JEQ l2343
+l2344:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28396,13 +33560,13 @@ l1754:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l1754
-l1753:
+	JNE l2344
+l2343:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1755
+	BTQ $0, DX; JCC l2345
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1756
-	BTQ $2, DX; JCC l1757
+	BTQ $1, DX; JCC l2346
+	BTQ $2, DX; JCC l2347
 	VBROADCASTSD (step_beta)(DI), Z9
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
@@ -28432,8 +33596,8 @@ l1753:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1758
-l1757:
+	JMP l2348
+l2347:
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -28462,9 +33626,9 @@ l1757:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1758:
-	JMP l1759
-l1756:
+l2348:
+	JMP l2349
+l2346:
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -28483,10 +33647,10 @@ l1756:
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1759:
-	JMP l1760
-l1755:
-	BTQ $1, DX; JCC l1761
+l2349:
+	JMP l2350
+l2345:
+	BTQ $1, DX; JCC l2351
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -28515,8 +33679,8 @@ l1755:
 	VMOVUPS Z10, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1762
-l1761:
+	JMP l2352
+l2351:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -28527,12 +33691,12 @@ l1761:
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1762:
-l1760:
+l2352:
+l2350:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1748
+	JNE l2338
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28547,7 +33711,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1763:
+l2353:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28562,8 +33726,8 @@ l1763:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l1764
-l1765:
+	TESTQ AX, AX; JEQ l2354
+l2355:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28576,10 +33740,10 @@ l1765:
 	VFMADD231PD 192(R9), Z10, Z3
 	VFMADD231PD 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l1765
-l1764:
-	TESTQ BX, BX; JEQ l1766
-l1767:
+	JNE l2355
+l2354:
+	TESTQ BX, BX; JEQ l2356
+l2357:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28592,13 +33756,13 @@ l1767:
 	VFMADD231PD 192(R9), Z11, Z8
 	VFMADD231PD 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l1767
-l1766:
+	JNE l2357
+l2356:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1768
-l1769:
+	TESTQ DX, DX; JEQ l2358
+l2359:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28622,13 +33786,13 @@ l1769:
 	VFMADD231PD Z12, Z10, Z4
 	VFMADD231PD Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l1769
-l1768:
+	JNE l2359
+l2358:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1770
+	BTQ $0, DX; JCC l2360
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1771
-	BTQ $2, DX; JCC l1772
+	BTQ $1, DX; JCC l2361
+	BTQ $2, DX; JCC l2362
 	VBROADCASTSD (step_beta)(DI), Z11
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
@@ -28664,8 +33828,8 @@ l1768:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1773
-l1772:
+	JMP l2363
+l2362:
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -28700,9 +33864,9 @@ l1772:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1773:
-	JMP l1774
-l1771:
+l2363:
+	JMP l2364
+l2361:
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -28725,10 +33889,10 @@ l1771:
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1774:
-	JMP l1775
-l1770:
-	BTQ $1, DX; JCC l1776
+l2364:
+	JMP l2365
+l2360:
+	BTQ $1, DX; JCC l2366
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -28763,8 +33927,8 @@ l1770:
 	VMOVUPS Z12, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1777
-l1776:
+	JMP l2367
+l2366:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -28777,12 +33941,12 @@ l1776:
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1777:
-l1775:
+l2367:
+l2365:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1763
+	JNE l2353
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28797,7 +33961,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1778:
+l2368:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -28814,8 +33978,8 @@ l1778:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l1779
-l1780:
+	TESTQ AX, AX; JEQ l2369
+l2370:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28829,10 +33993,10 @@ l1780:
 	VFMADD231PD 256(R9), Z12, Z4
 	VFMADD231PD 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l1780
-l1779:
-	TESTQ BX, BX; JEQ l1781
-l1782:
+	JNE l2370
+l2369:
+	TESTQ BX, BX; JEQ l2371
+l2372:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28846,13 +34010,13 @@ l1782:
 	VFMADD231PD 256(R9), Z13, Z10
 	VFMADD231PD 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l1782
-l1781:
+	JNE l2372
+l2371:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1783
-l1784:
+	TESTQ DX, DX; JEQ l2373
+l2374:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -28879,13 +34043,13 @@ l1784:
 	VFMADD231PD Z14, Z12, Z5
 	VFMADD231PD Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l1784
-l1783:
+	JNE l2374
+l2373:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1785
+	BTQ $0, DX; JCC l2375
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1786
-	BTQ $2, DX; JCC l1787
+	BTQ $1, DX; JCC l2376
+	BTQ $2, DX; JCC l2377
 	VBROADCASTSD (step_beta)(DI), Z13
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
@@ -28927,8 +34091,8 @@ l1783:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1788
-l1787:
+	JMP l2378
+l2377:
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -28969,9 +34133,9 @@ l1787:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1788:
-	JMP l1789
-l1786:
+l2378:
+	JMP l2379
+l2376:
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -28998,10 +34162,10 @@ l1786:
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1789:
-	JMP l1790
-l1785:
-	BTQ $1, DX; JCC l1791
+l2379:
+	JMP l2380
+l2375:
+	BTQ $1, DX; JCC l2381
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -29042,8 +34206,8 @@ l1785:
 	VMOVUPS Z14, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1792
-l1791:
+	JMP l2382
+l2381:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -29058,12 +34222,12 @@ l1791:
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1792:
-l1790:
+l2382:
+l2380:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1778
+	JNE l2368
 	RET
 
 TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29078,7 +34242,7 @@ TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1793:
+l2383:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -29097,8 +34261,8 @@ l1793:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l1794
-l1795:
+	TESTQ AX, AX; JEQ l2384
+l2385:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29113,10 +34277,10 @@ l1795:
 	VFMADD231PD 320(R9), Z14, Z5
 	VFMADD231PD 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l1795
-l1794:
-	TESTQ BX, BX; JEQ l1796
-l1797:
+	JNE l2385
+l2384:
+	TESTQ BX, BX; JEQ l2386
+l2387:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29131,13 +34295,13 @@ l1797:
 	VFMADD231PD 320(R9), Z15, Z12
 	VFMADD231PD 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l1797
-l1796:
+	JNE l2387
+l2386:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1798
-l1799:
+	TESTQ DX, DX; JEQ l2388
+l2389:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29167,13 +34331,13 @@ l1799:
 	VFMADD231PD Z16, Z14, Z6
 	VFMADD231PD Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l1799
-l1798:
+	JNE l2389
+l2388:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1800
+	BTQ $0, DX; JCC l2390
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1801
-	BTQ $2, DX; JCC l1802
+	BTQ $1, DX; JCC l2391
+	BTQ $2, DX; JCC l2392
 	VBROADCASTSD (step_beta)(DI), Z15
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z0, Z14, Z16
@@ -29221,8 +34385,8 @@ l1798:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1803
-l1802:
+	JMP l2393
+l2392:
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -29269,9 +34433,9 @@ l1802:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1803:
-	JMP l1804
-l1801:
+l2393:
+	JMP l2394
+l2391:
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z1, Z14, Z16
@@ -29302,10 +34466,10 @@ l1801:
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1804:
-	JMP l1805
-l1800:
-	BTQ $1, DX; JCC l1806
+l2394:
+	JMP l2395
+l2390:
+	BTQ $1, DX; JCC l2396
 	VMOVUPS 0(R15), Z16
 	VADDPD Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -29352,8 +34516,8 @@ l1800:
 	VMOVUPS Z16, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1807
-l1806:
+	JMP l2397
+l2396:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -29370,12 +34534,12 @@ l1806:
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1807:
-l1805:
+l2397:
+l2395:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1793
+	JNE l2383
 	RET
 
 TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29390,7 +34554,7 @@ TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1808:
+l2398:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -29411,8 +34575,8 @@ l1808:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l1809
-l1810:
+	TESTQ AX, AX; JEQ l2399
+l2400:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29428,10 +34592,10 @@ l1810:
 	VFMADD231PD 384(R9), Z16, Z6
 	VFMADD231PD 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l1810
-l1809:
-	TESTQ BX, BX; JEQ l1811
-l1812:
+	JNE l2400
+l2399:
+	TESTQ BX, BX; JEQ l2401
+l2402:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29447,13 +34611,13 @@ l1812:
 	VFMADD231PD 384(R9), Z17, Z14
 	VFMADD231PD 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l1812
-l1811:
+	JNE l2402
+l2401:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1813
-l1814:
+	TESTQ DX, DX; JEQ l2403
+l2404:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -29486,13 +34650,13 @@ l1814:
 	VFMADD231PD Z18, Z16, Z7
 	VFMADD231PD Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l1814
-l1813:
+	JNE l2404
+l2403:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1815
+	BTQ $0, DX; JCC l2405
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1816
-	BTQ $2, DX; JCC l1817
+	BTQ $1, DX; JCC l2406
+	BTQ $2, DX; JCC l2407
 	VBROADCASTSD (step_beta)(DI), Z17
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
@@ -29546,8 +34710,8 @@ l1813:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1818
-l1817:
+	JMP l2408
+l2407:
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -29600,9 +34764,9 @@ l1817:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-l1818:
-	JMP l1819
-l1816:
+l2408:
+	JMP l2409
+l2406:
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -29637,10 +34801,10 @@ l1816:
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1819:
-	JMP l1820
-l1815:
-	BTQ $1, DX; JCC l1821
+l2409:
+	JMP l2410
+l2405:
+	BTQ $1, DX; JCC l2411
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -29693,8 +34857,8 @@ l1815:
 	VMOVUPS Z18, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1822
-l1821:
+	JMP l2412
+l2411:
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -29713,12 +34877,12 @@ l1821:
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
 	ADDQ (step_c+operand_row)(DI), R14
-l1822:
-l1820:
+l2412:
+l2410:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1808
+	JNE l2398
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29727,11 +34891,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1823:
+l2413:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l1824:
+l2414:
 	VMOVUPS 0(DX), Z0
 	VCMPPD $4, Z1, Z0, K1
 	KMOVW K1, R9
@@ -29739,13 +34903,13 @@ l1824:
 	ADDQ R9, R8
 	ADDQ $-64, DX
 	DECQ BX
-	JNE l1824
+	JNE l2414
 	ANDQ R10, R8
 	MOVQ R8, 0(SI)
 	ADDQ $8, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1823
+	JNE l2413
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29755,13 +34919,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l1825:
+l2415:
 	MOVQ CX, DX
 	VXORPD Z4, Z4, Z4
 	VMOVAPS Z2, Z3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1826
-l1827:
+	TESTQ BX, BX; JEQ l2416
+l2417:
 	VMOVUPS 0(DX), Z0
 	VCMPPD $4, Z1, Z0, K1
 	VMOVAPD.Z Z3, K1, Z0
@@ -29769,19 +34933,19 @@ l1827:
 	VPADDQ Z3, Z3, Z3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1827
-l1826:
+	JNE l2417
+l2416:
 	VMOVUPS Z4, 0(R8)
 	ADDQ $64, CX
 	ADDQ $64, R8
 	DECQ AX
-	JNE l1825
+	JNE l2415
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1828:
+l2418:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -29789,12 +34953,12 @@ l1828:
 	ADDQ $8, DX
 	MOVQ 0(R9), R13
 	DECQ AX
-	JNE l1828
+	JNE l2418
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1829:
+l2419:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -29807,7 +34971,7 @@ l1829:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1830:
+l2420:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -29824,17 +34988,17 @@ l1830:
 	ADDQ $256, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l1830
+	JNE l2420
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1829
+	JNE l2419
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1831:
+l2421:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -29842,12 +35006,12 @@ l1831:
 	ADDQ $8, DX
 	MOVQ 0(R9), R13
 	DECQ AX
-	JNE l1831
+	JNE l2421
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1832:
+l2422:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -29860,7 +35024,7 @@ l1832:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1833:
+l2423:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -29994,10 +35158,10 @@ l1833:
 	ADDQ $32, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l1833
+	JNE l2423
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1832
+	JNE l2422
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30006,11 +35170,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l1834:
+l2424:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l1835:
+l2425:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	VMOVUPD 0(DX), X0
@@ -30032,11 +35196,11 @@ l1835:
 	LEAQ 0(DX)(R10*4), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l1835
+	JNE l2425
 	ADDQ $32, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l1834
+	JNE l2424
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30048,7 +35212,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l1836:
+l2426:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPD Z0, Z0, Z0
@@ -30056,8 +35220,8 @@ l1836:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l1837
-l1838:
+	TESTQ DX, DX; JEQ l2427
+l2428:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -30069,18 +35233,18 @@ l1838:
 	ADDQ $256, SI
 	ADDQ $256, R12
 	DECQ DX
-	JNE l1838
-l1837:
+	JNE l2428
+l2427:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l1839
-l1840:
+	TESTQ DX, DX; JEQ l2429
+l2430:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	ADDQ $64, SI
 	ADDQ $64, R12
 	DECQ DX
-	JNE l1840
-l1839:
+	JNE l2430
+l2429:
 	VMOVUPS 0(SI), Z4
 	VMULPD 0(R12), Z4, Z4
 	VANDPD Z5, Z4, Z4
@@ -30095,22 +35259,22 @@ l1839:
 	VUNPCKHPD X0, X0, X4
 	VADDPD X4, X0, X0
 	VMULPD Z6, Z0, Z0
-	TESTQ R15, R15; JEQ l1841
+	TESTQ R15, R15; JEQ l2431
 	VBROADCASTSD 0(R15), Z4
 	VFMADD231PD Z7, Z4, Z0
 	ADDQ (step_d+operand_row)(DI), R15
-l1841:
+l2431:
 	VMOVSD X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l1836
+	JNE l2426
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1842:
+l2432:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -30119,18 +35283,18 @@ l1842:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Z0
 	MOVQ (step_k)(DI), DX
-l1843:
+l2433:
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
 	VMAXPD Z0, Z5, Z0
 	VORPD Z1, Z0, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l1843
+	JNE l2433
 	VMOVUPS Z0, 0(R14)
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1842
+	JNE l2432
 	RET
 
 DATA ·kernels64AVX512+0(SB)/8, $copy_64<>(SB)
@@ -30148,80 +35312,78 @@ DATA ·kernels64AVX512+88(SB)/8, $log_64<>(SB)
 DATA ·kernels64AVX512+96(SB)/8, $tanh_64<>(SB)
 DATA ·kernels64AVX512+104(SB)/8, $sigmoid_64<>(SB)
 DATA ·kernels64AVX512+112(SB)/8, $sin_64<>(SB)
-DATA ·kernels64AVX512+120(SB)/8, $copy4_64<>(SB)
-DATA ·kernels64AVX512+128(SB)/8, $add4_64<>(SB)
-DATA ·kernels64AVX512+136(SB)/8, $mul4_64<>(SB)
-DATA ·kernels64AVX512+144(SB)/8, $slope4_64<>(SB)
-DATA ·kernels64AVX512+152(SB)/8, $product1x1_64<>(SB)
-DATA ·kernels64AVX512+160(SB)/8, $product1x2_64<>(SB)
-DATA ·kernels64AVX512+168(SB)/8, $product1x3_64<>(SB)
-DATA ·kernels64AVX512+176(SB)/8, $product1x4_64<>(SB)
-DATA ·kernels64AVX512+184(SB)/8, $product1x5_64<>(SB)
-DATA ·kernels64AVX512+192(SB)/8, $product1x6_64<>(SB)
-DATA ·kernels64AVX512+200(SB)/8, $product1x7_64<>(SB)
-DATA ·kernels64AVX512+208(SB)/8, $product1x8_64<>(SB)
-DATA ·kernels64AVX512+216(SB)/8, $product1x9_64<>(SB)
-DATA ·kernels64AVX512+224(SB)/8, $product1x10_64<>(SB)
-DATA ·kernels64AVX512+232(SB)/8, $product1x11_64<>(SB)
-DATA ·kernels64AVX512+240(SB)/8, $product1x12_64<>(SB)
-DATA ·kernels64AVX512+248(SB)/8, $product1x13_64<>(SB)
-DATA ·kernels64AVX512+256(SB)/8, $product1x14_64<>(SB)
-DATA ·kernels64AVX512+264(SB)/8, $product1x15_64<>(SB)
-DATA ·kernels64AVX512+272(SB)/8, $product1x16_64<>(SB)
-DATA ·kernels64AVX512+280(SB)/8, $product2x1_64<>(SB)
-DATA ·kernels64AVX512+288(SB)/8, $product2x2_64<>(SB)
-DATA ·kernels64AVX512+296(SB)/8, $product2x3_64<>(SB)
-DATA ·kernels64AVX512+304(SB)/8, $product2x4_64<>(SB)
-DATA ·kernels64AVX512+408(SB)/8, $product3x1_64<>(SB)
-DATA ·kernels64AVX512+416(SB)/8, $product3x2_64<>(SB)
-DATA ·kernels64AVX512+424(SB)/8, $product3x3_64<>(SB)
-DATA ·kernels64AVX512+432(SB)/8, $product3x4_64<>(SB)
-DATA ·kernels64AVX512+536(SB)/8, $product4x1_64<>(SB)
-DATA ·kernels64AVX512+544(SB)/8, $product4x2_64<>(SB)
-DATA ·kernels64AVX512+552(SB)/8, $product4x3_64<>(SB)
-DATA ·kernels64AVX512+560(SB)/8, $product4x4_64<>(SB)
-DATA ·kernels64AVX512+664(SB)/8, $product5x1_64<>(SB)
-DATA ·kernels64AVX512+672(SB)/8, $product5x2_64<>(SB)
-DATA ·kernels64AVX512+680(SB)/8, $product5x3_64<>(SB)
-DATA ·kernels64AVX512+688(SB)/8, $product5x4_64<>(SB)
-DATA ·kernels64AVX512+792(SB)/8, $product6x1_64<>(SB)
-DATA ·kernels64AVX512+800(SB)/8, $product6x2_64<>(SB)
-DATA ·kernels64AVX512+808(SB)/8, $product6x3_64<>(SB)
-DATA ·kernels64AVX512+816(SB)/8, $product6x4_64<>(SB)
-DATA ·kernels64AVX512+920(SB)/8, $product7x1_64<>(SB)
-DATA ·kernels64AVX512+1048(SB)/8, $product8x1_64<>(SB)
-DATA ·kernels64AVX512+1176(SB)/8, $sparse1_64<>(SB)
-DATA ·kernels64AVX512+1184(SB)/8, $sparse2_64<>(SB)
-DATA ·kernels64AVX512+1192(SB)/8, $sparse4_64<>(SB)
-DATA ·kernels64AVX512+1200(SB)/8, $sparse8_64<>(SB)
-DATA ·kernels64AVX512+1208(SB)/8, $dots1_64<>(SB)
-DATA ·kernels64AVX512+1216(SB)/8, $dots2_64<>(SB)
-DATA ·kernels64AVX512+1224(SB)/8, $dots4_64<>(SB)
-DATA ·kernels64AVX512+1232(SB)/8, $dots8_64<>(SB)
-DATA ·kernels64AVX512+1240(SB)/8, $skippingAlong1_64<>(SB)
-DATA ·kernels64AVX512+1248(SB)/8, $skippingAlong2_64<>(SB)
-DATA ·kernels64AVX512+1256(SB)/8, $skippingAlong3_64<>(SB)
-DATA ·kernels64AVX512+1264(SB)/8, $skippingAlong4_64<>(SB)
-DATA ·kernels64AVX512+1272(SB)/8, $skippingAlong5_64<>(SB)
-DATA ·kernels64AVX512+1280(SB)/8, $skippingAlong6_64<>(SB)
-DATA ·kernels64AVX512+1288(SB)/8, $skippingAlong7_64<>(SB)
-DATA ·kernels64AVX512+1296(SB)/8, $skippingAlong8_64<>(SB)
-DATA ·kernels64AVX512+1336(SB)/8, $skippingDown1_64<>(SB)
-DATA ·kernels64AVX512+1344(SB)/8, $skippingDown2_64<>(SB)
-DATA ·kernels64AVX512+1352(SB)/8, $skippingDown3_64<>(SB)
-DATA ·kernels64AVX512+1360(SB)/8, $skippingDown4_64<>(SB)
-DATA ·kernels64AVX512+1368(SB)/8, $skippingDown5_64<>(SB)
-DATA ·kernels64AVX512+1376(SB)/8, $skippingDown6_64<>(SB)
-DATA ·kernels64AVX512+1384(SB)/8, $skippingDown7_64<>(SB)
-DATA ·kernels64AVX512+1392(SB)/8, $skippingDown8_64<>(SB)
-DATA ·kernels64AVX512+1432(SB)/8, $masksAlongRows_64<>(SB)
-DATA ·kernels64AVX512+1440(SB)/8, $masksDownColumns_64<>(SB)
-DATA ·kernels64AVX512+1448(SB)/8, $gatherValues_64<>(SB)
-DATA ·kernels64AVX512+1456(SB)/8, $gatherCodes_64<>(SB)
-DATA ·kernels64AVX512+1472(SB)/8, $transpose_64<>(SB)
-DATA ·kernels64AVX512+1480(SB)/8, $rowDots_64<>(SB)
-DATA ·kernels64AVX512+1488(SB)/8, $columnMax_64<>(SB)
-GLOBL ·kernels64AVX512(SB), RODATA|NOPTR, $1496
+DATA ·kernels64AVX512+120(SB)/8, $firstTile_64<>(SB)
+DATA ·kernels64AVX512+128(SB)/8, $nextTile_64<>(SB)
+DATA ·kernels64AVX512+136(SB)/8, $product1x1_64<>(SB)
+DATA ·kernels64AVX512+144(SB)/8, $product1x2_64<>(SB)
+DATA ·kernels64AVX512+152(SB)/8, $product1x3_64<>(SB)
+DATA ·kernels64AVX512+160(SB)/8, $product1x4_64<>(SB)
+DATA ·kernels64AVX512+168(SB)/8, $product1x5_64<>(SB)
+DATA ·kernels64AVX512+176(SB)/8, $product1x6_64<>(SB)
+DATA ·kernels64AVX512+184(SB)/8, $product1x7_64<>(SB)
+DATA ·kernels64AVX512+192(SB)/8, $product1x8_64<>(SB)
+DATA ·kernels64AVX512+200(SB)/8, $product1x9_64<>(SB)
+DATA ·kernels64AVX512+208(SB)/8, $product1x10_64<>(SB)
+DATA ·kernels64AVX512+216(SB)/8, $product1x11_64<>(SB)
+DATA ·kernels64AVX512+224(SB)/8, $product1x12_64<>(SB)
+DATA ·kernels64AVX512+232(SB)/8, $product1x13_64<>(SB)
+DATA ·kernels64AVX512+240(SB)/8, $product1x14_64<>(SB)
+DATA ·kernels64AVX512+248(SB)/8, $product1x15_64<>(SB)
+DATA ·kernels64AVX512+256(SB)/8, $product1x16_64<>(SB)
+DATA ·kernels64AVX512+264(SB)/8, $product2x1_64<>(SB)
+DATA ·kernels64AVX512+272(SB)/8, $product2x2_64<>(SB)
+DATA ·kernels64AVX512+280(SB)/8, $product2x3_64<>(SB)
+DATA ·kernels64AVX512+288(SB)/8, $product2x4_64<>(SB)
+DATA ·kernels64AVX512+392(SB)/8, $product3x1_64<>(SB)
+DATA ·kernels64AVX512+400(SB)/8, $product3x2_64<>(SB)
+DATA ·kernels64AVX512+408(SB)/8, $product3x3_64<>(SB)
+DATA ·kernels64AVX512+416(SB)/8, $product3x4_64<>(SB)
+DATA ·kernels64AVX512+520(SB)/8, $product4x1_64<>(SB)
+DATA ·kernels64AVX512+528(SB)/8, $product4x2_64<>(SB)
+DATA ·kernels64AVX512+536(SB)/8, $product4x3_64<>(SB)
+DATA ·kernels64AVX512+544(SB)/8, $product4x4_64<>(SB)
+DATA ·kernels64AVX512+648(SB)/8, $product5x1_64<>(SB)
+DATA ·kernels64AVX512+656(SB)/8, $product5x2_64<>(SB)
+DATA ·kernels64AVX512+664(SB)/8, $product5x3_64<>(SB)
+DATA ·kernels64AVX512+672(SB)/8, $product5x4_64<>(SB)
+DATA ·kernels64AVX512+776(SB)/8, $product6x1_64<>(SB)
+DATA ·kernels64AVX512+784(SB)/8, $product6x2_64<>(SB)
+DATA ·kernels64AVX512+792(SB)/8, $product6x3_64<>(SB)
+DATA ·kernels64AVX512+800(SB)/8, $product6x4_64<>(SB)
+DATA ·kernels64AVX512+904(SB)/8, $product7x1_64<>(SB)
+DATA ·kernels64AVX512+1032(SB)/8, $product8x1_64<>(SB)
+DATA ·kernels64AVX512+1160(SB)/8, $sparse1_64<>(SB)
+DATA ·kernels64AVX512+1168(SB)/8, $sparse2_64<>(SB)
+DATA ·kernels64AVX512+1176(SB)/8, $sparse4_64<>(SB)
+DATA ·kernels64AVX512+1184(SB)/8, $sparse8_64<>(SB)
+DATA ·kernels64AVX512+1192(SB)/8, $dots1_64<>(SB)
+DATA ·kernels64AVX512+1200(SB)/8, $dots2_64<>(SB)
+DATA ·kernels64AVX512+1208(SB)/8, $dots4_64<>(SB)
+DATA ·kernels64AVX512+1216(SB)/8, $dots8_64<>(SB)
+DATA ·kernels64AVX512+1224(SB)/8, $skippingAlong1_64<>(SB)
+DATA ·kernels64AVX512+1232(SB)/8, $skippingAlong2_64<>(SB)
+DATA ·kernels64AVX512+1240(SB)/8, $skippingAlong3_64<>(SB)
+DATA ·kernels64AVX512+1248(SB)/8, $skippingAlong4_64<>(SB)
+DATA ·kernels64AVX512+1256(SB)/8, $skippingAlong5_64<>(SB)
+DATA ·kernels64AVX512+1264(SB)/8, $skippingAlong6_64<>(SB)
+DATA ·kernels64AVX512+1272(SB)/8, $skippingAlong7_64<>(SB)
+DATA ·kernels64AVX512+1280(SB)/8, $skippingAlong8_64<>(SB)
+DATA ·kernels64AVX512+1320(SB)/8, $skippingDown1_64<>(SB)
+DATA ·kernels64AVX512+1328(SB)/8, $skippingDown2_64<>(SB)
+DATA ·kernels64AVX512+1336(SB)/8, $skippingDown3_64<>(SB)
+DATA ·kernels64AVX512+1344(SB)/8, $skippingDown4_64<>(SB)
+DATA ·kernels64AVX512+1352(SB)/8, $skippingDown5_64<>(SB)
+DATA ·kernels64AVX512+1360(SB)/8, $skippingDown6_64<>(SB)
+DATA ·kernels64AVX512+1368(SB)/8, $skippingDown7_64<>(SB)
+DATA ·kernels64AVX512+1376(SB)/8, $skippingDown8_64<>(SB)
+DATA ·kernels64AVX512+1416(SB)/8, $masksAlongRows_64<>(SB)
+DATA ·kernels64AVX512+1424(SB)/8, $masksDownColumns_64<>(SB)
+DATA ·kernels64AVX512+1432(SB)/8, $gatherValues_64<>(SB)
+DATA ·kernels64AVX512+1440(SB)/8, $gatherCodes_64<>(SB)
+DATA ·kernels64AVX512+1456(SB)/8, $transpose_64<>(SB)
+DATA ·kernels64AVX512+1464(SB)/8, $rowDots_64<>(SB)
+DATA ·kernels64AVX512+1472(SB)/8, $columnMax_64<>(SB)
+GLOBL ·kernels64AVX512(SB), RODATA|NOPTR, $1480
 
 DATA pool<>+0(SB)/8, $0x3f800000
 DATA pool<>+8(SB)/8, $0x7fffffff

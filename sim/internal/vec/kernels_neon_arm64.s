@@ -24,436 +24,4082 @@ next:
 	RET
 
 TEXT copy_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_d+operand_data)(R0), R7
-	MOVD (step_d+operand_col)(R0), R8
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.S4]
-	MOVD (step_m)(R0), R1
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
 l1:
-	MOVD (step_n)(R0), R2
-l2:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	SUBS $1, R2
-	BNE l2
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R7
-	SUBS $1, R1
-	BNE l1
-	RET
-
-TEXT add_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
 	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.S4]
-	MOVD (step_m)(R0), R1
-l3:
-	MOVD (step_n)(R0), R2
-l4:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x4e25cd00 // FMLA V5, V8, V0
-	FMOVQ 0(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
-	SUBS $1, R2
-	BNE l4
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l3
-	RET
-
-TEXT mul_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
+	TBZ $0, R1, l2
+	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.S4]
-	MOVD $(step_gamma)(R0), R19
+	TBZ $1, R1, l3
+	TBZ $2, R1, l4
+	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.S4]
 	MOVD (step_m)(R0), R1
 l5:
 	MOVD (step_n)(R0), R2
-l6:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	CBZ R2, l6
+l7:
+	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l6
+	BNE l7
+l6:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l8
+l9:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l9
+l8:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
 	BNE l5
-	RET
-
-TEXT slope_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.S4]
-	MOVD $pool<>+0(SB), R19
-	VLD1R (R19), [V30.S4]
-	MOVD (step_m)(R0), R1
-l7:
-	MOVD (step_n)(R0), R2
-l8:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e28d4a5 // FADD V8, V5, V5
-	WORD $0x6e21dca5 // FMUL V1, V5, V5
-	WORD $0x6e25dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
-	SUBS $1, R2
-	BNE l8
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l7
-	RET
-
-TEXT div_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.S4]
-	MOVD (step_m)(R0), R1
-l9:
-	MOVD (step_n)(R0), R2
-l10:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x6e25fc00 // FDIV V5, V0, V0
-	FMOVQ 0(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
-	SUBS $1, R2
-	BNE l10
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l9
-	RET
-
-TEXT max_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.S4]
+	JMP l10
+l4:
 	MOVD (step_m)(R0), R1
 l11:
 	MOVD (step_n)(R0), R2
-l12:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x4e25f401 // FMAX V5, V0, V1
-	WORD $0x4e20f4a0 // FMAX V0, V5, V0
-	VORR V1.B16, V0.B16, V0.B16
-	FMOVQ 0(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
+	CBZ R2, l12
+l13:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l12
+	BNE l13
+l12:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l14
+l15:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l15
+l14:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
 	BNE l11
+l10:
+	JMP l16
+l3:
+	MOVD (step_m)(R0), R1
+l17:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l18
+l19:
+	FMOVQ 0(R3), F0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l19
+l18:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l20
+l21:
+	FMOVQ 0(R3), F0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l21
+l20:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l17
+l16:
+	JMP l22
+l2:
+	TBZ $1, R1, l23
+	MOVD (step_m)(R0), R1
+l24:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l25
+l26:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l26
+l25:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l27
+l28:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l28
+l27:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l24
+	JMP l29
+l23:
+	MOVD (step_m)(R0), R1
+l30:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l31
+l32:
+	FMOVQ 0(R3), F0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l32
+l31:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l33
+l34:
+	FMOVQ 0(R3), F0
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l34
+l33:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l30
+l29:
+l22:
+	RET
+
+TEXT add_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l35
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l35:
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.S4]
+	TBZ $0, R1, l36
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.S4]
+	TBZ $1, R1, l37
+	TBZ $2, R1, l38
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V8.S4]
+	MOVD (step_m)(R0), R1
+l39:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l40
+l41:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l41
+l40:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l42
+l43:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l43
+l42:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l39
+	JMP l44
+l38:
+	MOVD (step_m)(R0), R1
+l45:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l46
+l47:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l47
+l46:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l48
+l49:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l49
+l48:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l45
+l44:
+	JMP l50
+l37:
+	MOVD (step_m)(R0), R1
+l51:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l52
+l53:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l53
+l52:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l54
+l55:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l55
+l54:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l51
+l50:
+	JMP l56
+l36:
+	TBZ $1, R1, l57
+	MOVD (step_m)(R0), R1
+l58:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l59
+l60:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l60
+l59:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l61
+l62:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l62
+l61:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l58
+	JMP l63
+l57:
+	MOVD (step_m)(R0), R1
+l64:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l65
+l66:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l66
+l65:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l67
+l68:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25ccc0 // FMLA V5, V6, V0
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l68
+l67:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l64
+l63:
+l56:
+	RET
+
+TEXT mul_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l69
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l69:
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.S4]
+	TBZ $0, R1, l70
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.S4]
+	TBZ $1, R1, l71
+	TBZ $2, R1, l72
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V8.S4]
+	MOVD (step_m)(R0), R1
+l73:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l74
+l75:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l75
+l74:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l76
+l77:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l77
+l76:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l73
+	JMP l78
+l72:
+	MOVD (step_m)(R0), R1
+l79:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l80
+l81:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l81
+l80:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l82
+l83:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l83
+l82:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l79
+l78:
+	JMP l84
+l71:
+	MOVD (step_m)(R0), R1
+l85:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l86
+l87:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l87
+l86:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l88
+l89:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l89
+l88:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l85
+l84:
+	JMP l90
+l70:
+	TBZ $1, R1, l91
+	MOVD (step_m)(R0), R1
+l92:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l93
+l94:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l94
+l93:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l95
+l96:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l96
+l95:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l92
+	JMP l97
+l91:
+	MOVD (step_m)(R0), R1
+l98:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l99
+l100:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l100
+l99:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l101
+l102:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l102
+l101:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l98
+l97:
+l90:
+	RET
+
+TEXT slope_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l103
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l103:
+	MOVD $pool<>+0(SB), R19
+	VLD1R (R19), [V30.S4]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.S4]
+	TBZ $0, R1, l104
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.S4]
+	TBZ $1, R1, l105
+	TBZ $2, R1, l106
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V8.S4]
+	MOVD (step_m)(R0), R1
+l107:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l108
+l109:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l109
+l108:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l110
+l111:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l111
+l110:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l107
+	JMP l112
+l106:
+	MOVD (step_m)(R0), R1
+l113:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l114
+l115:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l115
+l114:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l116
+l117:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l117
+l116:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l113
+l112:
+	JMP l118
+l105:
+	MOVD (step_m)(R0), R1
+l119:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l120
+l121:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l121
+l120:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l122
+l123:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l123
+l122:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l119
+l118:
+	JMP l124
+l104:
+	TBZ $1, R1, l125
+	MOVD (step_m)(R0), R1
+l126:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l127
+l128:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l128
+l127:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l129
+l130:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l130
+l129:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l126
+	JMP l131
+l125:
+	MOVD (step_m)(R0), R1
+l132:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l133
+l134:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l134
+l133:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l135
+l136:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e26d4a5 // FADD V6, V5, V5
+	WORD $0x6e21dca5 // FMUL V1, V5, V5
+	WORD $0x6e25dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l136
+l135:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l132
+l131:
+l124:
+	RET
+
+TEXT div_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l137
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l137:
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.S4]
+	TBZ $0, R1, l138
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.S4]
+	TBZ $1, R1, l139
+	TBZ $2, R1, l140
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V8.S4]
+	MOVD (step_m)(R0), R1
+l141:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l142
+l143:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l143
+l142:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l144
+l145:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l145
+l144:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l141
+	JMP l146
+l140:
+	MOVD (step_m)(R0), R1
+l147:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l148
+l149:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l149
+l148:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l150
+l151:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l151
+l150:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l147
+l146:
+	JMP l152
+l139:
+	MOVD (step_m)(R0), R1
+l153:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l154
+l155:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l155
+l154:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l156
+l157:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l157
+l156:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l153
+l152:
+	JMP l158
+l138:
+	TBZ $1, R1, l159
+	MOVD (step_m)(R0), R1
+l160:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l161
+l162:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l162
+l161:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l163
+l164:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l164
+l163:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l160
+	JMP l165
+l159:
+	MOVD (step_m)(R0), R1
+l166:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l167
+l168:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l168
+l167:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l169
+l170:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e25fc00 // FDIV V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l170
+l169:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l166
+l165:
+l158:
+	RET
+
+TEXT max_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l171
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l171:
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.S4]
+	TBZ $0, R1, l172
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.S4]
+	TBZ $1, R1, l173
+	TBZ $2, R1, l174
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V8.S4]
+	MOVD (step_m)(R0), R1
+l175:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l176
+l177:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l177
+l176:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l178
+l179:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l179
+l178:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l175
+	JMP l180
+l174:
+	MOVD (step_m)(R0), R1
+l181:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l182
+l183:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l183
+l182:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l184
+l185:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l185
+l184:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l181
+l180:
+	JMP l186
+l173:
+	MOVD (step_m)(R0), R1
+l187:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l188
+l189:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l189
+l188:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l190
+l191:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l191
+l190:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l187
+l186:
+	JMP l192
+l172:
+	TBZ $1, R1, l193
+	MOVD (step_m)(R0), R1
+l194:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l195
+l196:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l196
+l195:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l197
+l198:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l198
+l197:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l194
+	JMP l199
+l193:
+	MOVD (step_m)(R0), R1
+l200:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l201
+l202:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l202
+l201:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l203
+l204:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e25f401 // FMAX V5, V0, V1
+	WORD $0x4e20f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l204
+l203:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l200
+l199:
+l192:
 	RET
 
 TEXT min_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l205
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l205:
 	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.S4]
+	TBZ $0, R1, l206
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.S4]
+	TBZ $1, R1, l207
+	TBZ $2, R1, l208
+	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.S4]
 	MOVD (step_m)(R0), R1
-l13:
+l209:
 	MOVD (step_n)(R0), R2
-l14:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
+	CBZ R2, l210
+l211:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
 	WORD $0x4ea5f401 // FMIN V5, V0, V1
 	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
 	VORR V1.B16, V0.B16, V0.B16
 	FMOVQ 0(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l14
+	BNE l211
+l210:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l212
+l213:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l213
+l212:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l13
+	BNE l209
+	JMP l214
+l208:
+	MOVD (step_m)(R0), R1
+l215:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l216
+l217:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l217
+l216:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l218
+l219:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l219
+l218:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l215
+l214:
+	JMP l220
+l207:
+	MOVD (step_m)(R0), R1
+l221:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l222
+l223:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l223
+l222:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l224
+l225:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l225
+l224:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l221
+l220:
+	JMP l226
+l206:
+	TBZ $1, R1, l227
+	MOVD (step_m)(R0), R1
+l228:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l229
+l230:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l230
+l229:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l231
+l232:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l232
+l231:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l228
+	JMP l233
+l227:
+	MOVD (step_m)(R0), R1
+l234:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l235
+l236:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l236
+l235:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l237
+l238:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ea5f401 // FMIN V5, V0, V1
+	WORD $0x4ea0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l238
+l237:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l234
+l233:
+l226:
 	RET
 
 TEXT abs_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_d+operand_data)(R0), R7
-	MOVD (step_d+operand_col)(R0), R8
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.S4]
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l239
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l239:
 	MOVD $pool<>+8(SB), R19
 	VLD1R (R19), [V30.S4]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.S4]
+	TBZ $0, R1, l240
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.S4]
+	TBZ $1, R1, l241
+	TBZ $2, R1, l242
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V8.S4]
 	MOVD (step_m)(R0), R1
-l15:
+l243:
 	MOVD (step_n)(R0), R2
-l16:
-	FMOVQ 0(R5), F0
+	CBZ R2, l244
+l245:
+	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
-	FMOVQ 0(R7), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l16
+	BNE l245
+l244:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l246
+l247:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l247
+l246:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
 	SUBS $1, R1
-	BNE l15
+	BNE l243
+	JMP l248
+l242:
+	MOVD (step_m)(R0), R1
+l249:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l250
+l251:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l251
+l250:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l252
+l253:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l253
+l252:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l249
+l248:
+	JMP l254
+l241:
+	MOVD (step_m)(R0), R1
+l255:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l256
+l257:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l257
+l256:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l258
+l259:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l259
+l258:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l255
+l254:
+	JMP l260
+l240:
+	TBZ $1, R1, l261
+	MOVD (step_m)(R0), R1
+l262:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l263
+l264:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l264
+l263:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l265
+l266:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l266
+l265:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l262
+	JMP l267
+l261:
+	MOVD (step_m)(R0), R1
+l268:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l269
+l270:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l270
+l269:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l271
+l272:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l272
+l271:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l268
+l267:
+l260:
 	RET
 
 TEXT sqrt_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_d+operand_data)(R0), R7
-	MOVD (step_d+operand_col)(R0), R8
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l273
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l273:
 	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.S4]
+	TBZ $0, R1, l274
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.S4]
+	TBZ $1, R1, l275
+	TBZ $2, R1, l276
+	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.S4]
 	MOVD (step_m)(R0), R1
-l17:
+l277:
 	MOVD (step_n)(R0), R2
-l18:
-	FMOVQ 0(R5), F0
+	CBZ R2, l278
+l279:
+	FMOVQ 0(R3), F0
 	WORD $0x6ea1f800 // FSQRT V0, V0, V0
-	FMOVQ 0(R7), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l18
+	BNE l279
+l278:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l280
+l281:
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e3fdd09 // FMUL V31, V8, V9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l281
+l280:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
 	SUBS $1, R1
-	BNE l17
+	BNE l277
+	JMP l282
+l276:
+	MOVD (step_m)(R0), R1
+l283:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l284
+l285:
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l285
+l284:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l286
+l287:
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l287
+l286:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l283
+l282:
+	JMP l288
+l275:
+	MOVD (step_m)(R0), R1
+l289:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l290
+l291:
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l291
+l290:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l292
+l293:
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	WORD $0x6e20dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l293
+l292:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l289
+l288:
+	JMP l294
+l274:
+	TBZ $1, R1, l295
+	MOVD (step_m)(R0), R1
+l296:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l297
+l298:
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l298
+l297:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l299
+l300:
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e20d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l300
+l299:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l296
+	JMP l301
+l295:
+	MOVD (step_m)(R0), R1
+l302:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l303
+l304:
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l304
+l303:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l305
+l306:
+	FMOVQ 0(R3), F0
+	WORD $0x6ea1f800 // FSQRT V0, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l306
+l305:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l302
+l301:
+l294:
 	RET
 
 TEXT select_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l307
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l307:
 	MOVD (step_m)(R0), R1
-l19:
+l308:
 	MOVD (step_n)(R0), R2
-l20:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
+	CBZ R2, l309
+l310:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
 	FMOVQ 0(R9), F1
 	VEOR V2.B16, V2.B16, V2.B16
 	WORD $0x6ea2e400 // FCMGT V2, V0, V0
 	VBSL V1.B16, V5.B16, V0.B16
-	FMOVQ F0, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F1
+	VEOR V2.B16, V2.B16, V2.B16
+	WORD $0x6ea2e400 // FCMGT V2, V0, V0
+	VBSL V1.B16, V5.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	FMOVQ 0(R9), F1
+	VEOR V2.B16, V2.B16, V2.B16
+	WORD $0x6ea2e400 // FCMGT V2, V0, V0
+	VBSL V1.B16, V5.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F1
+	VEOR V2.B16, V2.B16, V2.B16
+	WORD $0x6ea2e400 // FCMGT V2, V0, V0
+	VBSL V1.B16, V5.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l20
+	BNE l310
+l309:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l311
+l312:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	FMOVQ 0(R9), F1
+	VEOR V2.B16, V2.B16, V2.B16
+	WORD $0x6ea2e400 // FCMGT V2, V0, V0
+	VBSL V1.B16, V5.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l312
+l311:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l19
+	BNE l308
 	RET
 
 TEXT exp_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l313
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+l313:
 	MOVD $pool<>+16(SB), R19
 	VLD1R (R19), [V30.S4]
 	MOVD $pool<>+24(SB), R19
@@ -475,10 +4121,11 @@ TEXT exp_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+0(SB), R19
 	VLD1R (R19), [V21.S4]
 	MOVD (step_m)(R0), R1
-l21:
-	MOVD (step_n)(R0), R2
-l22:
-	FMOVQ 0(R5), F0
+l314:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l315
+l316:
+	FMOVQ 0(R3), F0
 	VMOV V0.B16, V5.B16
 	WORD $0x4e20f7c0 // FMAX V0, V30, V0
 	WORD $0x4ea0f7a0 // FMIN V0, V29, V0
@@ -502,24 +4149,36 @@ l22:
 	VEOR V3.B16, V3.B16, V3.B16
 	WORD $0x6ea5e7c0 // FCMGT V5, V30, V0
 	VBSL V1.B16, V3.B16, V0.B16
-	FMOVQ F0, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l22
+	BNE l316
+l315:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
+	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	ADD R19, R3
 	SUBS $1, R1
-	BNE l21
+	BNE l314
 	RET
 
 TEXT log_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l317
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+l317:
 	MOVD $pool<>+88(SB), R19
 	VLD1R (R19), [V30.S4]
 	MOVD $pool<>+96(SB), R19
@@ -553,10 +4212,11 @@ TEXT log_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+176(SB), R19
 	VLD1R (R19), [V15.S4]
 	MOVD (step_m)(R0), R1
-l23:
-	MOVD (step_n)(R0), R2
-l24:
-	FMOVQ 0(R5), F0
+l318:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l319
+l320:
+	FMOVQ 0(R3), F0
 	VMOV V0.B16, V5.B16
 	VADD V30.S4, V0.S4, V0.S4
 	VUSHR $23, V0.S4, V1.S4
@@ -587,24 +4247,36 @@ l24:
 	VBSL V2.B16, V0.B16, V3.B16
 	WORD $0x6eafe4a0 // FCMGT V15, V5, V0
 	VBSL V3.B16, V5.B16, V0.B16
-	FMOVQ F0, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l24
+	BNE l320
+l319:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
+	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	ADD R19, R3
 	SUBS $1, R1
-	BNE l23
+	BNE l318
 	RET
 
 TEXT tanh_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l321
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+l321:
 	MOVD $pool<>+184(SB), R19
 	VLD1R (R19), [V30.S4]
 	MOVD $pool<>+192(SB), R19
@@ -624,10 +4296,11 @@ TEXT tanh_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+72(SB), R19
 	VLD1R (R19), [V22.S4]
 	MOVD (step_m)(R0), R1
-l25:
-	MOVD (step_n)(R0), R2
-l26:
-	FMOVQ 0(R5), F0
+l322:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l323
+l324:
+	FMOVQ 0(R3), F0
 	WORD $0x4e20f7c0 // FMAX V0, V30, V0
 	WORD $0x4ea0f7a0 // FMIN V0, V29, V0
 	VMOV V28.B16, V1.B16
@@ -646,24 +4319,36 @@ l26:
 	WORD $0x4e22cc20 // FMLA V2, V1, V0
 	WORD $0x4e22cc23 // FMLA V2, V1, V3
 	WORD $0x6e23fc00 // FDIV V3, V0, V0
-	FMOVQ F0, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l26
+	BNE l324
+l323:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
+	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	ADD R19, R3
 	SUBS $1, R1
-	BNE l25
+	BNE l322
 	RET
 
 TEXT sigmoid_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l325
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+l325:
 	MOVD $pool<>+224(SB), R19
 	VLD1R (R19), [V30.S4]
 	MOVD $pool<>+232(SB), R19
@@ -685,10 +4370,11 @@ TEXT sigmoid_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+0(SB), R19
 	VLD1R (R19), [V21.S4]
 	MOVD (step_m)(R0), R1
-l27:
-	MOVD (step_n)(R0), R2
-l28:
-	FMOVQ 0(R5), F0
+l326:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l327
+l328:
+	FMOVQ 0(R3), F0
 	WORD $0x4e20f7c0 // FMAX V0, V30, V0
 	WORD $0x4ea0f7a0 // FMIN V0, V29, V0
 	VMOV V28.B16, V1.B16
@@ -708,24 +4394,36 @@ l28:
 	VMOV V0.B16, V3.B16
 	WORD $0x4e22cc23 // FMLA V2, V1, V3
 	WORD $0x6e23fc00 // FDIV V3, V0, V0
-	FMOVQ F0, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l28
+	BNE l328
+l327:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
+	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	ADD R19, R3
 	SUBS $1, R1
-	BNE l27
+	BNE l326
 	RET
 
 TEXT sin_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l329
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+l329:
 	MOVD $pool<>+8(SB), R19
 	VLD1R (R19), [V30.S4]
 	MOVD $pool<>+288(SB), R19
@@ -753,10 +4451,11 @@ TEXT sin_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+368(SB), R19
 	VLD1R (R19), [V18.S4]
 	MOVD (step_m)(R0), R1
-l29:
-	MOVD (step_n)(R0), R2
-l30:
-	FMOVQ 0(R5), F0
+l330:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l331
+l332:
+	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V5.B16
 	VMOV V29.B16, V1.B16
 	WORD $0x4e3ccc01 // FMLA V28, V0, V1
@@ -781,278 +4480,34 @@ l30:
 	WORD $0x4e23cc41 // FMLA V3, V2, V1
 	WORD $0x6eb3e4a0 // FCMGT V19, V5, V0
 	VBSL V1.B16, V18.B16, V0.B16
-	FMOVQ F0, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l30
+	BNE l332
+l331:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
+	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	ADD R19, R3
 	SUBS $1, R1
-	BNE l29
+	BNE l330
 	RET
 
-TEXT copy4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_d+operand_data)(R0), R7
-	MOVD (step_d+operand_col)(R0), R8
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.S4]
-	MOVD (step_m)(R0), R1
-l31:
-	MOVD (step_n)(R0), R2
-l32:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	FMOVQ 16(R5), F0
-	FMOVQ 16(R7), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 16(R3)
-	FMOVQ 32(R5), F0
-	FMOVQ 32(R7), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 32(R3)
-	FMOVQ 48(R5), F0
-	FMOVQ 48(R7), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 48(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	SUBS $1, R2
-	BNE l32
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R7
-	SUBS $1, R1
-	BNE l31
+TEXT firstTile_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD $0, R13
 	RET
 
-TEXT add4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.S4]
+TEXT nextTile_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	ADD $1, R13
 	MOVD (step_m)(R0), R1
-l33:
-	MOVD (step_n)(R0), R2
-l34:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x4e25cd00 // FMLA V5, V8, V0
-	FMOVQ 0(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	FMOVQ 16(R5), F0
-	FMOVQ 16(R7), F5
-	WORD $0x4e25cd00 // FMLA V5, V8, V0
-	FMOVQ 16(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 16(R3)
-	FMOVQ 32(R5), F0
-	FMOVQ 32(R7), F5
-	WORD $0x4e25cd00 // FMLA V5, V8, V0
-	FMOVQ 32(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 32(R3)
-	FMOVQ 48(R5), F0
-	FMOVQ 48(R7), F5
-	WORD $0x4e25cd00 // FMLA V5, V8, V0
-	FMOVQ 48(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 48(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
-	SUBS $1, R2
-	BNE l34
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l33
-	RET
-
-TEXT mul4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.S4]
-	MOVD (step_m)(R0), R1
-l35:
-	MOVD (step_n)(R0), R2
-l36:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x6e25dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	FMOVQ 16(R5), F0
-	FMOVQ 16(R7), F5
-	WORD $0x6e25dc00 // FMUL V5, V0, V0
-	FMOVQ 16(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 16(R3)
-	FMOVQ 32(R5), F0
-	FMOVQ 32(R7), F5
-	WORD $0x6e25dc00 // FMUL V5, V0, V0
-	FMOVQ 32(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 32(R3)
-	FMOVQ 48(R5), F0
-	FMOVQ 48(R7), F5
-	WORD $0x6e25dc00 // FMUL V5, V0, V0
-	FMOVQ 48(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 48(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
-	SUBS $1, R2
-	BNE l36
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l35
-	RET
-
-TEXT slope4_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.S4]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.S4]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.S4]
-	MOVD $pool<>+0(SB), R19
-	VLD1R (R19), [V30.S4]
-	MOVD (step_m)(R0), R1
-l37:
-	MOVD (step_n)(R0), R2
-l38:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e28d4a5 // FADD V8, V5, V5
-	WORD $0x6e21dca5 // FMUL V1, V5, V5
-	WORD $0x6e25dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	FMOVQ 16(R5), F0
-	FMOVQ 16(R7), F5
-	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e28d4a5 // FADD V8, V5, V5
-	WORD $0x6e21dca5 // FMUL V1, V5, V5
-	WORD $0x6e25dc00 // FMUL V5, V0, V0
-	FMOVQ 16(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 16(R3)
-	FMOVQ 32(R5), F0
-	FMOVQ 32(R7), F5
-	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e28d4a5 // FADD V8, V5, V5
-	WORD $0x6e21dca5 // FMUL V1, V5, V5
-	WORD $0x6e25dc00 // FMUL V5, V0, V0
-	FMOVQ 32(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 32(R3)
-	FMOVQ 48(R5), F0
-	FMOVQ 48(R7), F5
-	WORD $0x4ea5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e28d4a5 // FADD V8, V5, V5
-	WORD $0x6e21dca5 // FMUL V1, V5, V5
-	WORD $0x6e25dc00 // FMUL V5, V0, V0
-	FMOVQ 48(R9), F31
-	WORD $0x6e3fdce5 // FMUL V31, V7, V5
-	WORD $0x4e20ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 48(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
-	SUBS $1, R2
-	BNE l38
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l37
+	BIC R13, R1
+	CBZ R1, l333
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R0
+l333:
 	RET
 
 TEXT product1x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1061,51 +4516,51 @@ TEXT product1x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l39:
+l334:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l40:
+l335:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l41
+	TBZ $3, R4, l336
 	MOVD R12, R10
 	MOVD $1, R4
-l42:
+l337:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l42
+	BNE l337
 	MOVD R13, R10
 	MOVD $1, R4
-l43:
+l338:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l43
-l41:
+	BNE l338
+l336:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l44:
+l339:
 	FMOVQ 0(R10), F2
 	VLD1R (R5), [V1.S4]
 	WORD $0x4e22cc20 // FMLA V2, V1, V0
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l44
+	BNE l339
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l45
+	TBZ $0, R4, l340
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.S4]
-	TBZ $1, R4, l46
-	TBZ $2, R4, l47
+	TBZ $1, R4, l341
+	TBZ $2, R4, l342
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.S4]
 	FMOVQ 0(R13), F31
@@ -1116,8 +4571,8 @@ l44:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l48
-l47:
+	JMP l343
+l342:
 	FMOVQ 0(R13), F3
 	WORD $0x4e20cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -1125,17 +4580,17 @@ l47:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l48:
-	JMP l49
-l46:
+l343:
+	JMP l344
+l341:
 	WORD $0x6e20dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l49:
-	JMP l50
-l45:
-	TBZ $1, R4, l51
+l344:
+	JMP l345
+l340:
+	TBZ $1, R4, l346
 	FMOVQ 0(R13), F3
 	WORD $0x4e20d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -1143,20 +4598,20 @@ l45:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l52
-l51:
+	JMP l347
+l346:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l52:
-l50:
+l347:
+l345:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l40
+	BNE l335
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l39
+	BNE l334
 	RET
 
 TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1165,39 +4620,39 @@ TEXT product1x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l53:
+l348:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l54:
+l349:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l55
+	TBZ $3, R4, l350
 	MOVD R12, R10
 	MOVD $1, R4
-l56:
+l351:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l56
+	BNE l351
 	MOVD R13, R10
 	MOVD $1, R4
-l57:
+l352:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l57
-l55:
+	BNE l352
+l350:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l58:
+l353:
 	VLD1R (R5), [V3.S4]
 	FMOVQ 0(R10), F2
 	WORD $0x4e23cc40 // FMLA V3, V2, V0
@@ -1206,13 +4661,13 @@ l58:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l58
+	BNE l353
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l59
+	TBZ $0, R4, l354
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l60
-	TBZ $2, R4, l61
+	TBZ $1, R4, l355
+	TBZ $2, R4, l356
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	FMOVQ 0(R13), F31
@@ -1227,8 +4682,8 @@ l58:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l62
-l61:
+	JMP l357
+l356:
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -1239,19 +4694,19 @@ l61:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l62:
-	JMP l63
-l60:
+l357:
+	JMP l358
+l355:
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l63:
-	JMP l64
-l59:
-	TBZ $1, R4, l65
+l358:
+	JMP l359
+l354:
+	TBZ $1, R4, l360
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -1262,21 +4717,21 @@ l59:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l66
-l65:
+	JMP l361
+l360:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l66:
-l64:
+l361:
+l359:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l54
+	BNE l349
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l53
+	BNE l348
 	RET
 
 TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1285,40 +4740,40 @@ TEXT product1x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l67:
+l362:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l68:
+l363:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l69
+	TBZ $3, R4, l364
 	MOVD R12, R10
 	MOVD $1, R4
-l70:
+l365:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l70
+	BNE l365
 	MOVD R13, R10
 	MOVD $1, R4
-l71:
+l366:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l71
-l69:
+	BNE l366
+l364:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l72:
+l367:
 	VLD1R (R5), [V4.S4]
 	FMOVQ 0(R10), F3
 	WORD $0x4e24cc60 // FMLA V4, V3, V0
@@ -1329,13 +4784,13 @@ l72:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l72
+	BNE l367
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l73
+	TBZ $0, R4, l368
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.S4]
-	TBZ $1, R4, l74
-	TBZ $2, R4, l75
+	TBZ $1, R4, l369
+	TBZ $2, R4, l370
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.S4]
 	FMOVQ 0(R13), F31
@@ -1354,8 +4809,8 @@ l72:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l76
-l75:
+	JMP l371
+l370:
 	FMOVQ 0(R13), F5
 	WORD $0x4e20cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -1369,9 +4824,9 @@ l75:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l76:
-	JMP l77
-l74:
+l371:
+	JMP l372
+l369:
 	WORD $0x6e20dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	WORD $0x6e21dc65 // FMUL V1, V3, V5
@@ -1380,10 +4835,10 @@ l74:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l77:
-	JMP l78
-l73:
-	TBZ $1, R4, l79
+l372:
+	JMP l373
+l368:
+	TBZ $1, R4, l374
 	FMOVQ 0(R13), F5
 	WORD $0x4e20d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
@@ -1397,22 +4852,22 @@ l73:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l80
-l79:
+	JMP l375
+l374:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l80:
-l78:
+l375:
+l373:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l68
+	BNE l363
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l67
+	BNE l362
 	RET
 
 TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1421,33 +4876,33 @@ TEXT product1x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l81:
+l376:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l82:
+l377:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l83
+	TBZ $3, R4, l378
 	MOVD R12, R10
 	MOVD $1, R4
-l84:
+l379:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l84
+	BNE l379
 	MOVD R13, R10
 	MOVD $1, R4
-l85:
+l380:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l85
-l83:
+	BNE l380
+l378:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -1455,7 +4910,7 @@ l83:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l86:
+l381:
 	VLD1R (R5), [V5.S4]
 	FMOVQ 0(R10), F4
 	WORD $0x4e25cc80 // FMLA V5, V4, V0
@@ -1468,13 +4923,13 @@ l86:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l86
+	BNE l381
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l87
+	TBZ $0, R4, l382
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l88
-	TBZ $2, R4, l89
+	TBZ $1, R4, l383
+	TBZ $2, R4, l384
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -1497,8 +4952,8 @@ l86:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l90
-l89:
+	JMP l385
+l384:
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -1515,9 +4970,9 @@ l89:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l90:
-	JMP l91
-l88:
+l385:
+	JMP l386
+l383:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
@@ -1528,10 +4983,10 @@ l88:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l91:
-	JMP l92
-l87:
-	TBZ $1, R4, l93
+l386:
+	JMP l387
+l382:
+	TBZ $1, R4, l388
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -1548,23 +5003,23 @@ l87:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l94
-l93:
+	JMP l389
+l388:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l94:
-l92:
+l389:
+l387:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l82
+	BNE l377
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l81
+	BNE l376
 	RET
 
 TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1573,35 +5028,35 @@ TEXT product1x5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l95:
+l390:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l96:
+l391:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l97
+	TBZ $3, R4, l392
 	MOVD R12, R10
 	MOVD $1, R4
-l98:
+l393:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l98
+	BNE l393
 	MOVD R13, R10
 	MOVD $1, R4
-l99:
+l394:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l99
-l97:
+	BNE l394
+l392:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -1610,7 +5065,7 @@ l97:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l100:
+l395:
 	VLD1R (R5), [V6.S4]
 	FMOVQ 0(R10), F5
 	WORD $0x4e26cca0 // FMLA V6, V5, V0
@@ -1625,13 +5080,13 @@ l100:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l100
+	BNE l395
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l101
+	TBZ $0, R4, l396
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.S4]
-	TBZ $1, R4, l102
-	TBZ $2, R4, l103
+	TBZ $1, R4, l397
+	TBZ $2, R4, l398
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.S4]
 	FMOVQ 0(R13), F31
@@ -1658,8 +5113,8 @@ l100:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l104
-l103:
+	JMP l399
+l398:
 	FMOVQ 0(R13), F7
 	WORD $0x4e20cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -1679,9 +5134,9 @@ l103:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l104:
-	JMP l105
-l102:
+l399:
+	JMP l400
+l397:
 	WORD $0x6e20dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	WORD $0x6e21dca7 // FMUL V1, V5, V7
@@ -1694,10 +5149,10 @@ l102:
 	FMOVQ F7, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l105:
-	JMP l106
-l101:
-	TBZ $1, R4, l107
+l400:
+	JMP l401
+l396:
+	TBZ $1, R4, l402
 	FMOVQ 0(R13), F7
 	WORD $0x4e20d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
@@ -1717,8 +5172,8 @@ l101:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l108
-l107:
+	JMP l403
+l402:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -1726,15 +5181,15 @@ l107:
 	FMOVQ F4, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l108:
-l106:
+l403:
+l401:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l96
+	BNE l391
 	ADD $80, R2
 	SUBS $1, R1
-	BNE l95
+	BNE l390
 	RET
 
 TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1743,35 +5198,35 @@ TEXT product1x6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l109:
+l404:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l110:
+l405:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l111
+	TBZ $3, R4, l406
 	MOVD R12, R10
 	MOVD $1, R4
-l112:
+l407:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l112
+	BNE l407
 	MOVD R13, R10
 	MOVD $1, R4
-l113:
+l408:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l113
-l111:
+	BNE l408
+l406:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -1781,7 +5236,7 @@ l111:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l114:
+l409:
 	VLD1R (R5), [V7.S4]
 	FMOVQ 0(R10), F6
 	WORD $0x4e27ccc0 // FMLA V7, V6, V0
@@ -1798,13 +5253,13 @@ l114:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l114
+	BNE l409
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l115
+	TBZ $0, R4, l410
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l116
-	TBZ $2, R4, l117
+	TBZ $1, R4, l411
+	TBZ $2, R4, l412
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	FMOVQ 0(R13), F31
@@ -1835,8 +5290,8 @@ l114:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l118
-l117:
+	JMP l413
+l412:
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -1859,9 +5314,9 @@ l117:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l118:
-	JMP l119
-l116:
+l413:
+	JMP l414
+l411:
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
@@ -1876,10 +5331,10 @@ l116:
 	FMOVQ F8, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l119:
-	JMP l120
-l115:
-	TBZ $1, R4, l121
+l414:
+	JMP l415
+l410:
+	TBZ $1, R4, l416
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -1902,8 +5357,8 @@ l115:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l122
-l121:
+	JMP l417
+l416:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -1912,15 +5367,15 @@ l121:
 	FMOVQ F5, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l122:
-l120:
+l417:
+l415:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l110
+	BNE l405
 	ADD $96, R2
 	SUBS $1, R1
-	BNE l109
+	BNE l404
 	RET
 
 TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -1929,35 +5384,35 @@ TEXT product1x7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l123:
+l418:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l124:
+l419:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l125
+	TBZ $3, R4, l420
 	MOVD R12, R10
 	MOVD $1, R4
-l126:
+l421:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l126
+	BNE l421
 	MOVD R13, R10
 	MOVD $1, R4
-l127:
+l422:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l127
-l125:
+	BNE l422
+l420:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -1968,7 +5423,7 @@ l125:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l128:
+l423:
 	VLD1R (R5), [V8.S4]
 	FMOVQ 0(R10), F7
 	WORD $0x4e28cce0 // FMLA V8, V7, V0
@@ -1987,13 +5442,13 @@ l128:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l128
+	BNE l423
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l129
+	TBZ $0, R4, l424
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.S4]
-	TBZ $1, R4, l130
-	TBZ $2, R4, l131
+	TBZ $1, R4, l425
+	TBZ $2, R4, l426
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.S4]
 	FMOVQ 0(R13), F31
@@ -2028,8 +5483,8 @@ l128:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l132
-l131:
+	JMP l427
+l426:
 	FMOVQ 0(R13), F9
 	WORD $0x4e20cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -2055,9 +5510,9 @@ l131:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l132:
-	JMP l133
-l130:
+l427:
+	JMP l428
+l425:
 	WORD $0x6e20dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	WORD $0x6e21dce9 // FMUL V1, V7, V9
@@ -2074,10 +5529,10 @@ l130:
 	FMOVQ F9, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l133:
-	JMP l134
-l129:
-	TBZ $1, R4, l135
+l428:
+	JMP l429
+l424:
+	TBZ $1, R4, l430
 	FMOVQ 0(R13), F9
 	WORD $0x4e20d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
@@ -2103,8 +5558,8 @@ l129:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l136
-l135:
+	JMP l431
+l430:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -2114,15 +5569,15 @@ l135:
 	FMOVQ F6, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l136:
-l134:
+l431:
+l429:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l124
+	BNE l419
 	ADD $112, R2
 	SUBS $1, R1
-	BNE l123
+	BNE l418
 	RET
 
 TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2131,35 +5586,35 @@ TEXT product1x8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l137:
+l432:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l138:
+l433:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l139
+	TBZ $3, R4, l434
 	MOVD R12, R10
 	MOVD $1, R4
-l140:
+l435:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l140
+	BNE l435
 	MOVD R13, R10
 	MOVD $1, R4
-l141:
+l436:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l141
-l139:
+	BNE l436
+l434:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -2171,7 +5626,7 @@ l139:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l142:
+l437:
 	VLD1R (R5), [V9.S4]
 	FMOVQ 0(R10), F8
 	WORD $0x4e29cd00 // FMLA V9, V8, V0
@@ -2192,13 +5647,13 @@ l142:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l142
+	BNE l437
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l143
+	TBZ $0, R4, l438
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l144
-	TBZ $2, R4, l145
+	TBZ $1, R4, l439
+	TBZ $2, R4, l440
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -2237,8 +5692,8 @@ l142:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l146
-l145:
+	JMP l441
+l440:
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -2267,9 +5722,9 @@ l145:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l146:
-	JMP l147
-l144:
+l441:
+	JMP l442
+l439:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -2288,10 +5743,10 @@ l144:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l147:
-	JMP l148
-l143:
-	TBZ $1, R4, l149
+l442:
+	JMP l443
+l438:
+	TBZ $1, R4, l444
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -2320,8 +5775,8 @@ l143:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l150
-l149:
+	JMP l445
+l444:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -2332,15 +5787,15 @@ l149:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l150:
-l148:
+l445:
+l443:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l138
+	BNE l433
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l137
+	BNE l432
 	RET
 
 TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2349,37 +5804,37 @@ TEXT product1x9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l151:
+l446:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l152:
+l447:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l153
+	TBZ $3, R4, l448
 	MOVD R12, R10
 	MOVD $1, R4
-l154:
+l449:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l154
+	BNE l449
 	MOVD R13, R10
 	MOVD $1, R4
-l155:
+l450:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l155
-l153:
+	BNE l450
+l448:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -2392,7 +5847,7 @@ l153:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l156:
+l451:
 	VLD1R (R5), [V10.S4]
 	FMOVQ 0(R10), F9
 	WORD $0x4e2acd20 // FMLA V10, V9, V0
@@ -2415,13 +5870,13 @@ l156:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l156
+	BNE l451
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l157
+	TBZ $0, R4, l452
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.S4]
-	TBZ $1, R4, l158
-	TBZ $2, R4, l159
+	TBZ $1, R4, l453
+	TBZ $2, R4, l454
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.S4]
 	FMOVQ 0(R13), F31
@@ -2464,8 +5919,8 @@ l156:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l160
-l159:
+	JMP l455
+l454:
 	FMOVQ 0(R13), F11
 	WORD $0x4e20cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -2497,9 +5952,9 @@ l159:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l160:
-	JMP l161
-l158:
+l455:
+	JMP l456
+l453:
 	WORD $0x6e20dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e21dd2b // FMUL V1, V9, V11
@@ -2520,10 +5975,10 @@ l158:
 	FMOVQ F11, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l161:
-	JMP l162
-l157:
-	TBZ $1, R4, l163
+l456:
+	JMP l457
+l452:
+	TBZ $1, R4, l458
 	FMOVQ 0(R13), F11
 	WORD $0x4e20d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -2555,8 +6010,8 @@ l157:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l164
-l163:
+	JMP l459
+l458:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -2568,15 +6023,15 @@ l163:
 	FMOVQ F8, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l164:
-l162:
+l459:
+l457:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l152
+	BNE l447
 	ADD $144, R2
 	SUBS $1, R1
-	BNE l151
+	BNE l446
 	RET
 
 TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2585,37 +6040,37 @@ TEXT product1x10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l165:
+l460:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l166:
+l461:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l167
+	TBZ $3, R4, l462
 	MOVD R12, R10
 	MOVD $1, R4
-l168:
+l463:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l168
+	BNE l463
 	MOVD R13, R10
 	MOVD $1, R4
-l169:
+l464:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l169
-l167:
+	BNE l464
+l462:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -2629,7 +6084,7 @@ l167:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l170:
+l465:
 	VLD1R (R5), [V11.S4]
 	FMOVQ 0(R10), F10
 	WORD $0x4e2bcd40 // FMLA V11, V10, V0
@@ -2654,13 +6109,13 @@ l170:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l170
+	BNE l465
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l171
+	TBZ $0, R4, l466
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	TBZ $1, R4, l172
-	TBZ $2, R4, l173
+	TBZ $1, R4, l467
+	TBZ $2, R4, l468
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
 	FMOVQ 0(R13), F31
@@ -2707,8 +6162,8 @@ l170:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l174
-l173:
+	JMP l469
+l468:
 	FMOVQ 0(R13), F12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -2743,9 +6198,9 @@ l173:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l174:
-	JMP l175
-l172:
+l469:
+	JMP l470
+l467:
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e21dd4c // FMUL V1, V10, V12
@@ -2768,10 +6223,10 @@ l172:
 	FMOVQ F12, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l175:
-	JMP l176
-l171:
-	TBZ $1, R4, l177
+l470:
+	JMP l471
+l466:
+	TBZ $1, R4, l472
 	FMOVQ 0(R13), F12
 	WORD $0x4e20d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -2806,8 +6261,8 @@ l171:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l178
-l177:
+	JMP l473
+l472:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -2820,15 +6275,15 @@ l177:
 	FMOVQ F9, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l178:
-l176:
+l473:
+l471:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l166
+	BNE l461
 	ADD $160, R2
 	SUBS $1, R1
-	BNE l165
+	BNE l460
 	RET
 
 TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -2837,37 +6292,37 @@ TEXT product1x11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l179:
+l474:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l180:
+l475:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l181
+	TBZ $3, R4, l476
 	MOVD R12, R10
 	MOVD $1, R4
-l182:
+l477:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l182
+	BNE l477
 	MOVD R13, R10
 	MOVD $1, R4
-l183:
+l478:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l183
-l181:
+	BNE l478
+l476:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -2882,7 +6337,7 @@ l181:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	MOVD (step_k)(R0), R4
-l184:
+l479:
 	VLD1R (R5), [V12.S4]
 	FMOVQ 0(R10), F11
 	WORD $0x4e2ccd60 // FMLA V12, V11, V0
@@ -2909,13 +6364,13 @@ l184:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l184
+	BNE l479
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l185
+	TBZ $0, R4, l480
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V11.S4]
-	TBZ $1, R4, l186
-	TBZ $2, R4, l187
+	TBZ $1, R4, l481
+	TBZ $2, R4, l482
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V12.S4]
 	FMOVQ 0(R13), F31
@@ -2966,8 +6421,8 @@ l184:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l188
-l187:
+	JMP l483
+l482:
 	FMOVQ 0(R13), F13
 	WORD $0x4e20cd6d // FMLA V0, V11, V13
 	FMOVQ F13, 0(R12)
@@ -3005,9 +6460,9 @@ l187:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l188:
-	JMP l189
-l186:
+l483:
+	JMP l484
+l481:
 	WORD $0x6e20dd6d // FMUL V0, V11, V13
 	FMOVQ F13, 0(R12)
 	WORD $0x6e21dd6d // FMUL V1, V11, V13
@@ -3032,10 +6487,10 @@ l186:
 	FMOVQ F13, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l189:
-	JMP l190
-l185:
-	TBZ $1, R4, l191
+l484:
+	JMP l485
+l480:
+	TBZ $1, R4, l486
 	FMOVQ 0(R13), F13
 	WORD $0x4e20d5ad // FADD V0, V13, V13
 	FMOVQ F13, 0(R12)
@@ -3073,8 +6528,8 @@ l185:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l192
-l191:
+	JMP l487
+l486:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -3088,15 +6543,15 @@ l191:
 	FMOVQ F10, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l192:
-l190:
+l487:
+l485:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l180
+	BNE l475
 	ADD $176, R2
 	SUBS $1, R1
-	BNE l179
+	BNE l474
 	RET
 
 TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3105,37 +6560,37 @@ TEXT product1x12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l193:
+l488:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l194:
+l489:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l195
+	TBZ $3, R4, l490
 	MOVD R12, R10
 	MOVD $1, R4
-l196:
+l491:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l196
+	BNE l491
 	MOVD R13, R10
 	MOVD $1, R4
-l197:
+l492:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l197
-l195:
+	BNE l492
+l490:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -3151,7 +6606,7 @@ l195:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l198:
+l493:
 	VLD1R (R5), [V13.S4]
 	FMOVQ 0(R10), F12
 	WORD $0x4e2dcd80 // FMLA V13, V12, V0
@@ -3180,13 +6635,13 @@ l198:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l198
+	BNE l493
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l199
+	TBZ $0, R4, l494
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l200
-	TBZ $2, R4, l201
+	TBZ $1, R4, l495
+	TBZ $2, R4, l496
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	FMOVQ 0(R13), F31
@@ -3241,8 +6696,8 @@ l198:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l202
-l201:
+	JMP l497
+l496:
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -3283,9 +6738,9 @@ l201:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l202:
-	JMP l203
-l200:
+l497:
+	JMP l498
+l495:
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -3312,10 +6767,10 @@ l200:
 	FMOVQ F14, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l203:
-	JMP l204
-l199:
-	TBZ $1, R4, l205
+l498:
+	JMP l499
+l494:
+	TBZ $1, R4, l500
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -3356,8 +6811,8 @@ l199:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l206
-l205:
+	JMP l501
+l500:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -3372,15 +6827,15 @@ l205:
 	FMOVQ F11, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l206:
-l204:
+l501:
+l499:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l194
+	BNE l489
 	ADD $192, R2
 	SUBS $1, R1
-	BNE l193
+	BNE l488
 	RET
 
 TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3389,19 +6844,19 @@ TEXT product1x13_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l207:
+l502:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l208:
+l503:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l209
+	TBZ $3, R4, l504
 	MOVD R12, R10
 	MOVD $1, R4
-l210:
+l505:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -3409,10 +6864,10 @@ l210:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l210
+	BNE l505
 	MOVD R13, R10
 	MOVD $1, R4
-l211:
+l506:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -3420,8 +6875,8 @@ l211:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l211
-l209:
+	BNE l506
+l504:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -3438,7 +6893,7 @@ l209:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	MOVD (step_k)(R0), R4
-l212:
+l507:
 	VLD1R (R5), [V14.S4]
 	FMOVQ 0(R10), F13
 	WORD $0x4e2ecda0 // FMLA V14, V13, V0
@@ -3469,13 +6924,13 @@ l212:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l212
+	BNE l507
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l213
+	TBZ $0, R4, l508
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V13.S4]
-	TBZ $1, R4, l214
-	TBZ $2, R4, l215
+	TBZ $1, R4, l509
+	TBZ $2, R4, l510
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V14.S4]
 	FMOVQ 0(R13), F31
@@ -3534,8 +6989,8 @@ l212:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l216
-l215:
+	JMP l511
+l510:
 	FMOVQ 0(R13), F15
 	WORD $0x4e20cdaf // FMLA V0, V13, V15
 	FMOVQ F15, 0(R12)
@@ -3579,9 +7034,9 @@ l215:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l216:
-	JMP l217
-l214:
+l511:
+	JMP l512
+l509:
 	WORD $0x6e20ddaf // FMUL V0, V13, V15
 	FMOVQ F15, 0(R12)
 	WORD $0x6e21ddaf // FMUL V1, V13, V15
@@ -3610,10 +7065,10 @@ l214:
 	FMOVQ F15, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l217:
-	JMP l218
-l213:
-	TBZ $1, R4, l219
+l512:
+	JMP l513
+l508:
+	TBZ $1, R4, l514
 	FMOVQ 0(R13), F15
 	WORD $0x4e20d5ef // FADD V0, V15, V15
 	FMOVQ F15, 0(R12)
@@ -3657,8 +7112,8 @@ l213:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l220
-l219:
+	JMP l515
+l514:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -3674,15 +7129,15 @@ l219:
 	FMOVQ F12, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l220:
-l218:
+l515:
+l513:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l208
+	BNE l503
 	ADD $208, R2
 	SUBS $1, R1
-	BNE l207
+	BNE l502
 	RET
 
 TEXT product1x14_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -3691,19 +7146,19 @@ TEXT product1x14_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l221:
+l516:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l222:
+l517:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l223
+	TBZ $3, R4, l518
 	MOVD R12, R10
 	MOVD $1, R4
-l224:
+l519:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -3711,10 +7166,10 @@ l224:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l224
+	BNE l519
 	MOVD R13, R10
 	MOVD $1, R4
-l225:
+l520:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -3722,8 +7177,8 @@ l225:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l225
-l223:
+	BNE l520
+l518:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -3741,7 +7196,7 @@ l223:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	MOVD (step_k)(R0), R4
-l226:
+l521:
 	VLD1R (R5), [V15.S4]
 	FMOVQ 0(R10), F14
 	WORD $0x4e2fcdc0 // FMLA V15, V14, V0
@@ -3774,13 +7229,13 @@ l226:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l226
+	BNE l521
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l227
+	TBZ $0, R4, l522
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.S4]
-	TBZ $1, R4, l228
-	TBZ $2, R4, l229
+	TBZ $1, R4, l523
+	TBZ $2, R4, l524
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.S4]
 	FMOVQ 0(R13), F31
@@ -3843,8 +7298,8 @@ l226:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l230
-l229:
+	JMP l525
+l524:
 	FMOVQ 0(R13), F16
 	WORD $0x4e20cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -3891,9 +7346,9 @@ l229:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l230:
-	JMP l231
-l228:
+l525:
+	JMP l526
+l523:
 	WORD $0x6e20ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e21ddd0 // FMUL V1, V14, V16
@@ -3924,10 +7379,10 @@ l228:
 	FMOVQ F16, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l231:
-	JMP l232
-l227:
-	TBZ $1, R4, l233
+l526:
+	JMP l527
+l522:
+	TBZ $1, R4, l528
 	FMOVQ 0(R13), F16
 	WORD $0x4e20d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -3974,8 +7429,8 @@ l227:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l234
-l233:
+	JMP l529
+l528:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -3992,15 +7447,15 @@ l233:
 	FMOVQ F13, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l234:
-l232:
+l529:
+l527:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l222
+	BNE l517
 	ADD $224, R2
 	SUBS $1, R1
-	BNE l221
+	BNE l516
 	RET
 
 TEXT product1x15_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4009,19 +7464,19 @@ TEXT product1x15_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l235:
+l530:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l236:
+l531:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l237
+	TBZ $3, R4, l532
 	MOVD R12, R10
 	MOVD $1, R4
-l238:
+l533:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -4029,10 +7484,10 @@ l238:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l238
+	BNE l533
 	MOVD R13, R10
 	MOVD $1, R4
-l239:
+l534:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -4040,8 +7495,8 @@ l239:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l239
-l237:
+	BNE l534
+l532:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -4060,7 +7515,7 @@ l237:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l240:
+l535:
 	VLD1R (R5), [V16.S4]
 	FMOVQ 0(R10), F15
 	WORD $0x4e30cde0 // FMLA V16, V15, V0
@@ -4095,13 +7550,13 @@ l240:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l240
+	BNE l535
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l241
+	TBZ $0, R4, l536
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.S4]
-	TBZ $1, R4, l242
-	TBZ $2, R4, l243
+	TBZ $1, R4, l537
+	TBZ $2, R4, l538
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.S4]
 	FMOVQ 0(R13), F31
@@ -4168,8 +7623,8 @@ l240:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l244
-l243:
+	JMP l539
+l538:
 	FMOVQ 0(R13), F17
 	WORD $0x4e20cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -4219,9 +7674,9 @@ l243:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l244:
-	JMP l245
-l242:
+l539:
+	JMP l540
+l537:
 	WORD $0x6e20ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e21ddf1 // FMUL V1, V15, V17
@@ -4254,10 +7709,10 @@ l242:
 	FMOVQ F17, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l245:
-	JMP l246
-l241:
-	TBZ $1, R4, l247
+l540:
+	JMP l541
+l536:
+	TBZ $1, R4, l542
 	FMOVQ 0(R13), F17
 	WORD $0x4e20d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -4307,8 +7762,8 @@ l241:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l248
-l247:
+	JMP l543
+l542:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -4326,15 +7781,15 @@ l247:
 	FMOVQ F14, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l248:
-l246:
+l543:
+l541:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l236
+	BNE l531
 	ADD $240, R2
 	SUBS $1, R1
-	BNE l235
+	BNE l530
 	RET
 
 TEXT product1x16_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4343,19 +7798,19 @@ TEXT product1x16_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l249:
+l544:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l250:
+l545:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l251
+	TBZ $3, R4, l546
 	MOVD R12, R10
 	MOVD $1, R4
-l252:
+l547:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -4363,10 +7818,10 @@ l252:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l252
+	BNE l547
 	MOVD R13, R10
 	MOVD $1, R4
-l253:
+l548:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -4374,8 +7829,8 @@ l253:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l253
-l251:
+	BNE l548
+l546:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -4395,7 +7850,7 @@ l251:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l254:
+l549:
 	VLD1R (R5), [V17.S4]
 	FMOVQ 0(R10), F16
 	WORD $0x4e31ce00 // FMLA V17, V16, V0
@@ -4432,13 +7887,13 @@ l254:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l254
+	BNE l549
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l255
+	TBZ $0, R4, l550
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	TBZ $1, R4, l256
-	TBZ $2, R4, l257
+	TBZ $1, R4, l551
+	TBZ $2, R4, l552
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
 	FMOVQ 0(R13), F31
@@ -4509,8 +7964,8 @@ l254:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l258
-l257:
+	JMP l553
+l552:
 	FMOVQ 0(R13), F18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -4563,9 +8018,9 @@ l257:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l258:
-	JMP l259
-l256:
+l553:
+	JMP l554
+l551:
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e21de12 // FMUL V1, V16, V18
@@ -4600,10 +8055,10 @@ l256:
 	FMOVQ F18, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l259:
-	JMP l260
-l255:
-	TBZ $1, R4, l261
+l554:
+	JMP l555
+l550:
+	TBZ $1, R4, l556
 	FMOVQ 0(R13), F18
 	WORD $0x4e20d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -4656,8 +8111,8 @@ l255:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l262
-l261:
+	JMP l557
+l556:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -4676,15 +8131,15 @@ l261:
 	FMOVQ F15, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l262:
-l260:
+l557:
+l555:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l250
+	BNE l545
 	ADD $256, R2
 	SUBS $1, R1
-	BNE l249
+	BNE l544
 	RET
 
 TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4693,39 +8148,39 @@ TEXT product2x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l263:
+l558:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l264:
+l559:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l265
+	TBZ $3, R4, l560
 	MOVD R12, R10
 	MOVD $2, R4
-l266:
+l561:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l266
+	BNE l561
 	MOVD R13, R10
 	MOVD $2, R4
-l267:
+l562:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l267
-l265:
+	BNE l562
+l560:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l268:
+l563:
 	FMOVQ 0(R10), F3
 	VLD1R (R5), [V2.S4]
 	WORD $0x4e23cc40 // FMLA V3, V2, V0
@@ -4735,13 +8190,13 @@ l268:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l268
+	BNE l563
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l269
+	TBZ $0, R4, l564
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l270
-	TBZ $2, R4, l271
+	TBZ $1, R4, l565
+	TBZ $2, R4, l566
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	FMOVQ 0(R13), F31
@@ -4760,8 +8215,8 @@ l268:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l272
-l271:
+	JMP l567
+l566:
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -4776,9 +8231,9 @@ l271:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l272:
-	JMP l273
-l270:
+l567:
+	JMP l568
+l565:
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -4787,10 +8242,10 @@ l270:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l273:
-	JMP l274
-l269:
-	TBZ $1, R4, l275
+l568:
+	JMP l569
+l564:
+	TBZ $1, R4, l570
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -4805,23 +8260,23 @@ l269:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l276
-l275:
+	JMP l571
+l570:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l276:
-l274:
+l571:
+l569:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l264
+	BNE l559
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l263
+	BNE l558
 	RET
 
 TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4830,33 +8285,33 @@ TEXT product2x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l277:
+l572:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l278:
+l573:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l279
+	TBZ $3, R4, l574
 	MOVD R12, R10
 	MOVD $2, R4
-l280:
+l575:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l280
+	BNE l575
 	MOVD R13, R10
 	MOVD $2, R4
-l281:
+l576:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l281
-l279:
+	BNE l576
+l574:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -4864,7 +8319,7 @@ l279:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l282:
+l577:
 	FMOVQ 0(R10), F5
 	FMOVQ 16(R10), F6
 	VLD1R (R5), [V4.S4]
@@ -4877,13 +8332,13 @@ l282:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l282
+	BNE l577
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l283
+	TBZ $0, R4, l578
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l284
-	TBZ $2, R4, l285
+	TBZ $1, R4, l579
+	TBZ $2, R4, l580
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -4910,8 +8365,8 @@ l282:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l286
-l285:
+	JMP l581
+l580:
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -4932,9 +8387,9 @@ l285:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l286:
-	JMP l287
-l284:
+l581:
+	JMP l582
+l579:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
@@ -4947,10 +8402,10 @@ l284:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l287:
-	JMP l288
-l283:
-	TBZ $1, R4, l289
+l582:
+	JMP l583
+l578:
+	TBZ $1, R4, l584
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -4971,8 +8426,8 @@ l283:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l290
-l289:
+	JMP l585
+l584:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -4981,15 +8436,15 @@ l289:
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l290:
-l288:
+l585:
+l583:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l278
+	BNE l573
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l277
+	BNE l572
 	RET
 
 TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -4998,33 +8453,33 @@ TEXT product2x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l291:
+l586:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l292:
+l587:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l293
+	TBZ $3, R4, l588
 	MOVD R12, R10
 	MOVD $2, R4
-l294:
+l589:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l294
+	BNE l589
 	MOVD R13, R10
 	MOVD $2, R4
-l295:
+l590:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l295
-l293:
+	BNE l590
+l588:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -5034,7 +8489,7 @@ l293:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l296:
+l591:
 	VLD1R (R5), [V7.S4]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V8.S4]
@@ -5050,13 +8505,13 @@ l296:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l296
+	BNE l591
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l297
+	TBZ $0, R4, l592
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l298
-	TBZ $2, R4, l299
+	TBZ $1, R4, l593
+	TBZ $2, R4, l594
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	FMOVQ 0(R13), F31
@@ -5091,8 +8546,8 @@ l296:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l300
-l299:
+	JMP l595
+l594:
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -5119,9 +8574,9 @@ l299:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l300:
-	JMP l301
-l298:
+l595:
+	JMP l596
+l593:
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
@@ -5138,10 +8593,10 @@ l298:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l301:
-	JMP l302
-l297:
-	TBZ $1, R4, l303
+l596:
+	JMP l597
+l592:
+	TBZ $1, R4, l598
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -5168,8 +8623,8 @@ l297:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l304
-l303:
+	JMP l599
+l598:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -5180,15 +8635,15 @@ l303:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l304:
-l302:
+l599:
+l597:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l292
+	BNE l587
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l291
+	BNE l586
 	RET
 
 TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5197,33 +8652,33 @@ TEXT product2x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l305:
+l600:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l306:
+l601:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l307
+	TBZ $3, R4, l602
 	MOVD R12, R10
 	MOVD $2, R4
-l308:
+l603:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l308
+	BNE l603
 	MOVD R13, R10
 	MOVD $2, R4
-l309:
+l604:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l309
-l307:
+	BNE l604
+l602:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -5235,7 +8690,7 @@ l307:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l310:
+l605:
 	VLD1R (R5), [V9.S4]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V10.S4]
@@ -5255,13 +8710,13 @@ l310:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l310
+	BNE l605
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l311
+	TBZ $0, R4, l606
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l312
-	TBZ $2, R4, l313
+	TBZ $1, R4, l607
+	TBZ $2, R4, l608
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -5304,8 +8759,8 @@ l310:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l314
-l313:
+	JMP l609
+l608:
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -5338,9 +8793,9 @@ l313:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l314:
-	JMP l315
-l312:
+l609:
+	JMP l610
+l607:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -5361,10 +8816,10 @@ l312:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l315:
-	JMP l316
-l311:
-	TBZ $1, R4, l317
+l610:
+	JMP l611
+l606:
+	TBZ $1, R4, l612
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -5397,8 +8852,8 @@ l311:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l318
-l317:
+	JMP l613
+l612:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -5411,15 +8866,15 @@ l317:
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l318:
-l316:
+l613:
+l611:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l306
+	BNE l601
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l305
+	BNE l600
 	RET
 
 TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5428,40 +8883,40 @@ TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l319:
+l614:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l320:
+l615:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l321
+	TBZ $3, R4, l616
 	MOVD R12, R10
 	MOVD $3, R4
-l322:
+l617:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l322
+	BNE l617
 	MOVD R13, R10
 	MOVD $3, R4
-l323:
+l618:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l323
-l321:
+	BNE l618
+l616:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l324:
+l619:
 	FMOVQ 0(R10), F4
 	VLD1R (R5), [V3.S4]
 	WORD $0x4e24cc60 // FMLA V4, V3, V0
@@ -5474,13 +8929,13 @@ l324:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l324
+	BNE l619
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l325
+	TBZ $0, R4, l620
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.S4]
-	TBZ $1, R4, l326
-	TBZ $2, R4, l327
+	TBZ $1, R4, l621
+	TBZ $2, R4, l622
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.S4]
 	FMOVQ 0(R13), F31
@@ -5507,8 +8962,8 @@ l324:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l328
-l327:
+	JMP l623
+l622:
 	FMOVQ 0(R13), F5
 	WORD $0x4e20cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -5530,9 +8985,9 @@ l327:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l328:
-	JMP l329
-l326:
+l623:
+	JMP l624
+l621:
 	WORD $0x6e20dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -5545,10 +9000,10 @@ l326:
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l329:
-	JMP l330
-l325:
-	TBZ $1, R4, l331
+l624:
+	JMP l625
+l620:
+	TBZ $1, R4, l626
 	FMOVQ 0(R13), F5
 	WORD $0x4e20d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
@@ -5570,8 +9025,8 @@ l325:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l332
-l331:
+	JMP l627
+l626:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -5581,15 +9036,15 @@ l331:
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l332:
-l330:
+l627:
+l625:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l320
+	BNE l615
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l319
+	BNE l614
 	RET
 
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5598,33 +9053,33 @@ TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l333:
+l628:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l334:
+l629:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l335
+	TBZ $3, R4, l630
 	MOVD R12, R10
 	MOVD $3, R4
-l336:
+l631:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l336
+	BNE l631
 	MOVD R13, R10
 	MOVD $3, R4
-l337:
+l632:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l337
-l335:
+	BNE l632
+l630:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -5634,7 +9089,7 @@ l335:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l338:
+l633:
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	VLD1R (R5), [V6.S4]
@@ -5651,13 +9106,13 @@ l338:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l338
+	BNE l633
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l339
+	TBZ $0, R4, l634
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l340
-	TBZ $2, R4, l341
+	TBZ $1, R4, l635
+	TBZ $2, R4, l636
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	FMOVQ 0(R13), F31
@@ -5696,8 +9151,8 @@ l338:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l342
-l341:
+	JMP l637
+l636:
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -5728,9 +9183,9 @@ l341:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l342:
-	JMP l343
-l340:
+l637:
+	JMP l638
+l635:
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
@@ -5749,10 +9204,10 @@ l340:
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l343:
-	JMP l344
-l339:
-	TBZ $1, R4, l345
+l638:
+	JMP l639
+l634:
+	TBZ $1, R4, l640
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -5783,8 +9238,8 @@ l339:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l346
-l345:
+	JMP l641
+l640:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -5797,15 +9252,15 @@ l345:
 	FMOVQ F5, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l346:
-l344:
+l641:
+l639:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l334
+	BNE l629
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l333
+	BNE l628
 	RET
 
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -5814,33 +9269,33 @@ TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l347:
+l642:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l348:
+l643:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l349
+	TBZ $3, R4, l644
 	MOVD R12, R10
 	MOVD $3, R4
-l350:
+l645:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l350
+	BNE l645
 	MOVD R13, R10
 	MOVD $3, R4
-l351:
+l646:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l351
-l349:
+	BNE l646
+l644:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -5853,7 +9308,7 @@ l349:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l352:
+l647:
 	FMOVQ 0(R10), F10
 	FMOVQ 16(R10), F11
 	FMOVQ 32(R10), F12
@@ -5875,13 +9330,13 @@ l352:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l352
+	BNE l647
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l353
+	TBZ $0, R4, l648
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.S4]
-	TBZ $1, R4, l354
-	TBZ $2, R4, l355
+	TBZ $1, R4, l649
+	TBZ $2, R4, l650
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.S4]
 	FMOVQ 0(R13), F31
@@ -5932,8 +9387,8 @@ l352:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l356
-l355:
+	JMP l651
+l650:
 	FMOVQ 0(R13), F11
 	WORD $0x4e20cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -5973,9 +9428,9 @@ l355:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l356:
-	JMP l357
-l354:
+l651:
+	JMP l652
+l649:
 	WORD $0x6e20dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e21dd2b // FMUL V1, V9, V11
@@ -6000,10 +9455,10 @@ l354:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l357:
-	JMP l358
-l353:
-	TBZ $1, R4, l359
+l652:
+	JMP l653
+l648:
+	TBZ $1, R4, l654
 	FMOVQ 0(R13), F11
 	WORD $0x4e20d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -6043,8 +9498,8 @@ l353:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l360
-l359:
+	JMP l655
+l654:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -6060,15 +9515,15 @@ l359:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l360:
-l358:
+l655:
+l653:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l348
+	BNE l643
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l347
+	BNE l642
 	RET
 
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6077,33 +9532,33 @@ TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l361:
+l656:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l362:
+l657:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l363
+	TBZ $3, R4, l658
 	MOVD R12, R10
 	MOVD $3, R4
-l364:
+l659:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l364
+	BNE l659
 	MOVD R13, R10
 	MOVD $3, R4
-l365:
+l660:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l365
-l363:
+	BNE l660
+l658:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -6119,7 +9574,7 @@ l363:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l366:
+l661:
 	VLD1R (R5), [V13.S4]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V14.S4]
@@ -6145,13 +9600,13 @@ l366:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l366
+	BNE l661
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l367
+	TBZ $0, R4, l662
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l368
-	TBZ $2, R4, l369
+	TBZ $1, R4, l663
+	TBZ $2, R4, l664
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	FMOVQ 0(R13), F31
@@ -6214,8 +9669,8 @@ l366:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l370
-l369:
+	JMP l665
+l664:
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -6264,9 +9719,9 @@ l369:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l370:
-	JMP l371
-l368:
+l665:
+	JMP l666
+l663:
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -6297,10 +9752,10 @@ l368:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l371:
-	JMP l372
-l367:
-	TBZ $1, R4, l373
+l666:
+	JMP l667
+l662:
+	TBZ $1, R4, l668
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -6349,8 +9804,8 @@ l367:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l374
-l373:
+	JMP l669
+l668:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -6369,15 +9824,15 @@ l373:
 	FMOVQ F11, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l374:
-l372:
+l669:
+l667:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l362
+	BNE l657
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l361
+	BNE l656
 	RET
 
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6386,36 +9841,36 @@ TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l375:
+l670:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l376:
+l671:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l377
+	TBZ $3, R4, l672
 	MOVD R12, R10
 	MOVD $4, R4
-l378:
+l673:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l378
+	BNE l673
 	MOVD R13, R10
 	MOVD $4, R4
-l379:
+l674:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l379
-l377:
+	BNE l674
+l672:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -6423,7 +9878,7 @@ l377:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l380:
+l675:
 	FMOVQ 0(R10), F5
 	VLD1R (R5), [V4.S4]
 	WORD $0x4e25cc80 // FMLA V5, V4, V0
@@ -6439,13 +9894,13 @@ l380:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l380
+	BNE l675
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l381
+	TBZ $0, R4, l676
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l382
-	TBZ $2, R4, l383
+	TBZ $1, R4, l677
+	TBZ $2, R4, l678
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -6480,8 +9935,8 @@ l380:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l384
-l383:
+	JMP l679
+l678:
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -6510,9 +9965,9 @@ l383:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l384:
-	JMP l385
-l382:
+l679:
+	JMP l680
+l677:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -6529,10 +9984,10 @@ l382:
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l385:
-	JMP l386
-l381:
-	TBZ $1, R4, l387
+l680:
+	JMP l681
+l676:
+	TBZ $1, R4, l682
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -6561,8 +10016,8 @@ l381:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l388
-l387:
+	JMP l683
+l682:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -6575,15 +10030,15 @@ l387:
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l388:
-l386:
+l683:
+l681:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l376
+	BNE l671
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l375
+	BNE l670
 	RET
 
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6592,36 +10047,36 @@ TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l389:
+l684:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l390:
+l685:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l391
+	TBZ $3, R4, l686
 	MOVD R12, R10
 	MOVD $4, R4
-l392:
+l687:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l392
+	BNE l687
 	MOVD R13, R10
 	MOVD $4, R4
-l393:
+l688:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l393
-l391:
+	BNE l688
+l686:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -6633,7 +10088,7 @@ l391:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l394:
+l689:
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	VLD1R (R5), [V8.S4]
@@ -6655,13 +10110,13 @@ l394:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l394
+	BNE l689
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l395
+	TBZ $0, R4, l690
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l396
-	TBZ $2, R4, l397
+	TBZ $1, R4, l691
+	TBZ $2, R4, l692
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -6712,8 +10167,8 @@ l394:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l398
-l397:
+	JMP l693
+l692:
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -6754,9 +10209,9 @@ l397:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l398:
-	JMP l399
-l396:
+l693:
+	JMP l694
+l691:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -6781,10 +10236,10 @@ l396:
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l399:
-	JMP l400
-l395:
-	TBZ $1, R4, l401
+l694:
+	JMP l695
+l690:
+	TBZ $1, R4, l696
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -6825,8 +10280,8 @@ l395:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l402
-l401:
+	JMP l697
+l696:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -6843,15 +10298,15 @@ l401:
 	FMOVQ F7, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l402:
-l400:
+l697:
+l695:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l390
+	BNE l685
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l389
+	BNE l684
 	RET
 
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6860,36 +10315,36 @@ TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l403:
+l698:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l404:
+l699:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l405
+	TBZ $3, R4, l700
 	MOVD R12, R10
 	MOVD $4, R4
-l406:
+l701:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l406
+	BNE l701
 	MOVD R13, R10
 	MOVD $4, R4
-l407:
+l702:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l407
-l405:
+	BNE l702
+l700:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -6905,7 +10360,7 @@ l405:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l408:
+l703:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
@@ -6932,13 +10387,13 @@ l408:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l408
+	BNE l703
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l409
+	TBZ $0, R4, l704
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l410
-	TBZ $2, R4, l411
+	TBZ $1, R4, l705
+	TBZ $2, R4, l706
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	FMOVQ 0(R13), F31
@@ -7005,8 +10460,8 @@ l408:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l412
-l411:
+	JMP l707
+l706:
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -7059,9 +10514,9 @@ l411:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l412:
-	JMP l413
-l410:
+l707:
+	JMP l708
+l705:
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -7094,10 +10549,10 @@ l410:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l413:
-	JMP l414
-l409:
-	TBZ $1, R4, l415
+l708:
+	JMP l709
+l704:
+	TBZ $1, R4, l710
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -7150,8 +10605,8 @@ l409:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l416
-l415:
+	JMP l711
+l710:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -7172,15 +10627,15 @@ l415:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l416:
-l414:
+l711:
+l709:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l404
+	BNE l699
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l403
+	BNE l698
 	RET
 
 TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7189,36 +10644,36 @@ TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l417:
+l712:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l418:
+l713:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l419
+	TBZ $3, R4, l714
 	MOVD R12, R10
 	MOVD $4, R4
-l420:
+l715:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l420
+	BNE l715
 	MOVD R13, R10
 	MOVD $4, R4
-l421:
+l716:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l421
-l419:
+	BNE l716
+l714:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -7238,7 +10693,7 @@ l419:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l422:
+l717:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	FMOVQ 32(R10), F19
@@ -7270,13 +10725,13 @@ l422:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l422
+	BNE l717
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l423
+	TBZ $0, R4, l718
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	TBZ $1, R4, l424
-	TBZ $2, R4, l425
+	TBZ $1, R4, l719
+	TBZ $2, R4, l720
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
 	FMOVQ 0(R13), F31
@@ -7359,8 +10814,8 @@ l422:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l426
-l425:
+	JMP l721
+l720:
 	FMOVQ 0(R13), F18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -7425,9 +10880,9 @@ l425:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l426:
-	JMP l427
-l424:
+l721:
+	JMP l722
+l719:
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e21de12 // FMUL V1, V16, V18
@@ -7468,10 +10923,10 @@ l424:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l427:
-	JMP l428
-l423:
-	TBZ $1, R4, l429
+l722:
+	JMP l723
+l718:
+	TBZ $1, R4, l724
 	FMOVQ 0(R13), F18
 	WORD $0x4e20d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -7536,8 +10991,8 @@ l423:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l430
-l429:
+	JMP l725
+l724:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -7562,15 +11017,15 @@ l429:
 	FMOVQ F15, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l430:
-l428:
+l725:
+l723:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l418
+	BNE l713
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l417
+	BNE l712
 	RET
 
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7579,36 +11034,36 @@ TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l431:
+l726:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l432:
+l727:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l433
+	TBZ $3, R4, l728
 	MOVD R12, R10
 	MOVD $5, R4
-l434:
+l729:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l434
+	BNE l729
 	MOVD R13, R10
 	MOVD $5, R4
-l435:
+l730:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l435
-l433:
+	BNE l730
+l728:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -7617,7 +11072,7 @@ l433:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l436:
+l731:
 	FMOVQ 0(R10), F6
 	VLD1R (R5), [V5.S4]
 	WORD $0x4e26cca0 // FMLA V6, V5, V0
@@ -7636,13 +11091,13 @@ l436:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l436
+	BNE l731
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l437
+	TBZ $0, R4, l732
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.S4]
-	TBZ $1, R4, l438
-	TBZ $2, R4, l439
+	TBZ $1, R4, l733
+	TBZ $2, R4, l734
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.S4]
 	FMOVQ 0(R13), F31
@@ -7685,8 +11140,8 @@ l436:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l440
-l439:
+	JMP l735
+l734:
 	FMOVQ 0(R13), F7
 	WORD $0x4e20cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -7722,9 +11177,9 @@ l439:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l440:
-	JMP l441
-l438:
+l735:
+	JMP l736
+l733:
 	WORD $0x6e20dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -7745,10 +11200,10 @@ l438:
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l441:
-	JMP l442
-l437:
-	TBZ $1, R4, l443
+l736:
+	JMP l737
+l732:
+	TBZ $1, R4, l738
 	FMOVQ 0(R13), F7
 	WORD $0x4e20d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
@@ -7784,8 +11239,8 @@ l437:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l444
-l443:
+	JMP l739
+l738:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -7801,15 +11256,15 @@ l443:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l444:
-l442:
+l739:
+l737:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l432
+	BNE l727
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l431
+	BNE l726
 	RET
 
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7818,36 +11273,36 @@ TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l445:
+l740:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l446:
+l741:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l447
+	TBZ $3, R4, l742
 	MOVD R12, R10
 	MOVD $5, R4
-l448:
+l743:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l448
+	BNE l743
 	MOVD R13, R10
 	MOVD $5, R4
-l449:
+l744:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l449
-l447:
+	BNE l744
+l742:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -7861,7 +11316,7 @@ l447:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l450:
+l745:
 	FMOVQ 0(R10), F11
 	FMOVQ 16(R10), F12
 	VLD1R (R5), [V10.S4]
@@ -7887,13 +11342,13 @@ l450:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l450
+	BNE l745
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l451
+	TBZ $0, R4, l746
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	TBZ $1, R4, l452
-	TBZ $2, R4, l453
+	TBZ $1, R4, l747
+	TBZ $2, R4, l748
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
 	FMOVQ 0(R13), F31
@@ -7956,8 +11411,8 @@ l450:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l454
-l453:
+	JMP l749
+l748:
 	FMOVQ 0(R13), F12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -8008,9 +11463,9 @@ l453:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l454:
-	JMP l455
-l452:
+l749:
+	JMP l750
+l747:
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e21dd4c // FMUL V1, V10, V12
@@ -8041,10 +11496,10 @@ l452:
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l455:
-	JMP l456
-l451:
-	TBZ $1, R4, l457
+l750:
+	JMP l751
+l746:
+	TBZ $1, R4, l752
 	FMOVQ 0(R13), F12
 	WORD $0x4e20d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -8095,8 +11550,8 @@ l451:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l458
-l457:
+	JMP l753
+l752:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -8117,15 +11572,15 @@ l457:
 	FMOVQ F9, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l458:
-l456:
+l753:
+l751:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l446
+	BNE l741
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l445
+	BNE l740
 	RET
 
 TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8134,36 +11589,36 @@ TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l459:
+l754:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l460:
+l755:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l461
+	TBZ $3, R4, l756
 	MOVD R12, R10
 	MOVD $5, R4
-l462:
+l757:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l462
+	BNE l757
 	MOVD R13, R10
 	MOVD $5, R4
-l463:
+l758:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l463
-l461:
+	BNE l758
+l756:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -8182,7 +11637,7 @@ l461:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l464:
+l759:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -8214,13 +11669,13 @@ l464:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l464
+	BNE l759
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l465
+	TBZ $0, R4, l760
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.S4]
-	TBZ $1, R4, l466
-	TBZ $2, R4, l467
+	TBZ $1, R4, l761
+	TBZ $2, R4, l762
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.S4]
 	FMOVQ 0(R13), F31
@@ -8303,8 +11758,8 @@ l464:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l468
-l467:
+	JMP l763
+l762:
 	FMOVQ 0(R13), F17
 	WORD $0x4e20cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -8370,9 +11825,9 @@ l467:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l468:
-	JMP l469
-l466:
+l763:
+	JMP l764
+l761:
 	WORD $0x6e20ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e21ddf1 // FMUL V1, V15, V17
@@ -8413,10 +11868,10 @@ l466:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l469:
-	JMP l470
-l465:
-	TBZ $1, R4, l471
+l764:
+	JMP l765
+l760:
+	TBZ $1, R4, l766
 	FMOVQ 0(R13), F17
 	WORD $0x4e20d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -8482,8 +11937,8 @@ l465:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l472
-l471:
+	JMP l767
+l766:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -8509,15 +11964,15 @@ l471:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l472:
-l470:
+l767:
+l765:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l460
+	BNE l755
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l459
+	BNE l754
 	RET
 
 TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8526,36 +11981,36 @@ TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l473:
+l768:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l474:
+l769:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l475
+	TBZ $3, R4, l770
 	MOVD R12, R10
 	MOVD $5, R4
-l476:
+l771:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l476
+	BNE l771
 	MOVD R13, R10
 	MOVD $5, R4
-l477:
+l772:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l477
-l475:
+	BNE l772
+l770:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -8579,7 +12034,7 @@ l475:
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
 	MOVD (step_k)(R0), R4
-l478:
+l773:
 	FMOVQ 0(R10), F21
 	FMOVQ 16(R10), F22
 	FMOVQ 32(R10), F23
@@ -8617,13 +12072,13 @@ l478:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l478
+	BNE l773
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l479
+	TBZ $0, R4, l774
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.S4]
-	TBZ $1, R4, l480
-	TBZ $2, R4, l481
+	TBZ $1, R4, l775
+	TBZ $2, R4, l776
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.S4]
 	FMOVQ 0(R13), F31
@@ -8726,8 +12181,8 @@ l478:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l482
-l481:
+	JMP l777
+l776:
 	FMOVQ 0(R13), F22
 	WORD $0x4e20ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -8808,9 +12263,9 @@ l481:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l482:
-	JMP l483
-l480:
+l777:
+	JMP l778
+l775:
 	WORD $0x6e20de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e21de96 // FMUL V1, V20, V22
@@ -8861,10 +12316,10 @@ l480:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l483:
-	JMP l484
-l479:
-	TBZ $1, R4, l485
+l778:
+	JMP l779
+l774:
+	TBZ $1, R4, l780
 	FMOVQ 0(R13), F22
 	WORD $0x4e20d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -8945,8 +12400,8 @@ l479:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l486
-l485:
+	JMP l781
+l780:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -8977,15 +12432,15 @@ l485:
 	FMOVQ F19, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l486:
-l484:
+l781:
+l779:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l474
+	BNE l769
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l473
+	BNE l768
 	RET
 
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8994,36 +12449,36 @@ TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l487:
+l782:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l488:
+l783:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l489
+	TBZ $3, R4, l784
 	MOVD R12, R10
 	MOVD $6, R4
-l490:
+l785:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l490
+	BNE l785
 	MOVD R13, R10
 	MOVD $6, R4
-l491:
+l786:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l491
-l489:
+	BNE l786
+l784:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -9033,7 +12488,7 @@ l489:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l492:
+l787:
 	FMOVQ 0(R10), F7
 	VLD1R (R5), [V6.S4]
 	WORD $0x4e27ccc0 // FMLA V7, V6, V0
@@ -9055,13 +12510,13 @@ l492:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l492
+	BNE l787
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l493
+	TBZ $0, R4, l788
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l494
-	TBZ $2, R4, l495
+	TBZ $1, R4, l789
+	TBZ $2, R4, l790
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	FMOVQ 0(R13), F31
@@ -9112,8 +12567,8 @@ l492:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l496
-l495:
+	JMP l791
+l790:
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -9156,9 +12611,9 @@ l495:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l496:
-	JMP l497
-l494:
+l791:
+	JMP l792
+l789:
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -9183,10 +12638,10 @@ l494:
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l497:
-	JMP l498
-l493:
-	TBZ $1, R4, l499
+l792:
+	JMP l793
+l788:
+	TBZ $1, R4, l794
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -9229,8 +12684,8 @@ l493:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l500
-l499:
+	JMP l795
+l794:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -9249,15 +12704,15 @@ l499:
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l500:
-l498:
+l795:
+l793:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l488
+	BNE l783
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l487
+	BNE l782
 	RET
 
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9266,36 +12721,36 @@ TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l501:
+l796:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l502:
+l797:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l503
+	TBZ $3, R4, l798
 	MOVD R12, R10
 	MOVD $6, R4
-l504:
+l799:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l504
+	BNE l799
 	MOVD R13, R10
 	MOVD $6, R4
-l505:
+l800:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l505
-l503:
+	BNE l800
+l798:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -9311,7 +12766,7 @@ l503:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l506:
+l801:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	VLD1R (R5), [V12.S4]
@@ -9341,13 +12796,13 @@ l506:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l506
+	BNE l801
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l507
+	TBZ $0, R4, l802
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l508
-	TBZ $2, R4, l509
+	TBZ $1, R4, l803
+	TBZ $2, R4, l804
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	FMOVQ 0(R13), F31
@@ -9422,8 +12877,8 @@ l506:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l510
-l509:
+	JMP l805
+l804:
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -9484,9 +12939,9 @@ l509:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l510:
-	JMP l511
-l508:
+l805:
+	JMP l806
+l803:
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -9523,10 +12978,10 @@ l508:
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l511:
-	JMP l512
-l507:
-	TBZ $1, R4, l513
+l806:
+	JMP l807
+l802:
+	TBZ $1, R4, l808
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -9587,8 +13042,8 @@ l507:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l514
-l513:
+	JMP l809
+l808:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -9613,15 +13068,15 @@ l513:
 	FMOVQ F11, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l514:
-l512:
+l809:
+l807:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l502
+	BNE l797
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l501
+	BNE l796
 	RET
 
 TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9630,36 +13085,36 @@ TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l515:
+l810:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l516:
+l811:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l517
+	TBZ $3, R4, l812
 	MOVD R12, R10
 	MOVD $6, R4
-l518:
+l813:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l518
+	BNE l813
 	MOVD R13, R10
 	MOVD $6, R4
-l519:
+l814:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l519
-l517:
+	BNE l814
+l812:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -9681,7 +13136,7 @@ l517:
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
 	MOVD (step_k)(R0), R4
-l520:
+l815:
 	FMOVQ 0(R10), F19
 	FMOVQ 16(R10), F20
 	FMOVQ 32(R10), F21
@@ -9718,13 +13173,13 @@ l520:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l520
+	BNE l815
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l521
+	TBZ $0, R4, l816
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.S4]
-	TBZ $1, R4, l522
-	TBZ $2, R4, l523
+	TBZ $1, R4, l817
+	TBZ $2, R4, l818
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.S4]
 	FMOVQ 0(R13), F31
@@ -9823,8 +13278,8 @@ l520:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l524
-l523:
+	JMP l819
+l818:
 	FMOVQ 0(R13), F20
 	WORD $0x4e20ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -9903,9 +13358,9 @@ l523:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l524:
-	JMP l525
-l522:
+l819:
+	JMP l820
+l817:
 	WORD $0x6e20de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e21de54 // FMUL V1, V18, V20
@@ -9954,10 +13409,10 @@ l522:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l525:
-	JMP l526
-l521:
-	TBZ $1, R4, l527
+l820:
+	JMP l821
+l816:
+	TBZ $1, R4, l822
 	FMOVQ 0(R13), F20
 	WORD $0x4e20d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -10036,8 +13491,8 @@ l521:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l528
-l527:
+	JMP l823
+l822:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -10068,15 +13523,15 @@ l527:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l528:
-l526:
+l823:
+l821:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l516
+	BNE l811
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l515
+	BNE l810
 	RET
 
 TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10085,36 +13540,36 @@ TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l529:
+l824:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l530:
+l825:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l531
+	TBZ $3, R4, l826
 	MOVD R12, R10
 	MOVD $6, R4
-l532:
+l827:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l532
+	BNE l827
 	MOVD R13, R10
 	MOVD $6, R4
-l533:
+l828:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l533
-l531:
+	BNE l828
+l826:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -10142,7 +13597,7 @@ l531:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD (step_k)(R0), R4
-l534:
+l829:
 	FMOVQ 0(R10), F25
 	FMOVQ 16(R10), F26
 	FMOVQ 32(R10), F27
@@ -10186,13 +13641,13 @@ l534:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l534
+	BNE l829
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l535
+	TBZ $0, R4, l830
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.S4]
-	TBZ $1, R4, l536
-	TBZ $2, R4, l537
+	TBZ $1, R4, l831
+	TBZ $2, R4, l832
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.S4]
 	FMOVQ 0(R13), F31
@@ -10315,8 +13770,8 @@ l534:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l538
-l537:
+	JMP l833
+l832:
 	FMOVQ 0(R13), F26
 	WORD $0x4e20cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -10413,9 +13868,9 @@ l537:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l538:
-	JMP l539
-l536:
+l833:
+	JMP l834
+l831:
 	WORD $0x6e20df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e21df1a // FMUL V1, V24, V26
@@ -10476,10 +13931,10 @@ l536:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l539:
-	JMP l540
-l535:
-	TBZ $1, R4, l541
+l834:
+	JMP l835
+l830:
+	TBZ $1, R4, l836
 	FMOVQ 0(R13), F26
 	WORD $0x4e20d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -10576,8 +14031,8 @@ l535:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l542
-l541:
+	JMP l837
+l836:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -10614,15 +14069,15 @@ l541:
 	FMOVQ F23, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l542:
-l540:
+l837:
+l835:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l530
+	BNE l825
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l529
+	BNE l824
 	RET
 
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10631,14 +14086,14 @@ TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l543:
+l838:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l544:
+l839:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -10646,24 +14101,24 @@ l544:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l545
+	TBZ $3, R4, l840
 	MOVD R12, R10
 	MOVD $7, R4
-l546:
+l841:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l546
+	BNE l841
 	MOVD R13, R10
 	MOVD $7, R4
-l547:
+l842:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l547
-l545:
+	BNE l842
+l840:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -10674,7 +14129,7 @@ l545:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l548:
+l843:
 	FMOVQ 0(R10), F8
 	VLD1R (R5), [V7.S4]
 	WORD $0x4e28cce0 // FMLA V8, V7, V0
@@ -10699,13 +14154,13 @@ l548:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l548
+	BNE l843
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l549
+	TBZ $0, R4, l844
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.S4]
-	TBZ $1, R4, l550
-	TBZ $2, R4, l551
+	TBZ $1, R4, l845
+	TBZ $2, R4, l846
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.S4]
 	FMOVQ 0(R13), F31
@@ -10764,8 +14219,8 @@ l548:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l552
-l551:
+	JMP l847
+l846:
 	FMOVQ 0(R13), F9
 	WORD $0x4e20cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -10815,9 +14270,9 @@ l551:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l552:
-	JMP l553
-l550:
+l847:
+	JMP l848
+l845:
 	WORD $0x6e20dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -10846,10 +14301,10 @@ l550:
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l553:
-	JMP l554
-l549:
-	TBZ $1, R4, l555
+l848:
+	JMP l849
+l844:
+	TBZ $1, R4, l850
 	FMOVQ 0(R13), F9
 	WORD $0x4e20d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
@@ -10899,8 +14354,8 @@ l549:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l556
-l555:
+	JMP l851
+l850:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -10922,15 +14377,15 @@ l555:
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l556:
-l554:
+l851:
+l849:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l544
+	BNE l839
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l543
+	BNE l838
 	RET
 
 TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10939,14 +14394,14 @@ TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l557:
+l852:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l558:
+l853:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -10954,24 +14409,24 @@ l558:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l559
+	TBZ $3, R4, l854
 	MOVD R12, R10
 	MOVD $8, R4
-l560:
+l855:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l560
+	BNE l855
 	MOVD R13, R10
 	MOVD $8, R4
-l561:
+l856:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l561
-l559:
+	BNE l856
+l854:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -10983,7 +14438,7 @@ l559:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l562:
+l857:
 	FMOVQ 0(R10), F9
 	VLD1R (R5), [V8.S4]
 	WORD $0x4e29cd00 // FMLA V9, V8, V0
@@ -11012,13 +14467,13 @@ l562:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l562
+	BNE l857
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l563
+	TBZ $0, R4, l858
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l564
-	TBZ $2, R4, l565
+	TBZ $1, R4, l859
+	TBZ $2, R4, l860
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -11085,8 +14540,8 @@ l562:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l566
-l565:
+	JMP l861
+l860:
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -11143,9 +14598,9 @@ l565:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l566:
-	JMP l567
-l564:
+l861:
+	JMP l862
+l859:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -11178,10 +14633,10 @@ l564:
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l567:
-	JMP l568
-l563:
-	TBZ $1, R4, l569
+l862:
+	JMP l863
+l858:
+	TBZ $1, R4, l864
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -11238,8 +14693,8 @@ l563:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l570
-l569:
+	JMP l865
+l864:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -11264,21 +14719,21 @@ l569:
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l570:
-l568:
+l865:
+l863:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l558
+	BNE l853
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l557
+	BNE l852
 	RET
 
 TEXT sparse1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l571:
+l866:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -11287,12 +14742,12 @@ l571:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l572:
+l867:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l573
-l574:
+	CBZ R4, l868
+l869:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -11301,14 +14756,14 @@ l574:
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l574
-l573:
+	BNE l869
+l868:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l575
+	TBZ $0, R4, l870
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.S4]
-	TBZ $1, R4, l576
-	TBZ $2, R4, l577
+	TBZ $1, R4, l871
+	TBZ $2, R4, l872
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.S4]
 	FMOVQ 0(R13), F31
@@ -11319,8 +14774,8 @@ l573:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l578
-l577:
+	JMP l873
+l872:
 	FMOVQ 0(R13), F3
 	WORD $0x4e20cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -11328,17 +14783,17 @@ l577:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l578:
-	JMP l579
-l576:
+l873:
+	JMP l874
+l871:
 	WORD $0x6e20dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l579:
-	JMP l580
-l575:
-	TBZ $1, R4, l581
+l874:
+	JMP l875
+l870:
+	TBZ $1, R4, l876
 	FMOVQ 0(R13), F3
 	WORD $0x4e20d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -11346,24 +14801,24 @@ l575:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l582
-l581:
+	JMP l877
+l876:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l582:
-l580:
+l877:
+l875:
 	SUBS $1, R3
-	BNE l572
+	BNE l867
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l571
+	BNE l866
 	RET
 
 TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l583:
+l878:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -11372,13 +14827,13 @@ l583:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l584:
+l879:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l585
-l586:
+	CBZ R4, l880
+l881:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -11389,14 +14844,14 @@ l586:
 	FMOVQ 16(R10), F31
 	WORD $0x4e3fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l586
-l585:
+	BNE l881
+l880:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l587
+	TBZ $0, R4, l882
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l588
-	TBZ $2, R4, l589
+	TBZ $1, R4, l883
+	TBZ $2, R4, l884
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	FMOVQ 0(R13), F31
@@ -11411,8 +14866,8 @@ l585:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l590
-l589:
+	JMP l885
+l884:
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -11423,19 +14878,19 @@ l589:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l590:
-	JMP l591
-l588:
+l885:
+	JMP l886
+l883:
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l591:
-	JMP l592
-l587:
-	TBZ $1, R4, l593
+l886:
+	JMP l887
+l882:
+	TBZ $1, R4, l888
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -11446,25 +14901,25 @@ l587:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l594
-l593:
+	JMP l889
+l888:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l594:
-l592:
+l889:
+l887:
 	SUBS $1, R3
-	BNE l584
+	BNE l879
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l583
+	BNE l878
 	RET
 
 TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l595:
+l890:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -11473,15 +14928,15 @@ l595:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l596:
+l891:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l597
-l598:
+	CBZ R4, l892
+l893:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -11496,14 +14951,14 @@ l598:
 	FMOVQ 48(R10), F31
 	WORD $0x4e3fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l598
-l597:
+	BNE l893
+l892:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l599
+	TBZ $0, R4, l894
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l600
-	TBZ $2, R4, l601
+	TBZ $1, R4, l895
+	TBZ $2, R4, l896
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -11526,8 +14981,8 @@ l597:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l602
-l601:
+	JMP l897
+l896:
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -11544,9 +14999,9 @@ l601:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l602:
-	JMP l603
-l600:
+l897:
+	JMP l898
+l895:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
@@ -11557,10 +15012,10 @@ l600:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l603:
-	JMP l604
-l599:
-	TBZ $1, R4, l605
+l898:
+	JMP l899
+l894:
+	TBZ $1, R4, l900
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -11577,27 +15032,27 @@ l599:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l606
-l605:
+	JMP l901
+l900:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l606:
-l604:
+l901:
+l899:
 	SUBS $1, R3
-	BNE l596
+	BNE l891
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l595
+	BNE l890
 	RET
 
 TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l607:
+l902:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -11606,7 +15061,7 @@ l607:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l608:
+l903:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -11617,8 +15072,8 @@ l608:
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l609
-l610:
+	CBZ R4, l904
+l905:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -11641,14 +15096,14 @@ l610:
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l610
-l609:
+	BNE l905
+l904:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l611
+	TBZ $0, R4, l906
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l612
-	TBZ $2, R4, l613
+	TBZ $1, R4, l907
+	TBZ $2, R4, l908
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -11687,8 +15142,8 @@ l609:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l614
-l613:
+	JMP l909
+l908:
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -11717,9 +15172,9 @@ l613:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l614:
-	JMP l615
-l612:
+l909:
+	JMP l910
+l907:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -11738,10 +15193,10 @@ l612:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l615:
-	JMP l616
-l611:
-	TBZ $1, R4, l617
+l910:
+	JMP l911
+l906:
+	TBZ $1, R4, l912
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -11770,8 +15225,8 @@ l611:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l618
-l617:
+	JMP l913
+l912:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -11782,19 +15237,19 @@ l617:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l618:
-l616:
+l913:
+l911:
 	SUBS $1, R3
-	BNE l608
+	BNE l903
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l607
+	BNE l902
 	RET
 
 TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l619:
+l914:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -11805,7 +15260,7 @@ l619:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l620:
+l915:
 	FMOVQ 0(R5), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc20 // FMLA V31, V1, V0
@@ -11814,13 +15269,13 @@ l620:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l620
+	BNE l915
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l621
+	TBZ $0, R4, l916
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.S4]
-	TBZ $1, R4, l622
-	TBZ $2, R4, l623
+	TBZ $1, R4, l917
+	TBZ $2, R4, l918
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.S4]
 	FMOVQ 0(R13), F31
@@ -11831,8 +15286,8 @@ l620:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l624
-l623:
+	JMP l919
+l918:
 	FMOVQ 0(R13), F3
 	WORD $0x4e20cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -11840,17 +15295,17 @@ l623:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l624:
-	JMP l625
-l622:
+l919:
+	JMP l920
+l917:
 	WORD $0x6e20dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l625:
-	JMP l626
-l621:
-	TBZ $1, R4, l627
+l920:
+	JMP l921
+l916:
+	TBZ $1, R4, l922
 	FMOVQ 0(R13), F3
 	WORD $0x4e20d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -11858,22 +15313,22 @@ l621:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l628
-l627:
+	JMP l923
+l922:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l628:
-l626:
+l923:
+l921:
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l619
+	BNE l914
 	RET
 
 TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l629:
+l924:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -11885,7 +15340,7 @@ l629:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l630:
+l925:
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc40 // FMLA V31, V2, V0
@@ -11897,13 +15352,13 @@ l630:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l630
+	BNE l925
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l631
+	TBZ $0, R4, l926
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l632
-	TBZ $2, R4, l633
+	TBZ $1, R4, l927
+	TBZ $2, R4, l928
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	FMOVQ 0(R13), F31
@@ -11918,8 +15373,8 @@ l630:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l634
-l633:
+	JMP l929
+l928:
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -11930,19 +15385,19 @@ l633:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l634:
-	JMP l635
-l632:
+l929:
+	JMP l930
+l927:
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l635:
-	JMP l636
-l631:
-	TBZ $1, R4, l637
+l930:
+	JMP l931
+l926:
+	TBZ $1, R4, l932
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -11953,23 +15408,23 @@ l631:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l638
-l637:
+	JMP l933
+l932:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l638:
-l636:
+l933:
+l931:
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l629
+	BNE l924
 	RET
 
 TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l639:
+l934:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -11983,7 +15438,7 @@ l639:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l640:
+l935:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
@@ -12001,13 +15456,13 @@ l640:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l640
+	BNE l935
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l641
+	TBZ $0, R4, l936
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l642
-	TBZ $2, R4, l643
+	TBZ $1, R4, l937
+	TBZ $2, R4, l938
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -12030,8 +15485,8 @@ l640:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l644
-l643:
+	JMP l939
+l938:
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -12048,9 +15503,9 @@ l643:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l644:
-	JMP l645
-l642:
+l939:
+	JMP l940
+l937:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
@@ -12061,10 +15516,10 @@ l642:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l645:
-	JMP l646
-l641:
-	TBZ $1, R4, l647
+l940:
+	JMP l941
+l936:
+	TBZ $1, R4, l942
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -12081,25 +15536,25 @@ l641:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l648
-l647:
+	JMP l943
+l942:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l648:
-l646:
+l943:
+l941:
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l639
+	BNE l934
 	RET
 
 TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l649:
+l944:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -12117,7 +15572,7 @@ l649:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l650:
+l945:
 	FMOVQ 0(R5), F8
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcd00 // FMLA V31, V8, V0
@@ -12147,13 +15602,13 @@ l650:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l650
+	BNE l945
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l651
+	TBZ $0, R4, l946
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l652
-	TBZ $2, R4, l653
+	TBZ $1, R4, l947
+	TBZ $2, R4, l948
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -12192,8 +15647,8 @@ l650:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l654
-l653:
+	JMP l949
+l948:
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -12222,9 +15677,9 @@ l653:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l654:
-	JMP l655
-l652:
+l949:
+	JMP l950
+l947:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -12243,10 +15698,10 @@ l652:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l655:
-	JMP l656
-l651:
-	TBZ $1, R4, l657
+l950:
+	JMP l951
+l946:
+	TBZ $1, R4, l952
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -12275,8 +15730,8 @@ l651:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l658
-l657:
+	JMP l953
+l952:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -12287,11 +15742,11 @@ l657:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l658:
-l656:
+l953:
+l951:
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l649
+	BNE l944
 	RET
 
 TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12312,7 +15767,7 @@ TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l659:
+l954:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -12322,8 +15777,8 @@ l659:
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l660
-l661:
+	CBZ R1, l955
+l956:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -12334,10 +15789,10 @@ l661:
 	WORD $0x4e3fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l661
-l660:
-	CBZ R2, l662
-l663:
+	BNE l956
+l955:
+	CBZ R2, l957
+l958:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -12348,8 +15803,8 @@ l663:
 	WORD $0x4e3fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l663
-l662:
+	BNE l958
+l957:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -12359,8 +15814,8 @@ l662:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l664
-l665:
+	CBZ R4, l959
+l960:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -12374,14 +15829,14 @@ l665:
 	WORD $0x4e24cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l665
-l664:
+	BNE l960
+l959:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l666
+	TBZ $0, R4, l961
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l667
-	TBZ $2, R4, l668
+	TBZ $1, R4, l962
+	TBZ $2, R4, l963
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	FMOVQ 0(R13), F31
@@ -12400,8 +15855,8 @@ l664:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l669
-l668:
+	JMP l964
+l963:
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -12416,9 +15871,9 @@ l668:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l669:
-	JMP l670
-l667:
+l964:
+	JMP l965
+l962:
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -12427,10 +15882,10 @@ l667:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l670:
-	JMP l671
-l666:
-	TBZ $1, R4, l672
+l965:
+	JMP l966
+l961:
+	TBZ $1, R4, l967
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -12445,22 +15900,22 @@ l666:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l673
-l672:
+	JMP l968
+l967:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l673:
-l671:
+l968:
+l966:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l659
+	BNE l954
 	RET
 
 TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12481,7 +15936,7 @@ TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l674:
+l969:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -12493,8 +15948,8 @@ l674:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l675
-l676:
+	CBZ R1, l970
+l971:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -12507,10 +15962,10 @@ l676:
 	WORD $0x4e3fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l676
-l675:
-	CBZ R2, l677
-l678:
+	BNE l971
+l970:
+	CBZ R2, l972
+l973:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -12523,8 +15978,8 @@ l678:
 	WORD $0x4e3fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l678
-l677:
+	BNE l973
+l972:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -12534,8 +15989,8 @@ l677:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l679
-l680:
+	CBZ R4, l974
+l975:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -12552,14 +16007,14 @@ l680:
 	WORD $0x4e26cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l680
-l679:
+	BNE l975
+l974:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l681
+	TBZ $0, R4, l976
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l682
-	TBZ $2, R4, l683
+	TBZ $1, R4, l977
+	TBZ $2, R4, l978
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -12586,8 +16041,8 @@ l679:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l684
-l683:
+	JMP l979
+l978:
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -12608,9 +16063,9 @@ l683:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l684:
-	JMP l685
-l682:
+l979:
+	JMP l980
+l977:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
@@ -12623,10 +16078,10 @@ l682:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l685:
-	JMP l686
-l681:
-	TBZ $1, R4, l687
+l980:
+	JMP l981
+l976:
+	TBZ $1, R4, l982
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -12647,8 +16102,8 @@ l681:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l688
-l687:
+	JMP l983
+l982:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -12657,14 +16112,14 @@ l687:
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l688:
-l686:
+l983:
+l981:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l674
+	BNE l969
 	RET
 
 TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12685,7 +16140,7 @@ TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l689:
+l984:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -12699,8 +16154,8 @@ l689:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l690
-l691:
+	CBZ R1, l985
+l986:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -12715,10 +16170,10 @@ l691:
 	WORD $0x4e3fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l691
-l690:
-	CBZ R2, l692
-l693:
+	BNE l986
+l985:
+	CBZ R2, l987
+l988:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -12733,8 +16188,8 @@ l693:
 	WORD $0x4e3fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l693
-l692:
+	BNE l988
+l987:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -12744,8 +16199,8 @@ l692:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l694
-l695:
+	CBZ R4, l989
+l990:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -12765,14 +16220,14 @@ l695:
 	WORD $0x4e28cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l695
-l694:
+	BNE l990
+l989:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l696
+	TBZ $0, R4, l991
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l697
-	TBZ $2, R4, l698
+	TBZ $1, R4, l992
+	TBZ $2, R4, l993
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	FMOVQ 0(R13), F31
@@ -12807,8 +16262,8 @@ l694:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l699
-l698:
+	JMP l994
+l993:
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -12835,9 +16290,9 @@ l698:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l699:
-	JMP l700
-l697:
+l994:
+	JMP l995
+l992:
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
@@ -12854,10 +16309,10 @@ l697:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l700:
-	JMP l701
-l696:
-	TBZ $1, R4, l702
+l995:
+	JMP l996
+l991:
+	TBZ $1, R4, l997
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -12884,8 +16339,8 @@ l696:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l703
-l702:
+	JMP l998
+l997:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -12896,14 +16351,14 @@ l702:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l703:
-l701:
+l998:
+l996:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l689
+	BNE l984
 	RET
 
 TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12924,7 +16379,7 @@ TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l704:
+l999:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -12940,8 +16395,8 @@ l704:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l705
-l706:
+	CBZ R1, l1000
+l1001:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -12958,10 +16413,10 @@ l706:
 	WORD $0x4e3fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l706
-l705:
-	CBZ R2, l707
-l708:
+	BNE l1001
+l1000:
+	CBZ R2, l1002
+l1003:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -12978,8 +16433,8 @@ l708:
 	WORD $0x4e3fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l708
-l707:
+	BNE l1003
+l1002:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -12989,8 +16444,8 @@ l707:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l709
-l710:
+	CBZ R4, l1004
+l1005:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -13013,14 +16468,14 @@ l710:
 	WORD $0x4e2acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l710
-l709:
+	BNE l1005
+l1004:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l711
+	TBZ $0, R4, l1006
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l712
-	TBZ $2, R4, l713
+	TBZ $1, R4, l1007
+	TBZ $2, R4, l1008
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -13063,8 +16518,8 @@ l709:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l714
-l713:
+	JMP l1009
+l1008:
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -13097,9 +16552,9 @@ l713:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l714:
-	JMP l715
-l712:
+l1009:
+	JMP l1010
+l1007:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -13120,10 +16575,10 @@ l712:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l715:
-	JMP l716
-l711:
-	TBZ $1, R4, l717
+l1010:
+	JMP l1011
+l1006:
+	TBZ $1, R4, l1012
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -13156,8 +16611,8 @@ l711:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l718
-l717:
+	JMP l1013
+l1012:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -13170,14 +16625,14 @@ l717:
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l718:
-l716:
+l1013:
+l1011:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l704
+	BNE l999
 	RET
 
 TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13198,7 +16653,7 @@ TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l719:
+l1014:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -13216,8 +16671,8 @@ l719:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l720
-l721:
+	CBZ R1, l1015
+l1016:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -13236,10 +16691,10 @@ l721:
 	WORD $0x4e3fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l721
-l720:
-	CBZ R2, l722
-l723:
+	BNE l1016
+l1015:
+	CBZ R2, l1017
+l1018:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -13258,8 +16713,8 @@ l723:
 	WORD $0x4e3fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l723
-l722:
+	BNE l1018
+l1017:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -13269,8 +16724,8 @@ l722:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l724
-l725:
+	CBZ R4, l1019
+l1020:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -13296,14 +16751,14 @@ l725:
 	WORD $0x4e2ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l725
-l724:
+	BNE l1020
+l1019:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l726
+	TBZ $0, R4, l1021
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	TBZ $1, R4, l727
-	TBZ $2, R4, l728
+	TBZ $1, R4, l1022
+	TBZ $2, R4, l1023
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
 	FMOVQ 0(R13), F31
@@ -13354,8 +16809,8 @@ l724:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l729
-l728:
+	JMP l1024
+l1023:
 	FMOVQ 0(R13), F12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -13394,9 +16849,9 @@ l728:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l729:
-	JMP l730
-l727:
+l1024:
+	JMP l1025
+l1022:
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e21dd4c // FMUL V1, V10, V12
@@ -13421,10 +16876,10 @@ l727:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l730:
-	JMP l731
-l726:
-	TBZ $1, R4, l732
+l1025:
+	JMP l1026
+l1021:
+	TBZ $1, R4, l1027
 	FMOVQ 0(R13), F12
 	WORD $0x4e20d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -13463,8 +16918,8 @@ l726:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l733
-l732:
+	JMP l1028
+l1027:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -13479,14 +16934,14 @@ l732:
 	FMOVQ F9, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l733:
-l731:
+l1028:
+l1026:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l719
+	BNE l1014
 	RET
 
 TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13507,7 +16962,7 @@ TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l734:
+l1029:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -13527,8 +16982,8 @@ l734:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l735
-l736:
+	CBZ R1, l1030
+l1031:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -13549,10 +17004,10 @@ l736:
 	WORD $0x4e3fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l736
-l735:
-	CBZ R2, l737
-l738:
+	BNE l1031
+l1030:
+	CBZ R2, l1032
+l1033:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -13573,8 +17028,8 @@ l738:
 	WORD $0x4e3fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l738
-l737:
+	BNE l1033
+l1032:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -13584,8 +17039,8 @@ l737:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l739
-l740:
+	CBZ R4, l1034
+l1035:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -13614,14 +17069,14 @@ l740:
 	WORD $0x4e2ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l740
-l739:
+	BNE l1035
+l1034:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l741
+	TBZ $0, R4, l1036
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l742
-	TBZ $2, R4, l743
+	TBZ $1, R4, l1037
+	TBZ $2, R4, l1038
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	FMOVQ 0(R13), F31
@@ -13680,8 +17135,8 @@ l739:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l744
-l743:
+	JMP l1039
+l1038:
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -13726,9 +17181,9 @@ l743:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l744:
-	JMP l745
-l742:
+l1039:
+	JMP l1040
+l1037:
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -13757,10 +17212,10 @@ l742:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l745:
-	JMP l746
-l741:
-	TBZ $1, R4, l747
+l1040:
+	JMP l1041
+l1036:
+	TBZ $1, R4, l1042
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -13805,8 +17260,8 @@ l741:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l748
-l747:
+	JMP l1043
+l1042:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -13823,14 +17278,14 @@ l747:
 	FMOVQ F11, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l748:
-l746:
+l1043:
+l1041:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l734
+	BNE l1029
 	RET
 
 TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13851,7 +17306,7 @@ TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l749:
+l1044:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -13873,8 +17328,8 @@ l749:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l750
-l751:
+	CBZ R1, l1045
+l1046:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -13897,10 +17352,10 @@ l751:
 	WORD $0x4e3fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l751
-l750:
-	CBZ R2, l752
-l753:
+	BNE l1046
+l1045:
+	CBZ R2, l1047
+l1048:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -13923,8 +17378,8 @@ l753:
 	WORD $0x4e3fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l753
-l752:
+	BNE l1048
+l1047:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -13934,8 +17389,8 @@ l752:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l754
-l755:
+	CBZ R4, l1049
+l1050:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -13967,14 +17422,14 @@ l755:
 	WORD $0x4e30cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l755
-l754:
+	BNE l1050
+l1049:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l756
+	TBZ $0, R4, l1051
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.S4]
-	TBZ $1, R4, l757
-	TBZ $2, R4, l758
+	TBZ $1, R4, l1052
+	TBZ $2, R4, l1053
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.S4]
 	FMOVQ 0(R13), F31
@@ -14041,8 +17496,8 @@ l754:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l759
-l758:
+	JMP l1054
+l1053:
 	FMOVQ 0(R13), F16
 	WORD $0x4e20cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -14093,9 +17548,9 @@ l758:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l759:
-	JMP l760
-l757:
+l1054:
+	JMP l1055
+l1052:
 	WORD $0x6e20ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e21ddd0 // FMUL V1, V14, V16
@@ -14128,10 +17583,10 @@ l757:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l760:
-	JMP l761
-l756:
-	TBZ $1, R4, l762
+l1055:
+	JMP l1056
+l1051:
+	TBZ $1, R4, l1057
 	FMOVQ 0(R13), F16
 	WORD $0x4e20d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -14182,8 +17637,8 @@ l756:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l763
-l762:
+	JMP l1058
+l1057:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -14202,14 +17657,14 @@ l762:
 	FMOVQ F13, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l763:
-l761:
+l1058:
+l1056:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l749
+	BNE l1044
 	RET
 
 TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14230,7 +17685,7 @@ TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l764:
+l1059:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -14254,8 +17709,8 @@ l764:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l765
-l766:
+	CBZ R1, l1060
+l1061:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -14280,10 +17735,10 @@ l766:
 	WORD $0x4e3fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l766
-l765:
-	CBZ R2, l767
-l768:
+	BNE l1061
+l1060:
+	CBZ R2, l1062
+l1063:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -14308,8 +17763,8 @@ l768:
 	WORD $0x4e3fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l768
-l767:
+	BNE l1063
+l1062:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -14319,8 +17774,8 @@ l767:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l769
-l770:
+	CBZ R4, l1064
+l1065:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -14355,14 +17810,14 @@ l770:
 	WORD $0x4e32ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l770
-l769:
+	BNE l1065
+l1064:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l771
+	TBZ $0, R4, l1066
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	TBZ $1, R4, l772
-	TBZ $2, R4, l773
+	TBZ $1, R4, l1067
+	TBZ $2, R4, l1068
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
 	FMOVQ 0(R13), F31
@@ -14437,8 +17892,8 @@ l769:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l774
-l773:
+	JMP l1069
+l1068:
 	FMOVQ 0(R13), F18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -14495,9 +17950,9 @@ l773:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l774:
-	JMP l775
-l772:
+l1069:
+	JMP l1070
+l1067:
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e21de12 // FMUL V1, V16, V18
@@ -14534,10 +17989,10 @@ l772:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l775:
-	JMP l776
-l771:
-	TBZ $1, R4, l777
+l1070:
+	JMP l1071
+l1066:
+	TBZ $1, R4, l1072
 	FMOVQ 0(R13), F18
 	WORD $0x4e20d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -14594,8 +18049,8 @@ l771:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l778
-l777:
+	JMP l1073
+l1072:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -14616,14 +18071,14 @@ l777:
 	FMOVQ F15, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l778:
-l776:
+l1073:
+l1071:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l764
+	BNE l1059
 	RET
 
 TEXT skippingAlong9_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14644,7 +18099,7 @@ TEXT skippingAlong9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l779:
+l1074:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -14670,8 +18125,8 @@ l779:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l780
-l781:
+	CBZ R1, l1075
+l1076:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -14698,10 +18153,10 @@ l781:
 	WORD $0x4e3fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l781
-l780:
-	CBZ R2, l782
-l783:
+	BNE l1076
+l1075:
+	CBZ R2, l1077
+l1078:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -14728,8 +18183,8 @@ l783:
 	WORD $0x4e3fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l783
-l782:
+	BNE l1078
+l1077:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -14739,8 +18194,8 @@ l782:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l784
-l785:
+	CBZ R4, l1079
+l1080:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -14778,14 +18233,14 @@ l785:
 	WORD $0x4e34ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l785
-l784:
+	BNE l1080
+l1079:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l786
+	TBZ $0, R4, l1081
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.S4]
-	TBZ $1, R4, l787
-	TBZ $2, R4, l788
+	TBZ $1, R4, l1082
+	TBZ $2, R4, l1083
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.S4]
 	FMOVQ 0(R13), F31
@@ -14868,8 +18323,8 @@ l784:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l789
-l788:
+	JMP l1084
+l1083:
 	FMOVQ 0(R13), F20
 	WORD $0x4e20ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -14932,9 +18387,9 @@ l788:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l789:
-	JMP l790
-l787:
+l1084:
+	JMP l1085
+l1082:
 	WORD $0x6e20de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e21de54 // FMUL V1, V18, V20
@@ -14975,10 +18430,10 @@ l787:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l790:
-	JMP l791
-l786:
-	TBZ $1, R4, l792
+l1085:
+	JMP l1086
+l1081:
+	TBZ $1, R4, l1087
 	FMOVQ 0(R13), F20
 	WORD $0x4e20d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -15041,8 +18496,8 @@ l786:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l793
-l792:
+	JMP l1088
+l1087:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -15065,14 +18520,14 @@ l792:
 	FMOVQ F17, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l793:
-l791:
+l1088:
+l1086:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l779
+	BNE l1074
 	RET
 
 TEXT skippingAlong10_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15093,7 +18548,7 @@ TEXT skippingAlong10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l794:
+l1089:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -15121,8 +18576,8 @@ l794:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l795
-l796:
+	CBZ R1, l1090
+l1091:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -15151,10 +18606,10 @@ l796:
 	WORD $0x4e3fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l796
-l795:
-	CBZ R2, l797
-l798:
+	BNE l1091
+l1090:
+	CBZ R2, l1092
+l1093:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -15183,8 +18638,8 @@ l798:
 	WORD $0x4e3fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l798
-l797:
+	BNE l1093
+l1092:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -15194,8 +18649,8 @@ l797:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l799
-l800:
+	CBZ R4, l1094
+l1095:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -15236,14 +18691,14 @@ l800:
 	WORD $0x4e36ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l800
-l799:
+	BNE l1095
+l1094:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l801
+	TBZ $0, R4, l1096
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.S4]
-	TBZ $1, R4, l802
-	TBZ $2, R4, l803
+	TBZ $1, R4, l1097
+	TBZ $2, R4, l1098
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.S4]
 	FMOVQ 0(R13), F31
@@ -15334,8 +18789,8 @@ l799:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l804
-l803:
+	JMP l1099
+l1098:
 	FMOVQ 0(R13), F22
 	WORD $0x4e20ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -15404,9 +18859,9 @@ l803:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l804:
-	JMP l805
-l802:
+l1099:
+	JMP l1100
+l1097:
 	WORD $0x6e20de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e21de96 // FMUL V1, V20, V22
@@ -15451,10 +18906,10 @@ l802:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l805:
-	JMP l806
-l801:
-	TBZ $1, R4, l807
+l1100:
+	JMP l1101
+l1096:
+	TBZ $1, R4, l1102
 	FMOVQ 0(R13), F22
 	WORD $0x4e20d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -15523,8 +18978,8 @@ l801:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l808
-l807:
+	JMP l1103
+l1102:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -15549,14 +19004,14 @@ l807:
 	FMOVQ F19, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l808:
-l806:
+l1103:
+l1101:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l794
+	BNE l1089
 	RET
 
 TEXT skippingAlong11_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15577,7 +19032,7 @@ TEXT skippingAlong11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l809:
+l1104:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -15607,8 +19062,8 @@ l809:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l810
-l811:
+	CBZ R1, l1105
+l1106:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -15639,10 +19094,10 @@ l811:
 	WORD $0x4e3fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l811
-l810:
-	CBZ R2, l812
-l813:
+	BNE l1106
+l1105:
+	CBZ R2, l1107
+l1108:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -15673,8 +19128,8 @@ l813:
 	WORD $0x4e3fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l813
-l812:
+	BNE l1108
+l1107:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -15684,8 +19139,8 @@ l812:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l814
-l815:
+	CBZ R4, l1109
+l1110:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -15729,14 +19184,14 @@ l815:
 	WORD $0x4e38cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l815
-l814:
+	BNE l1110
+l1109:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l816
+	TBZ $0, R4, l1111
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.S4]
-	TBZ $1, R4, l817
-	TBZ $2, R4, l818
+	TBZ $1, R4, l1112
+	TBZ $2, R4, l1113
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.S4]
 	FMOVQ 0(R13), F31
@@ -15835,8 +19290,8 @@ l814:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l819
-l818:
+	JMP l1114
+l1113:
 	FMOVQ 0(R13), F24
 	WORD $0x4e20ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -15911,9 +19366,9 @@ l818:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l819:
-	JMP l820
-l817:
+l1114:
+	JMP l1115
+l1112:
 	WORD $0x6e20ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e21ded8 // FMUL V1, V22, V24
@@ -15962,10 +19417,10 @@ l817:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l820:
-	JMP l821
-l816:
-	TBZ $1, R4, l822
+l1115:
+	JMP l1116
+l1111:
+	TBZ $1, R4, l1117
 	FMOVQ 0(R13), F24
 	WORD $0x4e20d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -16040,8 +19495,8 @@ l816:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l823
-l822:
+	JMP l1118
+l1117:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -16068,14 +19523,14 @@ l822:
 	FMOVQ F21, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l823:
-l821:
+l1118:
+l1116:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l809
+	BNE l1104
 	RET
 
 TEXT skippingAlong12_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16096,7 +19551,7 @@ TEXT skippingAlong12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l824:
+l1119:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -16128,8 +19583,8 @@ l824:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l825
-l826:
+	CBZ R1, l1120
+l1121:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -16162,10 +19617,10 @@ l826:
 	WORD $0x4e3fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l826
-l825:
-	CBZ R2, l827
-l828:
+	BNE l1121
+l1120:
+	CBZ R2, l1122
+l1123:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -16198,8 +19653,8 @@ l828:
 	WORD $0x4e3fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l828
-l827:
+	BNE l1123
+l1122:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -16209,8 +19664,8 @@ l827:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l829
-l830:
+	CBZ R4, l1124
+l1125:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -16257,14 +19712,14 @@ l830:
 	WORD $0x4e3acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l830
-l829:
+	BNE l1125
+l1124:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l831
+	TBZ $0, R4, l1126
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.S4]
-	TBZ $1, R4, l832
-	TBZ $2, R4, l833
+	TBZ $1, R4, l1127
+	TBZ $2, R4, l1128
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.S4]
 	FMOVQ 0(R13), F31
@@ -16371,8 +19826,8 @@ l829:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l834
-l833:
+	JMP l1129
+l1128:
 	FMOVQ 0(R13), F26
 	WORD $0x4e20cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -16453,9 +19908,9 @@ l833:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l834:
-	JMP l835
-l832:
+l1129:
+	JMP l1130
+l1127:
 	WORD $0x6e20df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e21df1a // FMUL V1, V24, V26
@@ -16508,10 +19963,10 @@ l832:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l835:
-	JMP l836
-l831:
-	TBZ $1, R4, l837
+l1130:
+	JMP l1131
+l1126:
+	TBZ $1, R4, l1132
 	FMOVQ 0(R13), F26
 	WORD $0x4e20d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -16592,8 +20047,8 @@ l831:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l838
-l837:
+	JMP l1133
+l1132:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -16622,14 +20077,14 @@ l837:
 	FMOVQ F23, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l838:
-l836:
+l1133:
+l1131:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l824
+	BNE l1119
 	RET
 
 TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16650,15 +20105,15 @@ TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l839:
+l1134:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l840
-l841:
+	CBZ R1, l1135
+l1136:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -16671,10 +20126,10 @@ l841:
 	WORD $0x4e3fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l841
-l840:
-	CBZ R2, l842
-l843:
+	BNE l1136
+l1135:
+	CBZ R2, l1137
+l1138:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -16688,8 +20143,8 @@ l843:
 	WORD $0x4e3fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l843
-l842:
+	BNE l1138
+l1137:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -16699,8 +20154,8 @@ l842:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l844
-l845:
+	CBZ R4, l1139
+l1140:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -16717,14 +20172,14 @@ l845:
 	WORD $0x4e24cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l845
-l844:
+	BNE l1140
+l1139:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l846
+	TBZ $0, R4, l1141
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l847
-	TBZ $2, R4, l848
+	TBZ $1, R4, l1142
+	TBZ $2, R4, l1143
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
 	FMOVQ 0(R13), F31
@@ -16743,8 +20198,8 @@ l844:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l849
-l848:
+	JMP l1144
+l1143:
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -16759,9 +20214,9 @@ l848:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l849:
-	JMP l850
-l847:
+l1144:
+	JMP l1145
+l1142:
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -16770,10 +20225,10 @@ l847:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l850:
-	JMP l851
-l846:
-	TBZ $1, R4, l852
+l1145:
+	JMP l1146
+l1141:
+	TBZ $1, R4, l1147
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -16788,22 +20243,22 @@ l846:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l853
-l852:
+	JMP l1148
+l1147:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l853:
-l851:
+l1148:
+l1146:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l839
+	BNE l1134
 	RET
 
 TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16824,7 +20279,7 @@ TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l854:
+l1149:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -16833,8 +20288,8 @@ l854:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l855
-l856:
+	CBZ R1, l1150
+l1151:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -16849,10 +20304,10 @@ l856:
 	WORD $0x4e3fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l856
-l855:
-	CBZ R2, l857
-l858:
+	BNE l1151
+l1150:
+	CBZ R2, l1152
+l1153:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -16868,8 +20323,8 @@ l858:
 	WORD $0x4e3fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l858
-l857:
+	BNE l1153
+l1152:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -16879,8 +20334,8 @@ l857:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l859
-l860:
+	CBZ R4, l1154
+l1155:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -16900,14 +20355,14 @@ l860:
 	WORD $0x4e26cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l860
-l859:
+	BNE l1155
+l1154:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l861
+	TBZ $0, R4, l1156
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l862
-	TBZ $2, R4, l863
+	TBZ $1, R4, l1157
+	TBZ $2, R4, l1158
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
 	FMOVQ 0(R13), F31
@@ -16934,8 +20389,8 @@ l859:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l864
-l863:
+	JMP l1159
+l1158:
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -16956,9 +20411,9 @@ l863:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l864:
-	JMP l865
-l862:
+l1159:
+	JMP l1160
+l1157:
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
@@ -16971,10 +20426,10 @@ l862:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l865:
-	JMP l866
-l861:
-	TBZ $1, R4, l867
+l1160:
+	JMP l1161
+l1156:
+	TBZ $1, R4, l1162
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -16995,8 +20450,8 @@ l861:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l868
-l867:
+	JMP l1163
+l1162:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -17005,14 +20460,14 @@ l867:
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l868:
-l866:
+l1163:
+l1161:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l854
+	BNE l1149
 	RET
 
 TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17033,7 +20488,7 @@ TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l869:
+l1164:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -17044,8 +20499,8 @@ l869:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l870
-l871:
+	CBZ R1, l1165
+l1166:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -17062,10 +20517,10 @@ l871:
 	WORD $0x4e3fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l871
-l870:
-	CBZ R2, l872
-l873:
+	BNE l1166
+l1165:
+	CBZ R2, l1167
+l1168:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -17083,8 +20538,8 @@ l873:
 	WORD $0x4e3fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l873
-l872:
+	BNE l1168
+l1167:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -17094,8 +20549,8 @@ l872:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l874
-l875:
+	CBZ R4, l1169
+l1170:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -17118,14 +20573,14 @@ l875:
 	WORD $0x4e28cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l875
-l874:
+	BNE l1170
+l1169:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l876
+	TBZ $0, R4, l1171
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l877
-	TBZ $2, R4, l878
+	TBZ $1, R4, l1172
+	TBZ $2, R4, l1173
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
 	FMOVQ 0(R13), F31
@@ -17160,8 +20615,8 @@ l874:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l879
-l878:
+	JMP l1174
+l1173:
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -17188,9 +20643,9 @@ l878:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l879:
-	JMP l880
-l877:
+l1174:
+	JMP l1175
+l1172:
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
@@ -17207,10 +20662,10 @@ l877:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l880:
-	JMP l881
-l876:
-	TBZ $1, R4, l882
+l1175:
+	JMP l1176
+l1171:
+	TBZ $1, R4, l1177
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -17237,8 +20692,8 @@ l876:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l883
-l882:
+	JMP l1178
+l1177:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -17249,14 +20704,14 @@ l882:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l883:
-l881:
+l1178:
+l1176:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l869
+	BNE l1164
 	RET
 
 TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17277,7 +20732,7 @@ TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l884:
+l1179:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -17290,8 +20745,8 @@ l884:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l885
-l886:
+	CBZ R1, l1180
+l1181:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -17310,10 +20765,10 @@ l886:
 	WORD $0x4e3fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l886
-l885:
-	CBZ R2, l887
-l888:
+	BNE l1181
+l1180:
+	CBZ R2, l1182
+l1183:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -17333,8 +20788,8 @@ l888:
 	WORD $0x4e3fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l888
-l887:
+	BNE l1183
+l1182:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -17344,8 +20799,8 @@ l887:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l889
-l890:
+	CBZ R4, l1184
+l1185:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -17371,14 +20826,14 @@ l890:
 	WORD $0x4e2acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l890
-l889:
+	BNE l1185
+l1184:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l891
+	TBZ $0, R4, l1186
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l892
-	TBZ $2, R4, l893
+	TBZ $1, R4, l1187
+	TBZ $2, R4, l1188
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
 	FMOVQ 0(R13), F31
@@ -17421,8 +20876,8 @@ l889:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l894
-l893:
+	JMP l1189
+l1188:
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -17455,9 +20910,9 @@ l893:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l894:
-	JMP l895
-l892:
+l1189:
+	JMP l1190
+l1187:
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -17478,10 +20933,10 @@ l892:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l895:
-	JMP l896
-l891:
-	TBZ $1, R4, l897
+l1190:
+	JMP l1191
+l1186:
+	TBZ $1, R4, l1192
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -17514,8 +20969,8 @@ l891:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l898
-l897:
+	JMP l1193
+l1192:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -17528,14 +20983,14 @@ l897:
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l898:
-l896:
+l1193:
+l1191:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l884
+	BNE l1179
 	RET
 
 TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17556,7 +21011,7 @@ TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l899:
+l1194:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -17571,8 +21026,8 @@ l899:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l900
-l901:
+	CBZ R1, l1195
+l1196:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -17593,10 +21048,10 @@ l901:
 	WORD $0x4e3fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l901
-l900:
-	CBZ R2, l902
-l903:
+	BNE l1196
+l1195:
+	CBZ R2, l1197
+l1198:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -17618,8 +21073,8 @@ l903:
 	WORD $0x4e3fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l903
-l902:
+	BNE l1198
+l1197:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -17629,8 +21084,8 @@ l902:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l904
-l905:
+	CBZ R4, l1199
+l1200:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -17659,14 +21114,14 @@ l905:
 	WORD $0x4e2ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l905
-l904:
+	BNE l1200
+l1199:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l906
+	TBZ $0, R4, l1201
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	TBZ $1, R4, l907
-	TBZ $2, R4, l908
+	TBZ $1, R4, l1202
+	TBZ $2, R4, l1203
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
 	FMOVQ 0(R13), F31
@@ -17717,8 +21172,8 @@ l904:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l909
-l908:
+	JMP l1204
+l1203:
 	FMOVQ 0(R13), F12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -17757,9 +21212,9 @@ l908:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l909:
-	JMP l910
-l907:
+l1204:
+	JMP l1205
+l1202:
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e21dd4c // FMUL V1, V10, V12
@@ -17784,10 +21239,10 @@ l907:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l910:
-	JMP l911
-l906:
-	TBZ $1, R4, l912
+l1205:
+	JMP l1206
+l1201:
+	TBZ $1, R4, l1207
 	FMOVQ 0(R13), F12
 	WORD $0x4e20d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -17826,8 +21281,8 @@ l906:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l913
-l912:
+	JMP l1208
+l1207:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -17842,14 +21297,14 @@ l912:
 	FMOVQ F9, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l913:
-l911:
+l1208:
+l1206:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l899
+	BNE l1194
 	RET
 
 TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17870,7 +21325,7 @@ TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l914:
+l1209:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -17887,8 +21342,8 @@ l914:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l915
-l916:
+	CBZ R1, l1210
+l1211:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -17911,10 +21366,10 @@ l916:
 	WORD $0x4e3fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l916
-l915:
-	CBZ R2, l917
-l918:
+	BNE l1211
+l1210:
+	CBZ R2, l1212
+l1213:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -17938,8 +21393,8 @@ l918:
 	WORD $0x4e3fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l918
-l917:
+	BNE l1213
+l1212:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -17949,8 +21404,8 @@ l917:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l919
-l920:
+	CBZ R4, l1214
+l1215:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -17982,14 +21437,14 @@ l920:
 	WORD $0x4e2ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l920
-l919:
+	BNE l1215
+l1214:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l921
+	TBZ $0, R4, l1216
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l922
-	TBZ $2, R4, l923
+	TBZ $1, R4, l1217
+	TBZ $2, R4, l1218
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
 	FMOVQ 0(R13), F31
@@ -18048,8 +21503,8 @@ l919:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l924
-l923:
+	JMP l1219
+l1218:
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -18094,9 +21549,9 @@ l923:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l924:
-	JMP l925
-l922:
+l1219:
+	JMP l1220
+l1217:
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -18125,10 +21580,10 @@ l922:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l925:
-	JMP l926
-l921:
-	TBZ $1, R4, l927
+l1220:
+	JMP l1221
+l1216:
+	TBZ $1, R4, l1222
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -18173,8 +21628,8 @@ l921:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l928
-l927:
+	JMP l1223
+l1222:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -18191,14 +21646,14 @@ l927:
 	FMOVQ F11, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l928:
-l926:
+l1223:
+l1221:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l914
+	BNE l1209
 	RET
 
 TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18219,7 +21674,7 @@ TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l929:
+l1224:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -18238,8 +21693,8 @@ l929:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l930
-l931:
+	CBZ R1, l1225
+l1226:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -18264,10 +21719,10 @@ l931:
 	WORD $0x4e3fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l931
-l930:
-	CBZ R2, l932
-l933:
+	BNE l1226
+l1225:
+	CBZ R2, l1227
+l1228:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -18293,8 +21748,8 @@ l933:
 	WORD $0x4e3fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l933
-l932:
+	BNE l1228
+l1227:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -18304,8 +21759,8 @@ l932:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l934
-l935:
+	CBZ R4, l1229
+l1230:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -18340,14 +21795,14 @@ l935:
 	WORD $0x4e30cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l935
-l934:
+	BNE l1230
+l1229:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l936
+	TBZ $0, R4, l1231
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.S4]
-	TBZ $1, R4, l937
-	TBZ $2, R4, l938
+	TBZ $1, R4, l1232
+	TBZ $2, R4, l1233
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.S4]
 	FMOVQ 0(R13), F31
@@ -18414,8 +21869,8 @@ l934:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l939
-l938:
+	JMP l1234
+l1233:
 	FMOVQ 0(R13), F16
 	WORD $0x4e20cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -18466,9 +21921,9 @@ l938:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l939:
-	JMP l940
-l937:
+l1234:
+	JMP l1235
+l1232:
 	WORD $0x6e20ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e21ddd0 // FMUL V1, V14, V16
@@ -18501,10 +21956,10 @@ l937:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l940:
-	JMP l941
-l936:
-	TBZ $1, R4, l942
+l1235:
+	JMP l1236
+l1231:
+	TBZ $1, R4, l1237
 	FMOVQ 0(R13), F16
 	WORD $0x4e20d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -18555,8 +22010,8 @@ l936:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l943
-l942:
+	JMP l1238
+l1237:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -18575,14 +22030,14 @@ l942:
 	FMOVQ F13, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l943:
-l941:
+l1238:
+l1236:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l929
+	BNE l1224
 	RET
 
 TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18603,7 +22058,7 @@ TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l944:
+l1239:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -18624,8 +22079,8 @@ l944:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l945
-l946:
+	CBZ R1, l1240
+l1241:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -18652,10 +22107,10 @@ l946:
 	WORD $0x4e3fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l946
-l945:
-	CBZ R2, l947
-l948:
+	BNE l1241
+l1240:
+	CBZ R2, l1242
+l1243:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -18683,8 +22138,8 @@ l948:
 	WORD $0x4e3fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l948
-l947:
+	BNE l1243
+l1242:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -18694,8 +22149,8 @@ l947:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l949
-l950:
+	CBZ R4, l1244
+l1245:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -18733,14 +22188,14 @@ l950:
 	WORD $0x4e32ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l950
-l949:
+	BNE l1245
+l1244:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l951
+	TBZ $0, R4, l1246
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	TBZ $1, R4, l952
-	TBZ $2, R4, l953
+	TBZ $1, R4, l1247
+	TBZ $2, R4, l1248
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
 	FMOVQ 0(R13), F31
@@ -18815,8 +22270,8 @@ l949:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l954
-l953:
+	JMP l1249
+l1248:
 	FMOVQ 0(R13), F18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -18873,9 +22328,9 @@ l953:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l954:
-	JMP l955
-l952:
+l1249:
+	JMP l1250
+l1247:
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e21de12 // FMUL V1, V16, V18
@@ -18912,10 +22367,10 @@ l952:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l955:
-	JMP l956
-l951:
-	TBZ $1, R4, l957
+l1250:
+	JMP l1251
+l1246:
+	TBZ $1, R4, l1252
 	FMOVQ 0(R13), F18
 	WORD $0x4e20d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -18972,8 +22427,8 @@ l951:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l958
-l957:
+	JMP l1253
+l1252:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -18994,14 +22449,14 @@ l957:
 	FMOVQ F15, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l958:
-l956:
+l1253:
+l1251:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l944
+	BNE l1239
 	RET
 
 TEXT skippingDown9_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19022,7 +22477,7 @@ TEXT skippingDown9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l959:
+l1254:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -19045,8 +22500,8 @@ l959:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l960
-l961:
+	CBZ R1, l1255
+l1256:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -19075,10 +22530,10 @@ l961:
 	WORD $0x4e3fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l961
-l960:
-	CBZ R2, l962
-l963:
+	BNE l1256
+l1255:
+	CBZ R2, l1257
+l1258:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -19108,8 +22563,8 @@ l963:
 	WORD $0x4e3fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l963
-l962:
+	BNE l1258
+l1257:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -19119,8 +22574,8 @@ l962:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l964
-l965:
+	CBZ R4, l1259
+l1260:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -19161,14 +22616,14 @@ l965:
 	WORD $0x4e34ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l965
-l964:
+	BNE l1260
+l1259:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l966
+	TBZ $0, R4, l1261
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.S4]
-	TBZ $1, R4, l967
-	TBZ $2, R4, l968
+	TBZ $1, R4, l1262
+	TBZ $2, R4, l1263
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.S4]
 	FMOVQ 0(R13), F31
@@ -19251,8 +22706,8 @@ l964:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l969
-l968:
+	JMP l1264
+l1263:
 	FMOVQ 0(R13), F20
 	WORD $0x4e20ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -19315,9 +22770,9 @@ l968:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l969:
-	JMP l970
-l967:
+l1264:
+	JMP l1265
+l1262:
 	WORD $0x6e20de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e21de54 // FMUL V1, V18, V20
@@ -19358,10 +22813,10 @@ l967:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l970:
-	JMP l971
-l966:
-	TBZ $1, R4, l972
+l1265:
+	JMP l1266
+l1261:
+	TBZ $1, R4, l1267
 	FMOVQ 0(R13), F20
 	WORD $0x4e20d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -19424,8 +22879,8 @@ l966:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l973
-l972:
+	JMP l1268
+l1267:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -19448,14 +22903,14 @@ l972:
 	FMOVQ F17, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l973:
-l971:
+l1268:
+l1266:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l959
+	BNE l1254
 	RET
 
 TEXT skippingDown10_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19476,7 +22931,7 @@ TEXT skippingDown10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l974:
+l1269:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -19501,8 +22956,8 @@ l974:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l975
-l976:
+	CBZ R1, l1270
+l1271:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -19533,10 +22988,10 @@ l976:
 	WORD $0x4e3fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l976
-l975:
-	CBZ R2, l977
-l978:
+	BNE l1271
+l1270:
+	CBZ R2, l1272
+l1273:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -19568,8 +23023,8 @@ l978:
 	WORD $0x4e3fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l978
-l977:
+	BNE l1273
+l1272:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -19579,8 +23034,8 @@ l977:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l979
-l980:
+	CBZ R4, l1274
+l1275:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -19624,14 +23079,14 @@ l980:
 	WORD $0x4e36ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l980
-l979:
+	BNE l1275
+l1274:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l981
+	TBZ $0, R4, l1276
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.S4]
-	TBZ $1, R4, l982
-	TBZ $2, R4, l983
+	TBZ $1, R4, l1277
+	TBZ $2, R4, l1278
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.S4]
 	FMOVQ 0(R13), F31
@@ -19722,8 +23177,8 @@ l979:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l984
-l983:
+	JMP l1279
+l1278:
 	FMOVQ 0(R13), F22
 	WORD $0x4e20ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -19792,9 +23247,9 @@ l983:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l984:
-	JMP l985
-l982:
+l1279:
+	JMP l1280
+l1277:
 	WORD $0x6e20de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e21de96 // FMUL V1, V20, V22
@@ -19839,10 +23294,10 @@ l982:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l985:
-	JMP l986
-l981:
-	TBZ $1, R4, l987
+l1280:
+	JMP l1281
+l1276:
+	TBZ $1, R4, l1282
 	FMOVQ 0(R13), F22
 	WORD $0x4e20d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -19911,8 +23366,8 @@ l981:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l988
-l987:
+	JMP l1283
+l1282:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -19937,14 +23392,14 @@ l987:
 	FMOVQ F19, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l988:
-l986:
+l1283:
+l1281:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l974
+	BNE l1269
 	RET
 
 TEXT skippingDown11_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19965,7 +23420,7 @@ TEXT skippingDown11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l989:
+l1284:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -19992,8 +23447,8 @@ l989:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l990
-l991:
+	CBZ R1, l1285
+l1286:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20026,10 +23481,10 @@ l991:
 	WORD $0x4e3fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l991
-l990:
-	CBZ R2, l992
-l993:
+	BNE l1286
+l1285:
+	CBZ R2, l1287
+l1288:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20063,8 +23518,8 @@ l993:
 	WORD $0x4e3fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l993
-l992:
+	BNE l1288
+l1287:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -20074,8 +23529,8 @@ l992:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l994
-l995:
+	CBZ R4, l1289
+l1290:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20122,14 +23577,14 @@ l995:
 	WORD $0x4e38cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l995
-l994:
+	BNE l1290
+l1289:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l996
+	TBZ $0, R4, l1291
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.S4]
-	TBZ $1, R4, l997
-	TBZ $2, R4, l998
+	TBZ $1, R4, l1292
+	TBZ $2, R4, l1293
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.S4]
 	FMOVQ 0(R13), F31
@@ -20228,8 +23683,8 @@ l994:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l999
-l998:
+	JMP l1294
+l1293:
 	FMOVQ 0(R13), F24
 	WORD $0x4e20ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -20304,9 +23759,9 @@ l998:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l999:
-	JMP l1000
-l997:
+l1294:
+	JMP l1295
+l1292:
 	WORD $0x6e20ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e21ded8 // FMUL V1, V22, V24
@@ -20355,10 +23810,10 @@ l997:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1000:
-	JMP l1001
-l996:
-	TBZ $1, R4, l1002
+l1295:
+	JMP l1296
+l1291:
+	TBZ $1, R4, l1297
 	FMOVQ 0(R13), F24
 	WORD $0x4e20d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -20433,8 +23888,8 @@ l996:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1003
-l1002:
+	JMP l1298
+l1297:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -20461,14 +23916,14 @@ l1002:
 	FMOVQ F21, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1003:
-l1001:
+l1298:
+l1296:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l989
+	BNE l1284
 	RET
 
 TEXT skippingDown12_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20489,7 +23944,7 @@ TEXT skippingDown12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1004:
+l1299:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -20518,8 +23973,8 @@ l1004:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l1005
-l1006:
+	CBZ R1, l1300
+l1301:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20554,10 +24009,10 @@ l1006:
 	WORD $0x4e3fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1006
-l1005:
-	CBZ R2, l1007
-l1008:
+	BNE l1301
+l1300:
+	CBZ R2, l1302
+l1303:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20593,8 +24048,8 @@ l1008:
 	WORD $0x4e3fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1008
-l1007:
+	BNE l1303
+l1302:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -20604,8 +24059,8 @@ l1007:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1009
-l1010:
+	CBZ R4, l1304
+l1305:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20655,14 +24110,14 @@ l1010:
 	WORD $0x4e3acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1010
-l1009:
+	BNE l1305
+l1304:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1011
+	TBZ $0, R4, l1306
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.S4]
-	TBZ $1, R4, l1012
-	TBZ $2, R4, l1013
+	TBZ $1, R4, l1307
+	TBZ $2, R4, l1308
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.S4]
 	FMOVQ 0(R13), F31
@@ -20769,8 +24224,8 @@ l1009:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1014
-l1013:
+	JMP l1309
+l1308:
 	FMOVQ 0(R13), F26
 	WORD $0x4e20cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -20851,9 +24306,9 @@ l1013:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1014:
-	JMP l1015
-l1012:
+l1309:
+	JMP l1310
+l1307:
 	WORD $0x6e20df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e21df1a // FMUL V1, V24, V26
@@ -20906,10 +24361,10 @@ l1012:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1015:
-	JMP l1016
-l1011:
-	TBZ $1, R4, l1017
+l1310:
+	JMP l1311
+l1306:
+	TBZ $1, R4, l1312
 	FMOVQ 0(R13), F26
 	WORD $0x4e20d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -20990,8 +24445,8 @@ l1011:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1018
-l1017:
+	JMP l1313
+l1312:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -21020,14 +24475,14 @@ l1017:
 	FMOVQ F23, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1018:
-l1016:
+l1313:
+l1311:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1004
+	BNE l1299
 	RET
 
 TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21036,11 +24491,11 @@ TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_masks)(R0), R5
 	MOVD (step_k)(R0), R8
 	MOVD (step_m)(R0), R1
-l1019:
+l1314:
 	MOVD R3, R4
 	MOVD $0, R6
 	MOVD (step_n)(R0), R2
-l1020:
+l1315:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	MOVD $0, R7
@@ -21061,7 +24516,7 @@ l1020:
 	ADD R7, R6
 	ADD $-16, R4
 	SUBS $1, R2
-	BNE l1020
+	BNE l1315
 	AND R8, R6
 	MOVWU R6, 0(R5)
 	LSR $32, R6
@@ -21070,7 +24525,7 @@ l1020:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1019
+	BNE l1314
 	RET
 
 TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21081,13 +24536,13 @@ TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R1
-l1021:
+l1316:
 	MOVD R3, R4
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1022
-l1023:
+	CBZ R2, l1317
+l1318:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -21095,14 +24550,14 @@ l1023:
 	VADD V3.S4, V3.S4, V3.S4
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l1023
-l1022:
+	BNE l1318
+l1317:
 	FMOVQ F4, 0(R6)
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1024
-l1025:
+	CBZ R2, l1319
+l1320:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -21110,19 +24565,19 @@ l1025:
 	VADD V3.S4, V3.S4, V3.S4
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l1025
-l1024:
+	BNE l1320
+l1319:
 	FMOVQ F4, 1024(R6)
 	ADD $16, R3
 	ADD $16, R6
 	SUBS $1, R1
-	BNE l1021
+	BNE l1316
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l1026:
+l1321:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -21131,12 +24586,12 @@ l1026:
 	ADD $8, R4
 	MOVWU 0(R7), R11
 	SUBS $1, R1
-	BNE l1026
+	BNE l1321
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1027:
+l1322:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -21151,7 +24606,7 @@ l1027:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1028:
+l1323:
 	PRFM 248(R7), PLDL2KEEP
 	PRFM 184(R7), PLDL2KEEP
 	PRFM 120(R7), PLDL2KEEP
@@ -21208,18 +24663,18 @@ l1028:
 	ADD $256, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l1028
+	BNE l1323
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1027
+	BNE l1322
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l1029:
+l1324:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -21228,12 +24683,12 @@ l1029:
 	ADD $8, R4
 	MOVWU 0(R7), R11
 	SUBS $1, R1
-	BNE l1029
+	BNE l1324
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1030:
+l1325:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -21248,7 +24703,7 @@ l1030:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1031:
+l1326:
 	PRFM 24(R7), PLDL2KEEP
 	MOVD 0(R5), R10
 	MOVBU R10, R11
@@ -21414,11 +24869,11 @@ l1031:
 	ADD $32, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l1031
+	BNE l1326
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1030
+	BNE l1325
 	RET
 
 TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21432,7 +24887,7 @@ TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V3.S4]
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l1032:
+l1327:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -21441,12 +24896,12 @@ l1032:
 	ADD $8, R4
 	MOVWU 0(R7), R11
 	SUBS $1, R1
-	BNE l1032
+	BNE l1327
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1033:
+l1328:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -21461,7 +24916,7 @@ l1033:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1034:
+l1329:
 	PRFM 24(R7), PLDL2KEEP
 	FMOVS 0(R5), F4
 	VUXTL V4.B8, V4.H8
@@ -21547,11 +25002,11 @@ l1034:
 	ADD $32, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l1034
+	BNE l1329
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1033
+	BNE l1328
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21560,11 +25015,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R9
 	MOVD (step_c+operand_row)(R0), R12
 	MOVD (step_m)(R0), R1
-l1035:
+l1330:
 	MOVD R3, R4
 	MOVD R9, R10
 	MOVD (step_n)(R0), R2
-l1036:
+l1331:
 	ADD R12<<1, R10, R19
 	MOVD $0(R19), R11
 	ADD R8<<1, R4, R19
@@ -21617,12 +25072,12 @@ l1036:
 	MOVD $0(R19), R4
 	ADD $32, R10
 	SUBS $1, R2
-	BNE l1036
+	BNE l1331
 	ADD $16, R3
 	ADD R12<<2, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R1
-	BNE l1035
+	BNE l1330
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21636,7 +25091,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l1037:
+l1332:
 	MOVD R8, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -21644,8 +25099,8 @@ l1037:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l1038
-l1039:
+	CBZ R4, l1333
+l1334:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
@@ -21661,19 +25116,19 @@ l1039:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l1039
-l1038:
+	BNE l1334
+l1333:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l1040
-l1041:
+	CBZ R4, l1335
+l1336:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l1041
-l1040:
+	BNE l1336
+l1335:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e3fdc84 // FMUL V31, V4, V4
@@ -21685,25 +25140,25 @@ l1040:
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e26dc00 // FMUL V6, V0, V0
-	CBZ R13, l1042
+	CBZ R13, l1337
 	VLD1R (R13), [V4.S4]
 	WORD $0x4e27cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1042:
+l1337:
 	FMOVS F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R3
-	BNE l1037
+	BNE l1332
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1043:
+l1338:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -21712,7 +25167,7 @@ l1043:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l1044:
+l1339:
 	FMOVQ 0(R5), F5
 	WORD $0x4e25f401 // FMAX V5, V0, V1
 	WORD $0x4e20f4a0 // FMAX V0, V5, V0
@@ -21720,11 +25175,11 @@ l1044:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l1044
+	BNE l1339
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1043
+	BNE l1338
 	RET
 
 DATA ·kernels32NEON+0(SB)/8, $copy_32<>(SB)
@@ -21742,521 +25197,4165 @@ DATA ·kernels32NEON+88(SB)/8, $log_32<>(SB)
 DATA ·kernels32NEON+96(SB)/8, $tanh_32<>(SB)
 DATA ·kernels32NEON+104(SB)/8, $sigmoid_32<>(SB)
 DATA ·kernels32NEON+112(SB)/8, $sin_32<>(SB)
-DATA ·kernels32NEON+120(SB)/8, $copy4_32<>(SB)
-DATA ·kernels32NEON+128(SB)/8, $add4_32<>(SB)
-DATA ·kernels32NEON+136(SB)/8, $mul4_32<>(SB)
-DATA ·kernels32NEON+144(SB)/8, $slope4_32<>(SB)
-DATA ·kernels32NEON+152(SB)/8, $product1x1_32<>(SB)
-DATA ·kernels32NEON+160(SB)/8, $product1x2_32<>(SB)
-DATA ·kernels32NEON+168(SB)/8, $product1x3_32<>(SB)
-DATA ·kernels32NEON+176(SB)/8, $product1x4_32<>(SB)
-DATA ·kernels32NEON+184(SB)/8, $product1x5_32<>(SB)
-DATA ·kernels32NEON+192(SB)/8, $product1x6_32<>(SB)
-DATA ·kernels32NEON+200(SB)/8, $product1x7_32<>(SB)
-DATA ·kernels32NEON+208(SB)/8, $product1x8_32<>(SB)
-DATA ·kernels32NEON+216(SB)/8, $product1x9_32<>(SB)
-DATA ·kernels32NEON+224(SB)/8, $product1x10_32<>(SB)
-DATA ·kernels32NEON+232(SB)/8, $product1x11_32<>(SB)
-DATA ·kernels32NEON+240(SB)/8, $product1x12_32<>(SB)
-DATA ·kernels32NEON+248(SB)/8, $product1x13_32<>(SB)
-DATA ·kernels32NEON+256(SB)/8, $product1x14_32<>(SB)
-DATA ·kernels32NEON+264(SB)/8, $product1x15_32<>(SB)
-DATA ·kernels32NEON+272(SB)/8, $product1x16_32<>(SB)
-DATA ·kernels32NEON+280(SB)/8, $product2x1_32<>(SB)
-DATA ·kernels32NEON+288(SB)/8, $product2x2_32<>(SB)
-DATA ·kernels32NEON+296(SB)/8, $product2x3_32<>(SB)
-DATA ·kernels32NEON+304(SB)/8, $product2x4_32<>(SB)
-DATA ·kernels32NEON+408(SB)/8, $product3x1_32<>(SB)
-DATA ·kernels32NEON+416(SB)/8, $product3x2_32<>(SB)
-DATA ·kernels32NEON+424(SB)/8, $product3x3_32<>(SB)
-DATA ·kernels32NEON+432(SB)/8, $product3x4_32<>(SB)
-DATA ·kernels32NEON+536(SB)/8, $product4x1_32<>(SB)
-DATA ·kernels32NEON+544(SB)/8, $product4x2_32<>(SB)
-DATA ·kernels32NEON+552(SB)/8, $product4x3_32<>(SB)
-DATA ·kernels32NEON+560(SB)/8, $product4x4_32<>(SB)
-DATA ·kernels32NEON+664(SB)/8, $product5x1_32<>(SB)
-DATA ·kernels32NEON+672(SB)/8, $product5x2_32<>(SB)
-DATA ·kernels32NEON+680(SB)/8, $product5x3_32<>(SB)
-DATA ·kernels32NEON+688(SB)/8, $product5x4_32<>(SB)
-DATA ·kernels32NEON+792(SB)/8, $product6x1_32<>(SB)
-DATA ·kernels32NEON+800(SB)/8, $product6x2_32<>(SB)
-DATA ·kernels32NEON+808(SB)/8, $product6x3_32<>(SB)
-DATA ·kernels32NEON+816(SB)/8, $product6x4_32<>(SB)
-DATA ·kernels32NEON+920(SB)/8, $product7x1_32<>(SB)
-DATA ·kernels32NEON+1048(SB)/8, $product8x1_32<>(SB)
-DATA ·kernels32NEON+1176(SB)/8, $sparse1_32<>(SB)
-DATA ·kernels32NEON+1184(SB)/8, $sparse2_32<>(SB)
-DATA ·kernels32NEON+1192(SB)/8, $sparse4_32<>(SB)
-DATA ·kernels32NEON+1200(SB)/8, $sparse8_32<>(SB)
-DATA ·kernels32NEON+1208(SB)/8, $dots1_32<>(SB)
-DATA ·kernels32NEON+1216(SB)/8, $dots2_32<>(SB)
-DATA ·kernels32NEON+1224(SB)/8, $dots4_32<>(SB)
-DATA ·kernels32NEON+1232(SB)/8, $dots8_32<>(SB)
-DATA ·kernels32NEON+1240(SB)/8, $skippingAlong1_32<>(SB)
-DATA ·kernels32NEON+1248(SB)/8, $skippingAlong2_32<>(SB)
-DATA ·kernels32NEON+1256(SB)/8, $skippingAlong3_32<>(SB)
-DATA ·kernels32NEON+1264(SB)/8, $skippingAlong4_32<>(SB)
-DATA ·kernels32NEON+1272(SB)/8, $skippingAlong5_32<>(SB)
-DATA ·kernels32NEON+1280(SB)/8, $skippingAlong6_32<>(SB)
-DATA ·kernels32NEON+1288(SB)/8, $skippingAlong7_32<>(SB)
-DATA ·kernels32NEON+1296(SB)/8, $skippingAlong8_32<>(SB)
-DATA ·kernels32NEON+1304(SB)/8, $skippingAlong9_32<>(SB)
-DATA ·kernels32NEON+1312(SB)/8, $skippingAlong10_32<>(SB)
-DATA ·kernels32NEON+1320(SB)/8, $skippingAlong11_32<>(SB)
-DATA ·kernels32NEON+1328(SB)/8, $skippingAlong12_32<>(SB)
-DATA ·kernels32NEON+1336(SB)/8, $skippingDown1_32<>(SB)
-DATA ·kernels32NEON+1344(SB)/8, $skippingDown2_32<>(SB)
-DATA ·kernels32NEON+1352(SB)/8, $skippingDown3_32<>(SB)
-DATA ·kernels32NEON+1360(SB)/8, $skippingDown4_32<>(SB)
-DATA ·kernels32NEON+1368(SB)/8, $skippingDown5_32<>(SB)
-DATA ·kernels32NEON+1376(SB)/8, $skippingDown6_32<>(SB)
-DATA ·kernels32NEON+1384(SB)/8, $skippingDown7_32<>(SB)
-DATA ·kernels32NEON+1392(SB)/8, $skippingDown8_32<>(SB)
-DATA ·kernels32NEON+1400(SB)/8, $skippingDown9_32<>(SB)
-DATA ·kernels32NEON+1408(SB)/8, $skippingDown10_32<>(SB)
-DATA ·kernels32NEON+1416(SB)/8, $skippingDown11_32<>(SB)
-DATA ·kernels32NEON+1424(SB)/8, $skippingDown12_32<>(SB)
-DATA ·kernels32NEON+1432(SB)/8, $masksAlongRows_32<>(SB)
-DATA ·kernels32NEON+1440(SB)/8, $masksDownColumns_32<>(SB)
-DATA ·kernels32NEON+1448(SB)/8, $gatherValues_32<>(SB)
-DATA ·kernels32NEON+1456(SB)/8, $gatherCodes_32<>(SB)
-DATA ·kernels32NEON+1464(SB)/8, $gatherLevels_32<>(SB)
-DATA ·kernels32NEON+1472(SB)/8, $transpose_32<>(SB)
-DATA ·kernels32NEON+1480(SB)/8, $rowDots_32<>(SB)
-DATA ·kernels32NEON+1488(SB)/8, $columnMax_32<>(SB)
-GLOBL ·kernels32NEON(SB), RODATA|NOPTR, $1496
+DATA ·kernels32NEON+120(SB)/8, $firstTile_32<>(SB)
+DATA ·kernels32NEON+128(SB)/8, $nextTile_32<>(SB)
+DATA ·kernels32NEON+136(SB)/8, $product1x1_32<>(SB)
+DATA ·kernels32NEON+144(SB)/8, $product1x2_32<>(SB)
+DATA ·kernels32NEON+152(SB)/8, $product1x3_32<>(SB)
+DATA ·kernels32NEON+160(SB)/8, $product1x4_32<>(SB)
+DATA ·kernels32NEON+168(SB)/8, $product1x5_32<>(SB)
+DATA ·kernels32NEON+176(SB)/8, $product1x6_32<>(SB)
+DATA ·kernels32NEON+184(SB)/8, $product1x7_32<>(SB)
+DATA ·kernels32NEON+192(SB)/8, $product1x8_32<>(SB)
+DATA ·kernels32NEON+200(SB)/8, $product1x9_32<>(SB)
+DATA ·kernels32NEON+208(SB)/8, $product1x10_32<>(SB)
+DATA ·kernels32NEON+216(SB)/8, $product1x11_32<>(SB)
+DATA ·kernels32NEON+224(SB)/8, $product1x12_32<>(SB)
+DATA ·kernels32NEON+232(SB)/8, $product1x13_32<>(SB)
+DATA ·kernels32NEON+240(SB)/8, $product1x14_32<>(SB)
+DATA ·kernels32NEON+248(SB)/8, $product1x15_32<>(SB)
+DATA ·kernels32NEON+256(SB)/8, $product1x16_32<>(SB)
+DATA ·kernels32NEON+264(SB)/8, $product2x1_32<>(SB)
+DATA ·kernels32NEON+272(SB)/8, $product2x2_32<>(SB)
+DATA ·kernels32NEON+280(SB)/8, $product2x3_32<>(SB)
+DATA ·kernels32NEON+288(SB)/8, $product2x4_32<>(SB)
+DATA ·kernels32NEON+392(SB)/8, $product3x1_32<>(SB)
+DATA ·kernels32NEON+400(SB)/8, $product3x2_32<>(SB)
+DATA ·kernels32NEON+408(SB)/8, $product3x3_32<>(SB)
+DATA ·kernels32NEON+416(SB)/8, $product3x4_32<>(SB)
+DATA ·kernels32NEON+520(SB)/8, $product4x1_32<>(SB)
+DATA ·kernels32NEON+528(SB)/8, $product4x2_32<>(SB)
+DATA ·kernels32NEON+536(SB)/8, $product4x3_32<>(SB)
+DATA ·kernels32NEON+544(SB)/8, $product4x4_32<>(SB)
+DATA ·kernels32NEON+648(SB)/8, $product5x1_32<>(SB)
+DATA ·kernels32NEON+656(SB)/8, $product5x2_32<>(SB)
+DATA ·kernels32NEON+664(SB)/8, $product5x3_32<>(SB)
+DATA ·kernels32NEON+672(SB)/8, $product5x4_32<>(SB)
+DATA ·kernels32NEON+776(SB)/8, $product6x1_32<>(SB)
+DATA ·kernels32NEON+784(SB)/8, $product6x2_32<>(SB)
+DATA ·kernels32NEON+792(SB)/8, $product6x3_32<>(SB)
+DATA ·kernels32NEON+800(SB)/8, $product6x4_32<>(SB)
+DATA ·kernels32NEON+904(SB)/8, $product7x1_32<>(SB)
+DATA ·kernels32NEON+1032(SB)/8, $product8x1_32<>(SB)
+DATA ·kernels32NEON+1160(SB)/8, $sparse1_32<>(SB)
+DATA ·kernels32NEON+1168(SB)/8, $sparse2_32<>(SB)
+DATA ·kernels32NEON+1176(SB)/8, $sparse4_32<>(SB)
+DATA ·kernels32NEON+1184(SB)/8, $sparse8_32<>(SB)
+DATA ·kernels32NEON+1192(SB)/8, $dots1_32<>(SB)
+DATA ·kernels32NEON+1200(SB)/8, $dots2_32<>(SB)
+DATA ·kernels32NEON+1208(SB)/8, $dots4_32<>(SB)
+DATA ·kernels32NEON+1216(SB)/8, $dots8_32<>(SB)
+DATA ·kernels32NEON+1224(SB)/8, $skippingAlong1_32<>(SB)
+DATA ·kernels32NEON+1232(SB)/8, $skippingAlong2_32<>(SB)
+DATA ·kernels32NEON+1240(SB)/8, $skippingAlong3_32<>(SB)
+DATA ·kernels32NEON+1248(SB)/8, $skippingAlong4_32<>(SB)
+DATA ·kernels32NEON+1256(SB)/8, $skippingAlong5_32<>(SB)
+DATA ·kernels32NEON+1264(SB)/8, $skippingAlong6_32<>(SB)
+DATA ·kernels32NEON+1272(SB)/8, $skippingAlong7_32<>(SB)
+DATA ·kernels32NEON+1280(SB)/8, $skippingAlong8_32<>(SB)
+DATA ·kernels32NEON+1288(SB)/8, $skippingAlong9_32<>(SB)
+DATA ·kernels32NEON+1296(SB)/8, $skippingAlong10_32<>(SB)
+DATA ·kernels32NEON+1304(SB)/8, $skippingAlong11_32<>(SB)
+DATA ·kernels32NEON+1312(SB)/8, $skippingAlong12_32<>(SB)
+DATA ·kernels32NEON+1320(SB)/8, $skippingDown1_32<>(SB)
+DATA ·kernels32NEON+1328(SB)/8, $skippingDown2_32<>(SB)
+DATA ·kernels32NEON+1336(SB)/8, $skippingDown3_32<>(SB)
+DATA ·kernels32NEON+1344(SB)/8, $skippingDown4_32<>(SB)
+DATA ·kernels32NEON+1352(SB)/8, $skippingDown5_32<>(SB)
+DATA ·kernels32NEON+1360(SB)/8, $skippingDown6_32<>(SB)
+DATA ·kernels32NEON+1368(SB)/8, $skippingDown7_32<>(SB)
+DATA ·kernels32NEON+1376(SB)/8, $skippingDown8_32<>(SB)
+DATA ·kernels32NEON+1384(SB)/8, $skippingDown9_32<>(SB)
+DATA ·kernels32NEON+1392(SB)/8, $skippingDown10_32<>(SB)
+DATA ·kernels32NEON+1400(SB)/8, $skippingDown11_32<>(SB)
+DATA ·kernels32NEON+1408(SB)/8, $skippingDown12_32<>(SB)
+DATA ·kernels32NEON+1416(SB)/8, $masksAlongRows_32<>(SB)
+DATA ·kernels32NEON+1424(SB)/8, $masksDownColumns_32<>(SB)
+DATA ·kernels32NEON+1432(SB)/8, $gatherValues_32<>(SB)
+DATA ·kernels32NEON+1440(SB)/8, $gatherCodes_32<>(SB)
+DATA ·kernels32NEON+1448(SB)/8, $gatherLevels_32<>(SB)
+DATA ·kernels32NEON+1456(SB)/8, $transpose_32<>(SB)
+DATA ·kernels32NEON+1464(SB)/8, $rowDots_32<>(SB)
+DATA ·kernels32NEON+1472(SB)/8, $columnMax_32<>(SB)
+GLOBL ·kernels32NEON(SB), RODATA|NOPTR, $1480
 
 TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_d+operand_data)(R0), R7
-	MOVD (step_d+operand_col)(R0), R8
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1340
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l1340:
 	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.D2]
+	TBZ $0, R1, l1341
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.D2]
+	TBZ $1, R1, l1342
+	TBZ $2, R1, l1343
+	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1045:
+l1344:
 	MOVD (step_n)(R0), R2
-l1046:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
+	CBZ R2, l1345
+l1346:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1046
+	BNE l1346
+l1345:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1347
+l1348:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1348
+l1347:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
 	SUBS $1, R1
-	BNE l1045
+	BNE l1344
+	JMP l1349
+l1343:
+	MOVD (step_m)(R0), R1
+l1350:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1351
+l1352:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1352
+l1351:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1353
+l1354:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1354
+l1353:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1350
+l1349:
+	JMP l1355
+l1342:
+	MOVD (step_m)(R0), R1
+l1356:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1357
+l1358:
+	FMOVQ 0(R3), F0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1358
+l1357:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1359
+l1360:
+	FMOVQ 0(R3), F0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1360
+l1359:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l1356
+l1355:
+	JMP l1361
+l1341:
+	TBZ $1, R1, l1362
+	MOVD (step_m)(R0), R1
+l1363:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1364
+l1365:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1365
+l1364:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1366
+l1367:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1367
+l1366:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1363
+	JMP l1368
+l1362:
+	MOVD (step_m)(R0), R1
+l1369:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1370
+l1371:
+	FMOVQ 0(R3), F0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1371
+l1370:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1372
+l1373:
+	FMOVQ 0(R3), F0
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1373
+l1372:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l1369
+l1368:
+l1361:
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1374
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l1374:
 	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.D2]
+	TBZ $0, R1, l1375
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.D2]
+	TBZ $1, R1, l1376
+	TBZ $2, R1, l1377
+	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1047:
+l1378:
 	MOVD (step_n)(R0), R2
-l1048:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x4e65cd00 // FMLA V5, V8, V0
+	CBZ R2, l1379
+l1380:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
 	FMOVQ 0(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1048
+	BNE l1380
+l1379:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1381
+l1382:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1382
+l1381:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1047
+	BNE l1378
+	JMP l1383
+l1377:
+	MOVD (step_m)(R0), R1
+l1384:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1385
+l1386:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1386
+l1385:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1387
+l1388:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1388
+l1387:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1384
+l1383:
+	JMP l1389
+l1376:
+	MOVD (step_m)(R0), R1
+l1390:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1391
+l1392:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1392
+l1391:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1393
+l1394:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1394
+l1393:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1390
+l1389:
+	JMP l1395
+l1375:
+	TBZ $1, R1, l1396
+	MOVD (step_m)(R0), R1
+l1397:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1398
+l1399:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1399
+l1398:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1400
+l1401:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1401
+l1400:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1397
+	JMP l1402
+l1396:
+	MOVD (step_m)(R0), R1
+l1403:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1404
+l1405:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1405
+l1404:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1406
+l1407:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65ccc0 // FMLA V5, V6, V0
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1407
+l1406:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1403
+l1402:
+l1395:
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1408
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l1408:
 	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.D2]
+	TBZ $0, R1, l1409
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.D2]
+	TBZ $1, R1, l1410
+	TBZ $2, R1, l1411
+	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1049:
+l1412:
 	MOVD (step_n)(R0), R2
-l1050:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
+	CBZ R2, l1413
+l1414:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
 	FMOVQ 0(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1050
+	BNE l1414
+l1413:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1415
+l1416:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1416
+l1415:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1049
+	BNE l1412
+	JMP l1417
+l1411:
+	MOVD (step_m)(R0), R1
+l1418:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1419
+l1420:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1420
+l1419:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1421
+l1422:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1422
+l1421:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1418
+l1417:
+	JMP l1423
+l1410:
+	MOVD (step_m)(R0), R1
+l1424:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1425
+l1426:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1426
+l1425:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1427
+l1428:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1428
+l1427:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1424
+l1423:
+	JMP l1429
+l1409:
+	TBZ $1, R1, l1430
+	MOVD (step_m)(R0), R1
+l1431:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1432
+l1433:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1433
+l1432:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1434
+l1435:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1435
+l1434:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1431
+	JMP l1436
+l1430:
+	MOVD (step_m)(R0), R1
+l1437:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1438
+l1439:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1439
+l1438:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1440
+l1441:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1441
+l1440:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1437
+l1436:
+l1429:
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.D2]
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1442
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l1442:
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V30.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.D2]
+	TBZ $0, R1, l1443
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.D2]
+	TBZ $1, R1, l1444
+	TBZ $2, R1, l1445
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1051:
+l1446:
 	MOVD (step_n)(R0), R2
-l1052:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
+	CBZ R2, l1447
+l1448:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e68d4a5 // FADD V8, V5, V5
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
 	WORD $0x6e61dca5 // FMUL V1, V5, V5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
 	FMOVQ 0(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1052
+	BNE l1448
+l1447:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1449
+l1450:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1450
+l1449:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1051
+	BNE l1446
+	JMP l1451
+l1445:
+	MOVD (step_m)(R0), R1
+l1452:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1453
+l1454:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1454
+l1453:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1455
+l1456:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1456
+l1455:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1452
+l1451:
+	JMP l1457
+l1444:
+	MOVD (step_m)(R0), R1
+l1458:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1459
+l1460:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1460
+l1459:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1461
+l1462:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1462
+l1461:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1458
+l1457:
+	JMP l1463
+l1443:
+	TBZ $1, R1, l1464
+	MOVD (step_m)(R0), R1
+l1465:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1466
+l1467:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1467
+l1466:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1468
+l1469:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1469
+l1468:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1465
+	JMP l1470
+l1464:
+	MOVD (step_m)(R0), R1
+l1471:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1472
+l1473:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1473
+l1472:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1474
+l1475:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
+	WORD $0x4e66d4a5 // FADD V6, V5, V5
+	WORD $0x6e61dca5 // FMUL V1, V5, V5
+	WORD $0x6e65dc00 // FMUL V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1475
+l1474:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1471
+l1470:
+l1463:
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1476
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l1476:
 	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.D2]
+	TBZ $0, R1, l1477
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.D2]
+	TBZ $1, R1, l1478
+	TBZ $2, R1, l1479
+	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1053:
+l1480:
 	MOVD (step_n)(R0), R2
-l1054:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
+	CBZ R2, l1481
+l1482:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
 	FMOVQ 0(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1054
+	BNE l1482
+l1481:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1483
+l1484:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1484
+l1483:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1053
+	BNE l1480
+	JMP l1485
+l1479:
+	MOVD (step_m)(R0), R1
+l1486:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1487
+l1488:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1488
+l1487:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1489
+l1490:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1490
+l1489:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1486
+l1485:
+	JMP l1491
+l1478:
+	MOVD (step_m)(R0), R1
+l1492:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1493
+l1494:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1494
+l1493:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1495
+l1496:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1496
+l1495:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1492
+l1491:
+	JMP l1497
+l1477:
+	TBZ $1, R1, l1498
+	MOVD (step_m)(R0), R1
+l1499:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1500
+l1501:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1501
+l1500:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1502
+l1503:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1503
+l1502:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1499
+	JMP l1504
+l1498:
+	MOVD (step_m)(R0), R1
+l1505:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1506
+l1507:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1507
+l1506:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1508
+l1509:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x6e65fc00 // FDIV V5, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1509
+l1508:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1505
+l1504:
+l1497:
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1510
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l1510:
 	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.D2]
+	TBZ $0, R1, l1511
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.D2]
+	TBZ $1, R1, l1512
+	TBZ $2, R1, l1513
+	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1055:
+l1514:
 	MOVD (step_n)(R0), R2
-l1056:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
+	CBZ R2, l1515
+l1516:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
 	WORD $0x4e60f4a0 // FMAX V0, V5, V0
 	VORR V1.B16, V0.B16, V0.B16
 	FMOVQ 0(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1056
+	BNE l1516
+l1515:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1517
+l1518:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1518
+l1517:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1055
+	BNE l1514
+	JMP l1519
+l1513:
+	MOVD (step_m)(R0), R1
+l1520:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1521
+l1522:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1522
+l1521:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1523
+l1524:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1524
+l1523:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1520
+l1519:
+	JMP l1525
+l1512:
+	MOVD (step_m)(R0), R1
+l1526:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1527
+l1528:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1528
+l1527:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1529
+l1530:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1530
+l1529:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1526
+l1525:
+	JMP l1531
+l1511:
+	TBZ $1, R1, l1532
+	MOVD (step_m)(R0), R1
+l1533:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1534
+l1535:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1535
+l1534:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1536
+l1537:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1537
+l1536:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1533
+	JMP l1538
+l1532:
+	MOVD (step_m)(R0), R1
+l1539:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1540
+l1541:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1541
+l1540:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1542
+l1543:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4e65f401 // FMAX V5, V0, V1
+	WORD $0x4e60f4a0 // FMAX V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1543
+l1542:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1539
+l1538:
+l1531:
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1544
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l1544:
 	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.D2]
+	TBZ $0, R1, l1545
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.D2]
+	TBZ $1, R1, l1546
+	TBZ $2, R1, l1547
+	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1057:
+l1548:
 	MOVD (step_n)(R0), R2
-l1058:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
+	CBZ R2, l1549
+l1550:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
 	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
 	VORR V1.B16, V0.B16, V0.B16
 	FMOVQ 0(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1058
+	BNE l1550
+l1549:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1551
+l1552:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1552
+l1551:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1057
+	BNE l1548
+	JMP l1553
+l1547:
+	MOVD (step_m)(R0), R1
+l1554:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1555
+l1556:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1556
+l1555:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1557
+l1558:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1558
+l1557:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1554
+l1553:
+	JMP l1559
+l1546:
+	MOVD (step_m)(R0), R1
+l1560:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1561
+l1562:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1562
+l1561:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1563
+l1564:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1564
+l1563:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1560
+l1559:
+	JMP l1565
+l1545:
+	TBZ $1, R1, l1566
+	MOVD (step_m)(R0), R1
+l1567:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1568
+l1569:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1569
+l1568:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1570
+l1571:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1571
+l1570:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1567
+	JMP l1572
+l1566:
+	MOVD (step_m)(R0), R1
+l1573:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1574
+l1575:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1575
+l1574:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1576
+l1577:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	WORD $0x4ee5f401 // FMIN V5, V0, V1
+	WORD $0x4ee0f4a0 // FMIN V0, V5, V0
+	VORR V1.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	SUBS $1, R2
+	BNE l1577
+l1576:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
+	SUBS $1, R1
+	BNE l1573
+l1572:
+l1565:
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_d+operand_data)(R0), R7
-	MOVD (step_d+operand_col)(R0), R8
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.D2]
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1578
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l1578:
 	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V30.D2]
+	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.D2]
+	TBZ $0, R1, l1579
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.D2]
+	TBZ $1, R1, l1580
+	TBZ $2, R1, l1581
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1059:
+l1582:
 	MOVD (step_n)(R0), R2
-l1060:
-	FMOVQ 0(R5), F0
+	CBZ R2, l1583
+l1584:
+	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
-	FMOVQ 0(R7), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1060
+	BNE l1584
+l1583:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1585
+l1586:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1586
+l1585:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
 	SUBS $1, R1
-	BNE l1059
+	BNE l1582
+	JMP l1587
+l1581:
+	MOVD (step_m)(R0), R1
+l1588:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1589
+l1590:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1590
+l1589:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1591
+l1592:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1592
+l1591:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1588
+l1587:
+	JMP l1593
+l1580:
+	MOVD (step_m)(R0), R1
+l1594:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1595
+l1596:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1596
+l1595:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1597
+l1598:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1598
+l1597:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l1594
+l1593:
+	JMP l1599
+l1579:
+	TBZ $1, R1, l1600
+	MOVD (step_m)(R0), R1
+l1601:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1602
+l1603:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1603
+l1602:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1604
+l1605:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1605
+l1604:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1601
+	JMP l1606
+l1600:
+	MOVD (step_m)(R0), R1
+l1607:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1608
+l1609:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	VAND V30.B16, V0.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1609
+l1608:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1610
+l1611:
+	FMOVQ 0(R3), F0
+	VAND V30.B16, V0.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1611
+l1610:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l1607
+l1606:
+l1599:
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_d+operand_data)(R0), R7
-	MOVD (step_d+operand_col)(R0), R8
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_d+operand_data)(R0), R9
+	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1612
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l1612:
 	MOVD $(step_gamma)(R0), R19
+	VLD1R (R19), [V6.D2]
+	TBZ $0, R1, l1613
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V7.D2]
+	TBZ $1, R1, l1614
+	TBZ $2, R1, l1615
+	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1061:
+l1616:
 	MOVD (step_n)(R0), R2
-l1062:
-	FMOVQ 0(R5), F0
+	CBZ R2, l1617
+l1618:
+	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
-	FMOVQ 0(R7), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1062
+	BNE l1618
+l1617:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1619
+l1620:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F31
+	WORD $0x6e7fdd09 // FMUL V31, V8, V9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1620
+l1619:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
 	SUBS $1, R1
-	BNE l1061
+	BNE l1616
+	JMP l1621
+l1615:
+	MOVD (step_m)(R0), R1
+l1622:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1623
+l1624:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1624
+l1623:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1625
+l1626:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60cce9 // FMLA V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1626
+l1625:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1622
+l1621:
+	JMP l1627
+l1614:
+	MOVD (step_m)(R0), R1
+l1628:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1629
+l1630:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1630
+l1629:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1631
+l1632:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	WORD $0x6e60dce9 // FMUL V0, V7, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1632
+l1631:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l1628
+l1627:
+	JMP l1633
+l1613:
+	TBZ $1, R1, l1634
+	MOVD (step_m)(R0), R1
+l1635:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1636
+l1637:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	ADD R8<<0, R7, R19
+	FMOVQ F9, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1637
+l1636:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1638
+l1639:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ 0(R9), F9
+	WORD $0x4e60d529 // FADD V0, V9, V9
+	FMOVQ F9, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1639
+l1638:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R9
+	SUBS $1, R1
+	BNE l1635
+	JMP l1640
+l1634:
+	MOVD (step_m)(R0), R1
+l1641:
+	MOVD (step_n)(R0), R2
+	CBZ R2, l1642
+l1643:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1643
+l1642:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1644
+l1645:
+	FMOVQ 0(R3), F0
+	WORD $0x6ee1f800 // FSQRT V0, V0, V0
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	SUBS $1, R2
+	BNE l1645
+l1644:
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	SUBS $1, R1
+	BNE l1641
+l1640:
+l1633:
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_b+operand_data)(R0), R5
+	MOVD (step_b+operand_col)(R0), R6
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1646
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+	MOVD (step_b+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R5
+	MOVD (step_d+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R9
+l1646:
 	MOVD (step_m)(R0), R1
-l1063:
+l1647:
 	MOVD (step_n)(R0), R2
-l1064:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
+	CBZ R2, l1648
+l1649:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
 	FMOVQ 0(R9), F1
 	VEOR V2.B16, V2.B16, V2.B16
 	WORD $0x6ee2e400 // FCMGT V2, V0, V0
 	VBSL V1.B16, V5.B16, V0.B16
-	FMOVQ F0, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F1
+	VEOR V2.B16, V2.B16, V2.B16
+	WORD $0x6ee2e400 // FCMGT V2, V0, V0
+	VBSL V1.B16, V5.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	FMOVQ 0(R9), F1
+	VEOR V2.B16, V2.B16, V2.B16
+	WORD $0x6ee2e400 // FCMGT V2, V0, V0
+	VBSL V1.B16, V5.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R4<<0, R3, R19
+	FMOVQ 0(R19), F0
+	ADD R6<<0, R5, R19
+	FMOVQ 0(R19), F5
+	ADD R10<<0, R9, R19
+	FMOVQ 0(R19), F1
+	VEOR V2.B16, V2.B16, V2.B16
+	WORD $0x6ee2e400 // FCMGT V2, V0, V0
+	VBSL V1.B16, V5.B16, V0.B16
+	ADD R8<<0, R7, R19
+	FMOVQ F0, 0(R19)
+	ADD R8<<1, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<1, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<1, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<1, R9, R19
+	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1064
+	BNE l1649
+l1648:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1650
+l1651:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R5), F5
+	FMOVQ 0(R9), F1
+	VEOR V2.B16, V2.B16, V2.B16
+	WORD $0x6ee2e400 // FCMGT V2, V0, V0
+	VBSL V1.B16, V5.B16, V0.B16
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
+	ADD R6<<0, R5, R19
+	MOVD $0(R19), R5
+	ADD R10<<0, R9, R19
+	MOVD $0(R19), R9
+	SUBS $1, R2
+	BNE l1651
+l1650:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R7
+	MOVD (step_a+operand_row)(R0), R19
+	ADD R19, R3
+	MOVD (step_b+operand_row)(R0), R19
+	ADD R19, R5
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1063
+	BNE l1647
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1652
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+l1652:
 	MOVD $pool<>+400(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+408(SB), R19
@@ -22282,10 +29381,11 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l1065:
-	MOVD (step_n)(R0), R2
-l1066:
-	FMOVQ 0(R5), F0
+l1653:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1654
+l1655:
+	FMOVQ 0(R3), F0
 	VMOV V0.B16, V5.B16
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -22313,24 +29413,36 @@ l1066:
 	VEOR V3.B16, V3.B16, V3.B16
 	WORD $0x6ee5e7c0 // FCMGT V5, V30, V0
 	VBSL V1.B16, V3.B16, V0.B16
-	FMOVQ F0, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1066
+	BNE l1655
+l1654:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
+	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	ADD R19, R3
 	SUBS $1, R1
-	BNE l1065
+	BNE l1653
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1656
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+l1656:
 	MOVD $pool<>+488(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+496(SB), R19
@@ -22376,10 +29488,11 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+624(SB), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
-l1067:
-	MOVD (step_n)(R0), R2
-l1068:
-	FMOVQ 0(R5), F0
+l1657:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1658
+l1659:
+	FMOVQ 0(R3), F0
 	VMOV V0.B16, V5.B16
 	VADD V30.D2, V0.D2, V0.D2
 	VUSHR $52, V0.D2, V1.D2
@@ -22422,24 +29535,36 @@ l1068:
 	VBSL V2.B16, V0.B16, V3.B16
 	WORD $0x6ee9e4a0 // FCMGT V9, V5, V0
 	VBSL V3.B16, V5.B16, V0.B16
-	FMOVQ F0, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1068
+	BNE l1659
+l1658:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
+	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	ADD R19, R3
 	SUBS $1, R1
-	BNE l1067
+	BNE l1657
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1660
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+l1660:
 	MOVD $pool<>+632(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+640(SB), R19
@@ -22463,10 +29588,11 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+464(SB), R19
 	VLD1R (R19), [V20.D2]
 	MOVD (step_m)(R0), R1
-l1069:
-	MOVD (step_n)(R0), R2
-l1070:
-	FMOVQ 0(R5), F0
+l1661:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1662
+l1663:
+	FMOVQ 0(R3), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
 	VMOV V28.B16, V1.B16
@@ -22489,24 +29615,36 @@ l1070:
 	WORD $0x4e62cc20 // FMLA V2, V1, V0
 	WORD $0x4e62cc23 // FMLA V2, V1, V3
 	WORD $0x6e63fc00 // FDIV V3, V0, V0
-	FMOVQ F0, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1070
+	BNE l1663
+l1662:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
+	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	ADD R19, R3
 	SUBS $1, R1
-	BNE l1069
+	BNE l1661
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1664
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+l1664:
 	MOVD $pool<>+696(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+704(SB), R19
@@ -22532,10 +29670,11 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l1071:
-	MOVD (step_n)(R0), R2
-l1072:
-	FMOVQ 0(R5), F0
+l1665:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1666
+l1667:
+	FMOVQ 0(R3), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
 	VMOV V28.B16, V1.B16
@@ -22559,24 +29698,36 @@ l1072:
 	VMOV V0.B16, V3.B16
 	WORD $0x4e62cc23 // FMLA V2, V1, V3
 	WORD $0x6e63fc00 // FDIV V3, V0, V0
-	FMOVQ F0, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1072
+	BNE l1667
+l1666:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
+	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	ADD R19, R3
 	SUBS $1, R1
-	BNE l1071
+	BNE l1665
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
+	MOVD (step_c+operand_data)(R0), R7
+	MOVD (step_c+operand_col)(R0), R8
+	MOVD (step_a+operand_data)(R0), R3
+	MOVD (step_a+operand_col)(R0), R4
+	MOVD (step_flags)(R0), R1
+	TBZ $4, R1, l1668
+	MOVD (step_c+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R7
+	MOVD (step_a+operand_next)(R0), R2
+	MUL R13, R2
+	ADD R2, R3
+l1668:
 	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+768(SB), R19
@@ -22614,10 +29765,11 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD $pool<>+896(SB), R19
 	VLD1R (R19), [V13.D2]
 	MOVD (step_m)(R0), R1
-l1073:
-	MOVD (step_n)(R0), R2
-l1074:
-	FMOVQ 0(R5), F0
+l1669:
+	MOVD (step_k)(R0), R2
+	CBZ R2, l1670
+l1671:
+	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V5.B16
 	VMOV V29.B16, V1.B16
 	WORD $0x4e7ccc01 // FMLA V28, V0, V1
@@ -22652,278 +29804,34 @@ l1074:
 	WORD $0x4e63cc41 // FMLA V3, V2, V1
 	WORD $0x6eeee4a0 // FCMGT V14, V5, V0
 	VBSL V1.B16, V13.B16, V0.B16
-	FMOVQ F0, 0(R3)
-	ADD R4, R3
-	ADD R6, R5
+	FMOVQ F0, 0(R7)
+	ADD R8<<0, R7, R19
+	MOVD $0(R19), R7
+	ADD R4<<0, R3, R19
+	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1074
+	BNE l1671
+l1670:
 	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
+	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
+	ADD R19, R3
 	SUBS $1, R1
-	BNE l1073
+	BNE l1669
 	RET
 
-TEXT copy4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_d+operand_data)(R0), R7
-	MOVD (step_d+operand_col)(R0), R8
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.D2]
-	MOVD (step_m)(R0), R1
-l1075:
-	MOVD (step_n)(R0), R2
-l1076:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	FMOVQ 16(R5), F0
-	FMOVQ 16(R7), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 16(R3)
-	FMOVQ 32(R5), F0
-	FMOVQ 32(R7), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 32(R3)
-	FMOVQ 48(R5), F0
-	FMOVQ 48(R7), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 48(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	SUBS $1, R2
-	BNE l1076
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R7
-	SUBS $1, R1
-	BNE l1075
+TEXT firstTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD $0, R13
 	RET
 
-TEXT add4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.D2]
+TEXT nextTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	ADD $1, R13
 	MOVD (step_m)(R0), R1
-l1077:
-	MOVD (step_n)(R0), R2
-l1078:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x4e65cd00 // FMLA V5, V8, V0
-	FMOVQ 0(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	FMOVQ 16(R5), F0
-	FMOVQ 16(R7), F5
-	WORD $0x4e65cd00 // FMLA V5, V8, V0
-	FMOVQ 16(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 16(R3)
-	FMOVQ 32(R5), F0
-	FMOVQ 32(R7), F5
-	WORD $0x4e65cd00 // FMLA V5, V8, V0
-	FMOVQ 32(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 32(R3)
-	FMOVQ 48(R5), F0
-	FMOVQ 48(R7), F5
-	WORD $0x4e65cd00 // FMLA V5, V8, V0
-	FMOVQ 48(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 48(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
-	SUBS $1, R2
-	BNE l1078
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1077
-	RET
-
-TEXT mul4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.D2]
-	MOVD (step_m)(R0), R1
-l1079:
-	MOVD (step_n)(R0), R2
-l1080:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	FMOVQ 16(R5), F0
-	FMOVQ 16(R7), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 16(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 16(R3)
-	FMOVQ 32(R5), F0
-	FMOVQ 32(R7), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 32(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 32(R3)
-	FMOVQ 48(R5), F0
-	FMOVQ 48(R7), F5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 48(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 48(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
-	SUBS $1, R2
-	BNE l1080
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1079
-	RET
-
-TEXT slope4_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVD (step_c+operand_data)(R0), R3
-	MOVD (step_c+operand_col)(R0), R4
-	MOVD (step_a+operand_data)(R0), R5
-	MOVD (step_a+operand_col)(R0), R6
-	MOVD (step_b+operand_data)(R0), R7
-	MOVD (step_b+operand_col)(R0), R8
-	MOVD (step_d+operand_data)(R0), R9
-	MOVD (step_d+operand_col)(R0), R10
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V6.D2]
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V7.D2]
-	MOVD $(step_gamma)(R0), R19
-	VLD1R (R19), [V8.D2]
-	MOVD $pool<>+384(SB), R19
-	VLD1R (R19), [V30.D2]
-	MOVD (step_m)(R0), R1
-l1081:
-	MOVD (step_n)(R0), R2
-l1082:
-	FMOVQ 0(R5), F0
-	FMOVQ 0(R7), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e68d4a5 // FADD V8, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 0(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 0(R3)
-	FMOVQ 16(R5), F0
-	FMOVQ 16(R7), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e68d4a5 // FADD V8, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 16(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 16(R3)
-	FMOVQ 32(R5), F0
-	FMOVQ 32(R7), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e68d4a5 // FADD V8, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 32(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 32(R3)
-	FMOVQ 48(R5), F0
-	FMOVQ 48(R7), F5
-	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
-	WORD $0x4e68d4a5 // FADD V8, V5, V5
-	WORD $0x6e61dca5 // FMUL V1, V5, V5
-	WORD $0x6e65dc00 // FMUL V5, V0, V0
-	FMOVQ 48(R9), F31
-	WORD $0x6e7fdce5 // FMUL V31, V7, V5
-	WORD $0x4e60ccc5 // FMLA V0, V6, V5
-	FMOVQ F5, 48(R3)
-	ADD R4, R3
-	ADD R6, R5
-	ADD R8, R7
-	ADD R10, R9
-	SUBS $1, R2
-	BNE l1082
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R7
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R9
-	SUBS $1, R1
-	BNE l1081
+	BIC R13, R1
+	CBZ R1, l1672
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R0
+l1672:
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22932,51 +29840,51 @@ TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1083:
+l1673:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1084:
+l1674:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1085
+	TBZ $3, R4, l1675
 	MOVD R12, R10
 	MOVD $1, R4
-l1086:
+l1676:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1086
+	BNE l1676
 	MOVD R13, R10
 	MOVD $1, R4
-l1087:
+l1677:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1087
-l1085:
+	BNE l1677
+l1675:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l1088:
+l1678:
 	FMOVQ 0(R10), F2
 	VLD1R (R5), [V1.D2]
 	WORD $0x4e62cc20 // FMLA V2, V1, V0
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1088
+	BNE l1678
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1089
+	TBZ $0, R4, l1679
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1090
-	TBZ $2, R4, l1091
+	TBZ $1, R4, l1680
+	TBZ $2, R4, l1681
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -22987,8 +29895,8 @@ l1088:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1092
-l1091:
+	JMP l1682
+l1681:
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -22996,17 +29904,17 @@ l1091:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1092:
-	JMP l1093
-l1090:
+l1682:
+	JMP l1683
+l1680:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1093:
-	JMP l1094
-l1089:
-	TBZ $1, R4, l1095
+l1683:
+	JMP l1684
+l1679:
+	TBZ $1, R4, l1685
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -23014,20 +29922,20 @@ l1089:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1096
-l1095:
+	JMP l1686
+l1685:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1096:
-l1094:
+l1686:
+l1684:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1084
+	BNE l1674
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1083
+	BNE l1673
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23036,39 +29944,39 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1097:
+l1687:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1098:
+l1688:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1099
+	TBZ $3, R4, l1689
 	MOVD R12, R10
 	MOVD $1, R4
-l1100:
+l1690:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1100
+	BNE l1690
 	MOVD R13, R10
 	MOVD $1, R4
-l1101:
+l1691:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1101
-l1099:
+	BNE l1691
+l1689:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1102:
+l1692:
 	VLD1R (R5), [V3.D2]
 	FMOVQ 0(R10), F2
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -23077,13 +29985,13 @@ l1102:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1102
+	BNE l1692
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1103
+	TBZ $0, R4, l1693
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1104
-	TBZ $2, R4, l1105
+	TBZ $1, R4, l1694
+	TBZ $2, R4, l1695
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -23098,8 +30006,8 @@ l1102:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1106
-l1105:
+	JMP l1696
+l1695:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -23110,19 +30018,19 @@ l1105:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1106:
-	JMP l1107
-l1104:
+l1696:
+	JMP l1697
+l1694:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1107:
-	JMP l1108
-l1103:
-	TBZ $1, R4, l1109
+l1697:
+	JMP l1698
+l1693:
+	TBZ $1, R4, l1699
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -23133,21 +30041,21 @@ l1103:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1110
-l1109:
+	JMP l1700
+l1699:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1110:
-l1108:
+l1700:
+l1698:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1098
+	BNE l1688
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1097
+	BNE l1687
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23156,40 +30064,40 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1111:
+l1701:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1112:
+l1702:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1113
+	TBZ $3, R4, l1703
 	MOVD R12, R10
 	MOVD $1, R4
-l1114:
+l1704:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1114
+	BNE l1704
 	MOVD R13, R10
 	MOVD $1, R4
-l1115:
+l1705:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1115
-l1113:
+	BNE l1705
+l1703:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l1116:
+l1706:
 	VLD1R (R5), [V4.D2]
 	FMOVQ 0(R10), F3
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -23200,13 +30108,13 @@ l1116:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1116
+	BNE l1706
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1117
+	TBZ $0, R4, l1707
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l1118
-	TBZ $2, R4, l1119
+	TBZ $1, R4, l1708
+	TBZ $2, R4, l1709
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	FMOVQ 0(R13), F31
@@ -23225,8 +30133,8 @@ l1116:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1120
-l1119:
+	JMP l1710
+l1709:
 	FMOVQ 0(R13), F5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -23240,9 +30148,9 @@ l1119:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1120:
-	JMP l1121
-l1118:
+l1710:
+	JMP l1711
+l1708:
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	WORD $0x6e61dc65 // FMUL V1, V3, V5
@@ -23251,10 +30159,10 @@ l1118:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1121:
-	JMP l1122
-l1117:
-	TBZ $1, R4, l1123
+l1711:
+	JMP l1712
+l1707:
+	TBZ $1, R4, l1713
 	FMOVQ 0(R13), F5
 	WORD $0x4e60d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
@@ -23268,22 +30176,22 @@ l1117:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1124
-l1123:
+	JMP l1714
+l1713:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1124:
-l1122:
+l1714:
+l1712:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1112
+	BNE l1702
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1111
+	BNE l1701
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23292,33 +30200,33 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1125:
+l1715:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1126:
+l1716:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1127
+	TBZ $3, R4, l1717
 	MOVD R12, R10
 	MOVD $1, R4
-l1128:
+l1718:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1128
+	BNE l1718
 	MOVD R13, R10
 	MOVD $1, R4
-l1129:
+l1719:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1129
-l1127:
+	BNE l1719
+l1717:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23326,7 +30234,7 @@ l1127:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1130:
+l1720:
 	VLD1R (R5), [V5.D2]
 	FMOVQ 0(R10), F4
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -23339,13 +30247,13 @@ l1130:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1130
+	BNE l1720
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1131
+	TBZ $0, R4, l1721
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1132
-	TBZ $2, R4, l1133
+	TBZ $1, R4, l1722
+	TBZ $2, R4, l1723
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -23368,8 +30276,8 @@ l1130:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1134
-l1133:
+	JMP l1724
+l1723:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -23386,9 +30294,9 @@ l1133:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1134:
-	JMP l1135
-l1132:
+l1724:
+	JMP l1725
+l1722:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -23399,10 +30307,10 @@ l1132:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1135:
-	JMP l1136
-l1131:
-	TBZ $1, R4, l1137
+l1725:
+	JMP l1726
+l1721:
+	TBZ $1, R4, l1727
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -23419,23 +30327,23 @@ l1131:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1138
-l1137:
+	JMP l1728
+l1727:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1138:
-l1136:
+l1728:
+l1726:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1126
+	BNE l1716
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1125
+	BNE l1715
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23444,35 +30352,35 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1139:
+l1729:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1140:
+l1730:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1141
+	TBZ $3, R4, l1731
 	MOVD R12, R10
 	MOVD $1, R4
-l1142:
+l1732:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1142
+	BNE l1732
 	MOVD R13, R10
 	MOVD $1, R4
-l1143:
+l1733:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1143
-l1141:
+	BNE l1733
+l1731:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23481,7 +30389,7 @@ l1141:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l1144:
+l1734:
 	VLD1R (R5), [V6.D2]
 	FMOVQ 0(R10), F5
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -23496,13 +30404,13 @@ l1144:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1144
+	BNE l1734
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1145
+	TBZ $0, R4, l1735
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l1146
-	TBZ $2, R4, l1147
+	TBZ $1, R4, l1736
+	TBZ $2, R4, l1737
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	FMOVQ 0(R13), F31
@@ -23529,8 +30437,8 @@ l1144:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1148
-l1147:
+	JMP l1738
+l1737:
 	FMOVQ 0(R13), F7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -23550,9 +30458,9 @@ l1147:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1148:
-	JMP l1149
-l1146:
+l1738:
+	JMP l1739
+l1736:
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	WORD $0x6e61dca7 // FMUL V1, V5, V7
@@ -23565,10 +30473,10 @@ l1146:
 	FMOVQ F7, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1149:
-	JMP l1150
-l1145:
-	TBZ $1, R4, l1151
+l1739:
+	JMP l1740
+l1735:
+	TBZ $1, R4, l1741
 	FMOVQ 0(R13), F7
 	WORD $0x4e60d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
@@ -23588,8 +30496,8 @@ l1145:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1152
-l1151:
+	JMP l1742
+l1741:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23597,15 +30505,15 @@ l1151:
 	FMOVQ F4, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1152:
-l1150:
+l1742:
+l1740:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1140
+	BNE l1730
 	ADD $80, R2
 	SUBS $1, R1
-	BNE l1139
+	BNE l1729
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23614,35 +30522,35 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1153:
+l1743:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1154:
+l1744:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1155
+	TBZ $3, R4, l1745
 	MOVD R12, R10
 	MOVD $1, R4
-l1156:
+l1746:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1156
+	BNE l1746
 	MOVD R13, R10
 	MOVD $1, R4
-l1157:
+l1747:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1157
-l1155:
+	BNE l1747
+l1745:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23652,7 +30560,7 @@ l1155:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1158:
+l1748:
 	VLD1R (R5), [V7.D2]
 	FMOVQ 0(R10), F6
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -23669,13 +30577,13 @@ l1158:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1158
+	BNE l1748
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1159
+	TBZ $0, R4, l1749
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1160
-	TBZ $2, R4, l1161
+	TBZ $1, R4, l1750
+	TBZ $2, R4, l1751
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -23706,8 +30614,8 @@ l1158:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1162
-l1161:
+	JMP l1752
+l1751:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -23730,9 +30638,9 @@ l1161:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1162:
-	JMP l1163
-l1160:
+l1752:
+	JMP l1753
+l1750:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -23747,10 +30655,10 @@ l1160:
 	FMOVQ F8, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1163:
-	JMP l1164
-l1159:
-	TBZ $1, R4, l1165
+l1753:
+	JMP l1754
+l1749:
+	TBZ $1, R4, l1755
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -23773,8 +30681,8 @@ l1159:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1166
-l1165:
+	JMP l1756
+l1755:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23783,15 +30691,15 @@ l1165:
 	FMOVQ F5, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1166:
-l1164:
+l1756:
+l1754:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1154
+	BNE l1744
 	ADD $96, R2
 	SUBS $1, R1
-	BNE l1153
+	BNE l1743
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23800,35 +30708,35 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1167:
+l1757:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1168:
+l1758:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1169
+	TBZ $3, R4, l1759
 	MOVD R12, R10
 	MOVD $1, R4
-l1170:
+l1760:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1170
+	BNE l1760
 	MOVD R13, R10
 	MOVD $1, R4
-l1171:
+l1761:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1171
-l1169:
+	BNE l1761
+l1759:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -23839,7 +30747,7 @@ l1169:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l1172:
+l1762:
 	VLD1R (R5), [V8.D2]
 	FMOVQ 0(R10), F7
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -23858,13 +30766,13 @@ l1172:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1172
+	BNE l1762
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1173
+	TBZ $0, R4, l1763
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R4, l1174
-	TBZ $2, R4, l1175
+	TBZ $1, R4, l1764
+	TBZ $2, R4, l1765
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	FMOVQ 0(R13), F31
@@ -23899,8 +30807,8 @@ l1172:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1176
-l1175:
+	JMP l1766
+l1765:
 	FMOVQ 0(R13), F9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -23926,9 +30834,9 @@ l1175:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1176:
-	JMP l1177
-l1174:
+l1766:
+	JMP l1767
+l1764:
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	WORD $0x6e61dce9 // FMUL V1, V7, V9
@@ -23945,10 +30853,10 @@ l1174:
 	FMOVQ F9, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1177:
-	JMP l1178
-l1173:
-	TBZ $1, R4, l1179
+l1767:
+	JMP l1768
+l1763:
+	TBZ $1, R4, l1769
 	FMOVQ 0(R13), F9
 	WORD $0x4e60d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
@@ -23974,8 +30882,8 @@ l1173:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1180
-l1179:
+	JMP l1770
+l1769:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23985,15 +30893,15 @@ l1179:
 	FMOVQ F6, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1180:
-l1178:
+l1770:
+l1768:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1168
+	BNE l1758
 	ADD $112, R2
 	SUBS $1, R1
-	BNE l1167
+	BNE l1757
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24002,35 +30910,35 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1181:
+l1771:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1182:
+l1772:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1183
+	TBZ $3, R4, l1773
 	MOVD R12, R10
 	MOVD $1, R4
-l1184:
+l1774:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1184
+	BNE l1774
 	MOVD R13, R10
 	MOVD $1, R4
-l1185:
+l1775:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1185
-l1183:
+	BNE l1775
+l1773:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24042,7 +30950,7 @@ l1183:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1186:
+l1776:
 	VLD1R (R5), [V9.D2]
 	FMOVQ 0(R10), F8
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -24063,13 +30971,13 @@ l1186:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1186
+	BNE l1776
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1187
+	TBZ $0, R4, l1777
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1188
-	TBZ $2, R4, l1189
+	TBZ $1, R4, l1778
+	TBZ $2, R4, l1779
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -24108,8 +31016,8 @@ l1186:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1190
-l1189:
+	JMP l1780
+l1779:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -24138,9 +31046,9 @@ l1189:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1190:
-	JMP l1191
-l1188:
+l1780:
+	JMP l1781
+l1778:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -24159,10 +31067,10 @@ l1188:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1191:
-	JMP l1192
-l1187:
-	TBZ $1, R4, l1193
+l1781:
+	JMP l1782
+l1777:
+	TBZ $1, R4, l1783
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -24191,8 +31099,8 @@ l1187:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1194
-l1193:
+	JMP l1784
+l1783:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24203,15 +31111,15 @@ l1193:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1194:
-l1192:
+l1784:
+l1782:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1182
+	BNE l1772
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1181
+	BNE l1771
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24220,37 +31128,37 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1195:
+l1785:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1196:
+l1786:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1197
+	TBZ $3, R4, l1787
 	MOVD R12, R10
 	MOVD $1, R4
-l1198:
+l1788:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1198
+	BNE l1788
 	MOVD R13, R10
 	MOVD $1, R4
-l1199:
+l1789:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1199
-l1197:
+	BNE l1789
+l1787:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24263,7 +31171,7 @@ l1197:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l1200:
+l1790:
 	VLD1R (R5), [V10.D2]
 	FMOVQ 0(R10), F9
 	WORD $0x4e6acd20 // FMLA V10, V9, V0
@@ -24286,13 +31194,13 @@ l1200:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1200
+	BNE l1790
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1201
+	TBZ $0, R4, l1791
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l1202
-	TBZ $2, R4, l1203
+	TBZ $1, R4, l1792
+	TBZ $2, R4, l1793
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	FMOVQ 0(R13), F31
@@ -24335,8 +31243,8 @@ l1200:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1204
-l1203:
+	JMP l1794
+l1793:
 	FMOVQ 0(R13), F11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -24368,9 +31276,9 @@ l1203:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1204:
-	JMP l1205
-l1202:
+l1794:
+	JMP l1795
+l1792:
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
@@ -24391,10 +31299,10 @@ l1202:
 	FMOVQ F11, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1205:
-	JMP l1206
-l1201:
-	TBZ $1, R4, l1207
+l1795:
+	JMP l1796
+l1791:
+	TBZ $1, R4, l1797
 	FMOVQ 0(R13), F11
 	WORD $0x4e60d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -24426,8 +31334,8 @@ l1201:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1208
-l1207:
+	JMP l1798
+l1797:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24439,15 +31347,15 @@ l1207:
 	FMOVQ F8, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1208:
-l1206:
+l1798:
+l1796:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1196
+	BNE l1786
 	ADD $144, R2
 	SUBS $1, R1
-	BNE l1195
+	BNE l1785
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24456,37 +31364,37 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1209:
+l1799:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1210:
+l1800:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1211
+	TBZ $3, R4, l1801
 	MOVD R12, R10
 	MOVD $1, R4
-l1212:
+l1802:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1212
+	BNE l1802
 	MOVD R13, R10
 	MOVD $1, R4
-l1213:
+l1803:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1213
-l1211:
+	BNE l1803
+l1801:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24500,7 +31408,7 @@ l1211:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l1214:
+l1804:
 	VLD1R (R5), [V11.D2]
 	FMOVQ 0(R10), F10
 	WORD $0x4e6bcd40 // FMLA V11, V10, V0
@@ -24525,13 +31433,13 @@ l1214:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1214
+	BNE l1804
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1215
+	TBZ $0, R4, l1805
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1216
-	TBZ $2, R4, l1217
+	TBZ $1, R4, l1806
+	TBZ $2, R4, l1807
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -24578,8 +31486,8 @@ l1214:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1218
-l1217:
+	JMP l1808
+l1807:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -24614,9 +31522,9 @@ l1217:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1218:
-	JMP l1219
-l1216:
+l1808:
+	JMP l1809
+l1806:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -24639,10 +31547,10 @@ l1216:
 	FMOVQ F12, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1219:
-	JMP l1220
-l1215:
-	TBZ $1, R4, l1221
+l1809:
+	JMP l1810
+l1805:
+	TBZ $1, R4, l1811
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -24677,8 +31585,8 @@ l1215:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1222
-l1221:
+	JMP l1812
+l1811:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24691,15 +31599,15 @@ l1221:
 	FMOVQ F9, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1222:
-l1220:
+l1812:
+l1810:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1210
+	BNE l1800
 	ADD $160, R2
 	SUBS $1, R1
-	BNE l1209
+	BNE l1799
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24708,37 +31616,37 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1223:
+l1813:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1224:
+l1814:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1225
+	TBZ $3, R4, l1815
 	MOVD R12, R10
 	MOVD $1, R4
-l1226:
+l1816:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1226
+	BNE l1816
 	MOVD R13, R10
 	MOVD $1, R4
-l1227:
+l1817:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1227
-l1225:
+	BNE l1817
+l1815:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -24753,7 +31661,7 @@ l1225:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	MOVD (step_k)(R0), R4
-l1228:
+l1818:
 	VLD1R (R5), [V12.D2]
 	FMOVQ 0(R10), F11
 	WORD $0x4e6ccd60 // FMLA V12, V11, V0
@@ -24780,13 +31688,13 @@ l1228:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1228
+	BNE l1818
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1229
+	TBZ $0, R4, l1819
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V11.D2]
-	TBZ $1, R4, l1230
-	TBZ $2, R4, l1231
+	TBZ $1, R4, l1820
+	TBZ $2, R4, l1821
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V12.D2]
 	FMOVQ 0(R13), F31
@@ -24837,8 +31745,8 @@ l1228:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1232
-l1231:
+	JMP l1822
+l1821:
 	FMOVQ 0(R13), F13
 	WORD $0x4e60cd6d // FMLA V0, V11, V13
 	FMOVQ F13, 0(R12)
@@ -24876,9 +31784,9 @@ l1231:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1232:
-	JMP l1233
-l1230:
+l1822:
+	JMP l1823
+l1820:
 	WORD $0x6e60dd6d // FMUL V0, V11, V13
 	FMOVQ F13, 0(R12)
 	WORD $0x6e61dd6d // FMUL V1, V11, V13
@@ -24903,10 +31811,10 @@ l1230:
 	FMOVQ F13, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1233:
-	JMP l1234
-l1229:
-	TBZ $1, R4, l1235
+l1823:
+	JMP l1824
+l1819:
+	TBZ $1, R4, l1825
 	FMOVQ 0(R13), F13
 	WORD $0x4e60d5ad // FADD V0, V13, V13
 	FMOVQ F13, 0(R12)
@@ -24944,8 +31852,8 @@ l1229:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1236
-l1235:
+	JMP l1826
+l1825:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24959,15 +31867,15 @@ l1235:
 	FMOVQ F10, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1236:
-l1234:
+l1826:
+l1824:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1224
+	BNE l1814
 	ADD $176, R2
 	SUBS $1, R1
-	BNE l1223
+	BNE l1813
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24976,37 +31884,37 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1237:
+l1827:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1238:
+l1828:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1239
+	TBZ $3, R4, l1829
 	MOVD R12, R10
 	MOVD $1, R4
-l1240:
+l1830:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1240
+	BNE l1830
 	MOVD R13, R10
 	MOVD $1, R4
-l1241:
+l1831:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1241
-l1239:
+	BNE l1831
+l1829:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25022,7 +31930,7 @@ l1239:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1242:
+l1832:
 	VLD1R (R5), [V13.D2]
 	FMOVQ 0(R10), F12
 	WORD $0x4e6dcd80 // FMLA V13, V12, V0
@@ -25051,13 +31959,13 @@ l1242:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1242
+	BNE l1832
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1243
+	TBZ $0, R4, l1833
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1244
-	TBZ $2, R4, l1245
+	TBZ $1, R4, l1834
+	TBZ $2, R4, l1835
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -25112,8 +32020,8 @@ l1242:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1246
-l1245:
+	JMP l1836
+l1835:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -25154,9 +32062,9 @@ l1245:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1246:
-	JMP l1247
-l1244:
+l1836:
+	JMP l1837
+l1834:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -25183,10 +32091,10 @@ l1244:
 	FMOVQ F14, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1247:
-	JMP l1248
-l1243:
-	TBZ $1, R4, l1249
+l1837:
+	JMP l1838
+l1833:
+	TBZ $1, R4, l1839
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -25227,8 +32135,8 @@ l1243:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1250
-l1249:
+	JMP l1840
+l1839:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -25243,15 +32151,15 @@ l1249:
 	FMOVQ F11, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1250:
-l1248:
+l1840:
+l1838:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1238
+	BNE l1828
 	ADD $192, R2
 	SUBS $1, R1
-	BNE l1237
+	BNE l1827
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25260,19 +32168,19 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1251:
+l1841:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1252:
+l1842:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1253
+	TBZ $3, R4, l1843
 	MOVD R12, R10
 	MOVD $1, R4
-l1254:
+l1844:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -25280,10 +32188,10 @@ l1254:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1254
+	BNE l1844
 	MOVD R13, R10
 	MOVD $1, R4
-l1255:
+l1845:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -25291,8 +32199,8 @@ l1255:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1255
-l1253:
+	BNE l1845
+l1843:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25309,7 +32217,7 @@ l1253:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	MOVD (step_k)(R0), R4
-l1256:
+l1846:
 	VLD1R (R5), [V14.D2]
 	FMOVQ 0(R10), F13
 	WORD $0x4e6ecda0 // FMLA V14, V13, V0
@@ -25340,13 +32248,13 @@ l1256:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1256
+	BNE l1846
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1257
+	TBZ $0, R4, l1847
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V13.D2]
-	TBZ $1, R4, l1258
-	TBZ $2, R4, l1259
+	TBZ $1, R4, l1848
+	TBZ $2, R4, l1849
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V14.D2]
 	FMOVQ 0(R13), F31
@@ -25405,8 +32313,8 @@ l1256:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1260
-l1259:
+	JMP l1850
+l1849:
 	FMOVQ 0(R13), F15
 	WORD $0x4e60cdaf // FMLA V0, V13, V15
 	FMOVQ F15, 0(R12)
@@ -25450,9 +32358,9 @@ l1259:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1260:
-	JMP l1261
-l1258:
+l1850:
+	JMP l1851
+l1848:
 	WORD $0x6e60ddaf // FMUL V0, V13, V15
 	FMOVQ F15, 0(R12)
 	WORD $0x6e61ddaf // FMUL V1, V13, V15
@@ -25481,10 +32389,10 @@ l1258:
 	FMOVQ F15, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1261:
-	JMP l1262
-l1257:
-	TBZ $1, R4, l1263
+l1851:
+	JMP l1852
+l1847:
+	TBZ $1, R4, l1853
 	FMOVQ 0(R13), F15
 	WORD $0x4e60d5ef // FADD V0, V15, V15
 	FMOVQ F15, 0(R12)
@@ -25528,8 +32436,8 @@ l1257:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1264
-l1263:
+	JMP l1854
+l1853:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -25545,15 +32453,15 @@ l1263:
 	FMOVQ F12, 192(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1264:
-l1262:
+l1854:
+l1852:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1252
+	BNE l1842
 	ADD $208, R2
 	SUBS $1, R1
-	BNE l1251
+	BNE l1841
 	RET
 
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25562,19 +32470,19 @@ TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1265:
+l1855:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1266:
+l1856:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1267
+	TBZ $3, R4, l1857
 	MOVD R12, R10
 	MOVD $1, R4
-l1268:
+l1858:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -25582,10 +32490,10 @@ l1268:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1268
+	BNE l1858
 	MOVD R13, R10
 	MOVD $1, R4
-l1269:
+l1859:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -25593,8 +32501,8 @@ l1269:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1269
-l1267:
+	BNE l1859
+l1857:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25612,7 +32520,7 @@ l1267:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	MOVD (step_k)(R0), R4
-l1270:
+l1860:
 	VLD1R (R5), [V15.D2]
 	FMOVQ 0(R10), F14
 	WORD $0x4e6fcdc0 // FMLA V15, V14, V0
@@ -25645,13 +32553,13 @@ l1270:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1270
+	BNE l1860
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1271
+	TBZ $0, R4, l1861
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l1272
-	TBZ $2, R4, l1273
+	TBZ $1, R4, l1862
+	TBZ $2, R4, l1863
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	FMOVQ 0(R13), F31
@@ -25714,8 +32622,8 @@ l1270:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1274
-l1273:
+	JMP l1864
+l1863:
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -25762,9 +32670,9 @@ l1273:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1274:
-	JMP l1275
-l1272:
+l1864:
+	JMP l1865
+l1862:
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -25795,10 +32703,10 @@ l1272:
 	FMOVQ F16, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1275:
-	JMP l1276
-l1271:
-	TBZ $1, R4, l1277
+l1865:
+	JMP l1866
+l1861:
+	TBZ $1, R4, l1867
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -25845,8 +32753,8 @@ l1271:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1278
-l1277:
+	JMP l1868
+l1867:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -25863,15 +32771,15 @@ l1277:
 	FMOVQ F13, 208(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1278:
-l1276:
+l1868:
+l1866:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1266
+	BNE l1856
 	ADD $224, R2
 	SUBS $1, R1
-	BNE l1265
+	BNE l1855
 	RET
 
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25880,19 +32788,19 @@ TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1279:
+l1869:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1280:
+l1870:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1281
+	TBZ $3, R4, l1871
 	MOVD R12, R10
 	MOVD $1, R4
-l1282:
+l1872:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -25900,10 +32808,10 @@ l1282:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1282
+	BNE l1872
 	MOVD R13, R10
 	MOVD $1, R4
-l1283:
+l1873:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -25911,8 +32819,8 @@ l1283:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1283
-l1281:
+	BNE l1873
+l1871:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25931,7 +32839,7 @@ l1281:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l1284:
+l1874:
 	VLD1R (R5), [V16.D2]
 	FMOVQ 0(R10), F15
 	WORD $0x4e70cde0 // FMLA V16, V15, V0
@@ -25966,13 +32874,13 @@ l1284:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1284
+	BNE l1874
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1285
+	TBZ $0, R4, l1875
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	TBZ $1, R4, l1286
-	TBZ $2, R4, l1287
+	TBZ $1, R4, l1876
+	TBZ $2, R4, l1877
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	FMOVQ 0(R13), F31
@@ -26039,8 +32947,8 @@ l1284:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1288
-l1287:
+	JMP l1878
+l1877:
 	FMOVQ 0(R13), F17
 	WORD $0x4e60cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -26090,9 +32998,9 @@ l1287:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1288:
-	JMP l1289
-l1286:
+l1878:
+	JMP l1879
+l1876:
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
@@ -26125,10 +33033,10 @@ l1286:
 	FMOVQ F17, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1289:
-	JMP l1290
-l1285:
-	TBZ $1, R4, l1291
+l1879:
+	JMP l1880
+l1875:
+	TBZ $1, R4, l1881
 	FMOVQ 0(R13), F17
 	WORD $0x4e60d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -26178,8 +33086,8 @@ l1285:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1292
-l1291:
+	JMP l1882
+l1881:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -26197,15 +33105,15 @@ l1291:
 	FMOVQ F14, 224(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1292:
-l1290:
+l1882:
+l1880:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1280
+	BNE l1870
 	ADD $240, R2
 	SUBS $1, R1
-	BNE l1279
+	BNE l1869
 	RET
 
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26214,19 +33122,19 @@ TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1293:
+l1883:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1294:
+l1884:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1295
+	TBZ $3, R4, l1885
 	MOVD R12, R10
 	MOVD $1, R4
-l1296:
+l1886:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -26234,10 +33142,10 @@ l1296:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1296
+	BNE l1886
 	MOVD R13, R10
 	MOVD $1, R4
-l1297:
+l1887:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -26245,8 +33153,8 @@ l1297:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1297
-l1295:
+	BNE l1887
+l1885:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26266,7 +33174,7 @@ l1295:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l1298:
+l1888:
 	VLD1R (R5), [V17.D2]
 	FMOVQ 0(R10), F16
 	WORD $0x4e71ce00 // FMLA V17, V16, V0
@@ -26303,13 +33211,13 @@ l1298:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1298
+	BNE l1888
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1299
+	TBZ $0, R4, l1889
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1300
-	TBZ $2, R4, l1301
+	TBZ $1, R4, l1890
+	TBZ $2, R4, l1891
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -26380,8 +33288,8 @@ l1298:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1302
-l1301:
+	JMP l1892
+l1891:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -26434,9 +33342,9 @@ l1301:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1302:
-	JMP l1303
-l1300:
+l1892:
+	JMP l1893
+l1890:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -26471,10 +33379,10 @@ l1300:
 	FMOVQ F18, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1303:
-	JMP l1304
-l1299:
-	TBZ $1, R4, l1305
+l1893:
+	JMP l1894
+l1889:
+	TBZ $1, R4, l1895
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -26527,8 +33435,8 @@ l1299:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1306
-l1305:
+	JMP l1896
+l1895:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -26547,15 +33455,15 @@ l1305:
 	FMOVQ F15, 240(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1306:
-l1304:
+l1896:
+l1894:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1294
+	BNE l1884
 	ADD $256, R2
 	SUBS $1, R1
-	BNE l1293
+	BNE l1883
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26564,39 +33472,39 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1307:
+l1897:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1308:
+l1898:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1309
+	TBZ $3, R4, l1899
 	MOVD R12, R10
 	MOVD $2, R4
-l1310:
+l1900:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1310
+	BNE l1900
 	MOVD R13, R10
 	MOVD $2, R4
-l1311:
+l1901:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1311
-l1309:
+	BNE l1901
+l1899:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1312:
+l1902:
 	FMOVQ 0(R10), F3
 	VLD1R (R5), [V2.D2]
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -26606,13 +33514,13 @@ l1312:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1312
+	BNE l1902
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1313
+	TBZ $0, R4, l1903
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1314
-	TBZ $2, R4, l1315
+	TBZ $1, R4, l1904
+	TBZ $2, R4, l1905
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -26631,8 +33539,8 @@ l1312:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1316
-l1315:
+	JMP l1906
+l1905:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -26647,9 +33555,9 @@ l1315:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1316:
-	JMP l1317
-l1314:
+l1906:
+	JMP l1907
+l1904:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -26658,10 +33566,10 @@ l1314:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1317:
-	JMP l1318
-l1313:
-	TBZ $1, R4, l1319
+l1907:
+	JMP l1908
+l1903:
+	TBZ $1, R4, l1909
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -26676,23 +33584,23 @@ l1313:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1320
-l1319:
+	JMP l1910
+l1909:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1320:
-l1318:
+l1910:
+l1908:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1308
+	BNE l1898
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1307
+	BNE l1897
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26701,33 +33609,33 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1321:
+l1911:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1322:
+l1912:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1323
+	TBZ $3, R4, l1913
 	MOVD R12, R10
 	MOVD $2, R4
-l1324:
+l1914:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1324
+	BNE l1914
 	MOVD R13, R10
 	MOVD $2, R4
-l1325:
+l1915:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1325
-l1323:
+	BNE l1915
+l1913:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26735,7 +33643,7 @@ l1323:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1326:
+l1916:
 	FMOVQ 0(R10), F5
 	FMOVQ 16(R10), F6
 	VLD1R (R5), [V4.D2]
@@ -26748,13 +33656,13 @@ l1326:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1326
+	BNE l1916
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1327
+	TBZ $0, R4, l1917
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1328
-	TBZ $2, R4, l1329
+	TBZ $1, R4, l1918
+	TBZ $2, R4, l1919
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -26781,8 +33689,8 @@ l1326:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1330
-l1329:
+	JMP l1920
+l1919:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -26803,9 +33711,9 @@ l1329:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1330:
-	JMP l1331
-l1328:
+l1920:
+	JMP l1921
+l1918:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -26818,10 +33726,10 @@ l1328:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1331:
-	JMP l1332
-l1327:
-	TBZ $1, R4, l1333
+l1921:
+	JMP l1922
+l1917:
+	TBZ $1, R4, l1923
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -26842,8 +33750,8 @@ l1327:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1334
-l1333:
+	JMP l1924
+l1923:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -26852,15 +33760,15 @@ l1333:
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1334:
-l1332:
+l1924:
+l1922:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1322
+	BNE l1912
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1321
+	BNE l1911
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26869,33 +33777,33 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1335:
+l1925:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1336:
+l1926:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1337
+	TBZ $3, R4, l1927
 	MOVD R12, R10
 	MOVD $2, R4
-l1338:
+l1928:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1338
+	BNE l1928
 	MOVD R13, R10
 	MOVD $2, R4
-l1339:
+l1929:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1339
-l1337:
+	BNE l1929
+l1927:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -26905,7 +33813,7 @@ l1337:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1340:
+l1930:
 	VLD1R (R5), [V7.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V8.D2]
@@ -26921,13 +33829,13 @@ l1340:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1340
+	BNE l1930
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1341
+	TBZ $0, R4, l1931
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1342
-	TBZ $2, R4, l1343
+	TBZ $1, R4, l1932
+	TBZ $2, R4, l1933
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -26962,8 +33870,8 @@ l1340:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1344
-l1343:
+	JMP l1934
+l1933:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -26990,9 +33898,9 @@ l1343:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1344:
-	JMP l1345
-l1342:
+l1934:
+	JMP l1935
+l1932:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -27009,10 +33917,10 @@ l1342:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1345:
-	JMP l1346
-l1341:
-	TBZ $1, R4, l1347
+l1935:
+	JMP l1936
+l1931:
+	TBZ $1, R4, l1937
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -27039,8 +33947,8 @@ l1341:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1348
-l1347:
+	JMP l1938
+l1937:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -27051,15 +33959,15 @@ l1347:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1348:
-l1346:
+l1938:
+l1936:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1336
+	BNE l1926
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1335
+	BNE l1925
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27068,33 +33976,33 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1349:
+l1939:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1350:
+l1940:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1351
+	TBZ $3, R4, l1941
 	MOVD R12, R10
 	MOVD $2, R4
-l1352:
+l1942:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1352
+	BNE l1942
 	MOVD R13, R10
 	MOVD $2, R4
-l1353:
+l1943:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1353
-l1351:
+	BNE l1943
+l1941:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27106,7 +34014,7 @@ l1351:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1354:
+l1944:
 	VLD1R (R5), [V9.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V10.D2]
@@ -27126,13 +34034,13 @@ l1354:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1354
+	BNE l1944
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1355
+	TBZ $0, R4, l1945
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1356
-	TBZ $2, R4, l1357
+	TBZ $1, R4, l1946
+	TBZ $2, R4, l1947
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -27175,8 +34083,8 @@ l1354:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1358
-l1357:
+	JMP l1948
+l1947:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -27209,9 +34117,9 @@ l1357:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1358:
-	JMP l1359
-l1356:
+l1948:
+	JMP l1949
+l1946:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -27232,10 +34140,10 @@ l1356:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1359:
-	JMP l1360
-l1355:
-	TBZ $1, R4, l1361
+l1949:
+	JMP l1950
+l1945:
+	TBZ $1, R4, l1951
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -27268,8 +34176,8 @@ l1355:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1362
-l1361:
+	JMP l1952
+l1951:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -27282,15 +34190,15 @@ l1361:
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1362:
-l1360:
+l1952:
+l1950:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1350
+	BNE l1940
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1349
+	BNE l1939
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27299,40 +34207,40 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1363:
+l1953:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1364:
+l1954:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1365
+	TBZ $3, R4, l1955
 	MOVD R12, R10
 	MOVD $3, R4
-l1366:
+l1956:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1366
+	BNE l1956
 	MOVD R13, R10
 	MOVD $3, R4
-l1367:
+l1957:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1367
-l1365:
+	BNE l1957
+l1955:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l1368:
+l1958:
 	FMOVQ 0(R10), F4
 	VLD1R (R5), [V3.D2]
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -27345,13 +34253,13 @@ l1368:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1368
+	BNE l1958
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1369
+	TBZ $0, R4, l1959
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l1370
-	TBZ $2, R4, l1371
+	TBZ $1, R4, l1960
+	TBZ $2, R4, l1961
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
 	FMOVQ 0(R13), F31
@@ -27378,8 +34286,8 @@ l1368:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1372
-l1371:
+	JMP l1962
+l1961:
 	FMOVQ 0(R13), F5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -27401,9 +34309,9 @@ l1371:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1372:
-	JMP l1373
-l1370:
+l1962:
+	JMP l1963
+l1960:
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -27416,10 +34324,10 @@ l1370:
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1373:
-	JMP l1374
-l1369:
-	TBZ $1, R4, l1375
+l1963:
+	JMP l1964
+l1959:
+	TBZ $1, R4, l1965
 	FMOVQ 0(R13), F5
 	WORD $0x4e60d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
@@ -27441,8 +34349,8 @@ l1369:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1376
-l1375:
+	JMP l1966
+l1965:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -27452,15 +34360,15 @@ l1375:
 	FMOVQ F2, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1376:
-l1374:
+l1966:
+l1964:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1364
+	BNE l1954
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1363
+	BNE l1953
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27469,33 +34377,33 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1377:
+l1967:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1378:
+l1968:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1379
+	TBZ $3, R4, l1969
 	MOVD R12, R10
 	MOVD $3, R4
-l1380:
+l1970:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1380
+	BNE l1970
 	MOVD R13, R10
 	MOVD $3, R4
-l1381:
+l1971:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1381
-l1379:
+	BNE l1971
+l1969:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27505,7 +34413,7 @@ l1379:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1382:
+l1972:
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	VLD1R (R5), [V6.D2]
@@ -27522,13 +34430,13 @@ l1382:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1382
+	BNE l1972
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1383
+	TBZ $0, R4, l1973
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1384
-	TBZ $2, R4, l1385
+	TBZ $1, R4, l1974
+	TBZ $2, R4, l1975
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -27567,8 +34475,8 @@ l1382:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1386
-l1385:
+	JMP l1976
+l1975:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -27599,9 +34507,9 @@ l1385:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1386:
-	JMP l1387
-l1384:
+l1976:
+	JMP l1977
+l1974:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -27620,10 +34528,10 @@ l1384:
 	FMOVQ F8, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1387:
-	JMP l1388
-l1383:
-	TBZ $1, R4, l1389
+l1977:
+	JMP l1978
+l1973:
+	TBZ $1, R4, l1979
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -27654,8 +34562,8 @@ l1383:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1390
-l1389:
+	JMP l1980
+l1979:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -27668,15 +34576,15 @@ l1389:
 	FMOVQ F5, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1390:
-l1388:
+l1980:
+l1978:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1378
+	BNE l1968
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1377
+	BNE l1967
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27685,33 +34593,33 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1391:
+l1981:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1392:
+l1982:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1393
+	TBZ $3, R4, l1983
 	MOVD R12, R10
 	MOVD $3, R4
-l1394:
+l1984:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1394
+	BNE l1984
 	MOVD R13, R10
 	MOVD $3, R4
-l1395:
+l1985:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1395
-l1393:
+	BNE l1985
+l1983:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27724,7 +34632,7 @@ l1393:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l1396:
+l1986:
 	FMOVQ 0(R10), F10
 	FMOVQ 16(R10), F11
 	FMOVQ 32(R10), F12
@@ -27746,13 +34654,13 @@ l1396:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1396
+	BNE l1986
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1397
+	TBZ $0, R4, l1987
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l1398
-	TBZ $2, R4, l1399
+	TBZ $1, R4, l1988
+	TBZ $2, R4, l1989
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
 	FMOVQ 0(R13), F31
@@ -27803,8 +34711,8 @@ l1396:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1400
-l1399:
+	JMP l1990
+l1989:
 	FMOVQ 0(R13), F11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -27844,9 +34752,9 @@ l1399:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1400:
-	JMP l1401
-l1398:
+l1990:
+	JMP l1991
+l1988:
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
@@ -27871,10 +34779,10 @@ l1398:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1401:
-	JMP l1402
-l1397:
-	TBZ $1, R4, l1403
+l1991:
+	JMP l1992
+l1987:
+	TBZ $1, R4, l1993
 	FMOVQ 0(R13), F11
 	WORD $0x4e60d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -27914,8 +34822,8 @@ l1397:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1404
-l1403:
+	JMP l1994
+l1993:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -27931,15 +34839,15 @@ l1403:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1404:
-l1402:
+l1994:
+l1992:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1392
+	BNE l1982
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1391
+	BNE l1981
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27948,33 +34856,33 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1405:
+l1995:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1406:
+l1996:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1407
+	TBZ $3, R4, l1997
 	MOVD R12, R10
 	MOVD $3, R4
-l1408:
+l1998:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1408
+	BNE l1998
 	MOVD R13, R10
 	MOVD $3, R4
-l1409:
+l1999:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1409
-l1407:
+	BNE l1999
+l1997:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -27990,7 +34898,7 @@ l1407:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1410:
+l2000:
 	VLD1R (R5), [V13.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V14.D2]
@@ -28016,13 +34924,13 @@ l1410:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1410
+	BNE l2000
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1411
+	TBZ $0, R4, l2001
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1412
-	TBZ $2, R4, l1413
+	TBZ $1, R4, l2002
+	TBZ $2, R4, l2003
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -28085,8 +34993,8 @@ l1410:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1414
-l1413:
+	JMP l2004
+l2003:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -28135,9 +35043,9 @@ l1413:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1414:
-	JMP l1415
-l1412:
+l2004:
+	JMP l2005
+l2002:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -28168,10 +35076,10 @@ l1412:
 	FMOVQ F14, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1415:
-	JMP l1416
-l1411:
-	TBZ $1, R4, l1417
+l2005:
+	JMP l2006
+l2001:
+	TBZ $1, R4, l2007
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -28220,8 +35128,8 @@ l1411:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1418
-l1417:
+	JMP l2008
+l2007:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -28240,15 +35148,15 @@ l1417:
 	FMOVQ F11, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1418:
-l1416:
+l2008:
+l2006:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1406
+	BNE l1996
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1405
+	BNE l1995
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28257,36 +35165,36 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1419:
+l2009:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1420:
+l2010:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1421
+	TBZ $3, R4, l2011
 	MOVD R12, R10
 	MOVD $4, R4
-l1422:
+l2012:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1422
+	BNE l2012
 	MOVD R13, R10
 	MOVD $4, R4
-l1423:
+l2013:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1423
-l1421:
+	BNE l2013
+l2011:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -28294,7 +35202,7 @@ l1421:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1424:
+l2014:
 	FMOVQ 0(R10), F5
 	VLD1R (R5), [V4.D2]
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -28310,13 +35218,13 @@ l1424:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1424
+	BNE l2014
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1425
+	TBZ $0, R4, l2015
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1426
-	TBZ $2, R4, l1427
+	TBZ $1, R4, l2016
+	TBZ $2, R4, l2017
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -28351,8 +35259,8 @@ l1424:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1428
-l1427:
+	JMP l2018
+l2017:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -28381,9 +35289,9 @@ l1427:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1428:
-	JMP l1429
-l1426:
+l2018:
+	JMP l2019
+l2016:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -28400,10 +35308,10 @@ l1426:
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1429:
-	JMP l1430
-l1425:
-	TBZ $1, R4, l1431
+l2019:
+	JMP l2020
+l2015:
+	TBZ $1, R4, l2021
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -28432,8 +35340,8 @@ l1425:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1432
-l1431:
+	JMP l2022
+l2021:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -28446,15 +35354,15 @@ l1431:
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1432:
-l1430:
+l2022:
+l2020:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1420
+	BNE l2010
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1419
+	BNE l2009
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28463,36 +35371,36 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1433:
+l2023:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1434:
+l2024:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1435
+	TBZ $3, R4, l2025
 	MOVD R12, R10
 	MOVD $4, R4
-l1436:
+l2026:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1436
+	BNE l2026
 	MOVD R13, R10
 	MOVD $4, R4
-l1437:
+l2027:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1437
-l1435:
+	BNE l2027
+l2025:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -28504,7 +35412,7 @@ l1435:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1438:
+l2028:
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	VLD1R (R5), [V8.D2]
@@ -28526,13 +35434,13 @@ l1438:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1438
+	BNE l2028
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1439
+	TBZ $0, R4, l2029
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1440
-	TBZ $2, R4, l1441
+	TBZ $1, R4, l2030
+	TBZ $2, R4, l2031
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -28583,8 +35491,8 @@ l1438:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1442
-l1441:
+	JMP l2032
+l2031:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -28625,9 +35533,9 @@ l1441:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1442:
-	JMP l1443
-l1440:
+l2032:
+	JMP l2033
+l2030:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -28652,10 +35560,10 @@ l1440:
 	FMOVQ F10, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1443:
-	JMP l1444
-l1439:
-	TBZ $1, R4, l1445
+l2033:
+	JMP l2034
+l2029:
+	TBZ $1, R4, l2035
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -28696,8 +35604,8 @@ l1439:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1446
-l1445:
+	JMP l2036
+l2035:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -28714,15 +35622,15 @@ l1445:
 	FMOVQ F7, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1446:
-l1444:
+l2036:
+l2034:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1434
+	BNE l2024
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1433
+	BNE l2023
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28731,36 +35639,36 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1447:
+l2037:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1448:
+l2038:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1449
+	TBZ $3, R4, l2039
 	MOVD R12, R10
 	MOVD $4, R4
-l1450:
+l2040:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1450
+	BNE l2040
 	MOVD R13, R10
 	MOVD $4, R4
-l1451:
+l2041:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1451
-l1449:
+	BNE l2041
+l2039:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -28776,7 +35684,7 @@ l1449:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1452:
+l2042:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
@@ -28803,13 +35711,13 @@ l1452:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1452
+	BNE l2042
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1453
+	TBZ $0, R4, l2043
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1454
-	TBZ $2, R4, l1455
+	TBZ $1, R4, l2044
+	TBZ $2, R4, l2045
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -28876,8 +35784,8 @@ l1452:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1456
-l1455:
+	JMP l2046
+l2045:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -28930,9 +35838,9 @@ l1455:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1456:
-	JMP l1457
-l1454:
+l2046:
+	JMP l2047
+l2044:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -28965,10 +35873,10 @@ l1454:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1457:
-	JMP l1458
-l1453:
-	TBZ $1, R4, l1459
+l2047:
+	JMP l2048
+l2043:
+	TBZ $1, R4, l2049
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -29021,8 +35929,8 @@ l1453:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1460
-l1459:
+	JMP l2050
+l2049:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -29043,15 +35951,15 @@ l1459:
 	FMOVQ F11, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1460:
-l1458:
+l2050:
+l2048:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1448
+	BNE l2038
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1447
+	BNE l2037
 	RET
 
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29060,36 +35968,36 @@ TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1461:
+l2051:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1462:
+l2052:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1463
+	TBZ $3, R4, l2053
 	MOVD R12, R10
 	MOVD $4, R4
-l1464:
+l2054:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1464
+	BNE l2054
 	MOVD R13, R10
 	MOVD $4, R4
-l1465:
+l2055:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1465
-l1463:
+	BNE l2055
+l2053:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -29109,7 +36017,7 @@ l1463:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l1466:
+l2056:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	FMOVQ 32(R10), F19
@@ -29141,13 +36049,13 @@ l1466:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1466
+	BNE l2056
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1467
+	TBZ $0, R4, l2057
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1468
-	TBZ $2, R4, l1469
+	TBZ $1, R4, l2058
+	TBZ $2, R4, l2059
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -29230,8 +36138,8 @@ l1466:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1470
-l1469:
+	JMP l2060
+l2059:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -29296,9 +36204,9 @@ l1469:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1470:
-	JMP l1471
-l1468:
+l2060:
+	JMP l2061
+l2058:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -29339,10 +36247,10 @@ l1468:
 	FMOVQ F18, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1471:
-	JMP l1472
-l1467:
-	TBZ $1, R4, l1473
+l2061:
+	JMP l2062
+l2057:
+	TBZ $1, R4, l2063
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -29407,8 +36315,8 @@ l1467:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1474
-l1473:
+	JMP l2064
+l2063:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -29433,15 +36341,15 @@ l1473:
 	FMOVQ F15, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1474:
-l1472:
+l2064:
+l2062:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1462
+	BNE l2052
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1461
+	BNE l2051
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29450,36 +36358,36 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1475:
+l2065:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1476:
+l2066:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1477
+	TBZ $3, R4, l2067
 	MOVD R12, R10
 	MOVD $5, R4
-l1478:
+l2068:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1478
+	BNE l2068
 	MOVD R13, R10
 	MOVD $5, R4
-l1479:
+l2069:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1479
-l1477:
+	BNE l2069
+l2067:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -29488,7 +36396,7 @@ l1477:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l1480:
+l2070:
 	FMOVQ 0(R10), F6
 	VLD1R (R5), [V5.D2]
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -29507,13 +36415,13 @@ l1480:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1480
+	BNE l2070
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1481
+	TBZ $0, R4, l2071
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l1482
-	TBZ $2, R4, l1483
+	TBZ $1, R4, l2072
+	TBZ $2, R4, l2073
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
 	FMOVQ 0(R13), F31
@@ -29556,8 +36464,8 @@ l1480:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1484
-l1483:
+	JMP l2074
+l2073:
 	FMOVQ 0(R13), F7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -29593,9 +36501,9 @@ l1483:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1484:
-	JMP l1485
-l1482:
+l2074:
+	JMP l2075
+l2072:
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -29616,10 +36524,10 @@ l1482:
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1485:
-	JMP l1486
-l1481:
-	TBZ $1, R4, l1487
+l2075:
+	JMP l2076
+l2071:
+	TBZ $1, R4, l2077
 	FMOVQ 0(R13), F7
 	WORD $0x4e60d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
@@ -29655,8 +36563,8 @@ l1481:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1488
-l1487:
+	JMP l2078
+l2077:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -29672,15 +36580,15 @@ l1487:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1488:
-l1486:
+l2078:
+l2076:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1476
+	BNE l2066
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1475
+	BNE l2065
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29689,36 +36597,36 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1489:
+l2079:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1490:
+l2080:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1491
+	TBZ $3, R4, l2081
 	MOVD R12, R10
 	MOVD $5, R4
-l1492:
+l2082:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1492
+	BNE l2082
 	MOVD R13, R10
 	MOVD $5, R4
-l1493:
+l2083:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1493
-l1491:
+	BNE l2083
+l2081:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -29732,7 +36640,7 @@ l1491:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l1494:
+l2084:
 	FMOVQ 0(R10), F11
 	FMOVQ 16(R10), F12
 	VLD1R (R5), [V10.D2]
@@ -29758,13 +36666,13 @@ l1494:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1494
+	BNE l2084
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1495
+	TBZ $0, R4, l2085
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1496
-	TBZ $2, R4, l1497
+	TBZ $1, R4, l2086
+	TBZ $2, R4, l2087
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -29827,8 +36735,8 @@ l1494:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1498
-l1497:
+	JMP l2088
+l2087:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -29879,9 +36787,9 @@ l1497:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1498:
-	JMP l1499
-l1496:
+l2088:
+	JMP l2089
+l2086:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -29912,10 +36820,10 @@ l1496:
 	FMOVQ F12, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1499:
-	JMP l1500
-l1495:
-	TBZ $1, R4, l1501
+l2089:
+	JMP l2090
+l2085:
+	TBZ $1, R4, l2091
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -29966,8 +36874,8 @@ l1495:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1502
-l1501:
+	JMP l2092
+l2091:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -29988,15 +36896,15 @@ l1501:
 	FMOVQ F9, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1502:
-l1500:
+l2092:
+l2090:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1490
+	BNE l2080
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1489
+	BNE l2079
 	RET
 
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30005,36 +36913,36 @@ TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1503:
+l2093:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1504:
+l2094:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1505
+	TBZ $3, R4, l2095
 	MOVD R12, R10
 	MOVD $5, R4
-l1506:
+l2096:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1506
+	BNE l2096
 	MOVD R13, R10
 	MOVD $5, R4
-l1507:
+l2097:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1507
-l1505:
+	BNE l2097
+l2095:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30053,7 +36961,7 @@ l1505:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l1508:
+l2098:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -30085,13 +36993,13 @@ l1508:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1508
+	BNE l2098
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1509
+	TBZ $0, R4, l2099
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	TBZ $1, R4, l1510
-	TBZ $2, R4, l1511
+	TBZ $1, R4, l2100
+	TBZ $2, R4, l2101
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
 	FMOVQ 0(R13), F31
@@ -30174,8 +37082,8 @@ l1508:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1512
-l1511:
+	JMP l2102
+l2101:
 	FMOVQ 0(R13), F17
 	WORD $0x4e60cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -30241,9 +37149,9 @@ l1511:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1512:
-	JMP l1513
-l1510:
+l2102:
+	JMP l2103
+l2100:
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
@@ -30284,10 +37192,10 @@ l1510:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1513:
-	JMP l1514
-l1509:
-	TBZ $1, R4, l1515
+l2103:
+	JMP l2104
+l2099:
+	TBZ $1, R4, l2105
 	FMOVQ 0(R13), F17
 	WORD $0x4e60d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -30353,8 +37261,8 @@ l1509:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1516
-l1515:
+	JMP l2106
+l2105:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -30380,15 +37288,15 @@ l1515:
 	FMOVQ F14, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1516:
-l1514:
+l2106:
+l2104:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1504
+	BNE l2094
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1503
+	BNE l2093
 	RET
 
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30397,36 +37305,36 @@ TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1517:
+l2107:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1518:
+l2108:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1519
+	TBZ $3, R4, l2109
 	MOVD R12, R10
 	MOVD $5, R4
-l1520:
+l2110:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1520
+	BNE l2110
 	MOVD R13, R10
 	MOVD $5, R4
-l1521:
+l2111:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1521
-l1519:
+	BNE l2111
+l2109:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30450,7 +37358,7 @@ l1519:
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
 	MOVD (step_k)(R0), R4
-l1522:
+l2112:
 	FMOVQ 0(R10), F21
 	FMOVQ 16(R10), F22
 	FMOVQ 32(R10), F23
@@ -30488,13 +37396,13 @@ l1522:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1522
+	BNE l2112
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1523
+	TBZ $0, R4, l2113
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l1524
-	TBZ $2, R4, l1525
+	TBZ $1, R4, l2114
+	TBZ $2, R4, l2115
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -30597,8 +37505,8 @@ l1522:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1526
-l1525:
+	JMP l2116
+l2115:
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -30679,9 +37587,9 @@ l1525:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1526:
-	JMP l1527
-l1524:
+l2116:
+	JMP l2117
+l2114:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -30732,10 +37640,10 @@ l1524:
 	FMOVQ F22, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1527:
-	JMP l1528
-l1523:
-	TBZ $1, R4, l1529
+l2117:
+	JMP l2118
+l2113:
+	TBZ $1, R4, l2119
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -30816,8 +37724,8 @@ l1523:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1530
-l1529:
+	JMP l2120
+l2119:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -30848,15 +37756,15 @@ l1529:
 	FMOVQ F19, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1530:
-l1528:
+l2120:
+l2118:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1518
+	BNE l2108
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1517
+	BNE l2107
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30865,36 +37773,36 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1531:
+l2121:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1532:
+l2122:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1533
+	TBZ $3, R4, l2123
 	MOVD R12, R10
 	MOVD $6, R4
-l1534:
+l2124:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1534
+	BNE l2124
 	MOVD R13, R10
 	MOVD $6, R4
-l1535:
+l2125:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1535
-l1533:
+	BNE l2125
+l2123:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30904,7 +37812,7 @@ l1533:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1536:
+l2126:
 	FMOVQ 0(R10), F7
 	VLD1R (R5), [V6.D2]
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -30926,13 +37834,13 @@ l1536:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1536
+	BNE l2126
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1537
+	TBZ $0, R4, l2127
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1538
-	TBZ $2, R4, l1539
+	TBZ $1, R4, l2128
+	TBZ $2, R4, l2129
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -30983,8 +37891,8 @@ l1536:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1540
-l1539:
+	JMP l2130
+l2129:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -31027,9 +37935,9 @@ l1539:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1540:
-	JMP l1541
-l1538:
+l2130:
+	JMP l2131
+l2128:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -31054,10 +37962,10 @@ l1538:
 	FMOVQ F8, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1541:
-	JMP l1542
-l1537:
-	TBZ $1, R4, l1543
+l2131:
+	JMP l2132
+l2127:
+	TBZ $1, R4, l2133
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -31100,8 +38008,8 @@ l1537:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1544
-l1543:
+	JMP l2134
+l2133:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -31120,15 +38028,15 @@ l1543:
 	FMOVQ F5, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1544:
-l1542:
+l2134:
+l2132:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1532
+	BNE l2122
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1531
+	BNE l2121
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31137,36 +38045,36 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1545:
+l2135:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1546:
+l2136:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1547
+	TBZ $3, R4, l2137
 	MOVD R12, R10
 	MOVD $6, R4
-l1548:
+l2138:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1548
+	BNE l2138
 	MOVD R13, R10
 	MOVD $6, R4
-l1549:
+l2139:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1549
-l1547:
+	BNE l2139
+l2137:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -31182,7 +38090,7 @@ l1547:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1550:
+l2140:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	VLD1R (R5), [V12.D2]
@@ -31212,13 +38120,13 @@ l1550:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1550
+	BNE l2140
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1551
+	TBZ $0, R4, l2141
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1552
-	TBZ $2, R4, l1553
+	TBZ $1, R4, l2142
+	TBZ $2, R4, l2143
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -31293,8 +38201,8 @@ l1550:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1554
-l1553:
+	JMP l2144
+l2143:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -31355,9 +38263,9 @@ l1553:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1554:
-	JMP l1555
-l1552:
+l2144:
+	JMP l2145
+l2142:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -31394,10 +38302,10 @@ l1552:
 	FMOVQ F14, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1555:
-	JMP l1556
-l1551:
-	TBZ $1, R4, l1557
+l2145:
+	JMP l2146
+l2141:
+	TBZ $1, R4, l2147
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -31458,8 +38366,8 @@ l1551:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1558
-l1557:
+	JMP l2148
+l2147:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -31484,15 +38392,15 @@ l1557:
 	FMOVQ F11, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1558:
-l1556:
+l2148:
+l2146:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1546
+	BNE l2136
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1545
+	BNE l2135
 	RET
 
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31501,36 +38409,36 @@ TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1559:
+l2149:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1560:
+l2150:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1561
+	TBZ $3, R4, l2151
 	MOVD R12, R10
 	MOVD $6, R4
-l1562:
+l2152:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1562
+	BNE l2152
 	MOVD R13, R10
 	MOVD $6, R4
-l1563:
+l2153:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1563
-l1561:
+	BNE l2153
+l2151:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -31552,7 +38460,7 @@ l1561:
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
 	MOVD (step_k)(R0), R4
-l1564:
+l2154:
 	FMOVQ 0(R10), F19
 	FMOVQ 16(R10), F20
 	FMOVQ 32(R10), F21
@@ -31589,13 +38497,13 @@ l1564:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1564
+	BNE l2154
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1565
+	TBZ $0, R4, l2155
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l1566
-	TBZ $2, R4, l1567
+	TBZ $1, R4, l2156
+	TBZ $2, R4, l2157
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -31694,8 +38602,8 @@ l1564:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1568
-l1567:
+	JMP l2158
+l2157:
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -31774,9 +38682,9 @@ l1567:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1568:
-	JMP l1569
-l1566:
+l2158:
+	JMP l2159
+l2156:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -31825,10 +38733,10 @@ l1566:
 	FMOVQ F20, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1569:
-	JMP l1570
-l1565:
-	TBZ $1, R4, l1571
+l2159:
+	JMP l2160
+l2155:
+	TBZ $1, R4, l2161
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -31907,8 +38815,8 @@ l1565:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1572
-l1571:
+	JMP l2162
+l2161:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -31939,15 +38847,15 @@ l1571:
 	FMOVQ F17, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1572:
-l1570:
+l2162:
+l2160:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1560
+	BNE l2150
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1559
+	BNE l2149
 	RET
 
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31956,36 +38864,36 @@ TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1573:
+l2163:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1574:
+l2164:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1575
+	TBZ $3, R4, l2165
 	MOVD R12, R10
 	MOVD $6, R4
-l1576:
+l2166:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1576
+	BNE l2166
 	MOVD R13, R10
 	MOVD $6, R4
-l1577:
+l2167:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1577
-l1575:
+	BNE l2167
+l2165:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32013,7 +38921,7 @@ l1575:
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
 	MOVD (step_k)(R0), R4
-l1578:
+l2168:
 	FMOVQ 0(R10), F25
 	FMOVQ 16(R10), F26
 	FMOVQ 32(R10), F27
@@ -32057,13 +38965,13 @@ l1578:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1578
+	BNE l2168
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1579
+	TBZ $0, R4, l2169
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l1580
-	TBZ $2, R4, l1581
+	TBZ $1, R4, l2170
+	TBZ $2, R4, l2171
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -32186,8 +39094,8 @@ l1578:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1582
-l1581:
+	JMP l2172
+l2171:
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -32284,9 +39192,9 @@ l1581:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1582:
-	JMP l1583
-l1580:
+l2172:
+	JMP l2173
+l2170:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -32347,10 +39255,10 @@ l1580:
 	FMOVQ F26, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1583:
-	JMP l1584
-l1579:
-	TBZ $1, R4, l1585
+l2173:
+	JMP l2174
+l2169:
+	TBZ $1, R4, l2175
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -32447,8 +39355,8 @@ l1579:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1586
-l1585:
+	JMP l2176
+l2175:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -32485,15 +39393,15 @@ l1585:
 	FMOVQ F23, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1586:
-l1584:
+l2176:
+l2174:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1574
+	BNE l2164
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1573
+	BNE l2163
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -32502,14 +39410,14 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1587:
+l2177:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1588:
+l2178:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -32517,24 +39425,24 @@ l1588:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1589
+	TBZ $3, R4, l2179
 	MOVD R12, R10
 	MOVD $7, R4
-l1590:
+l2180:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1590
+	BNE l2180
 	MOVD R13, R10
 	MOVD $7, R4
-l1591:
+l2181:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1591
-l1589:
+	BNE l2181
+l2179:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32545,7 +39453,7 @@ l1589:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l1592:
+l2182:
 	FMOVQ 0(R10), F8
 	VLD1R (R5), [V7.D2]
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -32570,13 +39478,13 @@ l1592:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1592
+	BNE l2182
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1593
+	TBZ $0, R4, l2183
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R4, l1594
-	TBZ $2, R4, l1595
+	TBZ $1, R4, l2184
+	TBZ $2, R4, l2185
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	FMOVQ 0(R13), F31
@@ -32635,8 +39543,8 @@ l1592:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1596
-l1595:
+	JMP l2186
+l2185:
 	FMOVQ 0(R13), F9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -32686,9 +39594,9 @@ l1595:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1596:
-	JMP l1597
-l1594:
+l2186:
+	JMP l2187
+l2184:
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -32717,10 +39625,10 @@ l1594:
 	FMOVQ F9, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1597:
-	JMP l1598
-l1593:
-	TBZ $1, R4, l1599
+l2187:
+	JMP l2188
+l2183:
+	TBZ $1, R4, l2189
 	FMOVQ 0(R13), F9
 	WORD $0x4e60d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
@@ -32770,8 +39678,8 @@ l1593:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1600
-l1599:
+	JMP l2190
+l2189:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -32793,15 +39701,15 @@ l1599:
 	FMOVQ F6, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1600:
-l1598:
+l2190:
+l2188:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1588
+	BNE l2178
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1587
+	BNE l2177
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -32810,14 +39718,14 @@ TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1601:
+l2191:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1602:
+l2192:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -32825,24 +39733,24 @@ l1602:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1603
+	TBZ $3, R4, l2193
 	MOVD R12, R10
 	MOVD $8, R4
-l1604:
+l2194:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1604
+	BNE l2194
 	MOVD R13, R10
 	MOVD $8, R4
-l1605:
+l2195:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1605
-l1603:
+	BNE l2195
+l2193:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32854,7 +39762,7 @@ l1603:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1606:
+l2196:
 	FMOVQ 0(R10), F9
 	VLD1R (R5), [V8.D2]
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -32883,13 +39791,13 @@ l1606:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1606
+	BNE l2196
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1607
+	TBZ $0, R4, l2197
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1608
-	TBZ $2, R4, l1609
+	TBZ $1, R4, l2198
+	TBZ $2, R4, l2199
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -32956,8 +39864,8 @@ l1606:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1610
-l1609:
+	JMP l2200
+l2199:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -33014,9 +39922,9 @@ l1609:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1610:
-	JMP l1611
-l1608:
+l2200:
+	JMP l2201
+l2198:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -33049,10 +39957,10 @@ l1608:
 	FMOVQ F10, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1611:
-	JMP l1612
-l1607:
-	TBZ $1, R4, l1613
+l2201:
+	JMP l2202
+l2197:
+	TBZ $1, R4, l2203
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -33109,8 +40017,8 @@ l1607:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1614
-l1613:
+	JMP l2204
+l2203:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
@@ -33135,21 +40043,21 @@ l1613:
 	FMOVQ F7, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1614:
-l1612:
+l2204:
+l2202:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1602
+	BNE l2192
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1601
+	BNE l2191
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1615:
+l2205:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33158,12 +40066,12 @@ l1615:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1616:
+l2206:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1617
-l1618:
+	CBZ R4, l2207
+l2208:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -33172,14 +40080,14 @@ l1618:
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l1618
-l1617:
+	BNE l2208
+l2207:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1619
+	TBZ $0, R4, l2209
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1620
-	TBZ $2, R4, l1621
+	TBZ $1, R4, l2210
+	TBZ $2, R4, l2211
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -33190,8 +40098,8 @@ l1617:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1622
-l1621:
+	JMP l2212
+l2211:
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -33199,17 +40107,17 @@ l1621:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1622:
-	JMP l1623
-l1620:
+l2212:
+	JMP l2213
+l2210:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1623:
-	JMP l1624
-l1619:
-	TBZ $1, R4, l1625
+l2213:
+	JMP l2214
+l2209:
+	TBZ $1, R4, l2215
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -33217,24 +40125,24 @@ l1619:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1626
-l1625:
+	JMP l2216
+l2215:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1626:
-l1624:
+l2216:
+l2214:
 	SUBS $1, R3
-	BNE l1616
+	BNE l2206
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1615
+	BNE l2205
 	RET
 
 TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1627:
+l2217:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33243,13 +40151,13 @@ l1627:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1628:
+l2218:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1629
-l1630:
+	CBZ R4, l2219
+l2220:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -33260,14 +40168,14 @@ l1630:
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l1630
-l1629:
+	BNE l2220
+l2219:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1631
+	TBZ $0, R4, l2221
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1632
-	TBZ $2, R4, l1633
+	TBZ $1, R4, l2222
+	TBZ $2, R4, l2223
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -33282,8 +40190,8 @@ l1629:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1634
-l1633:
+	JMP l2224
+l2223:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -33294,19 +40202,19 @@ l1633:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1634:
-	JMP l1635
-l1632:
+l2224:
+	JMP l2225
+l2222:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1635:
-	JMP l1636
-l1631:
-	TBZ $1, R4, l1637
+l2225:
+	JMP l2226
+l2221:
+	TBZ $1, R4, l2227
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -33317,25 +40225,25 @@ l1631:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1638
-l1637:
+	JMP l2228
+l2227:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1638:
-l1636:
+l2228:
+l2226:
 	SUBS $1, R3
-	BNE l1628
+	BNE l2218
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1627
+	BNE l2217
 	RET
 
 TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1639:
+l2229:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33344,15 +40252,15 @@ l1639:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1640:
+l2230:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1641
-l1642:
+	CBZ R4, l2231
+l2232:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -33367,14 +40275,14 @@ l1642:
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l1642
-l1641:
+	BNE l2232
+l2231:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1643
+	TBZ $0, R4, l2233
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1644
-	TBZ $2, R4, l1645
+	TBZ $1, R4, l2234
+	TBZ $2, R4, l2235
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -33397,8 +40305,8 @@ l1641:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1646
-l1645:
+	JMP l2236
+l2235:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -33415,9 +40323,9 @@ l1645:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1646:
-	JMP l1647
-l1644:
+l2236:
+	JMP l2237
+l2234:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -33428,10 +40336,10 @@ l1644:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1647:
-	JMP l1648
-l1643:
-	TBZ $1, R4, l1649
+l2237:
+	JMP l2238
+l2233:
+	TBZ $1, R4, l2239
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -33448,27 +40356,27 @@ l1643:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1650
-l1649:
+	JMP l2240
+l2239:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1650:
-l1648:
+l2240:
+l2238:
 	SUBS $1, R3
-	BNE l1640
+	BNE l2230
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1639
+	BNE l2229
 	RET
 
 TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1651:
+l2241:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33477,7 +40385,7 @@ l1651:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l1652:
+l2242:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -33488,8 +40396,8 @@ l1652:
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
 	ADD $16, R5
-	CBZ R4, l1653
-l1654:
+	CBZ R4, l2243
+l2244:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
@@ -33512,14 +40420,14 @@ l1654:
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l1654
-l1653:
+	BNE l2244
+l2243:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1655
+	TBZ $0, R4, l2245
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1656
-	TBZ $2, R4, l1657
+	TBZ $1, R4, l2246
+	TBZ $2, R4, l2247
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -33558,8 +40466,8 @@ l1653:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1658
-l1657:
+	JMP l2248
+l2247:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -33588,9 +40496,9 @@ l1657:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1658:
-	JMP l1659
-l1656:
+l2248:
+	JMP l2249
+l2246:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -33609,10 +40517,10 @@ l1656:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1659:
-	JMP l1660
-l1655:
-	TBZ $1, R4, l1661
+l2249:
+	JMP l2250
+l2245:
+	TBZ $1, R4, l2251
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -33641,8 +40549,8 @@ l1655:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1662
-l1661:
+	JMP l2252
+l2251:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -33653,19 +40561,19 @@ l1661:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1662:
-l1660:
+l2252:
+l2250:
 	SUBS $1, R3
-	BNE l1652
+	BNE l2242
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1651
+	BNE l2241
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1663:
+l2253:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33676,7 +40584,7 @@ l1663:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l1664:
+l2254:
 	FMOVQ 0(R5), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
@@ -33685,13 +40593,13 @@ l1664:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1664
+	BNE l2254
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1665
+	TBZ $0, R4, l2255
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1666
-	TBZ $2, R4, l1667
+	TBZ $1, R4, l2256
+	TBZ $2, R4, l2257
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
 	FMOVQ 0(R13), F31
@@ -33702,8 +40610,8 @@ l1664:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1668
-l1667:
+	JMP l2258
+l2257:
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
@@ -33711,17 +40619,17 @@ l1667:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1668:
-	JMP l1669
-l1666:
+l2258:
+	JMP l2259
+l2256:
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1669:
-	JMP l1670
-l1665:
-	TBZ $1, R4, l1671
+l2259:
+	JMP l2260
+l2255:
+	TBZ $1, R4, l2261
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
@@ -33729,22 +40637,22 @@ l1665:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1672
-l1671:
+	JMP l2262
+l2261:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1672:
-l1670:
+l2262:
+l2260:
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1663
+	BNE l2253
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1673:
+l2263:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33756,7 +40664,7 @@ l1673:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1674:
+l2264:
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
@@ -33768,13 +40676,13 @@ l1674:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1674
+	BNE l2264
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1675
+	TBZ $0, R4, l2265
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1676
-	TBZ $2, R4, l1677
+	TBZ $1, R4, l2266
+	TBZ $2, R4, l2267
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -33789,8 +40697,8 @@ l1674:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1678
-l1677:
+	JMP l2268
+l2267:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -33801,19 +40709,19 @@ l1677:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1678:
-	JMP l1679
-l1676:
+l2268:
+	JMP l2269
+l2266:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1679:
-	JMP l1680
-l1675:
-	TBZ $1, R4, l1681
+l2269:
+	JMP l2270
+l2265:
+	TBZ $1, R4, l2271
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -33824,23 +40732,23 @@ l1675:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1682
-l1681:
+	JMP l2272
+l2271:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1682:
-l1680:
+l2272:
+l2270:
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1673
+	BNE l2263
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1683:
+l2273:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33854,7 +40762,7 @@ l1683:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1684:
+l2274:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -33872,13 +40780,13 @@ l1684:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1684
+	BNE l2274
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1685
+	TBZ $0, R4, l2275
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1686
-	TBZ $2, R4, l1687
+	TBZ $1, R4, l2276
+	TBZ $2, R4, l2277
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -33901,8 +40809,8 @@ l1684:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1688
-l1687:
+	JMP l2278
+l2277:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -33919,9 +40827,9 @@ l1687:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1688:
-	JMP l1689
-l1686:
+l2278:
+	JMP l2279
+l2276:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -33932,10 +40840,10 @@ l1686:
 	FMOVQ F6, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1689:
-	JMP l1690
-l1685:
-	TBZ $1, R4, l1691
+l2279:
+	JMP l2280
+l2275:
+	TBZ $1, R4, l2281
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -33952,25 +40860,25 @@ l1685:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1692
-l1691:
+	JMP l2282
+l2281:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1692:
-l1690:
+l2282:
+l2280:
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1683
+	BNE l2273
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1693:
+l2283:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -33988,7 +40896,7 @@ l1693:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1694:
+l2284:
 	FMOVQ 0(R5), F8
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcd00 // FMLA V31, V8, V0
@@ -34018,13 +40926,13 @@ l1694:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1694
+	BNE l2284
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1695
+	TBZ $0, R4, l2285
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1696
-	TBZ $2, R4, l1697
+	TBZ $1, R4, l2286
+	TBZ $2, R4, l2287
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -34063,8 +40971,8 @@ l1694:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1698
-l1697:
+	JMP l2288
+l2287:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -34093,9 +41001,9 @@ l1697:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1698:
-	JMP l1699
-l1696:
+l2288:
+	JMP l2289
+l2286:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -34114,10 +41022,10 @@ l1696:
 	FMOVQ F10, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1699:
-	JMP l1700
-l1695:
-	TBZ $1, R4, l1701
+l2289:
+	JMP l2290
+l2285:
+	TBZ $1, R4, l2291
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -34146,8 +41054,8 @@ l1695:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1702
-l1701:
+	JMP l2292
+l2291:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -34158,11 +41066,11 @@ l1701:
 	FMOVQ F7, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1702:
-l1700:
+l2292:
+l2290:
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1693
+	BNE l2283
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34177,7 +41085,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1703:
+l2293:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34187,8 +41095,8 @@ l1703:
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l1704
-l1705:
+	CBZ R1, l2294
+l2295:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34199,10 +41107,10 @@ l1705:
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1705
-l1704:
-	CBZ R2, l1706
-l1707:
+	BNE l2295
+l2294:
+	CBZ R2, l2296
+l2297:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34213,13 +41121,13 @@ l1707:
 	WORD $0x4e7fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1707
-l1706:
+	BNE l2297
+l2296:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1708
-l1709:
+	CBZ R4, l2298
+l2299:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34233,14 +41141,14 @@ l1709:
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1709
-l1708:
+	BNE l2299
+l2298:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1710
+	TBZ $0, R4, l2300
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1711
-	TBZ $2, R4, l1712
+	TBZ $1, R4, l2301
+	TBZ $2, R4, l2302
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -34259,8 +41167,8 @@ l1708:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1713
-l1712:
+	JMP l2303
+l2302:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -34275,9 +41183,9 @@ l1712:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1713:
-	JMP l1714
-l1711:
+l2303:
+	JMP l2304
+l2301:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -34286,10 +41194,10 @@ l1711:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1714:
-	JMP l1715
-l1710:
-	TBZ $1, R4, l1716
+l2304:
+	JMP l2305
+l2300:
+	TBZ $1, R4, l2306
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -34304,22 +41212,22 @@ l1710:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1717
-l1716:
+	JMP l2307
+l2306:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1717:
-l1715:
+l2307:
+l2305:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1703
+	BNE l2293
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34334,7 +41242,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1718:
+l2308:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34346,8 +41254,8 @@ l1718:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l1719
-l1720:
+	CBZ R1, l2309
+l2310:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34360,10 +41268,10 @@ l1720:
 	WORD $0x4e7fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1720
-l1719:
-	CBZ R2, l1721
-l1722:
+	BNE l2310
+l2309:
+	CBZ R2, l2311
+l2312:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34376,13 +41284,13 @@ l1722:
 	WORD $0x4e7fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1722
-l1721:
+	BNE l2312
+l2311:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1723
-l1724:
+	CBZ R4, l2313
+l2314:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34399,14 +41307,14 @@ l1724:
 	WORD $0x4e66cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1724
-l1723:
+	BNE l2314
+l2313:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1725
+	TBZ $0, R4, l2315
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1726
-	TBZ $2, R4, l1727
+	TBZ $1, R4, l2316
+	TBZ $2, R4, l2317
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -34433,8 +41341,8 @@ l1723:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1728
-l1727:
+	JMP l2318
+l2317:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -34455,9 +41363,9 @@ l1727:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1728:
-	JMP l1729
-l1726:
+l2318:
+	JMP l2319
+l2316:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -34470,10 +41378,10 @@ l1726:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1729:
-	JMP l1730
-l1725:
-	TBZ $1, R4, l1731
+l2319:
+	JMP l2320
+l2315:
+	TBZ $1, R4, l2321
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -34494,8 +41402,8 @@ l1725:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1732
-l1731:
+	JMP l2322
+l2321:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -34504,14 +41412,14 @@ l1731:
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1732:
-l1730:
+l2322:
+l2320:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1718
+	BNE l2308
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34526,7 +41434,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1733:
+l2323:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34540,8 +41448,8 @@ l1733:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l1734
-l1735:
+	CBZ R1, l2324
+l2325:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34556,10 +41464,10 @@ l1735:
 	WORD $0x4e7fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1735
-l1734:
-	CBZ R2, l1736
-l1737:
+	BNE l2325
+l2324:
+	CBZ R2, l2326
+l2327:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34574,13 +41482,13 @@ l1737:
 	WORD $0x4e7fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1737
-l1736:
+	BNE l2327
+l2326:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1738
-l1739:
+	CBZ R4, l2328
+l2329:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34600,14 +41508,14 @@ l1739:
 	WORD $0x4e68cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1739
-l1738:
+	BNE l2329
+l2328:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1740
+	TBZ $0, R4, l2330
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1741
-	TBZ $2, R4, l1742
+	TBZ $1, R4, l2331
+	TBZ $2, R4, l2332
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -34642,8 +41550,8 @@ l1738:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1743
-l1742:
+	JMP l2333
+l2332:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -34670,9 +41578,9 @@ l1742:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1743:
-	JMP l1744
-l1741:
+l2333:
+	JMP l2334
+l2331:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -34689,10 +41597,10 @@ l1741:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1744:
-	JMP l1745
-l1740:
-	TBZ $1, R4, l1746
+l2334:
+	JMP l2335
+l2330:
+	TBZ $1, R4, l2336
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -34719,8 +41627,8 @@ l1740:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1747
-l1746:
+	JMP l2337
+l2336:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -34731,14 +41639,14 @@ l1746:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1747:
-l1745:
+l2337:
+l2335:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1733
+	BNE l2323
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34753,7 +41661,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1748:
+l2338:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -34769,8 +41677,8 @@ l1748:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l1749
-l1750:
+	CBZ R1, l2339
+l2340:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34787,10 +41695,10 @@ l1750:
 	WORD $0x4e7fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1750
-l1749:
-	CBZ R2, l1751
-l1752:
+	BNE l2340
+l2339:
+	CBZ R2, l2341
+l2342:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -34807,13 +41715,13 @@ l1752:
 	WORD $0x4e7fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1752
-l1751:
+	BNE l2342
+l2341:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1753
-l1754:
+	CBZ R4, l2343
+l2344:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -34836,14 +41744,14 @@ l1754:
 	WORD $0x4e6acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1754
-l1753:
+	BNE l2344
+l2343:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1755
+	TBZ $0, R4, l2345
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1756
-	TBZ $2, R4, l1757
+	TBZ $1, R4, l2346
+	TBZ $2, R4, l2347
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -34886,8 +41794,8 @@ l1753:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1758
-l1757:
+	JMP l2348
+l2347:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -34920,9 +41828,9 @@ l1757:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1758:
-	JMP l1759
-l1756:
+l2348:
+	JMP l2349
+l2346:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -34943,10 +41851,10 @@ l1756:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1759:
-	JMP l1760
-l1755:
-	TBZ $1, R4, l1761
+l2349:
+	JMP l2350
+l2345:
+	TBZ $1, R4, l2351
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -34979,8 +41887,8 @@ l1755:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1762
-l1761:
+	JMP l2352
+l2351:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -34993,14 +41901,14 @@ l1761:
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1762:
-l1760:
+l2352:
+l2350:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1748
+	BNE l2338
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35015,7 +41923,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1763:
+l2353:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -35033,8 +41941,8 @@ l1763:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l1764
-l1765:
+	CBZ R1, l2354
+l2355:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35053,10 +41961,10 @@ l1765:
 	WORD $0x4e7fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1765
-l1764:
-	CBZ R2, l1766
-l1767:
+	BNE l2355
+l2354:
+	CBZ R2, l2356
+l2357:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -35075,13 +41983,13 @@ l1767:
 	WORD $0x4e7fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1767
-l1766:
+	BNE l2357
+l2356:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1768
-l1769:
+	CBZ R4, l2358
+l2359:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35107,14 +42015,14 @@ l1769:
 	WORD $0x4e6ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1769
-l1768:
+	BNE l2359
+l2358:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1770
+	TBZ $0, R4, l2360
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1771
-	TBZ $2, R4, l1772
+	TBZ $1, R4, l2361
+	TBZ $2, R4, l2362
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -35165,8 +42073,8 @@ l1768:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1773
-l1772:
+	JMP l2363
+l2362:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -35205,9 +42113,9 @@ l1772:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1773:
-	JMP l1774
-l1771:
+l2363:
+	JMP l2364
+l2361:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -35232,10 +42140,10 @@ l1771:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1774:
-	JMP l1775
-l1770:
-	TBZ $1, R4, l1776
+l2364:
+	JMP l2365
+l2360:
+	TBZ $1, R4, l2366
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -35274,8 +42182,8 @@ l1770:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1777
-l1776:
+	JMP l2367
+l2366:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -35290,14 +42198,14 @@ l1776:
 	FMOVQ F9, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1777:
-l1775:
+l2367:
+l2365:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1763
+	BNE l2353
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35312,7 +42220,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1778:
+l2368:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -35332,8 +42240,8 @@ l1778:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l1779
-l1780:
+	CBZ R1, l2369
+l2370:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35354,10 +42262,10 @@ l1780:
 	WORD $0x4e7fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1780
-l1779:
-	CBZ R2, l1781
-l1782:
+	BNE l2370
+l2369:
+	CBZ R2, l2371
+l2372:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -35378,13 +42286,13 @@ l1782:
 	WORD $0x4e7fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1782
-l1781:
+	BNE l2372
+l2371:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1783
-l1784:
+	CBZ R4, l2373
+l2374:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35413,14 +42321,14 @@ l1784:
 	WORD $0x4e6ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1784
-l1783:
+	BNE l2374
+l2373:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1785
+	TBZ $0, R4, l2375
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1786
-	TBZ $2, R4, l1787
+	TBZ $1, R4, l2376
+	TBZ $2, R4, l2377
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -35479,8 +42387,8 @@ l1783:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1788
-l1787:
+	JMP l2378
+l2377:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -35525,9 +42433,9 @@ l1787:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1788:
-	JMP l1789
-l1786:
+l2378:
+	JMP l2379
+l2376:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -35556,10 +42464,10 @@ l1786:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1789:
-	JMP l1790
-l1785:
-	TBZ $1, R4, l1791
+l2379:
+	JMP l2380
+l2375:
+	TBZ $1, R4, l2381
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -35604,8 +42512,8 @@ l1785:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1792
-l1791:
+	JMP l2382
+l2381:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -35622,14 +42530,14 @@ l1791:
 	FMOVQ F11, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1792:
-l1790:
+l2382:
+l2380:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1778
+	BNE l2368
 	RET
 
 TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35644,7 +42552,7 @@ TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1793:
+l2383:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -35666,8 +42574,8 @@ l1793:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l1794
-l1795:
+	CBZ R1, l2384
+l2385:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35690,10 +42598,10 @@ l1795:
 	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1795
-l1794:
-	CBZ R2, l1796
-l1797:
+	BNE l2385
+l2384:
+	CBZ R2, l2386
+l2387:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -35716,13 +42624,13 @@ l1797:
 	WORD $0x4e7fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1797
-l1796:
+	BNE l2387
+l2386:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1798
-l1799:
+	CBZ R4, l2388
+l2389:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -35754,14 +42662,14 @@ l1799:
 	WORD $0x4e70cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1799
-l1798:
+	BNE l2389
+l2388:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1800
+	TBZ $0, R4, l2390
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l1801
-	TBZ $2, R4, l1802
+	TBZ $1, R4, l2391
+	TBZ $2, R4, l2392
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	FMOVQ 0(R13), F31
@@ -35828,8 +42736,8 @@ l1798:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1803
-l1802:
+	JMP l2393
+l2392:
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -35880,9 +42788,9 @@ l1802:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1803:
-	JMP l1804
-l1801:
+l2393:
+	JMP l2394
+l2391:
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -35915,10 +42823,10 @@ l1801:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1804:
-	JMP l1805
-l1800:
-	TBZ $1, R4, l1806
+l2394:
+	JMP l2395
+l2390:
+	TBZ $1, R4, l2396
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -35969,8 +42877,8 @@ l1800:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1807
-l1806:
+	JMP l2397
+l2396:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -35989,14 +42897,14 @@ l1806:
 	FMOVQ F13, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1807:
-l1805:
+l2397:
+l2395:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1793
+	BNE l2383
 	RET
 
 TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -36011,7 +42919,7 @@ TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1808:
+l2398:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -36035,8 +42943,8 @@ l1808:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l1809
-l1810:
+	CBZ R1, l2399
+l2400:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36061,10 +42969,10 @@ l1810:
 	WORD $0x4e7fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1810
-l1809:
-	CBZ R2, l1811
-l1812:
+	BNE l2400
+l2399:
+	CBZ R2, l2401
+l2402:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -36089,13 +42997,13 @@ l1812:
 	WORD $0x4e7fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1812
-l1811:
+	BNE l2402
+l2401:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1813
-l1814:
+	CBZ R4, l2403
+l2404:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36130,14 +43038,14 @@ l1814:
 	WORD $0x4e72ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1814
-l1813:
+	BNE l2404
+l2403:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1815
+	TBZ $0, R4, l2405
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1816
-	TBZ $2, R4, l1817
+	TBZ $1, R4, l2406
+	TBZ $2, R4, l2407
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -36212,8 +43120,8 @@ l1813:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1818
-l1817:
+	JMP l2408
+l2407:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -36270,9 +43178,9 @@ l1817:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1818:
-	JMP l1819
-l1816:
+l2408:
+	JMP l2409
+l2406:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -36309,10 +43217,10 @@ l1816:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1819:
-	JMP l1820
-l1815:
-	TBZ $1, R4, l1821
+l2409:
+	JMP l2410
+l2405:
+	TBZ $1, R4, l2411
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -36369,8 +43277,8 @@ l1815:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1822
-l1821:
+	JMP l2412
+l2411:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -36391,14 +43299,14 @@ l1821:
 	FMOVQ F15, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1822:
-l1820:
+l2412:
+l2410:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1808
+	BNE l2398
 	RET
 
 TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -36413,7 +43321,7 @@ TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1823:
+l2413:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -36439,8 +43347,8 @@ l1823:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l1824
-l1825:
+	CBZ R1, l2414
+l2415:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36467,10 +43375,10 @@ l1825:
 	WORD $0x4e7fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1825
-l1824:
-	CBZ R2, l1826
-l1827:
+	BNE l2415
+l2414:
+	CBZ R2, l2416
+l2417:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -36497,13 +43405,13 @@ l1827:
 	WORD $0x4e7fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1827
-l1826:
+	BNE l2417
+l2416:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1828
-l1829:
+	CBZ R4, l2418
+l2419:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36541,14 +43449,14 @@ l1829:
 	WORD $0x4e74ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1829
-l1828:
+	BNE l2419
+l2418:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1830
+	TBZ $0, R4, l2420
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l1831
-	TBZ $2, R4, l1832
+	TBZ $1, R4, l2421
+	TBZ $2, R4, l2422
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -36631,8 +43539,8 @@ l1828:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1833
-l1832:
+	JMP l2423
+l2422:
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -36695,9 +43603,9 @@ l1832:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1833:
-	JMP l1834
-l1831:
+l2423:
+	JMP l2424
+l2421:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -36738,10 +43646,10 @@ l1831:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1834:
-	JMP l1835
-l1830:
-	TBZ $1, R4, l1836
+l2424:
+	JMP l2425
+l2420:
+	TBZ $1, R4, l2426
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -36804,8 +43712,8 @@ l1830:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1837
-l1836:
+	JMP l2427
+l2426:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -36828,14 +43736,14 @@ l1836:
 	FMOVQ F17, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1837:
-l1835:
+l2427:
+l2425:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1823
+	BNE l2413
 	RET
 
 TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -36850,7 +43758,7 @@ TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1838:
+l2428:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -36878,8 +43786,8 @@ l1838:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l1839
-l1840:
+	CBZ R1, l2429
+l2430:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36908,10 +43816,10 @@ l1840:
 	WORD $0x4e7fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1840
-l1839:
-	CBZ R2, l1841
-l1842:
+	BNE l2430
+l2429:
+	CBZ R2, l2431
+l2432:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -36940,13 +43848,13 @@ l1842:
 	WORD $0x4e7fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1842
-l1841:
+	BNE l2432
+l2431:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1843
-l1844:
+	CBZ R4, l2433
+l2434:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -36987,14 +43895,14 @@ l1844:
 	WORD $0x4e76ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1844
-l1843:
+	BNE l2434
+l2433:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1845
+	TBZ $0, R4, l2435
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l1846
-	TBZ $2, R4, l1847
+	TBZ $1, R4, l2436
+	TBZ $2, R4, l2437
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -37085,8 +43993,8 @@ l1843:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1848
-l1847:
+	JMP l2438
+l2437:
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -37155,9 +44063,9 @@ l1847:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1848:
-	JMP l1849
-l1846:
+l2438:
+	JMP l2439
+l2436:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -37202,10 +44110,10 @@ l1846:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1849:
-	JMP l1850
-l1845:
-	TBZ $1, R4, l1851
+l2439:
+	JMP l2440
+l2435:
+	TBZ $1, R4, l2441
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -37274,8 +44182,8 @@ l1845:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1852
-l1851:
+	JMP l2442
+l2441:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -37300,14 +44208,14 @@ l1851:
 	FMOVQ F19, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1852:
-l1850:
+l2442:
+l2440:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1838
+	BNE l2428
 	RET
 
 TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -37322,7 +44230,7 @@ TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1853:
+l2443:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -37352,8 +44260,8 @@ l1853:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l1854
-l1855:
+	CBZ R1, l2444
+l2445:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -37384,10 +44292,10 @@ l1855:
 	WORD $0x4e7fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1855
-l1854:
-	CBZ R2, l1856
-l1857:
+	BNE l2445
+l2444:
+	CBZ R2, l2446
+l2447:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -37418,13 +44326,13 @@ l1857:
 	WORD $0x4e7fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1857
-l1856:
+	BNE l2447
+l2446:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1858
-l1859:
+	CBZ R4, l2448
+l2449:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -37468,14 +44376,14 @@ l1859:
 	WORD $0x4e78cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1859
-l1858:
+	BNE l2449
+l2448:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1860
+	TBZ $0, R4, l2450
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.D2]
-	TBZ $1, R4, l1861
-	TBZ $2, R4, l1862
+	TBZ $1, R4, l2451
+	TBZ $2, R4, l2452
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.D2]
 	FMOVQ 0(R13), F31
@@ -37574,8 +44482,8 @@ l1858:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1863
-l1862:
+	JMP l2453
+l2452:
 	FMOVQ 0(R13), F24
 	WORD $0x4e60ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -37650,9 +44558,9 @@ l1862:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1863:
-	JMP l1864
-l1861:
+l2453:
+	JMP l2454
+l2451:
 	WORD $0x6e60ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e61ded8 // FMUL V1, V22, V24
@@ -37701,10 +44609,10 @@ l1861:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1864:
-	JMP l1865
-l1860:
-	TBZ $1, R4, l1866
+l2454:
+	JMP l2455
+l2450:
+	TBZ $1, R4, l2456
 	FMOVQ 0(R13), F24
 	WORD $0x4e60d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -37779,8 +44687,8 @@ l1860:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1867
-l1866:
+	JMP l2457
+l2456:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -37807,14 +44715,14 @@ l1866:
 	FMOVQ F21, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1867:
-l1865:
+l2457:
+l2455:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1853
+	BNE l2443
 	RET
 
 TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -37829,7 +44737,7 @@ TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1868:
+l2458:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -37861,8 +44769,8 @@ l1868:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l1869
-l1870:
+	CBZ R1, l2459
+l2460:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -37895,10 +44803,10 @@ l1870:
 	WORD $0x4e7fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1870
-l1869:
-	CBZ R2, l1871
-l1872:
+	BNE l2460
+l2459:
+	CBZ R2, l2461
+l2462:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -37931,13 +44839,13 @@ l1872:
 	WORD $0x4e7fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1872
-l1871:
+	BNE l2462
+l2461:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1873
-l1874:
+	CBZ R4, l2463
+l2464:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -37984,14 +44892,14 @@ l1874:
 	WORD $0x4e7acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1874
-l1873:
+	BNE l2464
+l2463:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1875
+	TBZ $0, R4, l2465
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l1876
-	TBZ $2, R4, l1877
+	TBZ $1, R4, l2466
+	TBZ $2, R4, l2467
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -38098,8 +45006,8 @@ l1873:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1878
-l1877:
+	JMP l2468
+l2467:
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -38180,9 +45088,9 @@ l1877:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1878:
-	JMP l1879
-l1876:
+l2468:
+	JMP l2469
+l2466:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -38235,10 +45143,10 @@ l1876:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1879:
-	JMP l1880
-l1875:
-	TBZ $1, R4, l1881
+l2469:
+	JMP l2470
+l2465:
+	TBZ $1, R4, l2471
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -38319,8 +45227,8 @@ l1875:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1882
-l1881:
+	JMP l2472
+l2471:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -38349,14 +45257,14 @@ l1881:
 	FMOVQ F23, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1882:
-l1880:
+l2472:
+l2470:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1868
+	BNE l2458
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38371,15 +45279,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1883:
+l2473:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l1884
-l1885:
+	CBZ R1, l2474
+l2475:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38392,10 +45300,10 @@ l1885:
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1885
-l1884:
-	CBZ R2, l1886
-l1887:
+	BNE l2475
+l2474:
+	CBZ R2, l2476
+l2477:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38409,13 +45317,13 @@ l1887:
 	WORD $0x4e7fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1887
-l1886:
+	BNE l2477
+l2476:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1888
-l1889:
+	CBZ R4, l2478
+l2479:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38432,14 +45340,14 @@ l1889:
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1889
-l1888:
+	BNE l2479
+l2478:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1890
+	TBZ $0, R4, l2480
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1891
-	TBZ $2, R4, l1892
+	TBZ $1, R4, l2481
+	TBZ $2, R4, l2482
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
 	FMOVQ 0(R13), F31
@@ -38458,8 +45366,8 @@ l1888:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1893
-l1892:
+	JMP l2483
+l2482:
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
@@ -38474,9 +45382,9 @@ l1892:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1893:
-	JMP l1894
-l1891:
+l2483:
+	JMP l2484
+l2481:
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -38485,10 +45393,10 @@ l1891:
 	FMOVQ F4, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1894:
-	JMP l1895
-l1890:
-	TBZ $1, R4, l1896
+l2484:
+	JMP l2485
+l2480:
+	TBZ $1, R4, l2486
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
@@ -38503,22 +45411,22 @@ l1890:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1897
-l1896:
+	JMP l2487
+l2486:
 	FMOVQ F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	FMOVQ F1, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1897:
-l1895:
+l2487:
+l2485:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1883
+	BNE l2473
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38533,7 +45441,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1898:
+l2488:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -38542,8 +45450,8 @@ l1898:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l1899
-l1900:
+	CBZ R1, l2489
+l2490:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38558,10 +45466,10 @@ l1900:
 	WORD $0x4e7fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1900
-l1899:
-	CBZ R2, l1901
-l1902:
+	BNE l2490
+l2489:
+	CBZ R2, l2491
+l2492:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38577,13 +45485,13 @@ l1902:
 	WORD $0x4e7fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1902
-l1901:
+	BNE l2492
+l2491:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1903
-l1904:
+	CBZ R4, l2493
+l2494:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38603,14 +45511,14 @@ l1904:
 	WORD $0x4e66cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1904
-l1903:
+	BNE l2494
+l2493:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1905
+	TBZ $0, R4, l2495
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1906
-	TBZ $2, R4, l1907
+	TBZ $1, R4, l2496
+	TBZ $2, R4, l2497
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
 	FMOVQ 0(R13), F31
@@ -38637,8 +45545,8 @@ l1903:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1908
-l1907:
+	JMP l2498
+l2497:
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -38659,9 +45567,9 @@ l1907:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1908:
-	JMP l1909
-l1906:
+l2498:
+	JMP l2499
+l2496:
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -38674,10 +45582,10 @@ l1906:
 	FMOVQ F6, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1909:
-	JMP l1910
-l1905:
-	TBZ $1, R4, l1911
+l2499:
+	JMP l2500
+l2495:
+	TBZ $1, R4, l2501
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -38698,8 +45606,8 @@ l1905:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1912
-l1911:
+	JMP l2502
+l2501:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
@@ -38708,14 +45616,14 @@ l1911:
 	FMOVQ F3, 16(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1912:
-l1910:
+l2502:
+l2500:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1898
+	BNE l2488
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38730,7 +45638,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1913:
+l2503:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -38741,8 +45649,8 @@ l1913:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l1914
-l1915:
+	CBZ R1, l2504
+l2505:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38759,10 +45667,10 @@ l1915:
 	WORD $0x4e7fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1915
-l1914:
-	CBZ R2, l1916
-l1917:
+	BNE l2505
+l2504:
+	CBZ R2, l2506
+l2507:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38780,13 +45688,13 @@ l1917:
 	WORD $0x4e7fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1917
-l1916:
+	BNE l2507
+l2506:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1918
-l1919:
+	CBZ R4, l2508
+l2509:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38809,14 +45717,14 @@ l1919:
 	WORD $0x4e68cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1919
-l1918:
+	BNE l2509
+l2508:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1920
+	TBZ $0, R4, l2510
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1921
-	TBZ $2, R4, l1922
+	TBZ $1, R4, l2511
+	TBZ $2, R4, l2512
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
 	FMOVQ 0(R13), F31
@@ -38851,8 +45759,8 @@ l1918:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1923
-l1922:
+	JMP l2513
+l2512:
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -38879,9 +45787,9 @@ l1922:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1923:
-	JMP l1924
-l1921:
+l2513:
+	JMP l2514
+l2511:
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -38898,10 +45806,10 @@ l1921:
 	FMOVQ F8, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1924:
-	JMP l1925
-l1920:
-	TBZ $1, R4, l1926
+l2514:
+	JMP l2515
+l2510:
+	TBZ $1, R4, l2516
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -38928,8 +45836,8 @@ l1920:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1927
-l1926:
+	JMP l2517
+l2516:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -38940,14 +45848,14 @@ l1926:
 	FMOVQ F5, 32(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1927:
-l1925:
+l2517:
+l2515:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1913
+	BNE l2503
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38962,7 +45870,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1928:
+l2518:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -38975,8 +45883,8 @@ l1928:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l1929
-l1930:
+	CBZ R1, l2519
+l2520:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -38995,10 +45903,10 @@ l1930:
 	WORD $0x4e7fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1930
-l1929:
-	CBZ R2, l1931
-l1932:
+	BNE l2520
+l2519:
+	CBZ R2, l2521
+l2522:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39018,13 +45926,13 @@ l1932:
 	WORD $0x4e7fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1932
-l1931:
+	BNE l2522
+l2521:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1933
-l1934:
+	CBZ R4, l2523
+l2524:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39050,14 +45958,14 @@ l1934:
 	WORD $0x4e6acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1934
-l1933:
+	BNE l2524
+l2523:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1935
+	TBZ $0, R4, l2525
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1936
-	TBZ $2, R4, l1937
+	TBZ $1, R4, l2526
+	TBZ $2, R4, l2527
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
 	FMOVQ 0(R13), F31
@@ -39100,8 +46008,8 @@ l1933:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1938
-l1937:
+	JMP l2528
+l2527:
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -39134,9 +46042,9 @@ l1937:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1938:
-	JMP l1939
-l1936:
+l2528:
+	JMP l2529
+l2526:
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -39157,10 +46065,10 @@ l1936:
 	FMOVQ F10, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1939:
-	JMP l1940
-l1935:
-	TBZ $1, R4, l1941
+l2529:
+	JMP l2530
+l2525:
+	TBZ $1, R4, l2531
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -39193,8 +46101,8 @@ l1935:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1942
-l1941:
+	JMP l2532
+l2531:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -39207,14 +46115,14 @@ l1941:
 	FMOVQ F7, 48(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1942:
-l1940:
+l2532:
+l2530:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1928
+	BNE l2518
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -39229,7 +46137,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1943:
+l2533:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39244,8 +46152,8 @@ l1943:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l1944
-l1945:
+	CBZ R1, l2534
+l2535:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39266,10 +46174,10 @@ l1945:
 	WORD $0x4e7fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1945
-l1944:
-	CBZ R2, l1946
-l1947:
+	BNE l2535
+l2534:
+	CBZ R2, l2536
+l2537:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39291,13 +46199,13 @@ l1947:
 	WORD $0x4e7fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1947
-l1946:
+	BNE l2537
+l2536:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1948
-l1949:
+	CBZ R4, l2538
+l2539:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39326,14 +46234,14 @@ l1949:
 	WORD $0x4e6ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1949
-l1948:
+	BNE l2539
+l2538:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1950
+	TBZ $0, R4, l2540
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1951
-	TBZ $2, R4, l1952
+	TBZ $1, R4, l2541
+	TBZ $2, R4, l2542
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
 	FMOVQ 0(R13), F31
@@ -39384,8 +46292,8 @@ l1948:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1953
-l1952:
+	JMP l2543
+l2542:
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -39424,9 +46332,9 @@ l1952:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1953:
-	JMP l1954
-l1951:
+l2543:
+	JMP l2544
+l2541:
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -39451,10 +46359,10 @@ l1951:
 	FMOVQ F12, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1954:
-	JMP l1955
-l1950:
-	TBZ $1, R4, l1956
+l2544:
+	JMP l2545
+l2540:
+	TBZ $1, R4, l2546
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -39493,8 +46401,8 @@ l1950:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1957
-l1956:
+	JMP l2547
+l2546:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -39509,14 +46417,14 @@ l1956:
 	FMOVQ F9, 64(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1957:
-l1955:
+l2547:
+l2545:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1943
+	BNE l2533
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -39531,7 +46439,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1958:
+l2548:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39548,8 +46456,8 @@ l1958:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l1959
-l1960:
+	CBZ R1, l2549
+l2550:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39572,10 +46480,10 @@ l1960:
 	WORD $0x4e7fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1960
-l1959:
-	CBZ R2, l1961
-l1962:
+	BNE l2550
+l2549:
+	CBZ R2, l2551
+l2552:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39599,13 +46507,13 @@ l1962:
 	WORD $0x4e7fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1962
-l1961:
+	BNE l2552
+l2551:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1963
-l1964:
+	CBZ R4, l2553
+l2554:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39637,14 +46545,14 @@ l1964:
 	WORD $0x4e6ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1964
-l1963:
+	BNE l2554
+l2553:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1965
+	TBZ $0, R4, l2555
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1966
-	TBZ $2, R4, l1967
+	TBZ $1, R4, l2556
+	TBZ $2, R4, l2557
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
 	FMOVQ 0(R13), F31
@@ -39703,8 +46611,8 @@ l1963:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1968
-l1967:
+	JMP l2558
+l2557:
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -39749,9 +46657,9 @@ l1967:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1968:
-	JMP l1969
-l1966:
+l2558:
+	JMP l2559
+l2556:
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -39780,10 +46688,10 @@ l1966:
 	FMOVQ F14, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1969:
-	JMP l1970
-l1965:
-	TBZ $1, R4, l1971
+l2559:
+	JMP l2560
+l2555:
+	TBZ $1, R4, l2561
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -39828,8 +46736,8 @@ l1965:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1972
-l1971:
+	JMP l2562
+l2561:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -39846,14 +46754,14 @@ l1971:
 	FMOVQ F11, 80(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1972:
-l1970:
+l2562:
+l2560:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1958
+	BNE l2548
 	RET
 
 TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -39868,7 +46776,7 @@ TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1973:
+l2563:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -39887,8 +46795,8 @@ l1973:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l1974
-l1975:
+	CBZ R1, l2564
+l2565:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39913,10 +46821,10 @@ l1975:
 	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1975
-l1974:
-	CBZ R2, l1976
-l1977:
+	BNE l2565
+l2564:
+	CBZ R2, l2566
+l2567:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39942,13 +46850,13 @@ l1977:
 	WORD $0x4e7fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1977
-l1976:
+	BNE l2567
+l2566:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1978
-l1979:
+	CBZ R4, l2568
+l2569:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -39983,14 +46891,14 @@ l1979:
 	WORD $0x4e70cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1979
-l1978:
+	BNE l2569
+l2568:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1980
+	TBZ $0, R4, l2570
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l1981
-	TBZ $2, R4, l1982
+	TBZ $1, R4, l2571
+	TBZ $2, R4, l2572
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
 	FMOVQ 0(R13), F31
@@ -40057,8 +46965,8 @@ l1978:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1983
-l1982:
+	JMP l2573
+l2572:
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -40109,9 +47017,9 @@ l1982:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1983:
-	JMP l1984
-l1981:
+l2573:
+	JMP l2574
+l2571:
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -40144,10 +47052,10 @@ l1981:
 	FMOVQ F16, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1984:
-	JMP l1985
-l1980:
-	TBZ $1, R4, l1986
+l2574:
+	JMP l2575
+l2570:
+	TBZ $1, R4, l2576
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -40198,8 +47106,8 @@ l1980:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1987
-l1986:
+	JMP l2577
+l2576:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -40218,14 +47126,14 @@ l1986:
 	FMOVQ F13, 96(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1987:
-l1985:
+l2577:
+l2575:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1973
+	BNE l2563
 	RET
 
 TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -40240,7 +47148,7 @@ TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l1988:
+l2578:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -40261,8 +47169,8 @@ l1988:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l1989
-l1990:
+	CBZ R1, l2579
+l2580:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40289,10 +47197,10 @@ l1990:
 	WORD $0x4e7fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1990
-l1989:
-	CBZ R2, l1991
-l1992:
+	BNE l2580
+l2579:
+	CBZ R2, l2581
+l2582:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40320,13 +47228,13 @@ l1992:
 	WORD $0x4e7fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1992
-l1991:
+	BNE l2582
+l2581:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l1993
-l1994:
+	CBZ R4, l2583
+l2584:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40364,14 +47272,14 @@ l1994:
 	WORD $0x4e72ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1994
-l1993:
+	BNE l2584
+l2583:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1995
+	TBZ $0, R4, l2585
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1996
-	TBZ $2, R4, l1997
+	TBZ $1, R4, l2586
+	TBZ $2, R4, l2587
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
 	FMOVQ 0(R13), F31
@@ -40446,8 +47354,8 @@ l1993:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l1998
-l1997:
+	JMP l2588
+l2587:
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -40504,9 +47412,9 @@ l1997:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1998:
-	JMP l1999
-l1996:
+l2588:
+	JMP l2589
+l2586:
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -40543,10 +47451,10 @@ l1996:
 	FMOVQ F18, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l1999:
-	JMP l2000
-l1995:
-	TBZ $1, R4, l2001
+l2589:
+	JMP l2590
+l2585:
+	TBZ $1, R4, l2591
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -40603,8 +47511,8 @@ l1995:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2002
-l2001:
+	JMP l2592
+l2591:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -40625,14 +47533,14 @@ l2001:
 	FMOVQ F15, 112(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2002:
-l2000:
+l2592:
+l2590:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1988
+	BNE l2578
 	RET
 
 TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -40647,7 +47555,7 @@ TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2003:
+l2593:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -40670,8 +47578,8 @@ l2003:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l2004
-l2005:
+	CBZ R1, l2594
+l2595:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40700,10 +47608,10 @@ l2005:
 	WORD $0x4e7fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2005
-l2004:
-	CBZ R2, l2006
-l2007:
+	BNE l2595
+l2594:
+	CBZ R2, l2596
+l2597:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40733,13 +47641,13 @@ l2007:
 	WORD $0x4e7fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2007
-l2006:
+	BNE l2597
+l2596:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2008
-l2009:
+	CBZ R4, l2598
+l2599:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -40780,14 +47688,14 @@ l2009:
 	WORD $0x4e74ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2009
-l2008:
+	BNE l2599
+l2598:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2010
+	TBZ $0, R4, l2600
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l2011
-	TBZ $2, R4, l2012
+	TBZ $1, R4, l2601
+	TBZ $2, R4, l2602
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
 	FMOVQ 0(R13), F31
@@ -40870,8 +47778,8 @@ l2008:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2013
-l2012:
+	JMP l2603
+l2602:
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -40934,9 +47842,9 @@ l2012:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l2013:
-	JMP l2014
-l2011:
+l2603:
+	JMP l2604
+l2601:
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -40977,10 +47885,10 @@ l2011:
 	FMOVQ F20, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2014:
-	JMP l2015
-l2010:
-	TBZ $1, R4, l2016
+l2604:
+	JMP l2605
+l2600:
+	TBZ $1, R4, l2606
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -41043,8 +47951,8 @@ l2010:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2017
-l2016:
+	JMP l2607
+l2606:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -41067,14 +47975,14 @@ l2016:
 	FMOVQ F17, 128(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2017:
-l2015:
+l2607:
+l2605:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2003
+	BNE l2593
 	RET
 
 TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -41089,7 +47997,7 @@ TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2018:
+l2608:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -41114,8 +48022,8 @@ l2018:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l2019
-l2020:
+	CBZ R1, l2609
+l2610:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41146,10 +48054,10 @@ l2020:
 	WORD $0x4e7fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2020
-l2019:
-	CBZ R2, l2021
-l2022:
+	BNE l2610
+l2609:
+	CBZ R2, l2611
+l2612:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41181,13 +48089,13 @@ l2022:
 	WORD $0x4e7fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2022
-l2021:
+	BNE l2612
+l2611:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2023
-l2024:
+	CBZ R4, l2613
+l2614:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41231,14 +48139,14 @@ l2024:
 	WORD $0x4e76ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2024
-l2023:
+	BNE l2614
+l2613:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2025
+	TBZ $0, R4, l2615
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l2026
-	TBZ $2, R4, l2027
+	TBZ $1, R4, l2616
+	TBZ $2, R4, l2617
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
 	FMOVQ 0(R13), F31
@@ -41329,8 +48237,8 @@ l2023:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2028
-l2027:
+	JMP l2618
+l2617:
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -41399,9 +48307,9 @@ l2027:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l2028:
-	JMP l2029
-l2026:
+l2618:
+	JMP l2619
+l2616:
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -41446,10 +48354,10 @@ l2026:
 	FMOVQ F22, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2029:
-	JMP l2030
-l2025:
-	TBZ $1, R4, l2031
+l2619:
+	JMP l2620
+l2615:
+	TBZ $1, R4, l2621
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -41518,8 +48426,8 @@ l2025:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2032
-l2031:
+	JMP l2622
+l2621:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -41544,14 +48452,14 @@ l2031:
 	FMOVQ F19, 144(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2032:
-l2030:
+l2622:
+l2620:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2018
+	BNE l2608
 	RET
 
 TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -41566,7 +48474,7 @@ TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2033:
+l2623:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -41593,8 +48501,8 @@ l2033:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l2034
-l2035:
+	CBZ R1, l2624
+l2625:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41627,10 +48535,10 @@ l2035:
 	WORD $0x4e7fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2035
-l2034:
-	CBZ R2, l2036
-l2037:
+	BNE l2625
+l2624:
+	CBZ R2, l2626
+l2627:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41664,13 +48572,13 @@ l2037:
 	WORD $0x4e7fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2037
-l2036:
+	BNE l2627
+l2626:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2038
-l2039:
+	CBZ R4, l2628
+l2629:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -41717,14 +48625,14 @@ l2039:
 	WORD $0x4e78cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2039
-l2038:
+	BNE l2629
+l2628:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2040
+	TBZ $0, R4, l2630
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.D2]
-	TBZ $1, R4, l2041
-	TBZ $2, R4, l2042
+	TBZ $1, R4, l2631
+	TBZ $2, R4, l2632
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.D2]
 	FMOVQ 0(R13), F31
@@ -41823,8 +48731,8 @@ l2038:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2043
-l2042:
+	JMP l2633
+l2632:
 	FMOVQ 0(R13), F24
 	WORD $0x4e60ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -41899,9 +48807,9 @@ l2042:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l2043:
-	JMP l2044
-l2041:
+l2633:
+	JMP l2634
+l2631:
 	WORD $0x6e60ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e61ded8 // FMUL V1, V22, V24
@@ -41950,10 +48858,10 @@ l2041:
 	FMOVQ F24, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2044:
-	JMP l2045
-l2040:
-	TBZ $1, R4, l2046
+l2634:
+	JMP l2635
+l2630:
+	TBZ $1, R4, l2636
 	FMOVQ 0(R13), F24
 	WORD $0x4e60d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -42028,8 +48936,8 @@ l2040:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2047
-l2046:
+	JMP l2637
+l2636:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -42056,14 +48964,14 @@ l2046:
 	FMOVQ F21, 160(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2047:
-l2045:
+l2637:
+l2635:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2033
+	BNE l2623
 	RET
 
 TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42078,7 +48986,7 @@ TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2048:
+l2638:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -42107,8 +49015,8 @@ l2048:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l2049
-l2050:
+	CBZ R1, l2639
+l2640:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -42143,10 +49051,10 @@ l2050:
 	WORD $0x4e7fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2050
-l2049:
-	CBZ R2, l2051
-l2052:
+	BNE l2640
+l2639:
+	CBZ R2, l2641
+l2642:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -42182,13 +49090,13 @@ l2052:
 	WORD $0x4e7fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2052
-l2051:
+	BNE l2642
+l2641:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2053
-l2054:
+	CBZ R4, l2643
+l2644:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -42238,14 +49146,14 @@ l2054:
 	WORD $0x4e7acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2054
-l2053:
+	BNE l2644
+l2643:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2055
+	TBZ $0, R4, l2645
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l2056
-	TBZ $2, R4, l2057
+	TBZ $1, R4, l2646
+	TBZ $2, R4, l2647
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
 	FMOVQ 0(R13), F31
@@ -42352,8 +49260,8 @@ l2053:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2058
-l2057:
+	JMP l2648
+l2647:
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -42434,9 +49342,9 @@ l2057:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l2058:
-	JMP l2059
-l2056:
+l2648:
+	JMP l2649
+l2646:
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -42489,10 +49397,10 @@ l2056:
 	FMOVQ F26, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2059:
-	JMP l2060
-l2055:
-	TBZ $1, R4, l2061
+l2649:
+	JMP l2650
+l2645:
+	TBZ $1, R4, l2651
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -42573,8 +49481,8 @@ l2055:
 	ADD R19, R12
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-	JMP l2062
-l2061:
+	JMP l2652
+l2651:
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -42603,14 +49511,14 @@ l2061:
 	FMOVQ F23, 176(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
-l2062:
-l2060:
+l2652:
+l2650:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2048
+	BNE l2638
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42619,11 +49527,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_masks)(R0), R5
 	MOVD (step_k)(R0), R8
 	MOVD (step_m)(R0), R1
-l2063:
+l2653:
 	MOVD R3, R4
 	MOVD $0, R6
 	MOVD (step_n)(R0), R2
-l2064:
+l2654:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	MOVD $0, R7
@@ -42638,14 +49546,14 @@ l2064:
 	ADD R7, R6
 	ADD $-16, R4
 	SUBS $1, R2
-	BNE l2064
+	BNE l2654
 	AND R8, R6
 	MOVD R6, 0(R5)
 	ADD $8, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l2063
+	BNE l2653
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42656,13 +49564,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R1
-l2065:
+l2655:
 	MOVD R3, R4
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_k)(R0), R2
-	CBZ R2, l2066
-l2067:
+	CBZ R2, l2656
+l2657:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -42670,19 +49578,19 @@ l2067:
 	VADD V3.D2, V3.D2, V3.D2
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l2067
-l2066:
+	BNE l2657
+l2656:
 	FMOVQ F4, 0(R6)
 	ADD $16, R3
 	ADD $16, R6
 	SUBS $1, R1
-	BNE l2065
+	BNE l2655
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l2068:
+l2658:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -42691,12 +49599,12 @@ l2068:
 	ADD $8, R4
 	MOVD 0(R7), R11
 	SUBS $1, R1
-	BNE l2068
+	BNE l2658
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l2069:
+l2659:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -42711,7 +49619,7 @@ l2069:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l2070:
+l2660:
 	PRFM 248(R7), PLDL2KEEP
 	PRFM 184(R7), PLDL2KEEP
 	PRFM 120(R7), PLDL2KEEP
@@ -42752,18 +49660,18 @@ l2070:
 	ADD $256, R5
 	ADD $256, R6
 	SUBS $1, R2
-	BNE l2070
+	BNE l2660
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l2069
+	BNE l2659
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l2071:
+l2661:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -42772,12 +49680,12 @@ l2071:
 	ADD $8, R4
 	MOVD 0(R7), R11
 	SUBS $1, R1
-	BNE l2071
+	BNE l2661
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l2072:
+l2662:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -42792,7 +49700,7 @@ l2072:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l2073:
+l2663:
 	PRFM 24(R7), PLDL2KEEP
 	MOVD 0(R5), R10
 	MOVBU R10, R11
@@ -42958,11 +49866,11 @@ l2073:
 	ADD $32, R5
 	ADD $256, R6
 	SUBS $1, R2
-	BNE l2073
+	BNE l2663
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l2072
+	BNE l2662
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42971,11 +49879,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R9
 	MOVD (step_c+operand_row)(R0), R12
 	MOVD (step_m)(R0), R1
-l2074:
+l2664:
 	MOVD R3, R4
 	MOVD R9, R10
 	MOVD (step_n)(R0), R2
-l2075:
+l2665:
 	ADD R12<<1, R10, R19
 	MOVD $0(R19), R11
 	ADD R8<<1, R4, R19
@@ -43016,12 +49924,12 @@ l2075:
 	MOVD $0(R19), R4
 	ADD $32, R10
 	SUBS $1, R2
-	BNE l2075
+	BNE l2665
 	ADD $32, R3
 	ADD R12<<2, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R1
-	BNE l2074
+	BNE l2664
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -43035,7 +49943,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l2076:
+l2666:
 	MOVD R8, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -43043,8 +49951,8 @@ l2076:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l2077
-l2078:
+	CBZ R4, l2667
+l2668:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -43060,19 +49968,19 @@ l2078:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l2078
-l2077:
+	BNE l2668
+l2667:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l2079
-l2080:
+	CBZ R4, l2669
+l2670:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l2080
-l2079:
+	BNE l2670
+l2669:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e7fdc84 // FMUL V31, V4, V4
@@ -43083,25 +49991,25 @@ l2079:
 	WORD $0x4e62d400 // FADD V2, V0, V0
 	WORD $0x6e60d400 // FADDP V0, V0, V0
 	WORD $0x6e66dc00 // FMUL V6, V0, V0
-	CBZ R13, l2081
+	CBZ R13, l2671
 	VLD1R (R13), [V4.D2]
 	WORD $0x4e67cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l2081:
+l2671:
 	FMOVD F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R3
-	BNE l2076
+	BNE l2666
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2082:
+l2672:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -43110,7 +50018,7 @@ l2082:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l2083:
+l2673:
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
 	WORD $0x4e60f4a0 // FMAX V0, V5, V0
@@ -43118,11 +50026,11 @@ l2083:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l2083
+	BNE l2673
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2082
+	BNE l2672
 	RET
 
 DATA ·kernels64NEON+0(SB)/8, $copy_64<>(SB)
@@ -43140,88 +50048,86 @@ DATA ·kernels64NEON+88(SB)/8, $log_64<>(SB)
 DATA ·kernels64NEON+96(SB)/8, $tanh_64<>(SB)
 DATA ·kernels64NEON+104(SB)/8, $sigmoid_64<>(SB)
 DATA ·kernels64NEON+112(SB)/8, $sin_64<>(SB)
-DATA ·kernels64NEON+120(SB)/8, $copy4_64<>(SB)
-DATA ·kernels64NEON+128(SB)/8, $add4_64<>(SB)
-DATA ·kernels64NEON+136(SB)/8, $mul4_64<>(SB)
-DATA ·kernels64NEON+144(SB)/8, $slope4_64<>(SB)
-DATA ·kernels64NEON+152(SB)/8, $product1x1_64<>(SB)
-DATA ·kernels64NEON+160(SB)/8, $product1x2_64<>(SB)
-DATA ·kernels64NEON+168(SB)/8, $product1x3_64<>(SB)
-DATA ·kernels64NEON+176(SB)/8, $product1x4_64<>(SB)
-DATA ·kernels64NEON+184(SB)/8, $product1x5_64<>(SB)
-DATA ·kernels64NEON+192(SB)/8, $product1x6_64<>(SB)
-DATA ·kernels64NEON+200(SB)/8, $product1x7_64<>(SB)
-DATA ·kernels64NEON+208(SB)/8, $product1x8_64<>(SB)
-DATA ·kernels64NEON+216(SB)/8, $product1x9_64<>(SB)
-DATA ·kernels64NEON+224(SB)/8, $product1x10_64<>(SB)
-DATA ·kernels64NEON+232(SB)/8, $product1x11_64<>(SB)
-DATA ·kernels64NEON+240(SB)/8, $product1x12_64<>(SB)
-DATA ·kernels64NEON+248(SB)/8, $product1x13_64<>(SB)
-DATA ·kernels64NEON+256(SB)/8, $product1x14_64<>(SB)
-DATA ·kernels64NEON+264(SB)/8, $product1x15_64<>(SB)
-DATA ·kernels64NEON+272(SB)/8, $product1x16_64<>(SB)
-DATA ·kernels64NEON+280(SB)/8, $product2x1_64<>(SB)
-DATA ·kernels64NEON+288(SB)/8, $product2x2_64<>(SB)
-DATA ·kernels64NEON+296(SB)/8, $product2x3_64<>(SB)
-DATA ·kernels64NEON+304(SB)/8, $product2x4_64<>(SB)
-DATA ·kernels64NEON+408(SB)/8, $product3x1_64<>(SB)
-DATA ·kernels64NEON+416(SB)/8, $product3x2_64<>(SB)
-DATA ·kernels64NEON+424(SB)/8, $product3x3_64<>(SB)
-DATA ·kernels64NEON+432(SB)/8, $product3x4_64<>(SB)
-DATA ·kernels64NEON+536(SB)/8, $product4x1_64<>(SB)
-DATA ·kernels64NEON+544(SB)/8, $product4x2_64<>(SB)
-DATA ·kernels64NEON+552(SB)/8, $product4x3_64<>(SB)
-DATA ·kernels64NEON+560(SB)/8, $product4x4_64<>(SB)
-DATA ·kernels64NEON+664(SB)/8, $product5x1_64<>(SB)
-DATA ·kernels64NEON+672(SB)/8, $product5x2_64<>(SB)
-DATA ·kernels64NEON+680(SB)/8, $product5x3_64<>(SB)
-DATA ·kernels64NEON+688(SB)/8, $product5x4_64<>(SB)
-DATA ·kernels64NEON+792(SB)/8, $product6x1_64<>(SB)
-DATA ·kernels64NEON+800(SB)/8, $product6x2_64<>(SB)
-DATA ·kernels64NEON+808(SB)/8, $product6x3_64<>(SB)
-DATA ·kernels64NEON+816(SB)/8, $product6x4_64<>(SB)
-DATA ·kernels64NEON+920(SB)/8, $product7x1_64<>(SB)
-DATA ·kernels64NEON+1048(SB)/8, $product8x1_64<>(SB)
-DATA ·kernels64NEON+1176(SB)/8, $sparse1_64<>(SB)
-DATA ·kernels64NEON+1184(SB)/8, $sparse2_64<>(SB)
-DATA ·kernels64NEON+1192(SB)/8, $sparse4_64<>(SB)
-DATA ·kernels64NEON+1200(SB)/8, $sparse8_64<>(SB)
-DATA ·kernels64NEON+1208(SB)/8, $dots1_64<>(SB)
-DATA ·kernels64NEON+1216(SB)/8, $dots2_64<>(SB)
-DATA ·kernels64NEON+1224(SB)/8, $dots4_64<>(SB)
-DATA ·kernels64NEON+1232(SB)/8, $dots8_64<>(SB)
-DATA ·kernels64NEON+1240(SB)/8, $skippingAlong1_64<>(SB)
-DATA ·kernels64NEON+1248(SB)/8, $skippingAlong2_64<>(SB)
-DATA ·kernels64NEON+1256(SB)/8, $skippingAlong3_64<>(SB)
-DATA ·kernels64NEON+1264(SB)/8, $skippingAlong4_64<>(SB)
-DATA ·kernels64NEON+1272(SB)/8, $skippingAlong5_64<>(SB)
-DATA ·kernels64NEON+1280(SB)/8, $skippingAlong6_64<>(SB)
-DATA ·kernels64NEON+1288(SB)/8, $skippingAlong7_64<>(SB)
-DATA ·kernels64NEON+1296(SB)/8, $skippingAlong8_64<>(SB)
-DATA ·kernels64NEON+1304(SB)/8, $skippingAlong9_64<>(SB)
-DATA ·kernels64NEON+1312(SB)/8, $skippingAlong10_64<>(SB)
-DATA ·kernels64NEON+1320(SB)/8, $skippingAlong11_64<>(SB)
-DATA ·kernels64NEON+1328(SB)/8, $skippingAlong12_64<>(SB)
-DATA ·kernels64NEON+1336(SB)/8, $skippingDown1_64<>(SB)
-DATA ·kernels64NEON+1344(SB)/8, $skippingDown2_64<>(SB)
-DATA ·kernels64NEON+1352(SB)/8, $skippingDown3_64<>(SB)
-DATA ·kernels64NEON+1360(SB)/8, $skippingDown4_64<>(SB)
-DATA ·kernels64NEON+1368(SB)/8, $skippingDown5_64<>(SB)
-DATA ·kernels64NEON+1376(SB)/8, $skippingDown6_64<>(SB)
-DATA ·kernels64NEON+1384(SB)/8, $skippingDown7_64<>(SB)
-DATA ·kernels64NEON+1392(SB)/8, $skippingDown8_64<>(SB)
-DATA ·kernels64NEON+1400(SB)/8, $skippingDown9_64<>(SB)
-DATA ·kernels64NEON+1408(SB)/8, $skippingDown10_64<>(SB)
-DATA ·kernels64NEON+1416(SB)/8, $skippingDown11_64<>(SB)
-DATA ·kernels64NEON+1424(SB)/8, $skippingDown12_64<>(SB)
-DATA ·kernels64NEON+1432(SB)/8, $masksAlongRows_64<>(SB)
-DATA ·kernels64NEON+1440(SB)/8, $masksDownColumns_64<>(SB)
-DATA ·kernels64NEON+1448(SB)/8, $gatherValues_64<>(SB)
-DATA ·kernels64NEON+1456(SB)/8, $gatherCodes_64<>(SB)
-DATA ·kernels64NEON+1472(SB)/8, $transpose_64<>(SB)
-DATA ·kernels64NEON+1480(SB)/8, $rowDots_64<>(SB)
-DATA ·kernels64NEON+1488(SB)/8, $columnMax_64<>(SB)
-GLOBL ·kernels64NEON(SB), RODATA|NOPTR, $1496
+DATA ·kernels64NEON+120(SB)/8, $firstTile_64<>(SB)
+DATA ·kernels64NEON+128(SB)/8, $nextTile_64<>(SB)
+DATA ·kernels64NEON+136(SB)/8, $product1x1_64<>(SB)
+DATA ·kernels64NEON+144(SB)/8, $product1x2_64<>(SB)
+DATA ·kernels64NEON+152(SB)/8, $product1x3_64<>(SB)
+DATA ·kernels64NEON+160(SB)/8, $product1x4_64<>(SB)
+DATA ·kernels64NEON+168(SB)/8, $product1x5_64<>(SB)
+DATA ·kernels64NEON+176(SB)/8, $product1x6_64<>(SB)
+DATA ·kernels64NEON+184(SB)/8, $product1x7_64<>(SB)
+DATA ·kernels64NEON+192(SB)/8, $product1x8_64<>(SB)
+DATA ·kernels64NEON+200(SB)/8, $product1x9_64<>(SB)
+DATA ·kernels64NEON+208(SB)/8, $product1x10_64<>(SB)
+DATA ·kernels64NEON+216(SB)/8, $product1x11_64<>(SB)
+DATA ·kernels64NEON+224(SB)/8, $product1x12_64<>(SB)
+DATA ·kernels64NEON+232(SB)/8, $product1x13_64<>(SB)
+DATA ·kernels64NEON+240(SB)/8, $product1x14_64<>(SB)
+DATA ·kernels64NEON+248(SB)/8, $product1x15_64<>(SB)
+DATA ·kernels64NEON+256(SB)/8, $product1x16_64<>(SB)
+DATA ·kernels64NEON+264(SB)/8, $product2x1_64<>(SB)
+DATA ·kernels64NEON+272(SB)/8, $product2x2_64<>(SB)
+DATA ·kernels64NEON+280(SB)/8, $product2x3_64<>(SB)
+DATA ·kernels64NEON+288(SB)/8, $product2x4_64<>(SB)
+DATA ·kernels64NEON+392(SB)/8, $product3x1_64<>(SB)
+DATA ·kernels64NEON+400(SB)/8, $product3x2_64<>(SB)
+DATA ·kernels64NEON+408(SB)/8, $product3x3_64<>(SB)
+DATA ·kernels64NEON+416(SB)/8, $product3x4_64<>(SB)
+DATA ·kernels64NEON+520(SB)/8, $product4x1_64<>(SB)
+DATA ·kernels64NEON+528(SB)/8, $product4x2_64<>(SB)
+DATA ·kernels64NEON+536(SB)/8, $product4x3_64<>(SB)
+DATA ·kernels64NEON+544(SB)/8, $product4x4_64<>(SB)
+DATA ·kernels64NEON+648(SB)/8, $product5x1_64<>(SB)
+DATA ·kernels64NEON+656(SB)/8, $product5x2_64<>(SB)
+DATA ·kernels64NEON+664(SB)/8, $product5x3_64<>(SB)
+DATA ·kernels64NEON+672(SB)/8, $product5x4_64<>(SB)
+DATA ·kernels64NEON+776(SB)/8, $product6x1_64<>(SB)
+DATA ·kernels64NEON+784(SB)/8, $product6x2_64<>(SB)
+DATA ·kernels64NEON+792(SB)/8, $product6x3_64<>(SB)
+DATA ·kernels64NEON+800(SB)/8, $product6x4_64<>(SB)
+DATA ·kernels64NEON+904(SB)/8, $product7x1_64<>(SB)
+DATA ·kernels64NEON+1032(SB)/8, $product8x1_64<>(SB)
+DATA ·kernels64NEON+1160(SB)/8, $sparse1_64<>(SB)
+DATA ·kernels64NEON+1168(SB)/8, $sparse2_64<>(SB)
+DATA ·kernels64NEON+1176(SB)/8, $sparse4_64<>(SB)
+DATA ·kernels64NEON+1184(SB)/8, $sparse8_64<>(SB)
+DATA ·kernels64NEON+1192(SB)/8, $dots1_64<>(SB)
+DATA ·kernels64NEON+1200(SB)/8, $dots2_64<>(SB)
+DATA ·kernels64NEON+1208(SB)/8, $dots4_64<>(SB)
+DATA ·kernels64NEON+1216(SB)/8, $dots8_64<>(SB)
+DATA ·kernels64NEON+1224(SB)/8, $skippingAlong1_64<>(SB)
+DATA ·kernels64NEON+1232(SB)/8, $skippingAlong2_64<>(SB)
+DATA ·kernels64NEON+1240(SB)/8, $skippingAlong3_64<>(SB)
+DATA ·kernels64NEON+1248(SB)/8, $skippingAlong4_64<>(SB)
+DATA ·kernels64NEON+1256(SB)/8, $skippingAlong5_64<>(SB)
+DATA ·kernels64NEON+1264(SB)/8, $skippingAlong6_64<>(SB)
+DATA ·kernels64NEON+1272(SB)/8, $skippingAlong7_64<>(SB)
+DATA ·kernels64NEON+1280(SB)/8, $skippingAlong8_64<>(SB)
+DATA ·kernels64NEON+1288(SB)/8, $skippingAlong9_64<>(SB)
+DATA ·kernels64NEON+1296(SB)/8, $skippingAlong10_64<>(SB)
+DATA ·kernels64NEON+1304(SB)/8, $skippingAlong11_64<>(SB)
+DATA ·kernels64NEON+1312(SB)/8, $skippingAlong12_64<>(SB)
+DATA ·kernels64NEON+1320(SB)/8, $skippingDown1_64<>(SB)
+DATA ·kernels64NEON+1328(SB)/8, $skippingDown2_64<>(SB)
+DATA ·kernels64NEON+1336(SB)/8, $skippingDown3_64<>(SB)
+DATA ·kernels64NEON+1344(SB)/8, $skippingDown4_64<>(SB)
+DATA ·kernels64NEON+1352(SB)/8, $skippingDown5_64<>(SB)
+DATA ·kernels64NEON+1360(SB)/8, $skippingDown6_64<>(SB)
+DATA ·kernels64NEON+1368(SB)/8, $skippingDown7_64<>(SB)
+DATA ·kernels64NEON+1376(SB)/8, $skippingDown8_64<>(SB)
+DATA ·kernels64NEON+1384(SB)/8, $skippingDown9_64<>(SB)
+DATA ·kernels64NEON+1392(SB)/8, $skippingDown10_64<>(SB)
+DATA ·kernels64NEON+1400(SB)/8, $skippingDown11_64<>(SB)
+DATA ·kernels64NEON+1408(SB)/8, $skippingDown12_64<>(SB)
+DATA ·kernels64NEON+1416(SB)/8, $masksAlongRows_64<>(SB)
+DATA ·kernels64NEON+1424(SB)/8, $masksDownColumns_64<>(SB)
+DATA ·kernels64NEON+1432(SB)/8, $gatherValues_64<>(SB)
+DATA ·kernels64NEON+1440(SB)/8, $gatherCodes_64<>(SB)
+DATA ·kernels64NEON+1456(SB)/8, $transpose_64<>(SB)
+DATA ·kernels64NEON+1464(SB)/8, $rowDots_64<>(SB)
+DATA ·kernels64NEON+1472(SB)/8, $columnMax_64<>(SB)
+GLOBL ·kernels64NEON(SB), RODATA|NOPTR, $1480
 
 DATA pool<>+0(SB)/8, $0x3f800000
 DATA pool<>+8(SB)/8, $0x7fffffff

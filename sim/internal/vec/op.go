@@ -81,7 +81,6 @@ type Op struct {
 	firstTerm int
 	// index is the operation's place in the pass, and lastReader that of the last one to read C, or a later one.
 	index, lastReader int
-	inBand            bool
 }
 
 // An Element is one within a row.

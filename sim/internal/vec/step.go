@@ -2,8 +2,6 @@ package vec
 
 import (
 	"bytes"
-	"math"
-	"slices"
 	"unsafe"
 )
 
@@ -13,7 +11,7 @@ type step struct {
 	code               uintptr
 	a, b, c, d         operand
 	m, n, k            int
-	nextTile           int // from where a tile leaves A to where the next begins, in bytes
+	nextTile           int // in bytes: how far a product's A moves on after a tile, or how far back a chain begins
 	flags              int
 	alpha, beta, gamma uint64 // see [Format.bits]
 	entries            *entry
@@ -22,12 +20,13 @@ type step struct {
 	mask               *byte
 }
 
-// The bits of a step's flags, which tell the kernels that sum along K how to store a tile.
+// The bits of a step's flags, which tell a kernel how to store its result.
 const (
 	scalesSum = 1 << iota
 	addsD
 	scalesD // only with the two before
 	isFar   // C and D are unlikely to be in the cache
+	isTile  // it is repeated for each tile of a chain
 )
 
 func (o *Op) flags() (flags int) {
@@ -47,6 +46,7 @@ func (o *Op) flags() (flags int) {
 type operand struct {
 	data     unsafe.Pointer
 	row, col int
+	next     int // from one tile of a chain to the next
 }
 
 // An entry is either the start of a row of a sparse matrix, with n its number
@@ -58,8 +58,8 @@ type entry struct {
 
 // kernels holds the addresses of one format's kernels. A tile that does not fit the registers has none.
 type kernels struct {
-	elementwise [Product]uintptr
-	unrolled    [Slope + 1]uintptr // the cheapest functions again, for whole groups of vectors
+	elementwise         [Product]uintptr
+	firstTile, nextTile uintptr
 
 	product                                 [maxTileRows][maxTileVectors]uintptr // by rows, then vectors, less one
 	sparse, dots                            [4]uintptr                           // for 1, 2, 4 and 8 vectors
@@ -83,12 +83,6 @@ const (
 
 // firstBytes holds, from each place, a mask that keeps some first bytes of a vector.
 var firstBytes = append(bytes.Repeat([]byte{0xff}, lineBytes), make([]byte, lineBytes)...)
-
-// These are a group of vectors whose addition changes nothing, not even the sign of a zero.
-var (
-	negativeZeros   = slices.Repeat([]float64{math.Copysign(0, -1)}, 8*unrolled)
-	negativeZeros32 = slices.Repeat([]float32{float32(math.Copysign(0, -1))}, 16*unrolled)
-)
 
 func (m Matrix) operand() operand {
 	return operand{data: m.address(), row: m.size() * m.Row, col: m.size() * m.Col}
@@ -168,35 +162,26 @@ func (e *encoder) sparseEntries(o Op) []entry {
 	return entries
 }
 
-func (e *encoder) encodeElementwise(o Op) {
+func (e *encoder) encodeElementwise(o Op) *step {
 	vectors := ceilDiv(o.N, e.lanes)
-	oneRow, spread := o.C.Row == vectors*e.lanes, false
-	for _, m := range []Matrix{o.A, o.B, o.D} {
+	oneRow := o.C.Row == vectors*e.lanes
+	for _, m := range []*Matrix{&o.A, &o.B, &o.D} {
 		oneRow = oneRow && m.Row == o.C.Row*m.Col
-		spread = spread || !m.Empty() && m.Col == 0
 	}
 	if oneRow {
 		o.M, vectors = 1, o.M*vectors
 	}
-	if o.D.Empty() {
-		o.D, o.Beta = Matrix{Data: negativeZeros}, 1
-		if e.Float32 {
-			o.D = Matrix{Data32: negativeZeros32}
-		}
+	groups := 0
+	if o.Fn <= Select {
+		groups = vectors / unrolled
 	}
-	cover := func(code uintptr, count, width int) {
-		s := e.add(code, o, o.M, count, 0)
-		for _, x := range []*operand{&s.a, &s.b, &s.c, &s.d} {
-			x.col *= width * e.lanes
-			x.row -= count * x.col
-		}
+	s := e.add(e.elementwise[o.Fn], o, o.M, groups, vectors-groups*unrolled)
+	for _, x := range s.operands() {
+		x.col *= e.lanes
+		x.row -= vectors * x.col
 	}
-	if groups := vectors / unrolled; o.Fn <= Slope && !spread && groups > 0 && (vectors%unrolled == 0 || groups > 3) {
-		cover(e.unrolled[o.Fn], groups, unrolled)
-		if vectors %= unrolled; vectors == 0 {
-			return
-		}
-		o = o.part(0, groups*unrolled*e.lanes, o.M, vectors*e.lanes)
-	}
-	cover(e.elementwise[o.Fn], vectors, 1)
+	return s
 }
+
+// operands returns them in the order of [Op.operands].
+func (s *step) operands() [4]*operand { return [4]*operand{&s.c, &s.a, &s.b, &s.d} }

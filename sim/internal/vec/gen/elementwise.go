@@ -14,9 +14,8 @@ const (
 	t2
 	t3
 	y // B
-	alpha
-	beta
 	gamma
+	alpha // and the two after it: see eachForm
 )
 
 // A function is one of vec's element-wise Fn.
@@ -24,16 +23,19 @@ type function struct {
 	name string
 	// operands are among a, b and d.
 	operands string
-	// free is the first register that it does not use. If that is past beta, its result is scaled and added to D.
+	// free is the first register that it does not use. If that is past alpha, its result is scaled and added to D.
 	free asmgen.V
 	emit func()
 }
 
-func (f function) accumulates() bool { return f.free > beta }
+func (f function) accumulates() bool { return f.free > alpha }
+
+// short reports whether it takes so few instructions that its loop is unrolled.
+func (f function) short() bool { return strings.Contains(f.operands, "d") }
 
 // functions lists them in the order of vec's constants.
 func (g gen) functions() []function {
-	const all = gamma + 1
+	const all = alpha + 3
 	return []function{
 		{"copy", "ad", all, func() {}},
 		{"add", "abd", all, func() { g.FMA(x, gamma, y) }},
@@ -49,66 +51,102 @@ func (g gen) functions() []function {
 		{"min", "abd", all, func() { g.keepingNaN(g.Min) }},
 		{"abs", "ad", all, func() { g.abs(x, x) }},
 		{"sqrt", "ad", all, func() { g.Sqrt(x, x) }},
-		{"select", "abd", alpha, func() {
+		{"select", "abd", gamma, func() {
 			g.Zero(t1)
 			g.IfGreater(x, x, t1, y, t0)
 		}},
-		{"exp", "a", alpha, g.exp},
-		{"log", "a", alpha, g.log},
+		{"exp", "a", gamma, g.exp},
+		{"log", "a", gamma, g.log},
 		{"tanh", "a", y, g.tanh},
 		{"sigmoid", "a", y, g.sigmoid},
-		{"sin", "a", alpha, g.sin},
+		{"sin", "a", gamma, g.sin},
 	}
 }
 
-// elementwise goes over step.m rows of step.n groups of the given number of
-// vectors. Each operand moves by its col after a group, and by its row after a row.
-func (g gen) elementwise(f function, vectors int) {
-	const rows, groups asmgen.R = 1, 2
-	operands := "c" + f.operands
-	ptr := func(operand rune) asmgen.R { return asmgen.R(3 + 2*strings.IndexRune(operands, operand)) }
-	for _, o := range operands {
-		g.LoadInt(ptr(o), data(string(o)))
-		g.LoadInt(ptr(o)+1, col(string(o)))
+// tileNumber counts the tiles of a chain. It keeps its value from one element-wise kernel to the next.
+const tileNumber asmgen.R = 13
+
+// pointer returns the register with an element-wise operand's address. The one after it holds the operand's col.
+func pointer(operand rune) asmgen.R { return asmgen.R(3 + 2*(operand-'a')) }
+
+// elementwise goes over step.m rows, each of step.n groups of four vectors and then step.k single ones.
+// Each operand moves by its col after a vector, and by its row after a row.
+func (g gen) elementwise(f function) {
+	const flags, distance asmgen.R = 1, 2
+	for _, o := range "c" + f.operands {
+		g.LoadInt(pointer(o), data(string(o)))
+		g.LoadInt(pointer(o)+1, col(string(o)))
 	}
-	if f.accumulates() {
-		g.Broadcast(alpha, field("alpha"))
-		g.Broadcast(beta, field("beta"))
-		g.Broadcast(gamma, field("gamma"))
-	}
+	g.LoadInt(flags, field("flags"))
+	g.IfBit(flags, isTile, func() {
+		for _, o := range "c" + f.operands {
+			g.LoadInt(distance, next(string(o)))
+			g.MulInt(distance, tileNumber)
+			g.AddInt(pointer(o), distance)
+		}
+	}, nil)
 	g.hold(f.free, f.emit)
-	g.LoadInt(rows, field("m"))
-	g.Loop(rows, func() {
-		g.LoadInt(groups, field("n"))
-		g.Loop(groups, func() {
-			for v := range vectors {
-				g.oneVector(f, func(operand rune) asmgen.Mem { return asmgen.At(ptr(operand), v*g.Bytes) })
-			}
-			for _, o := range operands {
-				g.AddInt(ptr(o), ptr(o)+1)
-			}
-		})
-		for _, o := range operands {
-			g.AddFrom(ptr(o), row(string(o)))
+	if !f.accumulates() {
+		g.eachRow(f, f.operands, func(value asmgen.V, _ asmgen.Mem) asmgen.V { return value })
+		return
+	}
+	g.Broadcast(gamma, field("gamma"))
+	g.eachForm(flags, alpha, func(readsD bool, finish form) {
+		if readsD {
+			g.eachRow(f, f.operands, finish)
+		} else {
+			g.eachRow(f, strings.TrimSuffix(f.operands, "d"), finish)
 		}
 	})
 }
 
-func (g gen) oneVector(f function, at func(operand rune) asmgen.Mem) {
+// eachRow is the loop of elementwise, for the operands that are read.
+func (g gen) eachRow(f function, read string, finish form) {
+	const rows, left asmgen.R = 1, 2
+	// some computes one vector or two, and moves past them.
+	some := func(vectors int) {
+		for v := range vectors {
+			g.oneVector(f, finish, func(o rune) asmgen.Mem { return asmgen.At(pointer(o), 0).Plus(pointer(o)+1, v) })
+		}
+		for _, o := range "c" + read {
+			g.Address(pointer(o), asmgen.At(pointer(o), 0).Plus(pointer(o)+1, vectors))
+		}
+	}
+	g.LoadInt(rows, field("m"))
+	g.Loop(rows, func() {
+		if f.short() {
+			g.repeat(left, field("n"), func() {
+				some(2)
+				some(2)
+			})
+		}
+		g.repeat(left, field("k"), func() { some(1) })
+		for _, o := range "c" + read {
+			g.AddFrom(pointer(o), row(string(o)))
+		}
+	})
+}
+
+func (g gen) oneVector(f function, finish form, at func(operand rune) asmgen.Mem) {
 	g.Load(x, at('a'))
 	if strings.Contains(f.operands, "b") {
 		g.Load(y, at('b'))
 	}
-	if f.accumulates() {
-		f.emit()
-		g.MulFrom(y, beta, at('d'))
-		g.FMA(y, alpha, x)
-		g.Store(at('c'), y)
-		return
-	}
-	if strings.Contains(f.operands, "d") {
+	if !f.accumulates() && strings.Contains(f.operands, "d") {
 		g.Load(t0, at('d'))
 	}
 	f.emit()
-	g.Store(at('c'), x)
+	g.Store(at('c'), finish(x, at('d')))
+}
+
+// firstTile comes before the steps of a chain.
+func (g gen) firstTile() { g.SetInt(tileNumber, 0) }
+
+// nextTile comes after them, and goes back by step.nextTile bytes until they have treated step.m tiles.
+func (g gen) nextTile() {
+	const left asmgen.R = 1
+	g.AddConst(tileNumber, 1)
+	g.LoadInt(left, field("m"))
+	g.ClearInt(left, tileNumber) // which leaves a bit of any larger number
+	g.If(left, func() { g.AddFrom(asmgen.Args, field("nextTile")) }, nil)
 }

@@ -42,11 +42,10 @@ func (g gen) kernels() {
 	}
 	add := func(body func(), format string, sizes ...any) { addIf(true, body, format, sizes...) }
 	for _, f := range g.functions() {
-		add(func() { g.elementwise(f, 1) }, "%s", f.name)
+		add(func() { g.elementwise(f) }, "%s", f.name)
 	}
-	for _, f := range g.functions()[:4] {
-		add(func() { g.elementwise(f, 4) }, "%s4", f.name)
-	}
+	add(g.firstTile, "firstTile")
+	add(g.nextTile, "nextTile")
 	for rows := 1; rows <= 8; rows++ {
 		for vectors := 1; vectors <= 16; vectors++ {
 			tile := asmgen.Tile{Rows: rows, Vectors: vectors}
@@ -89,7 +88,14 @@ func sized[T any](g gen, single, double T) T {
 // field addresses a field of the step.
 func field(name string) asmgen.Mem { return asmgen.Field("step_" + name) }
 
-// data, row and col address the fields of one of the step's operands.
+// data, row, col and next address the fields of one of the step's operands.
 func data(operand string) asmgen.Mem { return asmgen.Field("step_"+operand, "operand_data") }
 func row(operand string) asmgen.Mem  { return asmgen.Field("step_"+operand, "operand_row") }
 func col(operand string) asmgen.Mem  { return asmgen.Field("step_"+operand, "operand_col") }
+func next(operand string) asmgen.Mem { return asmgen.Field("step_"+operand, "operand_next") }
+
+// repeat runs body as often as the number at count says, which may be zero. It counts the register down.
+func (g gen) repeat(left asmgen.R, count asmgen.Mem, body func()) {
+	g.LoadInt(left, count)
+	g.If(left, func() { g.Loop(left, body) }, nil)
+}

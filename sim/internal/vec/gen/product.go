@@ -39,65 +39,6 @@ func (g gen) startStrip(ptr asmgen.R, operand string) {
 // oneRow returns a tile of one row.
 func oneRow(vectors int) asmgen.Tile { return asmgen.Tile{Rows: 1, Vectors: vectors} }
 
-// The bits of step.flags, as in vec.
-const (
-	scalesSum = 1 << iota
-	addsD
-	scalesD
-	isFar
-)
-
-// storeTile stores alpha·tile + beta·D, and moves ptrC and ptrD past it. A factor of 1 costs no multiplication.
-func (g gen) storeTile(t asmgen.Tile) {
-	const flags = depth
-	alpha := t.Free()
-	beta, sum := alpha+1, alpha+2
-	// store returns a way to do that, given how one vector of the result is made.
-	store := func(readsD bool, result func(acc asmgen.V, d asmgen.Mem) asmgen.V) func() {
-		return func() {
-			for i := range t.Rows {
-				for j := range t.Vectors {
-					g.Store(asmgen.At(ptrC, j*g.Bytes), result(t.Sum(i, j), asmgen.At(ptrD, j*g.Bytes)))
-				}
-				g.AddFrom(ptrC, row("c"))
-				if readsD {
-					g.AddFrom(ptrD, row("d"))
-				}
-			}
-		}
-	}
-	plain := store(false, func(acc asmgen.V, _ asmgen.Mem) asmgen.V { return acc })
-	scaled := store(false, func(acc asmgen.V, _ asmgen.Mem) asmgen.V {
-		g.Mul(sum, alpha, acc)
-		return sum
-	})
-	added := store(true, func(acc asmgen.V, d asmgen.Mem) asmgen.V {
-		g.Load(sum, d)
-		g.Add(sum, sum, acc)
-		return sum
-	})
-	scaledAndAdded := store(true, func(acc asmgen.V, d asmgen.Mem) asmgen.V {
-		g.Load(sum, d)
-		g.FMA(sum, alpha, acc)
-		return sum
-	})
-	bothScaled := store(true, func(acc asmgen.V, d asmgen.Mem) asmgen.V {
-		g.MulFrom(sum, beta, d)
-		g.FMA(sum, alpha, acc)
-		return sum
-	})
-	g.LoadInt(flags, field("flags"))
-	g.IfBit(flags, scalesSum, func() {
-		g.Broadcast(alpha, field("alpha"))
-		g.IfBit(flags, addsD, func() {
-			g.IfBit(flags, scalesD, func() {
-				g.Broadcast(beta, field("beta"))
-				bothScaled()
-			}, scaledAndAdded)
-		}, scaled)
-	}, func() { g.IfBit(flags, addsD, added, plain) })
-}
-
 func (g gen) fits(t asmgen.Tile) bool {
 	if t.Rows > 6 && t.Vectors > 1 || t.Rows > 1 && t.Vectors > 4 {
 		return false // no faster than a smaller one, and only more code
@@ -231,17 +172,14 @@ func (g gen) rowDots() {
 	const x, mask, alpha, beta asmgen.V = 4, 5, 6, 7
 	const nextA = rowA
 	run := func(count string, vectors int) {
-		g.LoadInt(depth, field(count))
-		g.If(depth, func() {
-			g.Loop(depth, func() {
-				for j := range vectors {
-					g.Load(x, asmgen.At(ptrA, j*g.Bytes))
-					g.FMAFrom(asmgen.V(j), x, asmgen.At(ptrB, j*g.Bytes))
-				}
-				g.AddConst(ptrA, vectors*g.Bytes)
-				g.AddConst(ptrB, vectors*g.Bytes)
-			})
-		}, nil)
+		g.repeat(depth, field(count), func() {
+			for j := range vectors {
+				g.Load(x, asmgen.At(ptrA, j*g.Bytes))
+				g.FMAFrom(asmgen.V(j), x, asmgen.At(ptrB, j*g.Bytes))
+			}
+			g.AddConst(ptrA, vectors*g.Bytes)
+			g.AddConst(ptrB, vectors*g.Bytes)
+		})
 	}
 	g.LoadInt(ptrA, field("mask"))
 	g.Load(mask, asmgen.At(ptrA, 0))

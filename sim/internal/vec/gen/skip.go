@@ -62,16 +62,13 @@ func (g gen) masksDownColumns() {
 	word := func(columns string, offset int) {
 		g.Zero(mask)
 		g.Move(bit, one)
-		g.LoadInt(count, field(columns))
-		g.If(count, func() {
-			g.Loop(count, func() {
-				g.Load(x, asmgen.At(src, 0))
-				g.KeepIfNonzero(x, zero, bit)
-				g.Or(mask, mask, x)
-				g.AddBits(bit, bit, bit)
-				g.AddInt(src, stride)
-			})
-		}, nil)
+		g.repeat(count, field(columns), func() {
+			g.Load(x, asmgen.At(src, 0))
+			g.KeepIfNonzero(x, zero, bit)
+			g.Or(mask, mask, x)
+			g.AddBits(bit, bit, bit)
+			g.AddInt(src, stride)
+		})
 		g.Store(asmgen.At(dst, offset), mask)
 	}
 	g.Zero(zero)
