@@ -28,7 +28,6 @@ type feeder struct {
 	random   learner.Stream
 	shuffled []int // this epoch's items, then the next one's
 	order    []int // those of them that this epoch's batches take
-	wrapped  []int // room for items that go past its end
 }
 
 func newFeeder(data *items.Set, batch int, o Options) *feeder {
@@ -77,11 +76,11 @@ func (f *feeder) take(first, count int) vec.Choice {
 	if first+count <= len(f.order) {
 		return items.Choose(f.order, first, count)
 	}
-	f.wrapped = f.wrapped[:0]
-	for i := range count {
-		f.wrapped = append(f.wrapped, f.order[(first+i)%len(f.order)])
+	wrapped := make([]int, count)
+	for i := range wrapped {
+		wrapped[i] = f.order[(first+i)%len(f.order)]
 	}
-	return items.Choose(f.wrapped, 0, count)
+	return items.Choose(wrapped, 0, count)
 }
 
 // done comes after each update, and reports whether it was the epoch's last.

@@ -125,6 +125,7 @@ func (l *Learner) Prepare() error {
 	if l.model.Plain == nil {
 		return nil
 	}
+	l.EndGathering()
 	values := l.Values()
 	maps.Copy(values, l.constants)
 	for name, m := range map[string]plan.Matrix{model.InputX: l.X, model.InputY: l.Y, model.InputTime: l.time} {

@@ -52,7 +52,8 @@ type Plan struct {
 // Variable returns the memory of the named variable. It does not exist if the plan never reads it.
 func (p *Plan) Variable(name string) Matrix { return p.variables[name] }
 
-// Gather sets each column j of dst, if that exists, to item c.Now[j].
+// Gather sets each column j of dst, if that exists, to item c.Now[j]. That
+// may wait until the plan next runs, or until [Plan.EndGathering], so c must not change before.
 func (p *Plan) Gather(dst Matrix, items *vec.Items, c vec.Choice) {
 	switch {
 	case !dst.Exists():
@@ -60,7 +61,14 @@ func (p *Plan) Gather(dst Matrix, items *vec.Items, c vec.Choice) {
 		p.gatherers[0].Gather(dst.memory.T(), items, c)
 	default:
 		copies := [2]vec.Matrix{dst.memory.T(), dst.second.memory.T()}
-		p.sides.Do(func(side, _ int) { p.gatherers[side].Gather(copies[side], items, c) })
+		p.sides.Defer(func(side int) { p.gatherers[side].Gather(copies[side], items, c) })
+	}
+}
+
+// EndGathering makes all that was gathered ready to be read.
+func (p *Plan) EndGathering() {
+	if p.sides != nil {
+		p.sides.Do(func(_, _ int) {})
 	}
 }
 

@@ -73,9 +73,13 @@ func (f Format) cutRows(o *Op, wanted, least, cores int) []stripe {
 	if o.M < wanted*leastRows {
 		count = max(least, o.M/leastRows/cores*cores)
 	}
+	unit := blockRows
+	if o.M >= 4*count*CacheLine {
+		unit = CacheLine // so that vectors down the columns of A are aligned
+	}
 	rows := make([]stripe, count)
 	for i := range rows {
-		rows[i] = evenStripe(o.M, i, count, blockRows)
+		rows[i] = evenStripe(o.M, i, count, unit)
 	}
 	return rows
 }

@@ -16,6 +16,8 @@ type Sides struct {
 	both  team.Team
 	teams [2]*team.Team
 	cores [2]int
+	// deferred holds what each side is to do before its next job.
+	deferred []func(side int)
 }
 
 // NewSides divides so many cores, which are at least two.
@@ -24,7 +26,23 @@ func NewSides(cores int) *Sides {
 }
 
 // Do calls job for each side at once.
-func (s *Sides) Do(job func(side, rank int)) { s.both.Do(2, 2, job) }
+func (s *Sides) Do(job func(side, rank int)) {
+	if len(s.deferred) == 0 {
+		s.both.Do(2, 2, job)
+		return
+	}
+	deferred := s.deferred
+	s.deferred = deferred[:0]
+	s.both.Do(2, 2, func(side, rank int) {
+		for _, first := range deferred {
+			first(side)
+		}
+		job(side, rank)
+	})
+}
+
+// Defer leaves a job to the start of the next Do, which spares the sides a meeting.
+func (s *Sides) Defer(job func(side int)) { s.deferred = append(s.deferred, job) }
 
 // Team returns one side's own, and its number of cores.
 func (s *Sides) Team(side int) (*team.Team, int) { return s.teams[side], s.cores[side] }
