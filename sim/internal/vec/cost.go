@@ -26,7 +26,7 @@ func (w Work) Cycles(lanes int) float64 {
 		}
 		return call + k*max(4, m*vectors*perFMA) + m*vectors
 	case SparseProduct:
-		return call + float64(w.Nonzero)*max(4, 0.8*vectors) + m*(4+vectors)
+		return call + float64(w.Nonzero)*max(2.5, 0.8*vectors) + m*(2+vectors)
 	case ColumnDots, ColumnMax:
 		return call + k*max(4, vectors)
 	case RowDots:

@@ -36,7 +36,7 @@ TEXT copy_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1
+	BTQ $5, AX; JCC l1
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -295,7 +295,7 @@ TEXT add_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l35
+	BTQ $5, AX; JCC l35
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -627,7 +627,7 @@ TEXT mul_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l69
+	BTQ $5, AX; JCC l69
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -959,7 +959,7 @@ TEXT slope_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l103
+	BTQ $5, AX; JCC l103
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -1367,7 +1367,7 @@ TEXT div_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l137
+	BTQ $5, AX; JCC l137
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -1699,7 +1699,7 @@ TEXT max_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l171
+	BTQ $5, AX; JCC l171
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -2081,7 +2081,7 @@ TEXT min_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l205
+	BTQ $5, AX; JCC l205
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -2461,7 +2461,7 @@ TEXT abs_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l239
+	BTQ $5, AX; JCC l239
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -2744,7 +2744,7 @@ TEXT sqrt_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l273
+	BTQ $5, AX; JCC l273
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3028,7 +3028,7 @@ TEXT select_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l307
+	BTQ $5, AX; JCC l307
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3117,7 +3117,7 @@ TEXT exp_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l313
+	BTQ $5, AX; JCC l313
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3182,7 +3182,7 @@ TEXT log_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l317
+	BTQ $5, AX; JCC l317
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3259,7 +3259,7 @@ TEXT tanh_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l321
+	BTQ $5, AX; JCC l321
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3318,7 +3318,7 @@ TEXT sigmoid_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l325
+	BTQ $5, AX; JCC l325
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3379,7 +3379,7 @@ TEXT sin_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l329
+	BTQ $5, AX; JCC l329
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3503,37 +3503,45 @@ l339:
 	BTQ $1, DX; JCC l341
 	BTQ $2, DX; JCC l342
 	VBROADCASTSS (step_beta)(DI), Y2
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y2, Y3
 	VFMADD231PS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l343
 l342:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
 	VFMADD231PS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l343:
 	JMP l344
 l341:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l344:
 	JMP l345
 l340:
 	BTQ $1, DX; JCC l346
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
 	VADDPS Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l347
 l346:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l347:
 l345:
 	ADDQ (step_nextTile)(DI), SI
@@ -3596,49 +3604,57 @@ l353:
 	BTQ $1, DX; JCC l355
 	BTQ $2, DX; JCC l356
 	VBROADCASTSS (step_beta)(DI), Y3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPS 32(R15), Y3, Y4
 	VFMADD231PS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l357
 l356:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS 32(R15), Y4
 	VFMADD231PS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l357:
 	JMP l358
 l355:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l358:
 	JMP l359
 l354:
 	BTQ $1, DX; JCC l360
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VADDPS Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS 32(R15), Y4
 	VADDPS Y1, Y4, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l361
 l360:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l361:
 l359:
 	ADDQ (step_nextTile)(DI), SI
@@ -3706,6 +3722,8 @@ l367:
 	BTQ $1, DX; JCC l369
 	BTQ $2, DX; JCC l370
 	VBROADCASTSS (step_beta)(DI), Y4
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y4, Y5
 	VFMADD231PS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -3715,10 +3733,12 @@ l367:
 	VMULPS 64(R15), Y4, Y5
 	VFMADD231PS Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l371
 l370:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
 	VFMADD231PS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -3728,22 +3748,25 @@ l370:
 	VMOVUPS 64(R15), Y5
 	VFMADD231PS Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l371:
 	JMP l372
 l369:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	VMULPS Y1, Y3, Y5
 	VMOVUPS Y5, 32(R14)
 	VMULPS Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l372:
 	JMP l373
 l368:
 	BTQ $1, DX; JCC l374
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
 	VADDPS Y0, Y5, Y5
 	VMOVUPS Y5, 0(R14)
@@ -3753,14 +3776,15 @@ l368:
 	VMOVUPS 64(R15), Y5
 	VADDPS Y2, Y5, Y5
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l375
 l374:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l375:
 l373:
 	ADDQ (step_nextTile)(DI), SI
@@ -3831,6 +3855,8 @@ l381:
 	BTQ $1, DX; JCC l383
 	BTQ $2, DX; JCC l384
 	VBROADCASTSS (step_beta)(DI), Y5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -3843,10 +3869,12 @@ l381:
 	VMULPS 96(R15), Y5, Y6
 	VFMADD231PS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l385
 l384:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -3859,11 +3887,12 @@ l384:
 	VMOVUPS 96(R15), Y6
 	VFMADD231PS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l385:
 	JMP l386
 l383:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y1, Y4, Y6
@@ -3872,11 +3901,13 @@ l383:
 	VMOVUPS Y6, 64(R14)
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l386:
 	JMP l387
 l382:
 	BTQ $1, DX; JCC l388
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -3889,15 +3920,16 @@ l382:
 	VMOVUPS 96(R15), Y6
 	VADDPS Y3, Y6, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l389
 l388:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l389:
 l387:
 	ADDQ (step_nextTile)(DI), SI
@@ -3973,6 +4005,8 @@ l395:
 	BTQ $1, DX; JCC l397
 	BTQ $2, DX; JCC l398
 	VBROADCASTSS (step_beta)(DI), Y6
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y6, Y7
 	VFMADD231PS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -3988,10 +4022,12 @@ l395:
 	VMULPS 128(R15), Y6, Y7
 	VFMADD231PS Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l399
 l398:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
 	VFMADD231PS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -4007,11 +4043,12 @@ l398:
 	VMOVUPS 128(R15), Y7
 	VFMADD231PS Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l399:
 	JMP l400
 l397:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	VMULPS Y1, Y5, Y7
@@ -4022,11 +4059,13 @@ l397:
 	VMOVUPS Y7, 96(R14)
 	VMULPS Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l400:
 	JMP l401
 l396:
 	BTQ $1, DX; JCC l402
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
 	VADDPS Y0, Y7, Y7
 	VMOVUPS Y7, 0(R14)
@@ -4042,16 +4081,17 @@ l396:
 	VMOVUPS 128(R15), Y7
 	VADDPS Y4, Y7, Y7
 	VMOVUPS Y7, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l403
 l402:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l403:
 l401:
 	ADDQ (step_nextTile)(DI), SI
@@ -4130,6 +4170,8 @@ l409:
 	BTQ $1, DX; JCC l411
 	BTQ $2, DX; JCC l412
 	VBROADCASTSS (step_beta)(DI), Y7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -4148,10 +4190,12 @@ l409:
 	VMULPS 160(R15), Y7, Y8
 	VFMADD231PS Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l413
 l412:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -4170,11 +4214,12 @@ l412:
 	VMOVUPS 160(R15), Y8
 	VFMADD231PS Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l413:
 	JMP l414
 l411:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y1, Y6, Y8
@@ -4187,11 +4232,13 @@ l411:
 	VMOVUPS Y8, 128(R14)
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l414:
 	JMP l415
 l410:
 	BTQ $1, DX; JCC l416
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VADDPS Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -4210,17 +4257,18 @@ l410:
 	VMOVUPS 160(R15), Y8
 	VADDPS Y5, Y8, Y8
 	VMOVUPS Y8, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l417
 l416:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l417:
 l415:
 	ADDQ (step_nextTile)(DI), SI
@@ -4304,6 +4352,8 @@ l423:
 	BTQ $1, DX; JCC l425
 	BTQ $2, DX; JCC l426
 	VBROADCASTSS (step_beta)(DI), Y8
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y8, Y9
 	VFMADD231PS Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -4325,10 +4375,12 @@ l423:
 	VMULPS 192(R15), Y8, Y9
 	VFMADD231PS Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l427
 l426:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
 	VFMADD231PS Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -4350,11 +4402,12 @@ l426:
 	VMOVUPS 192(R15), Y9
 	VFMADD231PS Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l427:
 	JMP l428
 l425:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	VMULPS Y1, Y7, Y9
@@ -4369,11 +4422,13 @@ l425:
 	VMOVUPS Y9, 160(R14)
 	VMULPS Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l428:
 	JMP l429
 l424:
 	BTQ $1, DX; JCC l430
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
 	VADDPS Y0, Y9, Y9
 	VMOVUPS Y9, 0(R14)
@@ -4395,10 +4450,11 @@ l424:
 	VMOVUPS 192(R15), Y9
 	VADDPS Y6, Y9, Y9
 	VMOVUPS Y9, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l431
 l430:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -4406,7 +4462,7 @@ l430:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l431:
 l429:
 	ADDQ (step_nextTile)(DI), SI
@@ -4493,6 +4549,8 @@ l437:
 	BTQ $1, DX; JCC l439
 	BTQ $2, DX; JCC l440
 	VBROADCASTSS (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -4517,10 +4575,12 @@ l437:
 	VMULPS 224(R15), Y9, Y10
 	VFMADD231PS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l441
 l440:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -4545,11 +4605,12 @@ l440:
 	VMOVUPS 224(R15), Y10
 	VFMADD231PS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l441:
 	JMP l442
 l439:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
@@ -4566,11 +4627,13 @@ l439:
 	VMOVUPS Y10, 192(R14)
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l442:
 	JMP l443
 l438:
 	BTQ $1, DX; JCC l444
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -4595,10 +4658,11 @@ l438:
 	VMOVUPS 224(R15), Y10
 	VADDPS Y7, Y10, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l445
 l444:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -4607,7 +4671,7 @@ l444:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l445:
 l443:
 	ADDQ (step_nextTile)(DI), SI
@@ -4699,6 +4763,8 @@ l451:
 	BTQ $1, DX; JCC l453
 	BTQ $2, DX; JCC l454
 	VBROADCASTSS (step_beta)(DI), Y10
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y10, Y11
 	VFMADD231PS Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -4726,10 +4792,12 @@ l451:
 	VMULPS 256(R15), Y10, Y11
 	VFMADD231PS Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l455
 l454:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
 	VFMADD231PS Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -4757,11 +4825,12 @@ l454:
 	VMOVUPS 256(R15), Y11
 	VFMADD231PS Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l455:
 	JMP l456
 l453:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPS Y1, Y9, Y11
@@ -4780,11 +4849,13 @@ l453:
 	VMOVUPS Y11, 224(R14)
 	VMULPS Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l456:
 	JMP l457
 l452:
 	BTQ $1, DX; JCC l458
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
 	VADDPS Y0, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -4812,10 +4883,11 @@ l452:
 	VMOVUPS 256(R15), Y11
 	VADDPS Y8, Y11, Y11
 	VMOVUPS Y11, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l459
 l458:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -4825,7 +4897,7 @@ l458:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	VMOVUPS Y8, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l459:
 l457:
 	ADDQ (step_nextTile)(DI), SI
@@ -4920,6 +4992,8 @@ l465:
 	BTQ $1, DX; JCC l467
 	BTQ $2, DX; JCC l468
 	VBROADCASTSS (step_beta)(DI), Y11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -4950,10 +5024,12 @@ l465:
 	VMULPS 288(R15), Y11, Y12
 	VFMADD231PS Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l469
 l468:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -4984,11 +5060,12 @@ l468:
 	VMOVUPS 288(R15), Y12
 	VFMADD231PS Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l469:
 	JMP l470
 l467:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y1, Y10, Y12
@@ -5009,11 +5086,13 @@ l467:
 	VMOVUPS Y12, 256(R14)
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l470:
 	JMP l471
 l466:
 	BTQ $1, DX; JCC l472
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VADDPS Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -5044,10 +5123,11 @@ l466:
 	VMOVUPS 288(R15), Y12
 	VADDPS Y9, Y12, Y12
 	VMOVUPS Y12, 288(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l473
 l472:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -5058,7 +5138,7 @@ l472:
 	VMOVUPS Y7, 224(R14)
 	VMOVUPS Y8, 256(R14)
 	VMOVUPS Y9, 288(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l473:
 l471:
 	ADDQ (step_nextTile)(DI), SI
@@ -5158,6 +5238,8 @@ l479:
 	BTQ $1, DX; JCC l481
 	BTQ $2, DX; JCC l482
 	VBROADCASTSS (step_beta)(DI), Y12
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y12, Y13
 	VFMADD231PS Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
@@ -5191,10 +5273,12 @@ l479:
 	VMULPS 320(R15), Y12, Y13
 	VFMADD231PS Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l483
 l482:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y13
 	VFMADD231PS Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
@@ -5228,11 +5312,12 @@ l482:
 	VMOVUPS 320(R15), Y13
 	VFMADD231PS Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l483:
 	JMP l484
 l481:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
 	VMULPS Y1, Y11, Y13
@@ -5255,11 +5340,13 @@ l481:
 	VMOVUPS Y13, 288(R14)
 	VMULPS Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l484:
 	JMP l485
 l480:
 	BTQ $1, DX; JCC l486
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y13
 	VADDPS Y0, Y13, Y13
 	VMOVUPS Y13, 0(R14)
@@ -5293,10 +5380,11 @@ l480:
 	VMOVUPS 320(R15), Y13
 	VADDPS Y10, Y13, Y13
 	VMOVUPS Y13, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l487
 l486:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -5308,7 +5396,7 @@ l486:
 	VMOVUPS Y8, 256(R14)
 	VMOVUPS Y9, 288(R14)
 	VMOVUPS Y10, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l487:
 l485:
 	ADDQ (step_nextTile)(DI), SI
@@ -5411,6 +5499,8 @@ l493:
 	BTQ $1, DX; JCC l495
 	BTQ $2, DX; JCC l496
 	VBROADCASTSS (step_beta)(DI), Y13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -5447,10 +5537,12 @@ l493:
 	VMULPS 352(R15), Y13, Y14
 	VFMADD231PS Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l497
 l496:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -5487,11 +5579,12 @@ l496:
 	VMOVUPS 352(R15), Y14
 	VFMADD231PS Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l497:
 	JMP l498
 l495:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y1, Y12, Y14
@@ -5516,11 +5609,13 @@ l495:
 	VMOVUPS Y14, 320(R14)
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l498:
 	JMP l499
 l494:
 	BTQ $1, DX; JCC l500
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VADDPS Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -5557,10 +5652,11 @@ l494:
 	VMOVUPS 352(R15), Y14
 	VADDPS Y11, Y14, Y14
 	VMOVUPS Y14, 352(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l501
 l500:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -5573,7 +5669,7 @@ l500:
 	VMOVUPS Y9, 288(R14)
 	VMOVUPS Y10, 320(R14)
 	VMOVUPS Y11, 352(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l501:
 l499:
 	ADDQ (step_nextTile)(DI), SI
@@ -5681,6 +5777,8 @@ l507:
 	BTQ $1, DX; JCC l509
 	BTQ $2, DX; JCC l510
 	VBROADCASTSS (step_beta)(DI), Y14
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y14, Y15
 	VFMADD231PS Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
@@ -5720,10 +5818,12 @@ l507:
 	VMULPS 384(R15), Y14, Y15
 	VFMADD231PS Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l511
 l510:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y15
 	VFMADD231PS Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
@@ -5763,11 +5863,12 @@ l510:
 	VMOVUPS 384(R15), Y15
 	VFMADD231PS Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l511:
 	JMP l512
 l509:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
 	VMULPS Y1, Y13, Y15
@@ -5794,11 +5895,13 @@ l509:
 	VMOVUPS Y15, 352(R14)
 	VMULPS Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l512:
 	JMP l513
 l508:
 	BTQ $1, DX; JCC l514
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y15
 	VADDPS Y0, Y15, Y15
 	VMOVUPS Y15, 0(R14)
@@ -5838,10 +5941,11 @@ l508:
 	VMOVUPS 384(R15), Y15
 	VADDPS Y12, Y15, Y15
 	VMOVUPS Y15, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l515
 l514:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -5855,7 +5959,7 @@ l514:
 	VMOVUPS Y10, 320(R14)
 	VMOVUPS Y11, 352(R14)
 	VMOVUPS Y12, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l515:
 l513:
 	ADDQ (step_nextTile)(DI), SI
@@ -5918,57 +6022,65 @@ l521:
 	BTQ $1, DX; JCC l523
 	BTQ $2, DX; JCC l524
 	VBROADCASTSS (step_beta)(DI), Y3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l525
 l524:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l525:
 	JMP l526
 l523:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l526:
 	JMP l527
 l522:
 	BTQ $1, DX; JCC l528
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VADDPS Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y4
 	VADDPS Y1, Y4, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l529
 l528:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l529:
 l527:
 	ADDQ (step_nextTile)(DI), SI
@@ -6036,81 +6148,89 @@ l535:
 	BTQ $1, DX; JCC l537
 	BTQ $2, DX; JCC l538
 	VBROADCASTSS (step_beta)(DI), Y5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS 32(R15), Y5, Y6
 	VFMADD231PS Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS 32(R15), Y5, Y6
 	VFMADD231PS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l539
 l538:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VFMADD231PS Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VFMADD231PS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l539:
 	JMP l540
 l537:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l540:
 	JMP l541
 l536:
 	BTQ $1, DX; JCC l542
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VADDPS Y1, Y6, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VADDPS Y2, Y6, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VADDPS Y3, Y6, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l543
 l542:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l543:
 l541:
 	ADDQ (step_nextTile)(DI), SI
@@ -6185,6 +6305,8 @@ l549:
 	BTQ $1, DX; JCC l551
 	BTQ $2, DX; JCC l552
 	VBROADCASTSS (step_beta)(DI), Y7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -6194,8 +6316,8 @@ l549:
 	VMULPS 64(R15), Y7, Y8
 	VFMADD231PS Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -6205,10 +6327,12 @@ l549:
 	VMULPS 64(R15), Y7, Y8
 	VFMADD231PS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l553
 l552:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -6218,8 +6342,8 @@ l552:
 	VMOVUPS 64(R15), Y8
 	VFMADD231PS Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -6229,29 +6353,32 @@ l552:
 	VMOVUPS 64(R15), Y8
 	VFMADD231PS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l553:
 	JMP l554
 l551:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	VMULPS Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y4, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l554:
 	JMP l555
 l550:
 	BTQ $1, DX; JCC l556
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VADDPS Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -6261,8 +6388,8 @@ l550:
 	VMOVUPS 64(R15), Y8
 	VADDPS Y2, Y8, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPS Y3, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -6272,18 +6399,19 @@ l550:
 	VMOVUPS 64(R15), Y8
 	VADDPS Y5, Y8, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l557
 l556:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l557:
 l555:
 	ADDQ (step_nextTile)(DI), SI
@@ -6337,8 +6465,10 @@ l560:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l563
 	MOVQ (step_k)(DI), DX
-l563:
+l564:
 	VBROADCASTSS 0(SI), Y9
 	VBROADCASTSS 0(SI)(R10*1), Y10
 	VMOVUPS 0(R12), Y8
@@ -6358,43 +6488,70 @@ l563:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l563
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l564
-	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l565
-	BTQ $2, DX; JCC l566
-	VBROADCASTSS (step_beta)(DI), Y9
-	VMULPS 0(R15), Y9, Y10
-	VFMADD231PS Y0, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	VMULPS 32(R15), Y9, Y10
-	VFMADD231PS Y1, Y8, Y10
-	VMOVUPS Y10, 32(R14)
-	VMULPS 64(R15), Y9, Y10
-	VFMADD231PS Y2, Y8, Y10
-	VMOVUPS Y10, 64(R14)
-	VMULPS 96(R15), Y9, Y10
-	VFMADD231PS Y3, Y8, Y10
-	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Y9, Y10
-	VFMADD231PS Y4, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	VMULPS 32(R15), Y9, Y10
-	VFMADD231PS Y5, Y8, Y10
-	VMOVUPS Y10, 32(R14)
-	VMULPS 64(R15), Y9, Y10
-	VFMADD231PS Y6, Y8, Y10
-	VMOVUPS Y10, 64(R14)
-	VMULPS 96(R15), Y9, Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l567
+	JNE l564
+	JMP l565
+l563:
+	MOVQ (step_k)(DI), DX
 l566:
+	VBROADCASTSS 0(SI), Y9
+	VBROADCASTSS 0(SI)(R10*1), Y10
+	VMOVUPS 0(R12), Y8
+	VFMADD231PS Y9, Y8, Y0
+	VFMADD231PS Y10, Y8, Y4
+	VMOVUPS 32(R12), Y8
+	VFMADD231PS Y9, Y8, Y1
+	VFMADD231PS Y10, Y8, Y5
+	VMOVUPS 64(R12), Y8
+	VFMADD231PS Y9, Y8, Y2
+	VFMADD231PS Y10, Y8, Y6
+	VMOVUPS 96(R12), Y8
+	VFMADD231PS Y9, Y8, Y3
+	VFMADD231PS Y10, Y8, Y7
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l566
+l565:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l567
+	VBROADCASTSS (step_alpha)(DI), Y8
+	BTQ $1, DX; JCC l568
+	BTQ $2, DX; JCC l569
+	VBROADCASTSS (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Y9, Y10
+	VFMADD231PS Y0, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	VMULPS 32(R15), Y9, Y10
+	VFMADD231PS Y1, Y8, Y10
+	VMOVUPS Y10, 32(R14)
+	VMULPS 64(R15), Y9, Y10
+	VFMADD231PS Y2, Y8, Y10
+	VMOVUPS Y10, 64(R14)
+	VMULPS 96(R15), Y9, Y10
+	VFMADD231PS Y3, Y8, Y10
+	VMOVUPS Y10, 96(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Y9, Y10
+	VFMADD231PS Y4, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	VMULPS 32(R15), Y9, Y10
+	VFMADD231PS Y5, Y8, Y10
+	VMOVUPS Y10, 32(R14)
+	VMULPS 64(R15), Y9, Y10
+	VFMADD231PS Y6, Y8, Y10
+	VMOVUPS Y10, 64(R14)
+	VMULPS 96(R15), Y9, Y10
+	VFMADD231PS Y7, Y8, Y10
+	VMOVUPS Y10, 96(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l570
+l569:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -6407,8 +6564,8 @@ l566:
 	VMOVUPS 96(R15), Y10
 	VFMADD231PS Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -6421,11 +6578,12 @@ l566:
 	VMOVUPS 96(R15), Y10
 	VFMADD231PS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l567:
-	JMP l568
-l565:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l570:
+	JMP l571
+l568:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
@@ -6434,7 +6592,7 @@ l565:
 	VMOVUPS Y10, 64(R14)
 	VMULPS Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y5, Y8, Y10
@@ -6443,11 +6601,13 @@ l565:
 	VMOVUPS Y10, 64(R14)
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l568:
-	JMP l569
-l564:
-	BTQ $1, DX; JCC l570
+	ADDQ DX, R14
+l571:
+	JMP l572
+l567:
+	BTQ $1, DX; JCC l573
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -6460,8 +6620,8 @@ l564:
 	VMOVUPS 96(R15), Y10
 	VADDPS Y3, Y10, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPS Y4, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -6474,22 +6634,23 @@ l564:
 	VMOVUPS 96(R15), Y10
 	VADDPS Y7, Y10, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l571
-l570:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l574
+l573:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l571:
-l569:
+	ADDQ DX, R14
+l574:
+l572:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l559
@@ -6504,38 +6665,38 @@ TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l572:
+l575:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l573:
+l576:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l574
+	BTQ $3, DX; JCC l577
 	MOVQ R14, R12
 	MOVQ $3, DX
-l575:
+l578:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l575
+	JNE l578
 	MOVQ R15, R12
 	MOVQ $3, DX
-l576:
+l579:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l576
-l574:
+	JNE l579
+l577:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l577:
+l580:
 	VMOVUPS 0(R12), Y4
 	VBROADCASTSS 0(SI), Y3
 	VFMADD231PS Y4, Y3, Y0
@@ -6546,92 +6707,100 @@ l577:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l577
+	JNE l580
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l578
+	BTQ $0, DX; JCC l581
 	VBROADCASTSS (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l579
-	BTQ $2, DX; JCC l580
+	BTQ $1, DX; JCC l582
+	BTQ $2, DX; JCC l583
 	VBROADCASTSS (step_beta)(DI), Y4
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y4, Y5
 	VFMADD231PS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y4, Y5
 	VFMADD231PS Y1, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y4, Y5
 	VFMADD231PS Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l581
-l580:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l584
+l583:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
 	VFMADD231PS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y5
 	VFMADD231PS Y1, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y5
 	VFMADD231PS Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l581:
-	JMP l582
-l579:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l584:
+	JMP l585
+l582:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y1, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l582:
-	JMP l583
-l578:
-	BTQ $1, DX; JCC l584
+	ADDQ DX, R14
+l585:
+	JMP l586
+l581:
+	BTQ $1, DX; JCC l587
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
 	VADDPS Y0, Y5, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y5
 	VADDPS Y1, Y5, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y5
 	VADDPS Y2, Y5, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l585
-l584:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l588
+l587:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l585:
-l583:
+	ADDQ DX, R14
+l588:
+l586:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l573
+	JNE l576
 	ADDQ $32, BX
 	DECQ AX
-	JNE l572
+	JNE l575
 	RET
 
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6640,31 +6809,31 @@ TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l586:
+l589:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l587:
+l590:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l588
+	BTQ $3, DX; JCC l591
 	MOVQ R14, R12
 	MOVQ $3, DX
-l589:
+l592:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l589
+	JNE l592
 	MOVQ R15, R12
 	MOVQ $3, DX
-l590:
+l593:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l590
-l588:
+	JNE l593
+l591:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -6674,7 +6843,7 @@ l588:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l591:
+l594:
 	VMOVUPS 0(R12), Y7
 	VMOVUPS 32(R12), Y8
 	VBROADCASTSS 0(SI), Y6
@@ -6689,128 +6858,136 @@ l591:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l591
+	JNE l594
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l592
+	BTQ $0, DX; JCC l595
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l593
-	BTQ $2, DX; JCC l594
+	BTQ $1, DX; JCC l596
+	BTQ $2, DX; JCC l597
 	VBROADCASTSS (step_beta)(DI), Y7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS 32(R15), Y7, Y8
 	VFMADD231PS Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS 32(R15), Y7, Y8
 	VFMADD231PS Y3, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS 32(R15), Y7, Y8
 	VFMADD231PS Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l595
-l594:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l598
+l597:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS 32(R15), Y8
 	VFMADD231PS Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS 32(R15), Y8
 	VFMADD231PS Y3, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS 32(R15), Y8
 	VFMADD231PS Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l595:
-	JMP l596
-l593:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l598:
+	JMP l599
+l596:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y3, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l596:
-	JMP l597
-l592:
-	BTQ $1, DX; JCC l598
+	ADDQ DX, R14
+l599:
+	JMP l600
+l595:
+	BTQ $1, DX; JCC l601
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VADDPS Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS 32(R15), Y8
 	VADDPS Y1, Y8, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPS Y2, Y8, Y8
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS 32(R15), Y8
 	VADDPS Y3, Y8, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPS Y4, Y8, Y8
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS 32(R15), Y8
 	VADDPS Y5, Y8, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l599
-l598:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l602
+l601:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l599:
-l597:
+	ADDQ DX, R14
+l602:
+l600:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l587
+	JNE l590
 	ADDQ $64, BX
 	DECQ AX
-	JNE l586
+	JNE l589
 	RET
 
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -6819,33 +6996,33 @@ TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l600:
+l603:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l601:
+l604:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l602
+	BTQ $3, DX; JCC l605
 	MOVQ R14, R12
 	MOVQ $3, DX
-l603:
+l606:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l603
+	JNE l606
 	MOVQ R15, R12
 	MOVQ $3, DX
-l604:
+l607:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l604
-l602:
+	JNE l607
+l605:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -6857,8 +7034,10 @@ l602:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l608
 	MOVQ (step_k)(DI), DX
-l605:
+l609:
 	VMOVUPS 0(R12), Y10
 	VMOVUPS 32(R12), Y11
 	VMOVUPS 64(R12), Y12
@@ -6879,109 +7058,140 @@ l605:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l605
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l606
-	VBROADCASTSS (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l607
-	BTQ $2, DX; JCC l608
-	VBROADCASTSS (step_beta)(DI), Y10
-	VMULPS 0(R15), Y10, Y11
-	VFMADD231PS Y0, Y9, Y11
-	VMOVUPS Y11, 0(R14)
-	VMULPS 32(R15), Y10, Y11
-	VFMADD231PS Y1, Y9, Y11
-	VMOVUPS Y11, 32(R14)
-	VMULPS 64(R15), Y10, Y11
-	VFMADD231PS Y2, Y9, Y11
-	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Y10, Y11
-	VFMADD231PS Y3, Y9, Y11
-	VMOVUPS Y11, 0(R14)
-	VMULPS 32(R15), Y10, Y11
-	VFMADD231PS Y4, Y9, Y11
-	VMOVUPS Y11, 32(R14)
-	VMULPS 64(R15), Y10, Y11
-	VFMADD231PS Y5, Y9, Y11
-	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Y10, Y11
-	VFMADD231PS Y6, Y9, Y11
-	VMOVUPS Y11, 0(R14)
-	VMULPS 32(R15), Y10, Y11
-	VFMADD231PS Y7, Y9, Y11
-	VMOVUPS Y11, 32(R14)
-	VMULPS 64(R15), Y10, Y11
-	VFMADD231PS Y8, Y9, Y11
-	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l609
-l608:
-	VMOVUPS 0(R15), Y11
-	VFMADD231PS Y0, Y9, Y11
-	VMOVUPS Y11, 0(R14)
-	VMOVUPS 32(R15), Y11
-	VFMADD231PS Y1, Y9, Y11
-	VMOVUPS Y11, 32(R14)
-	VMOVUPS 64(R15), Y11
-	VFMADD231PS Y2, Y9, Y11
-	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y11
-	VFMADD231PS Y3, Y9, Y11
-	VMOVUPS Y11, 0(R14)
-	VMOVUPS 32(R15), Y11
-	VFMADD231PS Y4, Y9, Y11
-	VMOVUPS Y11, 32(R14)
-	VMOVUPS 64(R15), Y11
-	VFMADD231PS Y5, Y9, Y11
-	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y11
-	VFMADD231PS Y6, Y9, Y11
-	VMOVUPS Y11, 0(R14)
-	VMOVUPS 32(R15), Y11
-	VFMADD231PS Y7, Y9, Y11
-	VMOVUPS Y11, 32(R14)
-	VMOVUPS 64(R15), Y11
-	VFMADD231PS Y8, Y9, Y11
-	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l609:
+	JNE l609
 	JMP l610
-l607:
+l608:
+	MOVQ (step_k)(DI), DX
+l611:
+	VMOVUPS 0(R12), Y10
+	VMOVUPS 32(R12), Y11
+	VMOVUPS 64(R12), Y12
+	VBROADCASTSS 0(SI), Y9
+	VFMADD231PS Y10, Y9, Y0
+	VFMADD231PS Y11, Y9, Y1
+	VFMADD231PS Y12, Y9, Y2
+	VBROADCASTSS 0(SI)(R10*1), Y9
+	VFMADD231PS Y10, Y9, Y3
+	VFMADD231PS Y11, Y9, Y4
+	VFMADD231PS Y12, Y9, Y5
+	VBROADCASTSS 0(SI)(R10*2), Y9
+	VFMADD231PS Y10, Y9, Y6
+	VFMADD231PS Y11, Y9, Y7
+	VFMADD231PS Y12, Y9, Y8
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l611
+l610:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l612
+	VBROADCASTSS (step_alpha)(DI), Y9
+	BTQ $1, DX; JCC l613
+	BTQ $2, DX; JCC l614
+	VBROADCASTSS (step_beta)(DI), Y10
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Y10, Y11
+	VFMADD231PS Y0, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMULPS 32(R15), Y10, Y11
+	VFMADD231PS Y1, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMULPS 64(R15), Y10, Y11
+	VFMADD231PS Y2, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Y10, Y11
+	VFMADD231PS Y3, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMULPS 32(R15), Y10, Y11
+	VFMADD231PS Y4, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMULPS 64(R15), Y10, Y11
+	VFMADD231PS Y5, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Y10, Y11
+	VFMADD231PS Y6, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMULPS 32(R15), Y10, Y11
+	VFMADD231PS Y7, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMULPS 64(R15), Y10, Y11
+	VFMADD231PS Y8, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l615
+l614:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Y11
+	VFMADD231PS Y0, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMOVUPS 32(R15), Y11
+	VFMADD231PS Y1, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMOVUPS 64(R15), Y11
+	VFMADD231PS Y2, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y11
+	VFMADD231PS Y3, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMOVUPS 32(R15), Y11
+	VFMADD231PS Y4, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMOVUPS 64(R15), Y11
+	VFMADD231PS Y5, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y11
+	VFMADD231PS Y6, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMOVUPS 32(R15), Y11
+	VFMADD231PS Y7, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMOVUPS 64(R15), Y11
+	VFMADD231PS Y8, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l615:
+	JMP l616
+l613:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPS Y1, Y9, Y11
 	VMOVUPS Y11, 32(R14)
 	VMULPS Y2, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y3, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPS Y4, Y9, Y11
 	VMOVUPS Y11, 32(R14)
 	VMULPS Y5, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y6, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPS Y7, Y9, Y11
 	VMOVUPS Y11, 32(R14)
 	VMULPS Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l610:
-	JMP l611
-l606:
-	BTQ $1, DX; JCC l612
+	ADDQ DX, R14
+l616:
+	JMP l617
+l612:
+	BTQ $1, DX; JCC l618
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
 	VADDPS Y0, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -6991,8 +7201,8 @@ l606:
 	VMOVUPS 64(R15), Y11
 	VADDPS Y2, Y11, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y11
 	VADDPS Y3, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -7002,8 +7212,8 @@ l606:
 	VMOVUPS 64(R15), Y11
 	VADDPS Y5, Y11, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y11
 	VADDPS Y6, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -7013,30 +7223,31 @@ l606:
 	VMOVUPS 64(R15), Y11
 	VADDPS Y8, Y11, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l613
-l612:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l619
+l618:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l613:
-l611:
+	ADDQ DX, R14
+l619:
+l617:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l601
+	JNE l604
 	ADDQ $96, BX
 	DECQ AX
-	JNE l600
+	JNE l603
 	RET
 
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7045,33 +7256,33 @@ TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l614:
+l620:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l615:
+l621:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l616
+	BTQ $3, DX; JCC l622
 	MOVQ R14, R12
 	MOVQ $3, DX
-l617:
+l623:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l617
+	JNE l623
 	MOVQ R15, R12
 	MOVQ $3, DX
-l618:
+l624:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l618
-l616:
+	JNE l624
+l622:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -7086,8 +7297,10 @@ l616:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l625
 	MOVQ (step_k)(DI), DX
-l619:
+l626:
 	VBROADCASTSS 0(SI), Y13
 	VBROADCASTSS 0(SI)(R10*1), Y14
 	VBROADCASTSS 0(SI)(R10*2), Y15
@@ -7112,13 +7325,43 @@ l619:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l619
+	JNE l626
+	JMP l627
+l625:
+	MOVQ (step_k)(DI), DX
+l628:
+	VBROADCASTSS 0(SI), Y13
+	VBROADCASTSS 0(SI)(R10*1), Y14
+	VBROADCASTSS 0(SI)(R10*2), Y15
+	VMOVUPS 0(R12), Y12
+	VFMADD231PS Y13, Y12, Y0
+	VFMADD231PS Y14, Y12, Y4
+	VFMADD231PS Y15, Y12, Y8
+	VMOVUPS 32(R12), Y12
+	VFMADD231PS Y13, Y12, Y1
+	VFMADD231PS Y14, Y12, Y5
+	VFMADD231PS Y15, Y12, Y9
+	VMOVUPS 64(R12), Y12
+	VFMADD231PS Y13, Y12, Y2
+	VFMADD231PS Y14, Y12, Y6
+	VFMADD231PS Y15, Y12, Y10
+	VMOVUPS 96(R12), Y12
+	VFMADD231PS Y13, Y12, Y3
+	VFMADD231PS Y14, Y12, Y7
+	VFMADD231PS Y15, Y12, Y11
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l628
+l627:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l620
+	BTQ $0, DX; JCC l629
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l621
-	BTQ $2, DX; JCC l622
+	BTQ $1, DX; JCC l630
+	BTQ $2, DX; JCC l631
 	VBROADCASTSS (step_beta)(DI), Y13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7131,8 +7374,8 @@ l619:
 	VMULPS 96(R15), Y13, Y14
 	VFMADD231PS Y3, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7145,8 +7388,8 @@ l619:
 	VMULPS 96(R15), Y13, Y14
 	VFMADD231PS Y7, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7159,10 +7402,12 @@ l619:
 	VMULPS 96(R15), Y13, Y14
 	VFMADD231PS Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l623
-l622:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l632
+l631:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7175,8 +7420,8 @@ l622:
 	VMOVUPS 96(R15), Y14
 	VFMADD231PS Y3, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7189,8 +7434,8 @@ l622:
 	VMOVUPS 96(R15), Y14
 	VFMADD231PS Y7, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7203,11 +7448,12 @@ l622:
 	VMOVUPS 96(R15), Y14
 	VFMADD231PS Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l623:
-	JMP l624
-l621:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l632:
+	JMP l633
+l630:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y1, Y12, Y14
@@ -7216,7 +7462,7 @@ l621:
 	VMOVUPS Y14, 64(R14)
 	VMULPS Y3, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y5, Y12, Y14
@@ -7225,7 +7471,7 @@ l621:
 	VMOVUPS Y14, 64(R14)
 	VMULPS Y7, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y9, Y12, Y14
@@ -7234,11 +7480,13 @@ l621:
 	VMOVUPS Y14, 64(R14)
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l624:
-	JMP l625
-l620:
-	BTQ $1, DX; JCC l626
+	ADDQ DX, R14
+l633:
+	JMP l634
+l629:
+	BTQ $1, DX; JCC l635
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VADDPS Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7251,8 +7499,8 @@ l620:
 	VMOVUPS 96(R15), Y14
 	VADDPS Y3, Y14, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPS Y4, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7265,8 +7513,8 @@ l620:
 	VMOVUPS 96(R15), Y14
 	VADDPS Y7, Y14, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPS Y8, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7279,33 +7527,34 @@ l620:
 	VMOVUPS 96(R15), Y14
 	VADDPS Y11, Y14, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l627
-l626:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l636
+l635:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	VMOVUPS Y10, 64(R14)
 	VMOVUPS Y11, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l627:
-l625:
+	ADDQ DX, R14
+l636:
+l634:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l615
+	JNE l621
 	ADDQ $128, BX
 	DECQ AX
-	JNE l614
+	JNE l620
 	RET
 
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7314,33 +7563,33 @@ TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l628:
+l637:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l629:
+l638:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l630
+	BTQ $3, DX; JCC l639
 	MOVQ R14, R12
 	MOVQ $4, DX
-l631:
+l640:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l631
+	JNE l640
 	MOVQ R15, R12
 	MOVQ $4, DX
-l632:
+l641:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l632
-l630:
+	JNE l641
+l639:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -7348,7 +7597,7 @@ l630:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l633:
+l642:
 	VMOVUPS 0(R12), Y5
 	VBROADCASTSS 0(SI), Y4
 	VFMADD231PS Y5, Y4, Y0
@@ -7362,112 +7611,120 @@ l633:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l633
+	JNE l642
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l634
+	BTQ $0, DX; JCC l643
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l635
-	BTQ $2, DX; JCC l636
+	BTQ $1, DX; JCC l644
+	BTQ $2, DX; JCC l645
 	VBROADCASTSS (step_beta)(DI), Y5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y1, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l637
-l636:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l646
+l645:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y1, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l637:
-	JMP l638
-l635:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l646:
+	JMP l647
+l644:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y1, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l638:
-	JMP l639
-l634:
-	BTQ $1, DX; JCC l640
+	ADDQ DX, R14
+l647:
+	JMP l648
+l643:
+	BTQ $1, DX; JCC l649
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VADDPS Y1, Y6, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VADDPS Y2, Y6, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VADDPS Y3, Y6, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l641
-l640:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l650
+l649:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l641:
-l639:
+	ADDQ DX, R14
+l650:
+l648:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l629
+	JNE l638
 	ADDQ $32, BX
 	DECQ AX
-	JNE l628
+	JNE l637
 	RET
 
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7476,33 +7733,33 @@ TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l642:
+l651:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l643:
+l652:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l644
+	BTQ $3, DX; JCC l653
 	MOVQ R14, R12
 	MOVQ $4, DX
-l645:
+l654:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l645
+	JNE l654
 	MOVQ R15, R12
 	MOVQ $4, DX
-l646:
+l655:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l646
-l644:
+	JNE l655
+l653:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -7513,8 +7770,10 @@ l644:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l656
 	MOVQ (step_k)(DI), DX
-l647:
+l657:
 	VMOVUPS 0(R12), Y9
 	VMOVUPS 32(R12), Y10
 	VBROADCASTSS 0(SI), Y8
@@ -7534,160 +7793,192 @@ l647:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l647
+	JNE l657
+	JMP l658
+l656:
+	MOVQ (step_k)(DI), DX
+l659:
+	VMOVUPS 0(R12), Y9
+	VMOVUPS 32(R12), Y10
+	VBROADCASTSS 0(SI), Y8
+	VFMADD231PS Y9, Y8, Y0
+	VFMADD231PS Y10, Y8, Y1
+	VBROADCASTSS 0(SI)(R10*1), Y8
+	VFMADD231PS Y9, Y8, Y2
+	VFMADD231PS Y10, Y8, Y3
+	VBROADCASTSS 0(SI)(R10*2), Y8
+	VFMADD231PS Y9, Y8, Y4
+	VFMADD231PS Y10, Y8, Y5
+	VBROADCASTSS 0(R8), Y8
+	VFMADD231PS Y9, Y8, Y6
+	VFMADD231PS Y10, Y8, Y7
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l659
+l658:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l648
+	BTQ $0, DX; JCC l660
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l649
-	BTQ $2, DX; JCC l650
+	BTQ $1, DX; JCC l661
+	BTQ $2, DX; JCC l662
 	VBROADCASTSS (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS 32(R15), Y9, Y10
 	VFMADD231PS Y1, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS 32(R15), Y9, Y10
 	VFMADD231PS Y3, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS 32(R15), Y9, Y10
 	VFMADD231PS Y5, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS 32(R15), Y9, Y10
 	VFMADD231PS Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l651
-l650:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l663
+l662:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VFMADD231PS Y1, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VFMADD231PS Y3, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VFMADD231PS Y5, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VFMADD231PS Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l651:
-	JMP l652
-l649:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l663:
+	JMP l664
+l661:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y3, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y5, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l652:
-	JMP l653
-l648:
-	BTQ $1, DX; JCC l654
+	ADDQ DX, R14
+l664:
+	JMP l665
+l660:
+	BTQ $1, DX; JCC l666
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VADDPS Y1, Y10, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPS Y2, Y10, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VADDPS Y3, Y10, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPS Y4, Y10, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VADDPS Y5, Y10, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPS Y6, Y10, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VADDPS Y7, Y10, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l655
-l654:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l667
+l666:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l655:
-l653:
+	ADDQ DX, R14
+l667:
+l665:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l643
+	JNE l652
 	ADDQ $64, BX
 	DECQ AX
-	JNE l642
+	JNE l651
 	RET
 
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7696,35 +7987,35 @@ TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l656:
+l668:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l657:
+l669:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l658
+	BTQ $3, DX; JCC l670
 	MOVQ R14, R12
 	MOVQ $4, DX
-l659:
+l671:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l659
+	JNE l671
 	MOVQ R15, R12
 	MOVQ $4, DX
-l660:
+l672:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l660
-l658:
+	JNE l672
+l670:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -7739,8 +8030,10 @@ l658:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l673
 	MOVQ (step_k)(DI), DX
-l661:
+l674:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VMOVUPS 64(R12), Y15
@@ -7766,13 +8059,44 @@ l661:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l661
+	JNE l674
+	JMP l675
+l673:
+	MOVQ (step_k)(DI), DX
+l676:
+	VMOVUPS 0(R12), Y13
+	VMOVUPS 32(R12), Y14
+	VMOVUPS 64(R12), Y15
+	VBROADCASTSS 0(SI), Y12
+	VFMADD231PS Y13, Y12, Y0
+	VFMADD231PS Y14, Y12, Y1
+	VFMADD231PS Y15, Y12, Y2
+	VBROADCASTSS 0(SI)(R10*1), Y12
+	VFMADD231PS Y13, Y12, Y3
+	VFMADD231PS Y14, Y12, Y4
+	VFMADD231PS Y15, Y12, Y5
+	VBROADCASTSS 0(SI)(R10*2), Y12
+	VFMADD231PS Y13, Y12, Y6
+	VFMADD231PS Y14, Y12, Y7
+	VFMADD231PS Y15, Y12, Y8
+	VBROADCASTSS 0(R8), Y12
+	VFMADD231PS Y13, Y12, Y9
+	VFMADD231PS Y14, Y12, Y10
+	VFMADD231PS Y15, Y12, Y11
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l676
+l675:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l662
+	BTQ $0, DX; JCC l677
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l663
-	BTQ $2, DX; JCC l664
+	BTQ $1, DX; JCC l678
+	BTQ $2, DX; JCC l679
 	VBROADCASTSS (step_beta)(DI), Y13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7782,8 +8106,8 @@ l661:
 	VMULPS 64(R15), Y13, Y14
 	VFMADD231PS Y2, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y3, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7793,8 +8117,8 @@ l661:
 	VMULPS 64(R15), Y13, Y14
 	VFMADD231PS Y5, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7804,8 +8128,8 @@ l661:
 	VMULPS 64(R15), Y13, Y14
 	VFMADD231PS Y8, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y9, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7815,10 +8139,12 @@ l661:
 	VMULPS 64(R15), Y13, Y14
 	VFMADD231PS Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l665
-l664:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l680
+l679:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7828,8 +8154,8 @@ l664:
 	VMOVUPS 64(R15), Y14
 	VFMADD231PS Y2, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y3, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7839,8 +8165,8 @@ l664:
 	VMOVUPS 64(R15), Y14
 	VFMADD231PS Y5, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7850,8 +8176,8 @@ l664:
 	VMOVUPS 64(R15), Y14
 	VFMADD231PS Y8, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y9, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7861,43 +8187,46 @@ l664:
 	VMOVUPS 64(R15), Y14
 	VFMADD231PS Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l665:
-	JMP l666
-l663:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l680:
+	JMP l681
+l678:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y1, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	VMULPS Y2, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y3, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y4, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	VMULPS Y5, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y7, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	VMULPS Y8, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y9, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y10, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l666:
-	JMP l667
-l662:
-	BTQ $1, DX; JCC l668
+	ADDQ DX, R14
+l681:
+	JMP l682
+l677:
+	BTQ $1, DX; JCC l683
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VADDPS Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7907,8 +8236,8 @@ l662:
 	VMOVUPS 64(R15), Y14
 	VADDPS Y2, Y14, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPS Y3, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7918,8 +8247,8 @@ l662:
 	VMOVUPS 64(R15), Y14
 	VADDPS Y5, Y14, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPS Y6, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7929,8 +8258,8 @@ l662:
 	VMOVUPS 64(R15), Y14
 	VADDPS Y8, Y14, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPS Y9, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -7940,34 +8269,35 @@ l662:
 	VMOVUPS 64(R15), Y14
 	VADDPS Y11, Y14, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l669
-l668:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l684
+l683:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y9, 0(R14)
 	VMOVUPS Y10, 32(R14)
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l669:
-l667:
+	ADDQ DX, R14
+l684:
+l682:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l657
+	JNE l669
 	ADDQ $96, BX
 	DECQ AX
-	JNE l656
+	JNE l668
 	RET
 
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7976,33 +8306,33 @@ TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l670:
+l685:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l671:
+l686:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l672
+	BTQ $3, DX; JCC l687
 	MOVQ R14, R12
 	MOVQ $5, DX
-l673:
+l688:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l673
+	JNE l688
 	MOVQ R15, R12
 	MOVQ $5, DX
-l674:
+l689:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l674
-l672:
+	JNE l689
+l687:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -8011,7 +8341,7 @@ l672:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	MOVQ (step_k)(DI), DX
-l675:
+l690:
 	VMOVUPS 0(R12), Y6
 	VBROADCASTSS 0(SI), Y5
 	VFMADD231PS Y6, Y5, Y0
@@ -8027,132 +8357,140 @@ l675:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l675
+	JNE l690
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l676
+	BTQ $0, DX; JCC l691
 	VBROADCASTSS (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l677
-	BTQ $2, DX; JCC l678
+	BTQ $1, DX; JCC l692
+	BTQ $2, DX; JCC l693
 	VBROADCASTSS (step_beta)(DI), Y6
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y6, Y7
 	VFMADD231PS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y6, Y7
 	VFMADD231PS Y1, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y6, Y7
 	VFMADD231PS Y2, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y6, Y7
 	VFMADD231PS Y3, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y6, Y7
 	VFMADD231PS Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l679
-l678:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l694
+l693:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
 	VFMADD231PS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VFMADD231PS Y1, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VFMADD231PS Y2, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VFMADD231PS Y3, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VFMADD231PS Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l679:
-	JMP l680
-l677:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l694:
+	JMP l695
+l692:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y1, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y2, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y3, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l680:
-	JMP l681
-l676:
-	BTQ $1, DX; JCC l682
+	ADDQ DX, R14
+l695:
+	JMP l696
+l691:
+	BTQ $1, DX; JCC l697
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
 	VADDPS Y0, Y7, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VADDPS Y1, Y7, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VADDPS Y2, Y7, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VADDPS Y3, Y7, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VADDPS Y4, Y7, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l683
-l682:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l698
+l697:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l683:
-l681:
+	ADDQ DX, R14
+l698:
+l696:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l671
+	JNE l686
 	ADDQ $32, BX
 	DECQ AX
-	JNE l670
+	JNE l685
 	RET
 
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8161,33 +8499,33 @@ TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l684:
+l699:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l685:
+l700:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l686
+	BTQ $3, DX; JCC l701
 	MOVQ R14, R12
 	MOVQ $5, DX
-l687:
+l702:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l687
+	JNE l702
 	MOVQ R15, R12
 	MOVQ $5, DX
-l688:
+l703:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l688
-l686:
+	JNE l703
+l701:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -8200,8 +8538,10 @@ l686:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l704
 	MOVQ (step_k)(DI), DX
-l689:
+l705:
 	VMOVUPS 0(R12), Y11
 	VMOVUPS 32(R12), Y12
 	VBROADCASTSS 0(SI), Y10
@@ -8224,192 +8564,227 @@ l689:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l689
+	JNE l705
+	JMP l706
+l704:
+	MOVQ (step_k)(DI), DX
+l707:
+	VMOVUPS 0(R12), Y11
+	VMOVUPS 32(R12), Y12
+	VBROADCASTSS 0(SI), Y10
+	VFMADD231PS Y11, Y10, Y0
+	VFMADD231PS Y12, Y10, Y1
+	VBROADCASTSS 0(SI)(R10*1), Y10
+	VFMADD231PS Y11, Y10, Y2
+	VFMADD231PS Y12, Y10, Y3
+	VBROADCASTSS 0(SI)(R10*2), Y10
+	VFMADD231PS Y11, Y10, Y4
+	VFMADD231PS Y12, Y10, Y5
+	VBROADCASTSS 0(R8), Y10
+	VFMADD231PS Y11, Y10, Y6
+	VFMADD231PS Y12, Y10, Y7
+	VBROADCASTSS 0(R8)(R10*1), Y10
+	VFMADD231PS Y11, Y10, Y8
+	VFMADD231PS Y12, Y10, Y9
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l707
+l706:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l690
+	BTQ $0, DX; JCC l708
 	VBROADCASTSS (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l691
-	BTQ $2, DX; JCC l692
+	BTQ $1, DX; JCC l709
+	BTQ $2, DX; JCC l710
 	VBROADCASTSS (step_beta)(DI), Y11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS 32(R15), Y11, Y12
 	VFMADD231PS Y1, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y2, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS 32(R15), Y11, Y12
 	VFMADD231PS Y3, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y4, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS 32(R15), Y11, Y12
 	VFMADD231PS Y5, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y6, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS 32(R15), Y11, Y12
 	VFMADD231PS Y7, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y8, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS 32(R15), Y11, Y12
 	VFMADD231PS Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l693
-l692:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l711
+l710:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VFMADD231PS Y1, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y2, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VFMADD231PS Y3, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y4, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VFMADD231PS Y5, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y6, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VFMADD231PS Y7, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y8, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VFMADD231PS Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l693:
-	JMP l694
-l691:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l711:
+	JMP l712
+l709:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y1, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y2, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y3, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y4, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y5, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y6, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y7, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y8, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l694:
-	JMP l695
-l690:
-	BTQ $1, DX; JCC l696
+	ADDQ DX, R14
+l712:
+	JMP l713
+l708:
+	BTQ $1, DX; JCC l714
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VADDPS Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VADDPS Y1, Y12, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VADDPS Y2, Y12, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VADDPS Y3, Y12, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VADDPS Y4, Y12, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VADDPS Y5, Y12, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VADDPS Y6, Y12, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VADDPS Y7, Y12, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VADDPS Y8, Y12, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VADDPS Y9, Y12, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l697
-l696:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l715
+l714:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l697:
-l695:
+	ADDQ DX, R14
+l715:
+l713:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l685
+	JNE l700
 	ADDQ $64, BX
 	DECQ AX
-	JNE l684
+	JNE l699
 	RET
 
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8418,33 +8793,33 @@ TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l698:
+l716:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l699:
+l717:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l700
+	BTQ $3, DX; JCC l718
 	MOVQ R14, R12
 	MOVQ $6, DX
-l701:
+l719:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l701
+	JNE l719
 	MOVQ R15, R12
 	MOVQ $6, DX
-l702:
+l720:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l702
-l700:
+	JNE l720
+l718:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -8454,7 +8829,7 @@ l700:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l703:
+l721:
 	VMOVUPS 0(R12), Y7
 	VBROADCASTSS 0(SI), Y6
 	VFMADD231PS Y7, Y6, Y0
@@ -8472,152 +8847,160 @@ l703:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l703
+	JNE l721
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l704
+	BTQ $0, DX; JCC l722
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l705
-	BTQ $2, DX; JCC l706
+	BTQ $1, DX; JCC l723
+	BTQ $2, DX; JCC l724
 	VBROADCASTSS (step_beta)(DI), Y7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y1, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l707
-l706:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l725
+l724:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y1, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l707:
-	JMP l708
-l705:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l725:
+	JMP l726
+l723:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y1, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l708:
-	JMP l709
-l704:
-	BTQ $1, DX; JCC l710
+	ADDQ DX, R14
+l726:
+	JMP l727
+l722:
+	BTQ $1, DX; JCC l728
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VADDPS Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPS Y1, Y8, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPS Y2, Y8, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPS Y3, Y8, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPS Y4, Y8, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPS Y5, Y8, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l711
-l710:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l729
+l728:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l711:
-l709:
+	ADDQ DX, R14
+l729:
+l727:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l699
+	JNE l717
 	ADDQ $32, BX
 	DECQ AX
-	JNE l698
+	JNE l716
 	RET
 
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8626,33 +9009,33 @@ TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l712:
+l730:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l713:
+l731:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l714
+	BTQ $3, DX; JCC l732
 	MOVQ R14, R12
 	MOVQ $6, DX
-l715:
+l733:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l715
+	JNE l733
 	MOVQ R15, R12
 	MOVQ $6, DX
-l716:
+l734:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l716
-l714:
+	JNE l734
+l732:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -8667,8 +9050,10 @@ l714:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l735
 	MOVQ (step_k)(DI), DX
-l717:
+l736:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VBROADCASTSS 0(SI), Y12
@@ -8694,224 +9079,262 @@ l717:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l717
+	JNE l736
+	JMP l737
+l735:
+	MOVQ (step_k)(DI), DX
+l738:
+	VMOVUPS 0(R12), Y13
+	VMOVUPS 32(R12), Y14
+	VBROADCASTSS 0(SI), Y12
+	VFMADD231PS Y13, Y12, Y0
+	VFMADD231PS Y14, Y12, Y1
+	VBROADCASTSS 0(SI)(R10*1), Y12
+	VFMADD231PS Y13, Y12, Y2
+	VFMADD231PS Y14, Y12, Y3
+	VBROADCASTSS 0(SI)(R10*2), Y12
+	VFMADD231PS Y13, Y12, Y4
+	VFMADD231PS Y14, Y12, Y5
+	VBROADCASTSS 0(R8), Y12
+	VFMADD231PS Y13, Y12, Y6
+	VFMADD231PS Y14, Y12, Y7
+	VBROADCASTSS 0(R8)(R10*1), Y12
+	VFMADD231PS Y13, Y12, Y8
+	VFMADD231PS Y14, Y12, Y9
+	VBROADCASTSS 0(R8)(R10*2), Y12
+	VFMADD231PS Y13, Y12, Y10
+	VFMADD231PS Y14, Y12, Y11
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l738
+l737:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l718
+	BTQ $0, DX; JCC l739
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l719
-	BTQ $2, DX; JCC l720
+	BTQ $1, DX; JCC l740
+	BTQ $2, DX; JCC l741
 	VBROADCASTSS (step_beta)(DI), Y13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS 32(R15), Y13, Y14
 	VFMADD231PS Y1, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y2, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS 32(R15), Y13, Y14
 	VFMADD231PS Y3, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS 32(R15), Y13, Y14
 	VFMADD231PS Y5, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS 32(R15), Y13, Y14
 	VFMADD231PS Y7, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS 32(R15), Y13, Y14
 	VFMADD231PS Y9, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y10, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS 32(R15), Y13, Y14
 	VFMADD231PS Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l721
-l720:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l742
+l741:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VFMADD231PS Y1, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y2, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VFMADD231PS Y3, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VFMADD231PS Y5, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VFMADD231PS Y7, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VFMADD231PS Y9, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y10, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VFMADD231PS Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l721:
-	JMP l722
-l719:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l742:
+	JMP l743
+l740:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y1, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y2, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y3, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y5, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y7, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y9, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y10, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l722:
-	JMP l723
-l718:
-	BTQ $1, DX; JCC l724
+	ADDQ DX, R14
+l743:
+	JMP l744
+l739:
+	BTQ $1, DX; JCC l745
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VADDPS Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VADDPS Y1, Y14, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPS Y2, Y14, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VADDPS Y3, Y14, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPS Y4, Y14, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VADDPS Y5, Y14, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPS Y6, Y14, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VADDPS Y7, Y14, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPS Y8, Y14, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VADDPS Y9, Y14, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPS Y10, Y14, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VADDPS Y11, Y14, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l725
-l724:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l746
+l745:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS Y11, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l725:
-l723:
+	ADDQ DX, R14
+l746:
+l744:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l713
+	JNE l731
 	ADDQ $64, BX
 	DECQ AX
-	JNE l712
+	JNE l730
 	RET
 
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8920,35 +9343,35 @@ TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l726:
+l747:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l727:
+l748:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l728
+	BTQ $3, DX; JCC l749
 	MOVQ R14, R12
 	MOVQ $7, DX
-l729:
+l750:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l729
+	JNE l750
 	MOVQ R15, R12
 	MOVQ $7, DX
-l730:
+l751:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l730
-l728:
+	JNE l751
+l749:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -8959,7 +9382,7 @@ l728:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	MOVQ (step_k)(DI), DX
-l731:
+l752:
 	VMOVUPS 0(R12), Y8
 	VBROADCASTSS 0(SI), Y7
 	VFMADD231PS Y8, Y7, Y0
@@ -8980,172 +9403,180 @@ l731:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l731
+	JNE l752
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l732
+	BTQ $0, DX; JCC l753
 	VBROADCASTSS (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l733
-	BTQ $2, DX; JCC l734
+	BTQ $1, DX; JCC l754
+	BTQ $2, DX; JCC l755
 	VBROADCASTSS (step_beta)(DI), Y8
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y8, Y9
 	VFMADD231PS Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y8, Y9
 	VFMADD231PS Y1, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y8, Y9
 	VFMADD231PS Y2, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y8, Y9
 	VFMADD231PS Y3, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y8, Y9
 	VFMADD231PS Y4, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y8, Y9
 	VFMADD231PS Y5, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y8, Y9
 	VFMADD231PS Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l735
-l734:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l756
+l755:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
 	VFMADD231PS Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VFMADD231PS Y1, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VFMADD231PS Y2, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VFMADD231PS Y3, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VFMADD231PS Y4, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VFMADD231PS Y5, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VFMADD231PS Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l735:
-	JMP l736
-l733:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l756:
+	JMP l757
+l754:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y1, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y2, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y3, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y4, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y5, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l736:
-	JMP l737
-l732:
-	BTQ $1, DX; JCC l738
+	ADDQ DX, R14
+l757:
+	JMP l758
+l753:
+	BTQ $1, DX; JCC l759
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
 	VADDPS Y0, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VADDPS Y1, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VADDPS Y2, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VADDPS Y3, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VADDPS Y4, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VADDPS Y5, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VADDPS Y6, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l739
-l738:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l760
+l759:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l739:
-l737:
+	ADDQ DX, R14
+l760:
+l758:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l727
+	JNE l748
 	ADDQ $32, BX
 	DECQ AX
-	JNE l726
+	JNE l747
 	RET
 
 TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9154,35 +9585,35 @@ TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l740:
+l761:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l741:
+l762:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l742
+	BTQ $3, DX; JCC l763
 	MOVQ R14, R12
 	MOVQ $8, DX
-l743:
+l764:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l743
+	JNE l764
 	MOVQ R15, R12
 	MOVQ $8, DX
-l744:
+l765:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l744
-l742:
+	JNE l765
+l763:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
@@ -9193,8 +9624,10 @@ l742:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l766
 	MOVQ (step_k)(DI), DX
-l745:
+l767:
 	VMOVUPS 0(R12), Y9
 	VBROADCASTSS 0(SI), Y8
 	VFMADD231PS Y9, Y8, Y0
@@ -9218,356 +9651,242 @@ l745:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l745
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l746
-	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l747
-	BTQ $2, DX; JCC l748
-	VBROADCASTSS (step_beta)(DI), Y9
-	VMULPS 0(R15), Y9, Y10
-	VFMADD231PS Y0, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Y9, Y10
-	VFMADD231PS Y1, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Y9, Y10
-	VFMADD231PS Y2, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Y9, Y10
-	VFMADD231PS Y3, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Y9, Y10
-	VFMADD231PS Y4, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Y9, Y10
-	VFMADD231PS Y5, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Y9, Y10
-	VFMADD231PS Y6, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Y9, Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l749
-l748:
-	VMOVUPS 0(R15), Y10
-	VFMADD231PS Y0, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VFMADD231PS Y1, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VFMADD231PS Y2, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VFMADD231PS Y3, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VFMADD231PS Y4, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VFMADD231PS Y5, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VFMADD231PS Y6, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l749:
-	JMP l750
-l747:
-	VMULPS Y0, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMULPS Y1, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMULPS Y2, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMULPS Y3, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMULPS Y4, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMULPS Y5, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMULPS Y6, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMULPS Y7, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l750:
-	JMP l751
-l746:
-	BTQ $1, DX; JCC l752
-	VMOVUPS 0(R15), Y10
-	VADDPS Y0, Y10, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VADDPS Y1, Y10, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VADDPS Y2, Y10, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VADDPS Y3, Y10, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VADDPS Y4, Y10, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VADDPS Y5, Y10, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VADDPS Y6, Y10, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Y10
-	VADDPS Y7, Y10, Y10
-	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l753
-l752:
-	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMOVUPS Y2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l753:
-l751:
-	ADDQ (step_nextTile)(DI), SI
-	DECQ CX
-	JNE l741
-	ADDQ $32, BX
-	DECQ AX
-	JNE l740
-	RET
-
-TEXT sparse1_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l754:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l755:
-	VXORPS Y0, Y0, Y0
-	MOVQ 0(SI), DX
-	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l756
-l757:
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y1
-	ADDQ $16, SI
-	VFMADD231PS 0(R12), Y1, Y0
-	DECQ DX
-	JNE l757
-l756:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l758
-	VBROADCASTSS (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l759
-	BTQ $2, DX; JCC l760
-	VBROADCASTSS (step_beta)(DI), Y2
-	VMULPS 0(R15), Y2, Y3
-	VFMADD231PS Y0, Y1, Y3
-	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l761
-l760:
-	VMOVUPS 0(R15), Y3
-	VFMADD231PS Y0, Y1, Y3
-	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l761:
-	JMP l762
-l759:
-	VMULPS Y0, Y1, Y3
-	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l762:
-	JMP l763
-l758:
-	BTQ $1, DX; JCC l764
-	VMOVUPS 0(R15), Y3
-	VADDPS Y0, Y3, Y3
-	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l765
-l764:
-	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l765:
-l763:
-	DECQ CX
-	JNE l755
-	ADDQ $32, BX
-	DECQ AX
-	JNE l754
-	RET
-
-TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
+	JNE l767
+	JMP l768
 l766:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l767:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ 0(SI), DX
-	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l768
+	MOVQ (step_k)(DI), DX
 l769:
-	MOVQ 0(SI), R12
+	VMOVUPS 0(R12), Y9
+	VBROADCASTSS 0(SI), Y8
+	VFMADD231PS Y9, Y8, Y0
+	VBROADCASTSS 0(SI)(R10*1), Y8
+	VFMADD231PS Y9, Y8, Y1
+	VBROADCASTSS 0(SI)(R10*2), Y8
+	VFMADD231PS Y9, Y8, Y2
+	VBROADCASTSS 0(R8), Y8
+	VFMADD231PS Y9, Y8, Y3
+	VBROADCASTSS 0(R8)(R10*1), Y8
+	VFMADD231PS Y9, Y8, Y4
+	VBROADCASTSS 0(R8)(R10*2), Y8
+	VFMADD231PS Y9, Y8, Y5
+	VBROADCASTSS 0(R9), Y8
+	VFMADD231PS Y9, Y8, Y6
+	VBROADCASTSS 0(R9)(R10*1), Y8
+	VFMADD231PS Y9, Y8, Y7
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
 	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Y2
-	ADDQ $16, SI
-	VFMADD231PS 0(R12), Y2, Y0
-	VFMADD231PS 32(R12), Y2, Y1
 	DECQ DX
 	JNE l769
 l768:
 	MOVQ (step_flags)(DI), DX
 	BTQ $0, DX; JCC l770
-	VBROADCASTSS (step_alpha)(DI), Y2
+	VBROADCASTSS (step_alpha)(DI), Y8
 	BTQ $1, DX; JCC l771
 	BTQ $2, DX; JCC l772
-	VBROADCASTSS (step_beta)(DI), Y3
-	VMULPS 0(R15), Y3, Y4
-	VFMADD231PS Y0, Y2, Y4
-	VMOVUPS Y4, 0(R14)
-	VMULPS 32(R15), Y3, Y4
-	VFMADD231PS Y1, Y2, Y4
-	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	VBROADCASTSS (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Y9, Y10
+	VFMADD231PS Y0, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Y9, Y10
+	VFMADD231PS Y1, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Y9, Y10
+	VFMADD231PS Y2, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Y9, Y10
+	VFMADD231PS Y3, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Y9, Y10
+	VFMADD231PS Y4, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Y9, Y10
+	VFMADD231PS Y5, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Y9, Y10
+	VFMADD231PS Y6, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Y9, Y10
+	VFMADD231PS Y7, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l773
 l772:
-	VMOVUPS 0(R15), Y4
-	VFMADD231PS Y0, Y2, Y4
-	VMOVUPS Y4, 0(R14)
-	VMOVUPS 32(R15), Y4
-	VFMADD231PS Y1, Y2, Y4
-	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Y10
+	VFMADD231PS Y0, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VFMADD231PS Y1, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VFMADD231PS Y2, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VFMADD231PS Y3, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VFMADD231PS Y4, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VFMADD231PS Y5, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VFMADD231PS Y6, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VFMADD231PS Y7, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
 l773:
 	JMP l774
 l771:
-	VMULPS Y0, Y2, Y4
-	VMOVUPS Y4, 0(R14)
-	VMULPS Y1, Y2, Y4
-	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Y0, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	VMULPS Y1, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	VMULPS Y2, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	VMULPS Y3, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	VMULPS Y4, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	VMULPS Y5, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	VMULPS Y6, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	VMULPS Y7, Y8, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
 l774:
 	JMP l775
 l770:
 	BTQ $1, DX; JCC l776
-	VMOVUPS 0(R15), Y4
-	VADDPS Y0, Y4, Y4
-	VMOVUPS Y4, 0(R14)
-	VMOVUPS 32(R15), Y4
-	VADDPS Y1, Y4, Y4
-	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Y10
+	VADDPS Y0, Y10, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VADDPS Y1, Y10, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VADDPS Y2, Y10, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VADDPS Y3, Y10, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VADDPS Y4, Y10, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VADDPS Y5, Y10, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VADDPS Y6, Y10, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Y10
+	VADDPS Y7, Y10, Y10
+	VMOVUPS Y10, 0(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l777
 l776:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
+	VMOVUPS Y1, 0(R14)
+	ADDQ DX, R14
+	VMOVUPS Y2, 0(R14)
+	ADDQ DX, R14
+	VMOVUPS Y3, 0(R14)
+	ADDQ DX, R14
+	VMOVUPS Y4, 0(R14)
+	ADDQ DX, R14
+	VMOVUPS Y5, 0(R14)
+	ADDQ DX, R14
+	VMOVUPS Y6, 0(R14)
+	ADDQ DX, R14
+	VMOVUPS Y7, 0(R14)
+	ADDQ DX, R14
 l777:
 l775:
+	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l767
-	ADDQ $64, BX
+	JNE l762
+	ADDQ $32, BX
 	DECQ AX
-	JNE l766
+	JNE l761
 	RET
 
-TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT sparse1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l778
+	VBROADCASTSS (step_alpha)(DI), Y2
+	BTQ $1, DX; JCC l779
+	BTQ $2, DX; JCC l780
+	VBROADCASTSS (step_beta)(DI), Y3
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l778:
+l781:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -9576,112 +9895,460 @@ l778:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
+l782:
+	VXORPS Y0, Y0, Y0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l783
+l784:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y1
+	VFMADD231PS 0(R12), Y1, Y0
+	DECQ DX
+	JNE l784
+l783:
+	ADDQ $16, SI
+	VMULPS 0(R15), Y3, Y4
+	VFMADD231PS Y0, Y2, Y4
+	VMOVUPS Y4, 0(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l782
+	ADDQ $32, BX
+	DECQ AX
+	JNE l781
+	JMP l785
+l780:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l786:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l787:
+	VXORPS Y0, Y0, Y0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l788
+l789:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y1
+	VFMADD231PS 0(R12), Y1, Y0
+	DECQ DX
+	JNE l789
+l788:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y4
+	VFMADD231PS Y0, Y2, Y4
+	VMOVUPS Y4, 0(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l787
+	ADDQ $32, BX
+	DECQ AX
+	JNE l786
+l785:
+	JMP l790
 l779:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l791:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l792:
+	VXORPS Y0, Y0, Y0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l793
+l794:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y1
+	VFMADD231PS 0(R12), Y1, Y0
+	DECQ DX
+	JNE l794
+l793:
+	ADDQ $16, SI
+	VMULPS Y0, Y2, Y4
+	VMOVUPS Y4, 0(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l792
+	ADDQ $32, BX
+	DECQ AX
+	JNE l791
+l790:
+	JMP l795
+l778:
+	BTQ $1, DX; JCC l796
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l797:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l798:
+	VXORPS Y0, Y0, Y0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l799
+l800:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y1
+	VFMADD231PS 0(R12), Y1, Y0
+	DECQ DX
+	JNE l800
+l799:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y4
+	VADDPS Y0, Y4, Y4
+	VMOVUPS Y4, 0(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l798
+	ADDQ $32, BX
+	DECQ AX
+	JNE l797
+	JMP l801
+l796:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l802:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l803:
+	VXORPS Y0, Y0, Y0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l804
+l805:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y1
+	VFMADD231PS 0(R12), Y1, Y0
+	DECQ DX
+	JNE l805
+l804:
+	ADDQ $16, SI
+	VMOVUPS Y0, 0(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l803
+	ADDQ $32, BX
+	DECQ AX
+	JNE l802
+l801:
+l795:
+	RET
+
+TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l806
+	VBROADCASTSS (step_alpha)(DI), Y3
+	BTQ $1, DX; JCC l807
+	BTQ $2, DX; JCC l808
+	VBROADCASTSS (step_beta)(DI), Y4
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l809:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l810:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l811
+l812:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y2
+	VFMADD231PS 0(R12), Y2, Y0
+	VFMADD231PS 32(R12), Y2, Y1
+	DECQ DX
+	JNE l812
+l811:
+	ADDQ $16, SI
+	VMULPS 0(R15), Y4, Y5
+	VFMADD231PS Y0, Y3, Y5
+	VMOVUPS Y5, 0(R14)
+	VMULPS 32(R15), Y4, Y5
+	VFMADD231PS Y1, Y3, Y5
+	VMOVUPS Y5, 32(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l810
+	ADDQ $64, BX
+	DECQ AX
+	JNE l809
+	JMP l813
+l808:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l814:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l815:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l816
+l817:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y2
+	VFMADD231PS 0(R12), Y2, Y0
+	VFMADD231PS 32(R12), Y2, Y1
+	DECQ DX
+	JNE l817
+l816:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y5
+	VFMADD231PS Y0, Y3, Y5
+	VMOVUPS Y5, 0(R14)
+	VMOVUPS 32(R15), Y5
+	VFMADD231PS Y1, Y3, Y5
+	VMOVUPS Y5, 32(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l815
+	ADDQ $64, BX
+	DECQ AX
+	JNE l814
+l813:
+	JMP l818
+l807:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l819:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l820:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l821
+l822:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y2
+	VFMADD231PS 0(R12), Y2, Y0
+	VFMADD231PS 32(R12), Y2, Y1
+	DECQ DX
+	JNE l822
+l821:
+	ADDQ $16, SI
+	VMULPS Y0, Y3, Y5
+	VMOVUPS Y5, 0(R14)
+	VMULPS Y1, Y3, Y5
+	VMOVUPS Y5, 32(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l820
+	ADDQ $64, BX
+	DECQ AX
+	JNE l819
+l818:
+	JMP l823
+l806:
+	BTQ $1, DX; JCC l824
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l825:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l826:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l827
+l828:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y2
+	VFMADD231PS 0(R12), Y2, Y0
+	VFMADD231PS 32(R12), Y2, Y1
+	DECQ DX
+	JNE l828
+l827:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y5
+	VADDPS Y0, Y5, Y5
+	VMOVUPS Y5, 0(R14)
+	VMOVUPS 32(R15), Y5
+	VADDPS Y1, Y5, Y5
+	VMOVUPS Y5, 32(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l826
+	ADDQ $64, BX
+	DECQ AX
+	JNE l825
+	JMP l829
+l824:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l830:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l831:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l832
+l833:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y2
+	VFMADD231PS 0(R12), Y2, Y0
+	VFMADD231PS 32(R12), Y2, Y1
+	DECQ DX
+	JNE l833
+l832:
+	ADDQ $16, SI
+	VMOVUPS Y0, 0(R14)
+	VMOVUPS Y1, 32(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l831
+	ADDQ $64, BX
+	DECQ AX
+	JNE l830
+l829:
+l823:
+	RET
+
+TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l834
+	VBROADCASTSS (step_alpha)(DI), Y5
+	BTQ $1, DX; JCC l835
+	BTQ $2, DX; JCC l836
+	VBROADCASTSS (step_beta)(DI), Y6
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l837:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l838:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l839
+l840:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l780
-l781:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Y4
-	ADDQ $16, SI
 	VFMADD231PS 0(R12), Y4, Y0
 	VFMADD231PS 32(R12), Y4, Y1
 	VFMADD231PS 64(R12), Y4, Y2
 	VFMADD231PS 96(R12), Y4, Y3
 	DECQ DX
-	JNE l781
-l780:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l782
-	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l783
-	BTQ $2, DX; JCC l784
-	VBROADCASTSS (step_beta)(DI), Y5
-	VMULPS 0(R15), Y5, Y6
-	VFMADD231PS Y0, Y4, Y6
-	VMOVUPS Y6, 0(R14)
-	VMULPS 32(R15), Y5, Y6
-	VFMADD231PS Y1, Y4, Y6
-	VMOVUPS Y6, 32(R14)
-	VMULPS 64(R15), Y5, Y6
-	VFMADD231PS Y2, Y4, Y6
-	VMOVUPS Y6, 64(R14)
-	VMULPS 96(R15), Y5, Y6
-	VFMADD231PS Y3, Y4, Y6
-	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l785
-l784:
-	VMOVUPS 0(R15), Y6
-	VFMADD231PS Y0, Y4, Y6
-	VMOVUPS Y6, 0(R14)
-	VMOVUPS 32(R15), Y6
-	VFMADD231PS Y1, Y4, Y6
-	VMOVUPS Y6, 32(R14)
-	VMOVUPS 64(R15), Y6
-	VFMADD231PS Y2, Y4, Y6
-	VMOVUPS Y6, 64(R14)
-	VMOVUPS 96(R15), Y6
-	VFMADD231PS Y3, Y4, Y6
-	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l785:
-	JMP l786
-l783:
-	VMULPS Y0, Y4, Y6
-	VMOVUPS Y6, 0(R14)
-	VMULPS Y1, Y4, Y6
-	VMOVUPS Y6, 32(R14)
-	VMULPS Y2, Y4, Y6
-	VMOVUPS Y6, 64(R14)
-	VMULPS Y3, Y4, Y6
-	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l786:
-	JMP l787
-l782:
-	BTQ $1, DX; JCC l788
-	VMOVUPS 0(R15), Y6
-	VADDPS Y0, Y6, Y6
-	VMOVUPS Y6, 0(R14)
-	VMOVUPS 32(R15), Y6
-	VADDPS Y1, Y6, Y6
-	VMOVUPS Y6, 32(R14)
-	VMOVUPS 64(R15), Y6
-	VADDPS Y2, Y6, Y6
-	VMOVUPS Y6, 64(R14)
-	VMOVUPS 96(R15), Y6
-	VADDPS Y3, Y6, Y6
-	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l789
-l788:
-	VMOVUPS Y0, 0(R14)
-	VMOVUPS Y1, 32(R14)
-	VMOVUPS Y2, 64(R14)
-	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l789:
-l787:
+	JNE l840
+l839:
+	ADDQ $16, SI
+	VMULPS 0(R15), Y6, Y7
+	VFMADD231PS Y0, Y5, Y7
+	VMOVUPS Y7, 0(R14)
+	VMULPS 32(R15), Y6, Y7
+	VFMADD231PS Y1, Y5, Y7
+	VMOVUPS Y7, 32(R14)
+	VMULPS 64(R15), Y6, Y7
+	VFMADD231PS Y2, Y5, Y7
+	VMOVUPS Y7, 64(R14)
+	VMULPS 96(R15), Y6, Y7
+	VFMADD231PS Y3, Y5, Y7
+	VMOVUPS Y7, 96(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
 	DECQ CX
-	JNE l779
+	JNE l838
 	ADDQ $128, BX
 	DECQ AX
-	JNE l778
-	RET
-
-TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	JNE l837
+	JMP l841
+l836:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l790:
+l842:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -9690,7 +10357,215 @@ l790:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l791:
+l843:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l844
+l845:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y4
+	VFMADD231PS 0(R12), Y4, Y0
+	VFMADD231PS 32(R12), Y4, Y1
+	VFMADD231PS 64(R12), Y4, Y2
+	VFMADD231PS 96(R12), Y4, Y3
+	DECQ DX
+	JNE l845
+l844:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y7
+	VFMADD231PS Y0, Y5, Y7
+	VMOVUPS Y7, 0(R14)
+	VMOVUPS 32(R15), Y7
+	VFMADD231PS Y1, Y5, Y7
+	VMOVUPS Y7, 32(R14)
+	VMOVUPS 64(R15), Y7
+	VFMADD231PS Y2, Y5, Y7
+	VMOVUPS Y7, 64(R14)
+	VMOVUPS 96(R15), Y7
+	VFMADD231PS Y3, Y5, Y7
+	VMOVUPS Y7, 96(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l843
+	ADDQ $128, BX
+	DECQ AX
+	JNE l842
+l841:
+	JMP l846
+l835:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l847:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l848:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l849
+l850:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y4
+	VFMADD231PS 0(R12), Y4, Y0
+	VFMADD231PS 32(R12), Y4, Y1
+	VFMADD231PS 64(R12), Y4, Y2
+	VFMADD231PS 96(R12), Y4, Y3
+	DECQ DX
+	JNE l850
+l849:
+	ADDQ $16, SI
+	VMULPS Y0, Y5, Y7
+	VMOVUPS Y7, 0(R14)
+	VMULPS Y1, Y5, Y7
+	VMOVUPS Y7, 32(R14)
+	VMULPS Y2, Y5, Y7
+	VMOVUPS Y7, 64(R14)
+	VMULPS Y3, Y5, Y7
+	VMOVUPS Y7, 96(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l848
+	ADDQ $128, BX
+	DECQ AX
+	JNE l847
+l846:
+	JMP l851
+l834:
+	BTQ $1, DX; JCC l852
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l853:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l854:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l855
+l856:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y4
+	VFMADD231PS 0(R12), Y4, Y0
+	VFMADD231PS 32(R12), Y4, Y1
+	VFMADD231PS 64(R12), Y4, Y2
+	VFMADD231PS 96(R12), Y4, Y3
+	DECQ DX
+	JNE l856
+l855:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y7
+	VADDPS Y0, Y7, Y7
+	VMOVUPS Y7, 0(R14)
+	VMOVUPS 32(R15), Y7
+	VADDPS Y1, Y7, Y7
+	VMOVUPS Y7, 32(R14)
+	VMOVUPS 64(R15), Y7
+	VADDPS Y2, Y7, Y7
+	VMOVUPS Y7, 64(R14)
+	VMOVUPS 96(R15), Y7
+	VADDPS Y3, Y7, Y7
+	VMOVUPS Y7, 96(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l854
+	ADDQ $128, BX
+	DECQ AX
+	JNE l853
+	JMP l857
+l852:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l858:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l859:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l860
+l861:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y4
+	VFMADD231PS 0(R12), Y4, Y0
+	VFMADD231PS 32(R12), Y4, Y1
+	VFMADD231PS 64(R12), Y4, Y2
+	VFMADD231PS 96(R12), Y4, Y3
+	DECQ DX
+	JNE l861
+l860:
+	ADDQ $16, SI
+	VMOVUPS Y0, 0(R14)
+	VMOVUPS Y1, 32(R14)
+	VMOVUPS Y2, 64(R14)
+	VMOVUPS Y3, 96(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l859
+	ADDQ $128, BX
+	DECQ AX
+	JNE l858
+l857:
+l851:
+	RET
+
+TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l862
+	VBROADCASTSS (step_alpha)(DI), Y9
+	BTQ $1, DX; JCC l863
+	BTQ $2, DX; JCC l864
+	VBROADCASTSS (step_beta)(DI), Y10
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l865:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l866:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9700,13 +10575,12 @@ l791:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l867
+l868:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l792
-l793:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Y8
-	ADDQ $16, SI
 	VFMADD231PS 0(R12), Y8, Y0
 	VFMADD231PS 32(R12), Y8, Y1
 	VFMADD231PS 64(R12), Y8, Y2
@@ -9716,120 +10590,291 @@ l793:
 	VFMADD231PS 192(R12), Y8, Y6
 	VFMADD231PS 224(R12), Y8, Y7
 	DECQ DX
-	JNE l793
-l792:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l794
-	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l795
-	BTQ $2, DX; JCC l796
-	VBROADCASTSS (step_beta)(DI), Y9
-	VMULPS 0(R15), Y9, Y10
-	VFMADD231PS Y0, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	VMULPS 32(R15), Y9, Y10
-	VFMADD231PS Y1, Y8, Y10
-	VMOVUPS Y10, 32(R14)
-	VMULPS 64(R15), Y9, Y10
-	VFMADD231PS Y2, Y8, Y10
-	VMOVUPS Y10, 64(R14)
-	VMULPS 96(R15), Y9, Y10
-	VFMADD231PS Y3, Y8, Y10
-	VMOVUPS Y10, 96(R14)
-	VMULPS 128(R15), Y9, Y10
-	VFMADD231PS Y4, Y8, Y10
-	VMOVUPS Y10, 128(R14)
-	VMULPS 160(R15), Y9, Y10
-	VFMADD231PS Y5, Y8, Y10
-	VMOVUPS Y10, 160(R14)
-	VMULPS 192(R15), Y9, Y10
-	VFMADD231PS Y6, Y8, Y10
-	VMOVUPS Y10, 192(R14)
-	VMULPS 224(R15), Y9, Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l797
-l796:
-	VMOVUPS 0(R15), Y10
-	VFMADD231PS Y0, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	VMOVUPS 32(R15), Y10
-	VFMADD231PS Y1, Y8, Y10
-	VMOVUPS Y10, 32(R14)
-	VMOVUPS 64(R15), Y10
-	VFMADD231PS Y2, Y8, Y10
-	VMOVUPS Y10, 64(R14)
-	VMOVUPS 96(R15), Y10
-	VFMADD231PS Y3, Y8, Y10
-	VMOVUPS Y10, 96(R14)
-	VMOVUPS 128(R15), Y10
-	VFMADD231PS Y4, Y8, Y10
-	VMOVUPS Y10, 128(R14)
-	VMOVUPS 160(R15), Y10
-	VFMADD231PS Y5, Y8, Y10
-	VMOVUPS Y10, 160(R14)
-	VMOVUPS 192(R15), Y10
-	VFMADD231PS Y6, Y8, Y10
-	VMOVUPS Y10, 192(R14)
-	VMOVUPS 224(R15), Y10
-	VFMADD231PS Y7, Y8, Y10
-	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l797:
-	JMP l798
-l795:
-	VMULPS Y0, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	VMULPS Y1, Y8, Y10
-	VMOVUPS Y10, 32(R14)
-	VMULPS Y2, Y8, Y10
-	VMOVUPS Y10, 64(R14)
-	VMULPS Y3, Y8, Y10
-	VMOVUPS Y10, 96(R14)
-	VMULPS Y4, Y8, Y10
-	VMOVUPS Y10, 128(R14)
-	VMULPS Y5, Y8, Y10
-	VMOVUPS Y10, 160(R14)
-	VMULPS Y6, Y8, Y10
-	VMOVUPS Y10, 192(R14)
-	VMULPS Y7, Y8, Y10
-	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l798:
-	JMP l799
-l794:
-	BTQ $1, DX; JCC l800
-	VMOVUPS 0(R15), Y10
-	VADDPS Y0, Y10, Y10
-	VMOVUPS Y10, 0(R14)
-	VMOVUPS 32(R15), Y10
-	VADDPS Y1, Y10, Y10
-	VMOVUPS Y10, 32(R14)
-	VMOVUPS 64(R15), Y10
-	VADDPS Y2, Y10, Y10
-	VMOVUPS Y10, 64(R14)
-	VMOVUPS 96(R15), Y10
-	VADDPS Y3, Y10, Y10
-	VMOVUPS Y10, 96(R14)
-	VMOVUPS 128(R15), Y10
-	VADDPS Y4, Y10, Y10
-	VMOVUPS Y10, 128(R14)
-	VMOVUPS 160(R15), Y10
-	VADDPS Y5, Y10, Y10
-	VMOVUPS Y10, 160(R14)
-	VMOVUPS 192(R15), Y10
-	VADDPS Y6, Y10, Y10
-	VMOVUPS Y10, 192(R14)
-	VMOVUPS 224(R15), Y10
-	VADDPS Y7, Y10, Y10
-	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l801
-l800:
+	JNE l868
+l867:
+	ADDQ $16, SI
+	VMULPS 0(R15), Y10, Y11
+	VFMADD231PS Y0, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMULPS 32(R15), Y10, Y11
+	VFMADD231PS Y1, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMULPS 64(R15), Y10, Y11
+	VFMADD231PS Y2, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	VMULPS 96(R15), Y10, Y11
+	VFMADD231PS Y3, Y9, Y11
+	VMOVUPS Y11, 96(R14)
+	VMULPS 128(R15), Y10, Y11
+	VFMADD231PS Y4, Y9, Y11
+	VMOVUPS Y11, 128(R14)
+	VMULPS 160(R15), Y10, Y11
+	VFMADD231PS Y5, Y9, Y11
+	VMOVUPS Y11, 160(R14)
+	VMULPS 192(R15), Y10, Y11
+	VFMADD231PS Y6, Y9, Y11
+	VMOVUPS Y11, 192(R14)
+	VMULPS 224(R15), Y10, Y11
+	VFMADD231PS Y7, Y9, Y11
+	VMOVUPS Y11, 224(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l866
+	ADDQ $256, BX
+	DECQ AX
+	JNE l865
+	JMP l869
+l864:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l870:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l871:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l872
+l873:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y8
+	VFMADD231PS 0(R12), Y8, Y0
+	VFMADD231PS 32(R12), Y8, Y1
+	VFMADD231PS 64(R12), Y8, Y2
+	VFMADD231PS 96(R12), Y8, Y3
+	VFMADD231PS 128(R12), Y8, Y4
+	VFMADD231PS 160(R12), Y8, Y5
+	VFMADD231PS 192(R12), Y8, Y6
+	VFMADD231PS 224(R12), Y8, Y7
+	DECQ DX
+	JNE l873
+l872:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y11
+	VFMADD231PS Y0, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMOVUPS 32(R15), Y11
+	VFMADD231PS Y1, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMOVUPS 64(R15), Y11
+	VFMADD231PS Y2, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	VMOVUPS 96(R15), Y11
+	VFMADD231PS Y3, Y9, Y11
+	VMOVUPS Y11, 96(R14)
+	VMOVUPS 128(R15), Y11
+	VFMADD231PS Y4, Y9, Y11
+	VMOVUPS Y11, 128(R14)
+	VMOVUPS 160(R15), Y11
+	VFMADD231PS Y5, Y9, Y11
+	VMOVUPS Y11, 160(R14)
+	VMOVUPS 192(R15), Y11
+	VFMADD231PS Y6, Y9, Y11
+	VMOVUPS Y11, 192(R14)
+	VMOVUPS 224(R15), Y11
+	VFMADD231PS Y7, Y9, Y11
+	VMOVUPS Y11, 224(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l871
+	ADDQ $256, BX
+	DECQ AX
+	JNE l870
+l869:
+	JMP l874
+l863:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l875:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l876:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l877
+l878:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y8
+	VFMADD231PS 0(R12), Y8, Y0
+	VFMADD231PS 32(R12), Y8, Y1
+	VFMADD231PS 64(R12), Y8, Y2
+	VFMADD231PS 96(R12), Y8, Y3
+	VFMADD231PS 128(R12), Y8, Y4
+	VFMADD231PS 160(R12), Y8, Y5
+	VFMADD231PS 192(R12), Y8, Y6
+	VFMADD231PS 224(R12), Y8, Y7
+	DECQ DX
+	JNE l878
+l877:
+	ADDQ $16, SI
+	VMULPS Y0, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMULPS Y1, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMULPS Y2, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	VMULPS Y3, Y9, Y11
+	VMOVUPS Y11, 96(R14)
+	VMULPS Y4, Y9, Y11
+	VMOVUPS Y11, 128(R14)
+	VMULPS Y5, Y9, Y11
+	VMOVUPS Y11, 160(R14)
+	VMULPS Y6, Y9, Y11
+	VMOVUPS Y11, 192(R14)
+	VMULPS Y7, Y9, Y11
+	VMOVUPS Y11, 224(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l876
+	ADDQ $256, BX
+	DECQ AX
+	JNE l875
+l874:
+	JMP l879
+l862:
+	BTQ $1, DX; JCC l880
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l881:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l882:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l883
+l884:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y8
+	VFMADD231PS 0(R12), Y8, Y0
+	VFMADD231PS 32(R12), Y8, Y1
+	VFMADD231PS 64(R12), Y8, Y2
+	VFMADD231PS 96(R12), Y8, Y3
+	VFMADD231PS 128(R12), Y8, Y4
+	VFMADD231PS 160(R12), Y8, Y5
+	VFMADD231PS 192(R12), Y8, Y6
+	VFMADD231PS 224(R12), Y8, Y7
+	DECQ DX
+	JNE l884
+l883:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y11
+	VADDPS Y0, Y11, Y11
+	VMOVUPS Y11, 0(R14)
+	VMOVUPS 32(R15), Y11
+	VADDPS Y1, Y11, Y11
+	VMOVUPS Y11, 32(R14)
+	VMOVUPS 64(R15), Y11
+	VADDPS Y2, Y11, Y11
+	VMOVUPS Y11, 64(R14)
+	VMOVUPS 96(R15), Y11
+	VADDPS Y3, Y11, Y11
+	VMOVUPS Y11, 96(R14)
+	VMOVUPS 128(R15), Y11
+	VADDPS Y4, Y11, Y11
+	VMOVUPS Y11, 128(R14)
+	VMOVUPS 160(R15), Y11
+	VADDPS Y5, Y11, Y11
+	VMOVUPS Y11, 160(R14)
+	VMOVUPS 192(R15), Y11
+	VADDPS Y6, Y11, Y11
+	VMOVUPS Y11, 192(R14)
+	VMOVUPS 224(R15), Y11
+	VADDPS Y7, Y11, Y11
+	VMOVUPS Y11, 224(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l882
+	ADDQ $256, BX
+	DECQ AX
+	JNE l881
+	JMP l885
+l880:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l886:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l887:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l888
+l889:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Y8
+	VFMADD231PS 0(R12), Y8, Y0
+	VFMADD231PS 32(R12), Y8, Y1
+	VFMADD231PS 64(R12), Y8, Y2
+	VFMADD231PS 96(R12), Y8, Y3
+	VFMADD231PS 128(R12), Y8, Y4
+	VFMADD231PS 160(R12), Y8, Y5
+	VFMADD231PS 192(R12), Y8, Y6
+	VFMADD231PS 224(R12), Y8, Y7
+	DECQ DX
+	JNE l889
+l888:
+	ADDQ $16, SI
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -9838,20 +10883,22 @@ l800:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l801:
-l799:
+	ADDQ R10, R14
 	DECQ CX
-	JNE l791
+	JNE l887
 	ADDQ $256, BX
 	DECQ AX
-	JNE l790
+	JNE l886
+l885:
+l879:
 	RET
 
 TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l802:
+l890:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -9862,61 +10909,71 @@ l802:
 	ADDQ BX, R12
 	VXORPS Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l803:
+l891:
 	VMOVUPS 0(SI), Y1
 	VFMADD231PS 0(R12), Y1, Y0
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l803
+	JNE l891
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l804
+	BTQ $0, DX; JCC l892
 	VBROADCASTSS (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l805
-	BTQ $2, DX; JCC l806
+	BTQ $1, DX; JCC l893
+	BTQ $2, DX; JCC l894
 	VBROADCASTSS (step_beta)(DI), Y2
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y2, Y3
 	VFMADD231PS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l807
-l806:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l895
+l894:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
 	VFMADD231PS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l807:
-	JMP l808
-l805:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l895:
+	JMP l896
+l893:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l808:
-	JMP l809
-l804:
-	BTQ $1, DX; JCC l810
+	ADDQ DX, R14
+l896:
+	JMP l897
+l892:
+	BTQ $1, DX; JCC l898
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
 	VADDPS Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l811
-l810:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l899
+l898:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l811:
-l809:
+	ADDQ DX, R14
+l899:
+l897:
 	ADDQ $32, BX
 	DECQ AX
-	JNE l802
+	JNE l890
 	RET
 
 TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l812:
+l900:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -9928,75 +10985,85 @@ l812:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l813:
+l901:
 	VMOVUPS 0(SI), Y2
 	VFMADD231PS 0(R12), Y2, Y0
 	VMOVUPS 32(SI), Y2
 	VFMADD231PS 32(R12), Y2, Y1
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l813
+	JNE l901
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l814
+	BTQ $0, DX; JCC l902
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l815
-	BTQ $2, DX; JCC l816
+	BTQ $1, DX; JCC l903
+	BTQ $2, DX; JCC l904
 	VBROADCASTSS (step_beta)(DI), Y3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPS 32(R15), Y3, Y4
 	VFMADD231PS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l817
-l816:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l905
+l904:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS 32(R15), Y4
 	VFMADD231PS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l817:
-	JMP l818
-l815:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l905:
+	JMP l906
+l903:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l818:
-	JMP l819
-l814:
-	BTQ $1, DX; JCC l820
+	ADDQ DX, R14
+l906:
+	JMP l907
+l902:
+	BTQ $1, DX; JCC l908
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VADDPS Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS 32(R15), Y4
 	VADDPS Y1, Y4, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l821
-l820:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l909
+l908:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l821:
-l819:
+	ADDQ DX, R14
+l909:
+l907:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l812
+	JNE l900
 	RET
 
 TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l822:
+l910:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -10010,7 +11077,7 @@ l822:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l823:
+l911:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -10019,16 +11086,18 @@ l823:
 	VFMADD231PS 64(R12), Y4, Y2
 	VMOVUPS 96(SI), Y4
 	VFMADD231PS 96(R12), Y4, Y3
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l823
+	JNE l911
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l824
+	BTQ $0, DX; JCC l912
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l825
-	BTQ $2, DX; JCC l826
+	BTQ $1, DX; JCC l913
+	BTQ $2, DX; JCC l914
 	VBROADCASTSS (step_beta)(DI), Y5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -10041,10 +11110,12 @@ l823:
 	VMULPS 96(R15), Y5, Y6
 	VFMADD231PS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l827
-l826:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l915
+l914:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -10057,11 +11128,12 @@ l826:
 	VMOVUPS 96(R15), Y6
 	VFMADD231PS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l827:
-	JMP l828
-l825:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l915:
+	JMP l916
+l913:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y1, Y4, Y6
@@ -10070,11 +11142,13 @@ l825:
 	VMOVUPS Y6, 64(R14)
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l828:
-	JMP l829
-l824:
-	BTQ $1, DX; JCC l830
+	ADDQ DX, R14
+l916:
+	JMP l917
+l912:
+	BTQ $1, DX; JCC l918
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -10087,26 +11161,29 @@ l824:
 	VMOVUPS 96(R15), Y6
 	VADDPS Y3, Y6, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l831
-l830:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l919
+l918:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l831:
-l829:
+	ADDQ DX, R14
+l919:
+l917:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l822
+	JNE l910
 	RET
 
 TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l832:
+l920:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -10124,7 +11201,7 @@ l832:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l833:
+l921:
 	VMOVUPS 0(SI), Y8
 	VFMADD231PS 0(R12), Y8, Y0
 	VMOVUPS 32(SI), Y8
@@ -10141,16 +11218,18 @@ l833:
 	VFMADD231PS 192(R12), Y8, Y6
 	VMOVUPS 224(SI), Y8
 	VFMADD231PS 224(R12), Y8, Y7
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l833
+	JNE l921
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l834
+	BTQ $0, DX; JCC l922
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l835
-	BTQ $2, DX; JCC l836
+	BTQ $1, DX; JCC l923
+	BTQ $2, DX; JCC l924
 	VBROADCASTSS (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -10175,10 +11254,12 @@ l833:
 	VMULPS 224(R15), Y9, Y10
 	VFMADD231PS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l837
-l836:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l925
+l924:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -10203,11 +11284,12 @@ l836:
 	VMOVUPS 224(R15), Y10
 	VFMADD231PS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l837:
-	JMP l838
-l835:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l925:
+	JMP l926
+l923:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
@@ -10224,11 +11306,13 @@ l835:
 	VMOVUPS Y10, 192(R14)
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l838:
-	JMP l839
-l834:
-	BTQ $1, DX; JCC l840
+	ADDQ DX, R14
+l926:
+	JMP l927
+l922:
+	BTQ $1, DX; JCC l928
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -10253,10 +11337,11 @@ l834:
 	VMOVUPS 224(R15), Y10
 	VADDPS Y7, Y10, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l841
-l840:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l929
+l928:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -10265,12 +11350,12 @@ l840:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l841:
-l839:
+	ADDQ DX, R14
+l929:
+l927:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l832
+	JNE l920
 	RET
 
 TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10291,7 +11376,7 @@ TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l842:
+l930:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -10300,26 +11385,26 @@ l842:
 	ANDNQ BX, DX, BX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l843
-l844:
+	TESTQ AX, AX; JEQ l931
+l932:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l844
-l843:
-	TESTQ BX, BX; JEQ l845
-l846:
+	JNE l932
+l931:
+	TESTQ BX, BX; JEQ l933
+l934:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l846
-l845:
+	JNE l934
+l933:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -10329,8 +11414,8 @@ l845:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l847
-l848:
+	TESTQ DX, DX; JEQ l935
+l936:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y2
 	VBROADCASTSS 0(R11)(R9*4), Y3
@@ -10340,71 +11425,79 @@ l848:
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l848
-l847:
+	JNE l936
+l935:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l849
+	BTQ $0, DX; JCC l937
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l850
-	BTQ $2, DX; JCC l851
+	BTQ $1, DX; JCC l938
+	BTQ $2, DX; JCC l939
 	VBROADCASTSS (step_beta)(DI), Y3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l852
-l851:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l940
+l939:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l852:
-	JMP l853
-l850:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l940:
+	JMP l941
+l938:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l853:
-	JMP l854
-l849:
-	BTQ $1, DX; JCC l855
+	ADDQ DX, R14
+l941:
+	JMP l942
+l937:
+	BTQ $1, DX; JCC l943
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VADDPS Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y4
 	VADDPS Y1, Y4, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l856
-l855:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l944
+l943:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l856:
-l854:
+	ADDQ DX, R14
+l944:
+l942:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l842
+	JNE l930
 	RET
 
 TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10425,7 +11518,7 @@ TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l857:
+l945:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -10436,8 +11529,8 @@ l857:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l858
-l859:
+	TESTQ AX, AX; JEQ l946
+l947:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y4
 	IMULQ R13, R9
@@ -10445,10 +11538,10 @@ l859:
 	VFMADD231PS 0(R9), Y4, Y0
 	VFMADD231PS 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l859
-l858:
-	TESTQ BX, BX; JEQ l860
-l861:
+	JNE l947
+l946:
+	TESTQ BX, BX; JEQ l948
+l949:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y5
 	IMULQ R13, R9
@@ -10456,8 +11549,8 @@ l861:
 	VFMADD231PS 0(R9), Y5, Y2
 	VFMADD231PS 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l861
-l860:
+	JNE l949
+l948:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -10467,8 +11560,8 @@ l860:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l862
-l863:
+	TESTQ DX, DX; JEQ l950
+l951:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y4
 	VBROADCASTSS 0(R11)(R9*4), Y5
@@ -10481,95 +11574,103 @@ l863:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l863
-l862:
+	JNE l951
+l950:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l864
+	BTQ $0, DX; JCC l952
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l865
-	BTQ $2, DX; JCC l866
+	BTQ $1, DX; JCC l953
+	BTQ $2, DX; JCC l954
 	VBROADCASTSS (step_beta)(DI), Y5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS 32(R15), Y5, Y6
 	VFMADD231PS Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS 32(R15), Y5, Y6
 	VFMADD231PS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l867
-l866:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l955
+l954:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VFMADD231PS Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VFMADD231PS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l867:
-	JMP l868
-l865:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l955:
+	JMP l956
+l953:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l868:
-	JMP l869
-l864:
-	BTQ $1, DX; JCC l870
+	ADDQ DX, R14
+l956:
+	JMP l957
+l952:
+	BTQ $1, DX; JCC l958
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VADDPS Y1, Y6, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VADDPS Y2, Y6, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VADDPS Y3, Y6, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l871
-l870:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l959
+l958:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l871:
-l869:
+	ADDQ DX, R14
+l959:
+l957:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l857
+	JNE l945
 	RET
 
 TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10590,7 +11691,7 @@ TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l872:
+l960:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -10603,8 +11704,8 @@ l872:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l873
-l874:
+	TESTQ AX, AX; JEQ l961
+l962:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y6
 	IMULQ R13, R9
@@ -10613,10 +11714,10 @@ l874:
 	VFMADD231PS 32(R9), Y6, Y1
 	VFMADD231PS 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l874
-l873:
-	TESTQ BX, BX; JEQ l875
-l876:
+	JNE l962
+l961:
+	TESTQ BX, BX; JEQ l963
+l964:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y7
 	IMULQ R13, R9
@@ -10625,8 +11726,8 @@ l876:
 	VFMADD231PS 32(R9), Y7, Y4
 	VFMADD231PS 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l876
-l875:
+	JNE l964
+l963:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -10636,8 +11737,8 @@ l875:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l877
-l878:
+	TESTQ DX, DX; JEQ l965
+l966:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y6
 	VBROADCASTSS 0(R11)(R9*4), Y7
@@ -10653,14 +11754,16 @@ l878:
 	VFMADD231PS Y8, Y6, Y2
 	VFMADD231PS Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l878
-l877:
+	JNE l966
+l965:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l879
+	BTQ $0, DX; JCC l967
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l880
-	BTQ $2, DX; JCC l881
+	BTQ $1, DX; JCC l968
+	BTQ $2, DX; JCC l969
 	VBROADCASTSS (step_beta)(DI), Y7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -10670,8 +11773,8 @@ l877:
 	VMULPS 64(R15), Y7, Y8
 	VFMADD231PS Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -10681,10 +11784,12 @@ l877:
 	VMULPS 64(R15), Y7, Y8
 	VFMADD231PS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l882
-l881:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l970
+l969:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -10694,8 +11799,8 @@ l881:
 	VMOVUPS 64(R15), Y8
 	VFMADD231PS Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -10705,29 +11810,32 @@ l881:
 	VMOVUPS 64(R15), Y8
 	VFMADD231PS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l882:
-	JMP l883
-l880:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l970:
+	JMP l971
+l968:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	VMULPS Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y4, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l883:
-	JMP l884
-l879:
-	BTQ $1, DX; JCC l885
+	ADDQ DX, R14
+l971:
+	JMP l972
+l967:
+	BTQ $1, DX; JCC l973
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VADDPS Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -10737,8 +11845,8 @@ l879:
 	VMOVUPS 64(R15), Y8
 	VADDPS Y2, Y8, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPS Y3, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -10748,24 +11856,25 @@ l879:
 	VMOVUPS 64(R15), Y8
 	VADDPS Y5, Y8, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l886
-l885:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l974
+l973:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l886:
-l884:
+	ADDQ DX, R14
+l974:
+l972:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l872
+	JNE l960
 	RET
 
 TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10786,7 +11895,7 @@ TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l887:
+l975:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -10801,8 +11910,8 @@ l887:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l888
-l889:
+	TESTQ AX, AX; JEQ l976
+l977:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y8
 	IMULQ R13, R9
@@ -10812,10 +11921,10 @@ l889:
 	VFMADD231PS 64(R9), Y8, Y2
 	VFMADD231PS 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l889
-l888:
-	TESTQ BX, BX; JEQ l890
-l891:
+	JNE l977
+l976:
+	TESTQ BX, BX; JEQ l978
+l979:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y9
 	IMULQ R13, R9
@@ -10825,8 +11934,8 @@ l891:
 	VFMADD231PS 64(R9), Y9, Y6
 	VFMADD231PS 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l891
-l890:
+	JNE l979
+l978:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -10836,8 +11945,8 @@ l890:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l892
-l893:
+	TESTQ DX, DX; JEQ l980
+l981:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y8
 	VBROADCASTSS 0(R11)(R9*4), Y9
@@ -10856,14 +11965,16 @@ l893:
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l893
-l892:
+	JNE l981
+l980:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l894
+	BTQ $0, DX; JCC l982
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l895
-	BTQ $2, DX; JCC l896
+	BTQ $1, DX; JCC l983
+	BTQ $2, DX; JCC l984
 	VBROADCASTSS (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -10876,8 +11987,8 @@ l892:
 	VMULPS 96(R15), Y9, Y10
 	VFMADD231PS Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -10890,10 +12001,12 @@ l892:
 	VMULPS 96(R15), Y9, Y10
 	VFMADD231PS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l897
-l896:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l985
+l984:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -10906,8 +12019,8 @@ l896:
 	VMOVUPS 96(R15), Y10
 	VFMADD231PS Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -10920,11 +12033,12 @@ l896:
 	VMOVUPS 96(R15), Y10
 	VFMADD231PS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l897:
-	JMP l898
-l895:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l985:
+	JMP l986
+l983:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
@@ -10933,7 +12047,7 @@ l895:
 	VMOVUPS Y10, 64(R14)
 	VMULPS Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y5, Y8, Y10
@@ -10942,11 +12056,13 @@ l895:
 	VMOVUPS Y10, 64(R14)
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l898:
-	JMP l899
-l894:
-	BTQ $1, DX; JCC l900
+	ADDQ DX, R14
+l986:
+	JMP l987
+l982:
+	BTQ $1, DX; JCC l988
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -10959,8 +12075,8 @@ l894:
 	VMOVUPS 96(R15), Y10
 	VADDPS Y3, Y10, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPS Y4, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -10973,26 +12089,27 @@ l894:
 	VMOVUPS 96(R15), Y10
 	VADDPS Y7, Y10, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l901
-l900:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l989
+l988:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l901:
-l899:
+	ADDQ DX, R14
+l989:
+l987:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l887
+	JNE l975
 	RET
 
 TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11013,7 +12130,7 @@ TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l902:
+l990:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -11030,8 +12147,8 @@ l902:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l903
-l904:
+	TESTQ AX, AX; JEQ l991
+l992:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y10
 	IMULQ R13, R9
@@ -11042,10 +12159,10 @@ l904:
 	VFMADD231PS 96(R9), Y10, Y3
 	VFMADD231PS 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l904
-l903:
-	TESTQ BX, BX; JEQ l905
-l906:
+	JNE l992
+l991:
+	TESTQ BX, BX; JEQ l993
+l994:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y11
 	IMULQ R13, R9
@@ -11056,8 +12173,8 @@ l906:
 	VFMADD231PS 96(R9), Y11, Y8
 	VFMADD231PS 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l906
-l905:
+	JNE l994
+l993:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -11067,8 +12184,8 @@ l905:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l907
-l908:
+	TESTQ DX, DX; JEQ l995
+l996:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y10
 	VBROADCASTSS 0(R11)(R9*4), Y11
@@ -11090,14 +12207,16 @@ l908:
 	VFMADD231PS Y12, Y10, Y4
 	VFMADD231PS Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l908
-l907:
+	JNE l996
+l995:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l909
+	BTQ $0, DX; JCC l997
 	VBROADCASTSS (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l910
-	BTQ $2, DX; JCC l911
+	BTQ $1, DX; JCC l998
+	BTQ $2, DX; JCC l999
 	VBROADCASTSS (step_beta)(DI), Y11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -11113,8 +12232,8 @@ l907:
 	VMULPS 128(R15), Y11, Y12
 	VFMADD231PS Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -11130,10 +12249,12 @@ l907:
 	VMULPS 128(R15), Y11, Y12
 	VFMADD231PS Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l912
-l911:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1000
+l999:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -11149,8 +12270,8 @@ l911:
 	VMOVUPS 128(R15), Y12
 	VFMADD231PS Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -11166,11 +12287,12 @@ l911:
 	VMOVUPS 128(R15), Y12
 	VFMADD231PS Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l912:
-	JMP l913
-l910:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1000:
+	JMP l1001
+l998:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y1, Y10, Y12
@@ -11181,7 +12303,7 @@ l910:
 	VMOVUPS Y12, 96(R14)
 	VMULPS Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y6, Y10, Y12
@@ -11192,11 +12314,13 @@ l910:
 	VMOVUPS Y12, 96(R14)
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l913:
-	JMP l914
-l909:
-	BTQ $1, DX; JCC l915
+	ADDQ DX, R14
+l1001:
+	JMP l1002
+l997:
+	BTQ $1, DX; JCC l1003
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VADDPS Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -11212,8 +12336,8 @@ l909:
 	VMOVUPS 128(R15), Y12
 	VADDPS Y4, Y12, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VADDPS Y5, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -11229,28 +12353,29 @@ l909:
 	VMOVUPS 128(R15), Y12
 	VADDPS Y9, Y12, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l916
-l915:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1004
+l1003:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y5, 0(R14)
 	VMOVUPS Y6, 32(R14)
 	VMOVUPS Y7, 64(R14)
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l916:
-l914:
+	ADDQ DX, R14
+l1004:
+l1002:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l902
+	JNE l990
 	RET
 
 TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11271,7 +12396,7 @@ TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l917:
+l1005:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -11290,8 +12415,8 @@ l917:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l918
-l919:
+	TESTQ AX, AX; JEQ l1006
+l1007:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y12
 	IMULQ R13, R9
@@ -11303,10 +12428,10 @@ l919:
 	VFMADD231PS 128(R9), Y12, Y4
 	VFMADD231PS 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l919
-l918:
-	TESTQ BX, BX; JEQ l920
-l921:
+	JNE l1007
+l1006:
+	TESTQ BX, BX; JEQ l1008
+l1009:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Y13
 	IMULQ R13, R9
@@ -11318,8 +12443,8 @@ l921:
 	VFMADD231PS 128(R9), Y13, Y10
 	VFMADD231PS 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l921
-l920:
+	JNE l1009
+l1008:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -11329,8 +12454,8 @@ l920:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l922
-l923:
+	TESTQ DX, DX; JEQ l1010
+l1011:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Y12
 	VBROADCASTSS 0(R11)(R9*4), Y13
@@ -11355,14 +12480,16 @@ l923:
 	VFMADD231PS Y14, Y12, Y5
 	VFMADD231PS Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l923
-l922:
+	JNE l1011
+l1010:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l924
+	BTQ $0, DX; JCC l1012
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l925
-	BTQ $2, DX; JCC l926
+	BTQ $1, DX; JCC l1013
+	BTQ $2, DX; JCC l1014
 	VBROADCASTSS (step_beta)(DI), Y13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -11381,8 +12508,8 @@ l922:
 	VMULPS 160(R15), Y13, Y14
 	VFMADD231PS Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -11401,10 +12528,12 @@ l922:
 	VMULPS 160(R15), Y13, Y14
 	VFMADD231PS Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l927
-l926:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1015
+l1014:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -11423,8 +12552,8 @@ l926:
 	VMOVUPS 160(R15), Y14
 	VFMADD231PS Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -11443,11 +12572,12 @@ l926:
 	VMOVUPS 160(R15), Y14
 	VFMADD231PS Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l927:
-	JMP l928
-l925:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1015:
+	JMP l1016
+l1013:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y1, Y12, Y14
@@ -11460,7 +12590,7 @@ l925:
 	VMOVUPS Y14, 128(R14)
 	VMULPS Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y7, Y12, Y14
@@ -11473,11 +12603,13 @@ l925:
 	VMOVUPS Y14, 128(R14)
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l928:
-	JMP l929
-l924:
-	BTQ $1, DX; JCC l930
+	ADDQ DX, R14
+l1016:
+	JMP l1017
+l1012:
+	BTQ $1, DX; JCC l1018
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VADDPS Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -11496,8 +12628,8 @@ l924:
 	VMOVUPS 160(R15), Y14
 	VADDPS Y5, Y14, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPS Y6, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -11516,30 +12648,31 @@ l924:
 	VMOVUPS 160(R15), Y14
 	VADDPS Y11, Y14, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l931
-l930:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1019
+l1018:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	VMOVUPS Y9, 96(R14)
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l931:
-l929:
+	ADDQ DX, R14
+l1019:
+l1017:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l917
+	JNE l1005
 	RET
 
 TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11560,15 +12693,15 @@ TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l932:
+l1020:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l933
-l934:
+	TESTQ AX, AX; JEQ l1021
+l1022:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -11577,10 +12710,10 @@ l934:
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l934
-l933:
-	TESTQ BX, BX; JEQ l935
-l936:
+	JNE l1022
+l1021:
+	TESTQ BX, BX; JEQ l1023
+l1024:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -11589,8 +12722,8 @@ l936:
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l936
-l935:
+	JNE l1024
+l1023:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -11600,8 +12733,8 @@ l935:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l937
-l938:
+	TESTQ DX, DX; JEQ l1025
+l1026:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -11613,71 +12746,79 @@ l938:
 	VFMADD231PS Y4, Y2, Y0
 	VFMADD231PS Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l938
-l937:
+	JNE l1026
+l1025:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l939
+	BTQ $0, DX; JCC l1027
 	VBROADCASTSS (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l940
-	BTQ $2, DX; JCC l941
+	BTQ $1, DX; JCC l1028
+	BTQ $2, DX; JCC l1029
 	VBROADCASTSS (step_beta)(DI), Y3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y3, Y4
 	VFMADD231PS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l942
-l941:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1030
+l1029:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y4
 	VFMADD231PS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l942:
-	JMP l943
-l940:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1030:
+	JMP l1031
+l1028:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l943:
-	JMP l944
-l939:
-	BTQ $1, DX; JCC l945
+	ADDQ DX, R14
+l1031:
+	JMP l1032
+l1027:
+	BTQ $1, DX; JCC l1033
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VADDPS Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y4
 	VADDPS Y1, Y4, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l946
-l945:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1034
+l1033:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l946:
-l944:
+	ADDQ DX, R14
+l1034:
+l1032:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l932
+	JNE l1020
 	RET
 
 TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11698,7 +12839,7 @@ TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l947:
+l1035:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -11707,8 +12848,8 @@ l947:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l948
-l949:
+	TESTQ AX, AX; JEQ l1036
+l1037:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -11718,10 +12859,10 @@ l949:
 	VFMADD231PS 0(R9), Y4, Y0
 	VFMADD231PS 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l949
-l948:
-	TESTQ BX, BX; JEQ l950
-l951:
+	JNE l1037
+l1036:
+	TESTQ BX, BX; JEQ l1038
+l1039:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -11731,8 +12872,8 @@ l951:
 	VFMADD231PS 0(R9), Y5, Y2
 	VFMADD231PS 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l951
-l950:
+	JNE l1039
+l1038:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -11742,8 +12883,8 @@ l950:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l952
-l953:
+	TESTQ DX, DX; JEQ l1040
+l1041:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -11758,95 +12899,103 @@ l953:
 	VFMADD231PS Y6, Y4, Y1
 	VFMADD231PS Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l953
-l952:
+	JNE l1041
+l1040:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l954
+	BTQ $0, DX; JCC l1042
 	VBROADCASTSS (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l955
-	BTQ $2, DX; JCC l956
+	BTQ $1, DX; JCC l1043
+	BTQ $2, DX; JCC l1044
 	VBROADCASTSS (step_beta)(DI), Y5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS 32(R15), Y5, Y6
 	VFMADD231PS Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y5, Y6
 	VFMADD231PS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS 32(R15), Y5, Y6
 	VFMADD231PS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l957
-l956:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1045
+l1044:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VFMADD231PS Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VFMADD231PS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VFMADD231PS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l957:
-	JMP l958
-l955:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1045:
+	JMP l1046
+l1043:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPS Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l958:
-	JMP l959
-l954:
-	BTQ $1, DX; JCC l960
+	ADDQ DX, R14
+l1046:
+	JMP l1047
+l1042:
+	BTQ $1, DX; JCC l1048
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VADDPS Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VADDPS Y1, Y6, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VADDPS Y2, Y6, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VADDPS Y3, Y6, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l961
-l960:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1049
+l1048:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l961:
-l959:
+	ADDQ DX, R14
+l1049:
+l1047:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l947
+	JNE l1035
 	RET
 
 TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11867,7 +13016,7 @@ TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l962:
+l1050:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -11878,8 +13027,8 @@ l962:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l963
-l964:
+	TESTQ AX, AX; JEQ l1051
+l1052:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -11890,10 +13039,10 @@ l964:
 	VFMADD231PS 32(R9), Y6, Y1
 	VFMADD231PS 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l964
-l963:
-	TESTQ BX, BX; JEQ l965
-l966:
+	JNE l1052
+l1051:
+	TESTQ BX, BX; JEQ l1053
+l1054:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -11904,8 +13053,8 @@ l966:
 	VFMADD231PS 32(R9), Y7, Y4
 	VFMADD231PS 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l966
-l965:
+	JNE l1054
+l1053:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -11915,8 +13064,8 @@ l965:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l967
-l968:
+	TESTQ DX, DX; JEQ l1055
+l1056:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -11934,14 +13083,16 @@ l968:
 	VFMADD231PS Y8, Y6, Y2
 	VFMADD231PS Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l968
-l967:
+	JNE l1056
+l1055:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l969
+	BTQ $0, DX; JCC l1057
 	VBROADCASTSS (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l970
-	BTQ $2, DX; JCC l971
+	BTQ $1, DX; JCC l1058
+	BTQ $2, DX; JCC l1059
 	VBROADCASTSS (step_beta)(DI), Y7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -11951,8 +13102,8 @@ l967:
 	VMULPS 64(R15), Y7, Y8
 	VFMADD231PS Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y7, Y8
 	VFMADD231PS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -11962,10 +13113,12 @@ l967:
 	VMULPS 64(R15), Y7, Y8
 	VFMADD231PS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l972
-l971:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1060
+l1059:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -11975,8 +13128,8 @@ l971:
 	VMOVUPS 64(R15), Y8
 	VFMADD231PS Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -11986,29 +13139,32 @@ l971:
 	VMOVUPS 64(R15), Y8
 	VFMADD231PS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l972:
-	JMP l973
-l970:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1060:
+	JMP l1061
+l1058:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	VMULPS Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPS Y4, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	VMULPS Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l973:
-	JMP l974
-l969:
-	BTQ $1, DX; JCC l975
+	ADDQ DX, R14
+l1061:
+	JMP l1062
+l1057:
+	BTQ $1, DX; JCC l1063
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VADDPS Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -12018,8 +13174,8 @@ l969:
 	VMOVUPS 64(R15), Y8
 	VADDPS Y2, Y8, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPS Y3, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -12029,24 +13185,25 @@ l969:
 	VMOVUPS 64(R15), Y8
 	VADDPS Y5, Y8, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l976
-l975:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1064
+l1063:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l976:
-l974:
+	ADDQ DX, R14
+l1064:
+l1062:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l962
+	JNE l1050
 	RET
 
 TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12067,7 +13224,7 @@ TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l977:
+l1065:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -12080,8 +13237,8 @@ l977:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l978
-l979:
+	TESTQ AX, AX; JEQ l1066
+l1067:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12093,10 +13250,10 @@ l979:
 	VFMADD231PS 64(R9), Y8, Y2
 	VFMADD231PS 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l979
-l978:
-	TESTQ BX, BX; JEQ l980
-l981:
+	JNE l1067
+l1066:
+	TESTQ BX, BX; JEQ l1068
+l1069:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12108,8 +13265,8 @@ l981:
 	VFMADD231PS 64(R9), Y9, Y6
 	VFMADD231PS 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l981
-l980:
+	JNE l1069
+l1068:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -12119,8 +13276,8 @@ l980:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l982
-l983:
+	TESTQ DX, DX; JEQ l1070
+l1071:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12141,14 +13298,16 @@ l983:
 	VFMADD231PS Y10, Y8, Y3
 	VFMADD231PS Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l983
-l982:
+	JNE l1071
+l1070:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l984
+	BTQ $0, DX; JCC l1072
 	VBROADCASTSS (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l985
-	BTQ $2, DX; JCC l986
+	BTQ $1, DX; JCC l1073
+	BTQ $2, DX; JCC l1074
 	VBROADCASTSS (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12161,8 +13320,8 @@ l982:
 	VMULPS 96(R15), Y9, Y10
 	VFMADD231PS Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y9, Y10
 	VFMADD231PS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12175,10 +13334,12 @@ l982:
 	VMULPS 96(R15), Y9, Y10
 	VFMADD231PS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l987
-l986:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1075
+l1074:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12191,8 +13352,8 @@ l986:
 	VMOVUPS 96(R15), Y10
 	VFMADD231PS Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12205,11 +13366,12 @@ l986:
 	VMOVUPS 96(R15), Y10
 	VFMADD231PS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l987:
-	JMP l988
-l985:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1075:
+	JMP l1076
+l1073:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y1, Y8, Y10
@@ -12218,7 +13380,7 @@ l985:
 	VMOVUPS Y10, 64(R14)
 	VMULPS Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPS Y5, Y8, Y10
@@ -12227,11 +13389,13 @@ l985:
 	VMOVUPS Y10, 64(R14)
 	VMULPS Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l988:
-	JMP l989
-l984:
-	BTQ $1, DX; JCC l990
+	ADDQ DX, R14
+l1076:
+	JMP l1077
+l1072:
+	BTQ $1, DX; JCC l1078
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPS Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12244,8 +13408,8 @@ l984:
 	VMOVUPS 96(R15), Y10
 	VADDPS Y3, Y10, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPS Y4, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -12258,26 +13422,27 @@ l984:
 	VMOVUPS 96(R15), Y10
 	VADDPS Y7, Y10, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l991
-l990:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1079
+l1078:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l991:
-l989:
+	ADDQ DX, R14
+l1079:
+l1077:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l977
+	JNE l1065
 	RET
 
 TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12298,7 +13463,7 @@ TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l992:
+l1080:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -12313,8 +13478,8 @@ l992:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l993
-l994:
+	TESTQ AX, AX; JEQ l1081
+l1082:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12327,10 +13492,10 @@ l994:
 	VFMADD231PS 96(R9), Y10, Y3
 	VFMADD231PS 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l994
-l993:
-	TESTQ BX, BX; JEQ l995
-l996:
+	JNE l1082
+l1081:
+	TESTQ BX, BX; JEQ l1083
+l1084:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12343,8 +13508,8 @@ l996:
 	VFMADD231PS 96(R9), Y11, Y8
 	VFMADD231PS 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l996
-l995:
+	JNE l1084
+l1083:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -12354,8 +13519,8 @@ l995:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l997
-l998:
+	TESTQ DX, DX; JEQ l1085
+l1086:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12379,14 +13544,16 @@ l998:
 	VFMADD231PS Y12, Y10, Y4
 	VFMADD231PS Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l998
-l997:
+	JNE l1086
+l1085:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l999
+	BTQ $0, DX; JCC l1087
 	VBROADCASTSS (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1000
-	BTQ $2, DX; JCC l1001
+	BTQ $1, DX; JCC l1088
+	BTQ $2, DX; JCC l1089
 	VBROADCASTSS (step_beta)(DI), Y11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -12402,8 +13569,8 @@ l997:
 	VMULPS 128(R15), Y11, Y12
 	VFMADD231PS Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y11, Y12
 	VFMADD231PS Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -12419,10 +13586,12 @@ l997:
 	VMULPS 128(R15), Y11, Y12
 	VFMADD231PS Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1002
-l1001:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1090
+l1089:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -12438,8 +13607,8 @@ l1001:
 	VMOVUPS 128(R15), Y12
 	VFMADD231PS Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VFMADD231PS Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -12455,11 +13624,12 @@ l1001:
 	VMOVUPS 128(R15), Y12
 	VFMADD231PS Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1002:
-	JMP l1003
-l1000:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1090:
+	JMP l1091
+l1088:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y1, Y10, Y12
@@ -12470,7 +13640,7 @@ l1000:
 	VMOVUPS Y12, 96(R14)
 	VMULPS Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPS Y6, Y10, Y12
@@ -12481,11 +13651,13 @@ l1000:
 	VMOVUPS Y12, 96(R14)
 	VMULPS Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1003:
-	JMP l1004
-l999:
-	BTQ $1, DX; JCC l1005
+	ADDQ DX, R14
+l1091:
+	JMP l1092
+l1087:
+	BTQ $1, DX; JCC l1093
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VADDPS Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -12501,8 +13673,8 @@ l999:
 	VMOVUPS 128(R15), Y12
 	VADDPS Y4, Y12, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VADDPS Y5, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -12518,28 +13690,29 @@ l999:
 	VMOVUPS 128(R15), Y12
 	VADDPS Y9, Y12, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1006
-l1005:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1094
+l1093:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y5, 0(R14)
 	VMOVUPS Y6, 32(R14)
 	VMOVUPS Y7, 64(R14)
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1006:
-l1004:
+	ADDQ DX, R14
+l1094:
+l1092:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l992
+	JNE l1080
 	RET
 
 TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12560,7 +13733,7 @@ TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1007:
+l1095:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -12577,8 +13750,8 @@ l1007:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l1008
-l1009:
+	TESTQ AX, AX; JEQ l1096
+l1097:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12592,10 +13765,10 @@ l1009:
 	VFMADD231PS 128(R9), Y12, Y4
 	VFMADD231PS 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l1009
-l1008:
-	TESTQ BX, BX; JEQ l1010
-l1011:
+	JNE l1097
+l1096:
+	TESTQ BX, BX; JEQ l1098
+l1099:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12609,8 +13782,8 @@ l1011:
 	VFMADD231PS 128(R9), Y13, Y10
 	VFMADD231PS 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l1011
-l1010:
+	JNE l1099
+l1098:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -12620,8 +13793,8 @@ l1010:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1012
-l1013:
+	TESTQ DX, DX; JEQ l1100
+l1101:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -12648,14 +13821,16 @@ l1013:
 	VFMADD231PS Y14, Y12, Y5
 	VFMADD231PS Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l1013
-l1012:
+	JNE l1101
+l1100:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1014
+	BTQ $0, DX; JCC l1102
 	VBROADCASTSS (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1015
-	BTQ $2, DX; JCC l1016
+	BTQ $1, DX; JCC l1103
+	BTQ $2, DX; JCC l1104
 	VBROADCASTSS (step_beta)(DI), Y13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -12674,8 +13849,8 @@ l1012:
 	VMULPS 160(R15), Y13, Y14
 	VFMADD231PS Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Y13, Y14
 	VFMADD231PS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -12694,10 +13869,12 @@ l1012:
 	VMULPS 160(R15), Y13, Y14
 	VFMADD231PS Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1017
-l1016:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1105
+l1104:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -12716,8 +13893,8 @@ l1016:
 	VMOVUPS 160(R15), Y14
 	VFMADD231PS Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -12736,11 +13913,12 @@ l1016:
 	VMOVUPS 160(R15), Y14
 	VFMADD231PS Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1017:
-	JMP l1018
-l1015:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1105:
+	JMP l1106
+l1103:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y1, Y12, Y14
@@ -12753,7 +13931,7 @@ l1015:
 	VMOVUPS Y14, 128(R14)
 	VMULPS Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPS Y7, Y12, Y14
@@ -12766,11 +13944,13 @@ l1015:
 	VMOVUPS Y14, 128(R14)
 	VMULPS Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1018:
-	JMP l1019
-l1014:
-	BTQ $1, DX; JCC l1020
+	ADDQ DX, R14
+l1106:
+	JMP l1107
+l1102:
+	BTQ $1, DX; JCC l1108
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VADDPS Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -12789,8 +13969,8 @@ l1014:
 	VMOVUPS 160(R15), Y14
 	VADDPS Y5, Y14, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPS Y6, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -12809,30 +13989,31 @@ l1014:
 	VMOVUPS 160(R15), Y14
 	VADDPS Y11, Y14, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1021
-l1020:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1109
+l1108:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	VMOVUPS Y9, 96(R14)
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1021:
-l1019:
+	ADDQ DX, R14
+l1109:
+l1107:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1007
+	JNE l1095
 	RET
 
 TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12841,11 +14022,11 @@ TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1022:
+l1110:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l1023:
+l1111:
 	VMOVUPS 0(DX), Y0
 	VCMPPS $4, Y1, Y0, Y0
 	VMOVMSKPS Y0, R9
@@ -12853,7 +14034,7 @@ l1023:
 	ADDQ R9, R8
 	ADDQ $-32, DX
 	DECQ BX
-	JNE l1023
+	JNE l1111
 	ANDQ R10, R8
 	MOVL R8, 0(SI)
 	SHRQ $32, R8
@@ -12861,7 +14042,7 @@ l1023:
 	ADDQ $4, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1022
+	JNE l1110
 	RET
 
 TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12871,13 +14052,13 @@ TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l1024:
+l1112:
 	MOVQ CX, DX
 	VXORPS Y4, Y4, Y4
 	VMOVAPS Y2, Y3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1025
-l1026:
+	TESTQ BX, BX; JEQ l1113
+l1114:
 	VMOVUPS 0(DX), Y0
 	VCMPPS $4, Y1, Y0, Y0
 	VANDPS Y3, Y0, Y0
@@ -12885,14 +14066,14 @@ l1026:
 	VPADDD Y3, Y3, Y3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1026
-l1025:
+	JNE l1114
+l1113:
 	VMOVUPS Y4, 0(R8)
 	VXORPS Y4, Y4, Y4
 	VMOVAPS Y2, Y3
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1027
-l1028:
+	TESTQ BX, BX; JEQ l1115
+l1116:
 	VMOVUPS 0(DX), Y0
 	VCMPPS $4, Y1, Y0, Y0
 	VANDPS Y3, Y0, Y0
@@ -12900,19 +14081,19 @@ l1028:
 	VPADDD Y3, Y3, Y3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1028
-l1027:
+	JNE l1116
+l1115:
 	VMOVUPS Y4, 1024(R8)
 	ADDQ $32, CX
 	ADDQ $32, R8
 	DECQ AX
-	JNE l1024
+	JNE l1112
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1029:
+l1117:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -12920,12 +14101,12 @@ l1029:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l1029
+	JNE l1117
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1030:
+l1118:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -12938,7 +14119,7 @@ l1030:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1031:
+l1119:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -12971,17 +14152,17 @@ l1031:
 	ADDQ $256, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l1031
+	JNE l1119
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1030
+	JNE l1118
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1032:
+l1120:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -12989,12 +14170,12 @@ l1032:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l1032
+	JNE l1120
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1033:
+l1121:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -13007,7 +14188,7 @@ l1033:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1034:
+l1122:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -13141,10 +14322,10 @@ l1034:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l1034
+	JNE l1122
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1033
+	JNE l1121
 	RET
 
 TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13155,7 +14336,7 @@ TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS 12(R11), Y3
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1035:
+l1123:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -13163,12 +14344,12 @@ l1035:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l1035
+	JNE l1123
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1036:
+l1124:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -13181,7 +14362,7 @@ l1036:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1037:
+l1125:
 	PREFETCHT1 24(R9)
 	VPMOVZXBD 0(SI), Y4
 	VCVTDQ2PS Y4, Y4
@@ -13219,10 +14400,10 @@ l1037:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l1037
+	JNE l1125
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1036
+	JNE l1124
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13231,11 +14412,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l1038:
+l1126:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l1039:
+l1127:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	LEAQ 0(SI)(R10*2), R8
@@ -13263,11 +14444,11 @@ l1039:
 	LEAQ 0(DX)(R10*8), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l1039
+	JNE l1127
 	ADDQ $16, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l1038
+	JNE l1126
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13279,7 +14460,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l1040:
+l1128:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPS Y0, Y0, Y0
@@ -13287,8 +14468,8 @@ l1040:
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l1041
-l1042:
+	TESTQ DX, DX; JEQ l1129
+l1130:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -13300,18 +14481,18 @@ l1042:
 	ADDQ $128, SI
 	ADDQ $128, R12
 	DECQ DX
-	JNE l1042
-l1041:
+	JNE l1130
+l1129:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l1043
-l1044:
+	TESTQ DX, DX; JEQ l1131
+l1132:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PS 0(R12), Y4, Y0
 	ADDQ $32, SI
 	ADDQ $32, R12
 	DECQ DX
-	JNE l1044
-l1043:
+	JNE l1132
+l1131:
 	VMOVUPS 0(SI), Y4
 	VMULPS 0(R12), Y4, Y4
 	VANDPS Y5, Y4, Y4
@@ -13326,22 +14507,22 @@ l1043:
 	VMOVSHDUP X0, X4
 	VADDPS X4, X0, X0
 	VMULPS Y6, Y0, Y0
-	TESTQ R15, R15; JEQ l1045
+	TESTQ R15, R15; JEQ l1133
 	VBROADCASTSS 0(R15), Y4
 	VFMADD231PS Y7, Y4, Y0
 	ADDQ (step_d+operand_row)(DI), R15
-l1045:
+l1133:
 	VMOVSS X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l1040
+	JNE l1128
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1046:
+l1134:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -13350,18 +14531,18 @@ l1046:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Y0
 	MOVQ (step_k)(DI), DX
-l1047:
+l1135:
 	VMOVUPS 0(SI), Y5
 	VMAXPS Y5, Y0, Y1
 	VMAXPS Y0, Y5, Y0
 	VORPS Y1, Y0, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l1047
+	JNE l1135
 	VMOVUPS Y0, 0(R14)
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1046
+	JNE l1134
 	RET
 
 DATA ·kernels32AVX2+0(SB)/8, $copy_32<>(SB)
@@ -13449,7 +14630,7 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1048
+	BTQ $5, AX; JCC l1136
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -13459,18 +14640,18 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1048:
+l1136:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1049
+	BTQ $0, AX; JCC l1137
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1050
-	BTQ $2, AX; JCC l1051
+	BTQ $1, AX; JCC l1138
+	BTQ $2, AX; JCC l1139
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1052:
+l1140:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1053
-l1054:
+	TESTQ BX, BX; JEQ l1141
+l1142:
 	VMOVUPS 0(CX), Y0
 	VMULPD 0(R11), Y8, Y9
 	VFMADD231PD Y0, Y7, Y9
@@ -13494,11 +14675,11 @@ l1054:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1054
-l1053:
+	JNE l1142
+l1141:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1055
-l1056:
+	TESTQ BX, BX; JEQ l1143
+l1144:
 	VMOVUPS 0(CX), Y0
 	VMULPD 0(R11), Y8, Y9
 	VFMADD231PD Y0, Y7, Y9
@@ -13507,20 +14688,20 @@ l1056:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1056
-l1055:
+	JNE l1144
+l1143:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1052
-	JMP l1057
-l1051:
+	JNE l1140
+	JMP l1145
+l1139:
 	MOVQ (step_m)(DI), AX
-l1058:
+l1146:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1059
-l1060:
+	TESTQ BX, BX; JEQ l1147
+l1148:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(R11), Y9
 	VFMADD231PD Y0, Y7, Y9
@@ -13544,11 +14725,11 @@ l1060:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1060
-l1059:
+	JNE l1148
+l1147:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1061
-l1062:
+	TESTQ BX, BX; JEQ l1149
+l1150:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(R11), Y9
 	VFMADD231PD Y0, Y7, Y9
@@ -13557,21 +14738,21 @@ l1062:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1062
-l1061:
+	JNE l1150
+l1149:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1058
-l1057:
-	JMP l1063
-l1050:
+	JNE l1146
+l1145:
+	JMP l1151
+l1138:
 	MOVQ (step_m)(DI), AX
-l1064:
+l1152:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1065
-l1066:
+	TESTQ BX, BX; JEQ l1153
+l1154:
 	VMOVUPS 0(CX), Y0
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R9)
@@ -13589,32 +14770,32 @@ l1066:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1066
-l1065:
+	JNE l1154
+l1153:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1067
-l1068:
+	TESTQ BX, BX; JEQ l1155
+l1156:
 	VMOVUPS 0(CX), Y0
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1068
-l1067:
+	JNE l1156
+l1155:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1064
-l1063:
-	JMP l1069
-l1049:
-	BTQ $1, AX; JCC l1070
+	JNE l1152
+l1151:
+	JMP l1157
+l1137:
+	BTQ $1, AX; JCC l1158
 	MOVQ (step_m)(DI), AX
-l1071:
+l1159:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1072
-l1073:
+	TESTQ BX, BX; JEQ l1160
+l1161:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(R11), Y9
 	VADDPD Y0, Y9, Y9
@@ -13638,11 +14819,11 @@ l1073:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1073
-l1072:
+	JNE l1161
+l1160:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1074
-l1075:
+	TESTQ BX, BX; JEQ l1162
+l1163:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(R11), Y9
 	VADDPD Y0, Y9, Y9
@@ -13651,20 +14832,20 @@ l1075:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1075
-l1074:
+	JNE l1163
+l1162:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1071
-	JMP l1076
-l1070:
+	JNE l1159
+	JMP l1164
+l1158:
 	MOVQ (step_m)(DI), AX
-l1077:
+l1165:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1078
-l1079:
+	TESTQ BX, BX; JEQ l1166
+l1167:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS Y0, 0(R9)
 	VMOVUPS 0(CX)(DX*1), Y0
@@ -13678,24 +14859,24 @@ l1079:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1079
-l1078:
+	JNE l1167
+l1166:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1080
-l1081:
+	TESTQ BX, BX; JEQ l1168
+l1169:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS Y0, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1081
-l1080:
+	JNE l1169
+l1168:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1077
-l1076:
-l1069:
+	JNE l1165
+l1164:
+l1157:
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13708,7 +14889,7 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1082
+	BTQ $5, AX; JCC l1170
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -13721,18 +14902,18 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1082:
+l1170:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1083
+	BTQ $0, AX; JCC l1171
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1084
-	BTQ $2, AX; JCC l1085
+	BTQ $1, AX; JCC l1172
+	BTQ $2, AX; JCC l1173
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1086:
+l1174:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1087
-l1088:
+	TESTQ BX, BX; JEQ l1175
+l1176:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -13766,11 +14947,11 @@ l1088:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1088
-l1087:
+	JNE l1176
+l1175:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1089
-l1090:
+	TESTQ BX, BX; JEQ l1177
+l1178:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -13782,21 +14963,21 @@ l1090:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1090
-l1089:
+	JNE l1178
+l1177:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1086
-	JMP l1091
-l1085:
+	JNE l1174
+	JMP l1179
+l1173:
 	MOVQ (step_m)(DI), AX
-l1092:
+l1180:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1093
-l1094:
+	TESTQ BX, BX; JEQ l1181
+l1182:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -13830,11 +15011,11 @@ l1094:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1094
-l1093:
+	JNE l1182
+l1181:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1095
-l1096:
+	TESTQ BX, BX; JEQ l1183
+l1184:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -13846,22 +15027,22 @@ l1096:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1096
-l1095:
+	JNE l1184
+l1183:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1092
-l1091:
-	JMP l1097
-l1084:
+	JNE l1180
+l1179:
+	JMP l1185
+l1172:
 	MOVQ (step_m)(DI), AX
-l1098:
+l1186:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1099
-l1100:
+	TESTQ BX, BX; JEQ l1187
+l1188:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -13889,11 +15070,11 @@ l1100:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1100
-l1099:
+	JNE l1188
+l1187:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1101
-l1102:
+	TESTQ BX, BX; JEQ l1189
+l1190:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -13903,22 +15084,22 @@ l1102:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1102
-l1101:
+	JNE l1190
+l1189:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1098
-l1097:
-	JMP l1103
-l1083:
-	BTQ $1, AX; JCC l1104
+	JNE l1186
+l1185:
+	JMP l1191
+l1171:
+	BTQ $1, AX; JCC l1192
 	MOVQ (step_m)(DI), AX
-l1105:
+l1193:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1106
-l1107:
+	TESTQ BX, BX; JEQ l1194
+l1195:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -13952,11 +15133,11 @@ l1107:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1107
-l1106:
+	JNE l1195
+l1194:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1108
-l1109:
+	TESTQ BX, BX; JEQ l1196
+l1197:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -13968,21 +15149,21 @@ l1109:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1109
-l1108:
+	JNE l1197
+l1196:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1105
-	JMP l1110
-l1104:
+	JNE l1193
+	JMP l1198
+l1192:
 	MOVQ (step_m)(DI), AX
-l1111:
+l1199:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1112
-l1113:
+	TESTQ BX, BX; JEQ l1200
+l1201:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -14006,11 +15187,11 @@ l1113:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1113
-l1112:
+	JNE l1201
+l1200:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1114
-l1115:
+	TESTQ BX, BX; JEQ l1202
+l1203:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VFMADD231PD Y5, Y6, Y0
@@ -14019,15 +15200,15 @@ l1115:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1115
-l1114:
+	JNE l1203
+l1202:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1111
-l1110:
-l1103:
+	JNE l1199
+l1198:
+l1191:
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14040,7 +15221,7 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1116
+	BTQ $5, AX; JCC l1204
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -14053,18 +15234,18 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1116:
+l1204:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1117
+	BTQ $0, AX; JCC l1205
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1118
-	BTQ $2, AX; JCC l1119
+	BTQ $1, AX; JCC l1206
+	BTQ $2, AX; JCC l1207
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1120:
+l1208:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1121
-l1122:
+	TESTQ BX, BX; JEQ l1209
+l1210:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -14098,11 +15279,11 @@ l1122:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1122
-l1121:
+	JNE l1210
+l1209:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1123
-l1124:
+	TESTQ BX, BX; JEQ l1211
+l1212:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -14114,21 +15295,21 @@ l1124:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1124
-l1123:
+	JNE l1212
+l1211:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1120
-	JMP l1125
-l1119:
+	JNE l1208
+	JMP l1213
+l1207:
 	MOVQ (step_m)(DI), AX
-l1126:
+l1214:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1127
-l1128:
+	TESTQ BX, BX; JEQ l1215
+l1216:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -14162,11 +15343,11 @@ l1128:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1128
-l1127:
+	JNE l1216
+l1215:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1129
-l1130:
+	TESTQ BX, BX; JEQ l1217
+l1218:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -14178,22 +15359,22 @@ l1130:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1130
-l1129:
+	JNE l1218
+l1217:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1126
-l1125:
-	JMP l1131
-l1118:
+	JNE l1214
+l1213:
+	JMP l1219
+l1206:
 	MOVQ (step_m)(DI), AX
-l1132:
+l1220:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1133
-l1134:
+	TESTQ BX, BX; JEQ l1221
+l1222:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -14221,11 +15402,11 @@ l1134:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1134
-l1133:
+	JNE l1222
+l1221:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1135
-l1136:
+	TESTQ BX, BX; JEQ l1223
+l1224:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -14235,22 +15416,22 @@ l1136:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1136
-l1135:
+	JNE l1224
+l1223:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1132
-l1131:
-	JMP l1137
-l1117:
-	BTQ $1, AX; JCC l1138
+	JNE l1220
+l1219:
+	JMP l1225
+l1205:
+	BTQ $1, AX; JCC l1226
 	MOVQ (step_m)(DI), AX
-l1139:
+l1227:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1140
-l1141:
+	TESTQ BX, BX; JEQ l1228
+l1229:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -14284,11 +15465,11 @@ l1141:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1141
-l1140:
+	JNE l1229
+l1228:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1142
-l1143:
+	TESTQ BX, BX; JEQ l1230
+l1231:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -14300,21 +15481,21 @@ l1143:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1143
-l1142:
+	JNE l1231
+l1230:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1139
-	JMP l1144
-l1138:
+	JNE l1227
+	JMP l1232
+l1226:
 	MOVQ (step_m)(DI), AX
-l1145:
+l1233:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1146
-l1147:
+	TESTQ BX, BX; JEQ l1234
+l1235:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -14338,11 +15519,11 @@ l1147:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1147
-l1146:
+	JNE l1235
+l1234:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1148
-l1149:
+	TESTQ BX, BX; JEQ l1236
+l1237:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMULPD Y5, Y0, Y0
@@ -14351,15 +15532,15 @@ l1149:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1149
-l1148:
+	JNE l1237
+l1236:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1145
-l1144:
-l1137:
+	JNE l1233
+l1232:
+l1225:
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14372,7 +15553,7 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1150
+	BTQ $5, AX; JCC l1238
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -14385,19 +15566,19 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1150:
+l1238:
 	VBROADCASTSD pool<>+384(SB), Y15
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1151
+	BTQ $0, AX; JCC l1239
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1152
-	BTQ $2, AX; JCC l1153
+	BTQ $1, AX; JCC l1240
+	BTQ $2, AX; JCC l1241
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1154:
+l1242:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1155
-l1156:
+	TESTQ BX, BX; JEQ l1243
+l1244:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -14443,11 +15624,11 @@ l1156:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1156
-l1155:
+	JNE l1244
+l1243:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1157
-l1158:
+	TESTQ BX, BX; JEQ l1245
+l1246:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -14462,21 +15643,21 @@ l1158:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1158
-l1157:
+	JNE l1246
+l1245:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1154
-	JMP l1159
-l1153:
+	JNE l1242
+	JMP l1247
+l1241:
 	MOVQ (step_m)(DI), AX
-l1160:
+l1248:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1161
-l1162:
+	TESTQ BX, BX; JEQ l1249
+l1250:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -14522,11 +15703,11 @@ l1162:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1162
-l1161:
+	JNE l1250
+l1249:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1163
-l1164:
+	TESTQ BX, BX; JEQ l1251
+l1252:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -14541,22 +15722,22 @@ l1164:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1164
-l1163:
+	JNE l1252
+l1251:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1160
-l1159:
-	JMP l1165
-l1152:
+	JNE l1248
+l1247:
+	JMP l1253
+l1240:
 	MOVQ (step_m)(DI), AX
-l1166:
+l1254:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1167
-l1168:
+	TESTQ BX, BX; JEQ l1255
+l1256:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -14596,11 +15777,11 @@ l1168:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1168
-l1167:
+	JNE l1256
+l1255:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1169
-l1170:
+	TESTQ BX, BX; JEQ l1257
+l1258:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -14613,22 +15794,22 @@ l1170:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1170
-l1169:
+	JNE l1258
+l1257:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1166
-l1165:
-	JMP l1171
-l1151:
-	BTQ $1, AX; JCC l1172
+	JNE l1254
+l1253:
+	JMP l1259
+l1239:
+	BTQ $1, AX; JCC l1260
 	MOVQ (step_m)(DI), AX
-l1173:
+l1261:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1174
-l1175:
+	TESTQ BX, BX; JEQ l1262
+l1263:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -14674,11 +15855,11 @@ l1175:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1175
-l1174:
+	JNE l1263
+l1262:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1176
-l1177:
+	TESTQ BX, BX; JEQ l1264
+l1265:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -14693,21 +15874,21 @@ l1177:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1177
-l1176:
+	JNE l1265
+l1264:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1173
-	JMP l1178
-l1172:
+	JNE l1261
+	JMP l1266
+l1260:
 	MOVQ (step_m)(DI), AX
-l1179:
+l1267:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1180
-l1181:
+	TESTQ BX, BX; JEQ l1268
+l1269:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -14743,11 +15924,11 @@ l1181:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1181
-l1180:
+	JNE l1269
+l1268:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1182
-l1183:
+	TESTQ BX, BX; JEQ l1270
+l1271:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VSUBPD Y5, Y15, Y1
@@ -14759,15 +15940,15 @@ l1183:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1183
-l1182:
+	JNE l1271
+l1270:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1179
-l1178:
-l1171:
+	JNE l1267
+l1266:
+l1259:
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14780,7 +15961,7 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1184
+	BTQ $5, AX; JCC l1272
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -14793,18 +15974,18 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1184:
+l1272:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1185
+	BTQ $0, AX; JCC l1273
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1186
-	BTQ $2, AX; JCC l1187
+	BTQ $1, AX; JCC l1274
+	BTQ $2, AX; JCC l1275
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1188:
+l1276:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1189
-l1190:
+	TESTQ BX, BX; JEQ l1277
+l1278:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -14838,11 +16019,11 @@ l1190:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1190
-l1189:
+	JNE l1278
+l1277:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1191
-l1192:
+	TESTQ BX, BX; JEQ l1279
+l1280:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -14854,21 +16035,21 @@ l1192:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1192
-l1191:
+	JNE l1280
+l1279:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1188
-	JMP l1193
-l1187:
+	JNE l1276
+	JMP l1281
+l1275:
 	MOVQ (step_m)(DI), AX
-l1194:
+l1282:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1195
-l1196:
+	TESTQ BX, BX; JEQ l1283
+l1284:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -14902,11 +16083,11 @@ l1196:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1196
-l1195:
+	JNE l1284
+l1283:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1197
-l1198:
+	TESTQ BX, BX; JEQ l1285
+l1286:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -14918,22 +16099,22 @@ l1198:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1198
-l1197:
+	JNE l1286
+l1285:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1194
-l1193:
-	JMP l1199
-l1186:
+	JNE l1282
+l1281:
+	JMP l1287
+l1274:
 	MOVQ (step_m)(DI), AX
-l1200:
+l1288:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1201
-l1202:
+	TESTQ BX, BX; JEQ l1289
+l1290:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -14961,11 +16142,11 @@ l1202:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1202
-l1201:
+	JNE l1290
+l1289:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1203
-l1204:
+	TESTQ BX, BX; JEQ l1291
+l1292:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -14975,22 +16156,22 @@ l1204:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1204
-l1203:
+	JNE l1292
+l1291:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1200
-l1199:
-	JMP l1205
-l1185:
-	BTQ $1, AX; JCC l1206
+	JNE l1288
+l1287:
+	JMP l1293
+l1273:
+	BTQ $1, AX; JCC l1294
 	MOVQ (step_m)(DI), AX
-l1207:
+l1295:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1208
-l1209:
+	TESTQ BX, BX; JEQ l1296
+l1297:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -15024,11 +16205,11 @@ l1209:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1209
-l1208:
+	JNE l1297
+l1296:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1210
-l1211:
+	TESTQ BX, BX; JEQ l1298
+l1299:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -15040,21 +16221,21 @@ l1211:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1211
-l1210:
+	JNE l1299
+l1298:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1207
-	JMP l1212
-l1206:
+	JNE l1295
+	JMP l1300
+l1294:
 	MOVQ (step_m)(DI), AX
-l1213:
+l1301:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1214
-l1215:
+	TESTQ BX, BX; JEQ l1302
+l1303:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -15078,11 +16259,11 @@ l1215:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1215
-l1214:
+	JNE l1303
+l1302:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1216
-l1217:
+	TESTQ BX, BX; JEQ l1304
+l1305:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VDIVPD Y5, Y0, Y0
@@ -15091,15 +16272,15 @@ l1217:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1217
-l1216:
+	JNE l1305
+l1304:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1213
-l1212:
-l1205:
+	JNE l1301
+l1300:
+l1293:
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15112,7 +16293,7 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1218
+	BTQ $5, AX; JCC l1306
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -15125,18 +16306,18 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1218:
+l1306:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1219
+	BTQ $0, AX; JCC l1307
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1220
-	BTQ $2, AX; JCC l1221
+	BTQ $1, AX; JCC l1308
+	BTQ $2, AX; JCC l1309
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1222:
+l1310:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1223
-l1224:
+	TESTQ BX, BX; JEQ l1311
+l1312:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -15178,11 +16359,11 @@ l1224:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1224
-l1223:
+	JNE l1312
+l1311:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1225
-l1226:
+	TESTQ BX, BX; JEQ l1313
+l1314:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -15196,21 +16377,21 @@ l1226:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1226
-l1225:
+	JNE l1314
+l1313:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1222
-	JMP l1227
-l1221:
+	JNE l1310
+	JMP l1315
+l1309:
 	MOVQ (step_m)(DI), AX
-l1228:
+l1316:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1229
-l1230:
+	TESTQ BX, BX; JEQ l1317
+l1318:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -15252,11 +16433,11 @@ l1230:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1230
-l1229:
+	JNE l1318
+l1317:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1231
-l1232:
+	TESTQ BX, BX; JEQ l1319
+l1320:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -15270,22 +16451,22 @@ l1232:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1232
-l1231:
+	JNE l1320
+l1319:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1228
-l1227:
-	JMP l1233
-l1220:
+	JNE l1316
+l1315:
+	JMP l1321
+l1308:
 	MOVQ (step_m)(DI), AX
-l1234:
+l1322:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1235
-l1236:
+	TESTQ BX, BX; JEQ l1323
+l1324:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -15321,11 +16502,11 @@ l1236:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1236
-l1235:
+	JNE l1324
+l1323:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1237
-l1238:
+	TESTQ BX, BX; JEQ l1325
+l1326:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -15337,22 +16518,22 @@ l1238:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1238
-l1237:
+	JNE l1326
+l1325:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1234
-l1233:
-	JMP l1239
-l1219:
-	BTQ $1, AX; JCC l1240
+	JNE l1322
+l1321:
+	JMP l1327
+l1307:
+	BTQ $1, AX; JCC l1328
 	MOVQ (step_m)(DI), AX
-l1241:
+l1329:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1242
-l1243:
+	TESTQ BX, BX; JEQ l1330
+l1331:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -15394,11 +16575,11 @@ l1243:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1243
-l1242:
+	JNE l1331
+l1330:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1244
-l1245:
+	TESTQ BX, BX; JEQ l1332
+l1333:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -15412,21 +16593,21 @@ l1245:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1245
-l1244:
+	JNE l1333
+l1332:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1241
-	JMP l1246
-l1240:
+	JNE l1329
+	JMP l1334
+l1328:
 	MOVQ (step_m)(DI), AX
-l1247:
+l1335:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1248
-l1249:
+	TESTQ BX, BX; JEQ l1336
+l1337:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -15458,11 +16639,11 @@ l1249:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1249
-l1248:
+	JNE l1337
+l1336:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1250
-l1251:
+	TESTQ BX, BX; JEQ l1338
+l1339:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
@@ -15473,15 +16654,15 @@ l1251:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1251
-l1250:
+	JNE l1339
+l1338:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1247
-l1246:
-l1239:
+	JNE l1335
+l1334:
+l1327:
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15494,7 +16675,7 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1252
+	BTQ $5, AX; JCC l1340
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -15507,18 +16688,18 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1252:
+l1340:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1253
+	BTQ $0, AX; JCC l1341
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1254
-	BTQ $2, AX; JCC l1255
+	BTQ $1, AX; JCC l1342
+	BTQ $2, AX; JCC l1343
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1256:
+l1344:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1257
-l1258:
+	TESTQ BX, BX; JEQ l1345
+l1346:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -15560,11 +16741,11 @@ l1258:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1258
-l1257:
+	JNE l1346
+l1345:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1259
-l1260:
+	TESTQ BX, BX; JEQ l1347
+l1348:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -15578,21 +16759,21 @@ l1260:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1260
-l1259:
+	JNE l1348
+l1347:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1256
-	JMP l1261
-l1255:
+	JNE l1344
+	JMP l1349
+l1343:
 	MOVQ (step_m)(DI), AX
-l1262:
+l1350:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1263
-l1264:
+	TESTQ BX, BX; JEQ l1351
+l1352:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -15634,11 +16815,11 @@ l1264:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1264
-l1263:
+	JNE l1352
+l1351:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1265
-l1266:
+	TESTQ BX, BX; JEQ l1353
+l1354:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -15652,22 +16833,22 @@ l1266:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1266
-l1265:
+	JNE l1354
+l1353:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1262
-l1261:
-	JMP l1267
-l1254:
+	JNE l1350
+l1349:
+	JMP l1355
+l1342:
 	MOVQ (step_m)(DI), AX
-l1268:
+l1356:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1269
-l1270:
+	TESTQ BX, BX; JEQ l1357
+l1358:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -15703,11 +16884,11 @@ l1270:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1270
-l1269:
+	JNE l1358
+l1357:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1271
-l1272:
+	TESTQ BX, BX; JEQ l1359
+l1360:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -15719,22 +16900,22 @@ l1272:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1272
-l1271:
+	JNE l1360
+l1359:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1268
-l1267:
-	JMP l1273
-l1253:
-	BTQ $1, AX; JCC l1274
+	JNE l1356
+l1355:
+	JMP l1361
+l1341:
+	BTQ $1, AX; JCC l1362
 	MOVQ (step_m)(DI), AX
-l1275:
+l1363:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1276
-l1277:
+	TESTQ BX, BX; JEQ l1364
+l1365:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -15776,11 +16957,11 @@ l1277:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1277
-l1276:
+	JNE l1365
+l1364:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1278
-l1279:
+	TESTQ BX, BX; JEQ l1366
+l1367:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -15794,21 +16975,21 @@ l1279:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1279
-l1278:
+	JNE l1367
+l1366:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1275
-	JMP l1280
-l1274:
+	JNE l1363
+	JMP l1368
+l1362:
 	MOVQ (step_m)(DI), AX
-l1281:
+l1369:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1282
-l1283:
+	TESTQ BX, BX; JEQ l1370
+l1371:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -15840,11 +17021,11 @@ l1283:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1283
-l1282:
+	JNE l1371
+l1370:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1284
-l1285:
+	TESTQ BX, BX; JEQ l1372
+l1373:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMINPD Y5, Y0, Y1
@@ -15855,15 +17036,15 @@ l1285:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1285
-l1284:
+	JNE l1373
+l1372:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1281
-l1280:
-l1273:
+	JNE l1369
+l1368:
+l1361:
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15874,7 +17055,7 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1286
+	BTQ $5, AX; JCC l1374
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -15884,19 +17065,19 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1286:
+l1374:
 	VBROADCASTSD pool<>+392(SB), Y15
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1287
+	BTQ $0, AX; JCC l1375
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1288
-	BTQ $2, AX; JCC l1289
+	BTQ $1, AX; JCC l1376
+	BTQ $2, AX; JCC l1377
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1290:
+l1378:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1291
-l1292:
+	TESTQ BX, BX; JEQ l1379
+l1380:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMULPD 0(R11), Y8, Y9
@@ -15924,11 +17105,11 @@ l1292:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1292
-l1291:
+	JNE l1380
+l1379:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1293
-l1294:
+	TESTQ BX, BX; JEQ l1381
+l1382:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMULPD 0(R11), Y8, Y9
@@ -15938,20 +17119,20 @@ l1294:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1294
-l1293:
+	JNE l1382
+l1381:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1290
-	JMP l1295
-l1289:
+	JNE l1378
+	JMP l1383
+l1377:
 	MOVQ (step_m)(DI), AX
-l1296:
+l1384:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1297
-l1298:
+	TESTQ BX, BX; JEQ l1385
+l1386:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMOVUPS 0(R11), Y9
@@ -15979,11 +17160,11 @@ l1298:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1298
-l1297:
+	JNE l1386
+l1385:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1299
-l1300:
+	TESTQ BX, BX; JEQ l1387
+l1388:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMOVUPS 0(R11), Y9
@@ -15993,21 +17174,21 @@ l1300:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1300
-l1299:
+	JNE l1388
+l1387:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1296
-l1295:
-	JMP l1301
-l1288:
+	JNE l1384
+l1383:
+	JMP l1389
+l1376:
 	MOVQ (step_m)(DI), AX
-l1302:
+l1390:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1303
-l1304:
+	TESTQ BX, BX; JEQ l1391
+l1392:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMULPD Y0, Y7, Y9
@@ -16029,11 +17210,11 @@ l1304:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1304
-l1303:
+	JNE l1392
+l1391:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1305
-l1306:
+	TESTQ BX, BX; JEQ l1393
+l1394:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMULPD Y0, Y7, Y9
@@ -16041,21 +17222,21 @@ l1306:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1306
-l1305:
+	JNE l1394
+l1393:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1302
-l1301:
-	JMP l1307
-l1287:
-	BTQ $1, AX; JCC l1308
+	JNE l1390
+l1389:
+	JMP l1395
+l1375:
+	BTQ $1, AX; JCC l1396
 	MOVQ (step_m)(DI), AX
-l1309:
+l1397:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1310
-l1311:
+	TESTQ BX, BX; JEQ l1398
+l1399:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMOVUPS 0(R11), Y9
@@ -16083,11 +17264,11 @@ l1311:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1311
-l1310:
+	JNE l1399
+l1398:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1312
-l1313:
+	TESTQ BX, BX; JEQ l1400
+l1401:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMOVUPS 0(R11), Y9
@@ -16097,20 +17278,20 @@ l1313:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1313
-l1312:
+	JNE l1401
+l1400:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1309
-	JMP l1314
-l1308:
+	JNE l1397
+	JMP l1402
+l1396:
 	MOVQ (step_m)(DI), AX
-l1315:
+l1403:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1316
-l1317:
+	TESTQ BX, BX; JEQ l1404
+l1405:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMOVUPS Y0, 0(R9)
@@ -16128,25 +17309,25 @@ l1317:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1317
-l1316:
+	JNE l1405
+l1404:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1318
-l1319:
+	TESTQ BX, BX; JEQ l1406
+l1407:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y0
 	VMOVUPS Y0, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1319
-l1318:
+	JNE l1407
+l1406:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1315
-l1314:
-l1307:
+	JNE l1403
+l1402:
+l1395:
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16157,7 +17338,7 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1320
+	BTQ $5, AX; JCC l1408
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -16167,18 +17348,18 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1320:
+l1408:
 	VBROADCASTSD (step_gamma)(DI), Y6
-	BTQ $0, AX; JCC l1321
+	BTQ $0, AX; JCC l1409
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, AX; JCC l1322
-	BTQ $2, AX; JCC l1323
+	BTQ $1, AX; JCC l1410
+	BTQ $2, AX; JCC l1411
 	VBROADCASTSD (step_beta)(DI), Y8
 	MOVQ (step_m)(DI), AX
-l1324:
+l1412:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1325
-l1326:
+	TESTQ BX, BX; JEQ l1413
+l1414:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMULPD 0(R11), Y8, Y9
@@ -16206,11 +17387,11 @@ l1326:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1326
-l1325:
+	JNE l1414
+l1413:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1327
-l1328:
+	TESTQ BX, BX; JEQ l1415
+l1416:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMULPD 0(R11), Y8, Y9
@@ -16220,20 +17401,20 @@ l1328:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1328
-l1327:
+	JNE l1416
+l1415:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1324
-	JMP l1329
-l1323:
+	JNE l1412
+	JMP l1417
+l1411:
 	MOVQ (step_m)(DI), AX
-l1330:
+l1418:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1331
-l1332:
+	TESTQ BX, BX; JEQ l1419
+l1420:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPS 0(R11), Y9
@@ -16261,11 +17442,11 @@ l1332:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1332
-l1331:
+	JNE l1420
+l1419:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1333
-l1334:
+	TESTQ BX, BX; JEQ l1421
+l1422:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPS 0(R11), Y9
@@ -16275,21 +17456,21 @@ l1334:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1334
-l1333:
+	JNE l1422
+l1421:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1330
-l1329:
-	JMP l1335
-l1322:
+	JNE l1418
+l1417:
+	JMP l1423
+l1410:
 	MOVQ (step_m)(DI), AX
-l1336:
+l1424:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1337
-l1338:
+	TESTQ BX, BX; JEQ l1425
+l1426:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMULPD Y0, Y7, Y9
@@ -16311,11 +17492,11 @@ l1338:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1338
-l1337:
+	JNE l1426
+l1425:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1339
-l1340:
+	TESTQ BX, BX; JEQ l1427
+l1428:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMULPD Y0, Y7, Y9
@@ -16323,21 +17504,21 @@ l1340:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1340
-l1339:
+	JNE l1428
+l1427:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1336
-l1335:
-	JMP l1341
-l1321:
-	BTQ $1, AX; JCC l1342
+	JNE l1424
+l1423:
+	JMP l1429
+l1409:
+	BTQ $1, AX; JCC l1430
 	MOVQ (step_m)(DI), AX
-l1343:
+l1431:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1344
-l1345:
+	TESTQ BX, BX; JEQ l1432
+l1433:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPS 0(R11), Y9
@@ -16365,11 +17546,11 @@ l1345:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1345
-l1344:
+	JNE l1433
+l1432:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1346
-l1347:
+	TESTQ BX, BX; JEQ l1434
+l1435:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPS 0(R11), Y9
@@ -16379,20 +17560,20 @@ l1347:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1347
-l1346:
+	JNE l1435
+l1434:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1343
-	JMP l1348
-l1342:
+	JNE l1431
+	JMP l1436
+l1430:
 	MOVQ (step_m)(DI), AX
-l1349:
+l1437:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1350
-l1351:
+	TESTQ BX, BX; JEQ l1438
+l1439:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPS Y0, 0(R9)
@@ -16410,25 +17591,25 @@ l1351:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1351
-l1350:
+	JNE l1439
+l1438:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1352
-l1353:
+	TESTQ BX, BX; JEQ l1440
+l1441:
 	VMOVUPS 0(CX), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPS Y0, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1353
-l1352:
+	JNE l1441
+l1440:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1349
-l1348:
-l1341:
+	JNE l1437
+l1436:
+l1429:
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16441,7 +17622,7 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1354
+	BTQ $5, AX; JCC l1442
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -16454,12 +17635,12 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1354:
+l1442:
 	MOVQ (step_m)(DI), AX
-l1355:
+l1443:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1356
-l1357:
+	TESTQ BX, BX; JEQ l1444
+l1445:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMOVUPS 0(R11), Y1
@@ -16497,11 +17678,11 @@ l1357:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1357
-l1356:
+	JNE l1445
+l1444:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1358
-l1359:
+	TESTQ BX, BX; JEQ l1446
+l1447:
 	VMOVUPS 0(CX), Y0
 	VMOVUPS 0(SI), Y5
 	VMOVUPS 0(R11), Y1
@@ -16514,14 +17695,14 @@ l1359:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1359
-l1358:
+	JNE l1447
+l1446:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1355
+	JNE l1443
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16530,14 +17711,14 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1360
+	BTQ $5, AX; JCC l1448
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1360:
+l1448:
 	VBROADCASTSD pool<>+408(SB), Y15
 	VBROADCASTSD pool<>+416(SB), Y14
 	VBROADCASTSD pool<>+424(SB), Y13
@@ -16549,10 +17730,10 @@ l1360:
 	VBROADCASTSD pool<>+472(SB), Y7
 	VBROADCASTSD pool<>+480(SB), Y6
 	MOVQ (step_m)(DI), AX
-l1361:
+l1449:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1362
-l1363:
+	TESTQ BX, BX; JEQ l1450
+l1451:
 	VMOVUPS 0(CX), Y0
 	VMOVAPS Y0, Y5
 	VMAXPD Y0, Y15, Y0
@@ -16585,12 +17766,12 @@ l1363:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1363
-l1362:
+	JNE l1451
+l1450:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1361
+	JNE l1449
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16599,14 +17780,14 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1364
+	BTQ $5, AX; JCC l1452
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1364:
+l1452:
 	VBROADCASTSD pool<>+560(SB), Y15
 	VBROADCASTSD pool<>+568(SB), Y14
 	VBROADCASTSD pool<>+576(SB), Y13
@@ -16618,10 +17799,10 @@ l1364:
 	VBROADCASTSD pool<>+616(SB), Y7
 	VBROADCASTSD pool<>+624(SB), Y6
 	MOVQ (step_m)(DI), AX
-l1365:
+l1453:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1366
-l1367:
+	TESTQ BX, BX; JEQ l1454
+l1455:
 	VMOVUPS 0(CX), Y0
 	VMOVAPS Y0, Y5
 	VPADDQ Y15, Y0, Y0
@@ -16674,12 +17855,12 @@ l1367:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1367
-l1366:
+	JNE l1455
+l1454:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1365
+	JNE l1453
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16688,14 +17869,14 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1368
+	BTQ $5, AX; JCC l1456
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1368:
+l1456:
 	VBROADCASTSD pool<>+632(SB), Y15
 	VBROADCASTSD pool<>+640(SB), Y14
 	VBROADCASTSD pool<>+424(SB), Y13
@@ -16708,10 +17889,10 @@ l1368:
 	VBROADCASTSD pool<>+688(SB), Y6
 	VBROADCASTSD pool<>+472(SB), Y5
 	MOVQ (step_m)(DI), AX
-l1369:
+l1457:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1370
-l1371:
+	TESTQ BX, BX; JEQ l1458
+l1459:
 	VMOVUPS 0(CX), Y0
 	VMAXPD Y0, Y15, Y0
 	VMINPD Y0, Y14, Y0
@@ -16739,12 +17920,12 @@ l1371:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1371
-l1370:
+	JNE l1459
+l1458:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1369
+	JNE l1457
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16753,14 +17934,14 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1372
+	BTQ $5, AX; JCC l1460
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1372:
+l1460:
 	VBROADCASTSD pool<>+696(SB), Y15
 	VBROADCASTSD pool<>+704(SB), Y14
 	VBROADCASTSD pool<>+712(SB), Y13
@@ -16773,10 +17954,10 @@ l1372:
 	VBROADCASTSD pool<>+480(SB), Y6
 	VBROADCASTSD pool<>+400(SB), Y5
 	MOVQ (step_m)(DI), AX
-l1373:
+l1461:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1374
-l1375:
+	TESTQ BX, BX; JEQ l1462
+l1463:
 	VMOVUPS 0(CX), Y0
 	VMAXPD Y0, Y15, Y0
 	VMINPD Y0, Y14, Y0
@@ -16805,12 +17986,12 @@ l1375:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1375
-l1374:
+	JNE l1463
+l1462:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1373
+	JNE l1461
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16819,14 +18000,14 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1376
+	BTQ $5, AX; JCC l1464
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1376:
+l1464:
 	VBROADCASTSD pool<>+392(SB), Y15
 	VBROADCASTSD pool<>+832(SB), Y14
 	VBROADCASTSD pool<>+840(SB), Y13
@@ -16838,10 +18019,10 @@ l1376:
 	VBROADCASTSD pool<>+888(SB), Y7
 	VBROADCASTSD pool<>+896(SB), Y6
 	MOVQ (step_m)(DI), AX
-l1377:
+l1465:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1378
-l1379:
+	TESTQ BX, BX; JEQ l1466
+l1467:
 	VMOVUPS 0(CX), Y0
 	VANDPD Y15, Y0, Y5
 	VMOVAPS Y14, Y1
@@ -16883,12 +18064,12 @@ l1379:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1379
-l1378:
+	JNE l1467
+l1466:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1377
+	JNE l1465
 	RET
 
 TEXT firstTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16899,9 +18080,9 @@ TEXT nextTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ $1, R15
 	MOVQ (step_m)(DI), AX
 	ANDNQ AX, R15, AX
-	TESTQ AX, AX; JEQ l1380
+	TESTQ AX, AX; JEQ l1468
 	ADDQ (step_nextTile)(DI), DI
-l1380:
+l1468:
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16910,88 +18091,96 @@ TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1381:
+l1469:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1382:
+l1470:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1383
+	BTQ $3, DX; JCC l1471
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1384:
+l1472:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1384
+	JNE l1472
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1385:
+l1473:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1385
-l1383:
+	JNE l1473
+l1471:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l1386:
+l1474:
 	VMOVUPS 0(R12), Y2
 	VBROADCASTSD 0(SI), Y1
 	VFMADD231PD Y2, Y1, Y0
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1386
+	JNE l1474
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1387
+	BTQ $0, DX; JCC l1475
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l1388
-	BTQ $2, DX; JCC l1389
+	BTQ $1, DX; JCC l1476
+	BTQ $2, DX; JCC l1477
 	VBROADCASTSD (step_beta)(DI), Y2
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1390
-l1389:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1478
+l1477:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1390:
-	JMP l1391
-l1388:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1478:
+	JMP l1479
+l1476:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1391:
-	JMP l1392
-l1387:
-	BTQ $1, DX; JCC l1393
+	ADDQ DX, R14
+l1479:
+	JMP l1480
+l1475:
+	BTQ $1, DX; JCC l1481
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
 	VADDPD Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1394
-l1393:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1482
+l1481:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1394:
-l1392:
+	ADDQ DX, R14
+l1482:
+l1480:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1382
+	JNE l1470
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1381
+	JNE l1469
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17000,37 +18189,37 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1395:
+l1483:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1396:
+l1484:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1397
+	BTQ $3, DX; JCC l1485
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1398:
+l1486:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1398
+	JNE l1486
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1399:
+l1487:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1399
-l1397:
+	JNE l1487
+l1485:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l1400:
+l1488:
 	VBROADCASTSD 0(SI), Y3
 	VMOVUPS 0(R12), Y2
 	VFMADD231PD Y3, Y2, Y0
@@ -17039,64 +18228,72 @@ l1400:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1400
+	JNE l1488
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1401
+	BTQ $0, DX; JCC l1489
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1402
-	BTQ $2, DX; JCC l1403
+	BTQ $1, DX; JCC l1490
+	BTQ $2, DX; JCC l1491
 	VBROADCASTSD (step_beta)(DI), Y3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD 32(R15), Y3, Y4
 	VFMADD231PD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1404
-l1403:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1492
+l1491:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS 32(R15), Y4
 	VFMADD231PD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1404:
-	JMP l1405
-l1402:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1492:
+	JMP l1493
+l1490:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1405:
-	JMP l1406
-l1401:
-	BTQ $1, DX; JCC l1407
+	ADDQ DX, R14
+l1493:
+	JMP l1494
+l1489:
+	BTQ $1, DX; JCC l1495
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS 32(R15), Y4
 	VADDPD Y1, Y4, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1408
-l1407:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1496
+l1495:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1408:
-l1406:
+	ADDQ DX, R14
+l1496:
+l1494:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1396
+	JNE l1484
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1395
+	JNE l1483
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17105,40 +18302,40 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1409:
+l1497:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1410:
+l1498:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1411
+	BTQ $3, DX; JCC l1499
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1412:
+l1500:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1412
+	JNE l1500
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1413:
+l1501:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1413
-l1411:
+	JNE l1501
+l1499:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l1414:
+l1502:
 	VBROADCASTSD 0(SI), Y4
 	VMOVUPS 0(R12), Y3
 	VFMADD231PD Y4, Y3, Y0
@@ -17149,13 +18346,15 @@ l1414:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1414
+	JNE l1502
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1415
+	BTQ $0, DX; JCC l1503
 	VBROADCASTSD (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l1416
-	BTQ $2, DX; JCC l1417
+	BTQ $1, DX; JCC l1504
+	BTQ $2, DX; JCC l1505
 	VBROADCASTSD (step_beta)(DI), Y4
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -17165,10 +18364,12 @@ l1414:
 	VMULPD 64(R15), Y4, Y5
 	VFMADD231PD Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1418
-l1417:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1506
+l1505:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
 	VFMADD231PD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
@@ -17178,22 +18379,25 @@ l1417:
 	VMOVUPS 64(R15), Y5
 	VFMADD231PD Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1418:
-	JMP l1419
-l1416:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1506:
+	JMP l1507
+l1504:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
 	VMULPD Y1, Y3, Y5
 	VMOVUPS Y5, 32(R14)
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1419:
-	JMP l1420
-l1415:
-	BTQ $1, DX; JCC l1421
+	ADDQ DX, R14
+l1507:
+	JMP l1508
+l1503:
+	BTQ $1, DX; JCC l1509
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
 	VADDPD Y0, Y5, Y5
 	VMOVUPS Y5, 0(R14)
@@ -17203,22 +18407,23 @@ l1415:
 	VMOVUPS 64(R15), Y5
 	VADDPD Y2, Y5, Y5
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1422
-l1421:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1510
+l1509:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1422:
-l1420:
+	ADDQ DX, R14
+l1510:
+l1508:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1410
+	JNE l1498
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1409
+	JNE l1497
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17227,33 +18432,33 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1423:
+l1511:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1424:
+l1512:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1425
+	BTQ $3, DX; JCC l1513
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1426:
+l1514:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1426
+	JNE l1514
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1427:
+l1515:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1427
-l1425:
+	JNE l1515
+l1513:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -17261,7 +18466,7 @@ l1425:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l1428:
+l1516:
 	VBROADCASTSD 0(SI), Y5
 	VMOVUPS 0(R12), Y4
 	VFMADD231PD Y5, Y4, Y0
@@ -17274,13 +18479,15 @@ l1428:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1428
+	JNE l1516
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1429
+	BTQ $0, DX; JCC l1517
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1430
-	BTQ $2, DX; JCC l1431
+	BTQ $1, DX; JCC l1518
+	BTQ $2, DX; JCC l1519
 	VBROADCASTSD (step_beta)(DI), Y5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -17293,10 +18500,12 @@ l1428:
 	VMULPD 96(R15), Y5, Y6
 	VFMADD231PD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1432
-l1431:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1520
+l1519:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -17309,11 +18518,12 @@ l1431:
 	VMOVUPS 96(R15), Y6
 	VFMADD231PD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1432:
-	JMP l1433
-l1430:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1520:
+	JMP l1521
+l1518:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -17322,11 +18532,13 @@ l1430:
 	VMOVUPS Y6, 64(R14)
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1433:
-	JMP l1434
-l1429:
-	BTQ $1, DX; JCC l1435
+	ADDQ DX, R14
+l1521:
+	JMP l1522
+l1517:
+	BTQ $1, DX; JCC l1523
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -17339,23 +18551,24 @@ l1429:
 	VMOVUPS 96(R15), Y6
 	VADDPD Y3, Y6, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1436
-l1435:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1524
+l1523:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1436:
-l1434:
+	ADDQ DX, R14
+l1524:
+l1522:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1424
+	JNE l1512
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1423
+	JNE l1511
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17364,35 +18577,35 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1437:
+l1525:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1438:
+l1526:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1439
+	BTQ $3, DX; JCC l1527
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1440:
+l1528:
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1440
+	JNE l1528
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1441:
+l1529:
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1441
-l1439:
+	JNE l1529
+l1527:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -17401,7 +18614,7 @@ l1439:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	MOVQ (step_k)(DI), DX
-l1442:
+l1530:
 	VBROADCASTSD 0(SI), Y6
 	VMOVUPS 0(R12), Y5
 	VFMADD231PD Y6, Y5, Y0
@@ -17416,13 +18629,15 @@ l1442:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1442
+	JNE l1530
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1443
+	BTQ $0, DX; JCC l1531
 	VBROADCASTSD (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l1444
-	BTQ $2, DX; JCC l1445
+	BTQ $1, DX; JCC l1532
+	BTQ $2, DX; JCC l1533
 	VBROADCASTSD (step_beta)(DI), Y6
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -17438,10 +18653,12 @@ l1442:
 	VMULPD 128(R15), Y6, Y7
 	VFMADD231PD Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1446
-l1445:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1534
+l1533:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
@@ -17457,11 +18674,12 @@ l1445:
 	VMOVUPS 128(R15), Y7
 	VFMADD231PD Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1446:
-	JMP l1447
-l1444:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1534:
+	JMP l1535
+l1532:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
 	VMULPD Y1, Y5, Y7
@@ -17472,11 +18690,13 @@ l1444:
 	VMOVUPS Y7, 96(R14)
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1447:
-	JMP l1448
-l1443:
-	BTQ $1, DX; JCC l1449
+	ADDQ DX, R14
+l1535:
+	JMP l1536
+l1531:
+	BTQ $1, DX; JCC l1537
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
 	VADDPD Y0, Y7, Y7
 	VMOVUPS Y7, 0(R14)
@@ -17492,24 +18712,25 @@ l1443:
 	VMOVUPS 128(R15), Y7
 	VADDPD Y4, Y7, Y7
 	VMOVUPS Y7, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1450
-l1449:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1538
+l1537:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1450:
-l1448:
+	ADDQ DX, R14
+l1538:
+l1536:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1438
+	JNE l1526
 	ADDQ $160, BX
 	DECQ AX
-	JNE l1437
+	JNE l1525
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17518,35 +18739,35 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1451:
+l1539:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1452:
+l1540:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1453
+	BTQ $3, DX; JCC l1541
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1454:
+l1542:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1454
+	JNE l1542
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1455:
+l1543:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1455
-l1453:
+	JNE l1543
+l1541:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -17556,7 +18777,7 @@ l1453:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1456:
+l1544:
 	VBROADCASTSD 0(SI), Y7
 	VMOVUPS 0(R12), Y6
 	VFMADD231PD Y7, Y6, Y0
@@ -17573,13 +18794,15 @@ l1456:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1456
+	JNE l1544
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1457
+	BTQ $0, DX; JCC l1545
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1458
-	BTQ $2, DX; JCC l1459
+	BTQ $1, DX; JCC l1546
+	BTQ $2, DX; JCC l1547
 	VBROADCASTSD (step_beta)(DI), Y7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -17598,10 +18821,12 @@ l1456:
 	VMULPD 160(R15), Y7, Y8
 	VFMADD231PD Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1460
-l1459:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1548
+l1547:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -17620,11 +18845,12 @@ l1459:
 	VMOVUPS 160(R15), Y8
 	VFMADD231PD Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1460:
-	JMP l1461
-l1458:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1548:
+	JMP l1549
+l1546:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
@@ -17637,11 +18863,13 @@ l1458:
 	VMOVUPS Y8, 128(R14)
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1461:
-	JMP l1462
-l1457:
-	BTQ $1, DX; JCC l1463
+	ADDQ DX, R14
+l1549:
+	JMP l1550
+l1545:
+	BTQ $1, DX; JCC l1551
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -17660,25 +18888,26 @@ l1457:
 	VMOVUPS 160(R15), Y8
 	VADDPD Y5, Y8, Y8
 	VMOVUPS Y8, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1464
-l1463:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1552
+l1551:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1464:
-l1462:
+	ADDQ DX, R14
+l1552:
+l1550:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1452
+	JNE l1540
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1451
+	JNE l1539
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17687,37 +18916,37 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1465:
+l1553:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1466:
+l1554:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1467
+	BTQ $3, DX; JCC l1555
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1468:
+l1556:
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1468
+	JNE l1556
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1469:
+l1557:
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1469
-l1467:
+	JNE l1557
+l1555:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -17728,7 +18957,7 @@ l1467:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	MOVQ (step_k)(DI), DX
-l1470:
+l1558:
 	VBROADCASTSD 0(SI), Y8
 	VMOVUPS 0(R12), Y7
 	VFMADD231PD Y8, Y7, Y0
@@ -17747,13 +18976,15 @@ l1470:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1470
+	JNE l1558
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1471
+	BTQ $0, DX; JCC l1559
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l1472
-	BTQ $2, DX; JCC l1473
+	BTQ $1, DX; JCC l1560
+	BTQ $2, DX; JCC l1561
 	VBROADCASTSD (step_beta)(DI), Y8
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -17775,10 +19006,12 @@ l1470:
 	VMULPD 192(R15), Y8, Y9
 	VFMADD231PD Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1474
-l1473:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1562
+l1561:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
@@ -17800,11 +19033,12 @@ l1473:
 	VMOVUPS 192(R15), Y9
 	VFMADD231PD Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1474:
-	JMP l1475
-l1472:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1562:
+	JMP l1563
+l1560:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
 	VMULPD Y1, Y7, Y9
@@ -17819,11 +19053,13 @@ l1472:
 	VMOVUPS Y9, 160(R14)
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1475:
-	JMP l1476
-l1471:
-	BTQ $1, DX; JCC l1477
+	ADDQ DX, R14
+l1563:
+	JMP l1564
+l1559:
+	BTQ $1, DX; JCC l1565
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
 	VADDPD Y0, Y9, Y9
 	VMOVUPS Y9, 0(R14)
@@ -17845,10 +19081,11 @@ l1471:
 	VMOVUPS 192(R15), Y9
 	VADDPD Y6, Y9, Y9
 	VMOVUPS Y9, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1478
-l1477:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1566
+l1565:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -17856,15 +19093,15 @@ l1477:
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1478:
-l1476:
+	ADDQ DX, R14
+l1566:
+l1564:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1466
+	JNE l1554
 	ADDQ $224, BX
 	DECQ AX
-	JNE l1465
+	JNE l1553
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17873,37 +19110,37 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1479:
+l1567:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1480:
+l1568:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1481
+	BTQ $3, DX; JCC l1569
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1482:
+l1570:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1482
+	JNE l1570
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1483:
+l1571:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1483
-l1481:
+	JNE l1571
+l1569:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -17915,7 +19152,7 @@ l1481:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1484:
+l1572:
 	VBROADCASTSD 0(SI), Y9
 	VMOVUPS 0(R12), Y8
 	VFMADD231PD Y9, Y8, Y0
@@ -17936,13 +19173,15 @@ l1484:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1484
+	JNE l1572
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1485
+	BTQ $0, DX; JCC l1573
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1486
-	BTQ $2, DX; JCC l1487
+	BTQ $1, DX; JCC l1574
+	BTQ $2, DX; JCC l1575
 	VBROADCASTSD (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -17967,10 +19206,12 @@ l1484:
 	VMULPD 224(R15), Y9, Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1488
-l1487:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1576
+l1575:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -17995,11 +19236,12 @@ l1487:
 	VMOVUPS 224(R15), Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1488:
-	JMP l1489
-l1486:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1576:
+	JMP l1577
+l1574:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -18016,11 +19258,13 @@ l1486:
 	VMOVUPS Y10, 192(R14)
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1489:
-	JMP l1490
-l1485:
-	BTQ $1, DX; JCC l1491
+	ADDQ DX, R14
+l1577:
+	JMP l1578
+l1573:
+	BTQ $1, DX; JCC l1579
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -18045,10 +19289,11 @@ l1485:
 	VMOVUPS 224(R15), Y10
 	VADDPD Y7, Y10, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1492
-l1491:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1580
+l1579:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -18057,15 +19302,15 @@ l1491:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1492:
-l1490:
+	ADDQ DX, R14
+l1580:
+l1578:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1480
+	JNE l1568
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1479
+	JNE l1567
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18074,19 +19319,19 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1493:
+l1581:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1494:
+l1582:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1495
+	BTQ $3, DX; JCC l1583
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1496:
+l1584:
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
@@ -18094,10 +19339,10 @@ l1496:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1496
+	JNE l1584
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1497:
+l1585:
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
 	PREFETCHT1 152(R12)
@@ -18105,8 +19350,8 @@ l1497:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1497
-l1495:
+	JNE l1585
+l1583:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -18119,7 +19364,7 @@ l1495:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	MOVQ (step_k)(DI), DX
-l1498:
+l1586:
 	VBROADCASTSD 0(SI), Y10
 	VMOVUPS 0(R12), Y9
 	VFMADD231PD Y10, Y9, Y0
@@ -18142,13 +19387,15 @@ l1498:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1498
+	JNE l1586
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1499
+	BTQ $0, DX; JCC l1587
 	VBROADCASTSD (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l1500
-	BTQ $2, DX; JCC l1501
+	BTQ $1, DX; JCC l1588
+	BTQ $2, DX; JCC l1589
 	VBROADCASTSD (step_beta)(DI), Y10
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y10, Y11
 	VFMADD231PD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -18176,10 +19423,12 @@ l1498:
 	VMULPD 256(R15), Y10, Y11
 	VFMADD231PD Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1502
-l1501:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1590
+l1589:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
 	VFMADD231PD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -18207,11 +19456,12 @@ l1501:
 	VMOVUPS 256(R15), Y11
 	VFMADD231PD Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1502:
-	JMP l1503
-l1500:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1590:
+	JMP l1591
+l1588:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y1, Y9, Y11
@@ -18230,11 +19480,13 @@ l1500:
 	VMOVUPS Y11, 224(R14)
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1503:
-	JMP l1504
-l1499:
-	BTQ $1, DX; JCC l1505
+	ADDQ DX, R14
+l1591:
+	JMP l1592
+l1587:
+	BTQ $1, DX; JCC l1593
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
 	VADDPD Y0, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -18262,10 +19514,11 @@ l1499:
 	VMOVUPS 256(R15), Y11
 	VADDPD Y8, Y11, Y11
 	VMOVUPS Y11, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1506
-l1505:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1594
+l1593:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -18275,15 +19528,15 @@ l1505:
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
 	VMOVUPS Y8, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1506:
-l1504:
+	ADDQ DX, R14
+l1594:
+l1592:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1494
+	JNE l1582
 	ADDQ $288, BX
 	DECQ AX
-	JNE l1493
+	JNE l1581
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18292,19 +19545,19 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1507:
+l1595:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1508:
+l1596:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1509
+	BTQ $3, DX; JCC l1597
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1510:
+l1598:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -18312,10 +19565,10 @@ l1510:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1510
+	JNE l1598
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1511:
+l1599:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -18323,8 +19576,8 @@ l1511:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1511
-l1509:
+	JNE l1599
+l1597:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -18338,7 +19591,7 @@ l1509:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	MOVQ (step_k)(DI), DX
-l1512:
+l1600:
 	VBROADCASTSD 0(SI), Y11
 	VMOVUPS 0(R12), Y10
 	VFMADD231PD Y11, Y10, Y0
@@ -18363,13 +19616,15 @@ l1512:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1512
+	JNE l1600
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1513
+	BTQ $0, DX; JCC l1601
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1514
-	BTQ $2, DX; JCC l1515
+	BTQ $1, DX; JCC l1602
+	BTQ $2, DX; JCC l1603
 	VBROADCASTSD (step_beta)(DI), Y11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -18400,10 +19655,12 @@ l1512:
 	VMULPD 288(R15), Y11, Y12
 	VFMADD231PD Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1516
-l1515:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1604
+l1603:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -18434,11 +19691,12 @@ l1515:
 	VMOVUPS 288(R15), Y12
 	VFMADD231PD Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1516:
-	JMP l1517
-l1514:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1604:
+	JMP l1605
+l1602:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -18459,11 +19717,13 @@ l1514:
 	VMOVUPS Y12, 256(R14)
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 288(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1517:
-	JMP l1518
-l1513:
-	BTQ $1, DX; JCC l1519
+	ADDQ DX, R14
+l1605:
+	JMP l1606
+l1601:
+	BTQ $1, DX; JCC l1607
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -18494,10 +19754,11 @@ l1513:
 	VMOVUPS 288(R15), Y12
 	VADDPD Y9, Y12, Y12
 	VMOVUPS Y12, 288(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1520
-l1519:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1608
+l1607:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -18508,15 +19769,15 @@ l1519:
 	VMOVUPS Y7, 224(R14)
 	VMOVUPS Y8, 256(R14)
 	VMOVUPS Y9, 288(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1520:
-l1518:
+	ADDQ DX, R14
+l1608:
+l1606:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1508
+	JNE l1596
 	ADDQ $320, BX
 	DECQ AX
-	JNE l1507
+	JNE l1595
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18525,19 +19786,19 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1521:
+l1609:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1522:
+l1610:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1523
+	BTQ $3, DX; JCC l1611
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1524:
+l1612:
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
@@ -18546,10 +19807,10 @@ l1524:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1524
+	JNE l1612
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1525:
+l1613:
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
 	PREFETCHT1 216(R12)
@@ -18558,8 +19819,8 @@ l1525:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1525
-l1523:
+	JNE l1613
+l1611:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -18574,7 +19835,7 @@ l1523:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	MOVQ (step_k)(DI), DX
-l1526:
+l1614:
 	VBROADCASTSD 0(SI), Y12
 	VMOVUPS 0(R12), Y11
 	VFMADD231PD Y12, Y11, Y0
@@ -18601,13 +19862,15 @@ l1526:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1526
+	JNE l1614
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1527
+	BTQ $0, DX; JCC l1615
 	VBROADCASTSD (step_alpha)(DI), Y11
-	BTQ $1, DX; JCC l1528
-	BTQ $2, DX; JCC l1529
+	BTQ $1, DX; JCC l1616
+	BTQ $2, DX; JCC l1617
 	VBROADCASTSD (step_beta)(DI), Y12
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y12, Y13
 	VFMADD231PD Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
@@ -18641,10 +19904,12 @@ l1526:
 	VMULPD 320(R15), Y12, Y13
 	VFMADD231PD Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1530
-l1529:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1618
+l1617:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y13
 	VFMADD231PD Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
@@ -18678,11 +19943,12 @@ l1529:
 	VMOVUPS 320(R15), Y13
 	VFMADD231PD Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1530:
-	JMP l1531
-l1528:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1618:
+	JMP l1619
+l1616:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y11, Y13
 	VMOVUPS Y13, 0(R14)
 	VMULPD Y1, Y11, Y13
@@ -18705,11 +19971,13 @@ l1528:
 	VMOVUPS Y13, 288(R14)
 	VMULPD Y10, Y11, Y13
 	VMOVUPS Y13, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1531:
-	JMP l1532
-l1527:
-	BTQ $1, DX; JCC l1533
+	ADDQ DX, R14
+l1619:
+	JMP l1620
+l1615:
+	BTQ $1, DX; JCC l1621
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y13
 	VADDPD Y0, Y13, Y13
 	VMOVUPS Y13, 0(R14)
@@ -18743,10 +20011,11 @@ l1527:
 	VMOVUPS 320(R15), Y13
 	VADDPD Y10, Y13, Y13
 	VMOVUPS Y13, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1534
-l1533:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1622
+l1621:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -18758,15 +20027,15 @@ l1533:
 	VMOVUPS Y8, 256(R14)
 	VMOVUPS Y9, 288(R14)
 	VMOVUPS Y10, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1534:
-l1532:
+	ADDQ DX, R14
+l1622:
+l1620:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1522
+	JNE l1610
 	ADDQ $352, BX
 	DECQ AX
-	JNE l1521
+	JNE l1609
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18775,19 +20044,19 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1535:
+l1623:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1536:
+l1624:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1537
+	BTQ $3, DX; JCC l1625
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1538:
+l1626:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -18796,10 +20065,10 @@ l1538:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1538
+	JNE l1626
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1539:
+l1627:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -18808,8 +20077,8 @@ l1539:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1539
-l1537:
+	JNE l1627
+l1625:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -18825,7 +20094,7 @@ l1537:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 	MOVQ (step_k)(DI), DX
-l1540:
+l1628:
 	VBROADCASTSD 0(SI), Y13
 	VMOVUPS 0(R12), Y12
 	VFMADD231PD Y13, Y12, Y0
@@ -18854,13 +20123,15 @@ l1540:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1540
+	JNE l1628
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1541
+	BTQ $0, DX; JCC l1629
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1542
-	BTQ $2, DX; JCC l1543
+	BTQ $1, DX; JCC l1630
+	BTQ $2, DX; JCC l1631
 	VBROADCASTSD (step_beta)(DI), Y13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -18897,10 +20168,12 @@ l1540:
 	VMULPD 352(R15), Y13, Y14
 	VFMADD231PD Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1544
-l1543:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1632
+l1631:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -18937,11 +20210,12 @@ l1543:
 	VMOVUPS 352(R15), Y14
 	VFMADD231PD Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1544:
-	JMP l1545
-l1542:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1632:
+	JMP l1633
+l1630:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -18966,11 +20240,13 @@ l1542:
 	VMOVUPS Y14, 320(R14)
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 352(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1545:
-	JMP l1546
-l1541:
-	BTQ $1, DX; JCC l1547
+	ADDQ DX, R14
+l1633:
+	JMP l1634
+l1629:
+	BTQ $1, DX; JCC l1635
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -19007,10 +20283,11 @@ l1541:
 	VMOVUPS 352(R15), Y14
 	VADDPD Y11, Y14, Y14
 	VMOVUPS Y14, 352(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1548
-l1547:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1636
+l1635:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -19023,15 +20300,15 @@ l1547:
 	VMOVUPS Y9, 288(R14)
 	VMOVUPS Y10, 320(R14)
 	VMOVUPS Y11, 352(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1548:
-l1546:
+	ADDQ DX, R14
+l1636:
+l1634:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1536
+	JNE l1624
 	ADDQ $384, BX
 	DECQ AX
-	JNE l1535
+	JNE l1623
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19040,19 +20317,19 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1549:
+l1637:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1550:
+l1638:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1551
+	BTQ $3, DX; JCC l1639
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1552:
+l1640:
 	PREFETCHT1 408(R12)
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
@@ -19062,10 +20339,10 @@ l1552:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1552
+	JNE l1640
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1553:
+l1641:
 	PREFETCHT1 408(R12)
 	PREFETCHT1 344(R12)
 	PREFETCHT1 280(R12)
@@ -19075,8 +20352,8 @@ l1553:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1553
-l1551:
+	JNE l1641
+l1639:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -19093,7 +20370,7 @@ l1551:
 	VXORPD Y11, Y11, Y11
 	VXORPD Y12, Y12, Y12
 	MOVQ (step_k)(DI), DX
-l1554:
+l1642:
 	VBROADCASTSD 0(SI), Y14
 	VMOVUPS 0(R12), Y13
 	VFMADD231PD Y14, Y13, Y0
@@ -19124,13 +20401,15 @@ l1554:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1554
+	JNE l1642
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1555
+	BTQ $0, DX; JCC l1643
 	VBROADCASTSD (step_alpha)(DI), Y13
-	BTQ $1, DX; JCC l1556
-	BTQ $2, DX; JCC l1557
+	BTQ $1, DX; JCC l1644
+	BTQ $2, DX; JCC l1645
 	VBROADCASTSD (step_beta)(DI), Y14
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y14, Y15
 	VFMADD231PD Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
@@ -19170,10 +20449,12 @@ l1554:
 	VMULPD 384(R15), Y14, Y15
 	VFMADD231PD Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1558
-l1557:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1646
+l1645:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y15
 	VFMADD231PD Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
@@ -19213,11 +20494,12 @@ l1557:
 	VMOVUPS 384(R15), Y15
 	VFMADD231PD Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1558:
-	JMP l1559
-l1556:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1646:
+	JMP l1647
+l1644:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y13, Y15
 	VMOVUPS Y15, 0(R14)
 	VMULPD Y1, Y13, Y15
@@ -19244,11 +20526,13 @@ l1556:
 	VMOVUPS Y15, 352(R14)
 	VMULPD Y12, Y13, Y15
 	VMOVUPS Y15, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1559:
-	JMP l1560
-l1555:
-	BTQ $1, DX; JCC l1561
+	ADDQ DX, R14
+l1647:
+	JMP l1648
+l1643:
+	BTQ $1, DX; JCC l1649
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y15
 	VADDPD Y0, Y15, Y15
 	VMOVUPS Y15, 0(R14)
@@ -19288,10 +20572,11 @@ l1555:
 	VMOVUPS 384(R15), Y15
 	VADDPD Y12, Y15, Y15
 	VMOVUPS Y15, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1562
-l1561:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1650
+l1649:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -19305,15 +20590,15 @@ l1561:
 	VMOVUPS Y10, 320(R14)
 	VMOVUPS Y11, 352(R14)
 	VMOVUPS Y12, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1562:
-l1560:
+	ADDQ DX, R14
+l1650:
+l1648:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1550
+	JNE l1638
 	ADDQ $416, BX
 	DECQ AX
-	JNE l1549
+	JNE l1637
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19322,37 +20607,37 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1563:
+l1651:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1564:
+l1652:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1565
+	BTQ $3, DX; JCC l1653
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1566:
+l1654:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1566
+	JNE l1654
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1567:
+l1655:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1567
-l1565:
+	JNE l1655
+l1653:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l1568:
+l1656:
 	VMOVUPS 0(R12), Y3
 	VBROADCASTSD 0(SI), Y2
 	VFMADD231PD Y3, Y2, Y0
@@ -19361,72 +20646,80 @@ l1568:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1568
+	JNE l1656
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1569
+	BTQ $0, DX; JCC l1657
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1570
-	BTQ $2, DX; JCC l1571
+	BTQ $1, DX; JCC l1658
+	BTQ $2, DX; JCC l1659
 	VBROADCASTSD (step_beta)(DI), Y3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1572
-l1571:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1660
+l1659:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1572:
-	JMP l1573
-l1570:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1660:
+	JMP l1661
+l1658:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1573:
-	JMP l1574
-l1569:
-	BTQ $1, DX; JCC l1575
+	ADDQ DX, R14
+l1661:
+	JMP l1662
+l1657:
+	BTQ $1, DX; JCC l1663
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y4
 	VADDPD Y1, Y4, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1576
-l1575:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1664
+l1663:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1576:
-l1574:
+	ADDQ DX, R14
+l1664:
+l1662:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1564
+	JNE l1652
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1563
+	JNE l1651
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19435,31 +20728,31 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1577:
+l1665:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1578:
+l1666:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1579
+	BTQ $3, DX; JCC l1667
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1580:
+l1668:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1580
+	JNE l1668
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1581:
+l1669:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1581
-l1579:
+	JNE l1669
+l1667:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -19467,7 +20760,7 @@ l1579:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l1582:
+l1670:
 	VMOVUPS 0(R12), Y5
 	VMOVUPS 32(R12), Y6
 	VBROADCASTSD 0(SI), Y4
@@ -19479,96 +20772,104 @@ l1582:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1582
+	JNE l1670
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1583
+	BTQ $0, DX; JCC l1671
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1584
-	BTQ $2, DX; JCC l1585
+	BTQ $1, DX; JCC l1672
+	BTQ $2, DX; JCC l1673
 	VBROADCASTSD (step_beta)(DI), Y5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD 32(R15), Y5, Y6
 	VFMADD231PD Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD 32(R15), Y5, Y6
 	VFMADD231PD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1586
-l1585:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1674
+l1673:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VFMADD231PD Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VFMADD231PD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1586:
-	JMP l1587
-l1584:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1674:
+	JMP l1675
+l1672:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1587:
-	JMP l1588
-l1583:
-	BTQ $1, DX; JCC l1589
+	ADDQ DX, R14
+l1675:
+	JMP l1676
+l1671:
+	BTQ $1, DX; JCC l1677
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VADDPD Y1, Y6, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VADDPD Y2, Y6, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VADDPD Y3, Y6, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1590
-l1589:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1678
+l1677:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1590:
-l1588:
+	ADDQ DX, R14
+l1678:
+l1676:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1578
+	JNE l1666
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1577
+	JNE l1665
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19577,33 +20878,33 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1591:
+l1679:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1592:
+l1680:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1593
+	BTQ $3, DX; JCC l1681
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1594:
+l1682:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1594
+	JNE l1682
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1595:
+l1683:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1595
-l1593:
+	JNE l1683
+l1681:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -19613,7 +20914,7 @@ l1593:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1596:
+l1684:
 	VBROADCASTSD 0(SI), Y7
 	VBROADCASTSD 0(SI)(R10*1), Y8
 	VMOVUPS 0(R12), Y6
@@ -19628,13 +20929,15 @@ l1596:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1596
+	JNE l1684
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1597
+	BTQ $0, DX; JCC l1685
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1598
-	BTQ $2, DX; JCC l1599
+	BTQ $1, DX; JCC l1686
+	BTQ $2, DX; JCC l1687
 	VBROADCASTSD (step_beta)(DI), Y7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -19644,8 +20947,8 @@ l1596:
 	VMULPD 64(R15), Y7, Y8
 	VFMADD231PD Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -19655,10 +20958,12 @@ l1596:
 	VMULPD 64(R15), Y7, Y8
 	VFMADD231PD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1600
-l1599:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1688
+l1687:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -19668,8 +20973,8 @@ l1599:
 	VMOVUPS 64(R15), Y8
 	VFMADD231PD Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -19679,29 +20984,32 @@ l1599:
 	VMOVUPS 64(R15), Y8
 	VFMADD231PD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1600:
-	JMP l1601
-l1598:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1688:
+	JMP l1689
+l1686:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	VMULPD Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y4, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1601:
-	JMP l1602
-l1597:
-	BTQ $1, DX; JCC l1603
+	ADDQ DX, R14
+l1689:
+	JMP l1690
+l1685:
+	BTQ $1, DX; JCC l1691
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -19711,8 +21019,8 @@ l1597:
 	VMOVUPS 64(R15), Y8
 	VADDPD Y2, Y8, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPD Y3, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -19722,26 +21030,27 @@ l1597:
 	VMOVUPS 64(R15), Y8
 	VADDPD Y5, Y8, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1604
-l1603:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1692
+l1691:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1604:
-l1602:
+	ADDQ DX, R14
+l1692:
+l1690:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1592
+	JNE l1680
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1591
+	JNE l1679
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19750,33 +21059,33 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1605:
+l1693:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1606:
+l1694:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1607
+	BTQ $3, DX; JCC l1695
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1608:
+l1696:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1608
+	JNE l1696
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1609:
+l1697:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1609
-l1607:
+	JNE l1697
+l1695:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -19787,8 +21096,10 @@ l1607:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l1698
 	MOVQ (step_k)(DI), DX
-l1610:
+l1699:
 	VBROADCASTSD 0(SI), Y9
 	VBROADCASTSD 0(SI)(R10*1), Y10
 	VMOVUPS 0(R12), Y8
@@ -19808,13 +21119,38 @@ l1610:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1610
+	JNE l1699
+	JMP l1700
+l1698:
+	MOVQ (step_k)(DI), DX
+l1701:
+	VBROADCASTSD 0(SI), Y9
+	VBROADCASTSD 0(SI)(R10*1), Y10
+	VMOVUPS 0(R12), Y8
+	VFMADD231PD Y9, Y8, Y0
+	VFMADD231PD Y10, Y8, Y4
+	VMOVUPS 32(R12), Y8
+	VFMADD231PD Y9, Y8, Y1
+	VFMADD231PD Y10, Y8, Y5
+	VMOVUPS 64(R12), Y8
+	VFMADD231PD Y9, Y8, Y2
+	VFMADD231PD Y10, Y8, Y6
+	VMOVUPS 96(R12), Y8
+	VFMADD231PD Y9, Y8, Y3
+	VFMADD231PD Y10, Y8, Y7
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l1701
+l1700:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1611
+	BTQ $0, DX; JCC l1702
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1612
-	BTQ $2, DX; JCC l1613
+	BTQ $1, DX; JCC l1703
+	BTQ $2, DX; JCC l1704
 	VBROADCASTSD (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -19827,8 +21163,8 @@ l1610:
 	VMULPD 96(R15), Y9, Y10
 	VFMADD231PD Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -19841,10 +21177,12 @@ l1610:
 	VMULPD 96(R15), Y9, Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1614
-l1613:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1705
+l1704:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -19857,8 +21195,8 @@ l1613:
 	VMOVUPS 96(R15), Y10
 	VFMADD231PD Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -19871,11 +21209,12 @@ l1613:
 	VMOVUPS 96(R15), Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1614:
-	JMP l1615
-l1612:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1705:
+	JMP l1706
+l1703:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -19884,7 +21223,7 @@ l1612:
 	VMOVUPS Y10, 64(R14)
 	VMULPD Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y5, Y8, Y10
@@ -19893,11 +21232,13 @@ l1612:
 	VMOVUPS Y10, 64(R14)
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1615:
-	JMP l1616
-l1611:
-	BTQ $1, DX; JCC l1617
+	ADDQ DX, R14
+l1706:
+	JMP l1707
+l1702:
+	BTQ $1, DX; JCC l1708
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -19910,8 +21251,8 @@ l1611:
 	VMOVUPS 96(R15), Y10
 	VADDPD Y3, Y10, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y4, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -19924,28 +21265,29 @@ l1611:
 	VMOVUPS 96(R15), Y10
 	VADDPD Y7, Y10, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1618
-l1617:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1709
+l1708:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1618:
-l1616:
+	ADDQ DX, R14
+l1709:
+l1707:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1606
+	JNE l1694
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1605
+	JNE l1693
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19954,38 +21296,38 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1619:
+l1710:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1620:
+l1711:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1621
+	BTQ $3, DX; JCC l1712
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1622:
+l1713:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1622
+	JNE l1713
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1623:
+l1714:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1623
-l1621:
+	JNE l1714
+l1712:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	MOVQ (step_k)(DI), DX
-l1624:
+l1715:
 	VMOVUPS 0(R12), Y4
 	VBROADCASTSD 0(SI), Y3
 	VFMADD231PD Y4, Y3, Y0
@@ -19996,92 +21338,100 @@ l1624:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1624
+	JNE l1715
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1625
+	BTQ $0, DX; JCC l1716
 	VBROADCASTSD (step_alpha)(DI), Y3
-	BTQ $1, DX; JCC l1626
-	BTQ $2, DX; JCC l1627
+	BTQ $1, DX; JCC l1717
+	BTQ $2, DX; JCC l1718
 	VBROADCASTSD (step_beta)(DI), Y4
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y1, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y4, Y5
 	VFMADD231PD Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1628
-l1627:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1719
+l1718:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
 	VFMADD231PD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y5
 	VFMADD231PD Y1, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y5
 	VFMADD231PD Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1628:
-	JMP l1629
-l1626:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1719:
+	JMP l1720
+l1717:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y1, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y3, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1629:
-	JMP l1630
-l1625:
-	BTQ $1, DX; JCC l1631
+	ADDQ DX, R14
+l1720:
+	JMP l1721
+l1716:
+	BTQ $1, DX; JCC l1722
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y5
 	VADDPD Y0, Y5, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y5
 	VADDPD Y1, Y5, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y5
 	VADDPD Y2, Y5, Y5
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1632
-l1631:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1723
+l1722:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1632:
-l1630:
+	ADDQ DX, R14
+l1723:
+l1721:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1620
+	JNE l1711
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1619
+	JNE l1710
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20090,31 +21440,31 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1633:
+l1724:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1634:
+l1725:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1635
+	BTQ $3, DX; JCC l1726
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1636:
+l1727:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1636
+	JNE l1727
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1637:
+l1728:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1637
-l1635:
+	JNE l1728
+l1726:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -20124,7 +21474,7 @@ l1635:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1638:
+l1729:
 	VMOVUPS 0(R12), Y7
 	VMOVUPS 32(R12), Y8
 	VBROADCASTSD 0(SI), Y6
@@ -20139,128 +21489,136 @@ l1638:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1638
+	JNE l1729
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1639
+	BTQ $0, DX; JCC l1730
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1640
-	BTQ $2, DX; JCC l1641
+	BTQ $1, DX; JCC l1731
+	BTQ $2, DX; JCC l1732
 	VBROADCASTSD (step_beta)(DI), Y7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD 32(R15), Y7, Y8
 	VFMADD231PD Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD 32(R15), Y7, Y8
 	VFMADD231PD Y3, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD 32(R15), Y7, Y8
 	VFMADD231PD Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1642
-l1641:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1733
+l1732:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS 32(R15), Y8
 	VFMADD231PD Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS 32(R15), Y8
 	VFMADD231PD Y3, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS 32(R15), Y8
 	VFMADD231PD Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1642:
-	JMP l1643
-l1640:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1733:
+	JMP l1734
+l1731:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y3, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1643:
-	JMP l1644
-l1639:
-	BTQ $1, DX; JCC l1645
+	ADDQ DX, R14
+l1734:
+	JMP l1735
+l1730:
+	BTQ $1, DX; JCC l1736
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS 32(R15), Y8
 	VADDPD Y1, Y8, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPD Y2, Y8, Y8
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS 32(R15), Y8
 	VADDPD Y3, Y8, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPD Y4, Y8, Y8
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS 32(R15), Y8
 	VADDPD Y5, Y8, Y8
 	VMOVUPS Y8, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1646
-l1645:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1737
+l1736:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1646:
-l1644:
+	ADDQ DX, R14
+l1737:
+l1735:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1634
+	JNE l1725
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1633
+	JNE l1724
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20269,33 +21627,33 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1647:
+l1738:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1648:
+l1739:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1649
+	BTQ $3, DX; JCC l1740
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1650:
+l1741:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1650
+	JNE l1741
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1651:
+l1742:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1651
-l1649:
+	JNE l1742
+l1740:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -20307,8 +21665,10 @@ l1649:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l1743
 	MOVQ (step_k)(DI), DX
-l1652:
+l1744:
 	VMOVUPS 0(R12), Y10
 	VMOVUPS 32(R12), Y11
 	VMOVUPS 64(R12), Y12
@@ -20329,13 +21689,39 @@ l1652:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1652
+	JNE l1744
+	JMP l1745
+l1743:
+	MOVQ (step_k)(DI), DX
+l1746:
+	VMOVUPS 0(R12), Y10
+	VMOVUPS 32(R12), Y11
+	VMOVUPS 64(R12), Y12
+	VBROADCASTSD 0(SI), Y9
+	VFMADD231PD Y10, Y9, Y0
+	VFMADD231PD Y11, Y9, Y1
+	VFMADD231PD Y12, Y9, Y2
+	VBROADCASTSD 0(SI)(R10*1), Y9
+	VFMADD231PD Y10, Y9, Y3
+	VFMADD231PD Y11, Y9, Y4
+	VFMADD231PD Y12, Y9, Y5
+	VBROADCASTSD 0(SI)(R10*2), Y9
+	VFMADD231PD Y10, Y9, Y6
+	VFMADD231PD Y11, Y9, Y7
+	VFMADD231PD Y12, Y9, Y8
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l1746
+l1745:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1653
+	BTQ $0, DX; JCC l1747
 	VBROADCASTSD (step_alpha)(DI), Y9
-	BTQ $1, DX; JCC l1654
-	BTQ $2, DX; JCC l1655
+	BTQ $1, DX; JCC l1748
+	BTQ $2, DX; JCC l1749
 	VBROADCASTSD (step_beta)(DI), Y10
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y10, Y11
 	VFMADD231PD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -20345,8 +21731,8 @@ l1652:
 	VMULPD 64(R15), Y10, Y11
 	VFMADD231PD Y2, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y10, Y11
 	VFMADD231PD Y3, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -20356,8 +21742,8 @@ l1652:
 	VMULPD 64(R15), Y10, Y11
 	VFMADD231PD Y5, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y10, Y11
 	VFMADD231PD Y6, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -20367,10 +21753,12 @@ l1652:
 	VMULPD 64(R15), Y10, Y11
 	VFMADD231PD Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1656
-l1655:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1750
+l1749:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
 	VFMADD231PD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -20380,8 +21768,8 @@ l1655:
 	VMOVUPS 64(R15), Y11
 	VFMADD231PD Y2, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y11
 	VFMADD231PD Y3, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -20391,8 +21779,8 @@ l1655:
 	VMOVUPS 64(R15), Y11
 	VFMADD231PD Y5, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y11
 	VFMADD231PD Y6, Y9, Y11
 	VMOVUPS Y11, 0(R14)
@@ -20402,36 +21790,39 @@ l1655:
 	VMOVUPS 64(R15), Y11
 	VFMADD231PD Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1656:
-	JMP l1657
-l1654:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1750:
+	JMP l1751
+l1748:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y1, Y9, Y11
 	VMOVUPS Y11, 32(R14)
 	VMULPD Y2, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y3, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y4, Y9, Y11
 	VMOVUPS Y11, 32(R14)
 	VMULPD Y5, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y6, Y9, Y11
 	VMOVUPS Y11, 0(R14)
 	VMULPD Y7, Y9, Y11
 	VMOVUPS Y11, 32(R14)
 	VMULPD Y8, Y9, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1657:
-	JMP l1658
-l1653:
-	BTQ $1, DX; JCC l1659
+	ADDQ DX, R14
+l1751:
+	JMP l1752
+l1747:
+	BTQ $1, DX; JCC l1753
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y11
 	VADDPD Y0, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -20441,8 +21832,8 @@ l1653:
 	VMOVUPS 64(R15), Y11
 	VADDPD Y2, Y11, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y11
 	VADDPD Y3, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -20452,8 +21843,8 @@ l1653:
 	VMOVUPS 64(R15), Y11
 	VADDPD Y5, Y11, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y11
 	VADDPD Y6, Y11, Y11
 	VMOVUPS Y11, 0(R14)
@@ -20463,30 +21854,31 @@ l1653:
 	VMOVUPS 64(R15), Y11
 	VADDPD Y8, Y11, Y11
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1660
-l1659:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1754
+l1753:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1660:
-l1658:
+	ADDQ DX, R14
+l1754:
+l1752:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1648
+	JNE l1739
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1647
+	JNE l1738
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20495,33 +21887,33 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1661:
+l1755:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1662:
+l1756:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1663
+	BTQ $3, DX; JCC l1757
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1664:
+l1758:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1664
+	JNE l1758
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1665:
+l1759:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1665
-l1663:
+	JNE l1759
+l1757:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -20536,8 +21928,10 @@ l1663:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l1760
 	MOVQ (step_k)(DI), DX
-l1666:
+l1761:
 	VBROADCASTSD 0(SI), Y13
 	VBROADCASTSD 0(SI)(R10*1), Y14
 	VBROADCASTSD 0(SI)(R10*2), Y15
@@ -20562,13 +21956,43 @@ l1666:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1666
+	JNE l1761
+	JMP l1762
+l1760:
+	MOVQ (step_k)(DI), DX
+l1763:
+	VBROADCASTSD 0(SI), Y13
+	VBROADCASTSD 0(SI)(R10*1), Y14
+	VBROADCASTSD 0(SI)(R10*2), Y15
+	VMOVUPS 0(R12), Y12
+	VFMADD231PD Y13, Y12, Y0
+	VFMADD231PD Y14, Y12, Y4
+	VFMADD231PD Y15, Y12, Y8
+	VMOVUPS 32(R12), Y12
+	VFMADD231PD Y13, Y12, Y1
+	VFMADD231PD Y14, Y12, Y5
+	VFMADD231PD Y15, Y12, Y9
+	VMOVUPS 64(R12), Y12
+	VFMADD231PD Y13, Y12, Y2
+	VFMADD231PD Y14, Y12, Y6
+	VFMADD231PD Y15, Y12, Y10
+	VMOVUPS 96(R12), Y12
+	VFMADD231PD Y13, Y12, Y3
+	VFMADD231PD Y14, Y12, Y7
+	VFMADD231PD Y15, Y12, Y11
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l1763
+l1762:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1667
+	BTQ $0, DX; JCC l1764
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1668
-	BTQ $2, DX; JCC l1669
+	BTQ $1, DX; JCC l1765
+	BTQ $2, DX; JCC l1766
 	VBROADCASTSD (step_beta)(DI), Y13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20581,8 +22005,8 @@ l1666:
 	VMULPD 96(R15), Y13, Y14
 	VFMADD231PD Y3, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20595,8 +22019,8 @@ l1666:
 	VMULPD 96(R15), Y13, Y14
 	VFMADD231PD Y7, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20609,10 +22033,12 @@ l1666:
 	VMULPD 96(R15), Y13, Y14
 	VFMADD231PD Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1670
-l1669:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1767
+l1766:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20625,8 +22051,8 @@ l1669:
 	VMOVUPS 96(R15), Y14
 	VFMADD231PD Y3, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20639,8 +22065,8 @@ l1669:
 	VMOVUPS 96(R15), Y14
 	VFMADD231PD Y7, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20653,11 +22079,12 @@ l1669:
 	VMOVUPS 96(R15), Y14
 	VFMADD231PD Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1670:
-	JMP l1671
-l1668:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1767:
+	JMP l1768
+l1765:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -20666,7 +22093,7 @@ l1668:
 	VMOVUPS Y14, 64(R14)
 	VMULPD Y3, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y5, Y12, Y14
@@ -20675,7 +22102,7 @@ l1668:
 	VMOVUPS Y14, 64(R14)
 	VMULPD Y7, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y9, Y12, Y14
@@ -20684,11 +22111,13 @@ l1668:
 	VMOVUPS Y14, 64(R14)
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1671:
-	JMP l1672
-l1667:
-	BTQ $1, DX; JCC l1673
+	ADDQ DX, R14
+l1768:
+	JMP l1769
+l1764:
+	BTQ $1, DX; JCC l1770
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20701,8 +22130,8 @@ l1667:
 	VMOVUPS 96(R15), Y14
 	VADDPD Y3, Y14, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPD Y4, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20715,8 +22144,8 @@ l1667:
 	VMOVUPS 96(R15), Y14
 	VADDPD Y7, Y14, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPD Y8, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -20729,33 +22158,34 @@ l1667:
 	VMOVUPS 96(R15), Y14
 	VADDPD Y11, Y14, Y14
 	VMOVUPS Y14, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1674
-l1673:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1771
+l1770:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
 	VMOVUPS Y10, 64(R14)
 	VMOVUPS Y11, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1674:
-l1672:
+	ADDQ DX, R14
+l1771:
+l1769:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1662
+	JNE l1756
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1661
+	JNE l1755
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20764,33 +22194,33 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1675:
+l1772:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1676:
+l1773:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1677
+	BTQ $3, DX; JCC l1774
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1678:
+l1775:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1678
+	JNE l1775
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1679:
+l1776:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1679
-l1677:
+	JNE l1776
+l1774:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -20798,7 +22228,7 @@ l1677:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l1680:
+l1777:
 	VMOVUPS 0(R12), Y5
 	VBROADCASTSD 0(SI), Y4
 	VFMADD231PD Y5, Y4, Y0
@@ -20812,112 +22242,120 @@ l1680:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1680
+	JNE l1777
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1681
+	BTQ $0, DX; JCC l1778
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1682
-	BTQ $2, DX; JCC l1683
+	BTQ $1, DX; JCC l1779
+	BTQ $2, DX; JCC l1780
 	VBROADCASTSD (step_beta)(DI), Y5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y1, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1684
-l1683:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1781
+l1780:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y1, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1684:
-	JMP l1685
-l1682:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1781:
+	JMP l1782
+l1779:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y1, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1685:
-	JMP l1686
-l1681:
-	BTQ $1, DX; JCC l1687
+	ADDQ DX, R14
+l1782:
+	JMP l1783
+l1778:
+	BTQ $1, DX; JCC l1784
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VADDPD Y1, Y6, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VADDPD Y2, Y6, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VADDPD Y3, Y6, Y6
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1688
-l1687:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1785
+l1784:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1688:
-l1686:
+	ADDQ DX, R14
+l1785:
+l1783:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1676
+	JNE l1773
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1675
+	JNE l1772
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20926,33 +22364,33 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1689:
+l1786:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1690:
+l1787:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1691
+	BTQ $3, DX; JCC l1788
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1692:
+l1789:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1692
+	JNE l1789
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1693:
+l1790:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1693
-l1691:
+	JNE l1790
+l1788:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -20963,8 +22401,10 @@ l1691:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l1791
 	MOVQ (step_k)(DI), DX
-l1694:
+l1792:
 	VMOVUPS 0(R12), Y9
 	VMOVUPS 32(R12), Y10
 	VBROADCASTSD 0(SI), Y8
@@ -20984,160 +22424,192 @@ l1694:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1694
+	JNE l1792
+	JMP l1793
+l1791:
+	MOVQ (step_k)(DI), DX
+l1794:
+	VMOVUPS 0(R12), Y9
+	VMOVUPS 32(R12), Y10
+	VBROADCASTSD 0(SI), Y8
+	VFMADD231PD Y9, Y8, Y0
+	VFMADD231PD Y10, Y8, Y1
+	VBROADCASTSD 0(SI)(R10*1), Y8
+	VFMADD231PD Y9, Y8, Y2
+	VFMADD231PD Y10, Y8, Y3
+	VBROADCASTSD 0(SI)(R10*2), Y8
+	VFMADD231PD Y9, Y8, Y4
+	VFMADD231PD Y10, Y8, Y5
+	VBROADCASTSD 0(R8), Y8
+	VFMADD231PD Y9, Y8, Y6
+	VFMADD231PD Y10, Y8, Y7
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l1794
+l1793:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1695
+	BTQ $0, DX; JCC l1795
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1696
-	BTQ $2, DX; JCC l1697
+	BTQ $1, DX; JCC l1796
+	BTQ $2, DX; JCC l1797
 	VBROADCASTSD (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD 32(R15), Y9, Y10
 	VFMADD231PD Y1, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD 32(R15), Y9, Y10
 	VFMADD231PD Y3, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD 32(R15), Y9, Y10
 	VFMADD231PD Y5, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD 32(R15), Y9, Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1698
-l1697:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1798
+l1797:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VFMADD231PD Y1, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VFMADD231PD Y3, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VFMADD231PD Y5, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1698:
-	JMP l1699
-l1696:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1798:
+	JMP l1799
+l1796:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y3, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y5, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1699:
-	JMP l1700
-l1695:
-	BTQ $1, DX; JCC l1701
+	ADDQ DX, R14
+l1799:
+	JMP l1800
+l1795:
+	BTQ $1, DX; JCC l1801
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VADDPD Y1, Y10, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y2, Y10, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VADDPD Y3, Y10, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y4, Y10, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VADDPD Y5, Y10, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y6, Y10, Y10
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS 32(R15), Y10
 	VADDPD Y7, Y10, Y10
 	VMOVUPS Y10, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1702
-l1701:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1802
+l1801:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1702:
-l1700:
+	ADDQ DX, R14
+l1802:
+l1800:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1690
+	JNE l1787
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1689
+	JNE l1786
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21146,35 +22618,35 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1703:
+l1803:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1704:
+l1804:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1705
+	BTQ $3, DX; JCC l1805
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1706:
+l1806:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1706
+	JNE l1806
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1707:
+l1807:
 	PREFETCHT1 88(R12)
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1707
-l1705:
+	JNE l1807
+l1805:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -21189,8 +22661,10 @@ l1705:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l1808
 	MOVQ (step_k)(DI), DX
-l1708:
+l1809:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VMOVUPS 64(R12), Y15
@@ -21216,13 +22690,44 @@ l1708:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1708
+	JNE l1809
+	JMP l1810
+l1808:
+	MOVQ (step_k)(DI), DX
+l1811:
+	VMOVUPS 0(R12), Y13
+	VMOVUPS 32(R12), Y14
+	VMOVUPS 64(R12), Y15
+	VBROADCASTSD 0(SI), Y12
+	VFMADD231PD Y13, Y12, Y0
+	VFMADD231PD Y14, Y12, Y1
+	VFMADD231PD Y15, Y12, Y2
+	VBROADCASTSD 0(SI)(R10*1), Y12
+	VFMADD231PD Y13, Y12, Y3
+	VFMADD231PD Y14, Y12, Y4
+	VFMADD231PD Y15, Y12, Y5
+	VBROADCASTSD 0(SI)(R10*2), Y12
+	VFMADD231PD Y13, Y12, Y6
+	VFMADD231PD Y14, Y12, Y7
+	VFMADD231PD Y15, Y12, Y8
+	VBROADCASTSD 0(R8), Y12
+	VFMADD231PD Y13, Y12, Y9
+	VFMADD231PD Y14, Y12, Y10
+	VFMADD231PD Y15, Y12, Y11
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l1811
+l1810:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1709
+	BTQ $0, DX; JCC l1812
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1710
-	BTQ $2, DX; JCC l1711
+	BTQ $1, DX; JCC l1813
+	BTQ $2, DX; JCC l1814
 	VBROADCASTSD (step_beta)(DI), Y13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21232,8 +22737,8 @@ l1708:
 	VMULPD 64(R15), Y13, Y14
 	VFMADD231PD Y2, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y3, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21243,8 +22748,8 @@ l1708:
 	VMULPD 64(R15), Y13, Y14
 	VFMADD231PD Y5, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21254,8 +22759,8 @@ l1708:
 	VMULPD 64(R15), Y13, Y14
 	VFMADD231PD Y8, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y9, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21265,10 +22770,12 @@ l1708:
 	VMULPD 64(R15), Y13, Y14
 	VFMADD231PD Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1712
-l1711:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1815
+l1814:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21278,8 +22785,8 @@ l1711:
 	VMOVUPS 64(R15), Y14
 	VFMADD231PD Y2, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y3, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21289,8 +22796,8 @@ l1711:
 	VMOVUPS 64(R15), Y14
 	VFMADD231PD Y5, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21300,8 +22807,8 @@ l1711:
 	VMOVUPS 64(R15), Y14
 	VFMADD231PD Y8, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y9, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21311,43 +22818,46 @@ l1711:
 	VMOVUPS 64(R15), Y14
 	VFMADD231PD Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1712:
-	JMP l1713
-l1710:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1815:
+	JMP l1816
+l1813:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	VMULPD Y2, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y3, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y4, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	VMULPD Y5, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y7, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	VMULPD Y8, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y9, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y10, Y12, Y14
 	VMOVUPS Y14, 32(R14)
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1713:
-	JMP l1714
-l1709:
-	BTQ $1, DX; JCC l1715
+	ADDQ DX, R14
+l1816:
+	JMP l1817
+l1812:
+	BTQ $1, DX; JCC l1818
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21357,8 +22867,8 @@ l1709:
 	VMOVUPS 64(R15), Y14
 	VADDPD Y2, Y14, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPD Y3, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21368,8 +22878,8 @@ l1709:
 	VMOVUPS 64(R15), Y14
 	VADDPD Y5, Y14, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPD Y6, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21379,8 +22889,8 @@ l1709:
 	VMOVUPS 64(R15), Y14
 	VADDPD Y8, Y14, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPD Y9, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -21390,34 +22900,35 @@ l1709:
 	VMOVUPS 64(R15), Y14
 	VADDPD Y11, Y14, Y14
 	VMOVUPS Y14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1716
-l1715:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1819
+l1818:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y9, 0(R14)
 	VMOVUPS Y10, 32(R14)
 	VMOVUPS Y11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1716:
-l1714:
+	ADDQ DX, R14
+l1819:
+l1817:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1704
+	JNE l1804
 	ADDQ $96, BX
 	DECQ AX
-	JNE l1703
+	JNE l1803
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21426,33 +22937,33 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1717:
+l1820:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1718:
+l1821:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1719
+	BTQ $3, DX; JCC l1822
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1720:
+l1823:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1720
+	JNE l1823
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1721:
+l1824:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1721
-l1719:
+	JNE l1824
+l1822:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -21461,7 +22972,7 @@ l1719:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	MOVQ (step_k)(DI), DX
-l1722:
+l1825:
 	VMOVUPS 0(R12), Y6
 	VBROADCASTSD 0(SI), Y5
 	VFMADD231PD Y6, Y5, Y0
@@ -21477,132 +22988,140 @@ l1722:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1722
+	JNE l1825
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1723
+	BTQ $0, DX; JCC l1826
 	VBROADCASTSD (step_alpha)(DI), Y5
-	BTQ $1, DX; JCC l1724
-	BTQ $2, DX; JCC l1725
+	BTQ $1, DX; JCC l1827
+	BTQ $2, DX; JCC l1828
 	VBROADCASTSD (step_beta)(DI), Y6
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y1, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y2, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y3, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y6, Y7
 	VFMADD231PD Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1726
-l1725:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1829
+l1828:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y1, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y2, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y3, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VFMADD231PD Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1726:
-	JMP l1727
-l1724:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1829:
+	JMP l1830
+l1827:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y1, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y3, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y4, Y5, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1727:
-	JMP l1728
-l1723:
-	BTQ $1, DX; JCC l1729
+	ADDQ DX, R14
+l1830:
+	JMP l1831
+l1826:
+	BTQ $1, DX; JCC l1832
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y7
 	VADDPD Y0, Y7, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VADDPD Y1, Y7, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VADDPD Y2, Y7, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VADDPD Y3, Y7, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y7
 	VADDPD Y4, Y7, Y7
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1730
-l1729:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1833
+l1832:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1730:
-l1728:
+	ADDQ DX, R14
+l1833:
+l1831:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1718
+	JNE l1821
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1717
+	JNE l1820
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21611,33 +23130,33 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1731:
+l1834:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1732:
+l1835:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1733
+	BTQ $3, DX; JCC l1836
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1734:
+l1837:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1734
+	JNE l1837
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1735:
+l1838:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1735
-l1733:
+	JNE l1838
+l1836:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -21650,8 +23169,10 @@ l1733:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l1839
 	MOVQ (step_k)(DI), DX
-l1736:
+l1840:
 	VMOVUPS 0(R12), Y11
 	VMOVUPS 32(R12), Y12
 	VBROADCASTSD 0(SI), Y10
@@ -21674,192 +23195,227 @@ l1736:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1736
+	JNE l1840
+	JMP l1841
+l1839:
+	MOVQ (step_k)(DI), DX
+l1842:
+	VMOVUPS 0(R12), Y11
+	VMOVUPS 32(R12), Y12
+	VBROADCASTSD 0(SI), Y10
+	VFMADD231PD Y11, Y10, Y0
+	VFMADD231PD Y12, Y10, Y1
+	VBROADCASTSD 0(SI)(R10*1), Y10
+	VFMADD231PD Y11, Y10, Y2
+	VFMADD231PD Y12, Y10, Y3
+	VBROADCASTSD 0(SI)(R10*2), Y10
+	VFMADD231PD Y11, Y10, Y4
+	VFMADD231PD Y12, Y10, Y5
+	VBROADCASTSD 0(R8), Y10
+	VFMADD231PD Y11, Y10, Y6
+	VFMADD231PD Y12, Y10, Y7
+	VBROADCASTSD 0(R8)(R10*1), Y10
+	VFMADD231PD Y11, Y10, Y8
+	VFMADD231PD Y12, Y10, Y9
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l1842
+l1841:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1737
+	BTQ $0, DX; JCC l1843
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1738
-	BTQ $2, DX; JCC l1739
+	BTQ $1, DX; JCC l1844
+	BTQ $2, DX; JCC l1845
 	VBROADCASTSD (step_beta)(DI), Y11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD 32(R15), Y11, Y12
 	VFMADD231PD Y1, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y2, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD 32(R15), Y11, Y12
 	VFMADD231PD Y3, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y4, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD 32(R15), Y11, Y12
 	VFMADD231PD Y5, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y6, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD 32(R15), Y11, Y12
 	VFMADD231PD Y7, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y8, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD 32(R15), Y11, Y12
 	VFMADD231PD Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1740
-l1739:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1846
+l1845:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VFMADD231PD Y1, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y2, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VFMADD231PD Y3, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y4, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VFMADD231PD Y5, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y6, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VFMADD231PD Y7, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y8, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VFMADD231PD Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1740:
-	JMP l1741
-l1738:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1846:
+	JMP l1847
+l1844:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y3, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y4, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y5, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y6, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y7, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y8, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1741:
-	JMP l1742
-l1737:
-	BTQ $1, DX; JCC l1743
+	ADDQ DX, R14
+l1847:
+	JMP l1848
+l1843:
+	BTQ $1, DX; JCC l1849
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VADDPD Y1, Y12, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VADDPD Y2, Y12, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VADDPD Y3, Y12, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VADDPD Y4, Y12, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VADDPD Y5, Y12, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VADDPD Y6, Y12, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VADDPD Y7, Y12, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VADDPD Y8, Y12, Y12
 	VMOVUPS Y12, 0(R14)
 	VMOVUPS 32(R15), Y12
 	VADDPD Y9, Y12, Y12
 	VMOVUPS Y12, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1744
-l1743:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1850
+l1849:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1744:
-l1742:
+	ADDQ DX, R14
+l1850:
+l1848:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1732
+	JNE l1835
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1731
+	JNE l1834
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21868,33 +23424,33 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1745:
+l1851:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1746:
+l1852:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1747
+	BTQ $3, DX; JCC l1853
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1748:
+l1854:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1748
+	JNE l1854
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1749:
+l1855:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1749
-l1747:
+	JNE l1855
+l1853:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -21904,7 +23460,7 @@ l1747:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 	MOVQ (step_k)(DI), DX
-l1750:
+l1856:
 	VMOVUPS 0(R12), Y7
 	VBROADCASTSD 0(SI), Y6
 	VFMADD231PD Y7, Y6, Y0
@@ -21922,152 +23478,160 @@ l1750:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1750
+	JNE l1856
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1751
+	BTQ $0, DX; JCC l1857
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1752
-	BTQ $2, DX; JCC l1753
+	BTQ $1, DX; JCC l1858
+	BTQ $2, DX; JCC l1859
 	VBROADCASTSD (step_beta)(DI), Y7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y1, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1754
-l1753:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1860
+l1859:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y1, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1754:
-	JMP l1755
-l1752:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1860:
+	JMP l1861
+l1858:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y1, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y4, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1755:
-	JMP l1756
-l1751:
-	BTQ $1, DX; JCC l1757
+	ADDQ DX, R14
+l1861:
+	JMP l1862
+l1857:
+	BTQ $1, DX; JCC l1863
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPD Y1, Y8, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPD Y2, Y8, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPD Y3, Y8, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPD Y4, Y8, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPD Y5, Y8, Y8
 	VMOVUPS Y8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1758
-l1757:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1864
+l1863:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1758:
-l1756:
+	ADDQ DX, R14
+l1864:
+l1862:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1746
+	JNE l1852
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1745
+	JNE l1851
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22076,33 +23640,33 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1759:
+l1865:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1760:
+l1866:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1761
+	BTQ $3, DX; JCC l1867
 	MOVQ R14, R12
 	MOVQ $6, DX
-l1762:
+l1868:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1762
+	JNE l1868
 	MOVQ R15, R12
 	MOVQ $6, DX
-l1763:
+l1869:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1763
-l1761:
+	JNE l1869
+l1867:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -22117,8 +23681,10 @@ l1761:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l1870
 	MOVQ (step_k)(DI), DX
-l1764:
+l1871:
 	VMOVUPS 0(R12), Y13
 	VMOVUPS 32(R12), Y14
 	VBROADCASTSD 0(SI), Y12
@@ -22144,224 +23710,262 @@ l1764:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1764
+	JNE l1871
+	JMP l1872
+l1870:
+	MOVQ (step_k)(DI), DX
+l1873:
+	VMOVUPS 0(R12), Y13
+	VMOVUPS 32(R12), Y14
+	VBROADCASTSD 0(SI), Y12
+	VFMADD231PD Y13, Y12, Y0
+	VFMADD231PD Y14, Y12, Y1
+	VBROADCASTSD 0(SI)(R10*1), Y12
+	VFMADD231PD Y13, Y12, Y2
+	VFMADD231PD Y14, Y12, Y3
+	VBROADCASTSD 0(SI)(R10*2), Y12
+	VFMADD231PD Y13, Y12, Y4
+	VFMADD231PD Y14, Y12, Y5
+	VBROADCASTSD 0(R8), Y12
+	VFMADD231PD Y13, Y12, Y6
+	VFMADD231PD Y14, Y12, Y7
+	VBROADCASTSD 0(R8)(R10*1), Y12
+	VFMADD231PD Y13, Y12, Y8
+	VFMADD231PD Y14, Y12, Y9
+	VBROADCASTSD 0(R8)(R10*2), Y12
+	VFMADD231PD Y13, Y12, Y10
+	VFMADD231PD Y14, Y12, Y11
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l1873
+l1872:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1765
+	BTQ $0, DX; JCC l1874
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1766
-	BTQ $2, DX; JCC l1767
+	BTQ $1, DX; JCC l1875
+	BTQ $2, DX; JCC l1876
 	VBROADCASTSD (step_beta)(DI), Y13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD 32(R15), Y13, Y14
 	VFMADD231PD Y1, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y2, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD 32(R15), Y13, Y14
 	VFMADD231PD Y3, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD 32(R15), Y13, Y14
 	VFMADD231PD Y5, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD 32(R15), Y13, Y14
 	VFMADD231PD Y7, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD 32(R15), Y13, Y14
 	VFMADD231PD Y9, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y10, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD 32(R15), Y13, Y14
 	VFMADD231PD Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1768
-l1767:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1877
+l1876:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VFMADD231PD Y1, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y2, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VFMADD231PD Y3, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VFMADD231PD Y5, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VFMADD231PD Y7, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VFMADD231PD Y9, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y10, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VFMADD231PD Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1768:
-	JMP l1769
-l1766:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1877:
+	JMP l1878
+l1875:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y3, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y4, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y5, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y7, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y8, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y9, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y10, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1769:
-	JMP l1770
-l1765:
-	BTQ $1, DX; JCC l1771
+	ADDQ DX, R14
+l1878:
+	JMP l1879
+l1874:
+	BTQ $1, DX; JCC l1880
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VADDPD Y1, Y14, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPD Y2, Y14, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VADDPD Y3, Y14, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPD Y4, Y14, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VADDPD Y5, Y14, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPD Y6, Y14, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VADDPD Y7, Y14, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPD Y8, Y14, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VADDPD Y9, Y14, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPD Y10, Y14, Y14
 	VMOVUPS Y14, 0(R14)
 	VMOVUPS 32(R15), Y14
 	VADDPD Y11, Y14, Y14
 	VMOVUPS Y14, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1772
-l1771:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1881
+l1880:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y8, 0(R14)
 	VMOVUPS Y9, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y10, 0(R14)
 	VMOVUPS Y11, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1772:
-l1770:
+	ADDQ DX, R14
+l1881:
+l1879:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1760
+	JNE l1866
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1759
+	JNE l1865
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22370,35 +23974,35 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1773:
+l1882:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1774:
+l1883:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1775
+	BTQ $3, DX; JCC l1884
 	MOVQ R14, R12
 	MOVQ $7, DX
-l1776:
+l1885:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1776
+	JNE l1885
 	MOVQ R15, R12
 	MOVQ $7, DX
-l1777:
+l1886:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1777
-l1775:
+	JNE l1886
+l1884:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -22409,7 +24013,7 @@ l1775:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	MOVQ (step_k)(DI), DX
-l1778:
+l1887:
 	VMOVUPS 0(R12), Y8
 	VBROADCASTSD 0(SI), Y7
 	VFMADD231PD Y8, Y7, Y0
@@ -22430,172 +24034,180 @@ l1778:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1778
+	JNE l1887
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1779
+	BTQ $0, DX; JCC l1888
 	VBROADCASTSD (step_alpha)(DI), Y7
-	BTQ $1, DX; JCC l1780
-	BTQ $2, DX; JCC l1781
+	BTQ $1, DX; JCC l1889
+	BTQ $2, DX; JCC l1890
 	VBROADCASTSD (step_beta)(DI), Y8
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y1, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y2, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y3, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y4, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y5, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y8, Y9
 	VFMADD231PD Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1782
-l1781:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1891
+l1890:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y1, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y2, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y3, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y4, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y5, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VFMADD231PD Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1782:
-	JMP l1783
-l1780:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1891:
+	JMP l1892
+l1889:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y1, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y3, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y4, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y5, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y6, Y7, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1783:
-	JMP l1784
-l1779:
-	BTQ $1, DX; JCC l1785
+	ADDQ DX, R14
+l1892:
+	JMP l1893
+l1888:
+	BTQ $1, DX; JCC l1894
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y9
 	VADDPD Y0, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VADDPD Y1, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VADDPD Y2, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VADDPD Y3, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VADDPD Y4, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VADDPD Y5, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y9
 	VADDPD Y6, Y9, Y9
 	VMOVUPS Y9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1786
-l1785:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1895
+l1894:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1786:
-l1784:
+	ADDQ DX, R14
+l1895:
+l1893:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1774
+	JNE l1883
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1773
+	JNE l1882
 	RET
 
 TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22604,35 +24216,35 @@ TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1787:
+l1896:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1788:
+l1897:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1789
+	BTQ $3, DX; JCC l1898
 	MOVQ R14, R12
 	MOVQ $8, DX
-l1790:
+l1899:
 	PREFETCHT1 24(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1790
+	JNE l1899
 	MOVQ R15, R12
 	MOVQ $8, DX
-l1791:
+l1900:
 	PREFETCHT1 24(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1791
-l1789:
+	JNE l1900
+l1898:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
@@ -22643,8 +24255,10 @@ l1789:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l1901
 	MOVQ (step_k)(DI), DX
-l1792:
+l1902:
 	VMOVUPS 0(R12), Y9
 	VBROADCASTSD 0(SI), Y8
 	VFMADD231PD Y9, Y8, Y0
@@ -22668,198 +24282,242 @@ l1792:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1792
+	JNE l1902
+	JMP l1903
+l1901:
+	MOVQ (step_k)(DI), DX
+l1904:
+	VMOVUPS 0(R12), Y9
+	VBROADCASTSD 0(SI), Y8
+	VFMADD231PD Y9, Y8, Y0
+	VBROADCASTSD 0(SI)(R10*1), Y8
+	VFMADD231PD Y9, Y8, Y1
+	VBROADCASTSD 0(SI)(R10*2), Y8
+	VFMADD231PD Y9, Y8, Y2
+	VBROADCASTSD 0(R8), Y8
+	VFMADD231PD Y9, Y8, Y3
+	VBROADCASTSD 0(R8)(R10*1), Y8
+	VFMADD231PD Y9, Y8, Y4
+	VBROADCASTSD 0(R8)(R10*2), Y8
+	VFMADD231PD Y9, Y8, Y5
+	VBROADCASTSD 0(R9), Y8
+	VFMADD231PD Y9, Y8, Y6
+	VBROADCASTSD 0(R9)(R10*1), Y8
+	VFMADD231PD Y9, Y8, Y7
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
+	ADDQ R13, R12
+	DECQ DX
+	JNE l1904
+l1903:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1793
+	BTQ $0, DX; JCC l1905
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1794
-	BTQ $2, DX; JCC l1795
+	BTQ $1, DX; JCC l1906
+	BTQ $2, DX; JCC l1907
 	VBROADCASTSD (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y1, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y3, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y5, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1796
-l1795:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1908
+l1907:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y1, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y3, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y5, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1796:
-	JMP l1797
-l1794:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1908:
+	JMP l1909
+l1906:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y1, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y3, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y5, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y6, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1797:
-	JMP l1798
-l1793:
-	BTQ $1, DX; JCC l1799
+	ADDQ DX, R14
+l1909:
+	JMP l1910
+l1905:
+	BTQ $1, DX; JCC l1911
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y1, Y10, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y2, Y10, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y3, Y10, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y4, Y10, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y5, Y10, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y6, Y10, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y7, Y10, Y10
 	VMOVUPS Y10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1800
-l1799:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1912
+l1911:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1800:
-l1798:
+	ADDQ DX, R14
+l1912:
+l1910:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1788
+	JNE l1897
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1787
+	JNE l1896
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1913
+	VBROADCASTSD (step_alpha)(DI), Y2
+	BTQ $1, DX; JCC l1914
+	BTQ $2, DX; JCC l1915
+	VBROADCASTSD (step_beta)(DI), Y3
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1801:
+l1916:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -22868,156 +24526,35 @@ l1801:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1802:
+l1917:
 	VXORPD Y0, Y0, Y0
 	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1918
+l1919:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1803
-l1804:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y1
-	ADDQ $16, SI
 	VFMADD231PD 0(R12), Y1, Y0
 	DECQ DX
-	JNE l1804
-l1803:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1805
-	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l1806
-	BTQ $2, DX; JCC l1807
-	VBROADCASTSD (step_beta)(DI), Y2
-	VMULPD 0(R15), Y2, Y3
-	VFMADD231PD Y0, Y1, Y3
-	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1808
-l1807:
-	VMOVUPS 0(R15), Y3
-	VFMADD231PD Y0, Y1, Y3
-	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1808:
-	JMP l1809
-l1806:
-	VMULPD Y0, Y1, Y3
-	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1809:
-	JMP l1810
-l1805:
-	BTQ $1, DX; JCC l1811
-	VMOVUPS 0(R15), Y3
-	VADDPD Y0, Y3, Y3
-	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1812
-l1811:
-	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1812:
-l1810:
-	DECQ CX
-	JNE l1802
-	ADDQ $32, BX
-	DECQ AX
-	JNE l1801
-	RET
-
-TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l1813:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l1814:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ 0(SI), DX
+	JNE l1919
+l1918:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1815
-l1816:
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSD 8(SI), Y2
-	ADDQ $16, SI
-	VFMADD231PD 0(R12), Y2, Y0
-	VFMADD231PD 32(R12), Y2, Y1
-	DECQ DX
-	JNE l1816
-l1815:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1817
-	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1818
-	BTQ $2, DX; JCC l1819
-	VBROADCASTSD (step_beta)(DI), Y3
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	VMULPD 32(R15), Y3, Y4
-	VFMADD231PD Y1, Y2, Y4
-	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1820
-l1819:
-	VMOVUPS 0(R15), Y4
-	VFMADD231PD Y0, Y2, Y4
-	VMOVUPS Y4, 0(R14)
-	VMOVUPS 32(R15), Y4
-	VFMADD231PD Y1, Y2, Y4
-	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1820:
-	JMP l1821
-l1818:
-	VMULPD Y0, Y2, Y4
-	VMOVUPS Y4, 0(R14)
-	VMULPD Y1, Y2, Y4
-	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1821:
-	JMP l1822
-l1817:
-	BTQ $1, DX; JCC l1823
-	VMOVUPS 0(R15), Y4
-	VADDPD Y0, Y4, Y4
-	VMOVUPS Y4, 0(R14)
-	VMOVUPS 32(R15), Y4
-	VADDPD Y1, Y4, Y4
-	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1824
-l1823:
-	VMOVUPS Y0, 0(R14)
-	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1824:
-l1822:
+	ADDQ R10, R14
+	ADDQ R11, R15
 	DECQ CX
-	JNE l1814
-	ADDQ $64, BX
+	JNE l1917
+	ADDQ $32, BX
 	DECQ AX
-	JNE l1813
-	RET
-
-TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	JNE l1916
+	JMP l1920
+l1915:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1825:
+l1921:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -23026,112 +24563,423 @@ l1825:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1826:
+l1922:
+	VXORPD Y0, Y0, Y0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1923
+l1924:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y1
+	VFMADD231PD 0(R12), Y1, Y0
+	DECQ DX
+	JNE l1924
+l1923:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y4
+	VFMADD231PD Y0, Y2, Y4
+	VMOVUPS Y4, 0(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l1922
+	ADDQ $32, BX
+	DECQ AX
+	JNE l1921
+l1920:
+	JMP l1925
+l1914:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1926:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1927:
+	VXORPD Y0, Y0, Y0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1928
+l1929:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y1
+	VFMADD231PD 0(R12), Y1, Y0
+	DECQ DX
+	JNE l1929
+l1928:
+	ADDQ $16, SI
+	VMULPD Y0, Y2, Y4
+	VMOVUPS Y4, 0(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l1927
+	ADDQ $32, BX
+	DECQ AX
+	JNE l1926
+l1925:
+	JMP l1930
+l1913:
+	BTQ $1, DX; JCC l1931
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1932:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1933:
+	VXORPD Y0, Y0, Y0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1934
+l1935:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y1
+	VFMADD231PD 0(R12), Y1, Y0
+	DECQ DX
+	JNE l1935
+l1934:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y4
+	VADDPD Y0, Y4, Y4
+	VMOVUPS Y4, 0(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l1933
+	ADDQ $32, BX
+	DECQ AX
+	JNE l1932
+	JMP l1936
+l1931:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1937:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1938:
+	VXORPD Y0, Y0, Y0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1939
+l1940:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y1
+	VFMADD231PD 0(R12), Y1, Y0
+	DECQ DX
+	JNE l1940
+l1939:
+	ADDQ $16, SI
+	VMOVUPS Y0, 0(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l1938
+	ADDQ $32, BX
+	DECQ AX
+	JNE l1937
+l1936:
+l1930:
+	RET
+
+TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1941
+	VBROADCASTSD (step_alpha)(DI), Y3
+	BTQ $1, DX; JCC l1942
+	BTQ $2, DX; JCC l1943
+	VBROADCASTSD (step_beta)(DI), Y4
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1944:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1945:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1946
+l1947:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y2
+	VFMADD231PD 0(R12), Y2, Y0
+	VFMADD231PD 32(R12), Y2, Y1
+	DECQ DX
+	JNE l1947
+l1946:
+	ADDQ $16, SI
+	VMULPD 0(R15), Y4, Y5
+	VFMADD231PD Y0, Y3, Y5
+	VMOVUPS Y5, 0(R14)
+	VMULPD 32(R15), Y4, Y5
+	VFMADD231PD Y1, Y3, Y5
+	VMOVUPS Y5, 32(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l1945
+	ADDQ $64, BX
+	DECQ AX
+	JNE l1944
+	JMP l1948
+l1943:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1949:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1950:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1951
+l1952:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y2
+	VFMADD231PD 0(R12), Y2, Y0
+	VFMADD231PD 32(R12), Y2, Y1
+	DECQ DX
+	JNE l1952
+l1951:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y5
+	VFMADD231PD Y0, Y3, Y5
+	VMOVUPS Y5, 0(R14)
+	VMOVUPS 32(R15), Y5
+	VFMADD231PD Y1, Y3, Y5
+	VMOVUPS Y5, 32(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l1950
+	ADDQ $64, BX
+	DECQ AX
+	JNE l1949
+l1948:
+	JMP l1953
+l1942:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1954:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1955:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1956
+l1957:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y2
+	VFMADD231PD 0(R12), Y2, Y0
+	VFMADD231PD 32(R12), Y2, Y1
+	DECQ DX
+	JNE l1957
+l1956:
+	ADDQ $16, SI
+	VMULPD Y0, Y3, Y5
+	VMOVUPS Y5, 0(R14)
+	VMULPD Y1, Y3, Y5
+	VMOVUPS Y5, 32(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l1955
+	ADDQ $64, BX
+	DECQ AX
+	JNE l1954
+l1953:
+	JMP l1958
+l1941:
+	BTQ $1, DX; JCC l1959
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1960:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1961:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1962
+l1963:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y2
+	VFMADD231PD 0(R12), Y2, Y0
+	VFMADD231PD 32(R12), Y2, Y1
+	DECQ DX
+	JNE l1963
+l1962:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y5
+	VADDPD Y0, Y5, Y5
+	VMOVUPS Y5, 0(R14)
+	VMOVUPS 32(R15), Y5
+	VADDPD Y1, Y5, Y5
+	VMOVUPS Y5, 32(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l1961
+	ADDQ $64, BX
+	DECQ AX
+	JNE l1960
+	JMP l1964
+l1959:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1965:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1966:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1967
+l1968:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y2
+	VFMADD231PD 0(R12), Y2, Y0
+	VFMADD231PD 32(R12), Y2, Y1
+	DECQ DX
+	JNE l1968
+l1967:
+	ADDQ $16, SI
+	VMOVUPS Y0, 0(R14)
+	VMOVUPS Y1, 32(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l1966
+	ADDQ $64, BX
+	DECQ AX
+	JNE l1965
+l1964:
+l1958:
+	RET
+
+TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1969
+	VBROADCASTSD (step_alpha)(DI), Y5
+	BTQ $1, DX; JCC l1970
+	BTQ $2, DX; JCC l1971
+	VBROADCASTSD (step_beta)(DI), Y6
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1972:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1973:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1974
+l1975:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1827
-l1828:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y4
-	ADDQ $16, SI
 	VFMADD231PD 0(R12), Y4, Y0
 	VFMADD231PD 32(R12), Y4, Y1
 	VFMADD231PD 64(R12), Y4, Y2
 	VFMADD231PD 96(R12), Y4, Y3
 	DECQ DX
-	JNE l1828
-l1827:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1829
-	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1830
-	BTQ $2, DX; JCC l1831
-	VBROADCASTSD (step_beta)(DI), Y5
-	VMULPD 0(R15), Y5, Y6
-	VFMADD231PD Y0, Y4, Y6
-	VMOVUPS Y6, 0(R14)
-	VMULPD 32(R15), Y5, Y6
-	VFMADD231PD Y1, Y4, Y6
-	VMOVUPS Y6, 32(R14)
-	VMULPD 64(R15), Y5, Y6
-	VFMADD231PD Y2, Y4, Y6
-	VMOVUPS Y6, 64(R14)
-	VMULPD 96(R15), Y5, Y6
-	VFMADD231PD Y3, Y4, Y6
-	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1832
-l1831:
-	VMOVUPS 0(R15), Y6
-	VFMADD231PD Y0, Y4, Y6
-	VMOVUPS Y6, 0(R14)
-	VMOVUPS 32(R15), Y6
-	VFMADD231PD Y1, Y4, Y6
-	VMOVUPS Y6, 32(R14)
-	VMOVUPS 64(R15), Y6
-	VFMADD231PD Y2, Y4, Y6
-	VMOVUPS Y6, 64(R14)
-	VMOVUPS 96(R15), Y6
-	VFMADD231PD Y3, Y4, Y6
-	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1832:
-	JMP l1833
-l1830:
-	VMULPD Y0, Y4, Y6
-	VMOVUPS Y6, 0(R14)
-	VMULPD Y1, Y4, Y6
-	VMOVUPS Y6, 32(R14)
-	VMULPD Y2, Y4, Y6
-	VMOVUPS Y6, 64(R14)
-	VMULPD Y3, Y4, Y6
-	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1833:
-	JMP l1834
-l1829:
-	BTQ $1, DX; JCC l1835
-	VMOVUPS 0(R15), Y6
-	VADDPD Y0, Y6, Y6
-	VMOVUPS Y6, 0(R14)
-	VMOVUPS 32(R15), Y6
-	VADDPD Y1, Y6, Y6
-	VMOVUPS Y6, 32(R14)
-	VMOVUPS 64(R15), Y6
-	VADDPD Y2, Y6, Y6
-	VMOVUPS Y6, 64(R14)
-	VMOVUPS 96(R15), Y6
-	VADDPD Y3, Y6, Y6
-	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1836
-l1835:
-	VMOVUPS Y0, 0(R14)
-	VMOVUPS Y1, 32(R14)
-	VMOVUPS Y2, 64(R14)
-	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1836:
-l1834:
+	JNE l1975
+l1974:
+	ADDQ $16, SI
+	VMULPD 0(R15), Y6, Y7
+	VFMADD231PD Y0, Y5, Y7
+	VMOVUPS Y7, 0(R14)
+	VMULPD 32(R15), Y6, Y7
+	VFMADD231PD Y1, Y5, Y7
+	VMOVUPS Y7, 32(R14)
+	VMULPD 64(R15), Y6, Y7
+	VFMADD231PD Y2, Y5, Y7
+	VMOVUPS Y7, 64(R14)
+	VMULPD 96(R15), Y6, Y7
+	VFMADD231PD Y3, Y5, Y7
+	VMOVUPS Y7, 96(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
 	DECQ CX
-	JNE l1826
+	JNE l1973
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1825
-	RET
-
-TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	JNE l1972
+	JMP l1976
+l1971:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1837:
+l1977:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -23140,7 +24988,215 @@ l1837:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1838:
+l1978:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1979
+l1980:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y4
+	VFMADD231PD 0(R12), Y4, Y0
+	VFMADD231PD 32(R12), Y4, Y1
+	VFMADD231PD 64(R12), Y4, Y2
+	VFMADD231PD 96(R12), Y4, Y3
+	DECQ DX
+	JNE l1980
+l1979:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y7
+	VFMADD231PD Y0, Y5, Y7
+	VMOVUPS Y7, 0(R14)
+	VMOVUPS 32(R15), Y7
+	VFMADD231PD Y1, Y5, Y7
+	VMOVUPS Y7, 32(R14)
+	VMOVUPS 64(R15), Y7
+	VFMADD231PD Y2, Y5, Y7
+	VMOVUPS Y7, 64(R14)
+	VMOVUPS 96(R15), Y7
+	VFMADD231PD Y3, Y5, Y7
+	VMOVUPS Y7, 96(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l1978
+	ADDQ $128, BX
+	DECQ AX
+	JNE l1977
+l1976:
+	JMP l1981
+l1970:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1982:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1983:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1984
+l1985:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y4
+	VFMADD231PD 0(R12), Y4, Y0
+	VFMADD231PD 32(R12), Y4, Y1
+	VFMADD231PD 64(R12), Y4, Y2
+	VFMADD231PD 96(R12), Y4, Y3
+	DECQ DX
+	JNE l1985
+l1984:
+	ADDQ $16, SI
+	VMULPD Y0, Y5, Y7
+	VMOVUPS Y7, 0(R14)
+	VMULPD Y1, Y5, Y7
+	VMOVUPS Y7, 32(R14)
+	VMULPD Y2, Y5, Y7
+	VMOVUPS Y7, 64(R14)
+	VMULPD Y3, Y5, Y7
+	VMOVUPS Y7, 96(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l1983
+	ADDQ $128, BX
+	DECQ AX
+	JNE l1982
+l1981:
+	JMP l1986
+l1969:
+	BTQ $1, DX; JCC l1987
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1988:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1989:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1990
+l1991:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y4
+	VFMADD231PD 0(R12), Y4, Y0
+	VFMADD231PD 32(R12), Y4, Y1
+	VFMADD231PD 64(R12), Y4, Y2
+	VFMADD231PD 96(R12), Y4, Y3
+	DECQ DX
+	JNE l1991
+l1990:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y7
+	VADDPD Y0, Y7, Y7
+	VMOVUPS Y7, 0(R14)
+	VMOVUPS 32(R15), Y7
+	VADDPD Y1, Y7, Y7
+	VMOVUPS Y7, 32(R14)
+	VMOVUPS 64(R15), Y7
+	VADDPD Y2, Y7, Y7
+	VMOVUPS Y7, 64(R14)
+	VMOVUPS 96(R15), Y7
+	VADDPD Y3, Y7, Y7
+	VMOVUPS Y7, 96(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l1989
+	ADDQ $128, BX
+	DECQ AX
+	JNE l1988
+	JMP l1992
+l1987:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1993:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1994:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1995
+l1996:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y4
+	VFMADD231PD 0(R12), Y4, Y0
+	VFMADD231PD 32(R12), Y4, Y1
+	VFMADD231PD 64(R12), Y4, Y2
+	VFMADD231PD 96(R12), Y4, Y3
+	DECQ DX
+	JNE l1996
+l1995:
+	ADDQ $16, SI
+	VMOVUPS Y0, 0(R14)
+	VMOVUPS Y1, 32(R14)
+	VMOVUPS Y2, 64(R14)
+	VMOVUPS Y3, 96(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l1994
+	ADDQ $128, BX
+	DECQ AX
+	JNE l1993
+l1992:
+l1986:
+	RET
+
+TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1997
+	VBROADCASTSD (step_alpha)(DI), Y9
+	BTQ $1, DX; JCC l1998
+	BTQ $2, DX; JCC l1999
+	VBROADCASTSD (step_beta)(DI), Y10
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2000:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2001:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -23150,13 +25206,12 @@ l1838:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2002
+l2003:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l1839
-l1840:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Y8
-	ADDQ $16, SI
 	VFMADD231PD 0(R12), Y8, Y0
 	VFMADD231PD 32(R12), Y8, Y1
 	VFMADD231PD 64(R12), Y8, Y2
@@ -23166,120 +25221,291 @@ l1840:
 	VFMADD231PD 192(R12), Y8, Y6
 	VFMADD231PD 224(R12), Y8, Y7
 	DECQ DX
-	JNE l1840
-l1839:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1841
-	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1842
-	BTQ $2, DX; JCC l1843
-	VBROADCASTSD (step_beta)(DI), Y9
-	VMULPD 0(R15), Y9, Y10
-	VFMADD231PD Y0, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	VMULPD 32(R15), Y9, Y10
-	VFMADD231PD Y1, Y8, Y10
-	VMOVUPS Y10, 32(R14)
-	VMULPD 64(R15), Y9, Y10
-	VFMADD231PD Y2, Y8, Y10
-	VMOVUPS Y10, 64(R14)
-	VMULPD 96(R15), Y9, Y10
-	VFMADD231PD Y3, Y8, Y10
-	VMOVUPS Y10, 96(R14)
-	VMULPD 128(R15), Y9, Y10
-	VFMADD231PD Y4, Y8, Y10
-	VMOVUPS Y10, 128(R14)
-	VMULPD 160(R15), Y9, Y10
-	VFMADD231PD Y5, Y8, Y10
-	VMOVUPS Y10, 160(R14)
-	VMULPD 192(R15), Y9, Y10
-	VFMADD231PD Y6, Y8, Y10
-	VMOVUPS Y10, 192(R14)
-	VMULPD 224(R15), Y9, Y10
-	VFMADD231PD Y7, Y8, Y10
-	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1844
-l1843:
-	VMOVUPS 0(R15), Y10
-	VFMADD231PD Y0, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	VMOVUPS 32(R15), Y10
-	VFMADD231PD Y1, Y8, Y10
-	VMOVUPS Y10, 32(R14)
-	VMOVUPS 64(R15), Y10
-	VFMADD231PD Y2, Y8, Y10
-	VMOVUPS Y10, 64(R14)
-	VMOVUPS 96(R15), Y10
-	VFMADD231PD Y3, Y8, Y10
-	VMOVUPS Y10, 96(R14)
-	VMOVUPS 128(R15), Y10
-	VFMADD231PD Y4, Y8, Y10
-	VMOVUPS Y10, 128(R14)
-	VMOVUPS 160(R15), Y10
-	VFMADD231PD Y5, Y8, Y10
-	VMOVUPS Y10, 160(R14)
-	VMOVUPS 192(R15), Y10
-	VFMADD231PD Y6, Y8, Y10
-	VMOVUPS Y10, 192(R14)
-	VMOVUPS 224(R15), Y10
-	VFMADD231PD Y7, Y8, Y10
-	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1844:
-	JMP l1845
-l1842:
-	VMULPD Y0, Y8, Y10
-	VMOVUPS Y10, 0(R14)
-	VMULPD Y1, Y8, Y10
-	VMOVUPS Y10, 32(R14)
-	VMULPD Y2, Y8, Y10
-	VMOVUPS Y10, 64(R14)
-	VMULPD Y3, Y8, Y10
-	VMOVUPS Y10, 96(R14)
-	VMULPD Y4, Y8, Y10
-	VMOVUPS Y10, 128(R14)
-	VMULPD Y5, Y8, Y10
-	VMOVUPS Y10, 160(R14)
-	VMULPD Y6, Y8, Y10
-	VMOVUPS Y10, 192(R14)
-	VMULPD Y7, Y8, Y10
-	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1845:
-	JMP l1846
-l1841:
-	BTQ $1, DX; JCC l1847
-	VMOVUPS 0(R15), Y10
-	VADDPD Y0, Y10, Y10
-	VMOVUPS Y10, 0(R14)
-	VMOVUPS 32(R15), Y10
-	VADDPD Y1, Y10, Y10
-	VMOVUPS Y10, 32(R14)
-	VMOVUPS 64(R15), Y10
-	VADDPD Y2, Y10, Y10
-	VMOVUPS Y10, 64(R14)
-	VMOVUPS 96(R15), Y10
-	VADDPD Y3, Y10, Y10
-	VMOVUPS Y10, 96(R14)
-	VMOVUPS 128(R15), Y10
-	VADDPD Y4, Y10, Y10
-	VMOVUPS Y10, 128(R14)
-	VMOVUPS 160(R15), Y10
-	VADDPD Y5, Y10, Y10
-	VMOVUPS Y10, 160(R14)
-	VMOVUPS 192(R15), Y10
-	VADDPD Y6, Y10, Y10
-	VMOVUPS Y10, 192(R14)
-	VMOVUPS 224(R15), Y10
-	VADDPD Y7, Y10, Y10
-	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1848
-l1847:
+	JNE l2003
+l2002:
+	ADDQ $16, SI
+	VMULPD 0(R15), Y10, Y11
+	VFMADD231PD Y0, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMULPD 32(R15), Y10, Y11
+	VFMADD231PD Y1, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMULPD 64(R15), Y10, Y11
+	VFMADD231PD Y2, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	VMULPD 96(R15), Y10, Y11
+	VFMADD231PD Y3, Y9, Y11
+	VMOVUPS Y11, 96(R14)
+	VMULPD 128(R15), Y10, Y11
+	VFMADD231PD Y4, Y9, Y11
+	VMOVUPS Y11, 128(R14)
+	VMULPD 160(R15), Y10, Y11
+	VFMADD231PD Y5, Y9, Y11
+	VMOVUPS Y11, 160(R14)
+	VMULPD 192(R15), Y10, Y11
+	VFMADD231PD Y6, Y9, Y11
+	VMOVUPS Y11, 192(R14)
+	VMULPD 224(R15), Y10, Y11
+	VFMADD231PD Y7, Y9, Y11
+	VMOVUPS Y11, 224(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2001
+	ADDQ $256, BX
+	DECQ AX
+	JNE l2000
+	JMP l2004
+l1999:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2005:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2006:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2007
+l2008:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y8
+	VFMADD231PD 0(R12), Y8, Y0
+	VFMADD231PD 32(R12), Y8, Y1
+	VFMADD231PD 64(R12), Y8, Y2
+	VFMADD231PD 96(R12), Y8, Y3
+	VFMADD231PD 128(R12), Y8, Y4
+	VFMADD231PD 160(R12), Y8, Y5
+	VFMADD231PD 192(R12), Y8, Y6
+	VFMADD231PD 224(R12), Y8, Y7
+	DECQ DX
+	JNE l2008
+l2007:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y11
+	VFMADD231PD Y0, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMOVUPS 32(R15), Y11
+	VFMADD231PD Y1, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMOVUPS 64(R15), Y11
+	VFMADD231PD Y2, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	VMOVUPS 96(R15), Y11
+	VFMADD231PD Y3, Y9, Y11
+	VMOVUPS Y11, 96(R14)
+	VMOVUPS 128(R15), Y11
+	VFMADD231PD Y4, Y9, Y11
+	VMOVUPS Y11, 128(R14)
+	VMOVUPS 160(R15), Y11
+	VFMADD231PD Y5, Y9, Y11
+	VMOVUPS Y11, 160(R14)
+	VMOVUPS 192(R15), Y11
+	VFMADD231PD Y6, Y9, Y11
+	VMOVUPS Y11, 192(R14)
+	VMOVUPS 224(R15), Y11
+	VFMADD231PD Y7, Y9, Y11
+	VMOVUPS Y11, 224(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2006
+	ADDQ $256, BX
+	DECQ AX
+	JNE l2005
+l2004:
+	JMP l2009
+l1998:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2010:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2011:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2012
+l2013:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y8
+	VFMADD231PD 0(R12), Y8, Y0
+	VFMADD231PD 32(R12), Y8, Y1
+	VFMADD231PD 64(R12), Y8, Y2
+	VFMADD231PD 96(R12), Y8, Y3
+	VFMADD231PD 128(R12), Y8, Y4
+	VFMADD231PD 160(R12), Y8, Y5
+	VFMADD231PD 192(R12), Y8, Y6
+	VFMADD231PD 224(R12), Y8, Y7
+	DECQ DX
+	JNE l2013
+l2012:
+	ADDQ $16, SI
+	VMULPD Y0, Y9, Y11
+	VMOVUPS Y11, 0(R14)
+	VMULPD Y1, Y9, Y11
+	VMOVUPS Y11, 32(R14)
+	VMULPD Y2, Y9, Y11
+	VMOVUPS Y11, 64(R14)
+	VMULPD Y3, Y9, Y11
+	VMOVUPS Y11, 96(R14)
+	VMULPD Y4, Y9, Y11
+	VMOVUPS Y11, 128(R14)
+	VMULPD Y5, Y9, Y11
+	VMOVUPS Y11, 160(R14)
+	VMULPD Y6, Y9, Y11
+	VMOVUPS Y11, 192(R14)
+	VMULPD Y7, Y9, Y11
+	VMOVUPS Y11, 224(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l2011
+	ADDQ $256, BX
+	DECQ AX
+	JNE l2010
+l2009:
+	JMP l2014
+l1997:
+	BTQ $1, DX; JCC l2015
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2016:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2017:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2018
+l2019:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y8
+	VFMADD231PD 0(R12), Y8, Y0
+	VFMADD231PD 32(R12), Y8, Y1
+	VFMADD231PD 64(R12), Y8, Y2
+	VFMADD231PD 96(R12), Y8, Y3
+	VFMADD231PD 128(R12), Y8, Y4
+	VFMADD231PD 160(R12), Y8, Y5
+	VFMADD231PD 192(R12), Y8, Y6
+	VFMADD231PD 224(R12), Y8, Y7
+	DECQ DX
+	JNE l2019
+l2018:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Y11
+	VADDPD Y0, Y11, Y11
+	VMOVUPS Y11, 0(R14)
+	VMOVUPS 32(R15), Y11
+	VADDPD Y1, Y11, Y11
+	VMOVUPS Y11, 32(R14)
+	VMOVUPS 64(R15), Y11
+	VADDPD Y2, Y11, Y11
+	VMOVUPS Y11, 64(R14)
+	VMOVUPS 96(R15), Y11
+	VADDPD Y3, Y11, Y11
+	VMOVUPS Y11, 96(R14)
+	VMOVUPS 128(R15), Y11
+	VADDPD Y4, Y11, Y11
+	VMOVUPS Y11, 128(R14)
+	VMOVUPS 160(R15), Y11
+	VADDPD Y5, Y11, Y11
+	VMOVUPS Y11, 160(R14)
+	VMOVUPS 192(R15), Y11
+	VADDPD Y6, Y11, Y11
+	VMOVUPS Y11, 192(R14)
+	VMOVUPS 224(R15), Y11
+	VADDPD Y7, Y11, Y11
+	VMOVUPS Y11, 224(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2017
+	ADDQ $256, BX
+	DECQ AX
+	JNE l2016
+	JMP l2020
+l2015:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2021:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2022:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2023
+l2024:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Y8
+	VFMADD231PD 0(R12), Y8, Y0
+	VFMADD231PD 32(R12), Y8, Y1
+	VFMADD231PD 64(R12), Y8, Y2
+	VFMADD231PD 96(R12), Y8, Y3
+	VFMADD231PD 128(R12), Y8, Y4
+	VFMADD231PD 160(R12), Y8, Y5
+	VFMADD231PD 192(R12), Y8, Y6
+	VFMADD231PD 224(R12), Y8, Y7
+	DECQ DX
+	JNE l2024
+l2023:
+	ADDQ $16, SI
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -23288,20 +25514,22 @@ l1847:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1848:
-l1846:
+	ADDQ R10, R14
 	DECQ CX
-	JNE l1838
+	JNE l2022
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1837
+	JNE l2021
+l2020:
+l2014:
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1849:
+l2025:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -23312,61 +25540,71 @@ l1849:
 	ADDQ BX, R12
 	VXORPD Y0, Y0, Y0
 	MOVQ (step_k)(DI), DX
-l1850:
+l2026:
 	VMOVUPS 0(SI), Y1
 	VFMADD231PD 0(R12), Y1, Y0
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l1850
+	JNE l2026
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1851
+	BTQ $0, DX; JCC l2027
 	VBROADCASTSD (step_alpha)(DI), Y1
-	BTQ $1, DX; JCC l1852
-	BTQ $2, DX; JCC l1853
+	BTQ $1, DX; JCC l2028
+	BTQ $2, DX; JCC l2029
 	VBROADCASTSD (step_beta)(DI), Y2
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y2, Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1854
-l1853:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2030
+l2029:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
 	VFMADD231PD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1854:
-	JMP l1855
-l1852:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2030:
+	JMP l2031
+l2028:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y1, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1855:
-	JMP l1856
-l1851:
-	BTQ $1, DX; JCC l1857
+	ADDQ DX, R14
+l2031:
+	JMP l2032
+l2027:
+	BTQ $1, DX; JCC l2033
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y3
 	VADDPD Y0, Y3, Y3
 	VMOVUPS Y3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1858
-l1857:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2034
+l2033:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1858:
-l1856:
+	ADDQ DX, R14
+l2034:
+l2032:
 	ADDQ $32, BX
 	DECQ AX
-	JNE l1849
+	JNE l2025
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1859:
+l2035:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -23378,75 +25616,85 @@ l1859:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ (step_k)(DI), DX
-l1860:
+l2036:
 	VMOVUPS 0(SI), Y2
 	VFMADD231PD 0(R12), Y2, Y0
 	VMOVUPS 32(SI), Y2
 	VFMADD231PD 32(R12), Y2, Y1
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l1860
+	JNE l2036
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1861
+	BTQ $0, DX; JCC l2037
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1862
-	BTQ $2, DX; JCC l1863
+	BTQ $1, DX; JCC l2038
+	BTQ $2, DX; JCC l2039
 	VBROADCASTSD (step_beta)(DI), Y3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD 32(R15), Y3, Y4
 	VFMADD231PD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1864
-l1863:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2040
+l2039:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS 32(R15), Y4
 	VFMADD231PD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1864:
-	JMP l1865
-l1862:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2040:
+	JMP l2041
+l2038:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1865:
-	JMP l1866
-l1861:
-	BTQ $1, DX; JCC l1867
+	ADDQ DX, R14
+l2041:
+	JMP l2042
+l2037:
+	BTQ $1, DX; JCC l2043
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS 32(R15), Y4
 	VADDPD Y1, Y4, Y4
 	VMOVUPS Y4, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1868
-l1867:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2044
+l2043:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1868:
-l1866:
+	ADDQ DX, R14
+l2044:
+l2042:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1859
+	JNE l2035
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1869:
+l2045:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -23460,7 +25708,7 @@ l1869:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-l1870:
+l2046:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -23469,16 +25717,18 @@ l1870:
 	VFMADD231PD 64(R12), Y4, Y2
 	VMOVUPS 96(SI), Y4
 	VFMADD231PD 96(R12), Y4, Y3
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l1870
+	JNE l2046
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1871
+	BTQ $0, DX; JCC l2047
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1872
-	BTQ $2, DX; JCC l1873
+	BTQ $1, DX; JCC l2048
+	BTQ $2, DX; JCC l2049
 	VBROADCASTSD (step_beta)(DI), Y5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -23491,10 +25741,12 @@ l1870:
 	VMULPD 96(R15), Y5, Y6
 	VFMADD231PD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1874
-l1873:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2050
+l2049:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
@@ -23507,11 +25759,12 @@ l1873:
 	VMOVUPS 96(R15), Y6
 	VFMADD231PD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1874:
-	JMP l1875
-l1872:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2050:
+	JMP l2051
+l2048:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
@@ -23520,11 +25773,13 @@ l1872:
 	VMOVUPS Y6, 64(R14)
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1875:
-	JMP l1876
-l1871:
-	BTQ $1, DX; JCC l1877
+	ADDQ DX, R14
+l2051:
+	JMP l2052
+l2047:
+	BTQ $1, DX; JCC l2053
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
@@ -23537,26 +25792,29 @@ l1871:
 	VMOVUPS 96(R15), Y6
 	VADDPD Y3, Y6, Y6
 	VMOVUPS Y6, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1878
-l1877:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2054
+l2053:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1878:
-l1876:
+	ADDQ DX, R14
+l2054:
+l2052:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1869
+	JNE l2045
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1879:
+l2055:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -23574,7 +25832,7 @@ l1879:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	MOVQ (step_k)(DI), DX
-l1880:
+l2056:
 	VMOVUPS 0(SI), Y8
 	VFMADD231PD 0(R12), Y8, Y0
 	VMOVUPS 32(SI), Y8
@@ -23591,16 +25849,18 @@ l1880:
 	VFMADD231PD 192(R12), Y8, Y6
 	VMOVUPS 224(SI), Y8
 	VFMADD231PD 224(R12), Y8, Y7
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l1880
+	JNE l2056
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1881
+	BTQ $0, DX; JCC l2057
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1882
-	BTQ $2, DX; JCC l1883
+	BTQ $1, DX; JCC l2058
+	BTQ $2, DX; JCC l2059
 	VBROADCASTSD (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -23625,10 +25885,12 @@ l1880:
 	VMULPD 224(R15), Y9, Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1884
-l1883:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2060
+l2059:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -23653,11 +25915,12 @@ l1883:
 	VMOVUPS 224(R15), Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1884:
-	JMP l1885
-l1882:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2060:
+	JMP l2061
+l2058:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -23674,11 +25937,13 @@ l1882:
 	VMOVUPS Y10, 192(R14)
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1885:
-	JMP l1886
-l1881:
-	BTQ $1, DX; JCC l1887
+	ADDQ DX, R14
+l2061:
+	JMP l2062
+l2057:
+	BTQ $1, DX; JCC l2063
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -23703,10 +25968,11 @@ l1881:
 	VMOVUPS 224(R15), Y10
 	VADDPD Y7, Y10, Y10
 	VMOVUPS Y10, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1888
-l1887:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2064
+l2063:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
@@ -23715,12 +25981,12 @@ l1887:
 	VMOVUPS Y5, 160(R14)
 	VMOVUPS Y6, 192(R14)
 	VMOVUPS Y7, 224(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1888:
-l1886:
+	ADDQ DX, R14
+l2064:
+l2062:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1879
+	JNE l2055
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23735,7 +26001,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1889:
+l2065:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -23744,31 +26010,31 @@ l1889:
 	ANDNQ BX, DX, BX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l1890
-l1891:
+	TESTQ AX, AX; JEQ l2066
+l2067:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l1891
-l1890:
-	TESTQ BX, BX; JEQ l1892
-l1893:
+	JNE l2067
+l2066:
+	TESTQ BX, BX; JEQ l2068
+l2069:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l1893
-l1892:
+	JNE l2069
+l2068:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1894
-l1895:
+	TESTQ DX, DX; JEQ l2070
+l2071:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y2
 	VBROADCASTSD 0(R11)(R9*8), Y3
@@ -23778,71 +26044,79 @@ l1895:
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l1895
-l1894:
+	JNE l2071
+l2070:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1896
+	BTQ $0, DX; JCC l2072
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1897
-	BTQ $2, DX; JCC l1898
+	BTQ $1, DX; JCC l2073
+	BTQ $2, DX; JCC l2074
 	VBROADCASTSD (step_beta)(DI), Y3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1899
-l1898:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2075
+l2074:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1899:
-	JMP l1900
-l1897:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2075:
+	JMP l2076
+l2073:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1900:
-	JMP l1901
-l1896:
-	BTQ $1, DX; JCC l1902
+	ADDQ DX, R14
+l2076:
+	JMP l2077
+l2072:
+	BTQ $1, DX; JCC l2078
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y4
 	VADDPD Y1, Y4, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1903
-l1902:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2079
+l2078:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1903:
-l1901:
+	ADDQ DX, R14
+l2079:
+l2077:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1889
+	JNE l2065
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23857,7 +26131,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1904:
+l2080:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -23868,8 +26142,8 @@ l1904:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l1905
-l1906:
+	TESTQ AX, AX; JEQ l2081
+l2082:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y4
 	IMULQ R13, R9
@@ -23877,10 +26151,10 @@ l1906:
 	VFMADD231PD 0(R9), Y4, Y0
 	VFMADD231PD 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l1906
-l1905:
-	TESTQ BX, BX; JEQ l1907
-l1908:
+	JNE l2082
+l2081:
+	TESTQ BX, BX; JEQ l2083
+l2084:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y5
 	IMULQ R13, R9
@@ -23888,13 +26162,13 @@ l1908:
 	VFMADD231PD 0(R9), Y5, Y2
 	VFMADD231PD 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l1908
-l1907:
+	JNE l2084
+l2083:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1909
-l1910:
+	TESTQ DX, DX; JEQ l2085
+l2086:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y4
 	VBROADCASTSD 0(R11)(R9*8), Y5
@@ -23907,95 +26181,103 @@ l1910:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l1910
-l1909:
+	JNE l2086
+l2085:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1911
+	BTQ $0, DX; JCC l2087
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l1912
-	BTQ $2, DX; JCC l1913
+	BTQ $1, DX; JCC l2088
+	BTQ $2, DX; JCC l2089
 	VBROADCASTSD (step_beta)(DI), Y5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD 32(R15), Y5, Y6
 	VFMADD231PD Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD 32(R15), Y5, Y6
 	VFMADD231PD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1914
-l1913:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2090
+l2089:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VFMADD231PD Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VFMADD231PD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1914:
-	JMP l1915
-l1912:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2090:
+	JMP l2091
+l2088:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1915:
-	JMP l1916
-l1911:
-	BTQ $1, DX; JCC l1917
+	ADDQ DX, R14
+l2091:
+	JMP l2092
+l2087:
+	BTQ $1, DX; JCC l2093
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VADDPD Y1, Y6, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VADDPD Y2, Y6, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VADDPD Y3, Y6, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1918
-l1917:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2094
+l2093:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1918:
-l1916:
+	ADDQ DX, R14
+l2094:
+l2092:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1904
+	JNE l2080
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24010,7 +26292,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1919:
+l2095:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -24023,8 +26305,8 @@ l1919:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l1920
-l1921:
+	TESTQ AX, AX; JEQ l2096
+l2097:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y6
 	IMULQ R13, R9
@@ -24033,10 +26315,10 @@ l1921:
 	VFMADD231PD 32(R9), Y6, Y1
 	VFMADD231PD 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l1921
-l1920:
-	TESTQ BX, BX; JEQ l1922
-l1923:
+	JNE l2097
+l2096:
+	TESTQ BX, BX; JEQ l2098
+l2099:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y7
 	IMULQ R13, R9
@@ -24045,13 +26327,13 @@ l1923:
 	VFMADD231PD 32(R9), Y7, Y4
 	VFMADD231PD 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l1923
-l1922:
+	JNE l2099
+l2098:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1924
-l1925:
+	TESTQ DX, DX; JEQ l2100
+l2101:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y6
 	VBROADCASTSD 0(R11)(R9*8), Y7
@@ -24067,14 +26349,16 @@ l1925:
 	VFMADD231PD Y8, Y6, Y2
 	VFMADD231PD Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l1925
-l1924:
+	JNE l2101
+l2100:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1926
+	BTQ $0, DX; JCC l2102
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l1927
-	BTQ $2, DX; JCC l1928
+	BTQ $1, DX; JCC l2103
+	BTQ $2, DX; JCC l2104
 	VBROADCASTSD (step_beta)(DI), Y7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -24084,8 +26368,8 @@ l1924:
 	VMULPD 64(R15), Y7, Y8
 	VFMADD231PD Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -24095,10 +26379,12 @@ l1924:
 	VMULPD 64(R15), Y7, Y8
 	VFMADD231PD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1929
-l1928:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2105
+l2104:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -24108,8 +26394,8 @@ l1928:
 	VMOVUPS 64(R15), Y8
 	VFMADD231PD Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -24119,29 +26405,32 @@ l1928:
 	VMOVUPS 64(R15), Y8
 	VFMADD231PD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1929:
-	JMP l1930
-l1927:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2105:
+	JMP l2106
+l2103:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	VMULPD Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y4, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1930:
-	JMP l1931
-l1926:
-	BTQ $1, DX; JCC l1932
+	ADDQ DX, R14
+l2106:
+	JMP l2107
+l2102:
+	BTQ $1, DX; JCC l2108
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -24151,8 +26440,8 @@ l1926:
 	VMOVUPS 64(R15), Y8
 	VADDPD Y2, Y8, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPD Y3, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -24162,24 +26451,25 @@ l1926:
 	VMOVUPS 64(R15), Y8
 	VADDPD Y5, Y8, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1933
-l1932:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2109
+l2108:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1933:
-l1931:
+	ADDQ DX, R14
+l2109:
+l2107:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1919
+	JNE l2095
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24194,7 +26484,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1934:
+l2110:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -24209,8 +26499,8 @@ l1934:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l1935
-l1936:
+	TESTQ AX, AX; JEQ l2111
+l2112:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y8
 	IMULQ R13, R9
@@ -24220,10 +26510,10 @@ l1936:
 	VFMADD231PD 64(R9), Y8, Y2
 	VFMADD231PD 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l1936
-l1935:
-	TESTQ BX, BX; JEQ l1937
-l1938:
+	JNE l2112
+l2111:
+	TESTQ BX, BX; JEQ l2113
+l2114:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y9
 	IMULQ R13, R9
@@ -24233,13 +26523,13 @@ l1938:
 	VFMADD231PD 64(R9), Y9, Y6
 	VFMADD231PD 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l1938
-l1937:
+	JNE l2114
+l2113:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1939
-l1940:
+	TESTQ DX, DX; JEQ l2115
+l2116:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y8
 	VBROADCASTSD 0(R11)(R9*8), Y9
@@ -24258,14 +26548,16 @@ l1940:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l1940
-l1939:
+	JNE l2116
+l2115:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1941
+	BTQ $0, DX; JCC l2117
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l1942
-	BTQ $2, DX; JCC l1943
+	BTQ $1, DX; JCC l2118
+	BTQ $2, DX; JCC l2119
 	VBROADCASTSD (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -24278,8 +26570,8 @@ l1939:
 	VMULPD 96(R15), Y9, Y10
 	VFMADD231PD Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -24292,10 +26584,12 @@ l1939:
 	VMULPD 96(R15), Y9, Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1944
-l1943:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2120
+l2119:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -24308,8 +26602,8 @@ l1943:
 	VMOVUPS 96(R15), Y10
 	VFMADD231PD Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -24322,11 +26616,12 @@ l1943:
 	VMOVUPS 96(R15), Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1944:
-	JMP l1945
-l1942:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2120:
+	JMP l2121
+l2118:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -24335,7 +26630,7 @@ l1942:
 	VMOVUPS Y10, 64(R14)
 	VMULPD Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y5, Y8, Y10
@@ -24344,11 +26639,13 @@ l1942:
 	VMOVUPS Y10, 64(R14)
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1945:
-	JMP l1946
-l1941:
-	BTQ $1, DX; JCC l1947
+	ADDQ DX, R14
+l2121:
+	JMP l2122
+l2117:
+	BTQ $1, DX; JCC l2123
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -24361,8 +26658,8 @@ l1941:
 	VMOVUPS 96(R15), Y10
 	VADDPD Y3, Y10, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y4, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -24375,26 +26672,27 @@ l1941:
 	VMOVUPS 96(R15), Y10
 	VADDPD Y7, Y10, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1948
-l1947:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2124
+l2123:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1948:
-l1946:
+	ADDQ DX, R14
+l2124:
+l2122:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1934
+	JNE l2110
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24409,7 +26707,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1949:
+l2125:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -24426,8 +26724,8 @@ l1949:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l1950
-l1951:
+	TESTQ AX, AX; JEQ l2126
+l2127:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y10
 	IMULQ R13, R9
@@ -24438,10 +26736,10 @@ l1951:
 	VFMADD231PD 96(R9), Y10, Y3
 	VFMADD231PD 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l1951
-l1950:
-	TESTQ BX, BX; JEQ l1952
-l1953:
+	JNE l2127
+l2126:
+	TESTQ BX, BX; JEQ l2128
+l2129:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y11
 	IMULQ R13, R9
@@ -24452,13 +26750,13 @@ l1953:
 	VFMADD231PD 96(R9), Y11, Y8
 	VFMADD231PD 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l1953
-l1952:
+	JNE l2129
+l2128:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1954
-l1955:
+	TESTQ DX, DX; JEQ l2130
+l2131:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y10
 	VBROADCASTSD 0(R11)(R9*8), Y11
@@ -24480,14 +26778,16 @@ l1955:
 	VFMADD231PD Y12, Y10, Y4
 	VFMADD231PD Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l1955
-l1954:
+	JNE l2131
+l2130:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1956
+	BTQ $0, DX; JCC l2132
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l1957
-	BTQ $2, DX; JCC l1958
+	BTQ $1, DX; JCC l2133
+	BTQ $2, DX; JCC l2134
 	VBROADCASTSD (step_beta)(DI), Y11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -24503,8 +26803,8 @@ l1954:
 	VMULPD 128(R15), Y11, Y12
 	VFMADD231PD Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -24520,10 +26820,12 @@ l1954:
 	VMULPD 128(R15), Y11, Y12
 	VFMADD231PD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1959
-l1958:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2135
+l2134:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -24539,8 +26841,8 @@ l1958:
 	VMOVUPS 128(R15), Y12
 	VFMADD231PD Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -24556,11 +26858,12 @@ l1958:
 	VMOVUPS 128(R15), Y12
 	VFMADD231PD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1959:
-	JMP l1960
-l1957:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2135:
+	JMP l2136
+l2133:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -24571,7 +26874,7 @@ l1957:
 	VMOVUPS Y12, 96(R14)
 	VMULPD Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y6, Y10, Y12
@@ -24582,11 +26885,13 @@ l1957:
 	VMOVUPS Y12, 96(R14)
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1960:
-	JMP l1961
-l1956:
-	BTQ $1, DX; JCC l1962
+	ADDQ DX, R14
+l2136:
+	JMP l2137
+l2132:
+	BTQ $1, DX; JCC l2138
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -24602,8 +26907,8 @@ l1956:
 	VMOVUPS 128(R15), Y12
 	VADDPD Y4, Y12, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VADDPD Y5, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -24619,28 +26924,29 @@ l1956:
 	VMOVUPS 128(R15), Y12
 	VADDPD Y9, Y12, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1963
-l1962:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2139
+l2138:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y5, 0(R14)
 	VMOVUPS Y6, 32(R14)
 	VMOVUPS Y7, 64(R14)
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1963:
-l1961:
+	ADDQ DX, R14
+l2139:
+l2137:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1949
+	JNE l2125
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24655,7 +26961,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1964:
+l2140:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -24674,8 +26980,8 @@ l1964:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l1965
-l1966:
+	TESTQ AX, AX; JEQ l2141
+l2142:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y12
 	IMULQ R13, R9
@@ -24687,10 +26993,10 @@ l1966:
 	VFMADD231PD 128(R9), Y12, Y4
 	VFMADD231PD 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l1966
-l1965:
-	TESTQ BX, BX; JEQ l1967
-l1968:
+	JNE l2142
+l2141:
+	TESTQ BX, BX; JEQ l2143
+l2144:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Y13
 	IMULQ R13, R9
@@ -24702,13 +27008,13 @@ l1968:
 	VFMADD231PD 128(R9), Y13, Y10
 	VFMADD231PD 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l1968
-l1967:
+	JNE l2144
+l2143:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1969
-l1970:
+	TESTQ DX, DX; JEQ l2145
+l2146:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Y12
 	VBROADCASTSD 0(R11)(R9*8), Y13
@@ -24733,14 +27039,16 @@ l1970:
 	VFMADD231PD Y14, Y12, Y5
 	VFMADD231PD Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l1970
-l1969:
+	JNE l2146
+l2145:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1971
+	BTQ $0, DX; JCC l2147
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l1972
-	BTQ $2, DX; JCC l1973
+	BTQ $1, DX; JCC l2148
+	BTQ $2, DX; JCC l2149
 	VBROADCASTSD (step_beta)(DI), Y13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -24759,8 +27067,8 @@ l1969:
 	VMULPD 160(R15), Y13, Y14
 	VFMADD231PD Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -24779,10 +27087,12 @@ l1969:
 	VMULPD 160(R15), Y13, Y14
 	VFMADD231PD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1974
-l1973:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2150
+l2149:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -24801,8 +27111,8 @@ l1973:
 	VMOVUPS 160(R15), Y14
 	VFMADD231PD Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -24821,11 +27131,12 @@ l1973:
 	VMOVUPS 160(R15), Y14
 	VFMADD231PD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1974:
-	JMP l1975
-l1972:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2150:
+	JMP l2151
+l2148:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -24838,7 +27149,7 @@ l1972:
 	VMOVUPS Y14, 128(R14)
 	VMULPD Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y7, Y12, Y14
@@ -24851,11 +27162,13 @@ l1972:
 	VMOVUPS Y14, 128(R14)
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1975:
-	JMP l1976
-l1971:
-	BTQ $1, DX; JCC l1977
+	ADDQ DX, R14
+l2151:
+	JMP l2152
+l2147:
+	BTQ $1, DX; JCC l2153
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -24874,8 +27187,8 @@ l1971:
 	VMOVUPS 160(R15), Y14
 	VADDPD Y5, Y14, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPD Y6, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -24894,30 +27207,31 @@ l1971:
 	VMOVUPS 160(R15), Y14
 	VADDPD Y11, Y14, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1978
-l1977:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2154
+l2153:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	VMOVUPS Y9, 96(R14)
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1978:
-l1976:
+	ADDQ DX, R14
+l2154:
+l2152:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1964
+	JNE l2140
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24932,15 +27246,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1979:
+l2155:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	TESTQ AX, AX; JEQ l1980
-l1981:
+	TESTQ AX, AX; JEQ l2156
+l2157:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -24949,10 +27263,10 @@ l1981:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y2, Y0
 	BLSRQ AX, AX
-	JNE l1981
-l1980:
-	TESTQ BX, BX; JEQ l1982
-l1983:
+	JNE l2157
+l2156:
+	TESTQ BX, BX; JEQ l2158
+l2159:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -24961,13 +27275,13 @@ l1983:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Y3, Y1
 	BLSRQ BX, BX
-	JNE l1983
-l1982:
+	JNE l2159
+l2158:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1984
-l1985:
+	TESTQ DX, DX; JEQ l2160
+l2161:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -24979,71 +27293,79 @@ l1985:
 	VFMADD231PD Y4, Y2, Y0
 	VFMADD231PD Y4, Y3, Y1
 	BLSRQ DX, DX
-	JNE l1985
-l1984:
+	JNE l2161
+l2160:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1986
+	BTQ $0, DX; JCC l2162
 	VBROADCASTSD (step_alpha)(DI), Y2
-	BTQ $1, DX; JCC l1987
-	BTQ $2, DX; JCC l1988
+	BTQ $1, DX; JCC l2163
+	BTQ $2, DX; JCC l2164
 	VBROADCASTSD (step_beta)(DI), Y3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y3, Y4
 	VFMADD231PD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1989
-l1988:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2165
+l2164:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y4
 	VFMADD231PD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1989:
-	JMP l1990
-l1987:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2165:
+	JMP l2166
+l2163:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y1, Y2, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1990:
-	JMP l1991
-l1986:
-	BTQ $1, DX; JCC l1992
+	ADDQ DX, R14
+l2166:
+	JMP l2167
+l2162:
+	BTQ $1, DX; JCC l2168
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y4
 	VADDPD Y0, Y4, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y4
 	VADDPD Y1, Y4, Y4
 	VMOVUPS Y4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1993
-l1992:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2169
+l2168:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1993:
-l1991:
+	ADDQ DX, R14
+l2169:
+l2167:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1979
+	JNE l2155
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25058,7 +27380,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l1994:
+l2170:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -25067,8 +27389,8 @@ l1994:
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
-	TESTQ AX, AX; JEQ l1995
-l1996:
+	TESTQ AX, AX; JEQ l2171
+l2172:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25078,10 +27400,10 @@ l1996:
 	VFMADD231PD 0(R9), Y4, Y0
 	VFMADD231PD 32(R9), Y4, Y1
 	BLSRQ AX, AX
-	JNE l1996
-l1995:
-	TESTQ BX, BX; JEQ l1997
-l1998:
+	JNE l2172
+l2171:
+	TESTQ BX, BX; JEQ l2173
+l2174:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25091,13 +27413,13 @@ l1998:
 	VFMADD231PD 0(R9), Y5, Y2
 	VFMADD231PD 32(R9), Y5, Y3
 	BLSRQ BX, BX
-	JNE l1998
-l1997:
+	JNE l2174
+l2173:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l1999
-l2000:
+	TESTQ DX, DX; JEQ l2175
+l2176:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25112,95 +27434,103 @@ l2000:
 	VFMADD231PD Y6, Y4, Y1
 	VFMADD231PD Y6, Y5, Y3
 	BLSRQ DX, DX
-	JNE l2000
-l1999:
+	JNE l2176
+l2175:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2001
+	BTQ $0, DX; JCC l2177
 	VBROADCASTSD (step_alpha)(DI), Y4
-	BTQ $1, DX; JCC l2002
-	BTQ $2, DX; JCC l2003
+	BTQ $1, DX; JCC l2178
+	BTQ $2, DX; JCC l2179
 	VBROADCASTSD (step_beta)(DI), Y5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD 32(R15), Y5, Y6
 	VFMADD231PD Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y5, Y6
 	VFMADD231PD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD 32(R15), Y5, Y6
 	VFMADD231PD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2004
-l2003:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2180
+l2179:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VFMADD231PD Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VFMADD231PD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VFMADD231PD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2004:
-	JMP l2005
-l2002:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2180:
+	JMP l2181
+l2178:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y1, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y2, Y4, Y6
 	VMOVUPS Y6, 0(R14)
 	VMULPD Y3, Y4, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2005:
-	JMP l2006
-l2001:
-	BTQ $1, DX; JCC l2007
+	ADDQ DX, R14
+l2181:
+	JMP l2182
+l2177:
+	BTQ $1, DX; JCC l2183
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y6
 	VADDPD Y0, Y6, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VADDPD Y1, Y6, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y6
 	VADDPD Y2, Y6, Y6
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS 32(R15), Y6
 	VADDPD Y3, Y6, Y6
 	VMOVUPS Y6, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2008
-l2007:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2184
+l2183:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y2, 0(R14)
 	VMOVUPS Y3, 32(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2008:
-l2006:
+	ADDQ DX, R14
+l2184:
+l2182:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1994
+	JNE l2170
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25215,7 +27545,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2009:
+l2185:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -25226,8 +27556,8 @@ l2009:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	TESTQ AX, AX; JEQ l2010
-l2011:
+	TESTQ AX, AX; JEQ l2186
+l2187:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25238,10 +27568,10 @@ l2011:
 	VFMADD231PD 32(R9), Y6, Y1
 	VFMADD231PD 64(R9), Y6, Y2
 	BLSRQ AX, AX
-	JNE l2011
-l2010:
-	TESTQ BX, BX; JEQ l2012
-l2013:
+	JNE l2187
+l2186:
+	TESTQ BX, BX; JEQ l2188
+l2189:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25252,13 +27582,13 @@ l2013:
 	VFMADD231PD 32(R9), Y7, Y4
 	VFMADD231PD 64(R9), Y7, Y5
 	BLSRQ BX, BX
-	JNE l2013
-l2012:
+	JNE l2189
+l2188:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2014
-l2015:
+	TESTQ DX, DX; JEQ l2190
+l2191:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25276,14 +27606,16 @@ l2015:
 	VFMADD231PD Y8, Y6, Y2
 	VFMADD231PD Y8, Y7, Y5
 	BLSRQ DX, DX
-	JNE l2015
-l2014:
+	JNE l2191
+l2190:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2016
+	BTQ $0, DX; JCC l2192
 	VBROADCASTSD (step_alpha)(DI), Y6
-	BTQ $1, DX; JCC l2017
-	BTQ $2, DX; JCC l2018
+	BTQ $1, DX; JCC l2193
+	BTQ $2, DX; JCC l2194
 	VBROADCASTSD (step_beta)(DI), Y7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -25293,8 +27625,8 @@ l2014:
 	VMULPD 64(R15), Y7, Y8
 	VFMADD231PD Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y7, Y8
 	VFMADD231PD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -25304,10 +27636,12 @@ l2014:
 	VMULPD 64(R15), Y7, Y8
 	VFMADD231PD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2019
-l2018:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2195
+l2194:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -25317,8 +27651,8 @@ l2018:
 	VMOVUPS 64(R15), Y8
 	VFMADD231PD Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VFMADD231PD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
@@ -25328,29 +27662,32 @@ l2018:
 	VMOVUPS 64(R15), Y8
 	VFMADD231PD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2019:
-	JMP l2020
-l2017:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2195:
+	JMP l2196
+l2193:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y1, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	VMULPD Y2, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y3, Y6, Y8
 	VMOVUPS Y8, 0(R14)
 	VMULPD Y4, Y6, Y8
 	VMOVUPS Y8, 32(R14)
 	VMULPD Y5, Y6, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2020:
-	JMP l2021
-l2016:
-	BTQ $1, DX; JCC l2022
+	ADDQ DX, R14
+l2196:
+	JMP l2197
+l2192:
+	BTQ $1, DX; JCC l2198
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y8
 	VADDPD Y0, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -25360,8 +27697,8 @@ l2016:
 	VMOVUPS 64(R15), Y8
 	VADDPD Y2, Y8, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y8
 	VADDPD Y3, Y8, Y8
 	VMOVUPS Y8, 0(R14)
@@ -25371,24 +27708,25 @@ l2016:
 	VMOVUPS 64(R15), Y8
 	VADDPD Y5, Y8, Y8
 	VMOVUPS Y8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2023
-l2022:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2199
+l2198:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y3, 0(R14)
 	VMOVUPS Y4, 32(R14)
 	VMOVUPS Y5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2023:
-l2021:
+	ADDQ DX, R14
+l2199:
+l2197:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2009
+	JNE l2185
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25403,7 +27741,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2024:
+l2200:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -25416,8 +27754,8 @@ l2024:
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	TESTQ AX, AX; JEQ l2025
-l2026:
+	TESTQ AX, AX; JEQ l2201
+l2202:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25429,10 +27767,10 @@ l2026:
 	VFMADD231PD 64(R9), Y8, Y2
 	VFMADD231PD 96(R9), Y8, Y3
 	BLSRQ AX, AX
-	JNE l2026
-l2025:
-	TESTQ BX, BX; JEQ l2027
-l2028:
+	JNE l2202
+l2201:
+	TESTQ BX, BX; JEQ l2203
+l2204:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25444,13 +27782,13 @@ l2028:
 	VFMADD231PD 64(R9), Y9, Y6
 	VFMADD231PD 96(R9), Y9, Y7
 	BLSRQ BX, BX
-	JNE l2028
-l2027:
+	JNE l2204
+l2203:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2029
-l2030:
+	TESTQ DX, DX; JEQ l2205
+l2206:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25471,14 +27809,16 @@ l2030:
 	VFMADD231PD Y10, Y8, Y3
 	VFMADD231PD Y10, Y9, Y7
 	BLSRQ DX, DX
-	JNE l2030
-l2029:
+	JNE l2206
+l2205:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2031
+	BTQ $0, DX; JCC l2207
 	VBROADCASTSD (step_alpha)(DI), Y8
-	BTQ $1, DX; JCC l2032
-	BTQ $2, DX; JCC l2033
+	BTQ $1, DX; JCC l2208
+	BTQ $2, DX; JCC l2209
 	VBROADCASTSD (step_beta)(DI), Y9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -25491,8 +27831,8 @@ l2029:
 	VMULPD 96(R15), Y9, Y10
 	VFMADD231PD Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y9, Y10
 	VFMADD231PD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -25505,10 +27845,12 @@ l2029:
 	VMULPD 96(R15), Y9, Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2034
-l2033:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2210
+l2209:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -25521,8 +27863,8 @@ l2033:
 	VMOVUPS 96(R15), Y10
 	VFMADD231PD Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VFMADD231PD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
@@ -25535,11 +27877,12 @@ l2033:
 	VMOVUPS 96(R15), Y10
 	VFMADD231PD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2034:
-	JMP l2035
-l2032:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2210:
+	JMP l2211
+l2208:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y1, Y8, Y10
@@ -25548,7 +27891,7 @@ l2032:
 	VMOVUPS Y10, 64(R14)
 	VMULPD Y3, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y4, Y8, Y10
 	VMOVUPS Y10, 0(R14)
 	VMULPD Y5, Y8, Y10
@@ -25557,11 +27900,13 @@ l2032:
 	VMOVUPS Y10, 64(R14)
 	VMULPD Y7, Y8, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2035:
-	JMP l2036
-l2031:
-	BTQ $1, DX; JCC l2037
+	ADDQ DX, R14
+l2211:
+	JMP l2212
+l2207:
+	BTQ $1, DX; JCC l2213
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y10
 	VADDPD Y0, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -25574,8 +27919,8 @@ l2031:
 	VMOVUPS 96(R15), Y10
 	VADDPD Y3, Y10, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y10
 	VADDPD Y4, Y10, Y10
 	VMOVUPS Y10, 0(R14)
@@ -25588,26 +27933,27 @@ l2031:
 	VMOVUPS 96(R15), Y10
 	VADDPD Y7, Y10, Y10
 	VMOVUPS Y10, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2038
-l2037:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2214
+l2213:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y4, 0(R14)
 	VMOVUPS Y5, 32(R14)
 	VMOVUPS Y6, 64(R14)
 	VMOVUPS Y7, 96(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2038:
-l2036:
+	ADDQ DX, R14
+l2214:
+l2212:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2024
+	JNE l2200
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25622,7 +27968,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2039:
+l2215:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -25637,8 +27983,8 @@ l2039:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	TESTQ AX, AX; JEQ l2040
-l2041:
+	TESTQ AX, AX; JEQ l2216
+l2217:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25651,10 +27997,10 @@ l2041:
 	VFMADD231PD 96(R9), Y10, Y3
 	VFMADD231PD 128(R9), Y10, Y4
 	BLSRQ AX, AX
-	JNE l2041
-l2040:
-	TESTQ BX, BX; JEQ l2042
-l2043:
+	JNE l2217
+l2216:
+	TESTQ BX, BX; JEQ l2218
+l2219:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25667,13 +28013,13 @@ l2043:
 	VFMADD231PD 96(R9), Y11, Y8
 	VFMADD231PD 128(R9), Y11, Y9
 	BLSRQ BX, BX
-	JNE l2043
-l2042:
+	JNE l2219
+l2218:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2044
-l2045:
+	TESTQ DX, DX; JEQ l2220
+l2221:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25697,14 +28043,16 @@ l2045:
 	VFMADD231PD Y12, Y10, Y4
 	VFMADD231PD Y12, Y11, Y9
 	BLSRQ DX, DX
-	JNE l2045
-l2044:
+	JNE l2221
+l2220:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2046
+	BTQ $0, DX; JCC l2222
 	VBROADCASTSD (step_alpha)(DI), Y10
-	BTQ $1, DX; JCC l2047
-	BTQ $2, DX; JCC l2048
+	BTQ $1, DX; JCC l2223
+	BTQ $2, DX; JCC l2224
 	VBROADCASTSD (step_beta)(DI), Y11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -25720,8 +28068,8 @@ l2044:
 	VMULPD 128(R15), Y11, Y12
 	VFMADD231PD Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y11, Y12
 	VFMADD231PD Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -25737,10 +28085,12 @@ l2044:
 	VMULPD 128(R15), Y11, Y12
 	VFMADD231PD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2049
-l2048:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2225
+l2224:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -25756,8 +28106,8 @@ l2048:
 	VMOVUPS 128(R15), Y12
 	VFMADD231PD Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VFMADD231PD Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
@@ -25773,11 +28123,12 @@ l2048:
 	VMOVUPS 128(R15), Y12
 	VFMADD231PD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2049:
-	JMP l2050
-l2047:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2225:
+	JMP l2226
+l2223:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y1, Y10, Y12
@@ -25788,7 +28139,7 @@ l2047:
 	VMOVUPS Y12, 96(R14)
 	VMULPD Y4, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y5, Y10, Y12
 	VMOVUPS Y12, 0(R14)
 	VMULPD Y6, Y10, Y12
@@ -25799,11 +28150,13 @@ l2047:
 	VMOVUPS Y12, 96(R14)
 	VMULPD Y9, Y10, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2050:
-	JMP l2051
-l2046:
-	BTQ $1, DX; JCC l2052
+	ADDQ DX, R14
+l2226:
+	JMP l2227
+l2222:
+	BTQ $1, DX; JCC l2228
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y12
 	VADDPD Y0, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -25819,8 +28172,8 @@ l2046:
 	VMOVUPS 128(R15), Y12
 	VADDPD Y4, Y12, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y12
 	VADDPD Y5, Y12, Y12
 	VMOVUPS Y12, 0(R14)
@@ -25836,28 +28189,29 @@ l2046:
 	VMOVUPS 128(R15), Y12
 	VADDPD Y9, Y12, Y12
 	VMOVUPS Y12, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2053
-l2052:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2229
+l2228:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y5, 0(R14)
 	VMOVUPS Y6, 32(R14)
 	VMOVUPS Y7, 64(R14)
 	VMOVUPS Y8, 96(R14)
 	VMOVUPS Y9, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2053:
-l2051:
+	ADDQ DX, R14
+l2229:
+l2227:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2039
+	JNE l2215
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25872,7 +28226,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2054:
+l2230:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -25889,8 +28243,8 @@ l2054:
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
-	TESTQ AX, AX; JEQ l2055
-l2056:
+	TESTQ AX, AX; JEQ l2231
+l2232:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25904,10 +28258,10 @@ l2056:
 	VFMADD231PD 128(R9), Y12, Y4
 	VFMADD231PD 160(R9), Y12, Y5
 	BLSRQ AX, AX
-	JNE l2056
-l2055:
-	TESTQ BX, BX; JEQ l2057
-l2058:
+	JNE l2232
+l2231:
+	TESTQ BX, BX; JEQ l2233
+l2234:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25921,13 +28275,13 @@ l2058:
 	VFMADD231PD 128(R9), Y13, Y10
 	VFMADD231PD 160(R9), Y13, Y11
 	BLSRQ BX, BX
-	JNE l2058
-l2057:
+	JNE l2234
+l2233:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2059
-l2060:
+	TESTQ DX, DX; JEQ l2235
+l2236:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -25954,14 +28308,16 @@ l2060:
 	VFMADD231PD Y14, Y12, Y5
 	VFMADD231PD Y14, Y13, Y11
 	BLSRQ DX, DX
-	JNE l2060
-l2059:
+	JNE l2236
+l2235:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2061
+	BTQ $0, DX; JCC l2237
 	VBROADCASTSD (step_alpha)(DI), Y12
-	BTQ $1, DX; JCC l2062
-	BTQ $2, DX; JCC l2063
+	BTQ $1, DX; JCC l2238
+	BTQ $2, DX; JCC l2239
 	VBROADCASTSD (step_beta)(DI), Y13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -25980,8 +28336,8 @@ l2059:
 	VMULPD 160(R15), Y13, Y14
 	VFMADD231PD Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Y13, Y14
 	VFMADD231PD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -26000,10 +28356,12 @@ l2059:
 	VMULPD 160(R15), Y13, Y14
 	VFMADD231PD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2064
-l2063:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2240
+l2239:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -26022,8 +28380,8 @@ l2063:
 	VMOVUPS 160(R15), Y14
 	VFMADD231PD Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VFMADD231PD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
@@ -26042,11 +28400,12 @@ l2063:
 	VMOVUPS 160(R15), Y14
 	VFMADD231PD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2064:
-	JMP l2065
-l2062:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2240:
+	JMP l2241
+l2238:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Y0, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y1, Y12, Y14
@@ -26059,7 +28418,7 @@ l2062:
 	VMOVUPS Y14, 128(R14)
 	VMULPD Y5, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Y6, Y12, Y14
 	VMOVUPS Y14, 0(R14)
 	VMULPD Y7, Y12, Y14
@@ -26072,11 +28431,13 @@ l2062:
 	VMOVUPS Y14, 128(R14)
 	VMULPD Y11, Y12, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2065:
-	JMP l2066
-l2061:
-	BTQ $1, DX; JCC l2067
+	ADDQ DX, R14
+l2241:
+	JMP l2242
+l2237:
+	BTQ $1, DX; JCC l2243
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Y14
 	VADDPD Y0, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -26095,8 +28456,8 @@ l2061:
 	VMOVUPS 160(R15), Y14
 	VADDPD Y5, Y14, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Y14
 	VADDPD Y6, Y14, Y14
 	VMOVUPS Y14, 0(R14)
@@ -26115,30 +28476,31 @@ l2061:
 	VMOVUPS 160(R15), Y14
 	VADDPD Y11, Y14, Y14
 	VMOVUPS Y14, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2068
-l2067:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2244
+l2243:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Y0, 0(R14)
 	VMOVUPS Y1, 32(R14)
 	VMOVUPS Y2, 64(R14)
 	VMOVUPS Y3, 96(R14)
 	VMOVUPS Y4, 128(R14)
 	VMOVUPS Y5, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Y6, 0(R14)
 	VMOVUPS Y7, 32(R14)
 	VMOVUPS Y8, 64(R14)
 	VMOVUPS Y9, 96(R14)
 	VMOVUPS Y10, 128(R14)
 	VMOVUPS Y11, 160(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2068:
-l2066:
+	ADDQ DX, R14
+l2244:
+l2242:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2054
+	JNE l2230
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26147,11 +28509,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l2069:
+l2245:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l2070:
+l2246:
 	VMOVUPS 0(DX), Y0
 	VCMPPD $4, Y1, Y0, Y0
 	VMOVMSKPD Y0, R9
@@ -26159,13 +28521,13 @@ l2070:
 	ADDQ R9, R8
 	ADDQ $-32, DX
 	DECQ BX
-	JNE l2070
+	JNE l2246
 	ANDQ R10, R8
 	MOVQ R8, 0(SI)
 	ADDQ $8, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l2069
+	JNE l2245
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26175,13 +28537,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l2071:
+l2247:
 	MOVQ CX, DX
 	VXORPD Y4, Y4, Y4
 	VMOVAPS Y2, Y3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l2072
-l2073:
+	TESTQ BX, BX; JEQ l2248
+l2249:
 	VMOVUPS 0(DX), Y0
 	VCMPPD $4, Y1, Y0, Y0
 	VANDPD Y3, Y0, Y0
@@ -26189,19 +28551,19 @@ l2073:
 	VPADDQ Y3, Y3, Y3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l2073
-l2072:
+	JNE l2249
+l2248:
 	VMOVUPS Y4, 0(R8)
 	ADDQ $32, CX
 	ADDQ $32, R8
 	DECQ AX
-	JNE l2071
+	JNE l2247
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l2074:
+l2250:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -26209,12 +28571,12 @@ l2074:
 	ADDQ $8, DX
 	MOVQ 0(R9), R13
 	DECQ AX
-	JNE l2074
+	JNE l2250
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l2075:
+l2251:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -26227,7 +28589,7 @@ l2075:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l2076:
+l2252:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -26252,17 +28614,17 @@ l2076:
 	ADDQ $256, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l2076
+	JNE l2252
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l2075
+	JNE l2251
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l2077:
+l2253:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -26270,12 +28632,12 @@ l2077:
 	ADDQ $8, DX
 	MOVQ 0(R9), R13
 	DECQ AX
-	JNE l2077
+	JNE l2253
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l2078:
+l2254:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -26288,7 +28650,7 @@ l2078:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l2079:
+l2255:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -26422,10 +28784,10 @@ l2079:
 	ADDQ $32, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l2079
+	JNE l2255
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l2078
+	JNE l2254
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26434,11 +28796,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l2080:
+l2256:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l2081:
+l2257:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	VMOVUPD 0(DX), X0
@@ -26460,11 +28822,11 @@ l2081:
 	LEAQ 0(DX)(R10*4), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l2081
+	JNE l2257
 	ADDQ $32, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l2080
+	JNE l2256
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26476,7 +28838,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l2082:
+l2258:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPD Y0, Y0, Y0
@@ -26484,8 +28846,8 @@ l2082:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l2083
-l2084:
+	TESTQ DX, DX; JEQ l2259
+l2260:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	VMOVUPS 32(SI), Y4
@@ -26497,18 +28859,18 @@ l2084:
 	ADDQ $128, SI
 	ADDQ $128, R12
 	DECQ DX
-	JNE l2084
-l2083:
+	JNE l2260
+l2259:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l2085
-l2086:
+	TESTQ DX, DX; JEQ l2261
+l2262:
 	VMOVUPS 0(SI), Y4
 	VFMADD231PD 0(R12), Y4, Y0
 	ADDQ $32, SI
 	ADDQ $32, R12
 	DECQ DX
-	JNE l2086
-l2085:
+	JNE l2262
+l2261:
 	VMOVUPS 0(SI), Y4
 	VMULPD 0(R12), Y4, Y4
 	VANDPD Y5, Y4, Y4
@@ -26521,22 +28883,22 @@ l2085:
 	VUNPCKHPD X0, X0, X4
 	VADDPD X4, X0, X0
 	VMULPD Y6, Y0, Y0
-	TESTQ R15, R15; JEQ l2087
+	TESTQ R15, R15; JEQ l2263
 	VBROADCASTSD 0(R15), Y4
 	VFMADD231PD Y7, Y4, Y0
 	ADDQ (step_d+operand_row)(DI), R15
-l2087:
+l2263:
 	VMOVSD X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l2082
+	JNE l2258
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2088:
+l2264:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -26545,18 +28907,18 @@ l2088:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Y0
 	MOVQ (step_k)(DI), DX
-l2089:
+l2265:
 	VMOVUPS 0(SI), Y5
 	VMAXPD Y5, Y0, Y1
 	VMAXPD Y0, Y5, Y0
 	VORPD Y1, Y0, Y0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l2089
+	JNE l2265
 	VMOVUPS Y0, 0(R14)
 	ADDQ $32, BX
 	DECQ AX
-	JNE l2088
+	JNE l2264
 	RET
 
 DATA ·kernels64AVX2+0(SB)/8, $copy_64<>(SB)

@@ -36,7 +36,7 @@ TEXT copy_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1
+	BTQ $5, AX; JCC l1
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -295,7 +295,7 @@ TEXT add_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l35
+	BTQ $5, AX; JCC l35
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -627,7 +627,7 @@ TEXT mul_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l69
+	BTQ $5, AX; JCC l69
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -959,7 +959,7 @@ TEXT slope_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l103
+	BTQ $5, AX; JCC l103
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -1367,7 +1367,7 @@ TEXT div_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l137
+	BTQ $5, AX; JCC l137
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -1699,7 +1699,7 @@ TEXT max_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l171
+	BTQ $5, AX; JCC l171
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -2081,7 +2081,7 @@ TEXT min_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l205
+	BTQ $5, AX; JCC l205
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -2461,7 +2461,7 @@ TEXT abs_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l239
+	BTQ $5, AX; JCC l239
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -2744,7 +2744,7 @@ TEXT sqrt_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l273
+	BTQ $5, AX; JCC l273
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3028,7 +3028,7 @@ TEXT select_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l307
+	BTQ $5, AX; JCC l307
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3117,7 +3117,7 @@ TEXT exp_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l313
+	BTQ $5, AX; JCC l313
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3182,7 +3182,7 @@ TEXT log_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l317
+	BTQ $5, AX; JCC l317
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3260,7 +3260,7 @@ TEXT tanh_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l321
+	BTQ $5, AX; JCC l321
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3319,7 +3319,7 @@ TEXT sigmoid_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l325
+	BTQ $5, AX; JCC l325
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3380,7 +3380,7 @@ TEXT sin_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l329
+	BTQ $5, AX; JCC l329
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -3505,37 +3505,45 @@ l339:
 	BTQ $1, DX; JCC l341
 	BTQ $2, DX; JCC l342
 	VBROADCASTSS (step_beta)(DI), Z2
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z2, Z3
 	VFMADD231PS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l343
 l342:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
 	VFMADD231PS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l343:
 	JMP l344
 l341:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l344:
 	JMP l345
 l340:
 	BTQ $1, DX; JCC l346
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
 	VADDPS Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l347
 l346:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l347:
 l345:
 	ADDQ (step_nextTile)(DI), SI
@@ -3600,49 +3608,57 @@ l353:
 	BTQ $1, DX; JCC l355
 	BTQ $2, DX; JCC l356
 	VBROADCASTSS (step_beta)(DI), Z3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPS 64(R15), Z3, Z4
 	VFMADD231PS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l357
 l356:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS 64(R15), Z4
 	VFMADD231PS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l357:
 	JMP l358
 l355:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l358:
 	JMP l359
 l354:
 	BTQ $1, DX; JCC l360
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VADDPS Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS 64(R15), Z4
 	VADDPS Z1, Z4, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l361
 l360:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l361:
 l359:
 	ADDQ (step_nextTile)(DI), SI
@@ -3712,6 +3728,8 @@ l367:
 	BTQ $1, DX; JCC l369
 	BTQ $2, DX; JCC l370
 	VBROADCASTSS (step_beta)(DI), Z4
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z4, Z5
 	VFMADD231PS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -3721,10 +3739,12 @@ l367:
 	VMULPS 128(R15), Z4, Z5
 	VFMADD231PS Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l371
 l370:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
 	VFMADD231PS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -3734,22 +3754,25 @@ l370:
 	VMOVUPS 128(R15), Z5
 	VFMADD231PS Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l371:
 	JMP l372
 l369:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	VMULPS Z1, Z3, Z5
 	VMOVUPS Z5, 64(R14)
 	VMULPS Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l372:
 	JMP l373
 l368:
 	BTQ $1, DX; JCC l374
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
 	VADDPS Z0, Z5, Z5
 	VMOVUPS Z5, 0(R14)
@@ -3759,14 +3782,15 @@ l368:
 	VMOVUPS 128(R15), Z5
 	VADDPS Z2, Z5, Z5
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l375
 l374:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l375:
 l373:
 	ADDQ (step_nextTile)(DI), SI
@@ -3841,6 +3865,8 @@ l381:
 	BTQ $1, DX; JCC l383
 	BTQ $2, DX; JCC l384
 	VBROADCASTSS (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -3853,10 +3879,12 @@ l381:
 	VMULPS 192(R15), Z5, Z6
 	VFMADD231PS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l385
 l384:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -3869,11 +3897,12 @@ l384:
 	VMOVUPS 192(R15), Z6
 	VFMADD231PS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l385:
 	JMP l386
 l383:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z1, Z4, Z6
@@ -3882,11 +3911,13 @@ l383:
 	VMOVUPS Z6, 128(R14)
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l386:
 	JMP l387
 l382:
 	BTQ $1, DX; JCC l388
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -3899,15 +3930,16 @@ l382:
 	VMOVUPS 192(R15), Z6
 	VADDPS Z3, Z6, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l389
 l388:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l389:
 l387:
 	ADDQ (step_nextTile)(DI), SI
@@ -3987,6 +4019,8 @@ l395:
 	BTQ $1, DX; JCC l397
 	BTQ $2, DX; JCC l398
 	VBROADCASTSS (step_beta)(DI), Z6
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z6, Z7
 	VFMADD231PS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -4002,10 +4036,12 @@ l395:
 	VMULPS 256(R15), Z6, Z7
 	VFMADD231PS Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l399
 l398:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
 	VFMADD231PS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -4021,11 +4057,12 @@ l398:
 	VMOVUPS 256(R15), Z7
 	VFMADD231PS Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l399:
 	JMP l400
 l397:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	VMULPS Z1, Z5, Z7
@@ -4036,11 +4073,13 @@ l397:
 	VMOVUPS Z7, 192(R14)
 	VMULPS Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l400:
 	JMP l401
 l396:
 	BTQ $1, DX; JCC l402
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
 	VADDPS Z0, Z7, Z7
 	VMOVUPS Z7, 0(R14)
@@ -4056,16 +4095,17 @@ l396:
 	VMOVUPS 256(R15), Z7
 	VADDPS Z4, Z7, Z7
 	VMOVUPS Z7, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l403
 l402:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l403:
 l401:
 	ADDQ (step_nextTile)(DI), SI
@@ -4150,6 +4190,8 @@ l409:
 	BTQ $1, DX; JCC l411
 	BTQ $2, DX; JCC l412
 	VBROADCASTSS (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -4168,10 +4210,12 @@ l409:
 	VMULPS 320(R15), Z7, Z8
 	VFMADD231PS Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l413
 l412:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -4190,11 +4234,12 @@ l412:
 	VMOVUPS 320(R15), Z8
 	VFMADD231PS Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l413:
 	JMP l414
 l411:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z1, Z6, Z8
@@ -4207,11 +4252,13 @@ l411:
 	VMOVUPS Z8, 256(R14)
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l414:
 	JMP l415
 l410:
 	BTQ $1, DX; JCC l416
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VADDPS Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -4230,17 +4277,18 @@ l410:
 	VMOVUPS 320(R15), Z8
 	VADDPS Z5, Z8, Z8
 	VMOVUPS Z8, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l417
 l416:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l417:
 l415:
 	ADDQ (step_nextTile)(DI), SI
@@ -4330,6 +4378,8 @@ l423:
 	BTQ $1, DX; JCC l425
 	BTQ $2, DX; JCC l426
 	VBROADCASTSS (step_beta)(DI), Z8
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z8, Z9
 	VFMADD231PS Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -4351,10 +4401,12 @@ l423:
 	VMULPS 384(R15), Z8, Z9
 	VFMADD231PS Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l427
 l426:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
 	VFMADD231PS Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -4376,11 +4428,12 @@ l426:
 	VMOVUPS 384(R15), Z9
 	VFMADD231PS Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l427:
 	JMP l428
 l425:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	VMULPS Z1, Z7, Z9
@@ -4395,11 +4448,13 @@ l425:
 	VMOVUPS Z9, 320(R14)
 	VMULPS Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l428:
 	JMP l429
 l424:
 	BTQ $1, DX; JCC l430
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
 	VADDPS Z0, Z9, Z9
 	VMOVUPS Z9, 0(R14)
@@ -4421,10 +4476,11 @@ l424:
 	VMOVUPS 384(R15), Z9
 	VADDPS Z6, Z9, Z9
 	VMOVUPS Z9, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l431
 l430:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -4432,7 +4488,7 @@ l430:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l431:
 l429:
 	ADDQ (step_nextTile)(DI), SI
@@ -4527,6 +4583,8 @@ l437:
 	BTQ $1, DX; JCC l439
 	BTQ $2, DX; JCC l440
 	VBROADCASTSS (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -4551,10 +4609,12 @@ l437:
 	VMULPS 448(R15), Z9, Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l441
 l440:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -4579,11 +4639,12 @@ l440:
 	VMOVUPS 448(R15), Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l441:
 	JMP l442
 l439:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
@@ -4600,11 +4661,13 @@ l439:
 	VMOVUPS Z10, 384(R14)
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l442:
 	JMP l443
 l438:
 	BTQ $1, DX; JCC l444
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -4629,10 +4692,11 @@ l438:
 	VMOVUPS 448(R15), Z10
 	VADDPS Z7, Z10, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l445
 l444:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -4641,7 +4705,7 @@ l444:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l445:
 l443:
 	ADDQ (step_nextTile)(DI), SI
@@ -4741,6 +4805,8 @@ l451:
 	BTQ $1, DX; JCC l453
 	BTQ $2, DX; JCC l454
 	VBROADCASTSS (step_beta)(DI), Z10
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z10, Z11
 	VFMADD231PS Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -4768,10 +4834,12 @@ l451:
 	VMULPS 512(R15), Z10, Z11
 	VFMADD231PS Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l455
 l454:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
 	VFMADD231PS Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -4799,11 +4867,12 @@ l454:
 	VMOVUPS 512(R15), Z11
 	VFMADD231PS Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l455:
 	JMP l456
 l453:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPS Z1, Z9, Z11
@@ -4822,11 +4891,13 @@ l453:
 	VMOVUPS Z11, 448(R14)
 	VMULPS Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l456:
 	JMP l457
 l452:
 	BTQ $1, DX; JCC l458
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
 	VADDPS Z0, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -4854,10 +4925,11 @@ l452:
 	VMOVUPS 512(R15), Z11
 	VADDPS Z8, Z11, Z11
 	VMOVUPS Z11, 512(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l459
 l458:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -4867,7 +4939,7 @@ l458:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	VMOVUPS Z8, 512(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l459:
 l457:
 	ADDQ (step_nextTile)(DI), SI
@@ -4972,6 +5044,8 @@ l465:
 	BTQ $1, DX; JCC l467
 	BTQ $2, DX; JCC l468
 	VBROADCASTSS (step_beta)(DI), Z11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -5002,10 +5076,12 @@ l465:
 	VMULPS 576(R15), Z11, Z12
 	VFMADD231PS Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l469
 l468:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -5036,11 +5112,12 @@ l468:
 	VMOVUPS 576(R15), Z12
 	VFMADD231PS Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l469:
 	JMP l470
 l467:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z1, Z10, Z12
@@ -5061,11 +5138,13 @@ l467:
 	VMOVUPS Z12, 512(R14)
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l470:
 	JMP l471
 l466:
 	BTQ $1, DX; JCC l472
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VADDPS Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -5096,10 +5175,11 @@ l466:
 	VMOVUPS 576(R15), Z12
 	VADDPS Z9, Z12, Z12
 	VMOVUPS Z12, 576(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l473
 l472:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -5110,7 +5190,7 @@ l472:
 	VMOVUPS Z7, 448(R14)
 	VMOVUPS Z8, 512(R14)
 	VMOVUPS Z9, 576(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l473:
 l471:
 	ADDQ (step_nextTile)(DI), SI
@@ -5220,6 +5300,8 @@ l479:
 	BTQ $1, DX; JCC l481
 	BTQ $2, DX; JCC l482
 	VBROADCASTSS (step_beta)(DI), Z12
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z12, Z13
 	VFMADD231PS Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
@@ -5253,10 +5335,12 @@ l479:
 	VMULPS 640(R15), Z12, Z13
 	VFMADD231PS Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l483
 l482:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z13
 	VFMADD231PS Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
@@ -5290,11 +5374,12 @@ l482:
 	VMOVUPS 640(R15), Z13
 	VFMADD231PS Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l483:
 	JMP l484
 l481:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
 	VMULPS Z1, Z11, Z13
@@ -5317,11 +5402,13 @@ l481:
 	VMOVUPS Z13, 576(R14)
 	VMULPS Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l484:
 	JMP l485
 l480:
 	BTQ $1, DX; JCC l486
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z13
 	VADDPS Z0, Z13, Z13
 	VMOVUPS Z13, 0(R14)
@@ -5355,10 +5442,11 @@ l480:
 	VMOVUPS 640(R15), Z13
 	VADDPS Z10, Z13, Z13
 	VMOVUPS Z13, 640(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l487
 l486:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -5370,7 +5458,7 @@ l486:
 	VMOVUPS Z8, 512(R14)
 	VMOVUPS Z9, 576(R14)
 	VMOVUPS Z10, 640(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l487:
 l485:
 	ADDQ (step_nextTile)(DI), SI
@@ -5485,6 +5573,8 @@ l493:
 	BTQ $1, DX; JCC l495
 	BTQ $2, DX; JCC l496
 	VBROADCASTSS (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -5521,10 +5611,12 @@ l493:
 	VMULPS 704(R15), Z13, Z14
 	VFMADD231PS Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l497
 l496:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -5561,11 +5653,12 @@ l496:
 	VMOVUPS 704(R15), Z14
 	VFMADD231PS Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l497:
 	JMP l498
 l495:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z1, Z12, Z14
@@ -5590,11 +5683,13 @@ l495:
 	VMOVUPS Z14, 640(R14)
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l498:
 	JMP l499
 l494:
 	BTQ $1, DX; JCC l500
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VADDPS Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -5631,10 +5726,11 @@ l494:
 	VMOVUPS 704(R15), Z14
 	VADDPS Z11, Z14, Z14
 	VMOVUPS Z14, 704(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l501
 l500:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -5647,7 +5743,7 @@ l500:
 	VMOVUPS Z9, 576(R14)
 	VMOVUPS Z10, 640(R14)
 	VMOVUPS Z11, 704(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l501:
 l499:
 	ADDQ (step_nextTile)(DI), SI
@@ -5767,6 +5863,8 @@ l507:
 	BTQ $1, DX; JCC l509
 	BTQ $2, DX; JCC l510
 	VBROADCASTSS (step_beta)(DI), Z14
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z14, Z15
 	VFMADD231PS Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
@@ -5806,10 +5904,12 @@ l507:
 	VMULPS 768(R15), Z14, Z15
 	VFMADD231PS Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l511
 l510:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z15
 	VFMADD231PS Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
@@ -5849,11 +5949,12 @@ l510:
 	VMOVUPS 768(R15), Z15
 	VFMADD231PS Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l511:
 	JMP l512
 l509:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
 	VMULPS Z1, Z13, Z15
@@ -5880,11 +5981,13 @@ l509:
 	VMOVUPS Z15, 704(R14)
 	VMULPS Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l512:
 	JMP l513
 l508:
 	BTQ $1, DX; JCC l514
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z15
 	VADDPS Z0, Z15, Z15
 	VMOVUPS Z15, 0(R14)
@@ -5924,10 +6027,11 @@ l508:
 	VMOVUPS 768(R15), Z15
 	VADDPS Z12, Z15, Z15
 	VMOVUPS Z15, 768(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l515
 l514:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -5941,7 +6045,7 @@ l514:
 	VMOVUPS Z10, 640(R14)
 	VMOVUPS Z11, 704(R14)
 	VMOVUPS Z12, 768(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l515:
 l513:
 	ADDQ (step_nextTile)(DI), SI
@@ -6066,6 +6170,8 @@ l521:
 	BTQ $1, DX; JCC l523
 	BTQ $2, DX; JCC l524
 	VBROADCASTSS (step_beta)(DI), Z15
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z15, Z16
 	VFMADD231PS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -6108,10 +6214,12 @@ l521:
 	VMULPS 832(R15), Z15, Z16
 	VFMADD231PS Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l525
 l524:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
 	VFMADD231PS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -6154,11 +6262,12 @@ l524:
 	VMOVUPS 832(R15), Z16
 	VFMADD231PS Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l525:
 	JMP l526
 l523:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPS Z1, Z14, Z16
@@ -6187,11 +6296,13 @@ l523:
 	VMOVUPS Z16, 768(R14)
 	VMULPS Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l526:
 	JMP l527
 l522:
 	BTQ $1, DX; JCC l528
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
 	VADDPS Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -6234,10 +6345,11 @@ l522:
 	VMOVUPS 832(R15), Z16
 	VADDPS Z13, Z16, Z16
 	VMOVUPS Z16, 832(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l529
 l528:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -6252,7 +6364,7 @@ l528:
 	VMOVUPS Z11, 704(R14)
 	VMOVUPS Z12, 768(R14)
 	VMOVUPS Z13, 832(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l529:
 l527:
 	ADDQ (step_nextTile)(DI), SI
@@ -6382,6 +6494,8 @@ l535:
 	BTQ $1, DX; JCC l537
 	BTQ $2, DX; JCC l538
 	VBROADCASTSS (step_beta)(DI), Z16
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z16, Z17
 	VFMADD231PS Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -6427,10 +6541,12 @@ l535:
 	VMULPS 896(R15), Z16, Z17
 	VFMADD231PS Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l539
 l538:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
 	VFMADD231PS Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -6476,11 +6592,12 @@ l538:
 	VMOVUPS 896(R15), Z17
 	VFMADD231PS Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l539:
 	JMP l540
 l537:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPS Z1, Z15, Z17
@@ -6511,11 +6628,13 @@ l537:
 	VMOVUPS Z17, 832(R14)
 	VMULPS Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l540:
 	JMP l541
 l536:
 	BTQ $1, DX; JCC l542
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
 	VADDPS Z0, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -6561,10 +6680,11 @@ l536:
 	VMOVUPS 896(R15), Z17
 	VADDPS Z14, Z17, Z17
 	VMOVUPS Z17, 896(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l543
 l542:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -6580,7 +6700,7 @@ l542:
 	VMOVUPS Z12, 768(R14)
 	VMOVUPS Z13, 832(R14)
 	VMOVUPS Z14, 896(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l543:
 l541:
 	ADDQ (step_nextTile)(DI), SI
@@ -6715,6 +6835,8 @@ l549:
 	BTQ $1, DX; JCC l551
 	BTQ $2, DX; JCC l552
 	VBROADCASTSS (step_beta)(DI), Z17
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -6763,10 +6885,12 @@ l549:
 	VMULPS 960(R15), Z17, Z18
 	VFMADD231PS Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l553
 l552:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -6815,11 +6939,12 @@ l552:
 	VMOVUPS 960(R15), Z18
 	VFMADD231PS Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l553:
 	JMP l554
 l551:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z1, Z16, Z18
@@ -6852,11 +6977,13 @@ l551:
 	VMOVUPS Z18, 896(R14)
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l554:
 	JMP l555
 l550:
 	BTQ $1, DX; JCC l556
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VADDPS Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -6905,10 +7032,11 @@ l550:
 	VMOVUPS 960(R15), Z18
 	VADDPS Z15, Z18, Z18
 	VMOVUPS Z18, 960(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l557
 l556:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -6925,7 +7053,7 @@ l556:
 	VMOVUPS Z13, 832(R14)
 	VMOVUPS Z14, 896(R14)
 	VMOVUPS Z15, 960(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l557:
 l555:
 	ADDQ (step_nextTile)(DI), SI
@@ -6988,57 +7116,65 @@ l563:
 	BTQ $1, DX; JCC l565
 	BTQ $2, DX; JCC l566
 	VBROADCASTSS (step_beta)(DI), Z3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l567
 l566:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l567:
 	JMP l568
 l565:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l568:
 	JMP l569
 l564:
 	BTQ $1, DX; JCC l570
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VADDPS Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z4
 	VADDPS Z1, Z4, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l571
 l570:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l571:
 l569:
 	ADDQ (step_nextTile)(DI), SI
@@ -7108,81 +7244,89 @@ l577:
 	BTQ $1, DX; JCC l579
 	BTQ $2, DX; JCC l580
 	VBROADCASTSS (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS 64(R15), Z5, Z6
 	VFMADD231PS Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS 64(R15), Z5, Z6
 	VFMADD231PS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l581
 l580:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VFMADD231PS Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VFMADD231PS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l581:
 	JMP l582
 l579:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l582:
 	JMP l583
 l578:
 	BTQ $1, DX; JCC l584
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VADDPS Z1, Z6, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VADDPS Z2, Z6, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VADDPS Z3, Z6, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l585
 l584:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l585:
 l583:
 	ADDQ (step_nextTile)(DI), SI
@@ -7259,6 +7403,8 @@ l591:
 	BTQ $1, DX; JCC l593
 	BTQ $2, DX; JCC l594
 	VBROADCASTSS (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -7268,8 +7414,8 @@ l591:
 	VMULPS 128(R15), Z7, Z8
 	VFMADD231PS Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -7279,10 +7425,12 @@ l591:
 	VMULPS 128(R15), Z7, Z8
 	VFMADD231PS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l595
 l594:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -7292,8 +7440,8 @@ l594:
 	VMOVUPS 128(R15), Z8
 	VFMADD231PS Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -7303,29 +7451,32 @@ l594:
 	VMOVUPS 128(R15), Z8
 	VFMADD231PS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 l595:
 	JMP l596
 l593:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	VMULPS Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z4, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l596:
 	JMP l597
 l592:
 	BTQ $1, DX; JCC l598
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VADDPS Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -7335,8 +7486,8 @@ l592:
 	VMOVUPS 128(R15), Z8
 	VADDPS Z2, Z8, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPS Z3, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -7346,18 +7497,19 @@ l592:
 	VMOVUPS 128(R15), Z8
 	VADDPS Z5, Z8, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	JMP l599
 l598:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 l599:
 l597:
 	ADDQ (step_nextTile)(DI), SI
@@ -7415,8 +7567,10 @@ l602:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l605
 	MOVQ (step_k)(DI), DX
-l605:
+l606:
 	VBROADCASTSS 0(SI), Z9
 	VBROADCASTSS 0(SI)(R10*1), Z10
 	VMOVUPS 0(R12), Z8
@@ -7438,43 +7592,70 @@ l605:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l605
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l606
-	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l607
-	BTQ $2, DX; JCC l608
-	VBROADCASTSS (step_beta)(DI), Z9
-	VMULPS 0(R15), Z9, Z10
-	VFMADD231PS Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPS 64(R15), Z9, Z10
-	VFMADD231PS Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPS 128(R15), Z9, Z10
-	VFMADD231PS Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPS 192(R15), Z9, Z10
-	VFMADD231PS Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Z9, Z10
-	VFMADD231PS Z4, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPS 64(R15), Z9, Z10
-	VFMADD231PS Z5, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPS 128(R15), Z9, Z10
-	VFMADD231PS Z6, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPS 192(R15), Z9, Z10
-	VFMADD231PS Z7, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l609
+	JNE l606
+	JMP l607
+l605:
+	MOVQ (step_k)(DI), DX
 l608:
+	VBROADCASTSS 0(SI), Z9
+	VBROADCASTSS 0(SI)(R10*1), Z10
+	VMOVUPS 0(R12), Z8
+	VFMADD231PS Z9, Z8, Z0
+	VFMADD231PS Z10, Z8, Z4
+	VMOVUPS 64(R12), Z8
+	VFMADD231PS Z9, Z8, Z1
+	VFMADD231PS Z10, Z8, Z5
+	VMOVUPS 128(R12), Z8
+	VFMADD231PS Z9, Z8, Z2
+	VFMADD231PS Z10, Z8, Z6
+	VMOVUPS 192(R12), Z8
+	VFMADD231PS Z9, Z8, Z3
+	VFMADD231PS Z10, Z8, Z7
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l608
+l607:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l609
+	VBROADCASTSS (step_alpha)(DI), Z8
+	BTQ $1, DX; JCC l610
+	BTQ $2, DX; JCC l611
+	VBROADCASTSS (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z9, Z10
+	VFMADD231PS Z0, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPS 64(R15), Z9, Z10
+	VFMADD231PS Z1, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPS 128(R15), Z9, Z10
+	VFMADD231PS Z2, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPS 192(R15), Z9, Z10
+	VFMADD231PS Z3, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z9, Z10
+	VFMADD231PS Z4, Z8, Z10
+	VMOVUPS Z10, 0(R14)
+	VMULPS 64(R15), Z9, Z10
+	VFMADD231PS Z5, Z8, Z10
+	VMOVUPS Z10, 64(R14)
+	VMULPS 128(R15), Z9, Z10
+	VFMADD231PS Z6, Z8, Z10
+	VMOVUPS Z10, 128(R14)
+	VMULPS 192(R15), Z9, Z10
+	VFMADD231PS Z7, Z8, Z10
+	VMOVUPS Z10, 192(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l612
+l611:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -7487,8 +7668,8 @@ l608:
 	VMOVUPS 192(R15), Z10
 	VFMADD231PS Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -7501,11 +7682,12 @@ l608:
 	VMOVUPS 192(R15), Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l609:
-	JMP l610
-l607:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l612:
+	JMP l613
+l610:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
@@ -7514,7 +7696,7 @@ l607:
 	VMOVUPS Z10, 128(R14)
 	VMULPS Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z5, Z8, Z10
@@ -7523,11 +7705,13 @@ l607:
 	VMOVUPS Z10, 128(R14)
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l610:
-	JMP l611
-l606:
-	BTQ $1, DX; JCC l612
+	ADDQ DX, R14
+l613:
+	JMP l614
+l609:
+	BTQ $1, DX; JCC l615
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -7540,8 +7724,8 @@ l606:
 	VMOVUPS 192(R15), Z10
 	VADDPS Z3, Z10, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z4, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -7554,22 +7738,23 @@ l606:
 	VMOVUPS 192(R15), Z10
 	VADDPS Z7, Z10, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l613
-l612:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l616
+l615:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l613:
-l611:
+	ADDQ DX, R14
+l616:
+l614:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
 	JNE l601
@@ -7584,38 +7769,38 @@ TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l614:
+l617:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l615:
+l618:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l616
+	BTQ $3, DX; JCC l619
 	MOVQ R14, R12
 	MOVQ $3, DX
-l617:
+l620:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l617
+	JNE l620
 	MOVQ R15, R12
 	MOVQ $3, DX
-l618:
+l621:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l618
-l616:
+	JNE l621
+l619:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l619:
+l622:
 	VMOVUPS 0(R12), Z4
 	VBROADCASTSS 0(SI), Z3
 	VFMADD231PS Z4, Z3, Z0
@@ -7626,92 +7811,100 @@ l619:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l619
+	JNE l622
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l620
+	BTQ $0, DX; JCC l623
 	VBROADCASTSS (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l621
-	BTQ $2, DX; JCC l622
+	BTQ $1, DX; JCC l624
+	BTQ $2, DX; JCC l625
 	VBROADCASTSS (step_beta)(DI), Z4
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z4, Z5
 	VFMADD231PS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z4, Z5
 	VFMADD231PS Z1, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z4, Z5
 	VFMADD231PS Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l623
-l622:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l626
+l625:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
 	VFMADD231PS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z5
 	VFMADD231PS Z1, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z5
 	VFMADD231PS Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l623:
-	JMP l624
-l621:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l626:
+	JMP l627
+l624:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z1, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l624:
-	JMP l625
-l620:
-	BTQ $1, DX; JCC l626
+	ADDQ DX, R14
+l627:
+	JMP l628
+l623:
+	BTQ $1, DX; JCC l629
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
 	VADDPS Z0, Z5, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z5
 	VADDPS Z1, Z5, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z5
 	VADDPS Z2, Z5, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l627
-l626:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l630
+l629:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l627:
-l625:
+	ADDQ DX, R14
+l630:
+l628:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l615
+	JNE l618
 	ADDQ $64, BX
 	DECQ AX
-	JNE l614
+	JNE l617
 	RET
 
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7720,33 +7913,33 @@ TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l628:
+l631:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l629:
+l632:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l630
+	BTQ $3, DX; JCC l633
 	MOVQ R14, R12
 	MOVQ $3, DX
-l631:
+l634:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l631
+	JNE l634
 	MOVQ R15, R12
 	MOVQ $3, DX
-l632:
+l635:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l632
-l630:
+	JNE l635
+l633:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -7756,7 +7949,7 @@ l630:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l633:
+l636:
 	VMOVUPS 0(R12), Z7
 	VMOVUPS 64(R12), Z8
 	VBROADCASTSS 0(SI), Z6
@@ -7771,128 +7964,136 @@ l633:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l633
+	JNE l636
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l634
+	BTQ $0, DX; JCC l637
 	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l635
-	BTQ $2, DX; JCC l636
+	BTQ $1, DX; JCC l638
+	BTQ $2, DX; JCC l639
 	VBROADCASTSS (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS 64(R15), Z7, Z8
 	VFMADD231PS Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS 64(R15), Z7, Z8
 	VFMADD231PS Z3, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS 64(R15), Z7, Z8
 	VFMADD231PS Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l637
-l636:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l640
+l639:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS 64(R15), Z8
 	VFMADD231PS Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS 64(R15), Z8
 	VFMADD231PS Z3, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS 64(R15), Z8
 	VFMADD231PS Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l637:
-	JMP l638
-l635:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l640:
+	JMP l641
+l638:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z3, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l638:
-	JMP l639
-l634:
-	BTQ $1, DX; JCC l640
+	ADDQ DX, R14
+l641:
+	JMP l642
+l637:
+	BTQ $1, DX; JCC l643
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VADDPS Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS 64(R15), Z8
 	VADDPS Z1, Z8, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPS Z2, Z8, Z8
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS 64(R15), Z8
 	VADDPS Z3, Z8, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPS Z4, Z8, Z8
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS 64(R15), Z8
 	VADDPS Z5, Z8, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l641
-l640:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l644
+l643:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l641:
-l639:
+	ADDQ DX, R14
+l644:
+l642:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l629
+	JNE l632
 	ADDQ $128, BX
 	DECQ AX
-	JNE l628
+	JNE l631
 	RET
 
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -7901,35 +8102,35 @@ TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l642:
+l645:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l643:
+l646:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l644
+	BTQ $3, DX; JCC l647
 	MOVQ R14, R12
 	MOVQ $3, DX
-l645:
+l648:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l645
+	JNE l648
 	MOVQ R15, R12
 	MOVQ $3, DX
-l646:
+l649:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l646
-l644:
+	JNE l649
+l647:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -7941,8 +8142,10 @@ l644:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l650
 	MOVQ (step_k)(DI), DX
-l647:
+l651:
 	VMOVUPS 0(R12), Z10
 	VMOVUPS 64(R12), Z11
 	VMOVUPS 128(R12), Z12
@@ -7964,109 +8167,140 @@ l647:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l647
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l648
-	VBROADCASTSS (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l649
-	BTQ $2, DX; JCC l650
-	VBROADCASTSS (step_beta)(DI), Z10
-	VMULPS 0(R15), Z10, Z11
-	VFMADD231PS Z0, Z9, Z11
-	VMOVUPS Z11, 0(R14)
-	VMULPS 64(R15), Z10, Z11
-	VFMADD231PS Z1, Z9, Z11
-	VMOVUPS Z11, 64(R14)
-	VMULPS 128(R15), Z10, Z11
-	VFMADD231PS Z2, Z9, Z11
-	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Z10, Z11
-	VFMADD231PS Z3, Z9, Z11
-	VMOVUPS Z11, 0(R14)
-	VMULPS 64(R15), Z10, Z11
-	VFMADD231PS Z4, Z9, Z11
-	VMOVUPS Z11, 64(R14)
-	VMULPS 128(R15), Z10, Z11
-	VFMADD231PS Z5, Z9, Z11
-	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMULPS 0(R15), Z10, Z11
-	VFMADD231PS Z6, Z9, Z11
-	VMOVUPS Z11, 0(R14)
-	VMULPS 64(R15), Z10, Z11
-	VFMADD231PS Z7, Z9, Z11
-	VMOVUPS Z11, 64(R14)
-	VMULPS 128(R15), Z10, Z11
-	VFMADD231PS Z8, Z9, Z11
-	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l651
-l650:
-	VMOVUPS 0(R15), Z11
-	VFMADD231PS Z0, Z9, Z11
-	VMOVUPS Z11, 0(R14)
-	VMOVUPS 64(R15), Z11
-	VFMADD231PS Z1, Z9, Z11
-	VMOVUPS Z11, 64(R14)
-	VMOVUPS 128(R15), Z11
-	VFMADD231PS Z2, Z9, Z11
-	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Z11
-	VFMADD231PS Z3, Z9, Z11
-	VMOVUPS Z11, 0(R14)
-	VMOVUPS 64(R15), Z11
-	VFMADD231PS Z4, Z9, Z11
-	VMOVUPS Z11, 64(R14)
-	VMOVUPS 128(R15), Z11
-	VFMADD231PS Z5, Z9, Z11
-	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	VMOVUPS 0(R15), Z11
-	VFMADD231PS Z6, Z9, Z11
-	VMOVUPS Z11, 0(R14)
-	VMOVUPS 64(R15), Z11
-	VFMADD231PS Z7, Z9, Z11
-	VMOVUPS Z11, 64(R14)
-	VMOVUPS 128(R15), Z11
-	VFMADD231PS Z8, Z9, Z11
-	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l651:
+	JNE l651
 	JMP l652
-l649:
+l650:
+	MOVQ (step_k)(DI), DX
+l653:
+	VMOVUPS 0(R12), Z10
+	VMOVUPS 64(R12), Z11
+	VMOVUPS 128(R12), Z12
+	VBROADCASTSS 0(SI), Z9
+	VFMADD231PS Z10, Z9, Z0
+	VFMADD231PS Z11, Z9, Z1
+	VFMADD231PS Z12, Z9, Z2
+	VBROADCASTSS 0(SI)(R10*1), Z9
+	VFMADD231PS Z10, Z9, Z3
+	VFMADD231PS Z11, Z9, Z4
+	VFMADD231PS Z12, Z9, Z5
+	VBROADCASTSS 0(SI)(R10*2), Z9
+	VFMADD231PS Z10, Z9, Z6
+	VFMADD231PS Z11, Z9, Z7
+	VFMADD231PS Z12, Z9, Z8
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l653
+l652:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l654
+	VBROADCASTSS (step_alpha)(DI), Z9
+	BTQ $1, DX; JCC l655
+	BTQ $2, DX; JCC l656
+	VBROADCASTSS (step_beta)(DI), Z10
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z10, Z11
+	VFMADD231PS Z0, Z9, Z11
+	VMOVUPS Z11, 0(R14)
+	VMULPS 64(R15), Z10, Z11
+	VFMADD231PS Z1, Z9, Z11
+	VMOVUPS Z11, 64(R14)
+	VMULPS 128(R15), Z10, Z11
+	VFMADD231PS Z2, Z9, Z11
+	VMOVUPS Z11, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z10, Z11
+	VFMADD231PS Z3, Z9, Z11
+	VMOVUPS Z11, 0(R14)
+	VMULPS 64(R15), Z10, Z11
+	VFMADD231PS Z4, Z9, Z11
+	VMOVUPS Z11, 64(R14)
+	VMULPS 128(R15), Z10, Z11
+	VFMADD231PS Z5, Z9, Z11
+	VMOVUPS Z11, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z10, Z11
+	VFMADD231PS Z6, Z9, Z11
+	VMOVUPS Z11, 0(R14)
+	VMULPS 64(R15), Z10, Z11
+	VFMADD231PS Z7, Z9, Z11
+	VMOVUPS Z11, 64(R14)
+	VMULPS 128(R15), Z10, Z11
+	VFMADD231PS Z8, Z9, Z11
+	VMOVUPS Z11, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l657
+l656:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z11
+	VFMADD231PS Z0, Z9, Z11
+	VMOVUPS Z11, 0(R14)
+	VMOVUPS 64(R15), Z11
+	VFMADD231PS Z1, Z9, Z11
+	VMOVUPS Z11, 64(R14)
+	VMOVUPS 128(R15), Z11
+	VFMADD231PS Z2, Z9, Z11
+	VMOVUPS Z11, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z11
+	VFMADD231PS Z3, Z9, Z11
+	VMOVUPS Z11, 0(R14)
+	VMOVUPS 64(R15), Z11
+	VFMADD231PS Z4, Z9, Z11
+	VMOVUPS Z11, 64(R14)
+	VMOVUPS 128(R15), Z11
+	VFMADD231PS Z5, Z9, Z11
+	VMOVUPS Z11, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z11
+	VFMADD231PS Z6, Z9, Z11
+	VMOVUPS Z11, 0(R14)
+	VMOVUPS 64(R15), Z11
+	VFMADD231PS Z7, Z9, Z11
+	VMOVUPS Z11, 64(R14)
+	VMOVUPS 128(R15), Z11
+	VFMADD231PS Z8, Z9, Z11
+	VMOVUPS Z11, 128(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l657:
+	JMP l658
+l655:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPS Z1, Z9, Z11
 	VMOVUPS Z11, 64(R14)
 	VMULPS Z2, Z9, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z3, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPS Z4, Z9, Z11
 	VMOVUPS Z11, 64(R14)
 	VMULPS Z5, Z9, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z6, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPS Z7, Z9, Z11
 	VMOVUPS Z11, 64(R14)
 	VMULPS Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l652:
-	JMP l653
-l648:
-	BTQ $1, DX; JCC l654
+	ADDQ DX, R14
+l658:
+	JMP l659
+l654:
+	BTQ $1, DX; JCC l660
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
 	VADDPS Z0, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -8076,8 +8310,8 @@ l648:
 	VMOVUPS 128(R15), Z11
 	VADDPS Z2, Z11, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z11
 	VADDPS Z3, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -8087,8 +8321,8 @@ l648:
 	VMOVUPS 128(R15), Z11
 	VADDPS Z5, Z11, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z11
 	VADDPS Z6, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -8098,30 +8332,31 @@ l648:
 	VMOVUPS 128(R15), Z11
 	VADDPS Z8, Z11, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l655
-l654:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l661
+l660:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l655:
-l653:
+	ADDQ DX, R14
+l661:
+l659:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l643
+	JNE l646
 	ADDQ $192, BX
 	DECQ AX
-	JNE l642
+	JNE l645
 	RET
 
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8130,37 +8365,37 @@ TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l656:
+l662:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l657:
+l663:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l658
+	BTQ $3, DX; JCC l664
 	MOVQ R14, R12
 	MOVQ $3, DX
-l659:
+l665:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l659
+	JNE l665
 	MOVQ R15, R12
 	MOVQ $3, DX
-l660:
+l666:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l660
-l658:
+	JNE l666
+l664:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -8175,8 +8410,10 @@ l658:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l667
 	MOVQ (step_k)(DI), DX
-l661:
+l668:
 	VBROADCASTSS 0(SI), Z13
 	VBROADCASTSS 0(SI)(R10*1), Z14
 	VBROADCASTSS 0(SI)(R10*2), Z15
@@ -8203,13 +8440,43 @@ l661:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l661
+	JNE l668
+	JMP l669
+l667:
+	MOVQ (step_k)(DI), DX
+l670:
+	VBROADCASTSS 0(SI), Z13
+	VBROADCASTSS 0(SI)(R10*1), Z14
+	VBROADCASTSS 0(SI)(R10*2), Z15
+	VMOVUPS 0(R12), Z12
+	VFMADD231PS Z13, Z12, Z0
+	VFMADD231PS Z14, Z12, Z4
+	VFMADD231PS Z15, Z12, Z8
+	VMOVUPS 64(R12), Z12
+	VFMADD231PS Z13, Z12, Z1
+	VFMADD231PS Z14, Z12, Z5
+	VFMADD231PS Z15, Z12, Z9
+	VMOVUPS 128(R12), Z12
+	VFMADD231PS Z13, Z12, Z2
+	VFMADD231PS Z14, Z12, Z6
+	VFMADD231PS Z15, Z12, Z10
+	VMOVUPS 192(R12), Z12
+	VFMADD231PS Z13, Z12, Z3
+	VFMADD231PS Z14, Z12, Z7
+	VFMADD231PS Z15, Z12, Z11
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l670
+l669:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l662
+	BTQ $0, DX; JCC l671
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l663
-	BTQ $2, DX; JCC l664
+	BTQ $1, DX; JCC l672
+	BTQ $2, DX; JCC l673
 	VBROADCASTSS (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8222,8 +8489,8 @@ l661:
 	VMULPS 192(R15), Z13, Z14
 	VFMADD231PS Z3, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8236,8 +8503,8 @@ l661:
 	VMULPS 192(R15), Z13, Z14
 	VFMADD231PS Z7, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8250,10 +8517,12 @@ l661:
 	VMULPS 192(R15), Z13, Z14
 	VFMADD231PS Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l665
-l664:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l674
+l673:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8266,8 +8535,8 @@ l664:
 	VMOVUPS 192(R15), Z14
 	VFMADD231PS Z3, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8280,8 +8549,8 @@ l664:
 	VMOVUPS 192(R15), Z14
 	VFMADD231PS Z7, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8294,11 +8563,12 @@ l664:
 	VMOVUPS 192(R15), Z14
 	VFMADD231PS Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l665:
-	JMP l666
-l663:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l674:
+	JMP l675
+l672:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z1, Z12, Z14
@@ -8307,7 +8577,7 @@ l663:
 	VMOVUPS Z14, 128(R14)
 	VMULPS Z3, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z5, Z12, Z14
@@ -8316,7 +8586,7 @@ l663:
 	VMOVUPS Z14, 128(R14)
 	VMULPS Z7, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z9, Z12, Z14
@@ -8325,11 +8595,13 @@ l663:
 	VMOVUPS Z14, 128(R14)
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l666:
-	JMP l667
-l662:
-	BTQ $1, DX; JCC l668
+	ADDQ DX, R14
+l675:
+	JMP l676
+l671:
+	BTQ $1, DX; JCC l677
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VADDPS Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8342,8 +8614,8 @@ l662:
 	VMOVUPS 192(R15), Z14
 	VADDPS Z3, Z14, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPS Z4, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8356,8 +8628,8 @@ l662:
 	VMOVUPS 192(R15), Z14
 	VADDPS Z7, Z14, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPS Z8, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8370,33 +8642,34 @@ l662:
 	VMOVUPS 192(R15), Z14
 	VADDPS Z11, Z14, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l669
-l668:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l678
+l677:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l669:
-l667:
+	ADDQ DX, R14
+l678:
+l676:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l657
+	JNE l663
 	ADDQ $256, BX
 	DECQ AX
-	JNE l656
+	JNE l662
 	RET
 
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8405,33 +8678,33 @@ TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l670:
+l679:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l671:
+l680:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l672
+	BTQ $3, DX; JCC l681
 	MOVQ R14, R12
 	MOVQ $4, DX
-l673:
+l682:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l673
+	JNE l682
 	MOVQ R15, R12
 	MOVQ $4, DX
-l674:
+l683:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l674
-l672:
+	JNE l683
+l681:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -8439,7 +8712,7 @@ l672:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l675:
+l684:
 	VMOVUPS 0(R12), Z5
 	VBROADCASTSS 0(SI), Z4
 	VFMADD231PS Z5, Z4, Z0
@@ -8453,112 +8726,120 @@ l675:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l675
+	JNE l684
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l676
+	BTQ $0, DX; JCC l685
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l677
-	BTQ $2, DX; JCC l678
+	BTQ $1, DX; JCC l686
+	BTQ $2, DX; JCC l687
 	VBROADCASTSS (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z1, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l679
-l678:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l688
+l687:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z1, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l679:
-	JMP l680
-l677:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l688:
+	JMP l689
+l686:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z1, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l680:
-	JMP l681
-l676:
-	BTQ $1, DX; JCC l682
+	ADDQ DX, R14
+l689:
+	JMP l690
+l685:
+	BTQ $1, DX; JCC l691
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VADDPS Z1, Z6, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VADDPS Z2, Z6, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VADDPS Z3, Z6, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l683
-l682:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l692
+l691:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l683:
-l681:
+	ADDQ DX, R14
+l692:
+l690:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l671
+	JNE l680
 	ADDQ $64, BX
 	DECQ AX
-	JNE l670
+	JNE l679
 	RET
 
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8567,35 +8848,35 @@ TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l684:
+l693:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l685:
+l694:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l686
+	BTQ $3, DX; JCC l695
 	MOVQ R14, R12
 	MOVQ $4, DX
-l687:
+l696:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l687
+	JNE l696
 	MOVQ R15, R12
 	MOVQ $4, DX
-l688:
+l697:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l688
-l686:
+	JNE l697
+l695:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -8606,8 +8887,10 @@ l686:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l698
 	MOVQ (step_k)(DI), DX
-l689:
+l699:
 	VMOVUPS 0(R12), Z9
 	VMOVUPS 64(R12), Z10
 	VBROADCASTSS 0(SI), Z8
@@ -8628,160 +8911,192 @@ l689:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l689
+	JNE l699
+	JMP l700
+l698:
+	MOVQ (step_k)(DI), DX
+l701:
+	VMOVUPS 0(R12), Z9
+	VMOVUPS 64(R12), Z10
+	VBROADCASTSS 0(SI), Z8
+	VFMADD231PS Z9, Z8, Z0
+	VFMADD231PS Z10, Z8, Z1
+	VBROADCASTSS 0(SI)(R10*1), Z8
+	VFMADD231PS Z9, Z8, Z2
+	VFMADD231PS Z10, Z8, Z3
+	VBROADCASTSS 0(SI)(R10*2), Z8
+	VFMADD231PS Z9, Z8, Z4
+	VFMADD231PS Z10, Z8, Z5
+	VBROADCASTSS 0(R8), Z8
+	VFMADD231PS Z9, Z8, Z6
+	VFMADD231PS Z10, Z8, Z7
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l701
+l700:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l690
+	BTQ $0, DX; JCC l702
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l691
-	BTQ $2, DX; JCC l692
+	BTQ $1, DX; JCC l703
+	BTQ $2, DX; JCC l704
 	VBROADCASTSS (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS 64(R15), Z9, Z10
 	VFMADD231PS Z1, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS 64(R15), Z9, Z10
 	VFMADD231PS Z3, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS 64(R15), Z9, Z10
 	VFMADD231PS Z5, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS 64(R15), Z9, Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l693
-l692:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l705
+l704:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VFMADD231PS Z1, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VFMADD231PS Z3, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VFMADD231PS Z5, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l693:
-	JMP l694
-l691:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l705:
+	JMP l706
+l703:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z3, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z5, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l694:
-	JMP l695
-l690:
-	BTQ $1, DX; JCC l696
+	ADDQ DX, R14
+l706:
+	JMP l707
+l702:
+	BTQ $1, DX; JCC l708
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VADDPS Z1, Z10, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z2, Z10, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VADDPS Z3, Z10, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z4, Z10, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VADDPS Z5, Z10, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z6, Z10, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VADDPS Z7, Z10, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l697
-l696:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l709
+l708:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l697:
-l695:
+	ADDQ DX, R14
+l709:
+l707:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l685
+	JNE l694
 	ADDQ $128, BX
 	DECQ AX
-	JNE l684
+	JNE l693
 	RET
 
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -8790,37 +9105,37 @@ TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l698:
+l710:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l699:
+l711:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l700
+	BTQ $3, DX; JCC l712
 	MOVQ R14, R12
 	MOVQ $4, DX
-l701:
+l713:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l701
+	JNE l713
 	MOVQ R15, R12
 	MOVQ $4, DX
-l702:
+l714:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l702
-l700:
+	JNE l714
+l712:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -8835,8 +9150,10 @@ l700:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l715
 	MOVQ (step_k)(DI), DX
-l703:
+l716:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VMOVUPS 128(R12), Z15
@@ -8863,13 +9180,44 @@ l703:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l703
+	JNE l716
+	JMP l717
+l715:
+	MOVQ (step_k)(DI), DX
+l718:
+	VMOVUPS 0(R12), Z13
+	VMOVUPS 64(R12), Z14
+	VMOVUPS 128(R12), Z15
+	VBROADCASTSS 0(SI), Z12
+	VFMADD231PS Z13, Z12, Z0
+	VFMADD231PS Z14, Z12, Z1
+	VFMADD231PS Z15, Z12, Z2
+	VBROADCASTSS 0(SI)(R10*1), Z12
+	VFMADD231PS Z13, Z12, Z3
+	VFMADD231PS Z14, Z12, Z4
+	VFMADD231PS Z15, Z12, Z5
+	VBROADCASTSS 0(SI)(R10*2), Z12
+	VFMADD231PS Z13, Z12, Z6
+	VFMADD231PS Z14, Z12, Z7
+	VFMADD231PS Z15, Z12, Z8
+	VBROADCASTSS 0(R8), Z12
+	VFMADD231PS Z13, Z12, Z9
+	VFMADD231PS Z14, Z12, Z10
+	VFMADD231PS Z15, Z12, Z11
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l718
+l717:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l704
+	BTQ $0, DX; JCC l719
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l705
-	BTQ $2, DX; JCC l706
+	BTQ $1, DX; JCC l720
+	BTQ $2, DX; JCC l721
 	VBROADCASTSS (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8879,8 +9227,8 @@ l703:
 	VMULPS 128(R15), Z13, Z14
 	VFMADD231PS Z2, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z3, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8890,8 +9238,8 @@ l703:
 	VMULPS 128(R15), Z13, Z14
 	VFMADD231PS Z5, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8901,8 +9249,8 @@ l703:
 	VMULPS 128(R15), Z13, Z14
 	VFMADD231PS Z8, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z9, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8912,10 +9260,12 @@ l703:
 	VMULPS 128(R15), Z13, Z14
 	VFMADD231PS Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l707
-l706:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l722
+l721:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8925,8 +9275,8 @@ l706:
 	VMOVUPS 128(R15), Z14
 	VFMADD231PS Z2, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z3, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8936,8 +9286,8 @@ l706:
 	VMOVUPS 128(R15), Z14
 	VFMADD231PS Z5, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8947,8 +9297,8 @@ l706:
 	VMOVUPS 128(R15), Z14
 	VFMADD231PS Z8, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z9, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -8958,43 +9308,46 @@ l706:
 	VMOVUPS 128(R15), Z14
 	VFMADD231PS Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l707:
-	JMP l708
-l705:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l722:
+	JMP l723
+l720:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z1, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	VMULPS Z2, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z3, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z4, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	VMULPS Z5, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z7, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	VMULPS Z8, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z9, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z10, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l708:
-	JMP l709
-l704:
-	BTQ $1, DX; JCC l710
+	ADDQ DX, R14
+l723:
+	JMP l724
+l719:
+	BTQ $1, DX; JCC l725
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VADDPS Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -9004,8 +9357,8 @@ l704:
 	VMOVUPS 128(R15), Z14
 	VADDPS Z2, Z14, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPS Z3, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -9015,8 +9368,8 @@ l704:
 	VMOVUPS 128(R15), Z14
 	VADDPS Z5, Z14, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPS Z6, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -9026,8 +9379,8 @@ l704:
 	VMOVUPS 128(R15), Z14
 	VADDPS Z8, Z14, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPS Z9, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -9037,34 +9390,35 @@ l704:
 	VMOVUPS 128(R15), Z14
 	VADDPS Z11, Z14, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l711
-l710:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l726
+l725:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z9, 0(R14)
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l711:
-l709:
+	ADDQ DX, R14
+l726:
+l724:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l699
+	JNE l711
 	ADDQ $192, BX
 	DECQ AX
-	JNE l698
+	JNE l710
 	RET
 
 TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9073,39 +9427,39 @@ TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l712:
+l727:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l713:
+l728:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l714
+	BTQ $3, DX; JCC l729
 	MOVQ R14, R12
 	MOVQ $4, DX
-l715:
+l730:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l715
+	JNE l730
 	MOVQ R15, R12
 	MOVQ $4, DX
-l716:
+l731:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l716
-l714:
+	JNE l731
+l729:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -9124,8 +9478,10 @@ l714:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l732
 	MOVQ (step_k)(DI), DX
-l717:
+l733:
 	VMOVUPS 0(R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS 128(R12), Z19
@@ -9158,13 +9514,49 @@ l717:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l717
+	JNE l733
+	JMP l734
+l732:
+	MOVQ (step_k)(DI), DX
+l735:
+	VMOVUPS 0(R12), Z17
+	VMOVUPS 64(R12), Z18
+	VMOVUPS 128(R12), Z19
+	VMOVUPS 192(R12), Z20
+	VBROADCASTSS 0(SI), Z16
+	VFMADD231PS Z17, Z16, Z0
+	VFMADD231PS Z18, Z16, Z1
+	VFMADD231PS Z19, Z16, Z2
+	VFMADD231PS Z20, Z16, Z3
+	VBROADCASTSS 0(SI)(R10*1), Z16
+	VFMADD231PS Z17, Z16, Z4
+	VFMADD231PS Z18, Z16, Z5
+	VFMADD231PS Z19, Z16, Z6
+	VFMADD231PS Z20, Z16, Z7
+	VBROADCASTSS 0(SI)(R10*2), Z16
+	VFMADD231PS Z17, Z16, Z8
+	VFMADD231PS Z18, Z16, Z9
+	VFMADD231PS Z19, Z16, Z10
+	VFMADD231PS Z20, Z16, Z11
+	VBROADCASTSS 0(R8), Z16
+	VFMADD231PS Z17, Z16, Z12
+	VFMADD231PS Z18, Z16, Z13
+	VFMADD231PS Z19, Z16, Z14
+	VFMADD231PS Z20, Z16, Z15
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l735
+l734:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l718
+	BTQ $0, DX; JCC l736
 	VBROADCASTSS (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l719
-	BTQ $2, DX; JCC l720
+	BTQ $1, DX; JCC l737
+	BTQ $2, DX; JCC l738
 	VBROADCASTSS (step_beta)(DI), Z17
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -9177,8 +9569,8 @@ l717:
 	VMULPS 192(R15), Z17, Z18
 	VFMADD231PS Z3, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z4, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -9191,8 +9583,8 @@ l717:
 	VMULPS 192(R15), Z17, Z18
 	VFMADD231PS Z7, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -9205,8 +9597,8 @@ l717:
 	VMULPS 192(R15), Z17, Z18
 	VFMADD231PS Z11, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z12, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -9219,10 +9611,12 @@ l717:
 	VMULPS 192(R15), Z17, Z18
 	VFMADD231PS Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l721
-l720:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l739
+l738:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -9235,8 +9629,8 @@ l720:
 	VMOVUPS 192(R15), Z18
 	VFMADD231PS Z3, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z4, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -9249,8 +9643,8 @@ l720:
 	VMOVUPS 192(R15), Z18
 	VFMADD231PS Z7, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -9263,8 +9657,8 @@ l720:
 	VMOVUPS 192(R15), Z18
 	VFMADD231PS Z11, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z12, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -9277,11 +9671,12 @@ l720:
 	VMOVUPS 192(R15), Z18
 	VFMADD231PS Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l721:
-	JMP l722
-l719:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l739:
+	JMP l740
+l737:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z1, Z16, Z18
@@ -9290,7 +9685,7 @@ l719:
 	VMOVUPS Z18, 128(R14)
 	VMULPS Z3, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z5, Z16, Z18
@@ -9299,7 +9694,7 @@ l719:
 	VMOVUPS Z18, 128(R14)
 	VMULPS Z7, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z9, Z16, Z18
@@ -9308,7 +9703,7 @@ l719:
 	VMOVUPS Z18, 128(R14)
 	VMULPS Z11, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z12, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z13, Z16, Z18
@@ -9317,11 +9712,13 @@ l719:
 	VMOVUPS Z18, 128(R14)
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l722:
-	JMP l723
-l718:
-	BTQ $1, DX; JCC l724
+	ADDQ DX, R14
+l740:
+	JMP l741
+l736:
+	BTQ $1, DX; JCC l742
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VADDPS Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -9334,8 +9731,8 @@ l718:
 	VMOVUPS 192(R15), Z18
 	VADDPS Z3, Z18, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VADDPS Z4, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -9348,8 +9745,8 @@ l718:
 	VMOVUPS 192(R15), Z18
 	VADDPS Z7, Z18, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VADDPS Z8, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -9362,8 +9759,8 @@ l718:
 	VMOVUPS 192(R15), Z18
 	VADDPS Z11, Z18, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VADDPS Z12, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -9376,38 +9773,39 @@ l718:
 	VMOVUPS 192(R15), Z18
 	VADDPS Z15, Z18, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l725
-l724:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l743
+l742:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l725:
-l723:
+	ADDQ DX, R14
+l743:
+l741:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l713
+	JNE l728
 	ADDQ $256, BX
 	DECQ AX
-	JNE l712
+	JNE l727
 	RET
 
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9416,33 +9814,33 @@ TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l726:
+l744:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l727:
+l745:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l728
+	BTQ $3, DX; JCC l746
 	MOVQ R14, R12
 	MOVQ $5, DX
-l729:
+l747:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l729
+	JNE l747
 	MOVQ R15, R12
 	MOVQ $5, DX
-l730:
+l748:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l730
-l728:
+	JNE l748
+l746:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -9451,7 +9849,7 @@ l728:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ (step_k)(DI), DX
-l731:
+l749:
 	VMOVUPS 0(R12), Z6
 	VBROADCASTSS 0(SI), Z5
 	VFMADD231PS Z6, Z5, Z0
@@ -9467,132 +9865,140 @@ l731:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l731
+	JNE l749
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l732
+	BTQ $0, DX; JCC l750
 	VBROADCASTSS (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l733
-	BTQ $2, DX; JCC l734
+	BTQ $1, DX; JCC l751
+	BTQ $2, DX; JCC l752
 	VBROADCASTSS (step_beta)(DI), Z6
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z6, Z7
 	VFMADD231PS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z6, Z7
 	VFMADD231PS Z1, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z6, Z7
 	VFMADD231PS Z2, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z6, Z7
 	VFMADD231PS Z3, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z6, Z7
 	VFMADD231PS Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l735
-l734:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l753
+l752:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
 	VFMADD231PS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VFMADD231PS Z1, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VFMADD231PS Z2, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VFMADD231PS Z3, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VFMADD231PS Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l735:
-	JMP l736
-l733:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l753:
+	JMP l754
+l751:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z1, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z3, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l736:
-	JMP l737
-l732:
-	BTQ $1, DX; JCC l738
+	ADDQ DX, R14
+l754:
+	JMP l755
+l750:
+	BTQ $1, DX; JCC l756
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
 	VADDPS Z0, Z7, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VADDPS Z1, Z7, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VADDPS Z2, Z7, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VADDPS Z3, Z7, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VADDPS Z4, Z7, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l739
-l738:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l757
+l756:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l739:
-l737:
+	ADDQ DX, R14
+l757:
+l755:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l727
+	JNE l745
 	ADDQ $64, BX
 	DECQ AX
-	JNE l726
+	JNE l744
 	RET
 
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9601,35 +10007,35 @@ TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l740:
+l758:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l741:
+l759:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l742
+	BTQ $3, DX; JCC l760
 	MOVQ R14, R12
 	MOVQ $5, DX
-l743:
+l761:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l743
+	JNE l761
 	MOVQ R15, R12
 	MOVQ $5, DX
-l744:
+l762:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l744
-l742:
+	JNE l762
+l760:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -9642,8 +10048,10 @@ l742:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l763
 	MOVQ (step_k)(DI), DX
-l745:
+l764:
 	VMOVUPS 0(R12), Z11
 	VMOVUPS 64(R12), Z12
 	VBROADCASTSS 0(SI), Z10
@@ -9667,192 +10075,227 @@ l745:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l745
+	JNE l764
+	JMP l765
+l763:
+	MOVQ (step_k)(DI), DX
+l766:
+	VMOVUPS 0(R12), Z11
+	VMOVUPS 64(R12), Z12
+	VBROADCASTSS 0(SI), Z10
+	VFMADD231PS Z11, Z10, Z0
+	VFMADD231PS Z12, Z10, Z1
+	VBROADCASTSS 0(SI)(R10*1), Z10
+	VFMADD231PS Z11, Z10, Z2
+	VFMADD231PS Z12, Z10, Z3
+	VBROADCASTSS 0(SI)(R10*2), Z10
+	VFMADD231PS Z11, Z10, Z4
+	VFMADD231PS Z12, Z10, Z5
+	VBROADCASTSS 0(R8), Z10
+	VFMADD231PS Z11, Z10, Z6
+	VFMADD231PS Z12, Z10, Z7
+	VBROADCASTSS 0(R8)(R10*1), Z10
+	VFMADD231PS Z11, Z10, Z8
+	VFMADD231PS Z12, Z10, Z9
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l766
+l765:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l746
+	BTQ $0, DX; JCC l767
 	VBROADCASTSS (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l747
-	BTQ $2, DX; JCC l748
+	BTQ $1, DX; JCC l768
+	BTQ $2, DX; JCC l769
 	VBROADCASTSS (step_beta)(DI), Z11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS 64(R15), Z11, Z12
 	VFMADD231PS Z1, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z2, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS 64(R15), Z11, Z12
 	VFMADD231PS Z3, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z4, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS 64(R15), Z11, Z12
 	VFMADD231PS Z5, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z6, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS 64(R15), Z11, Z12
 	VFMADD231PS Z7, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z8, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS 64(R15), Z11, Z12
 	VFMADD231PS Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l749
-l748:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l770
+l769:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VFMADD231PS Z1, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z2, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VFMADD231PS Z3, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z4, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VFMADD231PS Z5, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z6, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VFMADD231PS Z7, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z8, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VFMADD231PS Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l749:
-	JMP l750
-l747:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l770:
+	JMP l771
+l768:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z1, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z3, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z5, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z6, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z7, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z8, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l750:
-	JMP l751
-l746:
-	BTQ $1, DX; JCC l752
+	ADDQ DX, R14
+l771:
+	JMP l772
+l767:
+	BTQ $1, DX; JCC l773
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VADDPS Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VADDPS Z1, Z12, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VADDPS Z2, Z12, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VADDPS Z3, Z12, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VADDPS Z4, Z12, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VADDPS Z5, Z12, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VADDPS Z6, Z12, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VADDPS Z7, Z12, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VADDPS Z8, Z12, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VADDPS Z9, Z12, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l753
-l752:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l774
+l773:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l753:
-l751:
+	ADDQ DX, R14
+l774:
+l772:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l741
+	JNE l759
 	ADDQ $128, BX
 	DECQ AX
-	JNE l740
+	JNE l758
 	RET
 
 TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9861,37 +10304,37 @@ TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l754:
+l775:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l755:
+l776:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l756
+	BTQ $3, DX; JCC l777
 	MOVQ R14, R12
 	MOVQ $5, DX
-l757:
+l778:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l757
+	JNE l778
 	MOVQ R15, R12
 	MOVQ $5, DX
-l758:
+l779:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l758
-l756:
+	JNE l779
+l777:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -9909,8 +10352,10 @@ l756:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l780
 	MOVQ (step_k)(DI), DX
-l759:
+l781:
 	VMOVUPS 0(R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -9941,13 +10386,48 @@ l759:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l759
+	JNE l781
+	JMP l782
+l780:
+	MOVQ (step_k)(DI), DX
+l783:
+	VMOVUPS 0(R12), Z16
+	VMOVUPS 64(R12), Z17
+	VMOVUPS 128(R12), Z18
+	VBROADCASTSS 0(SI), Z15
+	VFMADD231PS Z16, Z15, Z0
+	VFMADD231PS Z17, Z15, Z1
+	VFMADD231PS Z18, Z15, Z2
+	VBROADCASTSS 0(SI)(R10*1), Z15
+	VFMADD231PS Z16, Z15, Z3
+	VFMADD231PS Z17, Z15, Z4
+	VFMADD231PS Z18, Z15, Z5
+	VBROADCASTSS 0(SI)(R10*2), Z15
+	VFMADD231PS Z16, Z15, Z6
+	VFMADD231PS Z17, Z15, Z7
+	VFMADD231PS Z18, Z15, Z8
+	VBROADCASTSS 0(R8), Z15
+	VFMADD231PS Z16, Z15, Z9
+	VFMADD231PS Z17, Z15, Z10
+	VFMADD231PS Z18, Z15, Z11
+	VBROADCASTSS 0(R8)(R10*1), Z15
+	VFMADD231PS Z16, Z15, Z12
+	VFMADD231PS Z17, Z15, Z13
+	VFMADD231PS Z18, Z15, Z14
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l783
+l782:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l760
+	BTQ $0, DX; JCC l784
 	VBROADCASTSS (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l761
-	BTQ $2, DX; JCC l762
+	BTQ $1, DX; JCC l785
+	BTQ $2, DX; JCC l786
 	VBROADCASTSS (step_beta)(DI), Z16
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z16, Z17
 	VFMADD231PS Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -9957,8 +10437,8 @@ l759:
 	VMULPS 128(R15), Z16, Z17
 	VFMADD231PS Z2, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z16, Z17
 	VFMADD231PS Z3, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -9968,8 +10448,8 @@ l759:
 	VMULPS 128(R15), Z16, Z17
 	VFMADD231PS Z5, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z16, Z17
 	VFMADD231PS Z6, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -9979,8 +10459,8 @@ l759:
 	VMULPS 128(R15), Z16, Z17
 	VFMADD231PS Z8, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z16, Z17
 	VFMADD231PS Z9, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -9990,8 +10470,8 @@ l759:
 	VMULPS 128(R15), Z16, Z17
 	VFMADD231PS Z11, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z16, Z17
 	VFMADD231PS Z12, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -10001,10 +10481,12 @@ l759:
 	VMULPS 128(R15), Z16, Z17
 	VFMADD231PS Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l763
-l762:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l787
+l786:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
 	VFMADD231PS Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -10014,8 +10496,8 @@ l762:
 	VMOVUPS 128(R15), Z17
 	VFMADD231PS Z2, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VFMADD231PS Z3, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -10025,8 +10507,8 @@ l762:
 	VMOVUPS 128(R15), Z17
 	VFMADD231PS Z5, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VFMADD231PS Z6, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -10036,8 +10518,8 @@ l762:
 	VMOVUPS 128(R15), Z17
 	VFMADD231PS Z8, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VFMADD231PS Z9, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -10047,8 +10529,8 @@ l762:
 	VMOVUPS 128(R15), Z17
 	VFMADD231PS Z11, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VFMADD231PS Z12, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -10058,50 +10540,53 @@ l762:
 	VMOVUPS 128(R15), Z17
 	VFMADD231PS Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l763:
-	JMP l764
-l761:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l787:
+	JMP l788
+l785:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPS Z1, Z15, Z17
 	VMOVUPS Z17, 64(R14)
 	VMULPS Z2, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z3, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPS Z4, Z15, Z17
 	VMOVUPS Z17, 64(R14)
 	VMULPS Z5, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z6, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPS Z7, Z15, Z17
 	VMOVUPS Z17, 64(R14)
 	VMULPS Z8, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z9, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPS Z10, Z15, Z17
 	VMOVUPS Z17, 64(R14)
 	VMULPS Z11, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z12, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPS Z13, Z15, Z17
 	VMOVUPS Z17, 64(R14)
 	VMULPS Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l764:
-	JMP l765
-l760:
-	BTQ $1, DX; JCC l766
+	ADDQ DX, R14
+l788:
+	JMP l789
+l784:
+	BTQ $1, DX; JCC l790
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
 	VADDPS Z0, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -10111,8 +10596,8 @@ l760:
 	VMOVUPS 128(R15), Z17
 	VADDPS Z2, Z17, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VADDPS Z3, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -10122,8 +10607,8 @@ l760:
 	VMOVUPS 128(R15), Z17
 	VADDPS Z5, Z17, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VADDPS Z6, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -10133,8 +10618,8 @@ l760:
 	VMOVUPS 128(R15), Z17
 	VADDPS Z8, Z17, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VADDPS Z9, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -10144,8 +10629,8 @@ l760:
 	VMOVUPS 128(R15), Z17
 	VADDPS Z11, Z17, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VADDPS Z12, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -10155,38 +10640,39 @@ l760:
 	VMOVUPS 128(R15), Z17
 	VADDPS Z14, Z17, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l767
-l766:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l791
+l790:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z9, 0(R14)
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l767:
-l765:
+	ADDQ DX, R14
+l791:
+l789:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l755
+	JNE l776
 	ADDQ $192, BX
 	DECQ AX
-	JNE l754
+	JNE l775
 	RET
 
 TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10195,39 +10681,39 @@ TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l768:
+l792:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l769:
+l793:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l770
+	BTQ $3, DX; JCC l794
 	MOVQ R14, R12
 	MOVQ $5, DX
-l771:
+l795:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l771
+	JNE l795
 	MOVQ R15, R12
 	MOVQ $5, DX
-l772:
+l796:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l772
-l770:
+	JNE l796
+l794:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -10250,8 +10736,10 @@ l770:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l797
 	MOVQ (step_k)(DI), DX
-l773:
+l798:
 	VMOVUPS 0(R12), Z21
 	VMOVUPS 64(R12), Z22
 	VMOVUPS 128(R12), Z23
@@ -10289,13 +10777,54 @@ l773:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l773
+	JNE l798
+	JMP l799
+l797:
+	MOVQ (step_k)(DI), DX
+l800:
+	VMOVUPS 0(R12), Z21
+	VMOVUPS 64(R12), Z22
+	VMOVUPS 128(R12), Z23
+	VMOVUPS 192(R12), Z24
+	VBROADCASTSS 0(SI), Z20
+	VFMADD231PS Z21, Z20, Z0
+	VFMADD231PS Z22, Z20, Z1
+	VFMADD231PS Z23, Z20, Z2
+	VFMADD231PS Z24, Z20, Z3
+	VBROADCASTSS 0(SI)(R10*1), Z20
+	VFMADD231PS Z21, Z20, Z4
+	VFMADD231PS Z22, Z20, Z5
+	VFMADD231PS Z23, Z20, Z6
+	VFMADD231PS Z24, Z20, Z7
+	VBROADCASTSS 0(SI)(R10*2), Z20
+	VFMADD231PS Z21, Z20, Z8
+	VFMADD231PS Z22, Z20, Z9
+	VFMADD231PS Z23, Z20, Z10
+	VFMADD231PS Z24, Z20, Z11
+	VBROADCASTSS 0(R8), Z20
+	VFMADD231PS Z21, Z20, Z12
+	VFMADD231PS Z22, Z20, Z13
+	VFMADD231PS Z23, Z20, Z14
+	VFMADD231PS Z24, Z20, Z15
+	VBROADCASTSS 0(R8)(R10*1), Z20
+	VFMADD231PS Z21, Z20, Z16
+	VFMADD231PS Z22, Z20, Z17
+	VFMADD231PS Z23, Z20, Z18
+	VFMADD231PS Z24, Z20, Z19
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l800
+l799:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l774
+	BTQ $0, DX; JCC l801
 	VBROADCASTSS (step_alpha)(DI), Z20
-	BTQ $1, DX; JCC l775
-	BTQ $2, DX; JCC l776
+	BTQ $1, DX; JCC l802
+	BTQ $2, DX; JCC l803
 	VBROADCASTSS (step_beta)(DI), Z21
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z21, Z22
 	VFMADD231PS Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10308,8 +10837,8 @@ l773:
 	VMULPS 192(R15), Z21, Z22
 	VFMADD231PS Z3, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z21, Z22
 	VFMADD231PS Z4, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10322,8 +10851,8 @@ l773:
 	VMULPS 192(R15), Z21, Z22
 	VFMADD231PS Z7, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z21, Z22
 	VFMADD231PS Z8, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10336,8 +10865,8 @@ l773:
 	VMULPS 192(R15), Z21, Z22
 	VFMADD231PS Z11, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z21, Z22
 	VFMADD231PS Z12, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10350,8 +10879,8 @@ l773:
 	VMULPS 192(R15), Z21, Z22
 	VFMADD231PS Z15, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z21, Z22
 	VFMADD231PS Z16, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10364,10 +10893,12 @@ l773:
 	VMULPS 192(R15), Z21, Z22
 	VFMADD231PS Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l777
-l776:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l804
+l803:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z22
 	VFMADD231PS Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10380,8 +10911,8 @@ l776:
 	VMOVUPS 192(R15), Z22
 	VFMADD231PS Z3, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VFMADD231PS Z4, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10394,8 +10925,8 @@ l776:
 	VMOVUPS 192(R15), Z22
 	VFMADD231PS Z7, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VFMADD231PS Z8, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10408,8 +10939,8 @@ l776:
 	VMOVUPS 192(R15), Z22
 	VFMADD231PS Z11, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VFMADD231PS Z12, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10422,8 +10953,8 @@ l776:
 	VMOVUPS 192(R15), Z22
 	VFMADD231PS Z15, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VFMADD231PS Z16, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10436,11 +10967,12 @@ l776:
 	VMOVUPS 192(R15), Z22
 	VFMADD231PS Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l777:
-	JMP l778
-l775:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l804:
+	JMP l805
+l802:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPS Z1, Z20, Z22
@@ -10449,7 +10981,7 @@ l775:
 	VMOVUPS Z22, 128(R14)
 	VMULPS Z3, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPS Z5, Z20, Z22
@@ -10458,7 +10990,7 @@ l775:
 	VMOVUPS Z22, 128(R14)
 	VMULPS Z7, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z8, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPS Z9, Z20, Z22
@@ -10467,7 +10999,7 @@ l775:
 	VMOVUPS Z22, 128(R14)
 	VMULPS Z11, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z12, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPS Z13, Z20, Z22
@@ -10476,7 +11008,7 @@ l775:
 	VMOVUPS Z22, 128(R14)
 	VMULPS Z15, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z16, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPS Z17, Z20, Z22
@@ -10485,11 +11017,13 @@ l775:
 	VMOVUPS Z22, 128(R14)
 	VMULPS Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l778:
-	JMP l779
-l774:
-	BTQ $1, DX; JCC l780
+	ADDQ DX, R14
+l805:
+	JMP l806
+l801:
+	BTQ $1, DX; JCC l807
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z22
 	VADDPS Z0, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10502,8 +11036,8 @@ l774:
 	VMOVUPS 192(R15), Z22
 	VADDPS Z3, Z22, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VADDPS Z4, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10516,8 +11050,8 @@ l774:
 	VMOVUPS 192(R15), Z22
 	VADDPS Z7, Z22, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VADDPS Z8, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10530,8 +11064,8 @@ l774:
 	VMOVUPS 192(R15), Z22
 	VADDPS Z11, Z22, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VADDPS Z12, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10544,8 +11078,8 @@ l774:
 	VMOVUPS 192(R15), Z22
 	VADDPS Z15, Z22, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VADDPS Z16, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -10558,43 +11092,44 @@ l774:
 	VMOVUPS 192(R15), Z22
 	VADDPS Z19, Z22, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l781
-l780:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l808
+l807:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z16, 0(R14)
 	VMOVUPS Z17, 64(R14)
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l781:
-l779:
+	ADDQ DX, R14
+l808:
+l806:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l769
+	JNE l793
 	ADDQ $256, BX
 	DECQ AX
-	JNE l768
+	JNE l792
 	RET
 
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10603,33 +11138,33 @@ TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l782:
+l809:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l783:
+l810:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l784
+	BTQ $3, DX; JCC l811
 	MOVQ R14, R12
 	MOVQ $6, DX
-l785:
+l812:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l785
+	JNE l812
 	MOVQ R15, R12
 	MOVQ $6, DX
-l786:
+l813:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l786
-l784:
+	JNE l813
+l811:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -10639,7 +11174,7 @@ l784:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l787:
+l814:
 	VMOVUPS 0(R12), Z7
 	VBROADCASTSS 0(SI), Z6
 	VFMADD231PS Z7, Z6, Z0
@@ -10657,152 +11192,160 @@ l787:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l787
+	JNE l814
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l788
+	BTQ $0, DX; JCC l815
 	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l789
-	BTQ $2, DX; JCC l790
+	BTQ $1, DX; JCC l816
+	BTQ $2, DX; JCC l817
 	VBROADCASTSS (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z1, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l791
-l790:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l818
+l817:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z1, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l791:
-	JMP l792
-l789:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l818:
+	JMP l819
+l816:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z1, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l792:
-	JMP l793
-l788:
-	BTQ $1, DX; JCC l794
+	ADDQ DX, R14
+l819:
+	JMP l820
+l815:
+	BTQ $1, DX; JCC l821
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VADDPS Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPS Z1, Z8, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPS Z2, Z8, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPS Z3, Z8, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPS Z4, Z8, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPS Z5, Z8, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l795
-l794:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l822
+l821:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l795:
-l793:
+	ADDQ DX, R14
+l822:
+l820:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l783
+	JNE l810
 	ADDQ $64, BX
 	DECQ AX
-	JNE l782
+	JNE l809
 	RET
 
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10811,35 +11354,35 @@ TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l796:
+l823:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l797:
+l824:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l798
+	BTQ $3, DX; JCC l825
 	MOVQ R14, R12
 	MOVQ $6, DX
-l799:
+l826:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l799
+	JNE l826
 	MOVQ R15, R12
 	MOVQ $6, DX
-l800:
+l827:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l800
-l798:
+	JNE l827
+l825:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -10854,8 +11397,10 @@ l798:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l828
 	MOVQ (step_k)(DI), DX
-l801:
+l829:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VBROADCASTSS 0(SI), Z12
@@ -10882,224 +11427,262 @@ l801:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l801
+	JNE l829
+	JMP l830
+l828:
+	MOVQ (step_k)(DI), DX
+l831:
+	VMOVUPS 0(R12), Z13
+	VMOVUPS 64(R12), Z14
+	VBROADCASTSS 0(SI), Z12
+	VFMADD231PS Z13, Z12, Z0
+	VFMADD231PS Z14, Z12, Z1
+	VBROADCASTSS 0(SI)(R10*1), Z12
+	VFMADD231PS Z13, Z12, Z2
+	VFMADD231PS Z14, Z12, Z3
+	VBROADCASTSS 0(SI)(R10*2), Z12
+	VFMADD231PS Z13, Z12, Z4
+	VFMADD231PS Z14, Z12, Z5
+	VBROADCASTSS 0(R8), Z12
+	VFMADD231PS Z13, Z12, Z6
+	VFMADD231PS Z14, Z12, Z7
+	VBROADCASTSS 0(R8)(R10*1), Z12
+	VFMADD231PS Z13, Z12, Z8
+	VFMADD231PS Z14, Z12, Z9
+	VBROADCASTSS 0(R8)(R10*2), Z12
+	VFMADD231PS Z13, Z12, Z10
+	VFMADD231PS Z14, Z12, Z11
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l831
+l830:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l802
+	BTQ $0, DX; JCC l832
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l803
-	BTQ $2, DX; JCC l804
+	BTQ $1, DX; JCC l833
+	BTQ $2, DX; JCC l834
 	VBROADCASTSS (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS 64(R15), Z13, Z14
 	VFMADD231PS Z1, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z2, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS 64(R15), Z13, Z14
 	VFMADD231PS Z3, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS 64(R15), Z13, Z14
 	VFMADD231PS Z5, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS 64(R15), Z13, Z14
 	VFMADD231PS Z7, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS 64(R15), Z13, Z14
 	VFMADD231PS Z9, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z10, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS 64(R15), Z13, Z14
 	VFMADD231PS Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l805
-l804:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l835
+l834:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VFMADD231PS Z1, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z2, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VFMADD231PS Z3, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VFMADD231PS Z5, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VFMADD231PS Z7, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VFMADD231PS Z9, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z10, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VFMADD231PS Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l805:
-	JMP l806
-l803:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l835:
+	JMP l836
+l833:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z1, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z3, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z5, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z7, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z9, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z10, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l806:
-	JMP l807
-l802:
-	BTQ $1, DX; JCC l808
+	ADDQ DX, R14
+l836:
+	JMP l837
+l832:
+	BTQ $1, DX; JCC l838
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VADDPS Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VADDPS Z1, Z14, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPS Z2, Z14, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VADDPS Z3, Z14, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPS Z4, Z14, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VADDPS Z5, Z14, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPS Z6, Z14, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VADDPS Z7, Z14, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPS Z8, Z14, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VADDPS Z9, Z14, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPS Z10, Z14, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VADDPS Z11, Z14, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l809
-l808:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l839
+l838:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS Z11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l809:
-l807:
+	ADDQ DX, R14
+l839:
+l837:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l797
+	JNE l824
 	ADDQ $128, BX
 	DECQ AX
-	JNE l796
+	JNE l823
 	RET
 
 TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11108,37 +11691,37 @@ TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l810:
+l840:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l811:
+l841:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l812
+	BTQ $3, DX; JCC l842
 	MOVQ R14, R12
 	MOVQ $6, DX
-l813:
+l843:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l813
+	JNE l843
 	MOVQ R15, R12
 	MOVQ $6, DX
-l814:
+l844:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l814
-l812:
+	JNE l844
+l842:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -11159,8 +11742,10 @@ l812:
 	VXORPS Z15, Z15, Z15
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l845
 	MOVQ (step_k)(DI), DX
-l815:
+l846:
 	VMOVUPS 0(R12), Z19
 	VMOVUPS 64(R12), Z20
 	VMOVUPS 128(R12), Z21
@@ -11195,13 +11780,52 @@ l815:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l815
+	JNE l846
+	JMP l847
+l845:
+	MOVQ (step_k)(DI), DX
+l848:
+	VMOVUPS 0(R12), Z19
+	VMOVUPS 64(R12), Z20
+	VMOVUPS 128(R12), Z21
+	VBROADCASTSS 0(SI), Z18
+	VFMADD231PS Z19, Z18, Z0
+	VFMADD231PS Z20, Z18, Z1
+	VFMADD231PS Z21, Z18, Z2
+	VBROADCASTSS 0(SI)(R10*1), Z18
+	VFMADD231PS Z19, Z18, Z3
+	VFMADD231PS Z20, Z18, Z4
+	VFMADD231PS Z21, Z18, Z5
+	VBROADCASTSS 0(SI)(R10*2), Z18
+	VFMADD231PS Z19, Z18, Z6
+	VFMADD231PS Z20, Z18, Z7
+	VFMADD231PS Z21, Z18, Z8
+	VBROADCASTSS 0(R8), Z18
+	VFMADD231PS Z19, Z18, Z9
+	VFMADD231PS Z20, Z18, Z10
+	VFMADD231PS Z21, Z18, Z11
+	VBROADCASTSS 0(R8)(R10*1), Z18
+	VFMADD231PS Z19, Z18, Z12
+	VFMADD231PS Z20, Z18, Z13
+	VFMADD231PS Z21, Z18, Z14
+	VBROADCASTSS 0(R8)(R10*2), Z18
+	VFMADD231PS Z19, Z18, Z15
+	VFMADD231PS Z20, Z18, Z16
+	VFMADD231PS Z21, Z18, Z17
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l848
+l847:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l816
+	BTQ $0, DX; JCC l849
 	VBROADCASTSS (step_alpha)(DI), Z18
-	BTQ $1, DX; JCC l817
-	BTQ $2, DX; JCC l818
+	BTQ $1, DX; JCC l850
+	BTQ $2, DX; JCC l851
 	VBROADCASTSS (step_beta)(DI), Z19
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z19, Z20
 	VFMADD231PS Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11211,8 +11835,8 @@ l815:
 	VMULPS 128(R15), Z19, Z20
 	VFMADD231PS Z2, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z19, Z20
 	VFMADD231PS Z3, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11222,8 +11846,8 @@ l815:
 	VMULPS 128(R15), Z19, Z20
 	VFMADD231PS Z5, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z19, Z20
 	VFMADD231PS Z6, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11233,8 +11857,8 @@ l815:
 	VMULPS 128(R15), Z19, Z20
 	VFMADD231PS Z8, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z19, Z20
 	VFMADD231PS Z9, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11244,8 +11868,8 @@ l815:
 	VMULPS 128(R15), Z19, Z20
 	VFMADD231PS Z11, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z19, Z20
 	VFMADD231PS Z12, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11255,8 +11879,8 @@ l815:
 	VMULPS 128(R15), Z19, Z20
 	VFMADD231PS Z14, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z19, Z20
 	VFMADD231PS Z15, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11266,10 +11890,12 @@ l815:
 	VMULPS 128(R15), Z19, Z20
 	VFMADD231PS Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l819
-l818:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l852
+l851:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z20
 	VFMADD231PS Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11279,8 +11905,8 @@ l818:
 	VMOVUPS 128(R15), Z20
 	VFMADD231PS Z2, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VFMADD231PS Z3, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11290,8 +11916,8 @@ l818:
 	VMOVUPS 128(R15), Z20
 	VFMADD231PS Z5, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VFMADD231PS Z6, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11301,8 +11927,8 @@ l818:
 	VMOVUPS 128(R15), Z20
 	VFMADD231PS Z8, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VFMADD231PS Z9, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11312,8 +11938,8 @@ l818:
 	VMOVUPS 128(R15), Z20
 	VFMADD231PS Z11, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VFMADD231PS Z12, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11323,8 +11949,8 @@ l818:
 	VMOVUPS 128(R15), Z20
 	VFMADD231PS Z14, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VFMADD231PS Z15, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11334,57 +11960,60 @@ l818:
 	VMOVUPS 128(R15), Z20
 	VFMADD231PS Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l819:
-	JMP l820
-l817:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l852:
+	JMP l853
+l850:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPS Z1, Z18, Z20
 	VMOVUPS Z20, 64(R14)
 	VMULPS Z2, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z3, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPS Z4, Z18, Z20
 	VMOVUPS Z20, 64(R14)
 	VMULPS Z5, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z6, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPS Z7, Z18, Z20
 	VMOVUPS Z20, 64(R14)
 	VMULPS Z8, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z9, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPS Z10, Z18, Z20
 	VMOVUPS Z20, 64(R14)
 	VMULPS Z11, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z12, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPS Z13, Z18, Z20
 	VMOVUPS Z20, 64(R14)
 	VMULPS Z14, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z15, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPS Z16, Z18, Z20
 	VMOVUPS Z20, 64(R14)
 	VMULPS Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l820:
-	JMP l821
-l816:
-	BTQ $1, DX; JCC l822
+	ADDQ DX, R14
+l853:
+	JMP l854
+l849:
+	BTQ $1, DX; JCC l855
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z20
 	VADDPS Z0, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11394,8 +12023,8 @@ l816:
 	VMOVUPS 128(R15), Z20
 	VADDPS Z2, Z20, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VADDPS Z3, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11405,8 +12034,8 @@ l816:
 	VMOVUPS 128(R15), Z20
 	VADDPS Z5, Z20, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VADDPS Z6, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11416,8 +12045,8 @@ l816:
 	VMOVUPS 128(R15), Z20
 	VADDPS Z8, Z20, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VADDPS Z9, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11427,8 +12056,8 @@ l816:
 	VMOVUPS 128(R15), Z20
 	VADDPS Z11, Z20, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VADDPS Z12, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11438,8 +12067,8 @@ l816:
 	VMOVUPS 128(R15), Z20
 	VADDPS Z14, Z20, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VADDPS Z15, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -11449,42 +12078,43 @@ l816:
 	VMOVUPS 128(R15), Z20
 	VADDPS Z17, Z20, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l823
-l822:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l856
+l855:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z9, 0(R14)
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z15, 0(R14)
 	VMOVUPS Z16, 64(R14)
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l823:
-l821:
+	ADDQ DX, R14
+l856:
+l854:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l811
+	JNE l841
 	ADDQ $192, BX
 	DECQ AX
-	JNE l810
+	JNE l840
 	RET
 
 TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11493,39 +12123,39 @@ TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l824:
+l857:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l825:
+l858:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l826
+	BTQ $3, DX; JCC l859
 	MOVQ R14, R12
 	MOVQ $6, DX
-l827:
+l860:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l827
+	JNE l860
 	MOVQ R15, R12
 	MOVQ $6, DX
-l828:
+l861:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l828
-l826:
+	JNE l861
+l859:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -11552,8 +12182,10 @@ l826:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l862
 	MOVQ (step_k)(DI), DX
-l829:
+l863:
 	VMOVUPS 0(R12), Z25
 	VMOVUPS 64(R12), Z26
 	VMOVUPS 128(R12), Z27
@@ -11596,13 +12228,59 @@ l829:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l829
+	JNE l863
+	JMP l864
+l862:
+	MOVQ (step_k)(DI), DX
+l865:
+	VMOVUPS 0(R12), Z25
+	VMOVUPS 64(R12), Z26
+	VMOVUPS 128(R12), Z27
+	VMOVUPS 192(R12), Z28
+	VBROADCASTSS 0(SI), Z24
+	VFMADD231PS Z25, Z24, Z0
+	VFMADD231PS Z26, Z24, Z1
+	VFMADD231PS Z27, Z24, Z2
+	VFMADD231PS Z28, Z24, Z3
+	VBROADCASTSS 0(SI)(R10*1), Z24
+	VFMADD231PS Z25, Z24, Z4
+	VFMADD231PS Z26, Z24, Z5
+	VFMADD231PS Z27, Z24, Z6
+	VFMADD231PS Z28, Z24, Z7
+	VBROADCASTSS 0(SI)(R10*2), Z24
+	VFMADD231PS Z25, Z24, Z8
+	VFMADD231PS Z26, Z24, Z9
+	VFMADD231PS Z27, Z24, Z10
+	VFMADD231PS Z28, Z24, Z11
+	VBROADCASTSS 0(R8), Z24
+	VFMADD231PS Z25, Z24, Z12
+	VFMADD231PS Z26, Z24, Z13
+	VFMADD231PS Z27, Z24, Z14
+	VFMADD231PS Z28, Z24, Z15
+	VBROADCASTSS 0(R8)(R10*1), Z24
+	VFMADD231PS Z25, Z24, Z16
+	VFMADD231PS Z26, Z24, Z17
+	VFMADD231PS Z27, Z24, Z18
+	VFMADD231PS Z28, Z24, Z19
+	VBROADCASTSS 0(R8)(R10*2), Z24
+	VFMADD231PS Z25, Z24, Z20
+	VFMADD231PS Z26, Z24, Z21
+	VFMADD231PS Z27, Z24, Z22
+	VFMADD231PS Z28, Z24, Z23
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l865
+l864:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l830
+	BTQ $0, DX; JCC l866
 	VBROADCASTSS (step_alpha)(DI), Z24
-	BTQ $1, DX; JCC l831
-	BTQ $2, DX; JCC l832
+	BTQ $1, DX; JCC l867
+	BTQ $2, DX; JCC l868
 	VBROADCASTSS (step_beta)(DI), Z25
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z25, Z26
 	VFMADD231PS Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11615,8 +12293,8 @@ l829:
 	VMULPS 192(R15), Z25, Z26
 	VFMADD231PS Z3, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z25, Z26
 	VFMADD231PS Z4, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11629,8 +12307,8 @@ l829:
 	VMULPS 192(R15), Z25, Z26
 	VFMADD231PS Z7, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z25, Z26
 	VFMADD231PS Z8, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11643,8 +12321,8 @@ l829:
 	VMULPS 192(R15), Z25, Z26
 	VFMADD231PS Z11, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z25, Z26
 	VFMADD231PS Z12, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11657,8 +12335,8 @@ l829:
 	VMULPS 192(R15), Z25, Z26
 	VFMADD231PS Z15, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z25, Z26
 	VFMADD231PS Z16, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11671,8 +12349,8 @@ l829:
 	VMULPS 192(R15), Z25, Z26
 	VFMADD231PS Z19, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z25, Z26
 	VFMADD231PS Z20, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11685,10 +12363,12 @@ l829:
 	VMULPS 192(R15), Z25, Z26
 	VFMADD231PS Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l833
-l832:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l869
+l868:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z26
 	VFMADD231PS Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11701,8 +12381,8 @@ l832:
 	VMOVUPS 192(R15), Z26
 	VFMADD231PS Z3, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VFMADD231PS Z4, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11715,8 +12395,8 @@ l832:
 	VMOVUPS 192(R15), Z26
 	VFMADD231PS Z7, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VFMADD231PS Z8, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11729,8 +12409,8 @@ l832:
 	VMOVUPS 192(R15), Z26
 	VFMADD231PS Z11, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VFMADD231PS Z12, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11743,8 +12423,8 @@ l832:
 	VMOVUPS 192(R15), Z26
 	VFMADD231PS Z15, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VFMADD231PS Z16, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11757,8 +12437,8 @@ l832:
 	VMOVUPS 192(R15), Z26
 	VFMADD231PS Z19, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VFMADD231PS Z20, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11771,11 +12451,12 @@ l832:
 	VMOVUPS 192(R15), Z26
 	VFMADD231PS Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l833:
-	JMP l834
-l831:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l869:
+	JMP l870
+l867:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPS Z1, Z24, Z26
@@ -11784,7 +12465,7 @@ l831:
 	VMOVUPS Z26, 128(R14)
 	VMULPS Z3, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPS Z5, Z24, Z26
@@ -11793,7 +12474,7 @@ l831:
 	VMOVUPS Z26, 128(R14)
 	VMULPS Z7, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z8, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPS Z9, Z24, Z26
@@ -11802,7 +12483,7 @@ l831:
 	VMOVUPS Z26, 128(R14)
 	VMULPS Z11, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z12, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPS Z13, Z24, Z26
@@ -11811,7 +12492,7 @@ l831:
 	VMOVUPS Z26, 128(R14)
 	VMULPS Z15, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z16, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPS Z17, Z24, Z26
@@ -11820,7 +12501,7 @@ l831:
 	VMOVUPS Z26, 128(R14)
 	VMULPS Z19, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z20, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPS Z21, Z24, Z26
@@ -11829,11 +12510,13 @@ l831:
 	VMOVUPS Z26, 128(R14)
 	VMULPS Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l834:
-	JMP l835
-l830:
-	BTQ $1, DX; JCC l836
+	ADDQ DX, R14
+l870:
+	JMP l871
+l866:
+	BTQ $1, DX; JCC l872
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z26
 	VADDPS Z0, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11846,8 +12529,8 @@ l830:
 	VMOVUPS 192(R15), Z26
 	VADDPS Z3, Z26, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VADDPS Z4, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11860,8 +12543,8 @@ l830:
 	VMOVUPS 192(R15), Z26
 	VADDPS Z7, Z26, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VADDPS Z8, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11874,8 +12557,8 @@ l830:
 	VMOVUPS 192(R15), Z26
 	VADDPS Z11, Z26, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VADDPS Z12, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11888,8 +12571,8 @@ l830:
 	VMOVUPS 192(R15), Z26
 	VADDPS Z15, Z26, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VADDPS Z16, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11902,8 +12585,8 @@ l830:
 	VMOVUPS 192(R15), Z26
 	VADDPS Z19, Z26, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VADDPS Z20, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -11916,48 +12599,49 @@ l830:
 	VMOVUPS 192(R15), Z26
 	VADDPS Z23, Z26, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l837
-l836:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l873
+l872:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z16, 0(R14)
 	VMOVUPS Z17, 64(R14)
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z20, 0(R14)
 	VMOVUPS Z21, 64(R14)
 	VMOVUPS Z22, 128(R14)
 	VMOVUPS Z23, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l837:
-l835:
+	ADDQ DX, R14
+l873:
+l871:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l825
+	JNE l858
 	ADDQ $256, BX
 	DECQ AX
-	JNE l824
+	JNE l857
 	RET
 
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11966,35 +12650,35 @@ TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l838:
+l874:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l839:
+l875:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l840
+	BTQ $3, DX; JCC l876
 	MOVQ R14, R12
 	MOVQ $7, DX
-l841:
+l877:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l841
+	JNE l877
 	MOVQ R15, R12
 	MOVQ $7, DX
-l842:
+l878:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l842
-l840:
+	JNE l878
+l876:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -12005,7 +12689,7 @@ l840:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	MOVQ (step_k)(DI), DX
-l843:
+l879:
 	VMOVUPS 0(R12), Z8
 	VBROADCASTSS 0(SI), Z7
 	VFMADD231PS Z8, Z7, Z0
@@ -12026,209 +12710,219 @@ l843:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l843
+	JNE l879
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l844
+	BTQ $0, DX; JCC l880
 	VBROADCASTSS (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l845
-	BTQ $2, DX; JCC l846
+	BTQ $1, DX; JCC l881
+	BTQ $2, DX; JCC l882
 	VBROADCASTSS (step_beta)(DI), Z8
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z8, Z9
 	VFMADD231PS Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z8, Z9
 	VFMADD231PS Z1, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z8, Z9
 	VFMADD231PS Z2, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z8, Z9
 	VFMADD231PS Z3, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z8, Z9
 	VFMADD231PS Z4, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z8, Z9
 	VFMADD231PS Z5, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z8, Z9
 	VFMADD231PS Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l847
-l846:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l883
+l882:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
 	VFMADD231PS Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VFMADD231PS Z1, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VFMADD231PS Z2, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VFMADD231PS Z3, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VFMADD231PS Z4, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VFMADD231PS Z5, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VFMADD231PS Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l847:
-	JMP l848
-l845:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l883:
+	JMP l884
+l881:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z1, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z3, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z5, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l848:
-	JMP l849
-l844:
-	BTQ $1, DX; JCC l850
+	ADDQ DX, R14
+l884:
+	JMP l885
+l880:
+	BTQ $1, DX; JCC l886
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
 	VADDPS Z0, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VADDPS Z1, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VADDPS Z2, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VADDPS Z3, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VADDPS Z4, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VADDPS Z5, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VADDPS Z6, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l851
-l850:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l887
+l886:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l851:
-l849:
+	ADDQ DX, R14
+l887:
+l885:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l839
+	JNE l875
 	ADDQ $64, BX
 	DECQ AX
-	JNE l838
+	JNE l874
 	RET
 
-TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT product7x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l852:
+l888:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l853:
+l889:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l854
+	BTQ $3, DX; JCC l890
 	MOVQ R14, R12
-	MOVQ $8, DX
-l855:
+	MOVQ $7, DX
+l891:
+	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l855
+	JNE l891
 	MOVQ R15, R12
-	MOVQ $8, DX
-l856:
+	MOVQ $7, DX
+l892:
+	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l856
-l854:
+	JNE l892
+l890:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
@@ -12239,8 +12933,389 @@ l854:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l893
 	MOVQ (step_k)(DI), DX
-l857:
+l894:
+	VMOVUPS 0(R12), Z15
+	VMOVUPS 64(R12), Z16
+	VBROADCASTSS 0(SI), Z14
+	VFMADD231PS Z15, Z14, Z0
+	VFMADD231PS Z16, Z14, Z1
+	VBROADCASTSS 0(SI)(R10*1), Z14
+	VFMADD231PS Z15, Z14, Z2
+	VFMADD231PS Z16, Z14, Z3
+	VBROADCASTSS 0(SI)(R10*2), Z14
+	VFMADD231PS Z15, Z14, Z4
+	VFMADD231PS Z16, Z14, Z5
+	VBROADCASTSS 0(R8), Z14
+	VFMADD231PS Z15, Z14, Z6
+	VFMADD231PS Z16, Z14, Z7
+	VBROADCASTSS 0(R8)(R10*1), Z14
+	VFMADD231PS Z15, Z14, Z8
+	VFMADD231PS Z16, Z14, Z9
+	VBROADCASTSS 0(R8)(R10*2), Z14
+	VFMADD231PS Z15, Z14, Z10
+	VFMADD231PS Z16, Z14, Z11
+	VBROADCASTSS 0(R9), Z14
+	VFMADD231PS Z15, Z14, Z12
+	VFMADD231PS Z16, Z14, Z13
+	PREFETCHT1 248(R12)
+	PREFETCHT1 184(R12)
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
+	ADDQ R13, R12
+	DECQ DX
+	JNE l894
+	JMP l895
+l893:
+	MOVQ (step_k)(DI), DX
+l896:
+	VMOVUPS 0(R12), Z15
+	VMOVUPS 64(R12), Z16
+	VBROADCASTSS 0(SI), Z14
+	VFMADD231PS Z15, Z14, Z0
+	VFMADD231PS Z16, Z14, Z1
+	VBROADCASTSS 0(SI)(R10*1), Z14
+	VFMADD231PS Z15, Z14, Z2
+	VFMADD231PS Z16, Z14, Z3
+	VBROADCASTSS 0(SI)(R10*2), Z14
+	VFMADD231PS Z15, Z14, Z4
+	VFMADD231PS Z16, Z14, Z5
+	VBROADCASTSS 0(R8), Z14
+	VFMADD231PS Z15, Z14, Z6
+	VFMADD231PS Z16, Z14, Z7
+	VBROADCASTSS 0(R8)(R10*1), Z14
+	VFMADD231PS Z15, Z14, Z8
+	VFMADD231PS Z16, Z14, Z9
+	VBROADCASTSS 0(R8)(R10*2), Z14
+	VFMADD231PS Z15, Z14, Z10
+	VFMADD231PS Z16, Z14, Z11
+	VBROADCASTSS 0(R9), Z14
+	VFMADD231PS Z15, Z14, Z12
+	VFMADD231PS Z16, Z14, Z13
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
+	ADDQ R13, R12
+	DECQ DX
+	JNE l896
+l895:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l897
+	VBROADCASTSS (step_alpha)(DI), Z14
+	BTQ $1, DX; JCC l898
+	BTQ $2, DX; JCC l899
+	VBROADCASTSS (step_beta)(DI), Z15
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z15, Z16
+	VFMADD231PS Z0, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS 64(R15), Z15, Z16
+	VFMADD231PS Z1, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z15, Z16
+	VFMADD231PS Z2, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS 64(R15), Z15, Z16
+	VFMADD231PS Z3, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z15, Z16
+	VFMADD231PS Z4, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS 64(R15), Z15, Z16
+	VFMADD231PS Z5, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z15, Z16
+	VFMADD231PS Z6, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS 64(R15), Z15, Z16
+	VFMADD231PS Z7, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z15, Z16
+	VFMADD231PS Z8, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS 64(R15), Z15, Z16
+	VFMADD231PS Z9, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z15, Z16
+	VFMADD231PS Z10, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS 64(R15), Z15, Z16
+	VFMADD231PS Z11, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z15, Z16
+	VFMADD231PS Z12, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS 64(R15), Z15, Z16
+	VFMADD231PS Z13, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l900
+l899:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z16
+	VFMADD231PS Z0, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PS Z1, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PS Z2, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PS Z3, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PS Z4, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PS Z5, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PS Z6, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PS Z7, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PS Z8, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PS Z9, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PS Z10, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PS Z11, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PS Z12, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PS Z13, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l900:
+	JMP l901
+l898:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS Z1, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z2, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS Z3, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z4, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS Z5, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z6, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS Z7, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z8, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS Z9, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z10, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS Z11, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z12, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPS Z13, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+l901:
+	JMP l902
+l897:
+	BTQ $1, DX; JCC l903
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z16
+	VADDPS Z0, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPS Z1, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPS Z2, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPS Z3, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPS Z4, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPS Z5, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPS Z6, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPS Z7, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPS Z8, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPS Z9, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPS Z10, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPS Z11, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPS Z12, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPS Z13, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l904
+l903:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z2, 0(R14)
+	VMOVUPS Z3, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z4, 0(R14)
+	VMOVUPS Z5, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS Z7, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS Z9, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS Z11, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z12, 0(R14)
+	VMOVUPS Z13, 64(R14)
+	ADDQ DX, R14
+l904:
+l902:
+	ADDQ (step_nextTile)(DI), SI
+	DECQ CX
+	JNE l889
+	ADDQ $128, BX
+	DECQ AX
+	JNE l888
+	RET
+
+TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l905:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_m)(DI), CX
+l906:
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
+	LEAQ 0(R8)(R10*2), R9
+	ADDQ R10, R9
+	MOVQ (step_flags)(DI), DX
+	BTQ $3, DX; JCC l907
+	MOVQ R14, R12
+	MOVQ $8, DX
+l908:
+	PREFETCHT1 56(R12)
+	ADDQ (step_c+operand_row)(DI), R12
+	DECQ DX
+	JNE l908
+	MOVQ R15, R12
+	MOVQ $8, DX
+l909:
+	PREFETCHT1 56(R12)
+	ADDQ (step_d+operand_row)(DI), R12
+	DECQ DX
+	JNE l909
+l907:
+	MOVQ (step_b+operand_data)(DI), R12
+	ADDQ BX, R12
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l910
+	MOVQ (step_k)(DI), DX
+l911:
 	VMOVUPS 0(R12), Z9
 	VBROADCASTSS 0(SI), Z8
 	VFMADD231PS Z9, Z8, Z0
@@ -12264,198 +13339,663 @@ l857:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l857
+	JNE l911
+	JMP l912
+l910:
+	MOVQ (step_k)(DI), DX
+l913:
+	VMOVUPS 0(R12), Z9
+	VBROADCASTSS 0(SI), Z8
+	VFMADD231PS Z9, Z8, Z0
+	VBROADCASTSS 0(SI)(R10*1), Z8
+	VFMADD231PS Z9, Z8, Z1
+	VBROADCASTSS 0(SI)(R10*2), Z8
+	VFMADD231PS Z9, Z8, Z2
+	VBROADCASTSS 0(R8), Z8
+	VFMADD231PS Z9, Z8, Z3
+	VBROADCASTSS 0(R8)(R10*1), Z8
+	VFMADD231PS Z9, Z8, Z4
+	VBROADCASTSS 0(R8)(R10*2), Z8
+	VFMADD231PS Z9, Z8, Z5
+	VBROADCASTSS 0(R9), Z8
+	VFMADD231PS Z9, Z8, Z6
+	VBROADCASTSS 0(R9)(R10*1), Z8
+	VFMADD231PS Z9, Z8, Z7
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
+	ADDQ R13, R12
+	DECQ DX
+	JNE l913
+l912:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l858
+	BTQ $0, DX; JCC l914
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l859
-	BTQ $2, DX; JCC l860
+	BTQ $1, DX; JCC l915
+	BTQ $2, DX; JCC l916
 	VBROADCASTSS (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z1, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z3, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z5, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l861
-l860:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l917
+l916:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z1, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z3, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z5, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l861:
-	JMP l862
-l859:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l917:
+	JMP l918
+l915:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z1, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z3, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z5, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l862:
-	JMP l863
-l858:
-	BTQ $1, DX; JCC l864
+	ADDQ DX, R14
+l918:
+	JMP l919
+l914:
+	BTQ $1, DX; JCC l920
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z1, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z2, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z3, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z4, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z5, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z6, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z7, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l865
-l864:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l921
+l920:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l865:
-l863:
+	ADDQ DX, R14
+l921:
+l919:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l853
+	JNE l906
 	ADDQ $64, BX
 	DECQ AX
-	JNE l852
+	JNE l905
+	RET
+
+TEXT product8x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l922:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_m)(DI), CX
+l923:
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
+	LEAQ 0(R8)(R10*2), R9
+	ADDQ R10, R9
+	MOVQ (step_flags)(DI), DX
+	BTQ $3, DX; JCC l924
+	MOVQ R14, R12
+	MOVQ $8, DX
+l925:
+	PREFETCHT1 120(R12)
+	PREFETCHT1 56(R12)
+	ADDQ (step_c+operand_row)(DI), R12
+	DECQ DX
+	JNE l925
+	MOVQ R15, R12
+	MOVQ $8, DX
+l926:
+	PREFETCHT1 120(R12)
+	PREFETCHT1 56(R12)
+	ADDQ (step_d+operand_row)(DI), R12
+	DECQ DX
+	JNE l926
+l924:
+	MOVQ (step_b+operand_data)(DI), R12
+	ADDQ BX, R12
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l927
+	MOVQ (step_k)(DI), DX
+l928:
+	VMOVUPS 0(R12), Z17
+	VMOVUPS 64(R12), Z18
+	VBROADCASTSS 0(SI), Z16
+	VFMADD231PS Z17, Z16, Z0
+	VFMADD231PS Z18, Z16, Z1
+	VBROADCASTSS 0(SI)(R10*1), Z16
+	VFMADD231PS Z17, Z16, Z2
+	VFMADD231PS Z18, Z16, Z3
+	VBROADCASTSS 0(SI)(R10*2), Z16
+	VFMADD231PS Z17, Z16, Z4
+	VFMADD231PS Z18, Z16, Z5
+	VBROADCASTSS 0(R8), Z16
+	VFMADD231PS Z17, Z16, Z6
+	VFMADD231PS Z18, Z16, Z7
+	VBROADCASTSS 0(R8)(R10*1), Z16
+	VFMADD231PS Z17, Z16, Z8
+	VFMADD231PS Z18, Z16, Z9
+	VBROADCASTSS 0(R8)(R10*2), Z16
+	VFMADD231PS Z17, Z16, Z10
+	VFMADD231PS Z18, Z16, Z11
+	VBROADCASTSS 0(R9), Z16
+	VFMADD231PS Z17, Z16, Z12
+	VFMADD231PS Z18, Z16, Z13
+	VBROADCASTSS 0(R9)(R10*1), Z16
+	VFMADD231PS Z17, Z16, Z14
+	VFMADD231PS Z18, Z16, Z15
+	PREFETCHT1 248(R12)
+	PREFETCHT1 184(R12)
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
+	ADDQ R13, R12
+	DECQ DX
+	JNE l928
+	JMP l929
+l927:
+	MOVQ (step_k)(DI), DX
+l930:
+	VMOVUPS 0(R12), Z17
+	VMOVUPS 64(R12), Z18
+	VBROADCASTSS 0(SI), Z16
+	VFMADD231PS Z17, Z16, Z0
+	VFMADD231PS Z18, Z16, Z1
+	VBROADCASTSS 0(SI)(R10*1), Z16
+	VFMADD231PS Z17, Z16, Z2
+	VFMADD231PS Z18, Z16, Z3
+	VBROADCASTSS 0(SI)(R10*2), Z16
+	VFMADD231PS Z17, Z16, Z4
+	VFMADD231PS Z18, Z16, Z5
+	VBROADCASTSS 0(R8), Z16
+	VFMADD231PS Z17, Z16, Z6
+	VFMADD231PS Z18, Z16, Z7
+	VBROADCASTSS 0(R8)(R10*1), Z16
+	VFMADD231PS Z17, Z16, Z8
+	VFMADD231PS Z18, Z16, Z9
+	VBROADCASTSS 0(R8)(R10*2), Z16
+	VFMADD231PS Z17, Z16, Z10
+	VFMADD231PS Z18, Z16, Z11
+	VBROADCASTSS 0(R9), Z16
+	VFMADD231PS Z17, Z16, Z12
+	VFMADD231PS Z18, Z16, Z13
+	VBROADCASTSS 0(R9)(R10*1), Z16
+	VFMADD231PS Z17, Z16, Z14
+	VFMADD231PS Z18, Z16, Z15
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
+	ADDQ R13, R12
+	DECQ DX
+	JNE l930
+l929:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l931
+	VBROADCASTSS (step_alpha)(DI), Z16
+	BTQ $1, DX; JCC l932
+	BTQ $2, DX; JCC l933
+	VBROADCASTSS (step_beta)(DI), Z17
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPS 0(R15), Z17, Z18
+	VFMADD231PS Z0, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS 64(R15), Z17, Z18
+	VFMADD231PS Z1, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z17, Z18
+	VFMADD231PS Z2, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS 64(R15), Z17, Z18
+	VFMADD231PS Z3, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z17, Z18
+	VFMADD231PS Z4, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS 64(R15), Z17, Z18
+	VFMADD231PS Z5, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z17, Z18
+	VFMADD231PS Z6, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS 64(R15), Z17, Z18
+	VFMADD231PS Z7, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z17, Z18
+	VFMADD231PS Z8, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS 64(R15), Z17, Z18
+	VFMADD231PS Z9, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z17, Z18
+	VFMADD231PS Z10, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS 64(R15), Z17, Z18
+	VFMADD231PS Z11, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z17, Z18
+	VFMADD231PS Z12, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS 64(R15), Z17, Z18
+	VFMADD231PS Z13, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPS 0(R15), Z17, Z18
+	VFMADD231PS Z14, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS 64(R15), Z17, Z18
+	VFMADD231PS Z15, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l934
+l933:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z18
+	VFMADD231PS Z0, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PS Z1, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PS Z2, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PS Z3, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PS Z4, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PS Z5, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PS Z6, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PS Z7, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PS Z8, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PS Z9, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PS Z10, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PS Z11, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PS Z12, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PS Z13, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PS Z14, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PS Z15, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l934:
+	JMP l935
+l932:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPS Z0, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS Z1, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z2, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS Z3, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z4, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS Z5, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z6, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS Z7, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z8, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS Z9, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z10, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS Z11, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z12, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS Z13, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPS Z14, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPS Z15, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+l935:
+	JMP l936
+l931:
+	BTQ $1, DX; JCC l937
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z18
+	VADDPS Z0, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPS Z1, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPS Z2, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPS Z3, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPS Z4, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPS Z5, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPS Z6, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPS Z7, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPS Z8, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPS Z9, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPS Z10, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPS Z11, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPS Z12, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPS Z13, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPS Z14, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPS Z15, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l938
+l937:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z2, 0(R14)
+	VMOVUPS Z3, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z4, 0(R14)
+	VMOVUPS Z5, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS Z7, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS Z9, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS Z11, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z12, 0(R14)
+	VMOVUPS Z13, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z14, 0(R14)
+	VMOVUPS Z15, 64(R14)
+	ADDQ DX, R14
+l938:
+l936:
+	ADDQ (step_nextTile)(DI), SI
+	DECQ CX
+	JNE l923
+	ADDQ $128, BX
+	DECQ AX
+	JNE l922
 	RET
 
 TEXT sparse1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l939
+	VBROADCASTSS (step_alpha)(DI), Z2
+	BTQ $1, DX; JCC l940
+	BTQ $2, DX; JCC l941
+	VBROADCASTSS (step_beta)(DI), Z3
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l866:
+l942:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -12464,156 +14004,35 @@ l866:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l867:
+l943:
 	VXORPS Z0, Z0, Z0
 	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l944
+l945:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l868
-l869:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Z1
-	ADDQ $16, SI
 	VFMADD231PS 0(R12), Z1, Z0
 	DECQ DX
-	JNE l869
-l868:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l870
-	VBROADCASTSS (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l871
-	BTQ $2, DX; JCC l872
-	VBROADCASTSS (step_beta)(DI), Z2
-	VMULPS 0(R15), Z2, Z3
-	VFMADD231PS Z0, Z1, Z3
-	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l873
-l872:
-	VMOVUPS 0(R15), Z3
-	VFMADD231PS Z0, Z1, Z3
-	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l873:
-	JMP l874
-l871:
-	VMULPS Z0, Z1, Z3
-	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l874:
-	JMP l875
-l870:
-	BTQ $1, DX; JCC l876
-	VMOVUPS 0(R15), Z3
-	VADDPS Z0, Z3, Z3
-	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l877
-l876:
-	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l877:
-l875:
-	DECQ CX
-	JNE l867
-	ADDQ $64, BX
-	DECQ AX
-	JNE l866
-	RET
-
-TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l878:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l879:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ 0(SI), DX
+	JNE l945
+l944:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l880
-l881:
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSS 8(SI), Z2
-	ADDQ $16, SI
-	VFMADD231PS 0(R12), Z2, Z0
-	VFMADD231PS 64(R12), Z2, Z1
-	DECQ DX
-	JNE l881
-l880:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l882
-	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l883
-	BTQ $2, DX; JCC l884
-	VBROADCASTSS (step_beta)(DI), Z3
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	VMULPS 64(R15), Z3, Z4
-	VFMADD231PS Z1, Z2, Z4
-	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l885
-l884:
-	VMOVUPS 0(R15), Z4
-	VFMADD231PS Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	VMOVUPS 64(R15), Z4
-	VFMADD231PS Z1, Z2, Z4
-	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l885:
-	JMP l886
-l883:
-	VMULPS Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	VMULPS Z1, Z2, Z4
-	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l886:
-	JMP l887
-l882:
-	BTQ $1, DX; JCC l888
-	VMOVUPS 0(R15), Z4
-	VADDPS Z0, Z4, Z4
-	VMOVUPS Z4, 0(R14)
-	VMOVUPS 64(R15), Z4
-	VADDPS Z1, Z4, Z4
-	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l889
-l888:
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l889:
-l887:
+	ADDQ R10, R14
+	ADDQ R11, R15
 	DECQ CX
-	JNE l879
-	ADDQ $128, BX
+	JNE l943
+	ADDQ $64, BX
 	DECQ AX
-	JNE l878
-	RET
-
-TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	JNE l942
+	JMP l946
+l941:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l890:
+l947:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -12622,112 +14041,423 @@ l890:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l891:
+l948:
+	VXORPS Z0, Z0, Z0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l949
+l950:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z1
+	VFMADD231PS 0(R12), Z1, Z0
+	DECQ DX
+	JNE l950
+l949:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z4
+	VFMADD231PS Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l948
+	ADDQ $64, BX
+	DECQ AX
+	JNE l947
+l946:
+	JMP l951
+l940:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l952:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l953:
+	VXORPS Z0, Z0, Z0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l954
+l955:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z1
+	VFMADD231PS 0(R12), Z1, Z0
+	DECQ DX
+	JNE l955
+l954:
+	ADDQ $16, SI
+	VMULPS Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l953
+	ADDQ $64, BX
+	DECQ AX
+	JNE l952
+l951:
+	JMP l956
+l939:
+	BTQ $1, DX; JCC l957
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l958:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l959:
+	VXORPS Z0, Z0, Z0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l960
+l961:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z1
+	VFMADD231PS 0(R12), Z1, Z0
+	DECQ DX
+	JNE l961
+l960:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z4
+	VADDPS Z0, Z4, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l959
+	ADDQ $64, BX
+	DECQ AX
+	JNE l958
+	JMP l962
+l957:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l963:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l964:
+	VXORPS Z0, Z0, Z0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l965
+l966:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z1
+	VFMADD231PS 0(R12), Z1, Z0
+	DECQ DX
+	JNE l966
+l965:
+	ADDQ $16, SI
+	VMOVUPS Z0, 0(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l964
+	ADDQ $64, BX
+	DECQ AX
+	JNE l963
+l962:
+l956:
+	RET
+
+TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l967
+	VBROADCASTSS (step_alpha)(DI), Z3
+	BTQ $1, DX; JCC l968
+	BTQ $2, DX; JCC l969
+	VBROADCASTSS (step_beta)(DI), Z4
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l970:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l971:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l972
+l973:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z2
+	VFMADD231PS 0(R12), Z2, Z0
+	VFMADD231PS 64(R12), Z2, Z1
+	DECQ DX
+	JNE l973
+l972:
+	ADDQ $16, SI
+	VMULPS 0(R15), Z4, Z5
+	VFMADD231PS Z0, Z3, Z5
+	VMOVUPS Z5, 0(R14)
+	VMULPS 64(R15), Z4, Z5
+	VFMADD231PS Z1, Z3, Z5
+	VMOVUPS Z5, 64(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l971
+	ADDQ $128, BX
+	DECQ AX
+	JNE l970
+	JMP l974
+l969:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l975:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l976:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l977
+l978:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z2
+	VFMADD231PS 0(R12), Z2, Z0
+	VFMADD231PS 64(R12), Z2, Z1
+	DECQ DX
+	JNE l978
+l977:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z5
+	VFMADD231PS Z0, Z3, Z5
+	VMOVUPS Z5, 0(R14)
+	VMOVUPS 64(R15), Z5
+	VFMADD231PS Z1, Z3, Z5
+	VMOVUPS Z5, 64(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l976
+	ADDQ $128, BX
+	DECQ AX
+	JNE l975
+l974:
+	JMP l979
+l968:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l980:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l981:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l982
+l983:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z2
+	VFMADD231PS 0(R12), Z2, Z0
+	VFMADD231PS 64(R12), Z2, Z1
+	DECQ DX
+	JNE l983
+l982:
+	ADDQ $16, SI
+	VMULPS Z0, Z3, Z5
+	VMOVUPS Z5, 0(R14)
+	VMULPS Z1, Z3, Z5
+	VMOVUPS Z5, 64(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l981
+	ADDQ $128, BX
+	DECQ AX
+	JNE l980
+l979:
+	JMP l984
+l967:
+	BTQ $1, DX; JCC l985
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l986:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l987:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l988
+l989:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z2
+	VFMADD231PS 0(R12), Z2, Z0
+	VFMADD231PS 64(R12), Z2, Z1
+	DECQ DX
+	JNE l989
+l988:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z5
+	VADDPS Z0, Z5, Z5
+	VMOVUPS Z5, 0(R14)
+	VMOVUPS 64(R15), Z5
+	VADDPS Z1, Z5, Z5
+	VMOVUPS Z5, 64(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l987
+	ADDQ $128, BX
+	DECQ AX
+	JNE l986
+	JMP l990
+l985:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l991:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l992:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l993
+l994:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z2
+	VFMADD231PS 0(R12), Z2, Z0
+	VFMADD231PS 64(R12), Z2, Z1
+	DECQ DX
+	JNE l994
+l993:
+	ADDQ $16, SI
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l992
+	ADDQ $128, BX
+	DECQ AX
+	JNE l991
+l990:
+l984:
+	RET
+
+TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l995
+	VBROADCASTSS (step_alpha)(DI), Z5
+	BTQ $1, DX; JCC l996
+	BTQ $2, DX; JCC l997
+	VBROADCASTSS (step_beta)(DI), Z6
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l998:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l999:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1000
+l1001:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l892
-l893:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Z4
-	ADDQ $16, SI
 	VFMADD231PS 0(R12), Z4, Z0
 	VFMADD231PS 64(R12), Z4, Z1
 	VFMADD231PS 128(R12), Z4, Z2
 	VFMADD231PS 192(R12), Z4, Z3
 	DECQ DX
-	JNE l893
-l892:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l894
-	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l895
-	BTQ $2, DX; JCC l896
-	VBROADCASTSS (step_beta)(DI), Z5
-	VMULPS 0(R15), Z5, Z6
-	VFMADD231PS Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPS 64(R15), Z5, Z6
-	VFMADD231PS Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	VMULPS 128(R15), Z5, Z6
-	VFMADD231PS Z2, Z4, Z6
-	VMOVUPS Z6, 128(R14)
-	VMULPS 192(R15), Z5, Z6
-	VFMADD231PS Z3, Z4, Z6
-	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l897
-l896:
-	VMOVUPS 0(R15), Z6
-	VFMADD231PS Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VFMADD231PS Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	VMOVUPS 128(R15), Z6
-	VFMADD231PS Z2, Z4, Z6
-	VMOVUPS Z6, 128(R14)
-	VMOVUPS 192(R15), Z6
-	VFMADD231PS Z3, Z4, Z6
-	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l897:
-	JMP l898
-l895:
-	VMULPS Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPS Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	VMULPS Z2, Z4, Z6
-	VMOVUPS Z6, 128(R14)
-	VMULPS Z3, Z4, Z6
-	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l898:
-	JMP l899
-l894:
-	BTQ $1, DX; JCC l900
-	VMOVUPS 0(R15), Z6
-	VADDPS Z0, Z6, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VADDPS Z1, Z6, Z6
-	VMOVUPS Z6, 64(R14)
-	VMOVUPS 128(R15), Z6
-	VADDPS Z2, Z6, Z6
-	VMOVUPS Z6, 128(R14)
-	VMOVUPS 192(R15), Z6
-	VADDPS Z3, Z6, Z6
-	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l901
-l900:
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l901:
-l899:
+	JNE l1001
+l1000:
+	ADDQ $16, SI
+	VMULPS 0(R15), Z6, Z7
+	VFMADD231PS Z0, Z5, Z7
+	VMOVUPS Z7, 0(R14)
+	VMULPS 64(R15), Z6, Z7
+	VFMADD231PS Z1, Z5, Z7
+	VMOVUPS Z7, 64(R14)
+	VMULPS 128(R15), Z6, Z7
+	VFMADD231PS Z2, Z5, Z7
+	VMOVUPS Z7, 128(R14)
+	VMULPS 192(R15), Z6, Z7
+	VFMADD231PS Z3, Z5, Z7
+	VMOVUPS Z7, 192(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
 	DECQ CX
-	JNE l891
+	JNE l999
 	ADDQ $256, BX
 	DECQ AX
-	JNE l890
-	RET
-
-TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	JNE l998
+	JMP l1002
+l997:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l902:
+l1003:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -12736,7 +14466,215 @@ l902:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l903:
+l1004:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1005
+l1006:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z4
+	VFMADD231PS 0(R12), Z4, Z0
+	VFMADD231PS 64(R12), Z4, Z1
+	VFMADD231PS 128(R12), Z4, Z2
+	VFMADD231PS 192(R12), Z4, Z3
+	DECQ DX
+	JNE l1006
+l1005:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z7
+	VFMADD231PS Z0, Z5, Z7
+	VMOVUPS Z7, 0(R14)
+	VMOVUPS 64(R15), Z7
+	VFMADD231PS Z1, Z5, Z7
+	VMOVUPS Z7, 64(R14)
+	VMOVUPS 128(R15), Z7
+	VFMADD231PS Z2, Z5, Z7
+	VMOVUPS Z7, 128(R14)
+	VMOVUPS 192(R15), Z7
+	VFMADD231PS Z3, Z5, Z7
+	VMOVUPS Z7, 192(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l1004
+	ADDQ $256, BX
+	DECQ AX
+	JNE l1003
+l1002:
+	JMP l1007
+l996:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1008:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1009:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1010
+l1011:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z4
+	VFMADD231PS 0(R12), Z4, Z0
+	VFMADD231PS 64(R12), Z4, Z1
+	VFMADD231PS 128(R12), Z4, Z2
+	VFMADD231PS 192(R12), Z4, Z3
+	DECQ DX
+	JNE l1011
+l1010:
+	ADDQ $16, SI
+	VMULPS Z0, Z5, Z7
+	VMOVUPS Z7, 0(R14)
+	VMULPS Z1, Z5, Z7
+	VMOVUPS Z7, 64(R14)
+	VMULPS Z2, Z5, Z7
+	VMOVUPS Z7, 128(R14)
+	VMULPS Z3, Z5, Z7
+	VMOVUPS Z7, 192(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l1009
+	ADDQ $256, BX
+	DECQ AX
+	JNE l1008
+l1007:
+	JMP l1012
+l995:
+	BTQ $1, DX; JCC l1013
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1014:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1015:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1016
+l1017:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z4
+	VFMADD231PS 0(R12), Z4, Z0
+	VFMADD231PS 64(R12), Z4, Z1
+	VFMADD231PS 128(R12), Z4, Z2
+	VFMADD231PS 192(R12), Z4, Z3
+	DECQ DX
+	JNE l1017
+l1016:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z7
+	VADDPS Z0, Z7, Z7
+	VMOVUPS Z7, 0(R14)
+	VMOVUPS 64(R15), Z7
+	VADDPS Z1, Z7, Z7
+	VMOVUPS Z7, 64(R14)
+	VMOVUPS 128(R15), Z7
+	VADDPS Z2, Z7, Z7
+	VMOVUPS Z7, 128(R14)
+	VMOVUPS 192(R15), Z7
+	VADDPS Z3, Z7, Z7
+	VMOVUPS Z7, 192(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l1015
+	ADDQ $256, BX
+	DECQ AX
+	JNE l1014
+	JMP l1018
+l1013:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1019:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1020:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1021
+l1022:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z4
+	VFMADD231PS 0(R12), Z4, Z0
+	VFMADD231PS 64(R12), Z4, Z1
+	VFMADD231PS 128(R12), Z4, Z2
+	VFMADD231PS 192(R12), Z4, Z3
+	DECQ DX
+	JNE l1022
+l1021:
+	ADDQ $16, SI
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l1020
+	ADDQ $256, BX
+	DECQ AX
+	JNE l1019
+l1018:
+l1012:
+	RET
+
+TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l1023
+	VBROADCASTSS (step_alpha)(DI), Z9
+	BTQ $1, DX; JCC l1024
+	BTQ $2, DX; JCC l1025
+	VBROADCASTSS (step_beta)(DI), Z10
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1026:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1027:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12746,13 +14684,12 @@ l903:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1028
+l1029:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l904
-l905:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSS 8(SI), Z8
-	ADDQ $16, SI
 	VFMADD231PS 0(R12), Z8, Z0
 	VFMADD231PS 64(R12), Z8, Z1
 	VFMADD231PS 128(R12), Z8, Z2
@@ -12762,120 +14699,291 @@ l905:
 	VFMADD231PS 384(R12), Z8, Z6
 	VFMADD231PS 448(R12), Z8, Z7
 	DECQ DX
-	JNE l905
-l904:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l906
-	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l907
-	BTQ $2, DX; JCC l908
-	VBROADCASTSS (step_beta)(DI), Z9
-	VMULPS 0(R15), Z9, Z10
-	VFMADD231PS Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPS 64(R15), Z9, Z10
-	VFMADD231PS Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPS 128(R15), Z9, Z10
-	VFMADD231PS Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPS 192(R15), Z9, Z10
-	VFMADD231PS Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	VMULPS 256(R15), Z9, Z10
-	VFMADD231PS Z4, Z8, Z10
-	VMOVUPS Z10, 256(R14)
-	VMULPS 320(R15), Z9, Z10
-	VFMADD231PS Z5, Z8, Z10
-	VMOVUPS Z10, 320(R14)
-	VMULPS 384(R15), Z9, Z10
-	VFMADD231PS Z6, Z8, Z10
-	VMOVUPS Z10, 384(R14)
-	VMULPS 448(R15), Z9, Z10
-	VFMADD231PS Z7, Z8, Z10
-	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l909
-l908:
-	VMOVUPS 0(R15), Z10
-	VFMADD231PS Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VFMADD231PS Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VFMADD231PS Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VFMADD231PS Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	VMOVUPS 256(R15), Z10
-	VFMADD231PS Z4, Z8, Z10
-	VMOVUPS Z10, 256(R14)
-	VMOVUPS 320(R15), Z10
-	VFMADD231PS Z5, Z8, Z10
-	VMOVUPS Z10, 320(R14)
-	VMOVUPS 384(R15), Z10
-	VFMADD231PS Z6, Z8, Z10
-	VMOVUPS Z10, 384(R14)
-	VMOVUPS 448(R15), Z10
-	VFMADD231PS Z7, Z8, Z10
-	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l909:
-	JMP l910
-l907:
-	VMULPS Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPS Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPS Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPS Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	VMULPS Z4, Z8, Z10
-	VMOVUPS Z10, 256(R14)
-	VMULPS Z5, Z8, Z10
-	VMOVUPS Z10, 320(R14)
-	VMULPS Z6, Z8, Z10
-	VMOVUPS Z10, 384(R14)
-	VMULPS Z7, Z8, Z10
-	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l910:
-	JMP l911
-l906:
-	BTQ $1, DX; JCC l912
-	VMOVUPS 0(R15), Z10
-	VADDPS Z0, Z10, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VADDPS Z1, Z10, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VADDPS Z2, Z10, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VADDPS Z3, Z10, Z10
-	VMOVUPS Z10, 192(R14)
-	VMOVUPS 256(R15), Z10
-	VADDPS Z4, Z10, Z10
-	VMOVUPS Z10, 256(R14)
-	VMOVUPS 320(R15), Z10
-	VADDPS Z5, Z10, Z10
-	VMOVUPS Z10, 320(R14)
-	VMOVUPS 384(R15), Z10
-	VADDPS Z6, Z10, Z10
-	VMOVUPS Z10, 384(R14)
-	VMOVUPS 448(R15), Z10
-	VADDPS Z7, Z10, Z10
-	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l913
-l912:
+	JNE l1029
+l1028:
+	ADDQ $16, SI
+	VMULPS 0(R15), Z10, Z11
+	VFMADD231PS Z0, Z9, Z11
+	VMOVUPS Z11, 0(R14)
+	VMULPS 64(R15), Z10, Z11
+	VFMADD231PS Z1, Z9, Z11
+	VMOVUPS Z11, 64(R14)
+	VMULPS 128(R15), Z10, Z11
+	VFMADD231PS Z2, Z9, Z11
+	VMOVUPS Z11, 128(R14)
+	VMULPS 192(R15), Z10, Z11
+	VFMADD231PS Z3, Z9, Z11
+	VMOVUPS Z11, 192(R14)
+	VMULPS 256(R15), Z10, Z11
+	VFMADD231PS Z4, Z9, Z11
+	VMOVUPS Z11, 256(R14)
+	VMULPS 320(R15), Z10, Z11
+	VFMADD231PS Z5, Z9, Z11
+	VMOVUPS Z11, 320(R14)
+	VMULPS 384(R15), Z10, Z11
+	VFMADD231PS Z6, Z9, Z11
+	VMOVUPS Z11, 384(R14)
+	VMULPS 448(R15), Z10, Z11
+	VFMADD231PS Z7, Z9, Z11
+	VMOVUPS Z11, 448(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l1027
+	ADDQ $512, BX
+	DECQ AX
+	JNE l1026
+	JMP l1030
+l1025:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1031:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1032:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1033
+l1034:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z8
+	VFMADD231PS 0(R12), Z8, Z0
+	VFMADD231PS 64(R12), Z8, Z1
+	VFMADD231PS 128(R12), Z8, Z2
+	VFMADD231PS 192(R12), Z8, Z3
+	VFMADD231PS 256(R12), Z8, Z4
+	VFMADD231PS 320(R12), Z8, Z5
+	VFMADD231PS 384(R12), Z8, Z6
+	VFMADD231PS 448(R12), Z8, Z7
+	DECQ DX
+	JNE l1034
+l1033:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z11
+	VFMADD231PS Z0, Z9, Z11
+	VMOVUPS Z11, 0(R14)
+	VMOVUPS 64(R15), Z11
+	VFMADD231PS Z1, Z9, Z11
+	VMOVUPS Z11, 64(R14)
+	VMOVUPS 128(R15), Z11
+	VFMADD231PS Z2, Z9, Z11
+	VMOVUPS Z11, 128(R14)
+	VMOVUPS 192(R15), Z11
+	VFMADD231PS Z3, Z9, Z11
+	VMOVUPS Z11, 192(R14)
+	VMOVUPS 256(R15), Z11
+	VFMADD231PS Z4, Z9, Z11
+	VMOVUPS Z11, 256(R14)
+	VMOVUPS 320(R15), Z11
+	VFMADD231PS Z5, Z9, Z11
+	VMOVUPS Z11, 320(R14)
+	VMOVUPS 384(R15), Z11
+	VFMADD231PS Z6, Z9, Z11
+	VMOVUPS Z11, 384(R14)
+	VMOVUPS 448(R15), Z11
+	VFMADD231PS Z7, Z9, Z11
+	VMOVUPS Z11, 448(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l1032
+	ADDQ $512, BX
+	DECQ AX
+	JNE l1031
+l1030:
+	JMP l1035
+l1024:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1036:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1037:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1038
+l1039:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z8
+	VFMADD231PS 0(R12), Z8, Z0
+	VFMADD231PS 64(R12), Z8, Z1
+	VFMADD231PS 128(R12), Z8, Z2
+	VFMADD231PS 192(R12), Z8, Z3
+	VFMADD231PS 256(R12), Z8, Z4
+	VFMADD231PS 320(R12), Z8, Z5
+	VFMADD231PS 384(R12), Z8, Z6
+	VFMADD231PS 448(R12), Z8, Z7
+	DECQ DX
+	JNE l1039
+l1038:
+	ADDQ $16, SI
+	VMULPS Z0, Z9, Z11
+	VMOVUPS Z11, 0(R14)
+	VMULPS Z1, Z9, Z11
+	VMOVUPS Z11, 64(R14)
+	VMULPS Z2, Z9, Z11
+	VMOVUPS Z11, 128(R14)
+	VMULPS Z3, Z9, Z11
+	VMOVUPS Z11, 192(R14)
+	VMULPS Z4, Z9, Z11
+	VMOVUPS Z11, 256(R14)
+	VMULPS Z5, Z9, Z11
+	VMOVUPS Z11, 320(R14)
+	VMULPS Z6, Z9, Z11
+	VMOVUPS Z11, 384(R14)
+	VMULPS Z7, Z9, Z11
+	VMOVUPS Z11, 448(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l1037
+	ADDQ $512, BX
+	DECQ AX
+	JNE l1036
+l1035:
+	JMP l1040
+l1023:
+	BTQ $1, DX; JCC l1041
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1042:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1043:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1044
+l1045:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z8
+	VFMADD231PS 0(R12), Z8, Z0
+	VFMADD231PS 64(R12), Z8, Z1
+	VFMADD231PS 128(R12), Z8, Z2
+	VFMADD231PS 192(R12), Z8, Z3
+	VFMADD231PS 256(R12), Z8, Z4
+	VFMADD231PS 320(R12), Z8, Z5
+	VFMADD231PS 384(R12), Z8, Z6
+	VFMADD231PS 448(R12), Z8, Z7
+	DECQ DX
+	JNE l1045
+l1044:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z11
+	VADDPS Z0, Z11, Z11
+	VMOVUPS Z11, 0(R14)
+	VMOVUPS 64(R15), Z11
+	VADDPS Z1, Z11, Z11
+	VMOVUPS Z11, 64(R14)
+	VMOVUPS 128(R15), Z11
+	VADDPS Z2, Z11, Z11
+	VMOVUPS Z11, 128(R14)
+	VMOVUPS 192(R15), Z11
+	VADDPS Z3, Z11, Z11
+	VMOVUPS Z11, 192(R14)
+	VMOVUPS 256(R15), Z11
+	VADDPS Z4, Z11, Z11
+	VMOVUPS Z11, 256(R14)
+	VMOVUPS 320(R15), Z11
+	VADDPS Z5, Z11, Z11
+	VMOVUPS Z11, 320(R14)
+	VMOVUPS 384(R15), Z11
+	VADDPS Z6, Z11, Z11
+	VMOVUPS Z11, 384(R14)
+	VMOVUPS 448(R15), Z11
+	VADDPS Z7, Z11, Z11
+	VMOVUPS Z11, 448(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l1043
+	ADDQ $512, BX
+	DECQ AX
+	JNE l1042
+	JMP l1046
+l1041:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l1047:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l1048:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l1049
+l1050:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSS 8(SI), Z8
+	VFMADD231PS 0(R12), Z8, Z0
+	VFMADD231PS 64(R12), Z8, Z1
+	VFMADD231PS 128(R12), Z8, Z2
+	VFMADD231PS 192(R12), Z8, Z3
+	VFMADD231PS 256(R12), Z8, Z4
+	VFMADD231PS 320(R12), Z8, Z5
+	VFMADD231PS 384(R12), Z8, Z6
+	VFMADD231PS 448(R12), Z8, Z7
+	DECQ DX
+	JNE l1050
+l1049:
+	ADDQ $16, SI
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -12884,20 +14992,22 @@ l912:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l913:
-l911:
+	ADDQ R10, R14
 	DECQ CX
-	JNE l903
+	JNE l1048
 	ADDQ $512, BX
 	DECQ AX
-	JNE l902
+	JNE l1047
+l1046:
+l1040:
 	RET
 
 TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l914:
+l1051:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -12908,61 +15018,71 @@ l914:
 	ADDQ BX, R12
 	VXORPS Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l915:
+l1052:
 	VMOVUPS 0(SI), Z1
 	VFMADD231PS 0(R12), Z1, Z0
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l915
+	JNE l1052
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l916
+	BTQ $0, DX; JCC l1053
 	VBROADCASTSS (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l917
-	BTQ $2, DX; JCC l918
+	BTQ $1, DX; JCC l1054
+	BTQ $2, DX; JCC l1055
 	VBROADCASTSS (step_beta)(DI), Z2
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z2, Z3
 	VFMADD231PS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l919
-l918:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1056
+l1055:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
 	VFMADD231PS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l919:
-	JMP l920
-l917:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1056:
+	JMP l1057
+l1054:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l920:
-	JMP l921
-l916:
-	BTQ $1, DX; JCC l922
+	ADDQ DX, R14
+l1057:
+	JMP l1058
+l1053:
+	BTQ $1, DX; JCC l1059
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
 	VADDPS Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l923
-l922:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1060
+l1059:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l923:
-l921:
+	ADDQ DX, R14
+l1060:
+l1058:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l914
+	JNE l1051
 	RET
 
 TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l924:
+l1061:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -12974,75 +15094,85 @@ l924:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l925:
+l1062:
 	VMOVUPS 0(SI), Z2
 	VFMADD231PS 0(R12), Z2, Z0
 	VMOVUPS 64(SI), Z2
 	VFMADD231PS 64(R12), Z2, Z1
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l925
+	JNE l1062
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l926
+	BTQ $0, DX; JCC l1063
 	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l927
-	BTQ $2, DX; JCC l928
+	BTQ $1, DX; JCC l1064
+	BTQ $2, DX; JCC l1065
 	VBROADCASTSS (step_beta)(DI), Z3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPS 64(R15), Z3, Z4
 	VFMADD231PS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l929
-l928:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1066
+l1065:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS 64(R15), Z4
 	VFMADD231PS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l929:
-	JMP l930
-l927:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1066:
+	JMP l1067
+l1064:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l930:
-	JMP l931
-l926:
-	BTQ $1, DX; JCC l932
+	ADDQ DX, R14
+l1067:
+	JMP l1068
+l1063:
+	BTQ $1, DX; JCC l1069
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VADDPS Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS 64(R15), Z4
 	VADDPS Z1, Z4, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l933
-l932:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1070
+l1069:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l933:
-l931:
+	ADDQ DX, R14
+l1070:
+l1068:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l924
+	JNE l1061
 	RET
 
 TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l934:
+l1071:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -13056,7 +15186,7 @@ l934:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l935:
+l1072:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -13065,16 +15195,18 @@ l935:
 	VFMADD231PS 128(R12), Z4, Z2
 	VMOVUPS 192(SI), Z4
 	VFMADD231PS 192(R12), Z4, Z3
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l935
+	JNE l1072
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l936
+	BTQ $0, DX; JCC l1073
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l937
-	BTQ $2, DX; JCC l938
+	BTQ $1, DX; JCC l1074
+	BTQ $2, DX; JCC l1075
 	VBROADCASTSS (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -13087,10 +15219,12 @@ l935:
 	VMULPS 192(R15), Z5, Z6
 	VFMADD231PS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l939
-l938:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1076
+l1075:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -13103,11 +15237,12 @@ l938:
 	VMOVUPS 192(R15), Z6
 	VFMADD231PS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l939:
-	JMP l940
-l937:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1076:
+	JMP l1077
+l1074:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z1, Z4, Z6
@@ -13116,11 +15251,13 @@ l937:
 	VMOVUPS Z6, 128(R14)
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l940:
-	JMP l941
-l936:
-	BTQ $1, DX; JCC l942
+	ADDQ DX, R14
+l1077:
+	JMP l1078
+l1073:
+	BTQ $1, DX; JCC l1079
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -13133,26 +15270,29 @@ l936:
 	VMOVUPS 192(R15), Z6
 	VADDPS Z3, Z6, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l943
-l942:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1080
+l1079:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l943:
-l941:
+	ADDQ DX, R14
+l1080:
+l1078:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l934
+	JNE l1071
 	RET
 
 TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l944:
+l1081:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -13170,7 +15310,7 @@ l944:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l945:
+l1082:
 	VMOVUPS 0(SI), Z8
 	VFMADD231PS 0(R12), Z8, Z0
 	VMOVUPS 64(SI), Z8
@@ -13187,16 +15327,18 @@ l945:
 	VFMADD231PS 384(R12), Z8, Z6
 	VMOVUPS 448(SI), Z8
 	VFMADD231PS 448(R12), Z8, Z7
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l945
+	JNE l1082
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l946
+	BTQ $0, DX; JCC l1083
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l947
-	BTQ $2, DX; JCC l948
+	BTQ $1, DX; JCC l1084
+	BTQ $2, DX; JCC l1085
 	VBROADCASTSS (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -13221,10 +15363,12 @@ l945:
 	VMULPS 448(R15), Z9, Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l949
-l948:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1086
+l1085:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -13249,11 +15393,12 @@ l948:
 	VMOVUPS 448(R15), Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l949:
-	JMP l950
-l947:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1086:
+	JMP l1087
+l1084:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
@@ -13270,11 +15415,13 @@ l947:
 	VMOVUPS Z10, 384(R14)
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l950:
-	JMP l951
-l946:
-	BTQ $1, DX; JCC l952
+	ADDQ DX, R14
+l1087:
+	JMP l1088
+l1083:
+	BTQ $1, DX; JCC l1089
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -13299,10 +15446,11 @@ l946:
 	VMOVUPS 448(R15), Z10
 	VADDPS Z7, Z10, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l953
-l952:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1090
+l1089:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -13311,12 +15459,12 @@ l952:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l953:
-l951:
+	ADDQ DX, R14
+l1090:
+l1088:
 	ADDQ $512, BX
 	DECQ AX
-	JNE l944
+	JNE l1081
 	RET
 
 TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13337,7 +15485,7 @@ TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l954:
+l1091:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -13346,26 +15494,26 @@ l954:
 	ANDNQ BX, DX, BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l955
-l956:
+	TESTQ AX, AX; JEQ l1092
+l1093:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l956
-l955:
-	TESTQ BX, BX; JEQ l957
-l958:
+	JNE l1093
+l1092:
+	TESTQ BX, BX; JEQ l1094
+l1095:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l958
-l957:
+	JNE l1095
+l1094:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13375,8 +15523,8 @@ l957:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l959
-l960:
+	TESTQ DX, DX; JEQ l1096
+l1097:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z2
 	VBROADCASTSS 0(R11)(R9*4), Z3
@@ -13386,71 +15534,79 @@ l960:
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l960
-l959:
+	JNE l1097
+l1096:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l961
+	BTQ $0, DX; JCC l1098
 	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l962
-	BTQ $2, DX; JCC l963
+	BTQ $1, DX; JCC l1099
+	BTQ $2, DX; JCC l1100
 	VBROADCASTSS (step_beta)(DI), Z3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l964
-l963:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1101
+l1100:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l964:
-	JMP l965
-l962:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1101:
+	JMP l1102
+l1099:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l965:
-	JMP l966
-l961:
-	BTQ $1, DX; JCC l967
+	ADDQ DX, R14
+l1102:
+	JMP l1103
+l1098:
+	BTQ $1, DX; JCC l1104
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VADDPS Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z4
 	VADDPS Z1, Z4, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l968
-l967:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1105
+l1104:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l968:
-l966:
+	ADDQ DX, R14
+l1105:
+l1103:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l954
+	JNE l1091
 	RET
 
 TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13471,7 +15627,7 @@ TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l969:
+l1106:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -13482,8 +15638,8 @@ l969:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l970
-l971:
+	TESTQ AX, AX; JEQ l1107
+l1108:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z4
 	IMULQ R13, R9
@@ -13491,10 +15647,10 @@ l971:
 	VFMADD231PS 0(R9), Z4, Z0
 	VFMADD231PS 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l971
-l970:
-	TESTQ BX, BX; JEQ l972
-l973:
+	JNE l1108
+l1107:
+	TESTQ BX, BX; JEQ l1109
+l1110:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z5
 	IMULQ R13, R9
@@ -13502,8 +15658,8 @@ l973:
 	VFMADD231PS 0(R9), Z5, Z2
 	VFMADD231PS 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l973
-l972:
+	JNE l1110
+l1109:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13513,8 +15669,8 @@ l972:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l974
-l975:
+	TESTQ DX, DX; JEQ l1111
+l1112:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z4
 	VBROADCASTSS 0(R11)(R9*4), Z5
@@ -13527,95 +15683,103 @@ l975:
 	VFMADD231PS Z6, Z4, Z1
 	VFMADD231PS Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l975
-l974:
+	JNE l1112
+l1111:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l976
+	BTQ $0, DX; JCC l1113
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l977
-	BTQ $2, DX; JCC l978
+	BTQ $1, DX; JCC l1114
+	BTQ $2, DX; JCC l1115
 	VBROADCASTSS (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS 64(R15), Z5, Z6
 	VFMADD231PS Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS 64(R15), Z5, Z6
 	VFMADD231PS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l979
-l978:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1116
+l1115:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VFMADD231PS Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VFMADD231PS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l979:
-	JMP l980
-l977:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1116:
+	JMP l1117
+l1114:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l980:
-	JMP l981
-l976:
-	BTQ $1, DX; JCC l982
+	ADDQ DX, R14
+l1117:
+	JMP l1118
+l1113:
+	BTQ $1, DX; JCC l1119
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VADDPS Z1, Z6, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VADDPS Z2, Z6, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VADDPS Z3, Z6, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l983
-l982:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1120
+l1119:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l983:
-l981:
+	ADDQ DX, R14
+l1120:
+l1118:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l969
+	JNE l1106
 	RET
 
 TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13636,7 +15800,7 @@ TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l984:
+l1121:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -13649,8 +15813,8 @@ l984:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l985
-l986:
+	TESTQ AX, AX; JEQ l1122
+l1123:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z6
 	IMULQ R13, R9
@@ -13659,10 +15823,10 @@ l986:
 	VFMADD231PS 64(R9), Z6, Z1
 	VFMADD231PS 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l986
-l985:
-	TESTQ BX, BX; JEQ l987
-l988:
+	JNE l1123
+l1122:
+	TESTQ BX, BX; JEQ l1124
+l1125:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z7
 	IMULQ R13, R9
@@ -13671,8 +15835,8 @@ l988:
 	VFMADD231PS 64(R9), Z7, Z4
 	VFMADD231PS 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l988
-l987:
+	JNE l1125
+l1124:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13682,8 +15846,8 @@ l987:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l989
-l990:
+	TESTQ DX, DX; JEQ l1126
+l1127:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z6
 	VBROADCASTSS 0(R11)(R9*4), Z7
@@ -13699,14 +15863,16 @@ l990:
 	VFMADD231PS Z8, Z6, Z2
 	VFMADD231PS Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l990
-l989:
+	JNE l1127
+l1126:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l991
+	BTQ $0, DX; JCC l1128
 	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l992
-	BTQ $2, DX; JCC l993
+	BTQ $1, DX; JCC l1129
+	BTQ $2, DX; JCC l1130
 	VBROADCASTSS (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -13716,8 +15882,8 @@ l989:
 	VMULPS 128(R15), Z7, Z8
 	VFMADD231PS Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -13727,10 +15893,12 @@ l989:
 	VMULPS 128(R15), Z7, Z8
 	VFMADD231PS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l994
-l993:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1131
+l1130:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -13740,8 +15908,8 @@ l993:
 	VMOVUPS 128(R15), Z8
 	VFMADD231PS Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -13751,29 +15919,32 @@ l993:
 	VMOVUPS 128(R15), Z8
 	VFMADD231PS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l994:
-	JMP l995
-l992:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1131:
+	JMP l1132
+l1129:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	VMULPS Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z4, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l995:
-	JMP l996
-l991:
-	BTQ $1, DX; JCC l997
+	ADDQ DX, R14
+l1132:
+	JMP l1133
+l1128:
+	BTQ $1, DX; JCC l1134
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VADDPS Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -13783,8 +15954,8 @@ l991:
 	VMOVUPS 128(R15), Z8
 	VADDPS Z2, Z8, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPS Z3, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -13794,24 +15965,25 @@ l991:
 	VMOVUPS 128(R15), Z8
 	VADDPS Z5, Z8, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l998
-l997:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1135
+l1134:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l998:
-l996:
+	ADDQ DX, R14
+l1135:
+l1133:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l984
+	JNE l1121
 	RET
 
 TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13832,7 +16004,7 @@ TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l999:
+l1136:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -13847,8 +16019,8 @@ l999:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l1000
-l1001:
+	TESTQ AX, AX; JEQ l1137
+l1138:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z8
 	IMULQ R13, R9
@@ -13858,10 +16030,10 @@ l1001:
 	VFMADD231PS 128(R9), Z8, Z2
 	VFMADD231PS 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l1001
-l1000:
-	TESTQ BX, BX; JEQ l1002
-l1003:
+	JNE l1138
+l1137:
+	TESTQ BX, BX; JEQ l1139
+l1140:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z9
 	IMULQ R13, R9
@@ -13871,8 +16043,8 @@ l1003:
 	VFMADD231PS 128(R9), Z9, Z6
 	VFMADD231PS 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l1003
-l1002:
+	JNE l1140
+l1139:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -13882,8 +16054,8 @@ l1002:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1004
-l1005:
+	TESTQ DX, DX; JEQ l1141
+l1142:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z8
 	VBROADCASTSS 0(R11)(R9*4), Z9
@@ -13902,14 +16074,16 @@ l1005:
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l1005
-l1004:
+	JNE l1142
+l1141:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1006
+	BTQ $0, DX; JCC l1143
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1007
-	BTQ $2, DX; JCC l1008
+	BTQ $1, DX; JCC l1144
+	BTQ $2, DX; JCC l1145
 	VBROADCASTSS (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -13922,8 +16096,8 @@ l1004:
 	VMULPS 192(R15), Z9, Z10
 	VFMADD231PS Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -13936,10 +16110,12 @@ l1004:
 	VMULPS 192(R15), Z9, Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1009
-l1008:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1146
+l1145:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -13952,8 +16128,8 @@ l1008:
 	VMOVUPS 192(R15), Z10
 	VFMADD231PS Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -13966,11 +16142,12 @@ l1008:
 	VMOVUPS 192(R15), Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1009:
-	JMP l1010
-l1007:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1146:
+	JMP l1147
+l1144:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
@@ -13979,7 +16156,7 @@ l1007:
 	VMOVUPS Z10, 128(R14)
 	VMULPS Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z5, Z8, Z10
@@ -13988,11 +16165,13 @@ l1007:
 	VMOVUPS Z10, 128(R14)
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1010:
-	JMP l1011
-l1006:
-	BTQ $1, DX; JCC l1012
+	ADDQ DX, R14
+l1147:
+	JMP l1148
+l1143:
+	BTQ $1, DX; JCC l1149
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -14005,8 +16184,8 @@ l1006:
 	VMOVUPS 192(R15), Z10
 	VADDPS Z3, Z10, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z4, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -14019,26 +16198,27 @@ l1006:
 	VMOVUPS 192(R15), Z10
 	VADDPS Z7, Z10, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1013
-l1012:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1150
+l1149:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1013:
-l1011:
+	ADDQ DX, R14
+l1150:
+l1148:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l999
+	JNE l1136
 	RET
 
 TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14059,7 +16239,7 @@ TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1014:
+l1151:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -14076,8 +16256,8 @@ l1014:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l1015
-l1016:
+	TESTQ AX, AX; JEQ l1152
+l1153:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z10
 	IMULQ R13, R9
@@ -14088,10 +16268,10 @@ l1016:
 	VFMADD231PS 192(R9), Z10, Z3
 	VFMADD231PS 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l1016
-l1015:
-	TESTQ BX, BX; JEQ l1017
-l1018:
+	JNE l1153
+l1152:
+	TESTQ BX, BX; JEQ l1154
+l1155:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z11
 	IMULQ R13, R9
@@ -14102,8 +16282,8 @@ l1018:
 	VFMADD231PS 192(R9), Z11, Z8
 	VFMADD231PS 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l1018
-l1017:
+	JNE l1155
+l1154:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -14113,8 +16293,8 @@ l1017:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1019
-l1020:
+	TESTQ DX, DX; JEQ l1156
+l1157:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z10
 	VBROADCASTSS 0(R11)(R9*4), Z11
@@ -14136,14 +16316,16 @@ l1020:
 	VFMADD231PS Z12, Z10, Z4
 	VFMADD231PS Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l1020
-l1019:
+	JNE l1157
+l1156:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1021
+	BTQ $0, DX; JCC l1158
 	VBROADCASTSS (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1022
-	BTQ $2, DX; JCC l1023
+	BTQ $1, DX; JCC l1159
+	BTQ $2, DX; JCC l1160
 	VBROADCASTSS (step_beta)(DI), Z11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -14159,8 +16341,8 @@ l1019:
 	VMULPS 256(R15), Z11, Z12
 	VFMADD231PS Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -14176,10 +16358,12 @@ l1019:
 	VMULPS 256(R15), Z11, Z12
 	VFMADD231PS Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1024
-l1023:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1161
+l1160:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -14195,8 +16379,8 @@ l1023:
 	VMOVUPS 256(R15), Z12
 	VFMADD231PS Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -14212,11 +16396,12 @@ l1023:
 	VMOVUPS 256(R15), Z12
 	VFMADD231PS Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1024:
-	JMP l1025
-l1022:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1161:
+	JMP l1162
+l1159:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z1, Z10, Z12
@@ -14227,7 +16412,7 @@ l1022:
 	VMOVUPS Z12, 192(R14)
 	VMULPS Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z6, Z10, Z12
@@ -14238,11 +16423,13 @@ l1022:
 	VMOVUPS Z12, 192(R14)
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1025:
-	JMP l1026
-l1021:
-	BTQ $1, DX; JCC l1027
+	ADDQ DX, R14
+l1162:
+	JMP l1163
+l1158:
+	BTQ $1, DX; JCC l1164
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VADDPS Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -14258,8 +16445,8 @@ l1021:
 	VMOVUPS 256(R15), Z12
 	VADDPS Z4, Z12, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VADDPS Z5, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -14275,28 +16462,29 @@ l1021:
 	VMOVUPS 256(R15), Z12
 	VADDPS Z9, Z12, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1028
-l1027:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1165
+l1164:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z5, 0(R14)
 	VMOVUPS Z6, 64(R14)
 	VMOVUPS Z7, 128(R14)
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1028:
-l1026:
+	ADDQ DX, R14
+l1165:
+l1163:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1014
+	JNE l1151
 	RET
 
 TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14317,7 +16505,7 @@ TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1029:
+l1166:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -14336,8 +16524,8 @@ l1029:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l1030
-l1031:
+	TESTQ AX, AX; JEQ l1167
+l1168:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z12
 	IMULQ R13, R9
@@ -14349,10 +16537,10 @@ l1031:
 	VFMADD231PS 256(R9), Z12, Z4
 	VFMADD231PS 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l1031
-l1030:
-	TESTQ BX, BX; JEQ l1032
-l1033:
+	JNE l1168
+l1167:
+	TESTQ BX, BX; JEQ l1169
+l1170:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z13
 	IMULQ R13, R9
@@ -14364,8 +16552,8 @@ l1033:
 	VFMADD231PS 256(R9), Z13, Z10
 	VFMADD231PS 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l1033
-l1032:
+	JNE l1170
+l1169:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -14375,8 +16563,8 @@ l1032:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1034
-l1035:
+	TESTQ DX, DX; JEQ l1171
+l1172:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z12
 	VBROADCASTSS 0(R11)(R9*4), Z13
@@ -14401,14 +16589,16 @@ l1035:
 	VFMADD231PS Z14, Z12, Z5
 	VFMADD231PS Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l1035
-l1034:
+	JNE l1172
+l1171:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1036
+	BTQ $0, DX; JCC l1173
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1037
-	BTQ $2, DX; JCC l1038
+	BTQ $1, DX; JCC l1174
+	BTQ $2, DX; JCC l1175
 	VBROADCASTSS (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -14427,8 +16617,8 @@ l1034:
 	VMULPS 320(R15), Z13, Z14
 	VFMADD231PS Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -14447,10 +16637,12 @@ l1034:
 	VMULPS 320(R15), Z13, Z14
 	VFMADD231PS Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1039
-l1038:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1176
+l1175:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -14469,8 +16661,8 @@ l1038:
 	VMOVUPS 320(R15), Z14
 	VFMADD231PS Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -14489,11 +16681,12 @@ l1038:
 	VMOVUPS 320(R15), Z14
 	VFMADD231PS Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1039:
-	JMP l1040
-l1037:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1176:
+	JMP l1177
+l1174:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z1, Z12, Z14
@@ -14506,7 +16699,7 @@ l1037:
 	VMOVUPS Z14, 256(R14)
 	VMULPS Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z7, Z12, Z14
@@ -14519,11 +16712,13 @@ l1037:
 	VMOVUPS Z14, 256(R14)
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1040:
-	JMP l1041
-l1036:
-	BTQ $1, DX; JCC l1042
+	ADDQ DX, R14
+l1177:
+	JMP l1178
+l1173:
+	BTQ $1, DX; JCC l1179
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VADDPS Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -14542,8 +16737,8 @@ l1036:
 	VMOVUPS 320(R15), Z14
 	VADDPS Z5, Z14, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPS Z6, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -14562,30 +16757,31 @@ l1036:
 	VMOVUPS 320(R15), Z14
 	VADDPS Z11, Z14, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1043
-l1042:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1180
+l1179:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	VMOVUPS Z9, 192(R14)
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1043:
-l1041:
+	ADDQ DX, R14
+l1180:
+l1178:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1029
+	JNE l1166
 	RET
 
 TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14606,7 +16802,7 @@ TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1044:
+l1181:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -14627,8 +16823,8 @@ l1044:
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l1045
-l1046:
+	TESTQ AX, AX; JEQ l1182
+l1183:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z14
 	IMULQ R13, R9
@@ -14641,10 +16837,10 @@ l1046:
 	VFMADD231PS 320(R9), Z14, Z5
 	VFMADD231PS 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l1046
-l1045:
-	TESTQ BX, BX; JEQ l1047
-l1048:
+	JNE l1183
+l1182:
+	TESTQ BX, BX; JEQ l1184
+l1185:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z15
 	IMULQ R13, R9
@@ -14657,8 +16853,8 @@ l1048:
 	VFMADD231PS 320(R9), Z15, Z12
 	VFMADD231PS 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l1048
-l1047:
+	JNE l1185
+l1184:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -14668,8 +16864,8 @@ l1047:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1049
-l1050:
+	TESTQ DX, DX; JEQ l1186
+l1187:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z14
 	VBROADCASTSS 0(R11)(R9*4), Z15
@@ -14697,14 +16893,16 @@ l1050:
 	VFMADD231PS Z16, Z14, Z6
 	VFMADD231PS Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l1050
-l1049:
+	JNE l1187
+l1186:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1051
+	BTQ $0, DX; JCC l1188
 	VBROADCASTSS (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1052
-	BTQ $2, DX; JCC l1053
+	BTQ $1, DX; JCC l1189
+	BTQ $2, DX; JCC l1190
 	VBROADCASTSS (step_beta)(DI), Z15
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z15, Z16
 	VFMADD231PS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -14726,8 +16924,8 @@ l1049:
 	VMULPS 384(R15), Z15, Z16
 	VFMADD231PS Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z15, Z16
 	VFMADD231PS Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -14749,10 +16947,12 @@ l1049:
 	VMULPS 384(R15), Z15, Z16
 	VFMADD231PS Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1054
-l1053:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1191
+l1190:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
 	VFMADD231PS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -14774,8 +16974,8 @@ l1053:
 	VMOVUPS 384(R15), Z16
 	VFMADD231PS Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z16
 	VFMADD231PS Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -14797,11 +16997,12 @@ l1053:
 	VMOVUPS 384(R15), Z16
 	VFMADD231PS Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1054:
-	JMP l1055
-l1052:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1191:
+	JMP l1192
+l1189:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPS Z1, Z14, Z16
@@ -14816,7 +17017,7 @@ l1052:
 	VMOVUPS Z16, 320(R14)
 	VMULPS Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPS Z8, Z14, Z16
@@ -14831,11 +17032,13 @@ l1052:
 	VMOVUPS Z16, 320(R14)
 	VMULPS Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1055:
-	JMP l1056
-l1051:
-	BTQ $1, DX; JCC l1057
+	ADDQ DX, R14
+l1192:
+	JMP l1193
+l1188:
+	BTQ $1, DX; JCC l1194
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
 	VADDPS Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -14857,8 +17060,8 @@ l1051:
 	VMOVUPS 384(R15), Z16
 	VADDPS Z6, Z16, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z16
 	VADDPS Z7, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -14880,10 +17083,11 @@ l1051:
 	VMOVUPS 384(R15), Z16
 	VADDPS Z13, Z16, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1058
-l1057:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1195
+l1194:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -14891,7 +17095,7 @@ l1057:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z7, 0(R14)
 	VMOVUPS Z8, 64(R14)
 	VMOVUPS Z9, 128(R14)
@@ -14899,13 +17103,13 @@ l1057:
 	VMOVUPS Z11, 256(R14)
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1058:
-l1056:
+	ADDQ DX, R14
+l1195:
+l1193:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1044
+	JNE l1181
 	RET
 
 TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14926,7 +17130,7 @@ TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1059:
+l1196:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -14949,8 +17153,8 @@ l1059:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l1060
-l1061:
+	TESTQ AX, AX; JEQ l1197
+l1198:
 	TZCNTQ AX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z16
 	IMULQ R13, R9
@@ -14964,10 +17168,10 @@ l1061:
 	VFMADD231PS 384(R9), Z16, Z6
 	VFMADD231PS 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l1061
-l1060:
-	TESTQ BX, BX; JEQ l1062
-l1063:
+	JNE l1198
+l1197:
+	TESTQ BX, BX; JEQ l1199
+l1200:
 	TZCNTQ BX, R9
 	VBROADCASTSS 0(R11)(R9*4), Z17
 	IMULQ R13, R9
@@ -14981,8 +17185,8 @@ l1063:
 	VFMADD231PS 384(R9), Z17, Z14
 	VFMADD231PS 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l1063
-l1062:
+	JNE l1200
+l1199:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -14992,8 +17196,8 @@ l1062:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1064
-l1065:
+	TESTQ DX, DX; JEQ l1201
+l1202:
 	TZCNTQ DX, R9
 	VBROADCASTSS 0(SI)(R9*4), Z16
 	VBROADCASTSS 0(R11)(R9*4), Z17
@@ -15024,14 +17228,16 @@ l1065:
 	VFMADD231PS Z18, Z16, Z7
 	VFMADD231PS Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l1065
-l1064:
+	JNE l1202
+l1201:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1066
+	BTQ $0, DX; JCC l1203
 	VBROADCASTSS (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1067
-	BTQ $2, DX; JCC l1068
+	BTQ $1, DX; JCC l1204
+	BTQ $2, DX; JCC l1205
 	VBROADCASTSS (step_beta)(DI), Z17
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -15056,8 +17262,8 @@ l1064:
 	VMULPS 448(R15), Z17, Z18
 	VFMADD231PS Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -15082,10 +17288,12 @@ l1064:
 	VMULPS 448(R15), Z17, Z18
 	VFMADD231PS Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1069
-l1068:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1206
+l1205:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -15110,8 +17318,8 @@ l1068:
 	VMOVUPS 448(R15), Z18
 	VFMADD231PS Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -15136,11 +17344,12 @@ l1068:
 	VMOVUPS 448(R15), Z18
 	VFMADD231PS Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1069:
-	JMP l1070
-l1067:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1206:
+	JMP l1207
+l1204:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z1, Z16, Z18
@@ -15157,7 +17366,7 @@ l1067:
 	VMOVUPS Z18, 384(R14)
 	VMULPS Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z9, Z16, Z18
@@ -15174,11 +17383,13 @@ l1067:
 	VMOVUPS Z18, 384(R14)
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1070:
-	JMP l1071
-l1066:
-	BTQ $1, DX; JCC l1072
+	ADDQ DX, R14
+l1207:
+	JMP l1208
+l1203:
+	BTQ $1, DX; JCC l1209
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VADDPS Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -15203,8 +17414,8 @@ l1066:
 	VMOVUPS 448(R15), Z18
 	VADDPS Z7, Z18, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VADDPS Z8, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -15229,10 +17440,11 @@ l1066:
 	VMOVUPS 448(R15), Z18
 	VADDPS Z15, Z18, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1073
-l1072:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1210
+l1209:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -15241,7 +17453,7 @@ l1072:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
@@ -15250,13 +17462,13 @@ l1072:
 	VMOVUPS Z13, 320(R14)
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1073:
-l1071:
+	ADDQ DX, R14
+l1210:
+l1208:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1059
+	JNE l1196
 	RET
 
 TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15277,15 +17489,15 @@ TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1074:
+l1211:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l1075
-l1076:
+	TESTQ AX, AX; JEQ l1212
+l1213:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -15294,10 +17506,10 @@ l1076:
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l1076
-l1075:
-	TESTQ BX, BX; JEQ l1077
-l1078:
+	JNE l1213
+l1212:
+	TESTQ BX, BX; JEQ l1214
+l1215:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -15306,8 +17518,8 @@ l1078:
 	ADDQ R10, R9
 	VFMADD231PS 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l1078
-l1077:
+	JNE l1215
+l1214:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -15317,8 +17529,8 @@ l1077:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1079
-l1080:
+	TESTQ DX, DX; JEQ l1216
+l1217:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -15330,71 +17542,79 @@ l1080:
 	VFMADD231PS Z4, Z2, Z0
 	VFMADD231PS Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l1080
-l1079:
+	JNE l1217
+l1216:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1081
+	BTQ $0, DX; JCC l1218
 	VBROADCASTSS (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1082
-	BTQ $2, DX; JCC l1083
+	BTQ $1, DX; JCC l1219
+	BTQ $2, DX; JCC l1220
 	VBROADCASTSS (step_beta)(DI), Z3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z3, Z4
 	VFMADD231PS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1084
-l1083:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1221
+l1220:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z4
 	VFMADD231PS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1084:
-	JMP l1085
-l1082:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1221:
+	JMP l1222
+l1219:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1085:
-	JMP l1086
-l1081:
-	BTQ $1, DX; JCC l1087
+	ADDQ DX, R14
+l1222:
+	JMP l1223
+l1218:
+	BTQ $1, DX; JCC l1224
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VADDPS Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z4
 	VADDPS Z1, Z4, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1088
-l1087:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1225
+l1224:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1088:
-l1086:
+	ADDQ DX, R14
+l1225:
+l1223:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1074
+	JNE l1211
 	RET
 
 TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15415,7 +17635,7 @@ TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1089:
+l1226:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -15424,8 +17644,8 @@ l1089:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l1090
-l1091:
+	TESTQ AX, AX; JEQ l1227
+l1228:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -15435,10 +17655,10 @@ l1091:
 	VFMADD231PS 0(R9), Z4, Z0
 	VFMADD231PS 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l1091
-l1090:
-	TESTQ BX, BX; JEQ l1092
-l1093:
+	JNE l1228
+l1227:
+	TESTQ BX, BX; JEQ l1229
+l1230:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -15448,8 +17668,8 @@ l1093:
 	VFMADD231PS 0(R9), Z5, Z2
 	VFMADD231PS 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l1093
-l1092:
+	JNE l1230
+l1229:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -15459,8 +17679,8 @@ l1092:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1094
-l1095:
+	TESTQ DX, DX; JEQ l1231
+l1232:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -15475,95 +17695,103 @@ l1095:
 	VFMADD231PS Z6, Z4, Z1
 	VFMADD231PS Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l1095
-l1094:
+	JNE l1232
+l1231:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1096
+	BTQ $0, DX; JCC l1233
 	VBROADCASTSS (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1097
-	BTQ $2, DX; JCC l1098
+	BTQ $1, DX; JCC l1234
+	BTQ $2, DX; JCC l1235
 	VBROADCASTSS (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS 64(R15), Z5, Z6
 	VFMADD231PS Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z5, Z6
 	VFMADD231PS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS 64(R15), Z5, Z6
 	VFMADD231PS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1099
-l1098:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1236
+l1235:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VFMADD231PS Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VFMADD231PS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VFMADD231PS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1099:
-	JMP l1100
-l1097:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1236:
+	JMP l1237
+l1234:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPS Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1100:
-	JMP l1101
-l1096:
-	BTQ $1, DX; JCC l1102
+	ADDQ DX, R14
+l1237:
+	JMP l1238
+l1233:
+	BTQ $1, DX; JCC l1239
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VADDPS Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VADDPS Z1, Z6, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VADDPS Z2, Z6, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VADDPS Z3, Z6, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1103
-l1102:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1240
+l1239:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1103:
-l1101:
+	ADDQ DX, R14
+l1240:
+l1238:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1089
+	JNE l1226
 	RET
 
 TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15584,7 +17812,7 @@ TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1104:
+l1241:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -15595,8 +17823,8 @@ l1104:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l1105
-l1106:
+	TESTQ AX, AX; JEQ l1242
+l1243:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -15607,10 +17835,10 @@ l1106:
 	VFMADD231PS 64(R9), Z6, Z1
 	VFMADD231PS 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l1106
-l1105:
-	TESTQ BX, BX; JEQ l1107
-l1108:
+	JNE l1243
+l1242:
+	TESTQ BX, BX; JEQ l1244
+l1245:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -15621,8 +17849,8 @@ l1108:
 	VFMADD231PS 64(R9), Z7, Z4
 	VFMADD231PS 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l1108
-l1107:
+	JNE l1245
+l1244:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -15632,8 +17860,8 @@ l1107:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1109
-l1110:
+	TESTQ DX, DX; JEQ l1246
+l1247:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -15651,14 +17879,16 @@ l1110:
 	VFMADD231PS Z8, Z6, Z2
 	VFMADD231PS Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l1110
-l1109:
+	JNE l1247
+l1246:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1111
+	BTQ $0, DX; JCC l1248
 	VBROADCASTSS (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1112
-	BTQ $2, DX; JCC l1113
+	BTQ $1, DX; JCC l1249
+	BTQ $2, DX; JCC l1250
 	VBROADCASTSS (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -15668,8 +17898,8 @@ l1109:
 	VMULPS 128(R15), Z7, Z8
 	VFMADD231PS Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z7, Z8
 	VFMADD231PS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -15679,10 +17909,12 @@ l1109:
 	VMULPS 128(R15), Z7, Z8
 	VFMADD231PS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1114
-l1113:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1251
+l1250:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -15692,8 +17924,8 @@ l1113:
 	VMOVUPS 128(R15), Z8
 	VFMADD231PS Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -15703,29 +17935,32 @@ l1113:
 	VMOVUPS 128(R15), Z8
 	VFMADD231PS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1114:
-	JMP l1115
-l1112:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1251:
+	JMP l1252
+l1249:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	VMULPS Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPS Z4, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	VMULPS Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1115:
-	JMP l1116
-l1111:
-	BTQ $1, DX; JCC l1117
+	ADDQ DX, R14
+l1252:
+	JMP l1253
+l1248:
+	BTQ $1, DX; JCC l1254
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VADDPS Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -15735,8 +17970,8 @@ l1111:
 	VMOVUPS 128(R15), Z8
 	VADDPS Z2, Z8, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPS Z3, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -15746,24 +17981,25 @@ l1111:
 	VMOVUPS 128(R15), Z8
 	VADDPS Z5, Z8, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1118
-l1117:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1255
+l1254:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1118:
-l1116:
+	ADDQ DX, R14
+l1255:
+l1253:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1104
+	JNE l1241
 	RET
 
 TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15784,7 +18020,7 @@ TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1119:
+l1256:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -15797,8 +18033,8 @@ l1119:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l1120
-l1121:
+	TESTQ AX, AX; JEQ l1257
+l1258:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -15810,10 +18046,10 @@ l1121:
 	VFMADD231PS 128(R9), Z8, Z2
 	VFMADD231PS 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l1121
-l1120:
-	TESTQ BX, BX; JEQ l1122
-l1123:
+	JNE l1258
+l1257:
+	TESTQ BX, BX; JEQ l1259
+l1260:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -15825,8 +18061,8 @@ l1123:
 	VFMADD231PS 128(R9), Z9, Z6
 	VFMADD231PS 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l1123
-l1122:
+	JNE l1260
+l1259:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -15836,8 +18072,8 @@ l1122:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1124
-l1125:
+	TESTQ DX, DX; JEQ l1261
+l1262:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -15858,14 +18094,16 @@ l1125:
 	VFMADD231PS Z10, Z8, Z3
 	VFMADD231PS Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l1125
-l1124:
+	JNE l1262
+l1261:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1126
+	BTQ $0, DX; JCC l1263
 	VBROADCASTSS (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1127
-	BTQ $2, DX; JCC l1128
+	BTQ $1, DX; JCC l1264
+	BTQ $2, DX; JCC l1265
 	VBROADCASTSS (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -15878,8 +18116,8 @@ l1124:
 	VMULPS 192(R15), Z9, Z10
 	VFMADD231PS Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z9, Z10
 	VFMADD231PS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -15892,10 +18130,12 @@ l1124:
 	VMULPS 192(R15), Z9, Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1129
-l1128:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1266
+l1265:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -15908,8 +18148,8 @@ l1128:
 	VMOVUPS 192(R15), Z10
 	VFMADD231PS Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -15922,11 +18162,12 @@ l1128:
 	VMOVUPS 192(R15), Z10
 	VFMADD231PS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1129:
-	JMP l1130
-l1127:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1266:
+	JMP l1267
+l1264:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z1, Z8, Z10
@@ -15935,7 +18176,7 @@ l1127:
 	VMOVUPS Z10, 128(R14)
 	VMULPS Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPS Z5, Z8, Z10
@@ -15944,11 +18185,13 @@ l1127:
 	VMOVUPS Z10, 128(R14)
 	VMULPS Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1130:
-	JMP l1131
-l1126:
-	BTQ $1, DX; JCC l1132
+	ADDQ DX, R14
+l1267:
+	JMP l1268
+l1263:
+	BTQ $1, DX; JCC l1269
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPS Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -15961,8 +18204,8 @@ l1126:
 	VMOVUPS 192(R15), Z10
 	VADDPS Z3, Z10, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPS Z4, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -15975,26 +18218,27 @@ l1126:
 	VMOVUPS 192(R15), Z10
 	VADDPS Z7, Z10, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1133
-l1132:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1270
+l1269:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1133:
-l1131:
+	ADDQ DX, R14
+l1270:
+l1268:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1119
+	JNE l1256
 	RET
 
 TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16015,7 +18259,7 @@ TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1134:
+l1271:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -16030,8 +18274,8 @@ l1134:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l1135
-l1136:
+	TESTQ AX, AX; JEQ l1272
+l1273:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -16044,10 +18288,10 @@ l1136:
 	VFMADD231PS 192(R9), Z10, Z3
 	VFMADD231PS 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l1136
-l1135:
-	TESTQ BX, BX; JEQ l1137
-l1138:
+	JNE l1273
+l1272:
+	TESTQ BX, BX; JEQ l1274
+l1275:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -16060,8 +18304,8 @@ l1138:
 	VFMADD231PS 192(R9), Z11, Z8
 	VFMADD231PS 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l1138
-l1137:
+	JNE l1275
+l1274:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -16071,8 +18315,8 @@ l1137:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1139
-l1140:
+	TESTQ DX, DX; JEQ l1276
+l1277:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -16096,14 +18340,16 @@ l1140:
 	VFMADD231PS Z12, Z10, Z4
 	VFMADD231PS Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l1140
-l1139:
+	JNE l1277
+l1276:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1141
+	BTQ $0, DX; JCC l1278
 	VBROADCASTSS (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1142
-	BTQ $2, DX; JCC l1143
+	BTQ $1, DX; JCC l1279
+	BTQ $2, DX; JCC l1280
 	VBROADCASTSS (step_beta)(DI), Z11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -16119,8 +18365,8 @@ l1139:
 	VMULPS 256(R15), Z11, Z12
 	VFMADD231PS Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z11, Z12
 	VFMADD231PS Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -16136,10 +18382,12 @@ l1139:
 	VMULPS 256(R15), Z11, Z12
 	VFMADD231PS Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1144
-l1143:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1281
+l1280:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -16155,8 +18403,8 @@ l1143:
 	VMOVUPS 256(R15), Z12
 	VFMADD231PS Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VFMADD231PS Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -16172,11 +18420,12 @@ l1143:
 	VMOVUPS 256(R15), Z12
 	VFMADD231PS Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1144:
-	JMP l1145
-l1142:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1281:
+	JMP l1282
+l1279:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z1, Z10, Z12
@@ -16187,7 +18436,7 @@ l1142:
 	VMOVUPS Z12, 192(R14)
 	VMULPS Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPS Z6, Z10, Z12
@@ -16198,11 +18447,13 @@ l1142:
 	VMOVUPS Z12, 192(R14)
 	VMULPS Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1145:
-	JMP l1146
-l1141:
-	BTQ $1, DX; JCC l1147
+	ADDQ DX, R14
+l1282:
+	JMP l1283
+l1278:
+	BTQ $1, DX; JCC l1284
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VADDPS Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -16218,8 +18469,8 @@ l1141:
 	VMOVUPS 256(R15), Z12
 	VADDPS Z4, Z12, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VADDPS Z5, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -16235,28 +18486,29 @@ l1141:
 	VMOVUPS 256(R15), Z12
 	VADDPS Z9, Z12, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1148
-l1147:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1285
+l1284:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z5, 0(R14)
 	VMOVUPS Z6, 64(R14)
 	VMOVUPS Z7, 128(R14)
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1148:
-l1146:
+	ADDQ DX, R14
+l1285:
+l1283:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1134
+	JNE l1271
 	RET
 
 TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16277,7 +18529,7 @@ TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1149:
+l1286:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -16294,8 +18546,8 @@ l1149:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l1150
-l1151:
+	TESTQ AX, AX; JEQ l1287
+l1288:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -16309,10 +18561,10 @@ l1151:
 	VFMADD231PS 256(R9), Z12, Z4
 	VFMADD231PS 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l1151
-l1150:
-	TESTQ BX, BX; JEQ l1152
-l1153:
+	JNE l1288
+l1287:
+	TESTQ BX, BX; JEQ l1289
+l1290:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -16326,8 +18578,8 @@ l1153:
 	VFMADD231PS 256(R9), Z13, Z10
 	VFMADD231PS 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l1153
-l1152:
+	JNE l1290
+l1289:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -16337,8 +18589,8 @@ l1152:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1154
-l1155:
+	TESTQ DX, DX; JEQ l1291
+l1292:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -16365,14 +18617,16 @@ l1155:
 	VFMADD231PS Z14, Z12, Z5
 	VFMADD231PS Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l1155
-l1154:
+	JNE l1292
+l1291:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1156
+	BTQ $0, DX; JCC l1293
 	VBROADCASTSS (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1157
-	BTQ $2, DX; JCC l1158
+	BTQ $1, DX; JCC l1294
+	BTQ $2, DX; JCC l1295
 	VBROADCASTSS (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -16391,8 +18645,8 @@ l1154:
 	VMULPS 320(R15), Z13, Z14
 	VFMADD231PS Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z13, Z14
 	VFMADD231PS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -16411,10 +18665,12 @@ l1154:
 	VMULPS 320(R15), Z13, Z14
 	VFMADD231PS Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1159
-l1158:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1296
+l1295:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -16433,8 +18689,8 @@ l1158:
 	VMOVUPS 320(R15), Z14
 	VFMADD231PS Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -16453,11 +18709,12 @@ l1158:
 	VMOVUPS 320(R15), Z14
 	VFMADD231PS Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1159:
-	JMP l1160
-l1157:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1296:
+	JMP l1297
+l1294:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z1, Z12, Z14
@@ -16470,7 +18727,7 @@ l1157:
 	VMOVUPS Z14, 256(R14)
 	VMULPS Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPS Z7, Z12, Z14
@@ -16483,11 +18740,13 @@ l1157:
 	VMOVUPS Z14, 256(R14)
 	VMULPS Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1160:
-	JMP l1161
-l1156:
-	BTQ $1, DX; JCC l1162
+	ADDQ DX, R14
+l1297:
+	JMP l1298
+l1293:
+	BTQ $1, DX; JCC l1299
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VADDPS Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -16506,8 +18765,8 @@ l1156:
 	VMOVUPS 320(R15), Z14
 	VADDPS Z5, Z14, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPS Z6, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -16526,30 +18785,31 @@ l1156:
 	VMOVUPS 320(R15), Z14
 	VADDPS Z11, Z14, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1163
-l1162:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1300
+l1299:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	VMOVUPS Z9, 192(R14)
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1163:
-l1161:
+	ADDQ DX, R14
+l1300:
+l1298:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1149
+	JNE l1286
 	RET
 
 TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16570,7 +18830,7 @@ TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1164:
+l1301:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -16589,8 +18849,8 @@ l1164:
 	VXORPS Z11, Z11, Z11
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l1165
-l1166:
+	TESTQ AX, AX; JEQ l1302
+l1303:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -16605,10 +18865,10 @@ l1166:
 	VFMADD231PS 320(R9), Z14, Z5
 	VFMADD231PS 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l1166
-l1165:
-	TESTQ BX, BX; JEQ l1167
-l1168:
+	JNE l1303
+l1302:
+	TESTQ BX, BX; JEQ l1304
+l1305:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -16623,8 +18883,8 @@ l1168:
 	VFMADD231PS 320(R9), Z15, Z12
 	VFMADD231PS 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l1168
-l1167:
+	JNE l1305
+l1304:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -16634,8 +18894,8 @@ l1167:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1169
-l1170:
+	TESTQ DX, DX; JEQ l1306
+l1307:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -16665,14 +18925,16 @@ l1170:
 	VFMADD231PS Z16, Z14, Z6
 	VFMADD231PS Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l1170
-l1169:
+	JNE l1307
+l1306:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1171
+	BTQ $0, DX; JCC l1308
 	VBROADCASTSS (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1172
-	BTQ $2, DX; JCC l1173
+	BTQ $1, DX; JCC l1309
+	BTQ $2, DX; JCC l1310
 	VBROADCASTSS (step_beta)(DI), Z15
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z15, Z16
 	VFMADD231PS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -16694,8 +18956,8 @@ l1169:
 	VMULPS 384(R15), Z15, Z16
 	VFMADD231PS Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z15, Z16
 	VFMADD231PS Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -16717,10 +18979,12 @@ l1169:
 	VMULPS 384(R15), Z15, Z16
 	VFMADD231PS Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1174
-l1173:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1311
+l1310:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
 	VFMADD231PS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -16742,8 +19006,8 @@ l1173:
 	VMOVUPS 384(R15), Z16
 	VFMADD231PS Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z16
 	VFMADD231PS Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -16765,11 +19029,12 @@ l1173:
 	VMOVUPS 384(R15), Z16
 	VFMADD231PS Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1174:
-	JMP l1175
-l1172:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1311:
+	JMP l1312
+l1309:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPS Z1, Z14, Z16
@@ -16784,7 +19049,7 @@ l1172:
 	VMOVUPS Z16, 320(R14)
 	VMULPS Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPS Z8, Z14, Z16
@@ -16799,11 +19064,13 @@ l1172:
 	VMOVUPS Z16, 320(R14)
 	VMULPS Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1175:
-	JMP l1176
-l1171:
-	BTQ $1, DX; JCC l1177
+	ADDQ DX, R14
+l1312:
+	JMP l1313
+l1308:
+	BTQ $1, DX; JCC l1314
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
 	VADDPS Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -16825,8 +19092,8 @@ l1171:
 	VMOVUPS 384(R15), Z16
 	VADDPS Z6, Z16, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z16
 	VADDPS Z7, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -16848,10 +19115,11 @@ l1171:
 	VMOVUPS 384(R15), Z16
 	VADDPS Z13, Z16, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1178
-l1177:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1315
+l1314:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -16859,7 +19127,7 @@ l1177:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z7, 0(R14)
 	VMOVUPS Z8, 64(R14)
 	VMOVUPS Z9, 128(R14)
@@ -16867,13 +19135,13 @@ l1177:
 	VMOVUPS Z11, 256(R14)
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1178:
-l1176:
+	ADDQ DX, R14
+l1315:
+l1313:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1164
+	JNE l1301
 	RET
 
 TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16894,7 +19162,7 @@ TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-l1179:
+l1316:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -16915,8 +19183,8 @@ l1179:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l1180
-l1181:
+	TESTQ AX, AX; JEQ l1317
+l1318:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -16932,10 +19200,10 @@ l1181:
 	VFMADD231PS 384(R9), Z16, Z6
 	VFMADD231PS 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l1181
-l1180:
-	TESTQ BX, BX; JEQ l1182
-l1183:
+	JNE l1318
+l1317:
+	TESTQ BX, BX; JEQ l1319
+l1320:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -16951,8 +19219,8 @@ l1183:
 	VFMADD231PS 384(R9), Z17, Z14
 	VFMADD231PS 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l1183
-l1182:
+	JNE l1320
+l1319:
 	MOVL 1024(R8), AX
 	MOVL 0(R8), R9
 	SHLQ $32, AX
@@ -16962,8 +19230,8 @@ l1182:
 	SHLQ $32, BX
 	ADDQ R9, BX
 	ADDQ $8, R8
-	TESTQ DX, DX; JEQ l1184
-l1185:
+	TESTQ DX, DX; JEQ l1321
+l1322:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -16996,14 +19264,16 @@ l1185:
 	VFMADD231PS Z18, Z16, Z7
 	VFMADD231PS Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l1185
-l1184:
+	JNE l1322
+l1321:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1186
+	BTQ $0, DX; JCC l1323
 	VBROADCASTSS (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1187
-	BTQ $2, DX; JCC l1188
+	BTQ $1, DX; JCC l1324
+	BTQ $2, DX; JCC l1325
 	VBROADCASTSS (step_beta)(DI), Z17
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -17028,8 +19298,8 @@ l1184:
 	VMULPS 448(R15), Z17, Z18
 	VFMADD231PS Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPS 0(R15), Z17, Z18
 	VFMADD231PS Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -17054,10 +19324,12 @@ l1184:
 	VMULPS 448(R15), Z17, Z18
 	VFMADD231PS Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1189
-l1188:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1326
+l1325:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -17082,8 +19354,8 @@ l1188:
 	VMOVUPS 448(R15), Z18
 	VFMADD231PS Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VFMADD231PS Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -17108,11 +19380,12 @@ l1188:
 	VMOVUPS 448(R15), Z18
 	VFMADD231PS Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1189:
-	JMP l1190
-l1187:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1326:
+	JMP l1327
+l1324:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPS Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z1, Z16, Z18
@@ -17129,7 +19402,7 @@ l1187:
 	VMOVUPS Z18, 384(R14)
 	VMULPS Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPS Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPS Z9, Z16, Z18
@@ -17146,11 +19419,13 @@ l1187:
 	VMOVUPS Z18, 384(R14)
 	VMULPS Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1190:
-	JMP l1191
-l1186:
-	BTQ $1, DX; JCC l1192
+	ADDQ DX, R14
+l1327:
+	JMP l1328
+l1323:
+	BTQ $1, DX; JCC l1329
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VADDPS Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -17175,8 +19450,8 @@ l1186:
 	VMOVUPS 448(R15), Z18
 	VADDPS Z7, Z18, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VADDPS Z8, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -17201,10 +19476,11 @@ l1186:
 	VMOVUPS 448(R15), Z18
 	VADDPS Z15, Z18, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1193
-l1192:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1330
+l1329:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -17213,7 +19489,7 @@ l1192:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
@@ -17222,13 +19498,13 @@ l1192:
 	VMOVUPS Z13, 320(R14)
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1193:
-l1191:
+	ADDQ DX, R14
+l1330:
+l1328:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l1179
+	JNE l1316
 	RET
 
 TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17237,11 +19513,11 @@ TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1194:
+l1331:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l1195:
+l1332:
 	VMOVUPS 0(DX), Z0
 	VCMPPS $4, Z1, Z0, K1
 	KMOVW K1, R9
@@ -17249,7 +19525,7 @@ l1195:
 	ADDQ R9, R8
 	ADDQ $-64, DX
 	DECQ BX
-	JNE l1195
+	JNE l1332
 	ANDQ R10, R8
 	MOVL R8, 0(SI)
 	SHRQ $32, R8
@@ -17257,7 +19533,7 @@ l1195:
 	ADDQ $4, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1194
+	JNE l1331
 	RET
 
 TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17267,13 +19543,13 @@ TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l1196:
+l1333:
 	MOVQ CX, DX
 	VXORPS Z4, Z4, Z4
 	VMOVAPS Z2, Z3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1197
-l1198:
+	TESTQ BX, BX; JEQ l1334
+l1335:
 	VMOVUPS 0(DX), Z0
 	VCMPPS $4, Z1, Z0, K1
 	VMOVAPS.Z Z3, K1, Z0
@@ -17281,14 +19557,14 @@ l1198:
 	VPADDD Z3, Z3, Z3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1198
-l1197:
+	JNE l1335
+l1334:
 	VMOVUPS Z4, 0(R8)
 	VXORPS Z4, Z4, Z4
 	VMOVAPS Z2, Z3
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1199
-l1200:
+	TESTQ BX, BX; JEQ l1336
+l1337:
 	VMOVUPS 0(DX), Z0
 	VCMPPS $4, Z1, Z0, K1
 	VMOVAPS.Z Z3, K1, Z0
@@ -17296,19 +19572,19 @@ l1200:
 	VPADDD Z3, Z3, Z3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l1200
-l1199:
+	JNE l1337
+l1336:
 	VMOVUPS Z4, 1024(R8)
 	ADDQ $64, CX
 	ADDQ $64, R8
 	DECQ AX
-	JNE l1196
+	JNE l1333
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1201:
+l1338:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -17316,12 +19592,12 @@ l1201:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l1201
+	JNE l1338
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1202:
+l1339:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -17334,7 +19610,7 @@ l1202:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1203:
+l1340:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -17355,17 +19631,17 @@ l1203:
 	ADDQ $256, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l1203
+	JNE l1340
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1202
+	JNE l1339
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1204:
+l1341:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -17373,12 +19649,12 @@ l1204:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l1204
+	JNE l1341
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1205:
+l1342:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -17391,7 +19667,7 @@ l1205:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1206:
+l1343:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -17525,10 +19801,10 @@ l1206:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l1206
+	JNE l1343
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1205
+	JNE l1342
 	RET
 
 TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17539,7 +19815,7 @@ TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VBROADCASTSS 12(R11), Z3
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l1207:
+l1344:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -17547,12 +19823,12 @@ l1207:
 	ADDQ $8, DX
 	MOVL 0(R9), R13
 	DECQ AX
-	JNE l1207
+	JNE l1344
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l1208:
+l1345:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -17565,7 +19841,7 @@ l1208:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l1209:
+l1346:
 	PREFETCHT1 24(R9)
 	VPMOVZXBD 0(SI), Z4
 	VCVTDQ2PS Z4, Z4
@@ -17587,10 +19863,10 @@ l1209:
 	ADDQ $32, SI
 	ADDQ $128, R8
 	DECQ BX
-	JNE l1209
+	JNE l1346
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l1208
+	JNE l1345
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17599,11 +19875,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l1210:
+l1347:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l1211:
+l1348:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	LEAQ 0(SI)(R10*2), R8
@@ -17631,11 +19907,11 @@ l1211:
 	LEAQ 0(DX)(R10*8), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l1211
+	JNE l1348
 	ADDQ $16, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l1210
+	JNE l1347
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17647,7 +19923,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l1212:
+l1349:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPS Z0, Z0, Z0
@@ -17655,8 +19931,8 @@ l1212:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l1213
-l1214:
+	TESTQ DX, DX; JEQ l1350
+l1351:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -17668,18 +19944,18 @@ l1214:
 	ADDQ $256, SI
 	ADDQ $256, R12
 	DECQ DX
-	JNE l1214
-l1213:
+	JNE l1351
+l1350:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l1215
-l1216:
+	TESTQ DX, DX; JEQ l1352
+l1353:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PS 0(R12), Z4, Z0
 	ADDQ $64, SI
 	ADDQ $64, R12
 	DECQ DX
-	JNE l1216
-l1215:
+	JNE l1353
+l1352:
 	VMOVUPS 0(SI), Z4
 	VMULPS 0(R12), Z4, Z4
 	VANDPS Z5, Z4, Z4
@@ -17696,22 +19972,22 @@ l1215:
 	VMOVSHDUP X0, X4
 	VADDPS X4, X0, X0
 	VMULPS Z6, Z0, Z0
-	TESTQ R15, R15; JEQ l1217
+	TESTQ R15, R15; JEQ l1354
 	VBROADCASTSS 0(R15), Z4
 	VFMADD231PS Z7, Z4, Z0
 	ADDQ (step_d+operand_row)(DI), R15
-l1217:
+l1354:
 	VMOVSS X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l1212
+	JNE l1349
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1218:
+l1355:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -17720,18 +19996,18 @@ l1218:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Z0
 	MOVQ (step_k)(DI), DX
-l1219:
+l1356:
 	VMOVUPS 0(SI), Z5
 	VMAXPS Z5, Z0, Z1
 	VMAXPS Z0, Z5, Z0
 	VORPS Z1, Z0, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l1219
+	JNE l1356
 	VMOVUPS Z0, 0(R14)
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1218
+	JNE l1355
 	RET
 
 DATA ·kernels32AVX512+0(SB)/8, $copy_32<>(SB)
@@ -17788,7 +20064,9 @@ DATA ·kernels32AVX512+784(SB)/8, $product6x2_32<>(SB)
 DATA ·kernels32AVX512+792(SB)/8, $product6x3_32<>(SB)
 DATA ·kernels32AVX512+800(SB)/8, $product6x4_32<>(SB)
 DATA ·kernels32AVX512+904(SB)/8, $product7x1_32<>(SB)
+DATA ·kernels32AVX512+912(SB)/8, $product7x2_32<>(SB)
 DATA ·kernels32AVX512+1032(SB)/8, $product8x1_32<>(SB)
+DATA ·kernels32AVX512+1040(SB)/8, $product8x2_32<>(SB)
 DATA ·kernels32AVX512+1160(SB)/8, $sparse1_32<>(SB)
 DATA ·kernels32AVX512+1168(SB)/8, $sparse2_32<>(SB)
 DATA ·kernels32AVX512+1176(SB)/8, $sparse4_32<>(SB)
@@ -17831,7 +20109,7 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1220
+	BTQ $5, AX; JCC l1357
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -17841,18 +20119,18 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1220:
+l1357:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1221
+	BTQ $0, AX; JCC l1358
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1222
-	BTQ $2, AX; JCC l1223
+	BTQ $1, AX; JCC l1359
+	BTQ $2, AX; JCC l1360
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1224:
+l1361:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1225
-l1226:
+	TESTQ BX, BX; JEQ l1362
+l1363:
 	VMOVUPS 0(CX), Z0
 	VMULPD 0(R11), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -17876,11 +20154,11 @@ l1226:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1226
-l1225:
+	JNE l1363
+l1362:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1227
-l1228:
+	TESTQ BX, BX; JEQ l1364
+l1365:
 	VMOVUPS 0(CX), Z0
 	VMULPD 0(R11), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -17889,20 +20167,20 @@ l1228:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1228
-l1227:
+	JNE l1365
+l1364:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1224
-	JMP l1229
-l1223:
+	JNE l1361
+	JMP l1366
+l1360:
 	MOVQ (step_m)(DI), AX
-l1230:
+l1367:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1231
-l1232:
+	TESTQ BX, BX; JEQ l1368
+l1369:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(R11), Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -17926,11 +20204,11 @@ l1232:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1232
-l1231:
+	JNE l1369
+l1368:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1233
-l1234:
+	TESTQ BX, BX; JEQ l1370
+l1371:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(R11), Z9
 	VFMADD231PD Z0, Z7, Z9
@@ -17939,21 +20217,21 @@ l1234:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1234
-l1233:
+	JNE l1371
+l1370:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1230
-l1229:
-	JMP l1235
-l1222:
+	JNE l1367
+l1366:
+	JMP l1372
+l1359:
 	MOVQ (step_m)(DI), AX
-l1236:
+l1373:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1237
-l1238:
+	TESTQ BX, BX; JEQ l1374
+l1375:
 	VMOVUPS 0(CX), Z0
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R9)
@@ -17971,32 +20249,32 @@ l1238:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1238
-l1237:
+	JNE l1375
+l1374:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1239
-l1240:
+	TESTQ BX, BX; JEQ l1376
+l1377:
 	VMOVUPS 0(CX), Z0
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1240
-l1239:
+	JNE l1377
+l1376:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1236
-l1235:
-	JMP l1241
-l1221:
-	BTQ $1, AX; JCC l1242
+	JNE l1373
+l1372:
+	JMP l1378
+l1358:
+	BTQ $1, AX; JCC l1379
 	MOVQ (step_m)(DI), AX
-l1243:
+l1380:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1244
-l1245:
+	TESTQ BX, BX; JEQ l1381
+l1382:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(R11), Z9
 	VADDPD Z0, Z9, Z9
@@ -18020,11 +20298,11 @@ l1245:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1245
-l1244:
+	JNE l1382
+l1381:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1246
-l1247:
+	TESTQ BX, BX; JEQ l1383
+l1384:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(R11), Z9
 	VADDPD Z0, Z9, Z9
@@ -18033,20 +20311,20 @@ l1247:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1247
-l1246:
+	JNE l1384
+l1383:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1243
-	JMP l1248
-l1242:
+	JNE l1380
+	JMP l1385
+l1379:
 	MOVQ (step_m)(DI), AX
-l1249:
+l1386:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1250
-l1251:
+	TESTQ BX, BX; JEQ l1387
+l1388:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS Z0, 0(R9)
 	VMOVUPS 0(CX)(DX*1), Z0
@@ -18060,24 +20338,24 @@ l1251:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1251
-l1250:
+	JNE l1388
+l1387:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1252
-l1253:
+	TESTQ BX, BX; JEQ l1389
+l1390:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS Z0, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1253
-l1252:
+	JNE l1390
+l1389:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1249
-l1248:
-l1241:
+	JNE l1386
+l1385:
+l1378:
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18090,7 +20368,7 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1254
+	BTQ $5, AX; JCC l1391
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -18103,18 +20381,18 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1254:
+l1391:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1255
+	BTQ $0, AX; JCC l1392
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1256
-	BTQ $2, AX; JCC l1257
+	BTQ $1, AX; JCC l1393
+	BTQ $2, AX; JCC l1394
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1258:
+l1395:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1259
-l1260:
+	TESTQ BX, BX; JEQ l1396
+l1397:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -18148,11 +20426,11 @@ l1260:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1260
-l1259:
+	JNE l1397
+l1396:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1261
-l1262:
+	TESTQ BX, BX; JEQ l1398
+l1399:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -18164,21 +20442,21 @@ l1262:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1262
-l1261:
+	JNE l1399
+l1398:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1258
-	JMP l1263
-l1257:
+	JNE l1395
+	JMP l1400
+l1394:
 	MOVQ (step_m)(DI), AX
-l1264:
+l1401:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1265
-l1266:
+	TESTQ BX, BX; JEQ l1402
+l1403:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -18212,11 +20490,11 @@ l1266:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1266
-l1265:
+	JNE l1403
+l1402:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1267
-l1268:
+	TESTQ BX, BX; JEQ l1404
+l1405:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -18228,22 +20506,22 @@ l1268:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1268
-l1267:
+	JNE l1405
+l1404:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1264
-l1263:
-	JMP l1269
-l1256:
+	JNE l1401
+l1400:
+	JMP l1406
+l1393:
 	MOVQ (step_m)(DI), AX
-l1270:
+l1407:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1271
-l1272:
+	TESTQ BX, BX; JEQ l1408
+l1409:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -18271,11 +20549,11 @@ l1272:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1272
-l1271:
+	JNE l1409
+l1408:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1273
-l1274:
+	TESTQ BX, BX; JEQ l1410
+l1411:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -18285,22 +20563,22 @@ l1274:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1274
-l1273:
+	JNE l1411
+l1410:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1270
-l1269:
-	JMP l1275
-l1255:
-	BTQ $1, AX; JCC l1276
+	JNE l1407
+l1406:
+	JMP l1412
+l1392:
+	BTQ $1, AX; JCC l1413
 	MOVQ (step_m)(DI), AX
-l1277:
+l1414:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1278
-l1279:
+	TESTQ BX, BX; JEQ l1415
+l1416:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -18334,11 +20612,11 @@ l1279:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1279
-l1278:
+	JNE l1416
+l1415:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1280
-l1281:
+	TESTQ BX, BX; JEQ l1417
+l1418:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -18350,21 +20628,21 @@ l1281:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1281
-l1280:
+	JNE l1418
+l1417:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1277
-	JMP l1282
-l1276:
+	JNE l1414
+	JMP l1419
+l1413:
 	MOVQ (step_m)(DI), AX
-l1283:
+l1420:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1284
-l1285:
+	TESTQ BX, BX; JEQ l1421
+l1422:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -18388,11 +20666,11 @@ l1285:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1285
-l1284:
+	JNE l1422
+l1421:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1286
-l1287:
+	TESTQ BX, BX; JEQ l1423
+l1424:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VFMADD231PD Z5, Z6, Z0
@@ -18401,15 +20679,15 @@ l1287:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1287
-l1286:
+	JNE l1424
+l1423:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1283
-l1282:
-l1275:
+	JNE l1420
+l1419:
+l1412:
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18422,7 +20700,7 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1288
+	BTQ $5, AX; JCC l1425
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -18435,18 +20713,18 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1288:
+l1425:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1289
+	BTQ $0, AX; JCC l1426
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1290
-	BTQ $2, AX; JCC l1291
+	BTQ $1, AX; JCC l1427
+	BTQ $2, AX; JCC l1428
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1292:
+l1429:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1293
-l1294:
+	TESTQ BX, BX; JEQ l1430
+l1431:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -18480,11 +20758,11 @@ l1294:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1294
-l1293:
+	JNE l1431
+l1430:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1295
-l1296:
+	TESTQ BX, BX; JEQ l1432
+l1433:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -18496,21 +20774,21 @@ l1296:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1296
-l1295:
+	JNE l1433
+l1432:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1292
-	JMP l1297
-l1291:
+	JNE l1429
+	JMP l1434
+l1428:
 	MOVQ (step_m)(DI), AX
-l1298:
+l1435:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1299
-l1300:
+	TESTQ BX, BX; JEQ l1436
+l1437:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -18544,11 +20822,11 @@ l1300:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1300
-l1299:
+	JNE l1437
+l1436:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1301
-l1302:
+	TESTQ BX, BX; JEQ l1438
+l1439:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -18560,22 +20838,22 @@ l1302:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1302
-l1301:
+	JNE l1439
+l1438:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1298
-l1297:
-	JMP l1303
-l1290:
+	JNE l1435
+l1434:
+	JMP l1440
+l1427:
 	MOVQ (step_m)(DI), AX
-l1304:
+l1441:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1305
-l1306:
+	TESTQ BX, BX; JEQ l1442
+l1443:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -18603,11 +20881,11 @@ l1306:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1306
-l1305:
+	JNE l1443
+l1442:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1307
-l1308:
+	TESTQ BX, BX; JEQ l1444
+l1445:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -18617,22 +20895,22 @@ l1308:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1308
-l1307:
+	JNE l1445
+l1444:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1304
-l1303:
-	JMP l1309
-l1289:
-	BTQ $1, AX; JCC l1310
+	JNE l1441
+l1440:
+	JMP l1446
+l1426:
+	BTQ $1, AX; JCC l1447
 	MOVQ (step_m)(DI), AX
-l1311:
+l1448:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1312
-l1313:
+	TESTQ BX, BX; JEQ l1449
+l1450:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -18666,11 +20944,11 @@ l1313:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1313
-l1312:
+	JNE l1450
+l1449:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1314
-l1315:
+	TESTQ BX, BX; JEQ l1451
+l1452:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -18682,21 +20960,21 @@ l1315:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1315
-l1314:
+	JNE l1452
+l1451:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1311
-	JMP l1316
-l1310:
+	JNE l1448
+	JMP l1453
+l1447:
 	MOVQ (step_m)(DI), AX
-l1317:
+l1454:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1318
-l1319:
+	TESTQ BX, BX; JEQ l1455
+l1456:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -18720,11 +20998,11 @@ l1319:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1319
-l1318:
+	JNE l1456
+l1455:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1320
-l1321:
+	TESTQ BX, BX; JEQ l1457
+l1458:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMULPD Z5, Z0, Z0
@@ -18733,15 +21011,15 @@ l1321:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1321
-l1320:
+	JNE l1458
+l1457:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1317
-l1316:
-l1309:
+	JNE l1454
+l1453:
+l1446:
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18754,7 +21032,7 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1322
+	BTQ $5, AX; JCC l1459
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -18767,19 +21045,19 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1322:
+l1459:
 	VBROADCASTSD pool<>+384(SB), Z31
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1323
+	BTQ $0, AX; JCC l1460
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1324
-	BTQ $2, AX; JCC l1325
+	BTQ $1, AX; JCC l1461
+	BTQ $2, AX; JCC l1462
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1326:
+l1463:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1327
-l1328:
+	TESTQ BX, BX; JEQ l1464
+l1465:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -18825,11 +21103,11 @@ l1328:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1328
-l1327:
+	JNE l1465
+l1464:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1329
-l1330:
+	TESTQ BX, BX; JEQ l1466
+l1467:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -18844,21 +21122,21 @@ l1330:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1330
-l1329:
+	JNE l1467
+l1466:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1326
-	JMP l1331
-l1325:
+	JNE l1463
+	JMP l1468
+l1462:
 	MOVQ (step_m)(DI), AX
-l1332:
+l1469:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1333
-l1334:
+	TESTQ BX, BX; JEQ l1470
+l1471:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -18904,11 +21182,11 @@ l1334:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1334
-l1333:
+	JNE l1471
+l1470:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1335
-l1336:
+	TESTQ BX, BX; JEQ l1472
+l1473:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -18923,22 +21201,22 @@ l1336:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1336
-l1335:
+	JNE l1473
+l1472:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1332
-l1331:
-	JMP l1337
-l1324:
+	JNE l1469
+l1468:
+	JMP l1474
+l1461:
 	MOVQ (step_m)(DI), AX
-l1338:
+l1475:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1339
-l1340:
+	TESTQ BX, BX; JEQ l1476
+l1477:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -18978,11 +21256,11 @@ l1340:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1340
-l1339:
+	JNE l1477
+l1476:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1341
-l1342:
+	TESTQ BX, BX; JEQ l1478
+l1479:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -18995,22 +21273,22 @@ l1342:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1342
-l1341:
+	JNE l1479
+l1478:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1338
-l1337:
-	JMP l1343
-l1323:
-	BTQ $1, AX; JCC l1344
+	JNE l1475
+l1474:
+	JMP l1480
+l1460:
+	BTQ $1, AX; JCC l1481
 	MOVQ (step_m)(DI), AX
-l1345:
+l1482:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1346
-l1347:
+	TESTQ BX, BX; JEQ l1483
+l1484:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -19056,11 +21334,11 @@ l1347:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1347
-l1346:
+	JNE l1484
+l1483:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1348
-l1349:
+	TESTQ BX, BX; JEQ l1485
+l1486:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -19075,21 +21353,21 @@ l1349:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1349
-l1348:
+	JNE l1486
+l1485:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1345
-	JMP l1350
-l1344:
+	JNE l1482
+	JMP l1487
+l1481:
 	MOVQ (step_m)(DI), AX
-l1351:
+l1488:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1352
-l1353:
+	TESTQ BX, BX; JEQ l1489
+l1490:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -19125,11 +21403,11 @@ l1353:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1353
-l1352:
+	JNE l1490
+l1489:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1354
-l1355:
+	TESTQ BX, BX; JEQ l1491
+l1492:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VSUBPD Z5, Z31, Z1
@@ -19141,15 +21419,15 @@ l1355:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1355
-l1354:
+	JNE l1492
+l1491:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1351
-l1350:
-l1343:
+	JNE l1488
+l1487:
+l1480:
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19162,7 +21440,7 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1356
+	BTQ $5, AX; JCC l1493
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -19175,18 +21453,18 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1356:
+l1493:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1357
+	BTQ $0, AX; JCC l1494
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1358
-	BTQ $2, AX; JCC l1359
+	BTQ $1, AX; JCC l1495
+	BTQ $2, AX; JCC l1496
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1360:
+l1497:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1361
-l1362:
+	TESTQ BX, BX; JEQ l1498
+l1499:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -19220,11 +21498,11 @@ l1362:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1362
-l1361:
+	JNE l1499
+l1498:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1363
-l1364:
+	TESTQ BX, BX; JEQ l1500
+l1501:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -19236,21 +21514,21 @@ l1364:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1364
-l1363:
+	JNE l1501
+l1500:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1360
-	JMP l1365
-l1359:
+	JNE l1497
+	JMP l1502
+l1496:
 	MOVQ (step_m)(DI), AX
-l1366:
+l1503:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1367
-l1368:
+	TESTQ BX, BX; JEQ l1504
+l1505:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -19284,11 +21562,11 @@ l1368:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1368
-l1367:
+	JNE l1505
+l1504:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1369
-l1370:
+	TESTQ BX, BX; JEQ l1506
+l1507:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -19300,22 +21578,22 @@ l1370:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1370
-l1369:
+	JNE l1507
+l1506:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1366
-l1365:
-	JMP l1371
-l1358:
+	JNE l1503
+l1502:
+	JMP l1508
+l1495:
 	MOVQ (step_m)(DI), AX
-l1372:
+l1509:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1373
-l1374:
+	TESTQ BX, BX; JEQ l1510
+l1511:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -19343,11 +21621,11 @@ l1374:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1374
-l1373:
+	JNE l1511
+l1510:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1375
-l1376:
+	TESTQ BX, BX; JEQ l1512
+l1513:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -19357,22 +21635,22 @@ l1376:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1376
-l1375:
+	JNE l1513
+l1512:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1372
-l1371:
-	JMP l1377
-l1357:
-	BTQ $1, AX; JCC l1378
+	JNE l1509
+l1508:
+	JMP l1514
+l1494:
+	BTQ $1, AX; JCC l1515
 	MOVQ (step_m)(DI), AX
-l1379:
+l1516:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1380
-l1381:
+	TESTQ BX, BX; JEQ l1517
+l1518:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -19406,11 +21684,11 @@ l1381:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1381
-l1380:
+	JNE l1518
+l1517:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1382
-l1383:
+	TESTQ BX, BX; JEQ l1519
+l1520:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -19422,21 +21700,21 @@ l1383:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1383
-l1382:
+	JNE l1520
+l1519:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1379
-	JMP l1384
-l1378:
+	JNE l1516
+	JMP l1521
+l1515:
 	MOVQ (step_m)(DI), AX
-l1385:
+l1522:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1386
-l1387:
+	TESTQ BX, BX; JEQ l1523
+l1524:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -19460,11 +21738,11 @@ l1387:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1387
-l1386:
+	JNE l1524
+l1523:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1388
-l1389:
+	TESTQ BX, BX; JEQ l1525
+l1526:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VDIVPD Z5, Z0, Z0
@@ -19473,15 +21751,15 @@ l1389:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1389
-l1388:
+	JNE l1526
+l1525:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1385
-l1384:
-l1377:
+	JNE l1522
+l1521:
+l1514:
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19494,7 +21772,7 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1390
+	BTQ $5, AX; JCC l1527
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -19507,18 +21785,18 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1390:
+l1527:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1391
+	BTQ $0, AX; JCC l1528
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1392
-	BTQ $2, AX; JCC l1393
+	BTQ $1, AX; JCC l1529
+	BTQ $2, AX; JCC l1530
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1394:
+l1531:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1395
-l1396:
+	TESTQ BX, BX; JEQ l1532
+l1533:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -19560,11 +21838,11 @@ l1396:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1396
-l1395:
+	JNE l1533
+l1532:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1397
-l1398:
+	TESTQ BX, BX; JEQ l1534
+l1535:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -19578,21 +21856,21 @@ l1398:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1398
-l1397:
+	JNE l1535
+l1534:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1394
-	JMP l1399
-l1393:
+	JNE l1531
+	JMP l1536
+l1530:
 	MOVQ (step_m)(DI), AX
-l1400:
+l1537:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1401
-l1402:
+	TESTQ BX, BX; JEQ l1538
+l1539:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -19634,11 +21912,11 @@ l1402:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1402
-l1401:
+	JNE l1539
+l1538:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1403
-l1404:
+	TESTQ BX, BX; JEQ l1540
+l1541:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -19652,22 +21930,22 @@ l1404:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1404
-l1403:
+	JNE l1541
+l1540:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1400
-l1399:
-	JMP l1405
-l1392:
+	JNE l1537
+l1536:
+	JMP l1542
+l1529:
 	MOVQ (step_m)(DI), AX
-l1406:
+l1543:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1407
-l1408:
+	TESTQ BX, BX; JEQ l1544
+l1545:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -19703,11 +21981,11 @@ l1408:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1408
-l1407:
+	JNE l1545
+l1544:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1409
-l1410:
+	TESTQ BX, BX; JEQ l1546
+l1547:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -19719,22 +21997,22 @@ l1410:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1410
-l1409:
+	JNE l1547
+l1546:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1406
-l1405:
-	JMP l1411
-l1391:
-	BTQ $1, AX; JCC l1412
+	JNE l1543
+l1542:
+	JMP l1548
+l1528:
+	BTQ $1, AX; JCC l1549
 	MOVQ (step_m)(DI), AX
-l1413:
+l1550:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1414
-l1415:
+	TESTQ BX, BX; JEQ l1551
+l1552:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -19776,11 +22054,11 @@ l1415:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1415
-l1414:
+	JNE l1552
+l1551:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1416
-l1417:
+	TESTQ BX, BX; JEQ l1553
+l1554:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -19794,21 +22072,21 @@ l1417:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1417
-l1416:
+	JNE l1554
+l1553:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1413
-	JMP l1418
-l1412:
+	JNE l1550
+	JMP l1555
+l1549:
 	MOVQ (step_m)(DI), AX
-l1419:
+l1556:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1420
-l1421:
+	TESTQ BX, BX; JEQ l1557
+l1558:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -19840,11 +22118,11 @@ l1421:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1421
-l1420:
+	JNE l1558
+l1557:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1422
-l1423:
+	TESTQ BX, BX; JEQ l1559
+l1560:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
@@ -19855,15 +22133,15 @@ l1423:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1423
-l1422:
+	JNE l1560
+l1559:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1419
-l1418:
-l1411:
+	JNE l1556
+l1555:
+l1548:
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19876,7 +22154,7 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1424
+	BTQ $5, AX; JCC l1561
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -19889,18 +22167,18 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1424:
+l1561:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1425
+	BTQ $0, AX; JCC l1562
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1426
-	BTQ $2, AX; JCC l1427
+	BTQ $1, AX; JCC l1563
+	BTQ $2, AX; JCC l1564
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1428:
+l1565:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1429
-l1430:
+	TESTQ BX, BX; JEQ l1566
+l1567:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -19942,11 +22220,11 @@ l1430:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1430
-l1429:
+	JNE l1567
+l1566:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1431
-l1432:
+	TESTQ BX, BX; JEQ l1568
+l1569:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -19960,21 +22238,21 @@ l1432:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1432
-l1431:
+	JNE l1569
+l1568:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1428
-	JMP l1433
-l1427:
+	JNE l1565
+	JMP l1570
+l1564:
 	MOVQ (step_m)(DI), AX
-l1434:
+l1571:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1435
-l1436:
+	TESTQ BX, BX; JEQ l1572
+l1573:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -20016,11 +22294,11 @@ l1436:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1436
-l1435:
+	JNE l1573
+l1572:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1437
-l1438:
+	TESTQ BX, BX; JEQ l1574
+l1575:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -20034,22 +22312,22 @@ l1438:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1438
-l1437:
+	JNE l1575
+l1574:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1434
-l1433:
-	JMP l1439
-l1426:
+	JNE l1571
+l1570:
+	JMP l1576
+l1563:
 	MOVQ (step_m)(DI), AX
-l1440:
+l1577:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1441
-l1442:
+	TESTQ BX, BX; JEQ l1578
+l1579:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -20085,11 +22363,11 @@ l1442:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1442
-l1441:
+	JNE l1579
+l1578:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1443
-l1444:
+	TESTQ BX, BX; JEQ l1580
+l1581:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -20101,22 +22379,22 @@ l1444:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1444
-l1443:
+	JNE l1581
+l1580:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1440
-l1439:
-	JMP l1445
-l1425:
-	BTQ $1, AX; JCC l1446
+	JNE l1577
+l1576:
+	JMP l1582
+l1562:
+	BTQ $1, AX; JCC l1583
 	MOVQ (step_m)(DI), AX
-l1447:
+l1584:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1448
-l1449:
+	TESTQ BX, BX; JEQ l1585
+l1586:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -20158,11 +22436,11 @@ l1449:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1449
-l1448:
+	JNE l1586
+l1585:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1450
-l1451:
+	TESTQ BX, BX; JEQ l1587
+l1588:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -20176,21 +22454,21 @@ l1451:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1451
-l1450:
+	JNE l1588
+l1587:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1447
-	JMP l1452
-l1446:
+	JNE l1584
+	JMP l1589
+l1583:
 	MOVQ (step_m)(DI), AX
-l1453:
+l1590:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1454
-l1455:
+	TESTQ BX, BX; JEQ l1591
+l1592:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -20222,11 +22500,11 @@ l1455:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(SI)(R8*2), SI
 	DECQ BX
-	JNE l1455
-l1454:
+	JNE l1592
+l1591:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1456
-l1457:
+	TESTQ BX, BX; JEQ l1593
+l1594:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMINPD Z5, Z0, Z1
@@ -20237,15 +22515,15 @@ l1457:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(SI)(R8*1), SI
 	DECQ BX
-	JNE l1457
-l1456:
+	JNE l1594
+l1593:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	DECQ AX
-	JNE l1453
-l1452:
-l1445:
+	JNE l1590
+l1589:
+l1582:
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20256,7 +22534,7 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1458
+	BTQ $5, AX; JCC l1595
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -20266,19 +22544,19 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1458:
+l1595:
 	VBROADCASTSD pool<>+392(SB), Z31
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1459
+	BTQ $0, AX; JCC l1596
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1460
-	BTQ $2, AX; JCC l1461
+	BTQ $1, AX; JCC l1597
+	BTQ $2, AX; JCC l1598
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1462:
+l1599:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1463
-l1464:
+	TESTQ BX, BX; JEQ l1600
+l1601:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMULPD 0(R11), Z8, Z9
@@ -20306,11 +22584,11 @@ l1464:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1464
-l1463:
+	JNE l1601
+l1600:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1465
-l1466:
+	TESTQ BX, BX; JEQ l1602
+l1603:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMULPD 0(R11), Z8, Z9
@@ -20320,20 +22598,20 @@ l1466:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1466
-l1465:
+	JNE l1603
+l1602:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1462
-	JMP l1467
-l1461:
+	JNE l1599
+	JMP l1604
+l1598:
 	MOVQ (step_m)(DI), AX
-l1468:
+l1605:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1469
-l1470:
+	TESTQ BX, BX; JEQ l1606
+l1607:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMOVUPS 0(R11), Z9
@@ -20361,11 +22639,11 @@ l1470:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1470
-l1469:
+	JNE l1607
+l1606:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1471
-l1472:
+	TESTQ BX, BX; JEQ l1608
+l1609:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMOVUPS 0(R11), Z9
@@ -20375,21 +22653,21 @@ l1472:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1472
-l1471:
+	JNE l1609
+l1608:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1468
-l1467:
-	JMP l1473
-l1460:
+	JNE l1605
+l1604:
+	JMP l1610
+l1597:
 	MOVQ (step_m)(DI), AX
-l1474:
+l1611:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1475
-l1476:
+	TESTQ BX, BX; JEQ l1612
+l1613:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMULPD Z0, Z7, Z9
@@ -20411,11 +22689,11 @@ l1476:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1476
-l1475:
+	JNE l1613
+l1612:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1477
-l1478:
+	TESTQ BX, BX; JEQ l1614
+l1615:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMULPD Z0, Z7, Z9
@@ -20423,21 +22701,21 @@ l1478:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1478
-l1477:
+	JNE l1615
+l1614:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1474
-l1473:
-	JMP l1479
-l1459:
-	BTQ $1, AX; JCC l1480
+	JNE l1611
+l1610:
+	JMP l1616
+l1596:
+	BTQ $1, AX; JCC l1617
 	MOVQ (step_m)(DI), AX
-l1481:
+l1618:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1482
-l1483:
+	TESTQ BX, BX; JEQ l1619
+l1620:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMOVUPS 0(R11), Z9
@@ -20465,11 +22743,11 @@ l1483:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1483
-l1482:
+	JNE l1620
+l1619:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1484
-l1485:
+	TESTQ BX, BX; JEQ l1621
+l1622:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMOVUPS 0(R11), Z9
@@ -20479,20 +22757,20 @@ l1485:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1485
-l1484:
+	JNE l1622
+l1621:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1481
-	JMP l1486
-l1480:
+	JNE l1618
+	JMP l1623
+l1617:
 	MOVQ (step_m)(DI), AX
-l1487:
+l1624:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1488
-l1489:
+	TESTQ BX, BX; JEQ l1625
+l1626:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMOVUPS Z0, 0(R9)
@@ -20510,25 +22788,25 @@ l1489:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1489
-l1488:
+	JNE l1626
+l1625:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1490
-l1491:
+	TESTQ BX, BX; JEQ l1627
+l1628:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z0
 	VMOVUPS Z0, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1491
-l1490:
+	JNE l1628
+l1627:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1487
-l1486:
-l1479:
+	JNE l1624
+l1623:
+l1616:
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20539,7 +22817,7 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1492
+	BTQ $5, AX; JCC l1629
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -20549,18 +22827,18 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1492:
+l1629:
 	VBROADCASTSD (step_gamma)(DI), Z6
-	BTQ $0, AX; JCC l1493
+	BTQ $0, AX; JCC l1630
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, AX; JCC l1494
-	BTQ $2, AX; JCC l1495
+	BTQ $1, AX; JCC l1631
+	BTQ $2, AX; JCC l1632
 	VBROADCASTSD (step_beta)(DI), Z8
 	MOVQ (step_m)(DI), AX
-l1496:
+l1633:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1497
-l1498:
+	TESTQ BX, BX; JEQ l1634
+l1635:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMULPD 0(R11), Z8, Z9
@@ -20588,11 +22866,11 @@ l1498:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1498
-l1497:
+	JNE l1635
+l1634:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1499
-l1500:
+	TESTQ BX, BX; JEQ l1636
+l1637:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMULPD 0(R11), Z8, Z9
@@ -20602,20 +22880,20 @@ l1500:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1500
-l1499:
+	JNE l1637
+l1636:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1496
-	JMP l1501
-l1495:
+	JNE l1633
+	JMP l1638
+l1632:
 	MOVQ (step_m)(DI), AX
-l1502:
+l1639:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1503
-l1504:
+	TESTQ BX, BX; JEQ l1640
+l1641:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPS 0(R11), Z9
@@ -20643,11 +22921,11 @@ l1504:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1504
-l1503:
+	JNE l1641
+l1640:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1505
-l1506:
+	TESTQ BX, BX; JEQ l1642
+l1643:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPS 0(R11), Z9
@@ -20657,21 +22935,21 @@ l1506:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1506
-l1505:
+	JNE l1643
+l1642:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1502
-l1501:
-	JMP l1507
-l1494:
+	JNE l1639
+l1638:
+	JMP l1644
+l1631:
 	MOVQ (step_m)(DI), AX
-l1508:
+l1645:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1509
-l1510:
+	TESTQ BX, BX; JEQ l1646
+l1647:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMULPD Z0, Z7, Z9
@@ -20693,11 +22971,11 @@ l1510:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1510
-l1509:
+	JNE l1647
+l1646:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1511
-l1512:
+	TESTQ BX, BX; JEQ l1648
+l1649:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMULPD Z0, Z7, Z9
@@ -20705,21 +22983,21 @@ l1512:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1512
-l1511:
+	JNE l1649
+l1648:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1508
-l1507:
-	JMP l1513
-l1493:
-	BTQ $1, AX; JCC l1514
+	JNE l1645
+l1644:
+	JMP l1650
+l1630:
+	BTQ $1, AX; JCC l1651
 	MOVQ (step_m)(DI), AX
-l1515:
+l1652:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1516
-l1517:
+	TESTQ BX, BX; JEQ l1653
+l1654:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPS 0(R11), Z9
@@ -20747,11 +23025,11 @@ l1517:
 	LEAQ 0(CX)(DX*2), CX
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1517
-l1516:
+	JNE l1654
+l1653:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1518
-l1519:
+	TESTQ BX, BX; JEQ l1655
+l1656:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPS 0(R11), Z9
@@ -20761,20 +23039,20 @@ l1519:
 	LEAQ 0(CX)(DX*1), CX
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1519
-l1518:
+	JNE l1656
+l1655:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1515
-	JMP l1520
-l1514:
+	JNE l1652
+	JMP l1657
+l1651:
 	MOVQ (step_m)(DI), AX
-l1521:
+l1658:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1522
-l1523:
+	TESTQ BX, BX; JEQ l1659
+l1660:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPS Z0, 0(R9)
@@ -20792,25 +23070,25 @@ l1523:
 	LEAQ 0(R9)(R10*2), R9
 	LEAQ 0(CX)(DX*2), CX
 	DECQ BX
-	JNE l1523
-l1522:
+	JNE l1660
+l1659:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1524
-l1525:
+	TESTQ BX, BX; JEQ l1661
+l1662:
 	VMOVUPS 0(CX), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPS Z0, 0(R9)
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1525
-l1524:
+	JNE l1662
+l1661:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1521
-l1520:
-l1513:
+	JNE l1658
+l1657:
+l1650:
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20823,7 +23101,7 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_data)(DI), R11
 	MOVQ (step_d+operand_col)(DI), R12
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1526
+	BTQ $5, AX; JCC l1663
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
@@ -20836,12 +23114,12 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_d+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R11
-l1526:
+l1663:
 	MOVQ (step_m)(DI), AX
-l1527:
+l1664:
 	MOVQ (step_n)(DI), BX
-	TESTQ BX, BX; JEQ l1528
-l1529:
+	TESTQ BX, BX; JEQ l1665
+l1666:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMOVUPS 0(R11), Z1
@@ -20879,11 +23157,11 @@ l1529:
 	LEAQ 0(SI)(R8*2), SI
 	LEAQ 0(R11)(R12*2), R11
 	DECQ BX
-	JNE l1529
-l1528:
+	JNE l1666
+l1665:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1530
-l1531:
+	TESTQ BX, BX; JEQ l1667
+l1668:
 	VMOVUPS 0(CX), Z0
 	VMOVUPS 0(SI), Z5
 	VMOVUPS 0(R11), Z1
@@ -20896,14 +23174,14 @@ l1531:
 	LEAQ 0(SI)(R8*1), SI
 	LEAQ 0(R11)(R12*1), R11
 	DECQ BX
-	JNE l1531
-l1530:
+	JNE l1668
+l1667:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	ADDQ (step_b+operand_row)(DI), SI
 	ADDQ (step_d+operand_row)(DI), R11
 	DECQ AX
-	JNE l1527
+	JNE l1664
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20912,14 +23190,14 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1532
+	BTQ $5, AX; JCC l1669
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1532:
+l1669:
 	VBROADCASTSD pool<>+400(SB), Z31
 	VBROADCASTSD pool<>+408(SB), Z30
 	VBROADCASTSD pool<>+416(SB), Z29
@@ -20933,10 +23211,10 @@ l1532:
 	VBROADCASTSD pool<>+480(SB), Z21
 	VBROADCASTSD pool<>+384(SB), Z20
 	MOVQ (step_m)(DI), AX
-l1533:
+l1670:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1534
-l1535:
+	TESTQ BX, BX; JEQ l1671
+l1672:
 	VMOVUPS 0(CX), Z0
 	VMOVAPS Z0, Z5
 	VMAXPD Z0, Z31, Z0
@@ -20969,12 +23247,12 @@ l1535:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1535
-l1534:
+	JNE l1672
+l1671:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1533
+	JNE l1670
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20983,14 +23261,14 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1536
+	BTQ $5, AX; JCC l1673
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1536:
+l1673:
 	VBROADCASTSD pool<>+488(SB), Z31
 	VBROADCASTSD pool<>+496(SB), Z30
 	VBROADCASTSD pool<>+504(SB), Z29
@@ -21014,10 +23292,10 @@ l1536:
 	VBROADCASTSD pool<>+616(SB), Z11
 	VBROADCASTSD pool<>+624(SB), Z10
 	MOVQ (step_m)(DI), AX
-l1537:
+l1674:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1538
-l1539:
+	TESTQ BX, BX; JEQ l1675
+l1676:
 	VMOVUPS 0(CX), Z0
 	VMOVAPS Z0, Z5
 	VPADDQ Z31, Z0, Z0
@@ -21065,12 +23343,12 @@ l1539:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1539
-l1538:
+	JNE l1676
+l1675:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1537
+	JNE l1674
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21079,14 +23357,14 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1540
+	BTQ $5, AX; JCC l1677
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1540:
+l1677:
 	VBROADCASTSD pool<>+632(SB), Z31
 	VBROADCASTSD pool<>+640(SB), Z30
 	VBROADCASTSD pool<>+416(SB), Z29
@@ -21099,10 +23377,10 @@ l1540:
 	VBROADCASTSD pool<>+688(SB), Z22
 	VBROADCASTSD pool<>+464(SB), Z21
 	MOVQ (step_m)(DI), AX
-l1541:
+l1678:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1542
-l1543:
+	TESTQ BX, BX; JEQ l1679
+l1680:
 	VMOVUPS 0(CX), Z0
 	VMAXPD Z0, Z31, Z0
 	VMINPD Z0, Z30, Z0
@@ -21130,12 +23408,12 @@ l1543:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1543
-l1542:
+	JNE l1680
+l1679:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1541
+	JNE l1678
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21144,14 +23422,14 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1544
+	BTQ $5, AX; JCC l1681
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1544:
+l1681:
 	VBROADCASTSD pool<>+696(SB), Z31
 	VBROADCASTSD pool<>+704(SB), Z30
 	VBROADCASTSD pool<>+712(SB), Z29
@@ -21165,10 +23443,10 @@ l1544:
 	VBROADCASTSD pool<>+480(SB), Z21
 	VBROADCASTSD pool<>+384(SB), Z20
 	MOVQ (step_m)(DI), AX
-l1545:
+l1682:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1546
-l1547:
+	TESTQ BX, BX; JEQ l1683
+l1684:
 	VMOVUPS 0(CX), Z0
 	VMAXPD Z0, Z31, Z0
 	VMINPD Z0, Z30, Z0
@@ -21197,12 +23475,12 @@ l1547:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1547
-l1546:
+	JNE l1684
+l1683:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1545
+	JNE l1682
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21211,14 +23489,14 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_data)(DI), CX
 	MOVQ (step_a+operand_col)(DI), DX
 	MOVQ (step_flags)(DI), AX
-	BTQ $4, AX; JCC l1548
+	BTQ $5, AX; JCC l1685
 	MOVQ (step_c+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, R9
 	MOVQ (step_a+operand_next)(DI), BX
 	IMULQ R15, BX
 	ADDQ BX, CX
-l1548:
+l1685:
 	VBROADCASTSD pool<>+392(SB), Z31
 	VBROADCASTSD pool<>+768(SB), Z30
 	VBROADCASTSD pool<>+776(SB), Z29
@@ -21238,10 +23516,10 @@ l1548:
 	VBROADCASTSD pool<>+888(SB), Z15
 	VBROADCASTSD pool<>+896(SB), Z14
 	MOVQ (step_m)(DI), AX
-l1549:
+l1686:
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l1550
-l1551:
+	TESTQ BX, BX; JEQ l1687
+l1688:
 	VMOVUPS 0(CX), Z0
 	VANDPD Z31, Z0, Z5
 	VMOVAPS Z30, Z1
@@ -21281,12 +23559,12 @@ l1551:
 	LEAQ 0(R9)(R10*1), R9
 	LEAQ 0(CX)(DX*1), CX
 	DECQ BX
-	JNE l1551
-l1550:
+	JNE l1688
+l1687:
 	ADDQ (step_c+operand_row)(DI), R9
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l1549
+	JNE l1686
 	RET
 
 TEXT firstTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21297,9 +23575,9 @@ TEXT nextTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADDQ $1, R15
 	MOVQ (step_m)(DI), AX
 	ANDNQ AX, R15, AX
-	TESTQ AX, AX; JEQ l1552
+	TESTQ AX, AX; JEQ l1689
 	ADDQ (step_nextTile)(DI), DI
-l1552:
+l1689:
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21308,88 +23586,96 @@ TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1553:
+l1690:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1554:
+l1691:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1555
+	BTQ $3, DX; JCC l1692
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1556:
+l1693:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1556
+	JNE l1693
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1557:
+l1694:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1557
-l1555:
+	JNE l1694
+l1692:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l1558:
+l1695:
 	VMOVUPS 0(R12), Z2
 	VBROADCASTSD 0(SI), Z1
 	VFMADD231PD Z2, Z1, Z0
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1558
+	JNE l1695
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1559
+	BTQ $0, DX; JCC l1696
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l1560
-	BTQ $2, DX; JCC l1561
+	BTQ $1, DX; JCC l1697
+	BTQ $2, DX; JCC l1698
 	VBROADCASTSD (step_beta)(DI), Z2
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1562
-l1561:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1699
+l1698:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1562:
-	JMP l1563
-l1560:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1699:
+	JMP l1700
+l1697:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1563:
-	JMP l1564
-l1559:
-	BTQ $1, DX; JCC l1565
+	ADDQ DX, R14
+l1700:
+	JMP l1701
+l1696:
+	BTQ $1, DX; JCC l1702
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
 	VADDPD Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1566
-l1565:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1703
+l1702:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1566:
-l1564:
+	ADDQ DX, R14
+l1703:
+l1701:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1554
+	JNE l1691
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1553
+	JNE l1690
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21398,39 +23684,39 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1567:
+l1704:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1568:
+l1705:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1569
+	BTQ $3, DX; JCC l1706
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1570:
+l1707:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1570
+	JNE l1707
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1571:
+l1708:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1571
-l1569:
+	JNE l1708
+l1706:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l1572:
+l1709:
 	VBROADCASTSD 0(SI), Z3
 	VMOVUPS 0(R12), Z2
 	VFMADD231PD Z3, Z2, Z0
@@ -21439,64 +23725,72 @@ l1572:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1572
+	JNE l1709
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1573
+	BTQ $0, DX; JCC l1710
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1574
-	BTQ $2, DX; JCC l1575
+	BTQ $1, DX; JCC l1711
+	BTQ $2, DX; JCC l1712
 	VBROADCASTSD (step_beta)(DI), Z3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD 64(R15), Z3, Z4
 	VFMADD231PD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1576
-l1575:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1713
+l1712:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS 64(R15), Z4
 	VFMADD231PD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1576:
-	JMP l1577
-l1574:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1713:
+	JMP l1714
+l1711:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1577:
-	JMP l1578
-l1573:
-	BTQ $1, DX; JCC l1579
+	ADDQ DX, R14
+l1714:
+	JMP l1715
+l1710:
+	BTQ $1, DX; JCC l1716
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS 64(R15), Z4
 	VADDPD Z1, Z4, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1580
-l1579:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1717
+l1716:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1580:
-l1578:
+	ADDQ DX, R14
+l1717:
+l1715:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1568
+	JNE l1705
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1567
+	JNE l1704
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21505,42 +23799,42 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1581:
+l1718:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1582:
+l1719:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1583
+	BTQ $3, DX; JCC l1720
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1584:
+l1721:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1584
+	JNE l1721
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1585:
+l1722:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1585
-l1583:
+	JNE l1722
+l1720:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l1586:
+l1723:
 	VBROADCASTSD 0(SI), Z4
 	VMOVUPS 0(R12), Z3
 	VFMADD231PD Z4, Z3, Z0
@@ -21551,13 +23845,15 @@ l1586:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1586
+	JNE l1723
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1587
+	BTQ $0, DX; JCC l1724
 	VBROADCASTSD (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l1588
-	BTQ $2, DX; JCC l1589
+	BTQ $1, DX; JCC l1725
+	BTQ $2, DX; JCC l1726
 	VBROADCASTSD (step_beta)(DI), Z4
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -21567,10 +23863,12 @@ l1586:
 	VMULPD 128(R15), Z4, Z5
 	VFMADD231PD Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1590
-l1589:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1727
+l1726:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
 	VFMADD231PD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
@@ -21580,22 +23878,25 @@ l1589:
 	VMOVUPS 128(R15), Z5
 	VFMADD231PD Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1590:
-	JMP l1591
-l1588:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1727:
+	JMP l1728
+l1725:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
 	VMULPD Z1, Z3, Z5
 	VMOVUPS Z5, 64(R14)
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1591:
-	JMP l1592
-l1587:
-	BTQ $1, DX; JCC l1593
+	ADDQ DX, R14
+l1728:
+	JMP l1729
+l1724:
+	BTQ $1, DX; JCC l1730
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
 	VADDPD Z0, Z5, Z5
 	VMOVUPS Z5, 0(R14)
@@ -21605,22 +23906,23 @@ l1587:
 	VMOVUPS 128(R15), Z5
 	VADDPD Z2, Z5, Z5
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1594
-l1593:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1731
+l1730:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1594:
-l1592:
+	ADDQ DX, R14
+l1731:
+l1729:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1582
+	JNE l1719
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1581
+	JNE l1718
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21629,37 +23931,37 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1595:
+l1732:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1596:
+l1733:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1597
+	BTQ $3, DX; JCC l1734
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1598:
+l1735:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1598
+	JNE l1735
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1599:
+l1736:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1599
-l1597:
+	JNE l1736
+l1734:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21667,7 +23969,7 @@ l1597:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1600:
+l1737:
 	VBROADCASTSD 0(SI), Z5
 	VMOVUPS 0(R12), Z4
 	VFMADD231PD Z5, Z4, Z0
@@ -21680,13 +23982,15 @@ l1600:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1600
+	JNE l1737
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1601
+	BTQ $0, DX; JCC l1738
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1602
-	BTQ $2, DX; JCC l1603
+	BTQ $1, DX; JCC l1739
+	BTQ $2, DX; JCC l1740
 	VBROADCASTSD (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -21699,10 +24003,12 @@ l1600:
 	VMULPD 192(R15), Z5, Z6
 	VFMADD231PD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1604
-l1603:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1741
+l1740:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -21715,11 +24021,12 @@ l1603:
 	VMOVUPS 192(R15), Z6
 	VFMADD231PD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1604:
-	JMP l1605
-l1602:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1741:
+	JMP l1742
+l1739:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -21728,11 +24035,13 @@ l1602:
 	VMOVUPS Z6, 128(R14)
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1605:
-	JMP l1606
-l1601:
-	BTQ $1, DX; JCC l1607
+	ADDQ DX, R14
+l1742:
+	JMP l1743
+l1738:
+	BTQ $1, DX; JCC l1744
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -21745,23 +24054,24 @@ l1601:
 	VMOVUPS 192(R15), Z6
 	VADDPD Z3, Z6, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1608
-l1607:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1745
+l1744:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1608:
-l1606:
+	ADDQ DX, R14
+l1745:
+l1743:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1596
+	JNE l1733
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1595
+	JNE l1732
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21770,19 +24080,19 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1609:
+l1746:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1610:
+l1747:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1611
+	BTQ $3, DX; JCC l1748
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1612:
+l1749:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -21790,10 +24100,10 @@ l1612:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1612
+	JNE l1749
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1613:
+l1750:
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
@@ -21801,8 +24111,8 @@ l1613:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1613
-l1611:
+	JNE l1750
+l1748:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21811,7 +24121,7 @@ l1611:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	MOVQ (step_k)(DI), DX
-l1614:
+l1751:
 	VBROADCASTSD 0(SI), Z6
 	VMOVUPS 0(R12), Z5
 	VFMADD231PD Z6, Z5, Z0
@@ -21826,13 +24136,15 @@ l1614:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1614
+	JNE l1751
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1615
+	BTQ $0, DX; JCC l1752
 	VBROADCASTSD (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l1616
-	BTQ $2, DX; JCC l1617
+	BTQ $1, DX; JCC l1753
+	BTQ $2, DX; JCC l1754
 	VBROADCASTSD (step_beta)(DI), Z6
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -21848,10 +24160,12 @@ l1614:
 	VMULPD 256(R15), Z6, Z7
 	VFMADD231PD Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1618
-l1617:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1755
+l1754:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
@@ -21867,11 +24181,12 @@ l1617:
 	VMOVUPS 256(R15), Z7
 	VFMADD231PD Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1618:
-	JMP l1619
-l1616:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1755:
+	JMP l1756
+l1753:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
 	VMULPD Z1, Z5, Z7
@@ -21882,11 +24197,13 @@ l1616:
 	VMOVUPS Z7, 192(R14)
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1619:
-	JMP l1620
-l1615:
-	BTQ $1, DX; JCC l1621
+	ADDQ DX, R14
+l1756:
+	JMP l1757
+l1752:
+	BTQ $1, DX; JCC l1758
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
 	VADDPD Z0, Z7, Z7
 	VMOVUPS Z7, 0(R14)
@@ -21902,24 +24219,25 @@ l1615:
 	VMOVUPS 256(R15), Z7
 	VADDPD Z4, Z7, Z7
 	VMOVUPS Z7, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1622
-l1621:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1759
+l1758:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1622:
-l1620:
+	ADDQ DX, R14
+l1759:
+l1757:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1610
+	JNE l1747
 	ADDQ $320, BX
 	DECQ AX
-	JNE l1609
+	JNE l1746
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21928,19 +24246,19 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1623:
+l1760:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1624:
+l1761:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1625
+	BTQ $3, DX; JCC l1762
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1626:
+l1763:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -21949,10 +24267,10 @@ l1626:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1626
+	JNE l1763
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1627:
+l1764:
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
 	PREFETCHT1 248(R12)
@@ -21961,8 +24279,8 @@ l1627:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1627
-l1625:
+	JNE l1764
+l1762:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -21972,7 +24290,7 @@ l1625:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1628:
+l1765:
 	VBROADCASTSD 0(SI), Z7
 	VMOVUPS 0(R12), Z6
 	VFMADD231PD Z7, Z6, Z0
@@ -21989,13 +24307,15 @@ l1628:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1628
+	JNE l1765
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1629
+	BTQ $0, DX; JCC l1766
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1630
-	BTQ $2, DX; JCC l1631
+	BTQ $1, DX; JCC l1767
+	BTQ $2, DX; JCC l1768
 	VBROADCASTSD (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -22014,10 +24334,12 @@ l1628:
 	VMULPD 320(R15), Z7, Z8
 	VFMADD231PD Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1632
-l1631:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1769
+l1768:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -22036,11 +24358,12 @@ l1631:
 	VMOVUPS 320(R15), Z8
 	VFMADD231PD Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1632:
-	JMP l1633
-l1630:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1769:
+	JMP l1770
+l1767:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
@@ -22053,11 +24376,13 @@ l1630:
 	VMOVUPS Z8, 256(R14)
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1633:
-	JMP l1634
-l1629:
-	BTQ $1, DX; JCC l1635
+	ADDQ DX, R14
+l1770:
+	JMP l1771
+l1766:
+	BTQ $1, DX; JCC l1772
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -22076,25 +24401,26 @@ l1629:
 	VMOVUPS 320(R15), Z8
 	VADDPD Z5, Z8, Z8
 	VMOVUPS Z8, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1636
-l1635:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1773
+l1772:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1636:
-l1634:
+	ADDQ DX, R14
+l1773:
+l1771:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1624
+	JNE l1761
 	ADDQ $384, BX
 	DECQ AX
-	JNE l1623
+	JNE l1760
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22103,19 +24429,19 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1637:
+l1774:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1638:
+l1775:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1639
+	BTQ $3, DX; JCC l1776
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1640:
+l1777:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
@@ -22125,10 +24451,10 @@ l1640:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1640
+	JNE l1777
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1641:
+l1778:
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
 	PREFETCHT1 312(R12)
@@ -22138,8 +24464,8 @@ l1641:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1641
-l1639:
+	JNE l1778
+l1776:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22150,7 +24476,7 @@ l1639:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	MOVQ (step_k)(DI), DX
-l1642:
+l1779:
 	VBROADCASTSD 0(SI), Z8
 	VMOVUPS 0(R12), Z7
 	VFMADD231PD Z8, Z7, Z0
@@ -22169,13 +24495,15 @@ l1642:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1642
+	JNE l1779
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1643
+	BTQ $0, DX; JCC l1780
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l1644
-	BTQ $2, DX; JCC l1645
+	BTQ $1, DX; JCC l1781
+	BTQ $2, DX; JCC l1782
 	VBROADCASTSD (step_beta)(DI), Z8
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -22197,10 +24525,12 @@ l1642:
 	VMULPD 384(R15), Z8, Z9
 	VFMADD231PD Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1646
-l1645:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1783
+l1782:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
@@ -22222,11 +24552,12 @@ l1645:
 	VMOVUPS 384(R15), Z9
 	VFMADD231PD Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1646:
-	JMP l1647
-l1644:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1783:
+	JMP l1784
+l1781:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
 	VMULPD Z1, Z7, Z9
@@ -22241,11 +24572,13 @@ l1644:
 	VMOVUPS Z9, 320(R14)
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1647:
-	JMP l1648
-l1643:
-	BTQ $1, DX; JCC l1649
+	ADDQ DX, R14
+l1784:
+	JMP l1785
+l1780:
+	BTQ $1, DX; JCC l1786
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
 	VADDPD Z0, Z9, Z9
 	VMOVUPS Z9, 0(R14)
@@ -22267,10 +24600,11 @@ l1643:
 	VMOVUPS 384(R15), Z9
 	VADDPD Z6, Z9, Z9
 	VMOVUPS Z9, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1650
-l1649:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1787
+l1786:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -22278,15 +24612,15 @@ l1649:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1650:
-l1648:
+	ADDQ DX, R14
+l1787:
+l1785:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1638
+	JNE l1775
 	ADDQ $448, BX
 	DECQ AX
-	JNE l1637
+	JNE l1774
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22295,19 +24629,19 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1651:
+l1788:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1652:
+l1789:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1653
+	BTQ $3, DX; JCC l1790
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1654:
+l1791:
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
@@ -22318,10 +24652,10 @@ l1654:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1654
+	JNE l1791
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1655:
+l1792:
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
 	PREFETCHT1 376(R12)
@@ -22332,8 +24666,8 @@ l1655:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1655
-l1653:
+	JNE l1792
+l1790:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22345,7 +24679,7 @@ l1653:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l1656:
+l1793:
 	VBROADCASTSD 0(SI), Z9
 	VMOVUPS 0(R12), Z8
 	VFMADD231PD Z9, Z8, Z0
@@ -22366,13 +24700,15 @@ l1656:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1656
+	JNE l1793
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1657
+	BTQ $0, DX; JCC l1794
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1658
-	BTQ $2, DX; JCC l1659
+	BTQ $1, DX; JCC l1795
+	BTQ $2, DX; JCC l1796
 	VBROADCASTSD (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -22397,10 +24733,12 @@ l1656:
 	VMULPD 448(R15), Z9, Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1660
-l1659:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1797
+l1796:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -22425,11 +24763,12 @@ l1659:
 	VMOVUPS 448(R15), Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1660:
-	JMP l1661
-l1658:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1797:
+	JMP l1798
+l1795:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -22446,11 +24785,13 @@ l1658:
 	VMOVUPS Z10, 384(R14)
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1661:
-	JMP l1662
-l1657:
-	BTQ $1, DX; JCC l1663
+	ADDQ DX, R14
+l1798:
+	JMP l1799
+l1794:
+	BTQ $1, DX; JCC l1800
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -22475,10 +24816,11 @@ l1657:
 	VMOVUPS 448(R15), Z10
 	VADDPD Z7, Z10, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1664
-l1663:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1801
+l1800:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -22487,15 +24829,15 @@ l1663:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1664:
-l1662:
+	ADDQ DX, R14
+l1801:
+l1799:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1652
+	JNE l1789
 	ADDQ $512, BX
 	DECQ AX
-	JNE l1651
+	JNE l1788
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22504,19 +24846,19 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1665:
+l1802:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1666:
+l1803:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1667
+	BTQ $3, DX; JCC l1804
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1668:
+l1805:
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
@@ -22528,10 +24870,10 @@ l1668:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1668
+	JNE l1805
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1669:
+l1806:
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
 	PREFETCHT1 440(R12)
@@ -22543,8 +24885,8 @@ l1669:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1669
-l1667:
+	JNE l1806
+l1804:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22557,7 +24899,7 @@ l1667:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	MOVQ (step_k)(DI), DX
-l1670:
+l1807:
 	VBROADCASTSD 0(SI), Z10
 	VMOVUPS 0(R12), Z9
 	VFMADD231PD Z10, Z9, Z0
@@ -22580,13 +24922,15 @@ l1670:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1670
+	JNE l1807
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1671
+	BTQ $0, DX; JCC l1808
 	VBROADCASTSD (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l1672
-	BTQ $2, DX; JCC l1673
+	BTQ $1, DX; JCC l1809
+	BTQ $2, DX; JCC l1810
 	VBROADCASTSD (step_beta)(DI), Z10
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z10, Z11
 	VFMADD231PD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -22614,10 +24958,12 @@ l1670:
 	VMULPD 512(R15), Z10, Z11
 	VFMADD231PD Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1674
-l1673:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1811
+l1810:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
 	VFMADD231PD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -22645,11 +24991,12 @@ l1673:
 	VMOVUPS 512(R15), Z11
 	VFMADD231PD Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1674:
-	JMP l1675
-l1672:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1811:
+	JMP l1812
+l1809:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z1, Z9, Z11
@@ -22668,11 +25015,13 @@ l1672:
 	VMOVUPS Z11, 448(R14)
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 512(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1675:
-	JMP l1676
-l1671:
-	BTQ $1, DX; JCC l1677
+	ADDQ DX, R14
+l1812:
+	JMP l1813
+l1808:
+	BTQ $1, DX; JCC l1814
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
 	VADDPD Z0, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -22700,10 +25049,11 @@ l1671:
 	VMOVUPS 512(R15), Z11
 	VADDPD Z8, Z11, Z11
 	VMOVUPS Z11, 512(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1678
-l1677:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1815
+l1814:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -22713,15 +25063,15 @@ l1677:
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
 	VMOVUPS Z8, 512(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1678:
-l1676:
+	ADDQ DX, R14
+l1815:
+l1813:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1666
+	JNE l1803
 	ADDQ $576, BX
 	DECQ AX
-	JNE l1665
+	JNE l1802
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22730,19 +25080,19 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1679:
+l1816:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1680:
+l1817:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1681
+	BTQ $3, DX; JCC l1818
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1682:
+l1819:
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
@@ -22755,10 +25105,10 @@ l1682:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1682
+	JNE l1819
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1683:
+l1820:
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
 	PREFETCHT1 504(R12)
@@ -22771,8 +25121,8 @@ l1683:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1683
-l1681:
+	JNE l1820
+l1818:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -22786,7 +25136,7 @@ l1681:
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
 	MOVQ (step_k)(DI), DX
-l1684:
+l1821:
 	VBROADCASTSD 0(SI), Z11
 	VMOVUPS 0(R12), Z10
 	VFMADD231PD Z11, Z10, Z0
@@ -22811,13 +25161,15 @@ l1684:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1684
+	JNE l1821
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1685
+	BTQ $0, DX; JCC l1822
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1686
-	BTQ $2, DX; JCC l1687
+	BTQ $1, DX; JCC l1823
+	BTQ $2, DX; JCC l1824
 	VBROADCASTSD (step_beta)(DI), Z11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -22848,10 +25200,12 @@ l1684:
 	VMULPD 576(R15), Z11, Z12
 	VFMADD231PD Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1688
-l1687:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1825
+l1824:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -22882,11 +25236,12 @@ l1687:
 	VMOVUPS 576(R15), Z12
 	VFMADD231PD Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1688:
-	JMP l1689
-l1686:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1825:
+	JMP l1826
+l1823:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -22907,11 +25262,13 @@ l1686:
 	VMOVUPS Z12, 512(R14)
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 576(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1689:
-	JMP l1690
-l1685:
-	BTQ $1, DX; JCC l1691
+	ADDQ DX, R14
+l1826:
+	JMP l1827
+l1822:
+	BTQ $1, DX; JCC l1828
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -22942,10 +25299,11 @@ l1685:
 	VMOVUPS 576(R15), Z12
 	VADDPD Z9, Z12, Z12
 	VMOVUPS Z12, 576(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1692
-l1691:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1829
+l1828:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -22956,15 +25314,15 @@ l1691:
 	VMOVUPS Z7, 448(R14)
 	VMOVUPS Z8, 512(R14)
 	VMOVUPS Z9, 576(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1692:
-l1690:
+	ADDQ DX, R14
+l1829:
+l1827:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1680
+	JNE l1817
 	ADDQ $640, BX
 	DECQ AX
-	JNE l1679
+	JNE l1816
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22973,19 +25331,19 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1693:
+l1830:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1694:
+l1831:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1695
+	BTQ $3, DX; JCC l1832
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1696:
+l1833:
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
@@ -22999,10 +25357,10 @@ l1696:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1696
+	JNE l1833
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1697:
+l1834:
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
 	PREFETCHT1 568(R12)
@@ -23016,8 +25374,8 @@ l1697:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1697
-l1695:
+	JNE l1834
+l1832:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23032,7 +25390,7 @@ l1695:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	MOVQ (step_k)(DI), DX
-l1698:
+l1835:
 	VBROADCASTSD 0(SI), Z12
 	VMOVUPS 0(R12), Z11
 	VFMADD231PD Z12, Z11, Z0
@@ -23059,13 +25417,15 @@ l1698:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1698
+	JNE l1835
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1699
+	BTQ $0, DX; JCC l1836
 	VBROADCASTSD (step_alpha)(DI), Z11
-	BTQ $1, DX; JCC l1700
-	BTQ $2, DX; JCC l1701
+	BTQ $1, DX; JCC l1837
+	BTQ $2, DX; JCC l1838
 	VBROADCASTSD (step_beta)(DI), Z12
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z12, Z13
 	VFMADD231PD Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
@@ -23099,10 +25459,12 @@ l1698:
 	VMULPD 640(R15), Z12, Z13
 	VFMADD231PD Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1702
-l1701:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1839
+l1838:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z13
 	VFMADD231PD Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
@@ -23136,11 +25498,12 @@ l1701:
 	VMOVUPS 640(R15), Z13
 	VFMADD231PD Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1702:
-	JMP l1703
-l1700:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1839:
+	JMP l1840
+l1837:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z11, Z13
 	VMOVUPS Z13, 0(R14)
 	VMULPD Z1, Z11, Z13
@@ -23163,11 +25526,13 @@ l1700:
 	VMOVUPS Z13, 576(R14)
 	VMULPD Z10, Z11, Z13
 	VMOVUPS Z13, 640(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1703:
-	JMP l1704
-l1699:
-	BTQ $1, DX; JCC l1705
+	ADDQ DX, R14
+l1840:
+	JMP l1841
+l1836:
+	BTQ $1, DX; JCC l1842
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z13
 	VADDPD Z0, Z13, Z13
 	VMOVUPS Z13, 0(R14)
@@ -23201,10 +25566,11 @@ l1699:
 	VMOVUPS 640(R15), Z13
 	VADDPD Z10, Z13, Z13
 	VMOVUPS Z13, 640(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1706
-l1705:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1843
+l1842:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -23216,15 +25582,15 @@ l1705:
 	VMOVUPS Z8, 512(R14)
 	VMOVUPS Z9, 576(R14)
 	VMOVUPS Z10, 640(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1706:
-l1704:
+	ADDQ DX, R14
+l1843:
+l1841:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1694
+	JNE l1831
 	ADDQ $704, BX
 	DECQ AX
-	JNE l1693
+	JNE l1830
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23233,19 +25599,19 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1707:
+l1844:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1708:
+l1845:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1709
+	BTQ $3, DX; JCC l1846
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1710:
+l1847:
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
@@ -23260,10 +25626,10 @@ l1710:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1710
+	JNE l1847
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1711:
+l1848:
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
 	PREFETCHT1 632(R12)
@@ -23278,8 +25644,8 @@ l1711:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1711
-l1709:
+	JNE l1848
+l1846:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23295,7 +25661,7 @@ l1709:
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
 	MOVQ (step_k)(DI), DX
-l1712:
+l1849:
 	VBROADCASTSD 0(SI), Z13
 	VMOVUPS 0(R12), Z12
 	VFMADD231PD Z13, Z12, Z0
@@ -23324,13 +25690,15 @@ l1712:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1712
+	JNE l1849
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1713
+	BTQ $0, DX; JCC l1850
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1714
-	BTQ $2, DX; JCC l1715
+	BTQ $1, DX; JCC l1851
+	BTQ $2, DX; JCC l1852
 	VBROADCASTSD (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -23367,10 +25735,12 @@ l1712:
 	VMULPD 704(R15), Z13, Z14
 	VFMADD231PD Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1716
-l1715:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1853
+l1852:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -23407,11 +25777,12 @@ l1715:
 	VMOVUPS 704(R15), Z14
 	VFMADD231PD Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1716:
-	JMP l1717
-l1714:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1853:
+	JMP l1854
+l1851:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -23436,11 +25807,13 @@ l1714:
 	VMOVUPS Z14, 640(R14)
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 704(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1717:
-	JMP l1718
-l1713:
-	BTQ $1, DX; JCC l1719
+	ADDQ DX, R14
+l1854:
+	JMP l1855
+l1850:
+	BTQ $1, DX; JCC l1856
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -23477,10 +25850,11 @@ l1713:
 	VMOVUPS 704(R15), Z14
 	VADDPD Z11, Z14, Z14
 	VMOVUPS Z14, 704(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1720
-l1719:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1857
+l1856:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -23493,15 +25867,15 @@ l1719:
 	VMOVUPS Z9, 576(R14)
 	VMOVUPS Z10, 640(R14)
 	VMOVUPS Z11, 704(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1720:
-l1718:
+	ADDQ DX, R14
+l1857:
+l1855:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1708
+	JNE l1845
 	ADDQ $768, BX
 	DECQ AX
-	JNE l1707
+	JNE l1844
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23510,19 +25884,19 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1721:
+l1858:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1722:
+l1859:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1723
+	BTQ $3, DX; JCC l1860
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1724:
+l1861:
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
@@ -23538,10 +25912,10 @@ l1724:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1724
+	JNE l1861
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1725:
+l1862:
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
 	PREFETCHT1 696(R12)
@@ -23557,8 +25931,8 @@ l1725:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1725
-l1723:
+	JNE l1862
+l1860:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23575,7 +25949,7 @@ l1723:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	MOVQ (step_k)(DI), DX
-l1726:
+l1863:
 	VBROADCASTSD 0(SI), Z14
 	VMOVUPS 0(R12), Z13
 	VFMADD231PD Z14, Z13, Z0
@@ -23606,13 +25980,15 @@ l1726:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1726
+	JNE l1863
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1727
+	BTQ $0, DX; JCC l1864
 	VBROADCASTSD (step_alpha)(DI), Z13
-	BTQ $1, DX; JCC l1728
-	BTQ $2, DX; JCC l1729
+	BTQ $1, DX; JCC l1865
+	BTQ $2, DX; JCC l1866
 	VBROADCASTSD (step_beta)(DI), Z14
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z14, Z15
 	VFMADD231PD Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
@@ -23652,10 +26028,12 @@ l1726:
 	VMULPD 768(R15), Z14, Z15
 	VFMADD231PD Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1730
-l1729:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1867
+l1866:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z15
 	VFMADD231PD Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
@@ -23695,11 +26073,12 @@ l1729:
 	VMOVUPS 768(R15), Z15
 	VFMADD231PD Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1730:
-	JMP l1731
-l1728:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1867:
+	JMP l1868
+l1865:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z13, Z15
 	VMOVUPS Z15, 0(R14)
 	VMULPD Z1, Z13, Z15
@@ -23726,11 +26105,13 @@ l1728:
 	VMOVUPS Z15, 704(R14)
 	VMULPD Z12, Z13, Z15
 	VMOVUPS Z15, 768(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1731:
-	JMP l1732
-l1727:
-	BTQ $1, DX; JCC l1733
+	ADDQ DX, R14
+l1868:
+	JMP l1869
+l1864:
+	BTQ $1, DX; JCC l1870
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z15
 	VADDPD Z0, Z15, Z15
 	VMOVUPS Z15, 0(R14)
@@ -23770,10 +26151,11 @@ l1727:
 	VMOVUPS 768(R15), Z15
 	VADDPD Z12, Z15, Z15
 	VMOVUPS Z15, 768(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1734
-l1733:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1871
+l1870:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -23787,15 +26169,15 @@ l1733:
 	VMOVUPS Z10, 640(R14)
 	VMOVUPS Z11, 704(R14)
 	VMOVUPS Z12, 768(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1734:
-l1732:
+	ADDQ DX, R14
+l1871:
+l1869:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1722
+	JNE l1859
 	ADDQ $832, BX
 	DECQ AX
-	JNE l1721
+	JNE l1858
 	RET
 
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23804,19 +26186,19 @@ TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1735:
+l1872:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1736:
+l1873:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1737
+	BTQ $3, DX; JCC l1874
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1738:
+l1875:
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
@@ -23833,10 +26215,10 @@ l1738:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1738
+	JNE l1875
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1739:
+l1876:
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
 	PREFETCHT1 760(R12)
@@ -23853,8 +26235,8 @@ l1739:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1739
-l1737:
+	JNE l1876
+l1874:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -23872,7 +26254,7 @@ l1737:
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
 	MOVQ (step_k)(DI), DX
-l1740:
+l1877:
 	VBROADCASTSD 0(SI), Z15
 	VMOVUPS 0(R12), Z14
 	VFMADD231PD Z15, Z14, Z0
@@ -23905,13 +26287,15 @@ l1740:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1740
+	JNE l1877
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1741
+	BTQ $0, DX; JCC l1878
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l1742
-	BTQ $2, DX; JCC l1743
+	BTQ $1, DX; JCC l1879
+	BTQ $2, DX; JCC l1880
 	VBROADCASTSD (step_beta)(DI), Z15
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -23954,10 +26338,12 @@ l1740:
 	VMULPD 832(R15), Z15, Z16
 	VFMADD231PD Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1744
-l1743:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1881
+l1880:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -24000,11 +26386,12 @@ l1743:
 	VMOVUPS 832(R15), Z16
 	VFMADD231PD Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1744:
-	JMP l1745
-l1742:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1881:
+	JMP l1882
+l1879:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z1, Z14, Z16
@@ -24033,11 +26420,13 @@ l1742:
 	VMOVUPS Z16, 768(R14)
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 832(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1745:
-	JMP l1746
-l1741:
-	BTQ $1, DX; JCC l1747
+	ADDQ DX, R14
+l1882:
+	JMP l1883
+l1878:
+	BTQ $1, DX; JCC l1884
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
 	VADDPD Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -24080,10 +26469,11 @@ l1741:
 	VMOVUPS 832(R15), Z16
 	VADDPD Z13, Z16, Z16
 	VMOVUPS Z16, 832(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1748
-l1747:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1885
+l1884:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -24098,15 +26488,15 @@ l1747:
 	VMOVUPS Z11, 704(R14)
 	VMOVUPS Z12, 768(R14)
 	VMOVUPS Z13, 832(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1748:
-l1746:
+	ADDQ DX, R14
+l1885:
+l1883:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1736
+	JNE l1873
 	ADDQ $896, BX
 	DECQ AX
-	JNE l1735
+	JNE l1872
 	RET
 
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24115,19 +26505,19 @@ TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1749:
+l1886:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1750:
+l1887:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1751
+	BTQ $3, DX; JCC l1888
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1752:
+l1889:
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
@@ -24145,10 +26535,10 @@ l1752:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1752
+	JNE l1889
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1753:
+l1890:
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
 	PREFETCHT1 824(R12)
@@ -24166,8 +26556,8 @@ l1753:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1753
-l1751:
+	JNE l1890
+l1888:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -24186,7 +26576,7 @@ l1751:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	MOVQ (step_k)(DI), DX
-l1754:
+l1891:
 	VBROADCASTSD 0(SI), Z16
 	VMOVUPS 0(R12), Z15
 	VFMADD231PD Z16, Z15, Z0
@@ -24221,13 +26611,15 @@ l1754:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1754
+	JNE l1891
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1755
+	BTQ $0, DX; JCC l1892
 	VBROADCASTSD (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l1756
-	BTQ $2, DX; JCC l1757
+	BTQ $1, DX; JCC l1893
+	BTQ $2, DX; JCC l1894
 	VBROADCASTSD (step_beta)(DI), Z16
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -24273,10 +26665,12 @@ l1754:
 	VMULPD 896(R15), Z16, Z17
 	VFMADD231PD Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1758
-l1757:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1895
+l1894:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
 	VFMADD231PD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -24322,11 +26716,12 @@ l1757:
 	VMOVUPS 896(R15), Z17
 	VFMADD231PD Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1758:
-	JMP l1759
-l1756:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1895:
+	JMP l1896
+l1893:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z1, Z15, Z17
@@ -24357,11 +26752,13 @@ l1756:
 	VMOVUPS Z17, 832(R14)
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 896(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1759:
-	JMP l1760
-l1755:
-	BTQ $1, DX; JCC l1761
+	ADDQ DX, R14
+l1896:
+	JMP l1897
+l1892:
+	BTQ $1, DX; JCC l1898
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
 	VADDPD Z0, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -24407,10 +26804,11 @@ l1755:
 	VMOVUPS 896(R15), Z17
 	VADDPD Z14, Z17, Z17
 	VMOVUPS Z17, 896(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1762
-l1761:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1899
+l1898:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -24426,15 +26824,15 @@ l1761:
 	VMOVUPS Z12, 768(R14)
 	VMOVUPS Z13, 832(R14)
 	VMOVUPS Z14, 896(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1762:
-l1760:
+	ADDQ DX, R14
+l1899:
+l1897:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1750
+	JNE l1887
 	ADDQ $960, BX
 	DECQ AX
-	JNE l1749
+	JNE l1886
 	RET
 
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24443,19 +26841,19 @@ TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1763:
+l1900:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1764:
+l1901:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1765
+	BTQ $3, DX; JCC l1902
 	MOVQ R14, R12
 	MOVQ $1, DX
-l1766:
+l1903:
 	PREFETCHT1 1016(R12)
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
@@ -24474,10 +26872,10 @@ l1766:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1766
+	JNE l1903
 	MOVQ R15, R12
 	MOVQ $1, DX
-l1767:
+l1904:
 	PREFETCHT1 1016(R12)
 	PREFETCHT1 952(R12)
 	PREFETCHT1 888(R12)
@@ -24496,8 +26894,8 @@ l1767:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1767
-l1765:
+	JNE l1904
+l1902:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -24517,7 +26915,7 @@ l1765:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	MOVQ (step_k)(DI), DX
-l1768:
+l1905:
 	VBROADCASTSD 0(SI), Z17
 	VMOVUPS 0(R12), Z16
 	VFMADD231PD Z17, Z16, Z0
@@ -24554,13 +26952,15 @@ l1768:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1768
+	JNE l1905
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1769
+	BTQ $0, DX; JCC l1906
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1770
-	BTQ $2, DX; JCC l1771
+	BTQ $1, DX; JCC l1907
+	BTQ $2, DX; JCC l1908
 	VBROADCASTSD (step_beta)(DI), Z17
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -24609,10 +27009,12 @@ l1768:
 	VMULPD 960(R15), Z17, Z18
 	VFMADD231PD Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1772
-l1771:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1909
+l1908:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -24661,11 +27063,12 @@ l1771:
 	VMOVUPS 960(R15), Z18
 	VFMADD231PD Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1772:
-	JMP l1773
-l1770:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1909:
+	JMP l1910
+l1907:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -24698,11 +27101,13 @@ l1770:
 	VMOVUPS Z18, 896(R14)
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 960(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1773:
-	JMP l1774
-l1769:
-	BTQ $1, DX; JCC l1775
+	ADDQ DX, R14
+l1910:
+	JMP l1911
+l1906:
+	BTQ $1, DX; JCC l1912
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -24751,10 +27156,11 @@ l1769:
 	VMOVUPS 960(R15), Z18
 	VADDPD Z15, Z18, Z18
 	VMOVUPS Z18, 960(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1776
-l1775:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1913
+l1912:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -24771,15 +27177,15 @@ l1775:
 	VMOVUPS Z13, 832(R14)
 	VMOVUPS Z14, 896(R14)
 	VMOVUPS Z15, 960(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1776:
-l1774:
+	ADDQ DX, R14
+l1913:
+l1911:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1764
+	JNE l1901
 	ADDQ $1024, BX
 	DECQ AX
-	JNE l1763
+	JNE l1900
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24788,37 +27194,37 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1777:
+l1914:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1778:
+l1915:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1779
+	BTQ $3, DX; JCC l1916
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1780:
+l1917:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1780
+	JNE l1917
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1781:
+l1918:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1781
-l1779:
+	JNE l1918
+l1916:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l1782:
+l1919:
 	VMOVUPS 0(R12), Z3
 	VBROADCASTSD 0(SI), Z2
 	VFMADD231PD Z3, Z2, Z0
@@ -24827,72 +27233,80 @@ l1782:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1782
+	JNE l1919
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1783
+	BTQ $0, DX; JCC l1920
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l1784
-	BTQ $2, DX; JCC l1785
+	BTQ $1, DX; JCC l1921
+	BTQ $2, DX; JCC l1922
 	VBROADCASTSD (step_beta)(DI), Z3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1786
-l1785:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1923
+l1922:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1786:
-	JMP l1787
-l1784:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1923:
+	JMP l1924
+l1921:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1787:
-	JMP l1788
-l1783:
-	BTQ $1, DX; JCC l1789
+	ADDQ DX, R14
+l1924:
+	JMP l1925
+l1920:
+	BTQ $1, DX; JCC l1926
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z4
 	VADDPD Z1, Z4, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1790
-l1789:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1927
+l1926:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1790:
-l1788:
+	ADDQ DX, R14
+l1927:
+l1925:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1778
+	JNE l1915
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1777
+	JNE l1914
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24901,33 +27315,33 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1791:
+l1928:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1792:
+l1929:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1793
+	BTQ $3, DX; JCC l1930
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1794:
+l1931:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1794
+	JNE l1931
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1795:
+l1932:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1795
-l1793:
+	JNE l1932
+l1930:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -24935,7 +27349,7 @@ l1793:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1796:
+l1933:
 	VMOVUPS 0(R12), Z5
 	VMOVUPS 64(R12), Z6
 	VBROADCASTSD 0(SI), Z4
@@ -24947,96 +27361,104 @@ l1796:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1796
+	JNE l1933
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1797
+	BTQ $0, DX; JCC l1934
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1798
-	BTQ $2, DX; JCC l1799
+	BTQ $1, DX; JCC l1935
+	BTQ $2, DX; JCC l1936
 	VBROADCASTSD (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD 64(R15), Z5, Z6
 	VFMADD231PD Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD 64(R15), Z5, Z6
 	VFMADD231PD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1800
-l1799:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1937
+l1936:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VFMADD231PD Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VFMADD231PD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1800:
-	JMP l1801
-l1798:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1937:
+	JMP l1938
+l1935:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1801:
-	JMP l1802
-l1797:
-	BTQ $1, DX; JCC l1803
+	ADDQ DX, R14
+l1938:
+	JMP l1939
+l1934:
+	BTQ $1, DX; JCC l1940
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VADDPD Z1, Z6, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VADDPD Z2, Z6, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VADDPD Z3, Z6, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1804
-l1803:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1941
+l1940:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1804:
-l1802:
+	ADDQ DX, R14
+l1941:
+l1939:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1792
+	JNE l1929
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1791
+	JNE l1928
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25045,35 +27467,35 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1805:
+l1942:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1806:
+l1943:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1807
+	BTQ $3, DX; JCC l1944
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1808:
+l1945:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1808
+	JNE l1945
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1809:
+l1946:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1809
-l1807:
+	JNE l1946
+l1944:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -25083,7 +27505,7 @@ l1807:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1810:
+l1947:
 	VBROADCASTSD 0(SI), Z7
 	VBROADCASTSD 0(SI)(R10*1), Z8
 	VMOVUPS 0(R12), Z6
@@ -25098,13 +27520,15 @@ l1810:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1810
+	JNE l1947
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1811
+	BTQ $0, DX; JCC l1948
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1812
-	BTQ $2, DX; JCC l1813
+	BTQ $1, DX; JCC l1949
+	BTQ $2, DX; JCC l1950
 	VBROADCASTSD (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -25114,8 +27538,8 @@ l1810:
 	VMULPD 128(R15), Z7, Z8
 	VFMADD231PD Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -25125,10 +27549,12 @@ l1810:
 	VMULPD 128(R15), Z7, Z8
 	VFMADD231PD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1814
-l1813:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1951
+l1950:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -25138,8 +27564,8 @@ l1813:
 	VMOVUPS 128(R15), Z8
 	VFMADD231PD Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -25149,29 +27575,32 @@ l1813:
 	VMOVUPS 128(R15), Z8
 	VFMADD231PD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1814:
-	JMP l1815
-l1812:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1951:
+	JMP l1952
+l1949:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	VMULPD Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z4, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1815:
-	JMP l1816
-l1811:
-	BTQ $1, DX; JCC l1817
+	ADDQ DX, R14
+l1952:
+	JMP l1953
+l1948:
+	BTQ $1, DX; JCC l1954
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -25181,8 +27610,8 @@ l1811:
 	VMOVUPS 128(R15), Z8
 	VADDPD Z2, Z8, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPD Z3, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -25192,26 +27621,27 @@ l1811:
 	VMOVUPS 128(R15), Z8
 	VADDPD Z5, Z8, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1818
-l1817:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1955
+l1954:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1818:
-l1816:
+	ADDQ DX, R14
+l1955:
+l1953:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1806
+	JNE l1943
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1805
+	JNE l1942
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25220,37 +27650,37 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1819:
+l1956:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1820:
+l1957:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1821
+	BTQ $3, DX; JCC l1958
 	MOVQ R14, R12
 	MOVQ $2, DX
-l1822:
+l1959:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1822
+	JNE l1959
 	MOVQ R15, R12
 	MOVQ $2, DX
-l1823:
+l1960:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1823
-l1821:
+	JNE l1960
+l1958:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -25261,8 +27691,10 @@ l1821:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l1961
 	MOVQ (step_k)(DI), DX
-l1824:
+l1962:
 	VBROADCASTSD 0(SI), Z9
 	VBROADCASTSD 0(SI)(R10*1), Z10
 	VMOVUPS 0(R12), Z8
@@ -25284,13 +27716,38 @@ l1824:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1824
+	JNE l1962
+	JMP l1963
+l1961:
+	MOVQ (step_k)(DI), DX
+l1964:
+	VBROADCASTSD 0(SI), Z9
+	VBROADCASTSD 0(SI)(R10*1), Z10
+	VMOVUPS 0(R12), Z8
+	VFMADD231PD Z9, Z8, Z0
+	VFMADD231PD Z10, Z8, Z4
+	VMOVUPS 64(R12), Z8
+	VFMADD231PD Z9, Z8, Z1
+	VFMADD231PD Z10, Z8, Z5
+	VMOVUPS 128(R12), Z8
+	VFMADD231PD Z9, Z8, Z2
+	VFMADD231PD Z10, Z8, Z6
+	VMOVUPS 192(R12), Z8
+	VFMADD231PD Z9, Z8, Z3
+	VFMADD231PD Z10, Z8, Z7
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l1964
+l1963:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1825
+	BTQ $0, DX; JCC l1965
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1826
-	BTQ $2, DX; JCC l1827
+	BTQ $1, DX; JCC l1966
+	BTQ $2, DX; JCC l1967
 	VBROADCASTSD (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25303,8 +27760,8 @@ l1824:
 	VMULPD 192(R15), Z9, Z10
 	VFMADD231PD Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25317,10 +27774,12 @@ l1824:
 	VMULPD 192(R15), Z9, Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1828
-l1827:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1968
+l1967:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25333,8 +27792,8 @@ l1827:
 	VMOVUPS 192(R15), Z10
 	VFMADD231PD Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25347,11 +27806,12 @@ l1827:
 	VMOVUPS 192(R15), Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1828:
-	JMP l1829
-l1826:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1968:
+	JMP l1969
+l1966:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -25360,7 +27820,7 @@ l1826:
 	VMOVUPS Z10, 128(R14)
 	VMULPD Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z5, Z8, Z10
@@ -25369,11 +27829,13 @@ l1826:
 	VMOVUPS Z10, 128(R14)
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1829:
-	JMP l1830
-l1825:
-	BTQ $1, DX; JCC l1831
+	ADDQ DX, R14
+l1969:
+	JMP l1970
+l1965:
+	BTQ $1, DX; JCC l1971
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25386,8 +27848,8 @@ l1825:
 	VMOVUPS 192(R15), Z10
 	VADDPD Z3, Z10, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z4, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -25400,28 +27862,29 @@ l1825:
 	VMOVUPS 192(R15), Z10
 	VADDPD Z7, Z10, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1832
-l1831:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1972
+l1971:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1832:
-l1830:
+	ADDQ DX, R14
+l1972:
+l1970:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1820
+	JNE l1957
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1819
+	JNE l1956
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25430,38 +27893,38 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1833:
+l1973:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1834:
+l1974:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1835
+	BTQ $3, DX; JCC l1975
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1836:
+l1976:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1836
+	JNE l1976
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1837:
+l1977:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1837
-l1835:
+	JNE l1977
+l1975:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ (step_k)(DI), DX
-l1838:
+l1978:
 	VMOVUPS 0(R12), Z4
 	VBROADCASTSD 0(SI), Z3
 	VFMADD231PD Z4, Z3, Z0
@@ -25472,92 +27935,100 @@ l1838:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1838
+	JNE l1978
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1839
+	BTQ $0, DX; JCC l1979
 	VBROADCASTSD (step_alpha)(DI), Z3
-	BTQ $1, DX; JCC l1840
-	BTQ $2, DX; JCC l1841
+	BTQ $1, DX; JCC l1980
+	BTQ $2, DX; JCC l1981
 	VBROADCASTSD (step_beta)(DI), Z4
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z1, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z4, Z5
 	VFMADD231PD Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1842
-l1841:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1982
+l1981:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
 	VFMADD231PD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z5
 	VFMADD231PD Z1, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z5
 	VFMADD231PD Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1842:
-	JMP l1843
-l1840:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1982:
+	JMP l1983
+l1980:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z1, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z3, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1843:
-	JMP l1844
-l1839:
-	BTQ $1, DX; JCC l1845
+	ADDQ DX, R14
+l1983:
+	JMP l1984
+l1979:
+	BTQ $1, DX; JCC l1985
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z5
 	VADDPD Z0, Z5, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z5
 	VADDPD Z1, Z5, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z5
 	VADDPD Z2, Z5, Z5
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1846
-l1845:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1986
+l1985:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1846:
-l1844:
+	ADDQ DX, R14
+l1986:
+l1984:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1834
+	JNE l1974
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1833
+	JNE l1973
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25566,33 +28037,33 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1847:
+l1987:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1848:
+l1988:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1849
+	BTQ $3, DX; JCC l1989
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1850:
+l1990:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1850
+	JNE l1990
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1851:
+l1991:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1851
-l1849:
+	JNE l1991
+l1989:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -25602,7 +28073,7 @@ l1849:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l1852:
+l1992:
 	VMOVUPS 0(R12), Z7
 	VMOVUPS 64(R12), Z8
 	VBROADCASTSD 0(SI), Z6
@@ -25617,128 +28088,136 @@ l1852:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1852
+	JNE l1992
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1853
+	BTQ $0, DX; JCC l1993
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l1854
-	BTQ $2, DX; JCC l1855
+	BTQ $1, DX; JCC l1994
+	BTQ $2, DX; JCC l1995
 	VBROADCASTSD (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD 64(R15), Z7, Z8
 	VFMADD231PD Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD 64(R15), Z7, Z8
 	VFMADD231PD Z3, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD 64(R15), Z7, Z8
 	VFMADD231PD Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1856
-l1855:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l1996
+l1995:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS 64(R15), Z8
 	VFMADD231PD Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS 64(R15), Z8
 	VFMADD231PD Z3, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS 64(R15), Z8
 	VFMADD231PD Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1856:
-	JMP l1857
-l1854:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l1996:
+	JMP l1997
+l1994:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z3, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1857:
-	JMP l1858
-l1853:
-	BTQ $1, DX; JCC l1859
+	ADDQ DX, R14
+l1997:
+	JMP l1998
+l1993:
+	BTQ $1, DX; JCC l1999
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS 64(R15), Z8
 	VADDPD Z1, Z8, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPD Z2, Z8, Z8
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS 64(R15), Z8
 	VADDPD Z3, Z8, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPD Z4, Z8, Z8
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS 64(R15), Z8
 	VADDPD Z5, Z8, Z8
 	VMOVUPS Z8, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1860
-l1859:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2000
+l1999:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1860:
-l1858:
+	ADDQ DX, R14
+l2000:
+l1998:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1848
+	JNE l1988
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1847
+	JNE l1987
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25747,35 +28226,35 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1861:
+l2001:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1862:
+l2002:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1863
+	BTQ $3, DX; JCC l2003
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1864:
+l2004:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1864
+	JNE l2004
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1865:
+l2005:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1865
-l1863:
+	JNE l2005
+l2003:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -25787,8 +28266,10 @@ l1863:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2006
 	MOVQ (step_k)(DI), DX
-l1866:
+l2007:
 	VMOVUPS 0(R12), Z10
 	VMOVUPS 64(R12), Z11
 	VMOVUPS 128(R12), Z12
@@ -25810,13 +28291,39 @@ l1866:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1866
+	JNE l2007
+	JMP l2008
+l2006:
+	MOVQ (step_k)(DI), DX
+l2009:
+	VMOVUPS 0(R12), Z10
+	VMOVUPS 64(R12), Z11
+	VMOVUPS 128(R12), Z12
+	VBROADCASTSD 0(SI), Z9
+	VFMADD231PD Z10, Z9, Z0
+	VFMADD231PD Z11, Z9, Z1
+	VFMADD231PD Z12, Z9, Z2
+	VBROADCASTSD 0(SI)(R10*1), Z9
+	VFMADD231PD Z10, Z9, Z3
+	VFMADD231PD Z11, Z9, Z4
+	VFMADD231PD Z12, Z9, Z5
+	VBROADCASTSD 0(SI)(R10*2), Z9
+	VFMADD231PD Z10, Z9, Z6
+	VFMADD231PD Z11, Z9, Z7
+	VFMADD231PD Z12, Z9, Z8
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2009
+l2008:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1867
+	BTQ $0, DX; JCC l2010
 	VBROADCASTSD (step_alpha)(DI), Z9
-	BTQ $1, DX; JCC l1868
-	BTQ $2, DX; JCC l1869
+	BTQ $1, DX; JCC l2011
+	BTQ $2, DX; JCC l2012
 	VBROADCASTSD (step_beta)(DI), Z10
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z10, Z11
 	VFMADD231PD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -25826,8 +28333,8 @@ l1866:
 	VMULPD 128(R15), Z10, Z11
 	VFMADD231PD Z2, Z9, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z10, Z11
 	VFMADD231PD Z3, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -25837,8 +28344,8 @@ l1866:
 	VMULPD 128(R15), Z10, Z11
 	VFMADD231PD Z5, Z9, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z10, Z11
 	VFMADD231PD Z6, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -25848,10 +28355,12 @@ l1866:
 	VMULPD 128(R15), Z10, Z11
 	VFMADD231PD Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1870
-l1869:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2013
+l2012:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
 	VFMADD231PD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -25861,8 +28370,8 @@ l1869:
 	VMOVUPS 128(R15), Z11
 	VFMADD231PD Z2, Z9, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z11
 	VFMADD231PD Z3, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -25872,8 +28381,8 @@ l1869:
 	VMOVUPS 128(R15), Z11
 	VFMADD231PD Z5, Z9, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z11
 	VFMADD231PD Z6, Z9, Z11
 	VMOVUPS Z11, 0(R14)
@@ -25883,36 +28392,39 @@ l1869:
 	VMOVUPS 128(R15), Z11
 	VFMADD231PD Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1870:
-	JMP l1871
-l1868:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2013:
+	JMP l2014
+l2011:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z1, Z9, Z11
 	VMOVUPS Z11, 64(R14)
 	VMULPD Z2, Z9, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z3, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z4, Z9, Z11
 	VMOVUPS Z11, 64(R14)
 	VMULPD Z5, Z9, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z6, Z9, Z11
 	VMOVUPS Z11, 0(R14)
 	VMULPD Z7, Z9, Z11
 	VMOVUPS Z11, 64(R14)
 	VMULPD Z8, Z9, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1871:
-	JMP l1872
-l1867:
-	BTQ $1, DX; JCC l1873
+	ADDQ DX, R14
+l2014:
+	JMP l2015
+l2010:
+	BTQ $1, DX; JCC l2016
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z11
 	VADDPD Z0, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -25922,8 +28434,8 @@ l1867:
 	VMOVUPS 128(R15), Z11
 	VADDPD Z2, Z11, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z11
 	VADDPD Z3, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -25933,8 +28445,8 @@ l1867:
 	VMOVUPS 128(R15), Z11
 	VADDPD Z5, Z11, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z11
 	VADDPD Z6, Z11, Z11
 	VMOVUPS Z11, 0(R14)
@@ -25944,30 +28456,31 @@ l1867:
 	VMOVUPS 128(R15), Z11
 	VADDPD Z8, Z11, Z11
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1874
-l1873:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2017
+l2016:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1874:
-l1872:
+	ADDQ DX, R14
+l2017:
+l2015:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1862
+	JNE l2002
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1861
+	JNE l2001
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25976,37 +28489,37 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1875:
+l2018:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1876:
+l2019:
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1877
+	BTQ $3, DX; JCC l2020
 	MOVQ R14, R12
 	MOVQ $3, DX
-l1878:
+l2021:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1878
+	JNE l2021
 	MOVQ R15, R12
 	MOVQ $3, DX
-l1879:
+l2022:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1879
-l1877:
+	JNE l2022
+l2020:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -26021,8 +28534,10 @@ l1877:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2023
 	MOVQ (step_k)(DI), DX
-l1880:
+l2024:
 	VBROADCASTSD 0(SI), Z13
 	VBROADCASTSD 0(SI)(R10*1), Z14
 	VBROADCASTSD 0(SI)(R10*2), Z15
@@ -26049,13 +28564,43 @@ l1880:
 	ADDQ R11, SI
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1880
+	JNE l2024
+	JMP l2025
+l2023:
+	MOVQ (step_k)(DI), DX
+l2026:
+	VBROADCASTSD 0(SI), Z13
+	VBROADCASTSD 0(SI)(R10*1), Z14
+	VBROADCASTSD 0(SI)(R10*2), Z15
+	VMOVUPS 0(R12), Z12
+	VFMADD231PD Z13, Z12, Z0
+	VFMADD231PD Z14, Z12, Z4
+	VFMADD231PD Z15, Z12, Z8
+	VMOVUPS 64(R12), Z12
+	VFMADD231PD Z13, Z12, Z1
+	VFMADD231PD Z14, Z12, Z5
+	VFMADD231PD Z15, Z12, Z9
+	VMOVUPS 128(R12), Z12
+	VFMADD231PD Z13, Z12, Z2
+	VFMADD231PD Z14, Z12, Z6
+	VFMADD231PD Z15, Z12, Z10
+	VMOVUPS 192(R12), Z12
+	VFMADD231PD Z13, Z12, Z3
+	VFMADD231PD Z14, Z12, Z7
+	VFMADD231PD Z15, Z12, Z11
+	ADDQ R11, SI
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2026
+l2025:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1881
+	BTQ $0, DX; JCC l2027
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1882
-	BTQ $2, DX; JCC l1883
+	BTQ $1, DX; JCC l2028
+	BTQ $2, DX; JCC l2029
 	VBROADCASTSD (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26068,8 +28613,8 @@ l1880:
 	VMULPD 192(R15), Z13, Z14
 	VFMADD231PD Z3, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26082,8 +28627,8 @@ l1880:
 	VMULPD 192(R15), Z13, Z14
 	VFMADD231PD Z7, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26096,10 +28641,12 @@ l1880:
 	VMULPD 192(R15), Z13, Z14
 	VFMADD231PD Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1884
-l1883:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2030
+l2029:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26112,8 +28659,8 @@ l1883:
 	VMOVUPS 192(R15), Z14
 	VFMADD231PD Z3, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26126,8 +28673,8 @@ l1883:
 	VMOVUPS 192(R15), Z14
 	VFMADD231PD Z7, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26140,11 +28687,12 @@ l1883:
 	VMOVUPS 192(R15), Z14
 	VFMADD231PD Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1884:
-	JMP l1885
-l1882:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2030:
+	JMP l2031
+l2028:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -26153,7 +28701,7 @@ l1882:
 	VMOVUPS Z14, 128(R14)
 	VMULPD Z3, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z5, Z12, Z14
@@ -26162,7 +28710,7 @@ l1882:
 	VMOVUPS Z14, 128(R14)
 	VMULPD Z7, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z9, Z12, Z14
@@ -26171,11 +28719,13 @@ l1882:
 	VMOVUPS Z14, 128(R14)
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1885:
-	JMP l1886
-l1881:
-	BTQ $1, DX; JCC l1887
+	ADDQ DX, R14
+l2031:
+	JMP l2032
+l2027:
+	BTQ $1, DX; JCC l2033
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26188,8 +28738,8 @@ l1881:
 	VMOVUPS 192(R15), Z14
 	VADDPD Z3, Z14, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPD Z4, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26202,8 +28752,8 @@ l1881:
 	VMOVUPS 192(R15), Z14
 	VADDPD Z7, Z14, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPD Z8, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26216,33 +28766,34 @@ l1881:
 	VMOVUPS 192(R15), Z14
 	VADDPD Z11, Z14, Z14
 	VMOVUPS Z14, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1888
-l1887:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2034
+l2033:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1888:
-l1886:
+	ADDQ DX, R14
+l2034:
+l2032:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1876
+	JNE l2019
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1875
+	JNE l2018
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26251,33 +28802,33 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1889:
+l2035:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1890:
+l2036:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1891
+	BTQ $3, DX; JCC l2037
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1892:
+l2038:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1892
+	JNE l2038
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1893:
+l2039:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1893
-l1891:
+	JNE l2039
+l2037:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -26285,7 +28836,7 @@ l1891:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l1894:
+l2040:
 	VMOVUPS 0(R12), Z5
 	VBROADCASTSD 0(SI), Z4
 	VFMADD231PD Z5, Z4, Z0
@@ -26299,112 +28850,120 @@ l1894:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1894
+	JNE l2040
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1895
+	BTQ $0, DX; JCC l2041
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l1896
-	BTQ $2, DX; JCC l1897
+	BTQ $1, DX; JCC l2042
+	BTQ $2, DX; JCC l2043
 	VBROADCASTSD (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z1, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1898
-l1897:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2044
+l2043:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z1, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1898:
-	JMP l1899
-l1896:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2044:
+	JMP l2045
+l2042:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z1, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1899:
-	JMP l1900
-l1895:
-	BTQ $1, DX; JCC l1901
+	ADDQ DX, R14
+l2045:
+	JMP l2046
+l2041:
+	BTQ $1, DX; JCC l2047
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VADDPD Z1, Z6, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VADDPD Z2, Z6, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VADDPD Z3, Z6, Z6
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1902
-l1901:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2048
+l2047:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1902:
-l1900:
+	ADDQ DX, R14
+l2048:
+l2046:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1890
+	JNE l2036
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1889
+	JNE l2035
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26413,35 +28972,35 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1903:
+l2049:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1904:
+l2050:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1905
+	BTQ $3, DX; JCC l2051
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1906:
+l2052:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1906
+	JNE l2052
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1907:
+l2053:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1907
-l1905:
+	JNE l2053
+l2051:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -26452,8 +29011,10 @@ l1905:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2054
 	MOVQ (step_k)(DI), DX
-l1908:
+l2055:
 	VMOVUPS 0(R12), Z9
 	VMOVUPS 64(R12), Z10
 	VBROADCASTSD 0(SI), Z8
@@ -26474,160 +29035,192 @@ l1908:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1908
+	JNE l2055
+	JMP l2056
+l2054:
+	MOVQ (step_k)(DI), DX
+l2057:
+	VMOVUPS 0(R12), Z9
+	VMOVUPS 64(R12), Z10
+	VBROADCASTSD 0(SI), Z8
+	VFMADD231PD Z9, Z8, Z0
+	VFMADD231PD Z10, Z8, Z1
+	VBROADCASTSD 0(SI)(R10*1), Z8
+	VFMADD231PD Z9, Z8, Z2
+	VFMADD231PD Z10, Z8, Z3
+	VBROADCASTSD 0(SI)(R10*2), Z8
+	VFMADD231PD Z9, Z8, Z4
+	VFMADD231PD Z10, Z8, Z5
+	VBROADCASTSD 0(R8), Z8
+	VFMADD231PD Z9, Z8, Z6
+	VFMADD231PD Z10, Z8, Z7
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2057
+l2056:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1909
+	BTQ $0, DX; JCC l2058
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l1910
-	BTQ $2, DX; JCC l1911
+	BTQ $1, DX; JCC l2059
+	BTQ $2, DX; JCC l2060
 	VBROADCASTSD (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD 64(R15), Z9, Z10
 	VFMADD231PD Z1, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD 64(R15), Z9, Z10
 	VFMADD231PD Z3, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD 64(R15), Z9, Z10
 	VFMADD231PD Z5, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD 64(R15), Z9, Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1912
-l1911:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2061
+l2060:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VFMADD231PD Z1, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VFMADD231PD Z3, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VFMADD231PD Z5, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1912:
-	JMP l1913
-l1910:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2061:
+	JMP l2062
+l2059:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z3, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z5, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1913:
-	JMP l1914
-l1909:
-	BTQ $1, DX; JCC l1915
+	ADDQ DX, R14
+l2062:
+	JMP l2063
+l2058:
+	BTQ $1, DX; JCC l2064
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VADDPD Z1, Z10, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z2, Z10, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VADDPD Z3, Z10, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z4, Z10, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VADDPD Z5, Z10, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z6, Z10, Z10
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS 64(R15), Z10
 	VADDPD Z7, Z10, Z10
 	VMOVUPS Z10, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1916
-l1915:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2065
+l2064:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1916:
-l1914:
+	ADDQ DX, R14
+l2065:
+l2063:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1904
+	JNE l2050
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1903
+	JNE l2049
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26636,37 +29229,37 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1917:
+l2066:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1918:
+l2067:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1919
+	BTQ $3, DX; JCC l2068
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1920:
+l2069:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1920
+	JNE l2069
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1921:
+l2070:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1921
-l1919:
+	JNE l2070
+l2068:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -26681,8 +29274,10 @@ l1919:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2071
 	MOVQ (step_k)(DI), DX
-l1922:
+l2072:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VMOVUPS 128(R12), Z15
@@ -26709,13 +29304,44 @@ l1922:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1922
+	JNE l2072
+	JMP l2073
+l2071:
+	MOVQ (step_k)(DI), DX
+l2074:
+	VMOVUPS 0(R12), Z13
+	VMOVUPS 64(R12), Z14
+	VMOVUPS 128(R12), Z15
+	VBROADCASTSD 0(SI), Z12
+	VFMADD231PD Z13, Z12, Z0
+	VFMADD231PD Z14, Z12, Z1
+	VFMADD231PD Z15, Z12, Z2
+	VBROADCASTSD 0(SI)(R10*1), Z12
+	VFMADD231PD Z13, Z12, Z3
+	VFMADD231PD Z14, Z12, Z4
+	VFMADD231PD Z15, Z12, Z5
+	VBROADCASTSD 0(SI)(R10*2), Z12
+	VFMADD231PD Z13, Z12, Z6
+	VFMADD231PD Z14, Z12, Z7
+	VFMADD231PD Z15, Z12, Z8
+	VBROADCASTSD 0(R8), Z12
+	VFMADD231PD Z13, Z12, Z9
+	VFMADD231PD Z14, Z12, Z10
+	VFMADD231PD Z15, Z12, Z11
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2074
+l2073:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1923
+	BTQ $0, DX; JCC l2075
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l1924
-	BTQ $2, DX; JCC l1925
+	BTQ $1, DX; JCC l2076
+	BTQ $2, DX; JCC l2077
 	VBROADCASTSD (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26725,8 +29351,8 @@ l1922:
 	VMULPD 128(R15), Z13, Z14
 	VFMADD231PD Z2, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z3, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26736,8 +29362,8 @@ l1922:
 	VMULPD 128(R15), Z13, Z14
 	VFMADD231PD Z5, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26747,8 +29373,8 @@ l1922:
 	VMULPD 128(R15), Z13, Z14
 	VFMADD231PD Z8, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z9, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26758,10 +29384,12 @@ l1922:
 	VMULPD 128(R15), Z13, Z14
 	VFMADD231PD Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1926
-l1925:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2078
+l2077:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26771,8 +29399,8 @@ l1925:
 	VMOVUPS 128(R15), Z14
 	VFMADD231PD Z2, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z3, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26782,8 +29410,8 @@ l1925:
 	VMOVUPS 128(R15), Z14
 	VFMADD231PD Z5, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26793,8 +29421,8 @@ l1925:
 	VMOVUPS 128(R15), Z14
 	VFMADD231PD Z8, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z9, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26804,43 +29432,46 @@ l1925:
 	VMOVUPS 128(R15), Z14
 	VFMADD231PD Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1926:
-	JMP l1927
-l1924:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2078:
+	JMP l2079
+l2076:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	VMULPD Z2, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z3, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z4, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	VMULPD Z5, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z7, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	VMULPD Z8, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z9, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z10, Z12, Z14
 	VMOVUPS Z14, 64(R14)
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1927:
-	JMP l1928
-l1923:
-	BTQ $1, DX; JCC l1929
+	ADDQ DX, R14
+l2079:
+	JMP l2080
+l2075:
+	BTQ $1, DX; JCC l2081
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26850,8 +29481,8 @@ l1923:
 	VMOVUPS 128(R15), Z14
 	VADDPD Z2, Z14, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPD Z3, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26861,8 +29492,8 @@ l1923:
 	VMOVUPS 128(R15), Z14
 	VADDPD Z5, Z14, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPD Z6, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26872,8 +29503,8 @@ l1923:
 	VMOVUPS 128(R15), Z14
 	VADDPD Z8, Z14, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPD Z9, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -26883,34 +29514,35 @@ l1923:
 	VMOVUPS 128(R15), Z14
 	VADDPD Z11, Z14, Z14
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1930
-l1929:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2082
+l2081:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z9, 0(R14)
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1930:
-l1928:
+	ADDQ DX, R14
+l2082:
+l2080:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1918
+	JNE l2067
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1917
+	JNE l2066
 	RET
 
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26919,39 +29551,39 @@ TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1931:
+l2083:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1932:
+l2084:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1933
+	BTQ $3, DX; JCC l2085
 	MOVQ R14, R12
 	MOVQ $4, DX
-l1934:
+l2086:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1934
+	JNE l2086
 	MOVQ R15, R12
 	MOVQ $4, DX
-l1935:
+l2087:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1935
-l1933:
+	JNE l2087
+l2085:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -26970,8 +29602,10 @@ l1933:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2088
 	MOVQ (step_k)(DI), DX
-l1936:
+l2089:
 	VMOVUPS 0(R12), Z17
 	VMOVUPS 64(R12), Z18
 	VMOVUPS 128(R12), Z19
@@ -27004,13 +29638,49 @@ l1936:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1936
+	JNE l2089
+	JMP l2090
+l2088:
+	MOVQ (step_k)(DI), DX
+l2091:
+	VMOVUPS 0(R12), Z17
+	VMOVUPS 64(R12), Z18
+	VMOVUPS 128(R12), Z19
+	VMOVUPS 192(R12), Z20
+	VBROADCASTSD 0(SI), Z16
+	VFMADD231PD Z17, Z16, Z0
+	VFMADD231PD Z18, Z16, Z1
+	VFMADD231PD Z19, Z16, Z2
+	VFMADD231PD Z20, Z16, Z3
+	VBROADCASTSD 0(SI)(R10*1), Z16
+	VFMADD231PD Z17, Z16, Z4
+	VFMADD231PD Z18, Z16, Z5
+	VFMADD231PD Z19, Z16, Z6
+	VFMADD231PD Z20, Z16, Z7
+	VBROADCASTSD 0(SI)(R10*2), Z16
+	VFMADD231PD Z17, Z16, Z8
+	VFMADD231PD Z18, Z16, Z9
+	VFMADD231PD Z19, Z16, Z10
+	VFMADD231PD Z20, Z16, Z11
+	VBROADCASTSD 0(R8), Z16
+	VFMADD231PD Z17, Z16, Z12
+	VFMADD231PD Z18, Z16, Z13
+	VFMADD231PD Z19, Z16, Z14
+	VFMADD231PD Z20, Z16, Z15
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2091
+l2090:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1937
+	BTQ $0, DX; JCC l2092
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l1938
-	BTQ $2, DX; JCC l1939
+	BTQ $1, DX; JCC l2093
+	BTQ $2, DX; JCC l2094
 	VBROADCASTSD (step_beta)(DI), Z17
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27023,8 +29693,8 @@ l1936:
 	VMULPD 192(R15), Z17, Z18
 	VFMADD231PD Z3, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z4, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27037,8 +29707,8 @@ l1936:
 	VMULPD 192(R15), Z17, Z18
 	VFMADD231PD Z7, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27051,8 +29721,8 @@ l1936:
 	VMULPD 192(R15), Z17, Z18
 	VFMADD231PD Z11, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z12, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27065,10 +29735,12 @@ l1936:
 	VMULPD 192(R15), Z17, Z18
 	VFMADD231PD Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1940
-l1939:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2095
+l2094:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27081,8 +29753,8 @@ l1939:
 	VMOVUPS 192(R15), Z18
 	VFMADD231PD Z3, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z4, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27095,8 +29767,8 @@ l1939:
 	VMOVUPS 192(R15), Z18
 	VFMADD231PD Z7, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27109,8 +29781,8 @@ l1939:
 	VMOVUPS 192(R15), Z18
 	VFMADD231PD Z11, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z12, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27123,11 +29795,12 @@ l1939:
 	VMOVUPS 192(R15), Z18
 	VFMADD231PD Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1940:
-	JMP l1941
-l1938:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2095:
+	JMP l2096
+l2093:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -27136,7 +29809,7 @@ l1938:
 	VMOVUPS Z18, 128(R14)
 	VMULPD Z3, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z5, Z16, Z18
@@ -27145,7 +29818,7 @@ l1938:
 	VMOVUPS Z18, 128(R14)
 	VMULPD Z7, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z9, Z16, Z18
@@ -27154,7 +29827,7 @@ l1938:
 	VMOVUPS Z18, 128(R14)
 	VMULPD Z11, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z12, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z13, Z16, Z18
@@ -27163,11 +29836,13 @@ l1938:
 	VMOVUPS Z18, 128(R14)
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1941:
-	JMP l1942
-l1937:
-	BTQ $1, DX; JCC l1943
+	ADDQ DX, R14
+l2096:
+	JMP l2097
+l2092:
+	BTQ $1, DX; JCC l2098
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27180,8 +29855,8 @@ l1937:
 	VMOVUPS 192(R15), Z18
 	VADDPD Z3, Z18, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VADDPD Z4, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27194,8 +29869,8 @@ l1937:
 	VMOVUPS 192(R15), Z18
 	VADDPD Z7, Z18, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VADDPD Z8, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27208,8 +29883,8 @@ l1937:
 	VMOVUPS 192(R15), Z18
 	VADDPD Z11, Z18, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VADDPD Z12, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -27222,38 +29897,39 @@ l1937:
 	VMOVUPS 192(R15), Z18
 	VADDPD Z15, Z18, Z18
 	VMOVUPS Z18, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1944
-l1943:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2099
+l2098:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1944:
-l1942:
+	ADDQ DX, R14
+l2099:
+l2097:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1932
+	JNE l2084
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1931
+	JNE l2083
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27262,33 +29938,33 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1945:
+l2100:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1946:
+l2101:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1947
+	BTQ $3, DX; JCC l2102
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1948:
+l2103:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1948
+	JNE l2103
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1949:
+l2104:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1949
-l1947:
+	JNE l2104
+l2102:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -27297,7 +29973,7 @@ l1947:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	MOVQ (step_k)(DI), DX
-l1950:
+l2105:
 	VMOVUPS 0(R12), Z6
 	VBROADCASTSD 0(SI), Z5
 	VFMADD231PD Z6, Z5, Z0
@@ -27313,132 +29989,140 @@ l1950:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1950
+	JNE l2105
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1951
+	BTQ $0, DX; JCC l2106
 	VBROADCASTSD (step_alpha)(DI), Z5
-	BTQ $1, DX; JCC l1952
-	BTQ $2, DX; JCC l1953
+	BTQ $1, DX; JCC l2107
+	BTQ $2, DX; JCC l2108
 	VBROADCASTSD (step_beta)(DI), Z6
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z1, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z2, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z3, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z6, Z7
 	VFMADD231PD Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1954
-l1953:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2109
+l2108:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z1, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z2, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z3, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VFMADD231PD Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1954:
-	JMP l1955
-l1952:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2109:
+	JMP l2110
+l2107:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z1, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z3, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z5, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1955:
-	JMP l1956
-l1951:
-	BTQ $1, DX; JCC l1957
+	ADDQ DX, R14
+l2110:
+	JMP l2111
+l2106:
+	BTQ $1, DX; JCC l2112
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z7
 	VADDPD Z0, Z7, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VADDPD Z1, Z7, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VADDPD Z2, Z7, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VADDPD Z3, Z7, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z7
 	VADDPD Z4, Z7, Z7
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1958
-l1957:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2113
+l2112:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1958:
-l1956:
+	ADDQ DX, R14
+l2113:
+l2111:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1946
+	JNE l2101
 	ADDQ $64, BX
 	DECQ AX
-	JNE l1945
+	JNE l2100
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27447,35 +30131,35 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1959:
+l2114:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1960:
+l2115:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1961
+	BTQ $3, DX; JCC l2116
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1962:
+l2117:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1962
+	JNE l2117
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1963:
+l2118:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1963
-l1961:
+	JNE l2118
+l2116:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -27488,8 +30172,10 @@ l1961:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2119
 	MOVQ (step_k)(DI), DX
-l1964:
+l2120:
 	VMOVUPS 0(R12), Z11
 	VMOVUPS 64(R12), Z12
 	VBROADCASTSD 0(SI), Z10
@@ -27513,192 +30199,227 @@ l1964:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1964
+	JNE l2120
+	JMP l2121
+l2119:
+	MOVQ (step_k)(DI), DX
+l2122:
+	VMOVUPS 0(R12), Z11
+	VMOVUPS 64(R12), Z12
+	VBROADCASTSD 0(SI), Z10
+	VFMADD231PD Z11, Z10, Z0
+	VFMADD231PD Z12, Z10, Z1
+	VBROADCASTSD 0(SI)(R10*1), Z10
+	VFMADD231PD Z11, Z10, Z2
+	VFMADD231PD Z12, Z10, Z3
+	VBROADCASTSD 0(SI)(R10*2), Z10
+	VFMADD231PD Z11, Z10, Z4
+	VFMADD231PD Z12, Z10, Z5
+	VBROADCASTSD 0(R8), Z10
+	VFMADD231PD Z11, Z10, Z6
+	VFMADD231PD Z12, Z10, Z7
+	VBROADCASTSD 0(R8)(R10*1), Z10
+	VFMADD231PD Z11, Z10, Z8
+	VFMADD231PD Z12, Z10, Z9
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2122
+l2121:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1965
+	BTQ $0, DX; JCC l2123
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l1966
-	BTQ $2, DX; JCC l1967
+	BTQ $1, DX; JCC l2124
+	BTQ $2, DX; JCC l2125
 	VBROADCASTSD (step_beta)(DI), Z11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD 64(R15), Z11, Z12
 	VFMADD231PD Z1, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z2, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD 64(R15), Z11, Z12
 	VFMADD231PD Z3, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z4, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD 64(R15), Z11, Z12
 	VFMADD231PD Z5, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z6, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD 64(R15), Z11, Z12
 	VFMADD231PD Z7, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z8, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD 64(R15), Z11, Z12
 	VFMADD231PD Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1968
-l1967:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2126
+l2125:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VFMADD231PD Z1, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z2, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VFMADD231PD Z3, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z4, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VFMADD231PD Z5, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z6, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VFMADD231PD Z7, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z8, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VFMADD231PD Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1968:
-	JMP l1969
-l1966:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2126:
+	JMP l2127
+l2124:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z3, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z5, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z6, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z7, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z8, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1969:
-	JMP l1970
-l1965:
-	BTQ $1, DX; JCC l1971
+	ADDQ DX, R14
+l2127:
+	JMP l2128
+l2123:
+	BTQ $1, DX; JCC l2129
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VADDPD Z1, Z12, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VADDPD Z2, Z12, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VADDPD Z3, Z12, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VADDPD Z4, Z12, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VADDPD Z5, Z12, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VADDPD Z6, Z12, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VADDPD Z7, Z12, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VADDPD Z8, Z12, Z12
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS 64(R15), Z12
 	VADDPD Z9, Z12, Z12
 	VMOVUPS Z12, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1972
-l1971:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2130
+l2129:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1972:
-l1970:
+	ADDQ DX, R14
+l2130:
+l2128:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1960
+	JNE l2115
 	ADDQ $128, BX
 	DECQ AX
-	JNE l1959
+	JNE l2114
 	RET
 
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27707,37 +30428,37 @@ TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1973:
+l2131:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1974:
+l2132:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1975
+	BTQ $3, DX; JCC l2133
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1976:
+l2134:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1976
+	JNE l2134
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1977:
+l2135:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1977
-l1975:
+	JNE l2135
+l2133:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -27755,8 +30476,10 @@ l1975:
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2136
 	MOVQ (step_k)(DI), DX
-l1978:
+l2137:
 	VMOVUPS 0(R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -27787,13 +30510,48 @@ l1978:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1978
+	JNE l2137
+	JMP l2138
+l2136:
+	MOVQ (step_k)(DI), DX
+l2139:
+	VMOVUPS 0(R12), Z16
+	VMOVUPS 64(R12), Z17
+	VMOVUPS 128(R12), Z18
+	VBROADCASTSD 0(SI), Z15
+	VFMADD231PD Z16, Z15, Z0
+	VFMADD231PD Z17, Z15, Z1
+	VFMADD231PD Z18, Z15, Z2
+	VBROADCASTSD 0(SI)(R10*1), Z15
+	VFMADD231PD Z16, Z15, Z3
+	VFMADD231PD Z17, Z15, Z4
+	VFMADD231PD Z18, Z15, Z5
+	VBROADCASTSD 0(SI)(R10*2), Z15
+	VFMADD231PD Z16, Z15, Z6
+	VFMADD231PD Z17, Z15, Z7
+	VFMADD231PD Z18, Z15, Z8
+	VBROADCASTSD 0(R8), Z15
+	VFMADD231PD Z16, Z15, Z9
+	VFMADD231PD Z17, Z15, Z10
+	VFMADD231PD Z18, Z15, Z11
+	VBROADCASTSD 0(R8)(R10*1), Z15
+	VFMADD231PD Z16, Z15, Z12
+	VFMADD231PD Z17, Z15, Z13
+	VFMADD231PD Z18, Z15, Z14
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2139
+l2138:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1979
+	BTQ $0, DX; JCC l2140
 	VBROADCASTSD (step_alpha)(DI), Z15
-	BTQ $1, DX; JCC l1980
-	BTQ $2, DX; JCC l1981
+	BTQ $1, DX; JCC l2141
+	BTQ $2, DX; JCC l2142
 	VBROADCASTSD (step_beta)(DI), Z16
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27803,8 +30561,8 @@ l1978:
 	VMULPD 128(R15), Z16, Z17
 	VFMADD231PD Z2, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z3, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27814,8 +30572,8 @@ l1978:
 	VMULPD 128(R15), Z16, Z17
 	VFMADD231PD Z5, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z6, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27825,8 +30583,8 @@ l1978:
 	VMULPD 128(R15), Z16, Z17
 	VFMADD231PD Z8, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z9, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27836,8 +30594,8 @@ l1978:
 	VMULPD 128(R15), Z16, Z17
 	VFMADD231PD Z11, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z16, Z17
 	VFMADD231PD Z12, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27847,10 +30605,12 @@ l1978:
 	VMULPD 128(R15), Z16, Z17
 	VFMADD231PD Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1982
-l1981:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2143
+l2142:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
 	VFMADD231PD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27860,8 +30620,8 @@ l1981:
 	VMOVUPS 128(R15), Z17
 	VFMADD231PD Z2, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VFMADD231PD Z3, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27871,8 +30631,8 @@ l1981:
 	VMOVUPS 128(R15), Z17
 	VFMADD231PD Z5, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VFMADD231PD Z6, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27882,8 +30642,8 @@ l1981:
 	VMOVUPS 128(R15), Z17
 	VFMADD231PD Z8, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VFMADD231PD Z9, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27893,8 +30653,8 @@ l1981:
 	VMOVUPS 128(R15), Z17
 	VFMADD231PD Z11, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VFMADD231PD Z12, Z15, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27904,50 +30664,53 @@ l1981:
 	VMOVUPS 128(R15), Z17
 	VFMADD231PD Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1982:
-	JMP l1983
-l1980:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2143:
+	JMP l2144
+l2141:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z1, Z15, Z17
 	VMOVUPS Z17, 64(R14)
 	VMULPD Z2, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z3, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z4, Z15, Z17
 	VMOVUPS Z17, 64(R14)
 	VMULPD Z5, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z6, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z7, Z15, Z17
 	VMOVUPS Z17, 64(R14)
 	VMULPD Z8, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z9, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z10, Z15, Z17
 	VMOVUPS Z17, 64(R14)
 	VMULPD Z11, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z12, Z15, Z17
 	VMOVUPS Z17, 0(R14)
 	VMULPD Z13, Z15, Z17
 	VMOVUPS Z17, 64(R14)
 	VMULPD Z14, Z15, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1983:
-	JMP l1984
-l1979:
-	BTQ $1, DX; JCC l1985
+	ADDQ DX, R14
+l2144:
+	JMP l2145
+l2140:
+	BTQ $1, DX; JCC l2146
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z17
 	VADDPD Z0, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27957,8 +30720,8 @@ l1979:
 	VMOVUPS 128(R15), Z17
 	VADDPD Z2, Z17, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VADDPD Z3, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27968,8 +30731,8 @@ l1979:
 	VMOVUPS 128(R15), Z17
 	VADDPD Z5, Z17, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VADDPD Z6, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27979,8 +30742,8 @@ l1979:
 	VMOVUPS 128(R15), Z17
 	VADDPD Z8, Z17, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VADDPD Z9, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -27990,8 +30753,8 @@ l1979:
 	VMOVUPS 128(R15), Z17
 	VADDPD Z11, Z17, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z17
 	VADDPD Z12, Z17, Z17
 	VMOVUPS Z17, 0(R14)
@@ -28001,38 +30764,39 @@ l1979:
 	VMOVUPS 128(R15), Z17
 	VADDPD Z14, Z17, Z17
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1986
-l1985:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2147
+l2146:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z9, 0(R14)
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1986:
-l1984:
+	ADDQ DX, R14
+l2147:
+l2145:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1974
+	JNE l2132
 	ADDQ $192, BX
 	DECQ AX
-	JNE l1973
+	JNE l2131
 	RET
 
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28041,39 +30805,39 @@ TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l1987:
+l2148:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l1988:
+l2149:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l1989
+	BTQ $3, DX; JCC l2150
 	MOVQ R14, R12
 	MOVQ $5, DX
-l1990:
+l2151:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l1990
+	JNE l2151
 	MOVQ R15, R12
 	MOVQ $5, DX
-l1991:
+l2152:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l1991
-l1989:
+	JNE l2152
+l2150:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -28096,8 +30860,10 @@ l1989:
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
 	VXORPD Z19, Z19, Z19
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2153
 	MOVQ (step_k)(DI), DX
-l1992:
+l2154:
 	VMOVUPS 0(R12), Z21
 	VMOVUPS 64(R12), Z22
 	VMOVUPS 128(R12), Z23
@@ -28135,13 +30901,54 @@ l1992:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l1992
+	JNE l2154
+	JMP l2155
+l2153:
+	MOVQ (step_k)(DI), DX
+l2156:
+	VMOVUPS 0(R12), Z21
+	VMOVUPS 64(R12), Z22
+	VMOVUPS 128(R12), Z23
+	VMOVUPS 192(R12), Z24
+	VBROADCASTSD 0(SI), Z20
+	VFMADD231PD Z21, Z20, Z0
+	VFMADD231PD Z22, Z20, Z1
+	VFMADD231PD Z23, Z20, Z2
+	VFMADD231PD Z24, Z20, Z3
+	VBROADCASTSD 0(SI)(R10*1), Z20
+	VFMADD231PD Z21, Z20, Z4
+	VFMADD231PD Z22, Z20, Z5
+	VFMADD231PD Z23, Z20, Z6
+	VFMADD231PD Z24, Z20, Z7
+	VBROADCASTSD 0(SI)(R10*2), Z20
+	VFMADD231PD Z21, Z20, Z8
+	VFMADD231PD Z22, Z20, Z9
+	VFMADD231PD Z23, Z20, Z10
+	VFMADD231PD Z24, Z20, Z11
+	VBROADCASTSD 0(R8), Z20
+	VFMADD231PD Z21, Z20, Z12
+	VFMADD231PD Z22, Z20, Z13
+	VFMADD231PD Z23, Z20, Z14
+	VFMADD231PD Z24, Z20, Z15
+	VBROADCASTSD 0(R8)(R10*1), Z20
+	VFMADD231PD Z21, Z20, Z16
+	VFMADD231PD Z22, Z20, Z17
+	VFMADD231PD Z23, Z20, Z18
+	VFMADD231PD Z24, Z20, Z19
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2156
+l2155:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l1993
+	BTQ $0, DX; JCC l2157
 	VBROADCASTSD (step_alpha)(DI), Z20
-	BTQ $1, DX; JCC l1994
-	BTQ $2, DX; JCC l1995
+	BTQ $1, DX; JCC l2158
+	BTQ $2, DX; JCC l2159
 	VBROADCASTSD (step_beta)(DI), Z21
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z21, Z22
 	VFMADD231PD Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28154,8 +30961,8 @@ l1992:
 	VMULPD 192(R15), Z21, Z22
 	VFMADD231PD Z3, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z21, Z22
 	VFMADD231PD Z4, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28168,8 +30975,8 @@ l1992:
 	VMULPD 192(R15), Z21, Z22
 	VFMADD231PD Z7, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z21, Z22
 	VFMADD231PD Z8, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28182,8 +30989,8 @@ l1992:
 	VMULPD 192(R15), Z21, Z22
 	VFMADD231PD Z11, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z21, Z22
 	VFMADD231PD Z12, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28196,8 +31003,8 @@ l1992:
 	VMULPD 192(R15), Z21, Z22
 	VFMADD231PD Z15, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z21, Z22
 	VFMADD231PD Z16, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28210,10 +31017,12 @@ l1992:
 	VMULPD 192(R15), Z21, Z22
 	VFMADD231PD Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l1996
-l1995:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2160
+l2159:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z22
 	VFMADD231PD Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28226,8 +31035,8 @@ l1995:
 	VMOVUPS 192(R15), Z22
 	VFMADD231PD Z3, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VFMADD231PD Z4, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28240,8 +31049,8 @@ l1995:
 	VMOVUPS 192(R15), Z22
 	VFMADD231PD Z7, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VFMADD231PD Z8, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28254,8 +31063,8 @@ l1995:
 	VMOVUPS 192(R15), Z22
 	VFMADD231PD Z11, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VFMADD231PD Z12, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28268,8 +31077,8 @@ l1995:
 	VMOVUPS 192(R15), Z22
 	VFMADD231PD Z15, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VFMADD231PD Z16, Z20, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28282,11 +31091,12 @@ l1995:
 	VMOVUPS 192(R15), Z22
 	VFMADD231PD Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l1996:
-	JMP l1997
-l1994:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2160:
+	JMP l2161
+l2158:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z1, Z20, Z22
@@ -28295,7 +31105,7 @@ l1994:
 	VMOVUPS Z22, 128(R14)
 	VMULPD Z3, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z5, Z20, Z22
@@ -28304,7 +31114,7 @@ l1994:
 	VMOVUPS Z22, 128(R14)
 	VMULPD Z7, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z8, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z9, Z20, Z22
@@ -28313,7 +31123,7 @@ l1994:
 	VMOVUPS Z22, 128(R14)
 	VMULPD Z11, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z12, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z13, Z20, Z22
@@ -28322,7 +31132,7 @@ l1994:
 	VMOVUPS Z22, 128(R14)
 	VMULPD Z15, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z16, Z20, Z22
 	VMOVUPS Z22, 0(R14)
 	VMULPD Z17, Z20, Z22
@@ -28331,11 +31141,13 @@ l1994:
 	VMOVUPS Z22, 128(R14)
 	VMULPD Z19, Z20, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l1997:
-	JMP l1998
-l1993:
-	BTQ $1, DX; JCC l1999
+	ADDQ DX, R14
+l2161:
+	JMP l2162
+l2157:
+	BTQ $1, DX; JCC l2163
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z22
 	VADDPD Z0, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28348,8 +31160,8 @@ l1993:
 	VMOVUPS 192(R15), Z22
 	VADDPD Z3, Z22, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VADDPD Z4, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28362,8 +31174,8 @@ l1993:
 	VMOVUPS 192(R15), Z22
 	VADDPD Z7, Z22, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VADDPD Z8, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28376,8 +31188,8 @@ l1993:
 	VMOVUPS 192(R15), Z22
 	VADDPD Z11, Z22, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VADDPD Z12, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28390,8 +31202,8 @@ l1993:
 	VMOVUPS 192(R15), Z22
 	VADDPD Z15, Z22, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z22
 	VADDPD Z16, Z22, Z22
 	VMOVUPS Z22, 0(R14)
@@ -28404,43 +31216,44 @@ l1993:
 	VMOVUPS 192(R15), Z22
 	VADDPD Z19, Z22, Z22
 	VMOVUPS Z22, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2000
-l1999:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2164
+l2163:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z16, 0(R14)
 	VMOVUPS Z17, 64(R14)
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2000:
-l1998:
+	ADDQ DX, R14
+l2164:
+l2162:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l1988
+	JNE l2149
 	ADDQ $256, BX
 	DECQ AX
-	JNE l1987
+	JNE l2148
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28449,33 +31262,33 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2001:
+l2165:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2002:
+l2166:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2003
+	BTQ $3, DX; JCC l2167
 	MOVQ R14, R12
 	MOVQ $6, DX
-l2004:
+l2168:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2004
+	JNE l2168
 	MOVQ R15, R12
 	MOVQ $6, DX
-l2005:
+l2169:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2005
-l2003:
+	JNE l2169
+l2167:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -28485,7 +31298,7 @@ l2003:
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
 	MOVQ (step_k)(DI), DX
-l2006:
+l2170:
 	VMOVUPS 0(R12), Z7
 	VBROADCASTSD 0(SI), Z6
 	VFMADD231PD Z7, Z6, Z0
@@ -28503,152 +31316,160 @@ l2006:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2006
+	JNE l2170
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2007
+	BTQ $0, DX; JCC l2171
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l2008
-	BTQ $2, DX; JCC l2009
+	BTQ $1, DX; JCC l2172
+	BTQ $2, DX; JCC l2173
 	VBROADCASTSD (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z1, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2010
-l2009:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2174
+l2173:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z1, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2010:
-	JMP l2011
-l2008:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2174:
+	JMP l2175
+l2172:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z1, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2011:
-	JMP l2012
-l2007:
-	BTQ $1, DX; JCC l2013
+	ADDQ DX, R14
+l2175:
+	JMP l2176
+l2171:
+	BTQ $1, DX; JCC l2177
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPD Z1, Z8, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPD Z2, Z8, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPD Z3, Z8, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPD Z4, Z8, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPD Z5, Z8, Z8
 	VMOVUPS Z8, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2014
-l2013:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2178
+l2177:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2014:
-l2012:
+	ADDQ DX, R14
+l2178:
+l2176:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l2002
+	JNE l2166
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2001
+	JNE l2165
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28657,35 +31478,35 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2015:
+l2179:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2016:
+l2180:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2017
+	BTQ $3, DX; JCC l2181
 	MOVQ R14, R12
 	MOVQ $6, DX
-l2018:
+l2182:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2018
+	JNE l2182
 	MOVQ R15, R12
 	MOVQ $6, DX
-l2019:
+l2183:
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2019
-l2017:
+	JNE l2183
+l2181:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -28700,8 +31521,10 @@ l2017:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2184
 	MOVQ (step_k)(DI), DX
-l2020:
+l2185:
 	VMOVUPS 0(R12), Z13
 	VMOVUPS 64(R12), Z14
 	VBROADCASTSD 0(SI), Z12
@@ -28728,224 +31551,262 @@ l2020:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2020
+	JNE l2185
+	JMP l2186
+l2184:
+	MOVQ (step_k)(DI), DX
+l2187:
+	VMOVUPS 0(R12), Z13
+	VMOVUPS 64(R12), Z14
+	VBROADCASTSD 0(SI), Z12
+	VFMADD231PD Z13, Z12, Z0
+	VFMADD231PD Z14, Z12, Z1
+	VBROADCASTSD 0(SI)(R10*1), Z12
+	VFMADD231PD Z13, Z12, Z2
+	VFMADD231PD Z14, Z12, Z3
+	VBROADCASTSD 0(SI)(R10*2), Z12
+	VFMADD231PD Z13, Z12, Z4
+	VFMADD231PD Z14, Z12, Z5
+	VBROADCASTSD 0(R8), Z12
+	VFMADD231PD Z13, Z12, Z6
+	VFMADD231PD Z14, Z12, Z7
+	VBROADCASTSD 0(R8)(R10*1), Z12
+	VFMADD231PD Z13, Z12, Z8
+	VFMADD231PD Z14, Z12, Z9
+	VBROADCASTSD 0(R8)(R10*2), Z12
+	VFMADD231PD Z13, Z12, Z10
+	VFMADD231PD Z14, Z12, Z11
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2187
+l2186:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2021
+	BTQ $0, DX; JCC l2188
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l2022
-	BTQ $2, DX; JCC l2023
+	BTQ $1, DX; JCC l2189
+	BTQ $2, DX; JCC l2190
 	VBROADCASTSD (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD 64(R15), Z13, Z14
 	VFMADD231PD Z1, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z2, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD 64(R15), Z13, Z14
 	VFMADD231PD Z3, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD 64(R15), Z13, Z14
 	VFMADD231PD Z5, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD 64(R15), Z13, Z14
 	VFMADD231PD Z7, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD 64(R15), Z13, Z14
 	VFMADD231PD Z9, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z10, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD 64(R15), Z13, Z14
 	VFMADD231PD Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2024
-l2023:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2191
+l2190:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VFMADD231PD Z1, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z2, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VFMADD231PD Z3, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VFMADD231PD Z5, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VFMADD231PD Z7, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VFMADD231PD Z9, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z10, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VFMADD231PD Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2024:
-	JMP l2025
-l2022:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2191:
+	JMP l2192
+l2189:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z3, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z5, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z7, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z8, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z9, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z10, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2025:
-	JMP l2026
-l2021:
-	BTQ $1, DX; JCC l2027
+	ADDQ DX, R14
+l2192:
+	JMP l2193
+l2188:
+	BTQ $1, DX; JCC l2194
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VADDPD Z1, Z14, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPD Z2, Z14, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VADDPD Z3, Z14, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPD Z4, Z14, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VADDPD Z5, Z14, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPD Z6, Z14, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VADDPD Z7, Z14, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPD Z8, Z14, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VADDPD Z9, Z14, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPD Z10, Z14, Z14
 	VMOVUPS Z14, 0(R14)
 	VMOVUPS 64(R15), Z14
 	VADDPD Z11, Z14, Z14
 	VMOVUPS Z14, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2028
-l2027:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2195
+l2194:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z10, 0(R14)
 	VMOVUPS Z11, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2028:
-l2026:
+	ADDQ DX, R14
+l2195:
+l2193:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l2016
+	JNE l2180
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2015
+	JNE l2179
 	RET
 
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28954,37 +31815,37 @@ TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2029:
+l2196:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2030:
+l2197:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2031
+	BTQ $3, DX; JCC l2198
 	MOVQ R14, R12
 	MOVQ $6, DX
-l2032:
+l2199:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2032
+	JNE l2199
 	MOVQ R15, R12
 	MOVQ $6, DX
-l2033:
+l2200:
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2033
-l2031:
+	JNE l2200
+l2198:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -29005,8 +31866,10 @@ l2031:
 	VXORPD Z15, Z15, Z15
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2201
 	MOVQ (step_k)(DI), DX
-l2034:
+l2202:
 	VMOVUPS 0(R12), Z19
 	VMOVUPS 64(R12), Z20
 	VMOVUPS 128(R12), Z21
@@ -29041,13 +31904,52 @@ l2034:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2034
+	JNE l2202
+	JMP l2203
+l2201:
+	MOVQ (step_k)(DI), DX
+l2204:
+	VMOVUPS 0(R12), Z19
+	VMOVUPS 64(R12), Z20
+	VMOVUPS 128(R12), Z21
+	VBROADCASTSD 0(SI), Z18
+	VFMADD231PD Z19, Z18, Z0
+	VFMADD231PD Z20, Z18, Z1
+	VFMADD231PD Z21, Z18, Z2
+	VBROADCASTSD 0(SI)(R10*1), Z18
+	VFMADD231PD Z19, Z18, Z3
+	VFMADD231PD Z20, Z18, Z4
+	VFMADD231PD Z21, Z18, Z5
+	VBROADCASTSD 0(SI)(R10*2), Z18
+	VFMADD231PD Z19, Z18, Z6
+	VFMADD231PD Z20, Z18, Z7
+	VFMADD231PD Z21, Z18, Z8
+	VBROADCASTSD 0(R8), Z18
+	VFMADD231PD Z19, Z18, Z9
+	VFMADD231PD Z20, Z18, Z10
+	VFMADD231PD Z21, Z18, Z11
+	VBROADCASTSD 0(R8)(R10*1), Z18
+	VFMADD231PD Z19, Z18, Z12
+	VFMADD231PD Z20, Z18, Z13
+	VFMADD231PD Z21, Z18, Z14
+	VBROADCASTSD 0(R8)(R10*2), Z18
+	VFMADD231PD Z19, Z18, Z15
+	VFMADD231PD Z20, Z18, Z16
+	VFMADD231PD Z21, Z18, Z17
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2204
+l2203:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2035
+	BTQ $0, DX; JCC l2205
 	VBROADCASTSD (step_alpha)(DI), Z18
-	BTQ $1, DX; JCC l2036
-	BTQ $2, DX; JCC l2037
+	BTQ $1, DX; JCC l2206
+	BTQ $2, DX; JCC l2207
 	VBROADCASTSD (step_beta)(DI), Z19
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z19, Z20
 	VFMADD231PD Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29057,8 +31959,8 @@ l2034:
 	VMULPD 128(R15), Z19, Z20
 	VFMADD231PD Z2, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z19, Z20
 	VFMADD231PD Z3, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29068,8 +31970,8 @@ l2034:
 	VMULPD 128(R15), Z19, Z20
 	VFMADD231PD Z5, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z19, Z20
 	VFMADD231PD Z6, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29079,8 +31981,8 @@ l2034:
 	VMULPD 128(R15), Z19, Z20
 	VFMADD231PD Z8, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z19, Z20
 	VFMADD231PD Z9, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29090,8 +31992,8 @@ l2034:
 	VMULPD 128(R15), Z19, Z20
 	VFMADD231PD Z11, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z19, Z20
 	VFMADD231PD Z12, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29101,8 +32003,8 @@ l2034:
 	VMULPD 128(R15), Z19, Z20
 	VFMADD231PD Z14, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z19, Z20
 	VFMADD231PD Z15, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29112,10 +32014,12 @@ l2034:
 	VMULPD 128(R15), Z19, Z20
 	VFMADD231PD Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2038
-l2037:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2208
+l2207:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z20
 	VFMADD231PD Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29125,8 +32029,8 @@ l2037:
 	VMOVUPS 128(R15), Z20
 	VFMADD231PD Z2, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VFMADD231PD Z3, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29136,8 +32040,8 @@ l2037:
 	VMOVUPS 128(R15), Z20
 	VFMADD231PD Z5, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VFMADD231PD Z6, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29147,8 +32051,8 @@ l2037:
 	VMOVUPS 128(R15), Z20
 	VFMADD231PD Z8, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VFMADD231PD Z9, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29158,8 +32062,8 @@ l2037:
 	VMOVUPS 128(R15), Z20
 	VFMADD231PD Z11, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VFMADD231PD Z12, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29169,8 +32073,8 @@ l2037:
 	VMOVUPS 128(R15), Z20
 	VFMADD231PD Z14, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VFMADD231PD Z15, Z18, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29180,57 +32084,60 @@ l2037:
 	VMOVUPS 128(R15), Z20
 	VFMADD231PD Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2038:
-	JMP l2039
-l2036:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2208:
+	JMP l2209
+l2206:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z1, Z18, Z20
 	VMOVUPS Z20, 64(R14)
 	VMULPD Z2, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z3, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z4, Z18, Z20
 	VMOVUPS Z20, 64(R14)
 	VMULPD Z5, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z6, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z7, Z18, Z20
 	VMOVUPS Z20, 64(R14)
 	VMULPD Z8, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z9, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z10, Z18, Z20
 	VMOVUPS Z20, 64(R14)
 	VMULPD Z11, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z12, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z13, Z18, Z20
 	VMOVUPS Z20, 64(R14)
 	VMULPD Z14, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z15, Z18, Z20
 	VMOVUPS Z20, 0(R14)
 	VMULPD Z16, Z18, Z20
 	VMOVUPS Z20, 64(R14)
 	VMULPD Z17, Z18, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2039:
-	JMP l2040
-l2035:
-	BTQ $1, DX; JCC l2041
+	ADDQ DX, R14
+l2209:
+	JMP l2210
+l2205:
+	BTQ $1, DX; JCC l2211
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z20
 	VADDPD Z0, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29240,8 +32147,8 @@ l2035:
 	VMOVUPS 128(R15), Z20
 	VADDPD Z2, Z20, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VADDPD Z3, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29251,8 +32158,8 @@ l2035:
 	VMOVUPS 128(R15), Z20
 	VADDPD Z5, Z20, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VADDPD Z6, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29262,8 +32169,8 @@ l2035:
 	VMOVUPS 128(R15), Z20
 	VADDPD Z8, Z20, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VADDPD Z9, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29273,8 +32180,8 @@ l2035:
 	VMOVUPS 128(R15), Z20
 	VADDPD Z11, Z20, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VADDPD Z12, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29284,8 +32191,8 @@ l2035:
 	VMOVUPS 128(R15), Z20
 	VADDPD Z14, Z20, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z20
 	VADDPD Z15, Z20, Z20
 	VMOVUPS Z20, 0(R14)
@@ -29295,42 +32202,43 @@ l2035:
 	VMOVUPS 128(R15), Z20
 	VADDPD Z17, Z20, Z20
 	VMOVUPS Z20, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2042
-l2041:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2212
+l2211:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z9, 0(R14)
 	VMOVUPS Z10, 64(R14)
 	VMOVUPS Z11, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z15, 0(R14)
 	VMOVUPS Z16, 64(R14)
 	VMOVUPS Z17, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2042:
-l2040:
+	ADDQ DX, R14
+l2212:
+l2210:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l2030
+	JNE l2197
 	ADDQ $192, BX
 	DECQ AX
-	JNE l2029
+	JNE l2196
 	RET
 
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29339,39 +32247,39 @@ TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2043:
+l2213:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2044:
+l2214:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2045
+	BTQ $3, DX; JCC l2215
 	MOVQ R14, R12
 	MOVQ $6, DX
-l2046:
+l2216:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2046
+	JNE l2216
 	MOVQ R15, R12
 	MOVQ $6, DX
-l2047:
+l2217:
 	PREFETCHT1 248(R12)
 	PREFETCHT1 184(R12)
 	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2047
-l2045:
+	JNE l2217
+l2215:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -29398,8 +32306,10 @@ l2045:
 	VXORPD Z21, Z21, Z21
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2218
 	MOVQ (step_k)(DI), DX
-l2048:
+l2219:
 	VMOVUPS 0(R12), Z25
 	VMOVUPS 64(R12), Z26
 	VMOVUPS 128(R12), Z27
@@ -29442,13 +32352,59 @@ l2048:
 	ADDQ R11, R8
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2048
+	JNE l2219
+	JMP l2220
+l2218:
+	MOVQ (step_k)(DI), DX
+l2221:
+	VMOVUPS 0(R12), Z25
+	VMOVUPS 64(R12), Z26
+	VMOVUPS 128(R12), Z27
+	VMOVUPS 192(R12), Z28
+	VBROADCASTSD 0(SI), Z24
+	VFMADD231PD Z25, Z24, Z0
+	VFMADD231PD Z26, Z24, Z1
+	VFMADD231PD Z27, Z24, Z2
+	VFMADD231PD Z28, Z24, Z3
+	VBROADCASTSD 0(SI)(R10*1), Z24
+	VFMADD231PD Z25, Z24, Z4
+	VFMADD231PD Z26, Z24, Z5
+	VFMADD231PD Z27, Z24, Z6
+	VFMADD231PD Z28, Z24, Z7
+	VBROADCASTSD 0(SI)(R10*2), Z24
+	VFMADD231PD Z25, Z24, Z8
+	VFMADD231PD Z26, Z24, Z9
+	VFMADD231PD Z27, Z24, Z10
+	VFMADD231PD Z28, Z24, Z11
+	VBROADCASTSD 0(R8), Z24
+	VFMADD231PD Z25, Z24, Z12
+	VFMADD231PD Z26, Z24, Z13
+	VFMADD231PD Z27, Z24, Z14
+	VFMADD231PD Z28, Z24, Z15
+	VBROADCASTSD 0(R8)(R10*1), Z24
+	VFMADD231PD Z25, Z24, Z16
+	VFMADD231PD Z26, Z24, Z17
+	VFMADD231PD Z27, Z24, Z18
+	VFMADD231PD Z28, Z24, Z19
+	VBROADCASTSD 0(R8)(R10*2), Z24
+	VFMADD231PD Z25, Z24, Z20
+	VFMADD231PD Z26, Z24, Z21
+	VFMADD231PD Z27, Z24, Z22
+	VFMADD231PD Z28, Z24, Z23
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2221
+l2220:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2049
+	BTQ $0, DX; JCC l2222
 	VBROADCASTSD (step_alpha)(DI), Z24
-	BTQ $1, DX; JCC l2050
-	BTQ $2, DX; JCC l2051
+	BTQ $1, DX; JCC l2223
+	BTQ $2, DX; JCC l2224
 	VBROADCASTSD (step_beta)(DI), Z25
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z25, Z26
 	VFMADD231PD Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29461,8 +32417,8 @@ l2048:
 	VMULPD 192(R15), Z25, Z26
 	VFMADD231PD Z3, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z25, Z26
 	VFMADD231PD Z4, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29475,8 +32431,8 @@ l2048:
 	VMULPD 192(R15), Z25, Z26
 	VFMADD231PD Z7, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z25, Z26
 	VFMADD231PD Z8, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29489,8 +32445,8 @@ l2048:
 	VMULPD 192(R15), Z25, Z26
 	VFMADD231PD Z11, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z25, Z26
 	VFMADD231PD Z12, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29503,8 +32459,8 @@ l2048:
 	VMULPD 192(R15), Z25, Z26
 	VFMADD231PD Z15, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z25, Z26
 	VFMADD231PD Z16, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29517,8 +32473,8 @@ l2048:
 	VMULPD 192(R15), Z25, Z26
 	VFMADD231PD Z19, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z25, Z26
 	VFMADD231PD Z20, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29531,10 +32487,12 @@ l2048:
 	VMULPD 192(R15), Z25, Z26
 	VFMADD231PD Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2052
-l2051:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2225
+l2224:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z26
 	VFMADD231PD Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29547,8 +32505,8 @@ l2051:
 	VMOVUPS 192(R15), Z26
 	VFMADD231PD Z3, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VFMADD231PD Z4, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29561,8 +32519,8 @@ l2051:
 	VMOVUPS 192(R15), Z26
 	VFMADD231PD Z7, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VFMADD231PD Z8, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29575,8 +32533,8 @@ l2051:
 	VMOVUPS 192(R15), Z26
 	VFMADD231PD Z11, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VFMADD231PD Z12, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29589,8 +32547,8 @@ l2051:
 	VMOVUPS 192(R15), Z26
 	VFMADD231PD Z15, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VFMADD231PD Z16, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29603,8 +32561,8 @@ l2051:
 	VMOVUPS 192(R15), Z26
 	VFMADD231PD Z19, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VFMADD231PD Z20, Z24, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29617,11 +32575,12 @@ l2051:
 	VMOVUPS 192(R15), Z26
 	VFMADD231PD Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2052:
-	JMP l2053
-l2050:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2225:
+	JMP l2226
+l2223:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z1, Z24, Z26
@@ -29630,7 +32589,7 @@ l2050:
 	VMOVUPS Z26, 128(R14)
 	VMULPD Z3, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z5, Z24, Z26
@@ -29639,7 +32598,7 @@ l2050:
 	VMOVUPS Z26, 128(R14)
 	VMULPD Z7, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z8, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z9, Z24, Z26
@@ -29648,7 +32607,7 @@ l2050:
 	VMOVUPS Z26, 128(R14)
 	VMULPD Z11, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z12, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z13, Z24, Z26
@@ -29657,7 +32616,7 @@ l2050:
 	VMOVUPS Z26, 128(R14)
 	VMULPD Z15, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z16, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z17, Z24, Z26
@@ -29666,7 +32625,7 @@ l2050:
 	VMOVUPS Z26, 128(R14)
 	VMULPD Z19, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z20, Z24, Z26
 	VMOVUPS Z26, 0(R14)
 	VMULPD Z21, Z24, Z26
@@ -29675,11 +32634,13 @@ l2050:
 	VMOVUPS Z26, 128(R14)
 	VMULPD Z23, Z24, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2053:
-	JMP l2054
-l2049:
-	BTQ $1, DX; JCC l2055
+	ADDQ DX, R14
+l2226:
+	JMP l2227
+l2222:
+	BTQ $1, DX; JCC l2228
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z26
 	VADDPD Z0, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29692,8 +32653,8 @@ l2049:
 	VMOVUPS 192(R15), Z26
 	VADDPD Z3, Z26, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VADDPD Z4, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29706,8 +32667,8 @@ l2049:
 	VMOVUPS 192(R15), Z26
 	VADDPD Z7, Z26, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VADDPD Z8, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29720,8 +32681,8 @@ l2049:
 	VMOVUPS 192(R15), Z26
 	VADDPD Z11, Z26, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VADDPD Z12, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29734,8 +32695,8 @@ l2049:
 	VMOVUPS 192(R15), Z26
 	VADDPD Z15, Z26, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VADDPD Z16, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29748,8 +32709,8 @@ l2049:
 	VMOVUPS 192(R15), Z26
 	VADDPD Z19, Z26, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z26
 	VADDPD Z20, Z26, Z26
 	VMOVUPS Z26, 0(R14)
@@ -29762,48 +32723,49 @@ l2049:
 	VMOVUPS 192(R15), Z26
 	VADDPD Z23, Z26, Z26
 	VMOVUPS Z26, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2056
-l2055:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2229
+l2228:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
 	VMOVUPS Z11, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z12, 0(R14)
 	VMOVUPS Z13, 64(R14)
 	VMOVUPS Z14, 128(R14)
 	VMOVUPS Z15, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z16, 0(R14)
 	VMOVUPS Z17, 64(R14)
 	VMOVUPS Z18, 128(R14)
 	VMOVUPS Z19, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z20, 0(R14)
 	VMOVUPS Z21, 64(R14)
 	VMOVUPS Z22, 128(R14)
 	VMOVUPS Z23, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2056:
-l2054:
+	ADDQ DX, R14
+l2229:
+l2227:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l2044
+	JNE l2214
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2043
+	JNE l2213
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29812,35 +32774,35 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2057:
+l2230:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2058:
+l2231:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2059
+	BTQ $3, DX; JCC l2232
 	MOVQ R14, R12
 	MOVQ $7, DX
-l2060:
+l2233:
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2060
+	JNE l2233
 	MOVQ R15, R12
 	MOVQ $7, DX
-l2061:
+l2234:
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2061
-l2059:
+	JNE l2234
+l2232:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -29851,7 +32813,7 @@ l2059:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	MOVQ (step_k)(DI), DX
-l2062:
+l2235:
 	VMOVUPS 0(R12), Z8
 	VBROADCASTSD 0(SI), Z7
 	VFMADD231PD Z8, Z7, Z0
@@ -29872,209 +32834,219 @@ l2062:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2062
+	JNE l2235
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2063
+	BTQ $0, DX; JCC l2236
 	VBROADCASTSD (step_alpha)(DI), Z7
-	BTQ $1, DX; JCC l2064
-	BTQ $2, DX; JCC l2065
+	BTQ $1, DX; JCC l2237
+	BTQ $2, DX; JCC l2238
 	VBROADCASTSD (step_beta)(DI), Z8
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z1, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z2, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z3, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z4, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z5, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z8, Z9
 	VFMADD231PD Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2066
-l2065:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2239
+l2238:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z1, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z2, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z3, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z4, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z5, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VFMADD231PD Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2066:
-	JMP l2067
-l2064:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2239:
+	JMP l2240
+l2237:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z1, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z3, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z5, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z6, Z7, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2067:
-	JMP l2068
-l2063:
-	BTQ $1, DX; JCC l2069
+	ADDQ DX, R14
+l2240:
+	JMP l2241
+l2236:
+	BTQ $1, DX; JCC l2242
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z9
 	VADDPD Z0, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VADDPD Z1, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VADDPD Z2, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VADDPD Z3, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VADDPD Z4, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VADDPD Z5, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z9
 	VADDPD Z6, Z9, Z9
 	VMOVUPS Z9, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2070
-l2069:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2243
+l2242:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2070:
-l2068:
+	ADDQ DX, R14
+l2243:
+l2241:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l2058
+	JNE l2231
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2057
+	JNE l2230
 	RET
 
-TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT product7x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_row)(DI), R10
 	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_a+operand_col)(DI), R11
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2071:
+l2244:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
 	ADDQ BX, R15
 	MOVQ (step_a+operand_data)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2072:
+l2245:
 	LEAQ 0(SI)(R10*2), R8
 	ADDQ R10, R8
 	LEAQ 0(R8)(R10*2), R9
 	ADDQ R10, R9
 	MOVQ (step_flags)(DI), DX
-	BTQ $3, DX; JCC l2073
+	BTQ $3, DX; JCC l2246
 	MOVQ R14, R12
-	MOVQ $8, DX
-l2074:
+	MOVQ $7, DX
+l2247:
+	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_c+operand_row)(DI), R12
 	DECQ DX
-	JNE l2074
+	JNE l2247
 	MOVQ R15, R12
-	MOVQ $8, DX
-l2075:
+	MOVQ $7, DX
+l2248:
+	PREFETCHT1 120(R12)
 	PREFETCHT1 56(R12)
 	ADDQ (step_d+operand_row)(DI), R12
 	DECQ DX
-	JNE l2075
-l2073:
+	JNE l2248
+l2246:
 	MOVQ (step_b+operand_data)(DI), R12
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
@@ -30085,8 +33057,389 @@ l2073:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2249
 	MOVQ (step_k)(DI), DX
-l2076:
+l2250:
+	VMOVUPS 0(R12), Z15
+	VMOVUPS 64(R12), Z16
+	VBROADCASTSD 0(SI), Z14
+	VFMADD231PD Z15, Z14, Z0
+	VFMADD231PD Z16, Z14, Z1
+	VBROADCASTSD 0(SI)(R10*1), Z14
+	VFMADD231PD Z15, Z14, Z2
+	VFMADD231PD Z16, Z14, Z3
+	VBROADCASTSD 0(SI)(R10*2), Z14
+	VFMADD231PD Z15, Z14, Z4
+	VFMADD231PD Z16, Z14, Z5
+	VBROADCASTSD 0(R8), Z14
+	VFMADD231PD Z15, Z14, Z6
+	VFMADD231PD Z16, Z14, Z7
+	VBROADCASTSD 0(R8)(R10*1), Z14
+	VFMADD231PD Z15, Z14, Z8
+	VFMADD231PD Z16, Z14, Z9
+	VBROADCASTSD 0(R8)(R10*2), Z14
+	VFMADD231PD Z15, Z14, Z10
+	VFMADD231PD Z16, Z14, Z11
+	VBROADCASTSD 0(R9), Z14
+	VFMADD231PD Z15, Z14, Z12
+	VFMADD231PD Z16, Z14, Z13
+	PREFETCHT1 248(R12)
+	PREFETCHT1 184(R12)
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2250
+	JMP l2251
+l2249:
+	MOVQ (step_k)(DI), DX
+l2252:
+	VMOVUPS 0(R12), Z15
+	VMOVUPS 64(R12), Z16
+	VBROADCASTSD 0(SI), Z14
+	VFMADD231PD Z15, Z14, Z0
+	VFMADD231PD Z16, Z14, Z1
+	VBROADCASTSD 0(SI)(R10*1), Z14
+	VFMADD231PD Z15, Z14, Z2
+	VFMADD231PD Z16, Z14, Z3
+	VBROADCASTSD 0(SI)(R10*2), Z14
+	VFMADD231PD Z15, Z14, Z4
+	VFMADD231PD Z16, Z14, Z5
+	VBROADCASTSD 0(R8), Z14
+	VFMADD231PD Z15, Z14, Z6
+	VFMADD231PD Z16, Z14, Z7
+	VBROADCASTSD 0(R8)(R10*1), Z14
+	VFMADD231PD Z15, Z14, Z8
+	VFMADD231PD Z16, Z14, Z9
+	VBROADCASTSD 0(R8)(R10*2), Z14
+	VFMADD231PD Z15, Z14, Z10
+	VFMADD231PD Z16, Z14, Z11
+	VBROADCASTSD 0(R9), Z14
+	VFMADD231PD Z15, Z14, Z12
+	VFMADD231PD Z16, Z14, Z13
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2252
+l2251:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2253
+	VBROADCASTSD (step_alpha)(DI), Z14
+	BTQ $1, DX; JCC l2254
+	BTQ $2, DX; JCC l2255
+	VBROADCASTSD (step_beta)(DI), Z15
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPD 0(R15), Z15, Z16
+	VFMADD231PD Z0, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD 64(R15), Z15, Z16
+	VFMADD231PD Z1, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z15, Z16
+	VFMADD231PD Z2, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD 64(R15), Z15, Z16
+	VFMADD231PD Z3, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z15, Z16
+	VFMADD231PD Z4, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD 64(R15), Z15, Z16
+	VFMADD231PD Z5, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z15, Z16
+	VFMADD231PD Z6, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD 64(R15), Z15, Z16
+	VFMADD231PD Z7, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z15, Z16
+	VFMADD231PD Z8, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD 64(R15), Z15, Z16
+	VFMADD231PD Z9, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z15, Z16
+	VFMADD231PD Z10, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD 64(R15), Z15, Z16
+	VFMADD231PD Z11, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z15, Z16
+	VFMADD231PD Z12, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD 64(R15), Z15, Z16
+	VFMADD231PD Z13, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2256
+l2255:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z16
+	VFMADD231PD Z0, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PD Z1, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PD Z2, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PD Z3, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PD Z4, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PD Z5, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PD Z6, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PD Z7, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PD Z8, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PD Z9, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PD Z10, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PD Z11, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VFMADD231PD Z12, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VFMADD231PD Z13, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2256:
+	JMP l2257
+l2254:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPD Z0, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD Z1, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z2, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD Z3, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z4, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD Z5, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z6, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD Z7, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z8, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD Z9, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z10, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD Z11, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z12, Z14, Z16
+	VMOVUPS Z16, 0(R14)
+	VMULPD Z13, Z14, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+l2257:
+	JMP l2258
+l2253:
+	BTQ $1, DX; JCC l2259
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z16
+	VADDPD Z0, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPD Z1, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPD Z2, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPD Z3, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPD Z4, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPD Z5, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPD Z6, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPD Z7, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPD Z8, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPD Z9, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPD Z10, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPD Z11, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z16
+	VADDPD Z12, Z16, Z16
+	VMOVUPS Z16, 0(R14)
+	VMOVUPS 64(R15), Z16
+	VADDPD Z13, Z16, Z16
+	VMOVUPS Z16, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2260
+l2259:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z2, 0(R14)
+	VMOVUPS Z3, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z4, 0(R14)
+	VMOVUPS Z5, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS Z7, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS Z9, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS Z11, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z12, 0(R14)
+	VMOVUPS Z13, 64(R14)
+	ADDQ DX, R14
+l2260:
+l2258:
+	ADDQ (step_nextTile)(DI), SI
+	DECQ CX
+	JNE l2245
+	ADDQ $128, BX
+	DECQ AX
+	JNE l2244
+	RET
+
+TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2261:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2262:
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
+	LEAQ 0(R8)(R10*2), R9
+	ADDQ R10, R9
+	MOVQ (step_flags)(DI), DX
+	BTQ $3, DX; JCC l2263
+	MOVQ R14, R12
+	MOVQ $8, DX
+l2264:
+	PREFETCHT1 56(R12)
+	ADDQ (step_c+operand_row)(DI), R12
+	DECQ DX
+	JNE l2264
+	MOVQ R15, R12
+	MOVQ $8, DX
+l2265:
+	PREFETCHT1 56(R12)
+	ADDQ (step_d+operand_row)(DI), R12
+	DECQ DX
+	JNE l2265
+l2263:
+	MOVQ (step_b+operand_data)(DI), R12
+	ADDQ BX, R12
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2266
+	MOVQ (step_k)(DI), DX
+l2267:
 	VMOVUPS 0(R12), Z9
 	VBROADCASTSD 0(SI), Z8
 	VFMADD231PD Z9, Z8, Z0
@@ -30110,198 +33463,663 @@ l2076:
 	ADDQ R11, R9
 	ADDQ R13, R12
 	DECQ DX
-	JNE l2076
+	JNE l2267
+	JMP l2268
+l2266:
+	MOVQ (step_k)(DI), DX
+l2269:
+	VMOVUPS 0(R12), Z9
+	VBROADCASTSD 0(SI), Z8
+	VFMADD231PD Z9, Z8, Z0
+	VBROADCASTSD 0(SI)(R10*1), Z8
+	VFMADD231PD Z9, Z8, Z1
+	VBROADCASTSD 0(SI)(R10*2), Z8
+	VFMADD231PD Z9, Z8, Z2
+	VBROADCASTSD 0(R8), Z8
+	VFMADD231PD Z9, Z8, Z3
+	VBROADCASTSD 0(R8)(R10*1), Z8
+	VFMADD231PD Z9, Z8, Z4
+	VBROADCASTSD 0(R8)(R10*2), Z8
+	VFMADD231PD Z9, Z8, Z5
+	VBROADCASTSD 0(R9), Z8
+	VFMADD231PD Z9, Z8, Z6
+	VBROADCASTSD 0(R9)(R10*1), Z8
+	VFMADD231PD Z9, Z8, Z7
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2269
+l2268:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2077
+	BTQ $0, DX; JCC l2270
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l2078
-	BTQ $2, DX; JCC l2079
+	BTQ $1, DX; JCC l2271
+	BTQ $2, DX; JCC l2272
 	VBROADCASTSD (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z1, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z3, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z5, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2080
-l2079:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2273
+l2272:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z1, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z3, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z5, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2080:
-	JMP l2081
-l2078:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2273:
+	JMP l2274
+l2271:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z1, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z3, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z5, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z6, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2081:
-	JMP l2082
-l2077:
-	BTQ $1, DX; JCC l2083
+	ADDQ DX, R14
+l2274:
+	JMP l2275
+l2270:
+	BTQ $1, DX; JCC l2276
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z1, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z2, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z3, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z4, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z5, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z6, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z7, Z10, Z10
 	VMOVUPS Z10, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2084
-l2083:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2277
+l2276:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z5, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z7, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2084:
-l2082:
+	ADDQ DX, R14
+l2277:
+l2275:
 	ADDQ (step_nextTile)(DI), SI
 	DECQ CX
-	JNE l2072
+	JNE l2262
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2071
+	JNE l2261
+	RET
+
+TEXT product8x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
+	MOVQ (step_a+operand_col)(DI), R11
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2278:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_a+operand_data)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2279:
+	LEAQ 0(SI)(R10*2), R8
+	ADDQ R10, R8
+	LEAQ 0(R8)(R10*2), R9
+	ADDQ R10, R9
+	MOVQ (step_flags)(DI), DX
+	BTQ $3, DX; JCC l2280
+	MOVQ R14, R12
+	MOVQ $8, DX
+l2281:
+	PREFETCHT1 120(R12)
+	PREFETCHT1 56(R12)
+	ADDQ (step_c+operand_row)(DI), R12
+	DECQ DX
+	JNE l2281
+	MOVQ R15, R12
+	MOVQ $8, DX
+l2282:
+	PREFETCHT1 120(R12)
+	PREFETCHT1 56(R12)
+	ADDQ (step_d+operand_row)(DI), R12
+	DECQ DX
+	JNE l2282
+l2280:
+	MOVQ (step_b+operand_data)(DI), R12
+	ADDQ BX, R12
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	MOVQ (step_flags)(DI), DX
+	BTQ $4, DX; JCC l2283
+	MOVQ (step_k)(DI), DX
+l2284:
+	VMOVUPS 0(R12), Z17
+	VMOVUPS 64(R12), Z18
+	VBROADCASTSD 0(SI), Z16
+	VFMADD231PD Z17, Z16, Z0
+	VFMADD231PD Z18, Z16, Z1
+	VBROADCASTSD 0(SI)(R10*1), Z16
+	VFMADD231PD Z17, Z16, Z2
+	VFMADD231PD Z18, Z16, Z3
+	VBROADCASTSD 0(SI)(R10*2), Z16
+	VFMADD231PD Z17, Z16, Z4
+	VFMADD231PD Z18, Z16, Z5
+	VBROADCASTSD 0(R8), Z16
+	VFMADD231PD Z17, Z16, Z6
+	VFMADD231PD Z18, Z16, Z7
+	VBROADCASTSD 0(R8)(R10*1), Z16
+	VFMADD231PD Z17, Z16, Z8
+	VFMADD231PD Z18, Z16, Z9
+	VBROADCASTSD 0(R8)(R10*2), Z16
+	VFMADD231PD Z17, Z16, Z10
+	VFMADD231PD Z18, Z16, Z11
+	VBROADCASTSD 0(R9), Z16
+	VFMADD231PD Z17, Z16, Z12
+	VFMADD231PD Z18, Z16, Z13
+	VBROADCASTSD 0(R9)(R10*1), Z16
+	VFMADD231PD Z17, Z16, Z14
+	VFMADD231PD Z18, Z16, Z15
+	PREFETCHT1 248(R12)
+	PREFETCHT1 184(R12)
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2284
+	JMP l2285
+l2283:
+	MOVQ (step_k)(DI), DX
+l2286:
+	VMOVUPS 0(R12), Z17
+	VMOVUPS 64(R12), Z18
+	VBROADCASTSD 0(SI), Z16
+	VFMADD231PD Z17, Z16, Z0
+	VFMADD231PD Z18, Z16, Z1
+	VBROADCASTSD 0(SI)(R10*1), Z16
+	VFMADD231PD Z17, Z16, Z2
+	VFMADD231PD Z18, Z16, Z3
+	VBROADCASTSD 0(SI)(R10*2), Z16
+	VFMADD231PD Z17, Z16, Z4
+	VFMADD231PD Z18, Z16, Z5
+	VBROADCASTSD 0(R8), Z16
+	VFMADD231PD Z17, Z16, Z6
+	VFMADD231PD Z18, Z16, Z7
+	VBROADCASTSD 0(R8)(R10*1), Z16
+	VFMADD231PD Z17, Z16, Z8
+	VFMADD231PD Z18, Z16, Z9
+	VBROADCASTSD 0(R8)(R10*2), Z16
+	VFMADD231PD Z17, Z16, Z10
+	VFMADD231PD Z18, Z16, Z11
+	VBROADCASTSD 0(R9), Z16
+	VFMADD231PD Z17, Z16, Z12
+	VFMADD231PD Z18, Z16, Z13
+	VBROADCASTSD 0(R9)(R10*1), Z16
+	VFMADD231PD Z17, Z16, Z14
+	VFMADD231PD Z18, Z16, Z15
+	ADDQ R11, SI
+	ADDQ R11, R8
+	ADDQ R11, R9
+	ADDQ R13, R12
+	DECQ DX
+	JNE l2286
+l2285:
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2287
+	VBROADCASTSD (step_alpha)(DI), Z16
+	BTQ $1, DX; JCC l2288
+	BTQ $2, DX; JCC l2289
+	VBROADCASTSD (step_beta)(DI), Z17
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMULPD 0(R15), Z17, Z18
+	VFMADD231PD Z0, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD 64(R15), Z17, Z18
+	VFMADD231PD Z1, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z17, Z18
+	VFMADD231PD Z2, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD 64(R15), Z17, Z18
+	VFMADD231PD Z3, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z17, Z18
+	VFMADD231PD Z4, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD 64(R15), Z17, Z18
+	VFMADD231PD Z5, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z17, Z18
+	VFMADD231PD Z6, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD 64(R15), Z17, Z18
+	VFMADD231PD Z7, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z17, Z18
+	VFMADD231PD Z8, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD 64(R15), Z17, Z18
+	VFMADD231PD Z9, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z17, Z18
+	VFMADD231PD Z10, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD 64(R15), Z17, Z18
+	VFMADD231PD Z11, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z17, Z18
+	VFMADD231PD Z12, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD 64(R15), Z17, Z18
+	VFMADD231PD Z13, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMULPD 0(R15), Z17, Z18
+	VFMADD231PD Z14, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD 64(R15), Z17, Z18
+	VFMADD231PD Z15, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2290
+l2289:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z18
+	VFMADD231PD Z0, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PD Z1, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PD Z2, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PD Z3, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PD Z4, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PD Z5, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PD Z6, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PD Z7, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PD Z8, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PD Z9, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PD Z10, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PD Z11, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PD Z12, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PD Z13, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VFMADD231PD Z14, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VFMADD231PD Z15, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2290:
+	JMP l2291
+l2288:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMULPD Z0, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD Z1, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z2, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD Z3, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z4, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD Z5, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z6, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD Z7, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z8, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD Z9, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z10, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD Z11, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z12, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD Z13, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	VMULPD Z14, Z16, Z18
+	VMOVUPS Z18, 0(R14)
+	VMULPD Z15, Z16, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+l2291:
+	JMP l2292
+l2287:
+	BTQ $1, DX; JCC l2293
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
+	VMOVUPS 0(R15), Z18
+	VADDPD Z0, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPD Z1, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPD Z2, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPD Z3, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPD Z4, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPD Z5, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPD Z6, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPD Z7, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPD Z8, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPD Z9, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPD Z10, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPD Z11, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPD Z12, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPD Z13, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	VMOVUPS 0(R15), Z18
+	VADDPD Z14, Z18, Z18
+	VMOVUPS Z18, 0(R14)
+	VMOVUPS 64(R15), Z18
+	VADDPD Z15, Z18, Z18
+	VMOVUPS Z18, 64(R14)
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2294
+l2293:
+	MOVQ (step_c+operand_row)(DI), DX
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z2, 0(R14)
+	VMOVUPS Z3, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z4, 0(R14)
+	VMOVUPS Z5, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z6, 0(R14)
+	VMOVUPS Z7, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z8, 0(R14)
+	VMOVUPS Z9, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z10, 0(R14)
+	VMOVUPS Z11, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z12, 0(R14)
+	VMOVUPS Z13, 64(R14)
+	ADDQ DX, R14
+	VMOVUPS Z14, 0(R14)
+	VMOVUPS Z15, 64(R14)
+	ADDQ DX, R14
+l2294:
+l2292:
+	ADDQ (step_nextTile)(DI), SI
+	DECQ CX
+	JNE l2279
+	ADDQ $128, BX
+	DECQ AX
+	JNE l2278
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2295
+	VBROADCASTSD (step_alpha)(DI), Z2
+	BTQ $1, DX; JCC l2296
+	BTQ $2, DX; JCC l2297
+	VBROADCASTSD (step_beta)(DI), Z3
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2085:
+l2298:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -30310,156 +34128,35 @@ l2085:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2086:
+l2299:
 	VXORPD Z0, Z0, Z0
 	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2300
+l2301:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l2087
-l2088:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z1
-	ADDQ $16, SI
 	VFMADD231PD 0(R12), Z1, Z0
 	DECQ DX
-	JNE l2088
-l2087:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2089
-	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l2090
-	BTQ $2, DX; JCC l2091
-	VBROADCASTSD (step_beta)(DI), Z2
-	VMULPD 0(R15), Z2, Z3
-	VFMADD231PD Z0, Z1, Z3
-	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2092
-l2091:
-	VMOVUPS 0(R15), Z3
-	VFMADD231PD Z0, Z1, Z3
-	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2092:
-	JMP l2093
-l2090:
-	VMULPD Z0, Z1, Z3
-	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2093:
-	JMP l2094
-l2089:
-	BTQ $1, DX; JCC l2095
-	VMOVUPS 0(R15), Z3
-	VADDPD Z0, Z3, Z3
-	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2096
-l2095:
-	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2096:
-l2094:
-	DECQ CX
-	JNE l2086
-	ADDQ $64, BX
-	DECQ AX
-	JNE l2085
-	RET
-
-TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
-	MOVQ (step_n)(DI), AX
-	MOVQ $0, BX
-l2097:
-	MOVQ (step_c+operand_data)(DI), R14
-	ADDQ BX, R14
-	MOVQ (step_d+operand_data)(DI), R15
-	ADDQ BX, R15
-	MOVQ (step_b+operand_data)(DI), R13
-	ADDQ BX, R13
-	MOVQ (step_entries)(DI), SI
-	MOVQ (step_m)(DI), CX
-l2098:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ 0(SI), DX
+	JNE l2301
+l2300:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l2099
-l2100:
-	MOVQ 0(SI), R12
-	ADDQ R13, R12
-	VBROADCASTSD 8(SI), Z2
-	ADDQ $16, SI
-	VFMADD231PD 0(R12), Z2, Z0
-	VFMADD231PD 64(R12), Z2, Z1
-	DECQ DX
-	JNE l2100
-l2099:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2101
-	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l2102
-	BTQ $2, DX; JCC l2103
-	VBROADCASTSD (step_beta)(DI), Z3
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	VMULPD 64(R15), Z3, Z4
-	VFMADD231PD Z1, Z2, Z4
-	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2104
-l2103:
-	VMOVUPS 0(R15), Z4
-	VFMADD231PD Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	VMOVUPS 64(R15), Z4
-	VFMADD231PD Z1, Z2, Z4
-	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2104:
-	JMP l2105
-l2102:
-	VMULPD Z0, Z2, Z4
-	VMOVUPS Z4, 0(R14)
-	VMULPD Z1, Z2, Z4
-	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2105:
-	JMP l2106
-l2101:
-	BTQ $1, DX; JCC l2107
-	VMOVUPS 0(R15), Z4
-	VADDPD Z0, Z4, Z4
-	VMOVUPS Z4, 0(R14)
-	VMOVUPS 64(R15), Z4
-	VADDPD Z1, Z4, Z4
-	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2108
-l2107:
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2108:
-l2106:
+	ADDQ R10, R14
+	ADDQ R11, R15
 	DECQ CX
-	JNE l2098
-	ADDQ $128, BX
+	JNE l2299
+	ADDQ $64, BX
 	DECQ AX
-	JNE l2097
-	RET
-
-TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	JNE l2298
+	JMP l2302
+l2297:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2109:
+l2303:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -30468,112 +34165,423 @@ l2109:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2110:
+l2304:
+	VXORPD Z0, Z0, Z0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2305
+l2306:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z1
+	VFMADD231PD 0(R12), Z1, Z0
+	DECQ DX
+	JNE l2306
+l2305:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z4
+	VFMADD231PD Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2304
+	ADDQ $64, BX
+	DECQ AX
+	JNE l2303
+l2302:
+	JMP l2307
+l2296:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2308:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2309:
+	VXORPD Z0, Z0, Z0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2310
+l2311:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z1
+	VFMADD231PD 0(R12), Z1, Z0
+	DECQ DX
+	JNE l2311
+l2310:
+	ADDQ $16, SI
+	VMULPD Z0, Z2, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l2309
+	ADDQ $64, BX
+	DECQ AX
+	JNE l2308
+l2307:
+	JMP l2312
+l2295:
+	BTQ $1, DX; JCC l2313
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2314:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2315:
+	VXORPD Z0, Z0, Z0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2316
+l2317:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z1
+	VFMADD231PD 0(R12), Z1, Z0
+	DECQ DX
+	JNE l2317
+l2316:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z4
+	VADDPD Z0, Z4, Z4
+	VMOVUPS Z4, 0(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2315
+	ADDQ $64, BX
+	DECQ AX
+	JNE l2314
+	JMP l2318
+l2313:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2319:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2320:
+	VXORPD Z0, Z0, Z0
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2321
+l2322:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z1
+	VFMADD231PD 0(R12), Z1, Z0
+	DECQ DX
+	JNE l2322
+l2321:
+	ADDQ $16, SI
+	VMOVUPS Z0, 0(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l2320
+	ADDQ $64, BX
+	DECQ AX
+	JNE l2319
+l2318:
+l2312:
+	RET
+
+TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2323
+	VBROADCASTSD (step_alpha)(DI), Z3
+	BTQ $1, DX; JCC l2324
+	BTQ $2, DX; JCC l2325
+	VBROADCASTSD (step_beta)(DI), Z4
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2326:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2327:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2328
+l2329:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z2
+	VFMADD231PD 0(R12), Z2, Z0
+	VFMADD231PD 64(R12), Z2, Z1
+	DECQ DX
+	JNE l2329
+l2328:
+	ADDQ $16, SI
+	VMULPD 0(R15), Z4, Z5
+	VFMADD231PD Z0, Z3, Z5
+	VMOVUPS Z5, 0(R14)
+	VMULPD 64(R15), Z4, Z5
+	VFMADD231PD Z1, Z3, Z5
+	VMOVUPS Z5, 64(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2327
+	ADDQ $128, BX
+	DECQ AX
+	JNE l2326
+	JMP l2330
+l2325:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2331:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2332:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2333
+l2334:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z2
+	VFMADD231PD 0(R12), Z2, Z0
+	VFMADD231PD 64(R12), Z2, Z1
+	DECQ DX
+	JNE l2334
+l2333:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z5
+	VFMADD231PD Z0, Z3, Z5
+	VMOVUPS Z5, 0(R14)
+	VMOVUPS 64(R15), Z5
+	VFMADD231PD Z1, Z3, Z5
+	VMOVUPS Z5, 64(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2332
+	ADDQ $128, BX
+	DECQ AX
+	JNE l2331
+l2330:
+	JMP l2335
+l2324:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2336:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2337:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2338
+l2339:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z2
+	VFMADD231PD 0(R12), Z2, Z0
+	VFMADD231PD 64(R12), Z2, Z1
+	DECQ DX
+	JNE l2339
+l2338:
+	ADDQ $16, SI
+	VMULPD Z0, Z3, Z5
+	VMOVUPS Z5, 0(R14)
+	VMULPD Z1, Z3, Z5
+	VMOVUPS Z5, 64(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l2337
+	ADDQ $128, BX
+	DECQ AX
+	JNE l2336
+l2335:
+	JMP l2340
+l2323:
+	BTQ $1, DX; JCC l2341
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2342:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2343:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2344
+l2345:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z2
+	VFMADD231PD 0(R12), Z2, Z0
+	VFMADD231PD 64(R12), Z2, Z1
+	DECQ DX
+	JNE l2345
+l2344:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z5
+	VADDPD Z0, Z5, Z5
+	VMOVUPS Z5, 0(R14)
+	VMOVUPS 64(R15), Z5
+	VADDPD Z1, Z5, Z5
+	VMOVUPS Z5, 64(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2343
+	ADDQ $128, BX
+	DECQ AX
+	JNE l2342
+	JMP l2346
+l2341:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2347:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2348:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2349
+l2350:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z2
+	VFMADD231PD 0(R12), Z2, Z0
+	VFMADD231PD 64(R12), Z2, Z1
+	DECQ DX
+	JNE l2350
+l2349:
+	ADDQ $16, SI
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l2348
+	ADDQ $128, BX
+	DECQ AX
+	JNE l2347
+l2346:
+l2340:
+	RET
+
+TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2351
+	VBROADCASTSD (step_alpha)(DI), Z5
+	BTQ $1, DX; JCC l2352
+	BTQ $2, DX; JCC l2353
+	VBROADCASTSD (step_beta)(DI), Z6
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2354:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2355:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2356
+l2357:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l2111
-l2112:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z4
-	ADDQ $16, SI
 	VFMADD231PD 0(R12), Z4, Z0
 	VFMADD231PD 64(R12), Z4, Z1
 	VFMADD231PD 128(R12), Z4, Z2
 	VFMADD231PD 192(R12), Z4, Z3
 	DECQ DX
-	JNE l2112
-l2111:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2113
-	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l2114
-	BTQ $2, DX; JCC l2115
-	VBROADCASTSD (step_beta)(DI), Z5
-	VMULPD 0(R15), Z5, Z6
-	VFMADD231PD Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPD 64(R15), Z5, Z6
-	VFMADD231PD Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	VMULPD 128(R15), Z5, Z6
-	VFMADD231PD Z2, Z4, Z6
-	VMOVUPS Z6, 128(R14)
-	VMULPD 192(R15), Z5, Z6
-	VFMADD231PD Z3, Z4, Z6
-	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2116
-l2115:
-	VMOVUPS 0(R15), Z6
-	VFMADD231PD Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VFMADD231PD Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	VMOVUPS 128(R15), Z6
-	VFMADD231PD Z2, Z4, Z6
-	VMOVUPS Z6, 128(R14)
-	VMOVUPS 192(R15), Z6
-	VFMADD231PD Z3, Z4, Z6
-	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2116:
-	JMP l2117
-l2114:
-	VMULPD Z0, Z4, Z6
-	VMOVUPS Z6, 0(R14)
-	VMULPD Z1, Z4, Z6
-	VMOVUPS Z6, 64(R14)
-	VMULPD Z2, Z4, Z6
-	VMOVUPS Z6, 128(R14)
-	VMULPD Z3, Z4, Z6
-	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2117:
-	JMP l2118
-l2113:
-	BTQ $1, DX; JCC l2119
-	VMOVUPS 0(R15), Z6
-	VADDPD Z0, Z6, Z6
-	VMOVUPS Z6, 0(R14)
-	VMOVUPS 64(R15), Z6
-	VADDPD Z1, Z6, Z6
-	VMOVUPS Z6, 64(R14)
-	VMOVUPS 128(R15), Z6
-	VADDPD Z2, Z6, Z6
-	VMOVUPS Z6, 128(R14)
-	VMOVUPS 192(R15), Z6
-	VADDPD Z3, Z6, Z6
-	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2120
-l2119:
-	VMOVUPS Z0, 0(R14)
-	VMOVUPS Z1, 64(R14)
-	VMOVUPS Z2, 128(R14)
-	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2120:
-l2118:
+	JNE l2357
+l2356:
+	ADDQ $16, SI
+	VMULPD 0(R15), Z6, Z7
+	VFMADD231PD Z0, Z5, Z7
+	VMOVUPS Z7, 0(R14)
+	VMULPD 64(R15), Z6, Z7
+	VFMADD231PD Z1, Z5, Z7
+	VMOVUPS Z7, 64(R14)
+	VMULPD 128(R15), Z6, Z7
+	VFMADD231PD Z2, Z5, Z7
+	VMOVUPS Z7, 128(R14)
+	VMULPD 192(R15), Z6, Z7
+	VFMADD231PD Z3, Z5, Z7
+	VMOVUPS Z7, 192(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
 	DECQ CX
-	JNE l2110
+	JNE l2355
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2109
-	RET
-
-TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	JNE l2354
+	JMP l2358
+l2353:
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2121:
+l2359:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -30582,7 +34590,215 @@ l2121:
 	ADDQ BX, R13
 	MOVQ (step_entries)(DI), SI
 	MOVQ (step_m)(DI), CX
-l2122:
+l2360:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2361
+l2362:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z4
+	VFMADD231PD 0(R12), Z4, Z0
+	VFMADD231PD 64(R12), Z4, Z1
+	VFMADD231PD 128(R12), Z4, Z2
+	VFMADD231PD 192(R12), Z4, Z3
+	DECQ DX
+	JNE l2362
+l2361:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z7
+	VFMADD231PD Z0, Z5, Z7
+	VMOVUPS Z7, 0(R14)
+	VMOVUPS 64(R15), Z7
+	VFMADD231PD Z1, Z5, Z7
+	VMOVUPS Z7, 64(R14)
+	VMOVUPS 128(R15), Z7
+	VFMADD231PD Z2, Z5, Z7
+	VMOVUPS Z7, 128(R14)
+	VMOVUPS 192(R15), Z7
+	VFMADD231PD Z3, Z5, Z7
+	VMOVUPS Z7, 192(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2360
+	ADDQ $256, BX
+	DECQ AX
+	JNE l2359
+l2358:
+	JMP l2363
+l2352:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2364:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2365:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2366
+l2367:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z4
+	VFMADD231PD 0(R12), Z4, Z0
+	VFMADD231PD 64(R12), Z4, Z1
+	VFMADD231PD 128(R12), Z4, Z2
+	VFMADD231PD 192(R12), Z4, Z3
+	DECQ DX
+	JNE l2367
+l2366:
+	ADDQ $16, SI
+	VMULPD Z0, Z5, Z7
+	VMOVUPS Z7, 0(R14)
+	VMULPD Z1, Z5, Z7
+	VMOVUPS Z7, 64(R14)
+	VMULPD Z2, Z5, Z7
+	VMOVUPS Z7, 128(R14)
+	VMULPD Z3, Z5, Z7
+	VMOVUPS Z7, 192(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l2365
+	ADDQ $256, BX
+	DECQ AX
+	JNE l2364
+l2363:
+	JMP l2368
+l2351:
+	BTQ $1, DX; JCC l2369
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2370:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2371:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2372
+l2373:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z4
+	VFMADD231PD 0(R12), Z4, Z0
+	VFMADD231PD 64(R12), Z4, Z1
+	VFMADD231PD 128(R12), Z4, Z2
+	VFMADD231PD 192(R12), Z4, Z3
+	DECQ DX
+	JNE l2373
+l2372:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z7
+	VADDPD Z0, Z7, Z7
+	VMOVUPS Z7, 0(R14)
+	VMOVUPS 64(R15), Z7
+	VADDPD Z1, Z7, Z7
+	VMOVUPS Z7, 64(R14)
+	VMOVUPS 128(R15), Z7
+	VADDPD Z2, Z7, Z7
+	VMOVUPS Z7, 128(R14)
+	VMOVUPS 192(R15), Z7
+	VADDPD Z3, Z7, Z7
+	VMOVUPS Z7, 192(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2371
+	ADDQ $256, BX
+	DECQ AX
+	JNE l2370
+	JMP l2374
+l2369:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2375:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2376:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2377
+l2378:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z4
+	VFMADD231PD 0(R12), Z4, Z0
+	VFMADD231PD 64(R12), Z4, Z1
+	VFMADD231PD 128(R12), Z4, Z2
+	VFMADD231PD 192(R12), Z4, Z3
+	DECQ DX
+	JNE l2378
+l2377:
+	ADDQ $16, SI
+	VMOVUPS Z0, 0(R14)
+	VMOVUPS Z1, 64(R14)
+	VMOVUPS Z2, 128(R14)
+	VMOVUPS Z3, 192(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l2376
+	ADDQ $256, BX
+	DECQ AX
+	JNE l2375
+l2374:
+l2368:
+	RET
+
+TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_c+operand_row)(DI), R10
+	MOVQ (step_d+operand_row)(DI), R11
+	MOVQ (step_flags)(DI), DX
+	BTQ $0, DX; JCC l2379
+	VBROADCASTSD (step_alpha)(DI), Z9
+	BTQ $1, DX; JCC l2380
+	BTQ $2, DX; JCC l2381
+	VBROADCASTSD (step_beta)(DI), Z10
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2382:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2383:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -30592,13 +34808,12 @@ l2122:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2384
+l2385:
 	ADDQ $16, SI
-	TESTQ DX, DX; JEQ l2123
-l2124:
 	MOVQ 0(SI), R12
 	ADDQ R13, R12
 	VBROADCASTSD 8(SI), Z8
-	ADDQ $16, SI
 	VFMADD231PD 0(R12), Z8, Z0
 	VFMADD231PD 64(R12), Z8, Z1
 	VFMADD231PD 128(R12), Z8, Z2
@@ -30608,120 +34823,291 @@ l2124:
 	VFMADD231PD 384(R12), Z8, Z6
 	VFMADD231PD 448(R12), Z8, Z7
 	DECQ DX
-	JNE l2124
-l2123:
-	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2125
-	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l2126
-	BTQ $2, DX; JCC l2127
-	VBROADCASTSD (step_beta)(DI), Z9
-	VMULPD 0(R15), Z9, Z10
-	VFMADD231PD Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPD 64(R15), Z9, Z10
-	VFMADD231PD Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPD 128(R15), Z9, Z10
-	VFMADD231PD Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPD 192(R15), Z9, Z10
-	VFMADD231PD Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	VMULPD 256(R15), Z9, Z10
-	VFMADD231PD Z4, Z8, Z10
-	VMOVUPS Z10, 256(R14)
-	VMULPD 320(R15), Z9, Z10
-	VFMADD231PD Z5, Z8, Z10
-	VMOVUPS Z10, 320(R14)
-	VMULPD 384(R15), Z9, Z10
-	VFMADD231PD Z6, Z8, Z10
-	VMOVUPS Z10, 384(R14)
-	VMULPD 448(R15), Z9, Z10
-	VFMADD231PD Z7, Z8, Z10
-	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2128
-l2127:
-	VMOVUPS 0(R15), Z10
-	VFMADD231PD Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VFMADD231PD Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VFMADD231PD Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VFMADD231PD Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	VMOVUPS 256(R15), Z10
-	VFMADD231PD Z4, Z8, Z10
-	VMOVUPS Z10, 256(R14)
-	VMOVUPS 320(R15), Z10
-	VFMADD231PD Z5, Z8, Z10
-	VMOVUPS Z10, 320(R14)
-	VMOVUPS 384(R15), Z10
-	VFMADD231PD Z6, Z8, Z10
-	VMOVUPS Z10, 384(R14)
-	VMOVUPS 448(R15), Z10
-	VFMADD231PD Z7, Z8, Z10
-	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2128:
-	JMP l2129
-l2126:
-	VMULPD Z0, Z8, Z10
-	VMOVUPS Z10, 0(R14)
-	VMULPD Z1, Z8, Z10
-	VMOVUPS Z10, 64(R14)
-	VMULPD Z2, Z8, Z10
-	VMOVUPS Z10, 128(R14)
-	VMULPD Z3, Z8, Z10
-	VMOVUPS Z10, 192(R14)
-	VMULPD Z4, Z8, Z10
-	VMOVUPS Z10, 256(R14)
-	VMULPD Z5, Z8, Z10
-	VMOVUPS Z10, 320(R14)
-	VMULPD Z6, Z8, Z10
-	VMOVUPS Z10, 384(R14)
-	VMULPD Z7, Z8, Z10
-	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2129:
-	JMP l2130
-l2125:
-	BTQ $1, DX; JCC l2131
-	VMOVUPS 0(R15), Z10
-	VADDPD Z0, Z10, Z10
-	VMOVUPS Z10, 0(R14)
-	VMOVUPS 64(R15), Z10
-	VADDPD Z1, Z10, Z10
-	VMOVUPS Z10, 64(R14)
-	VMOVUPS 128(R15), Z10
-	VADDPD Z2, Z10, Z10
-	VMOVUPS Z10, 128(R14)
-	VMOVUPS 192(R15), Z10
-	VADDPD Z3, Z10, Z10
-	VMOVUPS Z10, 192(R14)
-	VMOVUPS 256(R15), Z10
-	VADDPD Z4, Z10, Z10
-	VMOVUPS Z10, 256(R14)
-	VMOVUPS 320(R15), Z10
-	VADDPD Z5, Z10, Z10
-	VMOVUPS Z10, 320(R14)
-	VMOVUPS 384(R15), Z10
-	VADDPD Z6, Z10, Z10
-	VMOVUPS Z10, 384(R14)
-	VMOVUPS 448(R15), Z10
-	VADDPD Z7, Z10, Z10
-	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2132
-l2131:
+	JNE l2385
+l2384:
+	ADDQ $16, SI
+	VMULPD 0(R15), Z10, Z11
+	VFMADD231PD Z0, Z9, Z11
+	VMOVUPS Z11, 0(R14)
+	VMULPD 64(R15), Z10, Z11
+	VFMADD231PD Z1, Z9, Z11
+	VMOVUPS Z11, 64(R14)
+	VMULPD 128(R15), Z10, Z11
+	VFMADD231PD Z2, Z9, Z11
+	VMOVUPS Z11, 128(R14)
+	VMULPD 192(R15), Z10, Z11
+	VFMADD231PD Z3, Z9, Z11
+	VMOVUPS Z11, 192(R14)
+	VMULPD 256(R15), Z10, Z11
+	VFMADD231PD Z4, Z9, Z11
+	VMOVUPS Z11, 256(R14)
+	VMULPD 320(R15), Z10, Z11
+	VFMADD231PD Z5, Z9, Z11
+	VMOVUPS Z11, 320(R14)
+	VMULPD 384(R15), Z10, Z11
+	VFMADD231PD Z6, Z9, Z11
+	VMOVUPS Z11, 384(R14)
+	VMULPD 448(R15), Z10, Z11
+	VFMADD231PD Z7, Z9, Z11
+	VMOVUPS Z11, 448(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2383
+	ADDQ $512, BX
+	DECQ AX
+	JNE l2382
+	JMP l2386
+l2381:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2387:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2388:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2389
+l2390:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z8
+	VFMADD231PD 0(R12), Z8, Z0
+	VFMADD231PD 64(R12), Z8, Z1
+	VFMADD231PD 128(R12), Z8, Z2
+	VFMADD231PD 192(R12), Z8, Z3
+	VFMADD231PD 256(R12), Z8, Z4
+	VFMADD231PD 320(R12), Z8, Z5
+	VFMADD231PD 384(R12), Z8, Z6
+	VFMADD231PD 448(R12), Z8, Z7
+	DECQ DX
+	JNE l2390
+l2389:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z11
+	VFMADD231PD Z0, Z9, Z11
+	VMOVUPS Z11, 0(R14)
+	VMOVUPS 64(R15), Z11
+	VFMADD231PD Z1, Z9, Z11
+	VMOVUPS Z11, 64(R14)
+	VMOVUPS 128(R15), Z11
+	VFMADD231PD Z2, Z9, Z11
+	VMOVUPS Z11, 128(R14)
+	VMOVUPS 192(R15), Z11
+	VFMADD231PD Z3, Z9, Z11
+	VMOVUPS Z11, 192(R14)
+	VMOVUPS 256(R15), Z11
+	VFMADD231PD Z4, Z9, Z11
+	VMOVUPS Z11, 256(R14)
+	VMOVUPS 320(R15), Z11
+	VFMADD231PD Z5, Z9, Z11
+	VMOVUPS Z11, 320(R14)
+	VMOVUPS 384(R15), Z11
+	VFMADD231PD Z6, Z9, Z11
+	VMOVUPS Z11, 384(R14)
+	VMOVUPS 448(R15), Z11
+	VFMADD231PD Z7, Z9, Z11
+	VMOVUPS Z11, 448(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2388
+	ADDQ $512, BX
+	DECQ AX
+	JNE l2387
+l2386:
+	JMP l2391
+l2380:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2392:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2393:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2394
+l2395:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z8
+	VFMADD231PD 0(R12), Z8, Z0
+	VFMADD231PD 64(R12), Z8, Z1
+	VFMADD231PD 128(R12), Z8, Z2
+	VFMADD231PD 192(R12), Z8, Z3
+	VFMADD231PD 256(R12), Z8, Z4
+	VFMADD231PD 320(R12), Z8, Z5
+	VFMADD231PD 384(R12), Z8, Z6
+	VFMADD231PD 448(R12), Z8, Z7
+	DECQ DX
+	JNE l2395
+l2394:
+	ADDQ $16, SI
+	VMULPD Z0, Z9, Z11
+	VMOVUPS Z11, 0(R14)
+	VMULPD Z1, Z9, Z11
+	VMOVUPS Z11, 64(R14)
+	VMULPD Z2, Z9, Z11
+	VMOVUPS Z11, 128(R14)
+	VMULPD Z3, Z9, Z11
+	VMOVUPS Z11, 192(R14)
+	VMULPD Z4, Z9, Z11
+	VMOVUPS Z11, 256(R14)
+	VMULPD Z5, Z9, Z11
+	VMOVUPS Z11, 320(R14)
+	VMULPD Z6, Z9, Z11
+	VMOVUPS Z11, 384(R14)
+	VMULPD Z7, Z9, Z11
+	VMOVUPS Z11, 448(R14)
+	ADDQ R10, R14
+	DECQ CX
+	JNE l2393
+	ADDQ $512, BX
+	DECQ AX
+	JNE l2392
+l2391:
+	JMP l2396
+l2379:
+	BTQ $1, DX; JCC l2397
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2398:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2399:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2400
+l2401:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z8
+	VFMADD231PD 0(R12), Z8, Z0
+	VFMADD231PD 64(R12), Z8, Z1
+	VFMADD231PD 128(R12), Z8, Z2
+	VFMADD231PD 192(R12), Z8, Z3
+	VFMADD231PD 256(R12), Z8, Z4
+	VFMADD231PD 320(R12), Z8, Z5
+	VFMADD231PD 384(R12), Z8, Z6
+	VFMADD231PD 448(R12), Z8, Z7
+	DECQ DX
+	JNE l2401
+l2400:
+	ADDQ $16, SI
+	VMOVUPS 0(R15), Z11
+	VADDPD Z0, Z11, Z11
+	VMOVUPS Z11, 0(R14)
+	VMOVUPS 64(R15), Z11
+	VADDPD Z1, Z11, Z11
+	VMOVUPS Z11, 64(R14)
+	VMOVUPS 128(R15), Z11
+	VADDPD Z2, Z11, Z11
+	VMOVUPS Z11, 128(R14)
+	VMOVUPS 192(R15), Z11
+	VADDPD Z3, Z11, Z11
+	VMOVUPS Z11, 192(R14)
+	VMOVUPS 256(R15), Z11
+	VADDPD Z4, Z11, Z11
+	VMOVUPS Z11, 256(R14)
+	VMOVUPS 320(R15), Z11
+	VADDPD Z5, Z11, Z11
+	VMOVUPS Z11, 320(R14)
+	VMOVUPS 384(R15), Z11
+	VADDPD Z6, Z11, Z11
+	VMOVUPS Z11, 384(R14)
+	VMOVUPS 448(R15), Z11
+	VADDPD Z7, Z11, Z11
+	VMOVUPS Z11, 448(R14)
+	ADDQ R10, R14
+	ADDQ R11, R15
+	DECQ CX
+	JNE l2399
+	ADDQ $512, BX
+	DECQ AX
+	JNE l2398
+	JMP l2402
+l2397:
+	MOVQ (step_n)(DI), AX
+	MOVQ $0, BX
+l2403:
+	MOVQ (step_c+operand_data)(DI), R14
+	ADDQ BX, R14
+	MOVQ (step_d+operand_data)(DI), R15
+	ADDQ BX, R15
+	MOVQ (step_b+operand_data)(DI), R13
+	ADDQ BX, R13
+	MOVQ (step_entries)(DI), SI
+	MOVQ (step_m)(DI), CX
+l2404:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ 0(SI), DX
+	TESTQ DX, DX; JEQ l2405
+l2406:
+	ADDQ $16, SI
+	MOVQ 0(SI), R12
+	ADDQ R13, R12
+	VBROADCASTSD 8(SI), Z8
+	VFMADD231PD 0(R12), Z8, Z0
+	VFMADD231PD 64(R12), Z8, Z1
+	VFMADD231PD 128(R12), Z8, Z2
+	VFMADD231PD 192(R12), Z8, Z3
+	VFMADD231PD 256(R12), Z8, Z4
+	VFMADD231PD 320(R12), Z8, Z5
+	VFMADD231PD 384(R12), Z8, Z6
+	VFMADD231PD 448(R12), Z8, Z7
+	DECQ DX
+	JNE l2406
+l2405:
+	ADDQ $16, SI
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -30730,20 +35116,22 @@ l2131:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2132:
-l2130:
+	ADDQ R10, R14
 	DECQ CX
-	JNE l2122
+	JNE l2404
 	ADDQ $512, BX
 	DECQ AX
-	JNE l2121
+	JNE l2403
+l2402:
+l2396:
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2133:
+l2407:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -30754,61 +35142,71 @@ l2133:
 	ADDQ BX, R12
 	VXORPD Z0, Z0, Z0
 	MOVQ (step_k)(DI), DX
-l2134:
+l2408:
 	VMOVUPS 0(SI), Z1
 	VFMADD231PD 0(R12), Z1, Z0
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l2134
+	JNE l2408
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2135
+	BTQ $0, DX; JCC l2409
 	VBROADCASTSD (step_alpha)(DI), Z1
-	BTQ $1, DX; JCC l2136
-	BTQ $2, DX; JCC l2137
+	BTQ $1, DX; JCC l2410
+	BTQ $2, DX; JCC l2411
 	VBROADCASTSD (step_beta)(DI), Z2
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z2, Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2138
-l2137:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2412
+l2411:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
 	VFMADD231PD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2138:
-	JMP l2139
-l2136:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2412:
+	JMP l2413
+l2410:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z1, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2139:
-	JMP l2140
-l2135:
-	BTQ $1, DX; JCC l2141
+	ADDQ DX, R14
+l2413:
+	JMP l2414
+l2409:
+	BTQ $1, DX; JCC l2415
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z3
 	VADDPD Z0, Z3, Z3
 	VMOVUPS Z3, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2142
-l2141:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2416
+l2415:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2142:
-l2140:
+	ADDQ DX, R14
+l2416:
+l2414:
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2133
+	JNE l2407
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2143:
+l2417:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -30820,75 +35218,85 @@ l2143:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ (step_k)(DI), DX
-l2144:
+l2418:
 	VMOVUPS 0(SI), Z2
 	VFMADD231PD 0(R12), Z2, Z0
 	VMOVUPS 64(SI), Z2
 	VFMADD231PD 64(R12), Z2, Z1
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l2144
+	JNE l2418
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2145
+	BTQ $0, DX; JCC l2419
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l2146
-	BTQ $2, DX; JCC l2147
+	BTQ $1, DX; JCC l2420
+	BTQ $2, DX; JCC l2421
 	VBROADCASTSD (step_beta)(DI), Z3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD 64(R15), Z3, Z4
 	VFMADD231PD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2148
-l2147:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2422
+l2421:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS 64(R15), Z4
 	VFMADD231PD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2148:
-	JMP l2149
-l2146:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2422:
+	JMP l2423
+l2420:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2149:
-	JMP l2150
-l2145:
-	BTQ $1, DX; JCC l2151
+	ADDQ DX, R14
+l2423:
+	JMP l2424
+l2419:
+	BTQ $1, DX; JCC l2425
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS 64(R15), Z4
 	VADDPD Z1, Z4, Z4
 	VMOVUPS Z4, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2152
-l2151:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2426
+l2425:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2152:
-l2150:
+	ADDQ DX, R14
+l2426:
+l2424:
 	ADDQ $128, BX
 	DECQ AX
-	JNE l2143
+	JNE l2417
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2153:
+l2427:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -30902,7 +35310,7 @@ l2153:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-l2154:
+l2428:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -30911,16 +35319,18 @@ l2154:
 	VFMADD231PD 128(R12), Z4, Z2
 	VMOVUPS 192(SI), Z4
 	VFMADD231PD 192(R12), Z4, Z3
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l2154
+	JNE l2428
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2155
+	BTQ $0, DX; JCC l2429
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l2156
-	BTQ $2, DX; JCC l2157
+	BTQ $1, DX; JCC l2430
+	BTQ $2, DX; JCC l2431
 	VBROADCASTSD (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -30933,10 +35343,12 @@ l2154:
 	VMULPD 192(R15), Z5, Z6
 	VFMADD231PD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2158
-l2157:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2432
+l2431:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
@@ -30949,11 +35361,12 @@ l2157:
 	VMOVUPS 192(R15), Z6
 	VFMADD231PD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2158:
-	JMP l2159
-l2156:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2432:
+	JMP l2433
+l2430:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
@@ -30962,11 +35375,13 @@ l2156:
 	VMOVUPS Z6, 128(R14)
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2159:
-	JMP l2160
-l2155:
-	BTQ $1, DX; JCC l2161
+	ADDQ DX, R14
+l2433:
+	JMP l2434
+l2429:
+	BTQ $1, DX; JCC l2435
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
@@ -30979,26 +35394,29 @@ l2155:
 	VMOVUPS 192(R15), Z6
 	VADDPD Z3, Z6, Z6
 	VMOVUPS Z6, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2162
-l2161:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2436
+l2435:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2162:
-l2160:
+	ADDQ DX, R14
+l2436:
+l2434:
 	ADDQ $256, BX
 	DECQ AX
-	JNE l2153
+	JNE l2427
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVQ (step_a+operand_row)(DI), R10
+	MOVQ (step_b+operand_row)(DI), R13
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2163:
+l2437:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -31016,7 +35434,7 @@ l2163:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	MOVQ (step_k)(DI), DX
-l2164:
+l2438:
 	VMOVUPS 0(SI), Z8
 	VFMADD231PD 0(R12), Z8, Z0
 	VMOVUPS 64(SI), Z8
@@ -31033,16 +35451,18 @@ l2164:
 	VFMADD231PD 384(R12), Z8, Z6
 	VMOVUPS 448(SI), Z8
 	VFMADD231PD 448(R12), Z8, Z7
-	ADDQ (step_a+operand_row)(DI), SI
-	ADDQ (step_b+operand_row)(DI), R12
+	ADDQ R10, SI
+	ADDQ R13, R12
 	DECQ DX
-	JNE l2164
+	JNE l2438
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2165
+	BTQ $0, DX; JCC l2439
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l2166
-	BTQ $2, DX; JCC l2167
+	BTQ $1, DX; JCC l2440
+	BTQ $2, DX; JCC l2441
 	VBROADCASTSD (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -31067,10 +35487,12 @@ l2164:
 	VMULPD 448(R15), Z9, Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2168
-l2167:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2442
+l2441:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -31095,11 +35517,12 @@ l2167:
 	VMOVUPS 448(R15), Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2168:
-	JMP l2169
-l2166:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2442:
+	JMP l2443
+l2440:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -31116,11 +35539,13 @@ l2166:
 	VMOVUPS Z10, 384(R14)
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2169:
-	JMP l2170
-l2165:
-	BTQ $1, DX; JCC l2171
+	ADDQ DX, R14
+l2443:
+	JMP l2444
+l2439:
+	BTQ $1, DX; JCC l2445
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -31145,10 +35570,11 @@ l2165:
 	VMOVUPS 448(R15), Z10
 	VADDPD Z7, Z10, Z10
 	VMOVUPS Z10, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2172
-l2171:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2446
+l2445:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -31157,12 +35583,12 @@ l2171:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2172:
-l2170:
+	ADDQ DX, R14
+l2446:
+l2444:
 	ADDQ $512, BX
 	DECQ AX
-	JNE l2163
+	JNE l2437
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31177,7 +35603,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2173:
+l2447:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -31186,31 +35612,31 @@ l2173:
 	ANDNQ BX, DX, BX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l2174
-l2175:
+	TESTQ AX, AX; JEQ l2448
+l2449:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z2
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l2175
-l2174:
-	TESTQ BX, BX; JEQ l2176
-l2177:
+	JNE l2449
+l2448:
+	TESTQ BX, BX; JEQ l2450
+l2451:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z3
 	IMULQ R13, R9
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l2177
-l2176:
+	JNE l2451
+l2450:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2178
-l2179:
+	TESTQ DX, DX; JEQ l2452
+l2453:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z2
 	VBROADCASTSD 0(R11)(R9*8), Z3
@@ -31220,71 +35646,79 @@ l2179:
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l2179
-l2178:
+	JNE l2453
+l2452:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2180
+	BTQ $0, DX; JCC l2454
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l2181
-	BTQ $2, DX; JCC l2182
+	BTQ $1, DX; JCC l2455
+	BTQ $2, DX; JCC l2456
 	VBROADCASTSD (step_beta)(DI), Z3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2183
-l2182:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2457
+l2456:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2183:
-	JMP l2184
-l2181:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2457:
+	JMP l2458
+l2455:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2184:
-	JMP l2185
-l2180:
-	BTQ $1, DX; JCC l2186
+	ADDQ DX, R14
+l2458:
+	JMP l2459
+l2454:
+	BTQ $1, DX; JCC l2460
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z4
 	VADDPD Z1, Z4, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2187
-l2186:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2461
+l2460:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2187:
-l2185:
+	ADDQ DX, R14
+l2461:
+l2459:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2173
+	JNE l2447
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31299,7 +35733,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2188:
+l2462:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -31310,8 +35744,8 @@ l2188:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l2189
-l2190:
+	TESTQ AX, AX; JEQ l2463
+l2464:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z4
 	IMULQ R13, R9
@@ -31319,10 +35753,10 @@ l2190:
 	VFMADD231PD 0(R9), Z4, Z0
 	VFMADD231PD 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l2190
-l2189:
-	TESTQ BX, BX; JEQ l2191
-l2192:
+	JNE l2464
+l2463:
+	TESTQ BX, BX; JEQ l2465
+l2466:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z5
 	IMULQ R13, R9
@@ -31330,13 +35764,13 @@ l2192:
 	VFMADD231PD 0(R9), Z5, Z2
 	VFMADD231PD 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l2192
-l2191:
+	JNE l2466
+l2465:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2193
-l2194:
+	TESTQ DX, DX; JEQ l2467
+l2468:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z4
 	VBROADCASTSD 0(R11)(R9*8), Z5
@@ -31349,95 +35783,103 @@ l2194:
 	VFMADD231PD Z6, Z4, Z1
 	VFMADD231PD Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l2194
-l2193:
+	JNE l2468
+l2467:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2195
+	BTQ $0, DX; JCC l2469
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l2196
-	BTQ $2, DX; JCC l2197
+	BTQ $1, DX; JCC l2470
+	BTQ $2, DX; JCC l2471
 	VBROADCASTSD (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD 64(R15), Z5, Z6
 	VFMADD231PD Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD 64(R15), Z5, Z6
 	VFMADD231PD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2198
-l2197:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2472
+l2471:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VFMADD231PD Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VFMADD231PD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2198:
-	JMP l2199
-l2196:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2472:
+	JMP l2473
+l2470:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2199:
-	JMP l2200
-l2195:
-	BTQ $1, DX; JCC l2201
+	ADDQ DX, R14
+l2473:
+	JMP l2474
+l2469:
+	BTQ $1, DX; JCC l2475
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VADDPD Z1, Z6, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VADDPD Z2, Z6, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VADDPD Z3, Z6, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2202
-l2201:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2476
+l2475:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2202:
-l2200:
+	ADDQ DX, R14
+l2476:
+l2474:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2188
+	JNE l2462
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31452,7 +35894,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2203:
+l2477:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -31465,8 +35907,8 @@ l2203:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l2204
-l2205:
+	TESTQ AX, AX; JEQ l2478
+l2479:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z6
 	IMULQ R13, R9
@@ -31475,10 +35917,10 @@ l2205:
 	VFMADD231PD 64(R9), Z6, Z1
 	VFMADD231PD 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l2205
-l2204:
-	TESTQ BX, BX; JEQ l2206
-l2207:
+	JNE l2479
+l2478:
+	TESTQ BX, BX; JEQ l2480
+l2481:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z7
 	IMULQ R13, R9
@@ -31487,13 +35929,13 @@ l2207:
 	VFMADD231PD 64(R9), Z7, Z4
 	VFMADD231PD 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l2207
-l2206:
+	JNE l2481
+l2480:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2208
-l2209:
+	TESTQ DX, DX; JEQ l2482
+l2483:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z6
 	VBROADCASTSD 0(R11)(R9*8), Z7
@@ -31509,14 +35951,16 @@ l2209:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l2209
-l2208:
+	JNE l2483
+l2482:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2210
+	BTQ $0, DX; JCC l2484
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l2211
-	BTQ $2, DX; JCC l2212
+	BTQ $1, DX; JCC l2485
+	BTQ $2, DX; JCC l2486
 	VBROADCASTSD (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -31526,8 +35970,8 @@ l2208:
 	VMULPD 128(R15), Z7, Z8
 	VFMADD231PD Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -31537,10 +35981,12 @@ l2208:
 	VMULPD 128(R15), Z7, Z8
 	VFMADD231PD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2213
-l2212:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2487
+l2486:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -31550,8 +35996,8 @@ l2212:
 	VMOVUPS 128(R15), Z8
 	VFMADD231PD Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -31561,29 +36007,32 @@ l2212:
 	VMOVUPS 128(R15), Z8
 	VFMADD231PD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2213:
-	JMP l2214
-l2211:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2487:
+	JMP l2488
+l2485:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	VMULPD Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z4, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2214:
-	JMP l2215
-l2210:
-	BTQ $1, DX; JCC l2216
+	ADDQ DX, R14
+l2488:
+	JMP l2489
+l2484:
+	BTQ $1, DX; JCC l2490
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -31593,8 +36042,8 @@ l2210:
 	VMOVUPS 128(R15), Z8
 	VADDPD Z2, Z8, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPD Z3, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -31604,24 +36053,25 @@ l2210:
 	VMOVUPS 128(R15), Z8
 	VADDPD Z5, Z8, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2217
-l2216:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2491
+l2490:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2217:
-l2215:
+	ADDQ DX, R14
+l2491:
+l2489:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2203
+	JNE l2477
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31636,7 +36086,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2218:
+l2492:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -31651,8 +36101,8 @@ l2218:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l2219
-l2220:
+	TESTQ AX, AX; JEQ l2493
+l2494:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z8
 	IMULQ R13, R9
@@ -31662,10 +36112,10 @@ l2220:
 	VFMADD231PD 128(R9), Z8, Z2
 	VFMADD231PD 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l2220
-l2219:
-	TESTQ BX, BX; JEQ l2221
-l2222:
+	JNE l2494
+l2493:
+	TESTQ BX, BX; JEQ l2495
+l2496:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z9
 	IMULQ R13, R9
@@ -31675,13 +36125,13 @@ l2222:
 	VFMADD231PD 128(R9), Z9, Z6
 	VFMADD231PD 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l2222
-l2221:
+	JNE l2496
+l2495:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2223
-l2224:
+	TESTQ DX, DX; JEQ l2497
+l2498:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z8
 	VBROADCASTSD 0(R11)(R9*8), Z9
@@ -31700,14 +36150,16 @@ l2224:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l2224
-l2223:
+	JNE l2498
+l2497:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2225
+	BTQ $0, DX; JCC l2499
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l2226
-	BTQ $2, DX; JCC l2227
+	BTQ $1, DX; JCC l2500
+	BTQ $2, DX; JCC l2501
 	VBROADCASTSD (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -31720,8 +36172,8 @@ l2223:
 	VMULPD 192(R15), Z9, Z10
 	VFMADD231PD Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -31734,10 +36186,12 @@ l2223:
 	VMULPD 192(R15), Z9, Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2228
-l2227:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2502
+l2501:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -31750,8 +36204,8 @@ l2227:
 	VMOVUPS 192(R15), Z10
 	VFMADD231PD Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -31764,11 +36218,12 @@ l2227:
 	VMOVUPS 192(R15), Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2228:
-	JMP l2229
-l2226:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2502:
+	JMP l2503
+l2500:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -31777,7 +36232,7 @@ l2226:
 	VMOVUPS Z10, 128(R14)
 	VMULPD Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z5, Z8, Z10
@@ -31786,11 +36241,13 @@ l2226:
 	VMOVUPS Z10, 128(R14)
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2229:
-	JMP l2230
-l2225:
-	BTQ $1, DX; JCC l2231
+	ADDQ DX, R14
+l2503:
+	JMP l2504
+l2499:
+	BTQ $1, DX; JCC l2505
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -31803,8 +36260,8 @@ l2225:
 	VMOVUPS 192(R15), Z10
 	VADDPD Z3, Z10, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z4, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -31817,26 +36274,27 @@ l2225:
 	VMOVUPS 192(R15), Z10
 	VADDPD Z7, Z10, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2232
-l2231:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2506
+l2505:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2232:
-l2230:
+	ADDQ DX, R14
+l2506:
+l2504:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2218
+	JNE l2492
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31851,7 +36309,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2233:
+l2507:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -31868,8 +36326,8 @@ l2233:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l2234
-l2235:
+	TESTQ AX, AX; JEQ l2508
+l2509:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z10
 	IMULQ R13, R9
@@ -31880,10 +36338,10 @@ l2235:
 	VFMADD231PD 192(R9), Z10, Z3
 	VFMADD231PD 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l2235
-l2234:
-	TESTQ BX, BX; JEQ l2236
-l2237:
+	JNE l2509
+l2508:
+	TESTQ BX, BX; JEQ l2510
+l2511:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z11
 	IMULQ R13, R9
@@ -31894,13 +36352,13 @@ l2237:
 	VFMADD231PD 192(R9), Z11, Z8
 	VFMADD231PD 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l2237
-l2236:
+	JNE l2511
+l2510:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2238
-l2239:
+	TESTQ DX, DX; JEQ l2512
+l2513:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z10
 	VBROADCASTSD 0(R11)(R9*8), Z11
@@ -31922,14 +36380,16 @@ l2239:
 	VFMADD231PD Z12, Z10, Z4
 	VFMADD231PD Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l2239
-l2238:
+	JNE l2513
+l2512:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2240
+	BTQ $0, DX; JCC l2514
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l2241
-	BTQ $2, DX; JCC l2242
+	BTQ $1, DX; JCC l2515
+	BTQ $2, DX; JCC l2516
 	VBROADCASTSD (step_beta)(DI), Z11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -31945,8 +36405,8 @@ l2238:
 	VMULPD 256(R15), Z11, Z12
 	VFMADD231PD Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -31962,10 +36422,12 @@ l2238:
 	VMULPD 256(R15), Z11, Z12
 	VFMADD231PD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2243
-l2242:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2517
+l2516:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -31981,8 +36443,8 @@ l2242:
 	VMOVUPS 256(R15), Z12
 	VFMADD231PD Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -31998,11 +36460,12 @@ l2242:
 	VMOVUPS 256(R15), Z12
 	VFMADD231PD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2243:
-	JMP l2244
-l2241:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2517:
+	JMP l2518
+l2515:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -32013,7 +36476,7 @@ l2241:
 	VMOVUPS Z12, 192(R14)
 	VMULPD Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z6, Z10, Z12
@@ -32024,11 +36487,13 @@ l2241:
 	VMOVUPS Z12, 192(R14)
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2244:
-	JMP l2245
-l2240:
-	BTQ $1, DX; JCC l2246
+	ADDQ DX, R14
+l2518:
+	JMP l2519
+l2514:
+	BTQ $1, DX; JCC l2520
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -32044,8 +36509,8 @@ l2240:
 	VMOVUPS 256(R15), Z12
 	VADDPD Z4, Z12, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VADDPD Z5, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -32061,28 +36526,29 @@ l2240:
 	VMOVUPS 256(R15), Z12
 	VADDPD Z9, Z12, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2247
-l2246:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2521
+l2520:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z5, 0(R14)
 	VMOVUPS Z6, 64(R14)
 	VMOVUPS Z7, 128(R14)
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2247:
-l2245:
+	ADDQ DX, R14
+l2521:
+l2519:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2233
+	JNE l2507
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -32097,7 +36563,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2248:
+l2522:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -32116,8 +36582,8 @@ l2248:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l2249
-l2250:
+	TESTQ AX, AX; JEQ l2523
+l2524:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z12
 	IMULQ R13, R9
@@ -32129,10 +36595,10 @@ l2250:
 	VFMADD231PD 256(R9), Z12, Z4
 	VFMADD231PD 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l2250
-l2249:
-	TESTQ BX, BX; JEQ l2251
-l2252:
+	JNE l2524
+l2523:
+	TESTQ BX, BX; JEQ l2525
+l2526:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z13
 	IMULQ R13, R9
@@ -32144,13 +36610,13 @@ l2252:
 	VFMADD231PD 256(R9), Z13, Z10
 	VFMADD231PD 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l2252
-l2251:
+	JNE l2526
+l2525:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2253
-l2254:
+	TESTQ DX, DX; JEQ l2527
+l2528:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z12
 	VBROADCASTSD 0(R11)(R9*8), Z13
@@ -32175,14 +36641,16 @@ l2254:
 	VFMADD231PD Z14, Z12, Z5
 	VFMADD231PD Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l2254
-l2253:
+	JNE l2528
+l2527:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2255
+	BTQ $0, DX; JCC l2529
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l2256
-	BTQ $2, DX; JCC l2257
+	BTQ $1, DX; JCC l2530
+	BTQ $2, DX; JCC l2531
 	VBROADCASTSD (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -32201,8 +36669,8 @@ l2253:
 	VMULPD 320(R15), Z13, Z14
 	VFMADD231PD Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -32221,10 +36689,12 @@ l2253:
 	VMULPD 320(R15), Z13, Z14
 	VFMADD231PD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2258
-l2257:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2532
+l2531:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -32243,8 +36713,8 @@ l2257:
 	VMOVUPS 320(R15), Z14
 	VFMADD231PD Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -32263,11 +36733,12 @@ l2257:
 	VMOVUPS 320(R15), Z14
 	VFMADD231PD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2258:
-	JMP l2259
-l2256:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2532:
+	JMP l2533
+l2530:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -32280,7 +36751,7 @@ l2256:
 	VMOVUPS Z14, 256(R14)
 	VMULPD Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z7, Z12, Z14
@@ -32293,11 +36764,13 @@ l2256:
 	VMOVUPS Z14, 256(R14)
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2259:
-	JMP l2260
-l2255:
-	BTQ $1, DX; JCC l2261
+	ADDQ DX, R14
+l2533:
+	JMP l2534
+l2529:
+	BTQ $1, DX; JCC l2535
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -32316,8 +36789,8 @@ l2255:
 	VMOVUPS 320(R15), Z14
 	VADDPD Z5, Z14, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPD Z6, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -32336,30 +36809,31 @@ l2255:
 	VMOVUPS 320(R15), Z14
 	VADDPD Z11, Z14, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2262
-l2261:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2536
+l2535:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	VMOVUPS Z9, 192(R14)
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2262:
-l2260:
+	ADDQ DX, R14
+l2536:
+l2534:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2248
+	JNE l2522
 	RET
 
 TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -32374,7 +36848,7 @@ TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2263:
+l2537:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -32395,8 +36869,8 @@ l2263:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l2264
-l2265:
+	TESTQ AX, AX; JEQ l2538
+l2539:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z14
 	IMULQ R13, R9
@@ -32409,10 +36883,10 @@ l2265:
 	VFMADD231PD 320(R9), Z14, Z5
 	VFMADD231PD 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l2265
-l2264:
-	TESTQ BX, BX; JEQ l2266
-l2267:
+	JNE l2539
+l2538:
+	TESTQ BX, BX; JEQ l2540
+l2541:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z15
 	IMULQ R13, R9
@@ -32425,13 +36899,13 @@ l2267:
 	VFMADD231PD 320(R9), Z15, Z12
 	VFMADD231PD 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l2267
-l2266:
+	JNE l2541
+l2540:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2268
-l2269:
+	TESTQ DX, DX; JEQ l2542
+l2543:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z14
 	VBROADCASTSD 0(R11)(R9*8), Z15
@@ -32459,14 +36933,16 @@ l2269:
 	VFMADD231PD Z16, Z14, Z6
 	VFMADD231PD Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l2269
-l2268:
+	JNE l2543
+l2542:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2270
+	BTQ $0, DX; JCC l2544
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l2271
-	BTQ $2, DX; JCC l2272
+	BTQ $1, DX; JCC l2545
+	BTQ $2, DX; JCC l2546
 	VBROADCASTSD (step_beta)(DI), Z15
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -32488,8 +36964,8 @@ l2268:
 	VMULPD 384(R15), Z15, Z16
 	VFMADD231PD Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -32511,10 +36987,12 @@ l2268:
 	VMULPD 384(R15), Z15, Z16
 	VFMADD231PD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2273
-l2272:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2547
+l2546:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -32536,8 +37014,8 @@ l2272:
 	VMOVUPS 384(R15), Z16
 	VFMADD231PD Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -32559,11 +37037,12 @@ l2272:
 	VMOVUPS 384(R15), Z16
 	VFMADD231PD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2273:
-	JMP l2274
-l2271:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2547:
+	JMP l2548
+l2545:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z1, Z14, Z16
@@ -32578,7 +37057,7 @@ l2271:
 	VMOVUPS Z16, 320(R14)
 	VMULPD Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z8, Z14, Z16
@@ -32593,11 +37072,13 @@ l2271:
 	VMOVUPS Z16, 320(R14)
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2274:
-	JMP l2275
-l2270:
-	BTQ $1, DX; JCC l2276
+	ADDQ DX, R14
+l2548:
+	JMP l2549
+l2544:
+	BTQ $1, DX; JCC l2550
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
 	VADDPD Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -32619,8 +37100,8 @@ l2270:
 	VMOVUPS 384(R15), Z16
 	VADDPD Z6, Z16, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z16
 	VADDPD Z7, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -32642,10 +37123,11 @@ l2270:
 	VMOVUPS 384(R15), Z16
 	VADDPD Z13, Z16, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2277
-l2276:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2551
+l2550:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -32653,7 +37135,7 @@ l2276:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z7, 0(R14)
 	VMOVUPS Z8, 64(R14)
 	VMOVUPS Z9, 128(R14)
@@ -32661,13 +37143,13 @@ l2276:
 	VMOVUPS Z11, 256(R14)
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2277:
-l2275:
+	ADDQ DX, R14
+l2551:
+l2549:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2263
+	JNE l2537
 	RET
 
 TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -32682,7 +37164,7 @@ TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2278:
+l2552:
 	MOVQ SI, R11
 	ADDQ (step_a+operand_row)(DI), R11
 	MOVQ AX, DX
@@ -32705,8 +37187,8 @@ l2278:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l2279
-l2280:
+	TESTQ AX, AX; JEQ l2553
+l2554:
 	TZCNTQ AX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z16
 	IMULQ R13, R9
@@ -32720,10 +37202,10 @@ l2280:
 	VFMADD231PD 384(R9), Z16, Z6
 	VFMADD231PD 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l2280
-l2279:
-	TESTQ BX, BX; JEQ l2281
-l2282:
+	JNE l2554
+l2553:
+	TESTQ BX, BX; JEQ l2555
+l2556:
 	TZCNTQ BX, R9
 	VBROADCASTSD 0(R11)(R9*8), Z17
 	IMULQ R13, R9
@@ -32737,13 +37219,13 @@ l2282:
 	VFMADD231PD 384(R9), Z17, Z14
 	VFMADD231PD 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l2282
-l2281:
+	JNE l2556
+l2555:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2283
-l2284:
+	TESTQ DX, DX; JEQ l2557
+l2558:
 	TZCNTQ DX, R9
 	VBROADCASTSD 0(SI)(R9*8), Z16
 	VBROADCASTSD 0(R11)(R9*8), Z17
@@ -32774,14 +37256,16 @@ l2284:
 	VFMADD231PD Z18, Z16, Z7
 	VFMADD231PD Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l2284
-l2283:
+	JNE l2558
+l2557:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2285
+	BTQ $0, DX; JCC l2559
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l2286
-	BTQ $2, DX; JCC l2287
+	BTQ $1, DX; JCC l2560
+	BTQ $2, DX; JCC l2561
 	VBROADCASTSD (step_beta)(DI), Z17
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -32806,8 +37290,8 @@ l2283:
 	VMULPD 448(R15), Z17, Z18
 	VFMADD231PD Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -32832,10 +37316,12 @@ l2283:
 	VMULPD 448(R15), Z17, Z18
 	VFMADD231PD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2288
-l2287:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2562
+l2561:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -32860,8 +37346,8 @@ l2287:
 	VMOVUPS 448(R15), Z18
 	VFMADD231PD Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -32886,11 +37372,12 @@ l2287:
 	VMOVUPS 448(R15), Z18
 	VFMADD231PD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2288:
-	JMP l2289
-l2286:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2562:
+	JMP l2563
+l2560:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -32907,7 +37394,7 @@ l2286:
 	VMOVUPS Z18, 384(R14)
 	VMULPD Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z9, Z16, Z18
@@ -32924,11 +37411,13 @@ l2286:
 	VMOVUPS Z18, 384(R14)
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2289:
-	JMP l2290
-l2285:
-	BTQ $1, DX; JCC l2291
+	ADDQ DX, R14
+l2563:
+	JMP l2564
+l2559:
+	BTQ $1, DX; JCC l2565
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -32953,8 +37442,8 @@ l2285:
 	VMOVUPS 448(R15), Z18
 	VADDPD Z7, Z18, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VADDPD Z8, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -32979,10 +37468,11 @@ l2285:
 	VMOVUPS 448(R15), Z18
 	VADDPD Z15, Z18, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2292
-l2291:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2566
+l2565:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -32991,7 +37481,7 @@ l2291:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
@@ -33000,13 +37490,13 @@ l2291:
 	VMOVUPS Z13, 320(R14)
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2292:
-l2290:
+	ADDQ DX, R14
+l2566:
+l2564:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2278
+	JNE l2552
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -33021,15 +37511,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2293:
+l2567:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
 	ANDNQ BX, DX, BX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
-	TESTQ AX, AX; JEQ l2294
-l2295:
+	TESTQ AX, AX; JEQ l2568
+l2569:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33038,10 +37528,10 @@ l2295:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z2, Z0
 	BLSRQ AX, AX
-	JNE l2295
-l2294:
-	TESTQ BX, BX; JEQ l2296
-l2297:
+	JNE l2569
+l2568:
+	TESTQ BX, BX; JEQ l2570
+l2571:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33050,13 +37540,13 @@ l2297:
 	ADDQ R10, R9
 	VFMADD231PD 0(R9), Z3, Z1
 	BLSRQ BX, BX
-	JNE l2297
-l2296:
+	JNE l2571
+l2570:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2298
-l2299:
+	TESTQ DX, DX; JEQ l2572
+l2573:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33068,71 +37558,79 @@ l2299:
 	VFMADD231PD Z4, Z2, Z0
 	VFMADD231PD Z4, Z3, Z1
 	BLSRQ DX, DX
-	JNE l2299
-l2298:
+	JNE l2573
+l2572:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2300
+	BTQ $0, DX; JCC l2574
 	VBROADCASTSD (step_alpha)(DI), Z2
-	BTQ $1, DX; JCC l2301
-	BTQ $2, DX; JCC l2302
+	BTQ $1, DX; JCC l2575
+	BTQ $2, DX; JCC l2576
 	VBROADCASTSD (step_beta)(DI), Z3
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z3, Z4
 	VFMADD231PD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2303
-l2302:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2577
+l2576:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z4
 	VFMADD231PD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2303:
-	JMP l2304
-l2301:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2577:
+	JMP l2578
+l2575:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z1, Z2, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2304:
-	JMP l2305
-l2300:
-	BTQ $1, DX; JCC l2306
+	ADDQ DX, R14
+l2578:
+	JMP l2579
+l2574:
+	BTQ $1, DX; JCC l2580
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z4
 	VADDPD Z0, Z4, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z4
 	VADDPD Z1, Z4, Z4
 	VMOVUPS Z4, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2307
-l2306:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2581
+l2580:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z1, 0(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2307:
-l2305:
+	ADDQ DX, R14
+l2581:
+l2579:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2293
+	JNE l2567
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -33147,7 +37645,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2308:
+l2582:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -33156,8 +37654,8 @@ l2308:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	TESTQ AX, AX; JEQ l2309
-l2310:
+	TESTQ AX, AX; JEQ l2583
+l2584:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33167,10 +37665,10 @@ l2310:
 	VFMADD231PD 0(R9), Z4, Z0
 	VFMADD231PD 64(R9), Z4, Z1
 	BLSRQ AX, AX
-	JNE l2310
-l2309:
-	TESTQ BX, BX; JEQ l2311
-l2312:
+	JNE l2584
+l2583:
+	TESTQ BX, BX; JEQ l2585
+l2586:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33180,13 +37678,13 @@ l2312:
 	VFMADD231PD 0(R9), Z5, Z2
 	VFMADD231PD 64(R9), Z5, Z3
 	BLSRQ BX, BX
-	JNE l2312
-l2311:
+	JNE l2586
+l2585:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2313
-l2314:
+	TESTQ DX, DX; JEQ l2587
+l2588:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33201,95 +37699,103 @@ l2314:
 	VFMADD231PD Z6, Z4, Z1
 	VFMADD231PD Z6, Z5, Z3
 	BLSRQ DX, DX
-	JNE l2314
-l2313:
+	JNE l2588
+l2587:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2315
+	BTQ $0, DX; JCC l2589
 	VBROADCASTSD (step_alpha)(DI), Z4
-	BTQ $1, DX; JCC l2316
-	BTQ $2, DX; JCC l2317
+	BTQ $1, DX; JCC l2590
+	BTQ $2, DX; JCC l2591
 	VBROADCASTSD (step_beta)(DI), Z5
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD 64(R15), Z5, Z6
 	VFMADD231PD Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z5, Z6
 	VFMADD231PD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD 64(R15), Z5, Z6
 	VFMADD231PD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2318
-l2317:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2592
+l2591:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VFMADD231PD Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VFMADD231PD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VFMADD231PD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2318:
-	JMP l2319
-l2316:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2592:
+	JMP l2593
+l2590:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z1, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z2, Z4, Z6
 	VMOVUPS Z6, 0(R14)
 	VMULPD Z3, Z4, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2319:
-	JMP l2320
-l2315:
-	BTQ $1, DX; JCC l2321
+	ADDQ DX, R14
+l2593:
+	JMP l2594
+l2589:
+	BTQ $1, DX; JCC l2595
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z6
 	VADDPD Z0, Z6, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VADDPD Z1, Z6, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z6
 	VADDPD Z2, Z6, Z6
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS 64(R15), Z6
 	VADDPD Z3, Z6, Z6
 	VMOVUPS Z6, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2322
-l2321:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2596
+l2595:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z2, 0(R14)
 	VMOVUPS Z3, 64(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2322:
-l2320:
+	ADDQ DX, R14
+l2596:
+l2594:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2308
+	JNE l2582
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -33304,7 +37810,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2323:
+l2597:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -33315,8 +37821,8 @@ l2323:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
-	TESTQ AX, AX; JEQ l2324
-l2325:
+	TESTQ AX, AX; JEQ l2598
+l2599:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33327,10 +37833,10 @@ l2325:
 	VFMADD231PD 64(R9), Z6, Z1
 	VFMADD231PD 128(R9), Z6, Z2
 	BLSRQ AX, AX
-	JNE l2325
-l2324:
-	TESTQ BX, BX; JEQ l2326
-l2327:
+	JNE l2599
+l2598:
+	TESTQ BX, BX; JEQ l2600
+l2601:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33341,13 +37847,13 @@ l2327:
 	VFMADD231PD 64(R9), Z7, Z4
 	VFMADD231PD 128(R9), Z7, Z5
 	BLSRQ BX, BX
-	JNE l2327
-l2326:
+	JNE l2601
+l2600:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2328
-l2329:
+	TESTQ DX, DX; JEQ l2602
+l2603:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33365,14 +37871,16 @@ l2329:
 	VFMADD231PD Z8, Z6, Z2
 	VFMADD231PD Z8, Z7, Z5
 	BLSRQ DX, DX
-	JNE l2329
-l2328:
+	JNE l2603
+l2602:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2330
+	BTQ $0, DX; JCC l2604
 	VBROADCASTSD (step_alpha)(DI), Z6
-	BTQ $1, DX; JCC l2331
-	BTQ $2, DX; JCC l2332
+	BTQ $1, DX; JCC l2605
+	BTQ $2, DX; JCC l2606
 	VBROADCASTSD (step_beta)(DI), Z7
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -33382,8 +37890,8 @@ l2328:
 	VMULPD 128(R15), Z7, Z8
 	VFMADD231PD Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z7, Z8
 	VFMADD231PD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -33393,10 +37901,12 @@ l2328:
 	VMULPD 128(R15), Z7, Z8
 	VFMADD231PD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2333
-l2332:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2607
+l2606:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -33406,8 +37916,8 @@ l2332:
 	VMOVUPS 128(R15), Z8
 	VFMADD231PD Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VFMADD231PD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
@@ -33417,29 +37927,32 @@ l2332:
 	VMOVUPS 128(R15), Z8
 	VFMADD231PD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2333:
-	JMP l2334
-l2331:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2607:
+	JMP l2608
+l2605:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z1, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	VMULPD Z2, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z3, Z6, Z8
 	VMOVUPS Z8, 0(R14)
 	VMULPD Z4, Z6, Z8
 	VMOVUPS Z8, 64(R14)
 	VMULPD Z5, Z6, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2334:
-	JMP l2335
-l2330:
-	BTQ $1, DX; JCC l2336
+	ADDQ DX, R14
+l2608:
+	JMP l2609
+l2604:
+	BTQ $1, DX; JCC l2610
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z8
 	VADDPD Z0, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -33449,8 +37962,8 @@ l2330:
 	VMOVUPS 128(R15), Z8
 	VADDPD Z2, Z8, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z8
 	VADDPD Z3, Z8, Z8
 	VMOVUPS Z8, 0(R14)
@@ -33460,24 +37973,25 @@ l2330:
 	VMOVUPS 128(R15), Z8
 	VADDPD Z5, Z8, Z8
 	VMOVUPS Z8, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2337
-l2336:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2611
+l2610:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z3, 0(R14)
 	VMOVUPS Z4, 64(R14)
 	VMOVUPS Z5, 128(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2337:
-l2335:
+	ADDQ DX, R14
+l2611:
+l2609:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2323
+	JNE l2597
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -33492,7 +38006,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2338:
+l2612:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -33505,8 +38019,8 @@ l2338:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	TESTQ AX, AX; JEQ l2339
-l2340:
+	TESTQ AX, AX; JEQ l2613
+l2614:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33518,10 +38032,10 @@ l2340:
 	VFMADD231PD 128(R9), Z8, Z2
 	VFMADD231PD 192(R9), Z8, Z3
 	BLSRQ AX, AX
-	JNE l2340
-l2339:
-	TESTQ BX, BX; JEQ l2341
-l2342:
+	JNE l2614
+l2613:
+	TESTQ BX, BX; JEQ l2615
+l2616:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33533,13 +38047,13 @@ l2342:
 	VFMADD231PD 128(R9), Z9, Z6
 	VFMADD231PD 192(R9), Z9, Z7
 	BLSRQ BX, BX
-	JNE l2342
-l2341:
+	JNE l2616
+l2615:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2343
-l2344:
+	TESTQ DX, DX; JEQ l2617
+l2618:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33560,14 +38074,16 @@ l2344:
 	VFMADD231PD Z10, Z8, Z3
 	VFMADD231PD Z10, Z9, Z7
 	BLSRQ DX, DX
-	JNE l2344
-l2343:
+	JNE l2618
+l2617:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2345
+	BTQ $0, DX; JCC l2619
 	VBROADCASTSD (step_alpha)(DI), Z8
-	BTQ $1, DX; JCC l2346
-	BTQ $2, DX; JCC l2347
+	BTQ $1, DX; JCC l2620
+	BTQ $2, DX; JCC l2621
 	VBROADCASTSD (step_beta)(DI), Z9
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -33580,8 +38096,8 @@ l2343:
 	VMULPD 192(R15), Z9, Z10
 	VFMADD231PD Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z9, Z10
 	VFMADD231PD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -33594,10 +38110,12 @@ l2343:
 	VMULPD 192(R15), Z9, Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2348
-l2347:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2622
+l2621:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -33610,8 +38128,8 @@ l2347:
 	VMOVUPS 192(R15), Z10
 	VFMADD231PD Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VFMADD231PD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
@@ -33624,11 +38142,12 @@ l2347:
 	VMOVUPS 192(R15), Z10
 	VFMADD231PD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2348:
-	JMP l2349
-l2346:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2622:
+	JMP l2623
+l2620:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z1, Z8, Z10
@@ -33637,7 +38156,7 @@ l2346:
 	VMOVUPS Z10, 128(R14)
 	VMULPD Z3, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z4, Z8, Z10
 	VMOVUPS Z10, 0(R14)
 	VMULPD Z5, Z8, Z10
@@ -33646,11 +38165,13 @@ l2346:
 	VMOVUPS Z10, 128(R14)
 	VMULPD Z7, Z8, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2349:
-	JMP l2350
-l2345:
-	BTQ $1, DX; JCC l2351
+	ADDQ DX, R14
+l2623:
+	JMP l2624
+l2619:
+	BTQ $1, DX; JCC l2625
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z10
 	VADDPD Z0, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -33663,8 +38184,8 @@ l2345:
 	VMOVUPS 192(R15), Z10
 	VADDPD Z3, Z10, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z10
 	VADDPD Z4, Z10, Z10
 	VMOVUPS Z10, 0(R14)
@@ -33677,26 +38198,27 @@ l2345:
 	VMOVUPS 192(R15), Z10
 	VADDPD Z7, Z10, Z10
 	VMOVUPS Z10, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2352
-l2351:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2626
+l2625:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z4, 0(R14)
 	VMOVUPS Z5, 64(R14)
 	VMOVUPS Z6, 128(R14)
 	VMOVUPS Z7, 192(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2352:
-l2350:
+	ADDQ DX, R14
+l2626:
+l2624:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2338
+	JNE l2612
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -33711,7 +38233,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2353:
+l2627:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -33726,8 +38248,8 @@ l2353:
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
 	VXORPD Z9, Z9, Z9
-	TESTQ AX, AX; JEQ l2354
-l2355:
+	TESTQ AX, AX; JEQ l2628
+l2629:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33740,10 +38262,10 @@ l2355:
 	VFMADD231PD 192(R9), Z10, Z3
 	VFMADD231PD 256(R9), Z10, Z4
 	BLSRQ AX, AX
-	JNE l2355
-l2354:
-	TESTQ BX, BX; JEQ l2356
-l2357:
+	JNE l2629
+l2628:
+	TESTQ BX, BX; JEQ l2630
+l2631:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33756,13 +38278,13 @@ l2357:
 	VFMADD231PD 192(R9), Z11, Z8
 	VFMADD231PD 256(R9), Z11, Z9
 	BLSRQ BX, BX
-	JNE l2357
-l2356:
+	JNE l2631
+l2630:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2358
-l2359:
+	TESTQ DX, DX; JEQ l2632
+l2633:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33786,14 +38308,16 @@ l2359:
 	VFMADD231PD Z12, Z10, Z4
 	VFMADD231PD Z12, Z11, Z9
 	BLSRQ DX, DX
-	JNE l2359
-l2358:
+	JNE l2633
+l2632:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2360
+	BTQ $0, DX; JCC l2634
 	VBROADCASTSD (step_alpha)(DI), Z10
-	BTQ $1, DX; JCC l2361
-	BTQ $2, DX; JCC l2362
+	BTQ $1, DX; JCC l2635
+	BTQ $2, DX; JCC l2636
 	VBROADCASTSD (step_beta)(DI), Z11
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -33809,8 +38333,8 @@ l2358:
 	VMULPD 256(R15), Z11, Z12
 	VFMADD231PD Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z11, Z12
 	VFMADD231PD Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -33826,10 +38350,12 @@ l2358:
 	VMULPD 256(R15), Z11, Z12
 	VFMADD231PD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2363
-l2362:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2637
+l2636:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -33845,8 +38371,8 @@ l2362:
 	VMOVUPS 256(R15), Z12
 	VFMADD231PD Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VFMADD231PD Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
@@ -33862,11 +38388,12 @@ l2362:
 	VMOVUPS 256(R15), Z12
 	VFMADD231PD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2363:
-	JMP l2364
-l2361:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2637:
+	JMP l2638
+l2635:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z1, Z10, Z12
@@ -33877,7 +38404,7 @@ l2361:
 	VMOVUPS Z12, 192(R14)
 	VMULPD Z4, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z5, Z10, Z12
 	VMOVUPS Z12, 0(R14)
 	VMULPD Z6, Z10, Z12
@@ -33888,11 +38415,13 @@ l2361:
 	VMOVUPS Z12, 192(R14)
 	VMULPD Z9, Z10, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2364:
-	JMP l2365
-l2360:
-	BTQ $1, DX; JCC l2366
+	ADDQ DX, R14
+l2638:
+	JMP l2639
+l2634:
+	BTQ $1, DX; JCC l2640
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z12
 	VADDPD Z0, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -33908,8 +38437,8 @@ l2360:
 	VMOVUPS 256(R15), Z12
 	VADDPD Z4, Z12, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z12
 	VADDPD Z5, Z12, Z12
 	VMOVUPS Z12, 0(R14)
@@ -33925,28 +38454,29 @@ l2360:
 	VMOVUPS 256(R15), Z12
 	VADDPD Z9, Z12, Z12
 	VMOVUPS Z12, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2367
-l2366:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2641
+l2640:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z5, 0(R14)
 	VMOVUPS Z6, 64(R14)
 	VMOVUPS Z7, 128(R14)
 	VMOVUPS Z8, 192(R14)
 	VMOVUPS Z9, 256(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2367:
-l2365:
+	ADDQ DX, R14
+l2641:
+l2639:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2353
+	JNE l2627
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -33961,7 +38491,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2368:
+l2642:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -33978,8 +38508,8 @@ l2368:
 	VXORPD Z9, Z9, Z9
 	VXORPD Z10, Z10, Z10
 	VXORPD Z11, Z11, Z11
-	TESTQ AX, AX; JEQ l2369
-l2370:
+	TESTQ AX, AX; JEQ l2643
+l2644:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -33993,10 +38523,10 @@ l2370:
 	VFMADD231PD 256(R9), Z12, Z4
 	VFMADD231PD 320(R9), Z12, Z5
 	BLSRQ AX, AX
-	JNE l2370
-l2369:
-	TESTQ BX, BX; JEQ l2371
-l2372:
+	JNE l2644
+l2643:
+	TESTQ BX, BX; JEQ l2645
+l2646:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -34010,13 +38540,13 @@ l2372:
 	VFMADD231PD 256(R9), Z13, Z10
 	VFMADD231PD 320(R9), Z13, Z11
 	BLSRQ BX, BX
-	JNE l2372
-l2371:
+	JNE l2646
+l2645:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2373
-l2374:
+	TESTQ DX, DX; JEQ l2647
+l2648:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -34043,14 +38573,16 @@ l2374:
 	VFMADD231PD Z14, Z12, Z5
 	VFMADD231PD Z14, Z13, Z11
 	BLSRQ DX, DX
-	JNE l2374
-l2373:
+	JNE l2648
+l2647:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2375
+	BTQ $0, DX; JCC l2649
 	VBROADCASTSD (step_alpha)(DI), Z12
-	BTQ $1, DX; JCC l2376
-	BTQ $2, DX; JCC l2377
+	BTQ $1, DX; JCC l2650
+	BTQ $2, DX; JCC l2651
 	VBROADCASTSD (step_beta)(DI), Z13
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -34069,8 +38601,8 @@ l2373:
 	VMULPD 320(R15), Z13, Z14
 	VFMADD231PD Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z13, Z14
 	VFMADD231PD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -34089,10 +38621,12 @@ l2373:
 	VMULPD 320(R15), Z13, Z14
 	VFMADD231PD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2378
-l2377:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2652
+l2651:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -34111,8 +38645,8 @@ l2377:
 	VMOVUPS 320(R15), Z14
 	VFMADD231PD Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VFMADD231PD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
@@ -34131,11 +38665,12 @@ l2377:
 	VMOVUPS 320(R15), Z14
 	VFMADD231PD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2378:
-	JMP l2379
-l2376:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2652:
+	JMP l2653
+l2650:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z1, Z12, Z14
@@ -34148,7 +38683,7 @@ l2376:
 	VMOVUPS Z14, 256(R14)
 	VMULPD Z5, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z6, Z12, Z14
 	VMOVUPS Z14, 0(R14)
 	VMULPD Z7, Z12, Z14
@@ -34161,11 +38696,13 @@ l2376:
 	VMOVUPS Z14, 256(R14)
 	VMULPD Z11, Z12, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2379:
-	JMP l2380
-l2375:
-	BTQ $1, DX; JCC l2381
+	ADDQ DX, R14
+l2653:
+	JMP l2654
+l2649:
+	BTQ $1, DX; JCC l2655
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z14
 	VADDPD Z0, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -34184,8 +38721,8 @@ l2375:
 	VMOVUPS 320(R15), Z14
 	VADDPD Z5, Z14, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z14
 	VADDPD Z6, Z14, Z14
 	VMOVUPS Z14, 0(R14)
@@ -34204,30 +38741,31 @@ l2375:
 	VMOVUPS 320(R15), Z14
 	VADDPD Z11, Z14, Z14
 	VMOVUPS Z14, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2382
-l2381:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2656
+l2655:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
 	VMOVUPS Z3, 192(R14)
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z6, 0(R14)
 	VMOVUPS Z7, 64(R14)
 	VMOVUPS Z8, 128(R14)
 	VMOVUPS Z9, 192(R14)
 	VMOVUPS Z10, 256(R14)
 	VMOVUPS Z11, 320(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2382:
-l2380:
+	ADDQ DX, R14
+l2656:
+l2654:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2368
+	JNE l2642
 	RET
 
 TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34242,7 +38780,7 @@ TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2383:
+l2657:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -34261,8 +38799,8 @@ l2383:
 	VXORPD Z11, Z11, Z11
 	VXORPD Z12, Z12, Z12
 	VXORPD Z13, Z13, Z13
-	TESTQ AX, AX; JEQ l2384
-l2385:
+	TESTQ AX, AX; JEQ l2658
+l2659:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -34277,10 +38815,10 @@ l2385:
 	VFMADD231PD 320(R9), Z14, Z5
 	VFMADD231PD 384(R9), Z14, Z6
 	BLSRQ AX, AX
-	JNE l2385
-l2384:
-	TESTQ BX, BX; JEQ l2386
-l2387:
+	JNE l2659
+l2658:
+	TESTQ BX, BX; JEQ l2660
+l2661:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -34295,13 +38833,13 @@ l2387:
 	VFMADD231PD 320(R9), Z15, Z12
 	VFMADD231PD 384(R9), Z15, Z13
 	BLSRQ BX, BX
-	JNE l2387
-l2386:
+	JNE l2661
+l2660:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2388
-l2389:
+	TESTQ DX, DX; JEQ l2662
+l2663:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -34331,14 +38869,16 @@ l2389:
 	VFMADD231PD Z16, Z14, Z6
 	VFMADD231PD Z16, Z15, Z13
 	BLSRQ DX, DX
-	JNE l2389
-l2388:
+	JNE l2663
+l2662:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2390
+	BTQ $0, DX; JCC l2664
 	VBROADCASTSD (step_alpha)(DI), Z14
-	BTQ $1, DX; JCC l2391
-	BTQ $2, DX; JCC l2392
+	BTQ $1, DX; JCC l2665
+	BTQ $2, DX; JCC l2666
 	VBROADCASTSD (step_beta)(DI), Z15
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -34360,8 +38900,8 @@ l2388:
 	VMULPD 384(R15), Z15, Z16
 	VFMADD231PD Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z15, Z16
 	VFMADD231PD Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -34383,10 +38923,12 @@ l2388:
 	VMULPD 384(R15), Z15, Z16
 	VFMADD231PD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2393
-l2392:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2667
+l2666:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -34408,8 +38950,8 @@ l2392:
 	VMOVUPS 384(R15), Z16
 	VFMADD231PD Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z16
 	VFMADD231PD Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
@@ -34431,11 +38973,12 @@ l2392:
 	VMOVUPS 384(R15), Z16
 	VFMADD231PD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2393:
-	JMP l2394
-l2391:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2667:
+	JMP l2668
+l2665:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z1, Z14, Z16
@@ -34450,7 +38993,7 @@ l2391:
 	VMOVUPS Z16, 320(R14)
 	VMULPD Z6, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z7, Z14, Z16
 	VMOVUPS Z16, 0(R14)
 	VMULPD Z8, Z14, Z16
@@ -34465,11 +39008,13 @@ l2391:
 	VMOVUPS Z16, 320(R14)
 	VMULPD Z13, Z14, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2394:
-	JMP l2395
-l2390:
-	BTQ $1, DX; JCC l2396
+	ADDQ DX, R14
+l2668:
+	JMP l2669
+l2664:
+	BTQ $1, DX; JCC l2670
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z16
 	VADDPD Z0, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -34491,8 +39036,8 @@ l2390:
 	VMOVUPS 384(R15), Z16
 	VADDPD Z6, Z16, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z16
 	VADDPD Z7, Z16, Z16
 	VMOVUPS Z16, 0(R14)
@@ -34514,10 +39059,11 @@ l2390:
 	VMOVUPS 384(R15), Z16
 	VADDPD Z13, Z16, Z16
 	VMOVUPS Z16, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2397
-l2396:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2671
+l2670:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -34525,7 +39071,7 @@ l2396:
 	VMOVUPS Z4, 256(R14)
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z7, 0(R14)
 	VMOVUPS Z8, 64(R14)
 	VMOVUPS Z9, 128(R14)
@@ -34533,13 +39079,13 @@ l2396:
 	VMOVUPS Z11, 256(R14)
 	VMOVUPS Z12, 320(R14)
 	VMOVUPS Z13, 384(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2397:
-l2395:
+	ADDQ DX, R14
+l2671:
+l2669:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2383
+	JNE l2657
 	RET
 
 TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34554,7 +39100,7 @@ TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-l2398:
+l2672:
 	MOVQ AX, DX
 	ANDQ BX, DX
 	ANDNQ AX, DX, AX
@@ -34575,8 +39121,8 @@ l2398:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	TESTQ AX, AX; JEQ l2399
-l2400:
+	TESTQ AX, AX; JEQ l2673
+l2674:
 	TZCNTQ AX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -34592,10 +39138,10 @@ l2400:
 	VFMADD231PD 384(R9), Z16, Z6
 	VFMADD231PD 448(R9), Z16, Z7
 	BLSRQ AX, AX
-	JNE l2400
-l2399:
-	TESTQ BX, BX; JEQ l2401
-l2402:
+	JNE l2674
+l2673:
+	TESTQ BX, BX; JEQ l2675
+l2676:
 	TZCNTQ BX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -34611,13 +39157,13 @@ l2402:
 	VFMADD231PD 384(R9), Z17, Z14
 	VFMADD231PD 448(R9), Z17, Z15
 	BLSRQ BX, BX
-	JNE l2402
-l2401:
+	JNE l2676
+l2675:
 	MOVQ 0(R8), AX
 	MOVQ 8(R8), BX
 	ADDQ $16, R8
-	TESTQ DX, DX; JEQ l2403
-l2404:
+	TESTQ DX, DX; JEQ l2677
+l2678:
 	TZCNTQ DX, R9
 	MOVQ R9, R12
 	IMULQ R11, R12
@@ -34650,14 +39196,16 @@ l2404:
 	VFMADD231PD Z18, Z16, Z7
 	VFMADD231PD Z18, Z17, Z15
 	BLSRQ DX, DX
-	JNE l2404
-l2403:
+	JNE l2678
+l2677:
 	MOVQ (step_flags)(DI), DX
-	BTQ $0, DX; JCC l2405
+	BTQ $0, DX; JCC l2679
 	VBROADCASTSD (step_alpha)(DI), Z16
-	BTQ $1, DX; JCC l2406
-	BTQ $2, DX; JCC l2407
+	BTQ $1, DX; JCC l2680
+	BTQ $2, DX; JCC l2681
 	VBROADCASTSD (step_beta)(DI), Z17
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -34682,8 +39230,8 @@ l2403:
 	VMULPD 448(R15), Z17, Z18
 	VFMADD231PD Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMULPD 0(R15), Z17, Z18
 	VFMADD231PD Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -34708,10 +39256,12 @@ l2403:
 	VMULPD 448(R15), Z17, Z18
 	VFMADD231PD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2408
-l2407:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2682
+l2681:
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -34736,8 +39286,8 @@ l2407:
 	VMOVUPS 448(R15), Z18
 	VFMADD231PD Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VFMADD231PD Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
@@ -34762,11 +39312,12 @@ l2407:
 	VMOVUPS 448(R15), Z18
 	VFMADD231PD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-l2408:
-	JMP l2409
-l2406:
+	ADDQ DX, R14
+	ADDQ R12, R15
+l2682:
+	JMP l2683
+l2680:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMULPD Z0, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z1, Z16, Z18
@@ -34783,7 +39334,7 @@ l2406:
 	VMOVUPS Z18, 384(R14)
 	VMULPD Z7, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMULPD Z8, Z16, Z18
 	VMOVUPS Z18, 0(R14)
 	VMULPD Z9, Z16, Z18
@@ -34800,11 +39351,13 @@ l2406:
 	VMOVUPS Z18, 384(R14)
 	VMULPD Z15, Z16, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2409:
-	JMP l2410
-l2405:
-	BTQ $1, DX; JCC l2411
+	ADDQ DX, R14
+l2683:
+	JMP l2684
+l2679:
+	BTQ $1, DX; JCC l2685
+	MOVQ (step_c+operand_row)(DI), DX
+	MOVQ (step_d+operand_row)(DI), R12
 	VMOVUPS 0(R15), Z18
 	VADDPD Z0, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -34829,8 +39382,8 @@ l2405:
 	VMOVUPS 448(R15), Z18
 	VADDPD Z7, Z18, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
+	ADDQ DX, R14
+	ADDQ R12, R15
 	VMOVUPS 0(R15), Z18
 	VADDPD Z8, Z18, Z18
 	VMOVUPS Z18, 0(R14)
@@ -34855,10 +39408,11 @@ l2405:
 	VMOVUPS 448(R15), Z18
 	VADDPD Z15, Z18, Z18
 	VMOVUPS Z18, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-	ADDQ (step_d+operand_row)(DI), R15
-	JMP l2412
-l2411:
+	ADDQ DX, R14
+	ADDQ R12, R15
+	JMP l2686
+l2685:
+	MOVQ (step_c+operand_row)(DI), DX
 	VMOVUPS Z0, 0(R14)
 	VMOVUPS Z1, 64(R14)
 	VMOVUPS Z2, 128(R14)
@@ -34867,7 +39421,7 @@ l2411:
 	VMOVUPS Z5, 320(R14)
 	VMOVUPS Z6, 384(R14)
 	VMOVUPS Z7, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
+	ADDQ DX, R14
 	VMOVUPS Z8, 0(R14)
 	VMOVUPS Z9, 64(R14)
 	VMOVUPS Z10, 128(R14)
@@ -34876,13 +39430,13 @@ l2411:
 	VMOVUPS Z13, 320(R14)
 	VMOVUPS Z14, 384(R14)
 	VMOVUPS Z15, 448(R14)
-	ADDQ (step_c+operand_row)(DI), R14
-l2412:
-l2410:
+	ADDQ DX, R14
+l2686:
+l2684:
 	ADDQ (step_a+operand_row)(DI), SI
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ CX
-	JNE l2398
+	JNE l2672
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34891,11 +39445,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_masks)(DI), SI
 	MOVQ (step_k)(DI), R10
 	MOVQ (step_m)(DI), AX
-l2413:
+l2687:
 	MOVQ CX, DX
 	MOVQ $0, R8
 	MOVQ (step_n)(DI), BX
-l2414:
+l2688:
 	VMOVUPS 0(DX), Z0
 	VCMPPD $4, Z1, Z0, K1
 	KMOVW K1, R9
@@ -34903,13 +39457,13 @@ l2414:
 	ADDQ R9, R8
 	ADDQ $-64, DX
 	DECQ BX
-	JNE l2414
+	JNE l2688
 	ANDQ R10, R8
 	MOVQ R8, 0(SI)
 	ADDQ $8, SI
 	ADDQ (step_a+operand_row)(DI), CX
 	DECQ AX
-	JNE l2413
+	JNE l2687
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34919,13 +39473,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_a+operand_col)(DI), SI
 	MOVQ (step_masks)(DI), R8
 	MOVQ (step_m)(DI), AX
-l2415:
+l2689:
 	MOVQ CX, DX
 	VXORPD Z4, Z4, Z4
 	VMOVAPS Z2, Z3
 	MOVQ (step_k)(DI), BX
-	TESTQ BX, BX; JEQ l2416
-l2417:
+	TESTQ BX, BX; JEQ l2690
+l2691:
 	VMOVUPS 0(DX), Z0
 	VCMPPD $4, Z1, Z0, K1
 	VMOVAPD.Z Z3, K1, Z0
@@ -34933,19 +39487,19 @@ l2417:
 	VPADDQ Z3, Z3, Z3
 	ADDQ SI, DX
 	DECQ BX
-	JNE l2417
-l2416:
+	JNE l2691
+l2690:
 	VMOVUPS Z4, 0(R8)
 	ADDQ $64, CX
 	ADDQ $64, R8
 	DECQ AX
-	JNE l2415
+	JNE l2689
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l2418:
+l2692:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -34953,12 +39507,12 @@ l2418:
 	ADDQ $8, DX
 	MOVQ 0(R9), R13
 	DECQ AX
-	JNE l2418
+	JNE l2692
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l2419:
+l2693:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -34971,7 +39525,7 @@ l2419:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l2420:
+l2694:
 	PREFETCHT1 248(R9)
 	PREFETCHT1 184(R9)
 	PREFETCHT1 120(R9)
@@ -34988,17 +39542,17 @@ l2420:
 	ADDQ $256, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l2420
+	JNE l2694
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l2419
+	JNE l2693
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_b+operand_data)(DI), R11
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_m)(DI), AX
-l2421:
+l2695:
 	MOVQ 0(DX), R9
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, R9
@@ -35006,12 +39560,12 @@ l2421:
 	ADDQ $8, DX
 	MOVQ 0(R9), R13
 	DECQ AX
-	JNE l2421
+	JNE l2695
 	MOVQ (step_rows)(DI), CX
 	MOVQ (step_nextRows)(DI), DX
 	MOVQ (step_c+operand_data)(DI), R10
 	MOVQ (step_m)(DI), AX
-l2422:
+l2696:
 	MOVQ 0(CX), SI
 	MOVQ (step_a+operand_row)(DI), R13
 	IMULQ R13, SI
@@ -35024,7 +39578,7 @@ l2422:
 	ADDQ $8, DX
 	MOVQ R10, R8
 	MOVQ (step_n)(DI), BX
-l2423:
+l2697:
 	PREFETCHT1 24(R9)
 	MOVQ 0(SI), R12
 	MOVBQZX R12, R13
@@ -35158,10 +39712,10 @@ l2423:
 	ADDQ $32, SI
 	ADDQ $256, R8
 	DECQ BX
-	JNE l2423
+	JNE l2697
 	ADDQ (step_c+operand_row)(DI), R10
 	DECQ AX
-	JNE l2422
+	JNE l2696
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35170,11 +39724,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R11
 	MOVQ (step_c+operand_row)(DI), R14
 	MOVQ (step_m)(DI), AX
-l2424:
+l2698:
 	MOVQ CX, DX
 	MOVQ R11, R12
 	MOVQ (step_n)(DI), BX
-l2425:
+l2699:
 	LEAQ 0(R12)(R14*2), R13
 	LEAQ 0(DX)(R10*2), SI
 	VMOVUPD 0(DX), X0
@@ -35196,11 +39750,11 @@ l2425:
 	LEAQ 0(DX)(R10*4), DX
 	ADDQ $32, R12
 	DECQ BX
-	JNE l2425
+	JNE l2699
 	ADDQ $32, CX
 	LEAQ 0(R11)(R14*4), R11
 	DECQ AX
-	JNE l2424
+	JNE l2698
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35212,7 +39766,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_c+operand_data)(DI), R14
 	MOVQ (step_d+operand_data)(DI), R15
 	MOVQ (step_m)(DI), CX
-l2426:
+l2700:
 	MOVQ R10, SI
 	MOVQ (step_b+operand_data)(DI), R12
 	VXORPD Z0, Z0, Z0
@@ -35220,8 +39774,8 @@ l2426:
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ (step_k)(DI), DX
-	TESTQ DX, DX; JEQ l2427
-l2428:
+	TESTQ DX, DX; JEQ l2701
+l2702:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	VMOVUPS 64(SI), Z4
@@ -35233,18 +39787,18 @@ l2428:
 	ADDQ $256, SI
 	ADDQ $256, R12
 	DECQ DX
-	JNE l2428
-l2427:
+	JNE l2702
+l2701:
 	MOVQ (step_n)(DI), DX
-	TESTQ DX, DX; JEQ l2429
-l2430:
+	TESTQ DX, DX; JEQ l2703
+l2704:
 	VMOVUPS 0(SI), Z4
 	VFMADD231PD 0(R12), Z4, Z0
 	ADDQ $64, SI
 	ADDQ $64, R12
 	DECQ DX
-	JNE l2430
-l2429:
+	JNE l2704
+l2703:
 	VMOVUPS 0(SI), Z4
 	VMULPD 0(R12), Z4, Z4
 	VANDPD Z5, Z4, Z4
@@ -35259,22 +39813,22 @@ l2429:
 	VUNPCKHPD X0, X0, X4
 	VADDPD X4, X0, X0
 	VMULPD Z6, Z0, Z0
-	TESTQ R15, R15; JEQ l2431
+	TESTQ R15, R15; JEQ l2705
 	VBROADCASTSD 0(R15), Z4
 	VFMADD231PD Z7, Z4, Z0
 	ADDQ (step_d+operand_row)(DI), R15
-l2431:
+l2705:
 	VMOVSD X0, 0(R14)
 	ADDQ (step_c+operand_row)(DI), R14
 	ADDQ (step_a+operand_row)(DI), R10
 	DECQ CX
-	JNE l2426
+	JNE l2700
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_n)(DI), AX
 	MOVQ $0, BX
-l2432:
+l2706:
 	MOVQ (step_c+operand_data)(DI), R14
 	ADDQ BX, R14
 	MOVQ (step_d+operand_data)(DI), R15
@@ -35283,18 +39837,18 @@ l2432:
 	ADDQ BX, SI
 	VMOVUPS 0(SI), Z0
 	MOVQ (step_k)(DI), DX
-l2433:
+l2707:
 	VMOVUPS 0(SI), Z5
 	VMAXPD Z5, Z0, Z1
 	VMAXPD Z0, Z5, Z0
 	VORPD Z1, Z0, Z0
 	ADDQ (step_a+operand_row)(DI), SI
 	DECQ DX
-	JNE l2433
+	JNE l2707
 	VMOVUPS Z0, 0(R14)
 	ADDQ $64, BX
 	DECQ AX
-	JNE l2432
+	JNE l2706
 	RET
 
 DATA ·kernels64AVX512+0(SB)/8, $copy_64<>(SB)
@@ -35351,7 +39905,9 @@ DATA ·kernels64AVX512+784(SB)/8, $product6x2_64<>(SB)
 DATA ·kernels64AVX512+792(SB)/8, $product6x3_64<>(SB)
 DATA ·kernels64AVX512+800(SB)/8, $product6x4_64<>(SB)
 DATA ·kernels64AVX512+904(SB)/8, $product7x1_64<>(SB)
+DATA ·kernels64AVX512+912(SB)/8, $product7x2_64<>(SB)
 DATA ·kernels64AVX512+1032(SB)/8, $product8x1_64<>(SB)
+DATA ·kernels64AVX512+1040(SB)/8, $product8x2_64<>(SB)
 DATA ·kernels64AVX512+1160(SB)/8, $sparse1_64<>(SB)
 DATA ·kernels64AVX512+1168(SB)/8, $sparse2_64<>(SB)
 DATA ·kernels64AVX512+1176(SB)/8, $sparse4_64<>(SB)

@@ -31,7 +31,7 @@ TEXT copy_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1
+	TBZ $5, R1, l1
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -376,7 +376,7 @@ TEXT add_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l35
+	TBZ $5, R1, l35
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -824,7 +824,7 @@ TEXT mul_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l69
+	TBZ $5, R1, l69
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -1272,7 +1272,7 @@ TEXT slope_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l103
+	TBZ $5, R1, l103
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -1797,7 +1797,7 @@ TEXT div_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l137
+	TBZ $5, R1, l137
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -2245,7 +2245,7 @@ TEXT max_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l171
+	TBZ $5, R1, l171
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -2743,7 +2743,7 @@ TEXT min_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l205
+	TBZ $5, R1, l205
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -3239,7 +3239,7 @@ TEXT abs_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l239
+	TBZ $5, R1, l239
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -3609,7 +3609,7 @@ TEXT sqrt_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l273
+	TBZ $5, R1, l273
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -3979,7 +3979,7 @@ TEXT select_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l307
+	TBZ $5, R1, l307
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -4092,7 +4092,7 @@ TEXT exp_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l313
+	TBZ $5, R1, l313
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -4171,7 +4171,7 @@ TEXT log_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l317
+	TBZ $5, R1, l317
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -4269,7 +4269,7 @@ TEXT tanh_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l321
+	TBZ $5, R1, l321
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -4341,7 +4341,7 @@ TEXT sigmoid_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l325
+	TBZ $5, R1, l325
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -4416,7 +4416,7 @@ TEXT sin_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l329
+	TBZ $5, R1, l329
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -4563,46 +4563,46 @@ l339:
 	TBZ $2, R4, l342
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc43 // FMUL V31, V2, V3
 	WORD $0x4e20cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l343
 l342:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
 	WORD $0x4e20cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l343:
 	JMP l344
 l341:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l344:
 	JMP l345
 l340:
 	TBZ $1, R4, l346
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
 	WORD $0x4e20d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l347
 l346:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l347:
 l345:
 	MOVD (step_nextTile)(R0), R19
@@ -4670,6 +4670,8 @@ l353:
 	TBZ $2, R4, l356
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
@@ -4678,51 +4680,49 @@ l353:
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
 	WORD $0x4e21cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l357
 l356:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
 	FMOVQ 16(R13), F4
 	WORD $0x4e21cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l357:
 	JMP l358
 l355:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l358:
 	JMP l359
 l354:
 	TBZ $1, R4, l360
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
 	FMOVQ 16(R13), F4
 	WORD $0x4e21d484 // FADD V1, V4, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l361
 l360:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l361:
 l359:
 	MOVD (step_nextTile)(R0), R19
@@ -4793,6 +4793,8 @@ l367:
 	TBZ $2, R4, l370
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc85 // FMUL V31, V4, V5
 	WORD $0x4e20cc65 // FMLA V0, V3, V5
@@ -4805,12 +4807,12 @@ l367:
 	WORD $0x6e3fdc85 // FMUL V31, V4, V5
 	WORD $0x4e22cc65 // FMLA V2, V3, V5
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l371
 l370:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
 	WORD $0x4e20cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -4820,25 +4822,25 @@ l370:
 	FMOVQ 32(R13), F5
 	WORD $0x4e22cc65 // FMLA V2, V3, V5
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l371:
 	JMP l372
 l369:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	WORD $0x6e21dc65 // FMUL V1, V3, V5
 	FMOVQ F5, 16(R12)
 	WORD $0x6e22dc65 // FMUL V2, V3, V5
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l372:
 	JMP l373
 l368:
 	TBZ $1, R4, l374
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
 	WORD $0x4e20d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
@@ -4848,17 +4850,15 @@ l368:
 	FMOVQ 32(R13), F5
 	WORD $0x4e22d4a5 // FADD V2, V5, V5
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l375
 l374:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l375:
 l373:
 	MOVD (step_nextTile)(R0), R19
@@ -4932,6 +4932,8 @@ l381:
 	TBZ $2, R4, l384
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
@@ -4948,12 +4950,12 @@ l381:
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e23cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l385
 l384:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -4966,13 +4968,12 @@ l384:
 	FMOVQ 48(R13), F6
 	WORD $0x4e23cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l385:
 	JMP l386
 l383:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
@@ -4981,12 +4982,13 @@ l383:
 	FMOVQ F6, 32(R12)
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l386:
 	JMP l387
 l382:
 	TBZ $1, R4, l388
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -4999,18 +5001,16 @@ l382:
 	FMOVQ 48(R13), F6
 	WORD $0x4e23d4c6 // FADD V3, V6, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l389
 l388:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l389:
 l387:
 	MOVD (step_nextTile)(R0), R19
@@ -5089,6 +5089,8 @@ l395:
 	TBZ $2, R4, l398
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e20cca7 // FMLA V0, V5, V7
@@ -5109,12 +5111,12 @@ l395:
 	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e24cca7 // FMLA V4, V5, V7
 	FMOVQ F7, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l399
 l398:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
 	WORD $0x4e20cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -5130,13 +5132,12 @@ l398:
 	FMOVQ 64(R13), F7
 	WORD $0x4e24cca7 // FMLA V4, V5, V7
 	FMOVQ F7, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l399:
 	JMP l400
 l397:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	WORD $0x6e21dca7 // FMUL V1, V5, V7
@@ -5147,12 +5148,13 @@ l397:
 	FMOVQ F7, 48(R12)
 	WORD $0x6e24dca7 // FMUL V4, V5, V7
 	FMOVQ F7, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l400:
 	JMP l401
 l396:
 	TBZ $1, R4, l402
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
 	WORD $0x4e20d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
@@ -5168,19 +5170,17 @@ l396:
 	FMOVQ 64(R13), F7
 	WORD $0x4e24d4e7 // FADD V4, V7, V7
 	FMOVQ F7, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l403
 l402:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l403:
 l401:
 	MOVD (step_nextTile)(R0), R19
@@ -5262,6 +5262,8 @@ l409:
 	TBZ $2, R4, l412
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
@@ -5286,12 +5288,12 @@ l409:
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e25ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l413
 l412:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -5310,13 +5312,12 @@ l412:
 	FMOVQ 80(R13), F8
 	WORD $0x4e25ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l413:
 	JMP l414
 l411:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
@@ -5329,12 +5330,13 @@ l411:
 	FMOVQ F8, 64(R12)
 	WORD $0x6e25dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l414:
 	JMP l415
 l410:
 	TBZ $1, R4, l416
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -5353,20 +5355,18 @@ l410:
 	FMOVQ 80(R13), F8
 	WORD $0x4e25d508 // FADD V5, V8, V8
 	FMOVQ F8, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l417
 l416:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l417:
 l415:
 	MOVD (step_nextTile)(R0), R19
@@ -5451,6 +5451,8 @@ l423:
 	TBZ $2, R4, l426
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd09 // FMUL V31, V8, V9
 	WORD $0x4e20cce9 // FMLA V0, V7, V9
@@ -5479,12 +5481,12 @@ l423:
 	WORD $0x6e3fdd09 // FMUL V31, V8, V9
 	WORD $0x4e26cce9 // FMLA V6, V7, V9
 	FMOVQ F9, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l427
 l426:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
 	WORD $0x4e20cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -5506,13 +5508,12 @@ l426:
 	FMOVQ 96(R13), F9
 	WORD $0x4e26cce9 // FMLA V6, V7, V9
 	FMOVQ F9, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l427:
 	JMP l428
 l425:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	WORD $0x6e21dce9 // FMUL V1, V7, V9
@@ -5527,12 +5528,13 @@ l425:
 	FMOVQ F9, 80(R12)
 	WORD $0x6e26dce9 // FMUL V6, V7, V9
 	FMOVQ F9, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l428:
 	JMP l429
 l424:
 	TBZ $1, R4, l430
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
 	WORD $0x4e20d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
@@ -5554,12 +5556,11 @@ l424:
 	FMOVQ 96(R13), F9
 	WORD $0x4e26d529 // FADD V6, V9, V9
 	FMOVQ F9, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l431
 l430:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -5567,8 +5568,7 @@ l430:
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l431:
 l429:
 	MOVD (step_nextTile)(R0), R19
@@ -5656,6 +5656,8 @@ l437:
 	TBZ $2, R4, l440
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
@@ -5688,12 +5690,12 @@ l437:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l441
 l440:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -5718,13 +5720,12 @@ l440:
 	FMOVQ 112(R13), F10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l441:
 	JMP l442
 l439:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -5741,12 +5742,13 @@ l439:
 	FMOVQ F10, 96(R12)
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l442:
 	JMP l443
 l438:
 	TBZ $1, R4, l444
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -5771,12 +5773,11 @@ l438:
 	FMOVQ 112(R13), F10
 	WORD $0x4e27d54a // FADD V7, V10, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l445
 l444:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -5785,8 +5786,7 @@ l444:
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l445:
 l443:
 	MOVD (step_nextTile)(R0), R19
@@ -5879,6 +5879,8 @@ l451:
 	TBZ $2, R4, l454
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd4b // FMUL V31, V10, V11
 	WORD $0x4e20cd2b // FMLA V0, V9, V11
@@ -5915,12 +5917,12 @@ l451:
 	WORD $0x6e3fdd4b // FMUL V31, V10, V11
 	WORD $0x4e28cd2b // FMLA V8, V9, V11
 	FMOVQ F11, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l455
 l454:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
 	WORD $0x4e20cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -5948,13 +5950,12 @@ l454:
 	FMOVQ 128(R13), F11
 	WORD $0x4e28cd2b // FMLA V8, V9, V11
 	FMOVQ F11, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l455:
 	JMP l456
 l453:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e21dd2b // FMUL V1, V9, V11
@@ -5973,12 +5974,13 @@ l453:
 	FMOVQ F11, 112(R12)
 	WORD $0x6e28dd2b // FMUL V8, V9, V11
 	FMOVQ F11, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l456:
 	JMP l457
 l452:
 	TBZ $1, R4, l458
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
 	WORD $0x4e20d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -6006,12 +6008,11 @@ l452:
 	FMOVQ 128(R13), F11
 	WORD $0x4e28d56b // FADD V8, V11, V11
 	FMOVQ F11, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l459
 l458:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -6021,8 +6022,7 @@ l458:
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l459:
 l457:
 	MOVD (step_nextTile)(R0), R19
@@ -6118,6 +6118,8 @@ l465:
 	TBZ $2, R4, l468
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
@@ -6158,12 +6160,12 @@ l465:
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e29cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l469
 l468:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -6194,13 +6196,12 @@ l468:
 	FMOVQ 144(R13), F12
 	WORD $0x4e29cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l469:
 	JMP l470
 l467:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e21dd4c // FMUL V1, V10, V12
@@ -6221,12 +6222,13 @@ l467:
 	FMOVQ F12, 128(R12)
 	WORD $0x6e29dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l470:
 	JMP l471
 l466:
 	TBZ $1, R4, l472
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e20d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -6257,12 +6259,11 @@ l466:
 	FMOVQ 144(R13), F12
 	WORD $0x4e29d58c // FADD V9, V12, V12
 	FMOVQ F12, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l473
 l472:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -6273,8 +6274,7 @@ l472:
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l473:
 l471:
 	MOVD (step_nextTile)(R0), R19
@@ -6373,6 +6373,8 @@ l479:
 	TBZ $2, R4, l482
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V12.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd8d // FMUL V31, V12, V13
 	WORD $0x4e20cd6d // FMLA V0, V11, V13
@@ -6417,12 +6419,12 @@ l479:
 	WORD $0x6e3fdd8d // FMUL V31, V12, V13
 	WORD $0x4e2acd6d // FMLA V10, V11, V13
 	FMOVQ F13, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l483
 l482:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F13
 	WORD $0x4e20cd6d // FMLA V0, V11, V13
 	FMOVQ F13, 0(R12)
@@ -6456,13 +6458,12 @@ l482:
 	FMOVQ 160(R13), F13
 	WORD $0x4e2acd6d // FMLA V10, V11, V13
 	FMOVQ F13, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l483:
 	JMP l484
 l481:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd6d // FMUL V0, V11, V13
 	FMOVQ F13, 0(R12)
 	WORD $0x6e21dd6d // FMUL V1, V11, V13
@@ -6485,12 +6486,13 @@ l481:
 	FMOVQ F13, 144(R12)
 	WORD $0x6e2add6d // FMUL V10, V11, V13
 	FMOVQ F13, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l484:
 	JMP l485
 l480:
 	TBZ $1, R4, l486
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F13
 	WORD $0x4e20d5ad // FADD V0, V13, V13
 	FMOVQ F13, 0(R12)
@@ -6524,12 +6526,11 @@ l480:
 	FMOVQ 160(R13), F13
 	WORD $0x4e2ad5ad // FADD V10, V13, V13
 	FMOVQ F13, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l487
 l486:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -6541,8 +6542,7 @@ l486:
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l487:
 l485:
 	MOVD (step_nextTile)(R0), R19
@@ -6644,6 +6644,8 @@ l493:
 	TBZ $2, R4, l496
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
@@ -6692,12 +6694,12 @@ l493:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e2bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l497
 l496:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -6734,13 +6736,12 @@ l496:
 	FMOVQ 176(R13), F14
 	WORD $0x4e2bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l497:
 	JMP l498
 l495:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -6765,12 +6766,13 @@ l495:
 	FMOVQ F14, 160(R12)
 	WORD $0x6e2bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l498:
 	JMP l499
 l494:
 	TBZ $1, R4, l500
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -6807,12 +6809,11 @@ l494:
 	FMOVQ 176(R13), F14
 	WORD $0x4e2bd5ce // FADD V11, V14, V14
 	FMOVQ F14, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l501
 l500:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -6825,8 +6826,7 @@ l500:
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
 	FMOVQ F11, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l501:
 l499:
 	MOVD (step_nextTile)(R0), R19
@@ -6933,6 +6933,8 @@ l507:
 	TBZ $2, R4, l510
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V14.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddcf // FMUL V31, V14, V15
 	WORD $0x4e20cdaf // FMLA V0, V13, V15
@@ -6985,12 +6987,12 @@ l507:
 	WORD $0x6e3fddcf // FMUL V31, V14, V15
 	WORD $0x4e2ccdaf // FMLA V12, V13, V15
 	FMOVQ F15, 192(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l511
 l510:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F15
 	WORD $0x4e20cdaf // FMLA V0, V13, V15
 	FMOVQ F15, 0(R12)
@@ -7030,13 +7032,12 @@ l510:
 	FMOVQ 192(R13), F15
 	WORD $0x4e2ccdaf // FMLA V12, V13, V15
 	FMOVQ F15, 192(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l511:
 	JMP l512
 l509:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20ddaf // FMUL V0, V13, V15
 	FMOVQ F15, 0(R12)
 	WORD $0x6e21ddaf // FMUL V1, V13, V15
@@ -7063,12 +7064,13 @@ l509:
 	FMOVQ F15, 176(R12)
 	WORD $0x6e2cddaf // FMUL V12, V13, V15
 	FMOVQ F15, 192(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l512:
 	JMP l513
 l508:
 	TBZ $1, R4, l514
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F15
 	WORD $0x4e20d5ef // FADD V0, V15, V15
 	FMOVQ F15, 0(R12)
@@ -7108,12 +7110,11 @@ l508:
 	FMOVQ 192(R13), F15
 	WORD $0x4e2cd5ef // FADD V12, V15, V15
 	FMOVQ F15, 192(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l515
 l514:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -7127,8 +7128,7 @@ l514:
 	FMOVQ F10, 160(R12)
 	FMOVQ F11, 176(R12)
 	FMOVQ F12, 192(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l515:
 l513:
 	MOVD (step_nextTile)(R0), R19
@@ -7238,6 +7238,8 @@ l521:
 	TBZ $2, R4, l524
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddf0 // FMUL V31, V15, V16
 	WORD $0x4e20cdd0 // FMLA V0, V14, V16
@@ -7294,12 +7296,12 @@ l521:
 	WORD $0x6e3fddf0 // FMUL V31, V15, V16
 	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
 	FMOVQ F16, 208(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l525
 l524:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
 	WORD $0x4e20cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -7342,13 +7344,12 @@ l524:
 	FMOVQ 208(R13), F16
 	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
 	FMOVQ F16, 208(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l525:
 	JMP l526
 l523:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e21ddd0 // FMUL V1, V14, V16
@@ -7377,12 +7378,13 @@ l523:
 	FMOVQ F16, 192(R12)
 	WORD $0x6e2dddd0 // FMUL V13, V14, V16
 	FMOVQ F16, 208(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l526:
 	JMP l527
 l522:
 	TBZ $1, R4, l528
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
 	WORD $0x4e20d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -7425,12 +7427,11 @@ l522:
 	FMOVQ 208(R13), F16
 	WORD $0x4e2dd610 // FADD V13, V16, V16
 	FMOVQ F16, 208(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l529
 l528:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -7445,8 +7446,7 @@ l528:
 	FMOVQ F11, 176(R12)
 	FMOVQ F12, 192(R12)
 	FMOVQ F13, 208(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l529:
 l527:
 	MOVD (step_nextTile)(R0), R19
@@ -7559,6 +7559,8 @@ l535:
 	TBZ $2, R4, l538
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde11 // FMUL V31, V16, V17
 	WORD $0x4e20cdf1 // FMLA V0, V15, V17
@@ -7619,12 +7621,12 @@ l535:
 	WORD $0x6e3fde11 // FMUL V31, V16, V17
 	WORD $0x4e2ecdf1 // FMLA V14, V15, V17
 	FMOVQ F17, 224(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l539
 l538:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
 	WORD $0x4e20cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -7670,13 +7672,12 @@ l538:
 	FMOVQ 224(R13), F17
 	WORD $0x4e2ecdf1 // FMLA V14, V15, V17
 	FMOVQ F17, 224(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l539:
 	JMP l540
 l537:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e21ddf1 // FMUL V1, V15, V17
@@ -7707,12 +7708,13 @@ l537:
 	FMOVQ F17, 208(R12)
 	WORD $0x6e2eddf1 // FMUL V14, V15, V17
 	FMOVQ F17, 224(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l540:
 	JMP l541
 l536:
 	TBZ $1, R4, l542
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
 	WORD $0x4e20d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -7758,12 +7760,11 @@ l536:
 	FMOVQ 224(R13), F17
 	WORD $0x4e2ed631 // FADD V14, V17, V17
 	FMOVQ F17, 224(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l543
 l542:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -7779,8 +7780,7 @@ l542:
 	FMOVQ F12, 192(R12)
 	FMOVQ F13, 208(R12)
 	FMOVQ F14, 224(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l543:
 l541:
 	MOVD (step_nextTile)(R0), R19
@@ -7896,6 +7896,8 @@ l549:
 	TBZ $2, R4, l552
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
@@ -7960,12 +7962,12 @@ l549:
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e2fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 240(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l553
 l552:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -8014,13 +8016,12 @@ l552:
 	FMOVQ 240(R13), F18
 	WORD $0x4e2fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 240(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l553:
 	JMP l554
 l551:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e21de12 // FMUL V1, V16, V18
@@ -8053,12 +8054,13 @@ l551:
 	FMOVQ F18, 224(R12)
 	WORD $0x6e2fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 240(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l554:
 	JMP l555
 l550:
 	TBZ $1, R4, l556
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e20d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -8107,12 +8109,11 @@ l550:
 	FMOVQ 240(R13), F18
 	WORD $0x4e2fd652 // FADD V15, V18, V18
 	FMOVQ F18, 240(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l557
 l556:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -8129,8 +8130,7 @@ l556:
 	FMOVQ F13, 208(R12)
 	FMOVQ F14, 224(R12)
 	FMOVQ F15, 240(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l557:
 l555:
 	MOVD (step_nextTile)(R0), R19
@@ -8199,75 +8199,67 @@ l563:
 	TBZ $2, R4, l566
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
 	WORD $0x4e21cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l567
 l566:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F4
 	WORD $0x4e21cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l567:
 	JMP l568
 l565:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l568:
 	JMP l569
 l564:
 	TBZ $1, R4, l570
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F4
 	WORD $0x4e21d484 // FADD V1, V4, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l571
 l570:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l571:
 l569:
 	MOVD (step_nextTile)(R0), R19
@@ -8341,6 +8333,8 @@ l577:
 	TBZ $2, R4, l580
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
@@ -8349,10 +8343,8 @@ l577:
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e21cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e22cc86 // FMLA V2, V4, V6
@@ -8361,81 +8353,73 @@ l577:
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e23cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l581
 l580:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e21cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e22cc86 // FMLA V2, V4, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e23cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l581:
 	JMP l582
 l579:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l582:
 	JMP l583
 l578:
 	TBZ $1, R4, l584
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e21d4c6 // FADD V1, V6, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e22d4c6 // FADD V2, V6, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e23d4c6 // FADD V3, V6, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l585
 l584:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l585:
 l583:
 	MOVD (step_nextTile)(R0), R19
@@ -8514,6 +8498,8 @@ l591:
 	TBZ $2, R4, l594
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
@@ -8526,10 +8512,8 @@ l591:
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e22ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e23ccc8 // FMLA V3, V6, V8
@@ -8542,12 +8526,12 @@ l591:
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e25ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l595
 l594:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -8557,10 +8541,8 @@ l594:
 	FMOVQ 32(R13), F8
 	WORD $0x4e22ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e23ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 0(R12)
@@ -8570,33 +8552,32 @@ l594:
 	FMOVQ 32(R13), F8
 	WORD $0x4e25ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 l595:
 	JMP l596
 l593:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e22dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e25dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l596:
 	JMP l597
 l592:
 	TBZ $1, R4, l598
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -8606,10 +8587,8 @@ l592:
 	FMOVQ 32(R13), F8
 	WORD $0x4e22d508 // FADD V2, V8, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e23d508 // FADD V3, V8, V8
 	FMOVQ F8, 0(R12)
@@ -8619,22 +8598,19 @@ l592:
 	FMOVQ 32(R13), F8
 	WORD $0x4e25d508 // FADD V5, V8, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	JMP l599
 l598:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 l599:
 l597:
 	MOVD (step_nextTile)(R0), R19
@@ -8689,8 +8665,10 @@ l602:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l605
 	MOVD (step_k)(R0), R4
-l605:
+l606:
 	VLD1R (R5), [V9.S4]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V10.S4]
@@ -8710,15 +8688,41 @@ l605:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l605
+	BNE l606
+	JMP l607
+l605:
+	MOVD (step_k)(R0), R4
+l608:
+	VLD1R (R5), [V9.S4]
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V10.S4]
+	FMOVQ 0(R10), F8
+	WORD $0x4e29cd00 // FMLA V9, V8, V0
+	WORD $0x4e2acd04 // FMLA V10, V8, V4
+	FMOVQ 16(R10), F8
+	WORD $0x4e29cd01 // FMLA V9, V8, V1
+	WORD $0x4e2acd05 // FMLA V10, V8, V5
+	FMOVQ 32(R10), F8
+	WORD $0x4e29cd02 // FMLA V9, V8, V2
+	WORD $0x4e2acd06 // FMLA V10, V8, V6
+	FMOVQ 48(R10), F8
+	WORD $0x4e29cd03 // FMLA V9, V8, V3
+	WORD $0x4e2acd07 // FMLA V10, V8, V7
+	ADD R9, R5
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l608
+l607:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l606
+	TBZ $0, R4, l609
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l607
-	TBZ $2, R4, l608
+	TBZ $1, R4, l610
+	TBZ $2, R4, l611
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
@@ -8735,10 +8739,8 @@ l605:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e23cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e24cd0a // FMLA V4, V8, V10
@@ -8755,12 +8757,12 @@ l605:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l609
-l608:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l612
+l611:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -8773,10 +8775,8 @@ l608:
 	FMOVQ 48(R13), F10
 	WORD $0x4e23cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e24cd0a // FMLA V4, V8, V10
 	FMOVQ F10, 0(R12)
@@ -8789,13 +8789,12 @@ l608:
 	FMOVQ 48(R13), F10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l609:
-	JMP l610
-l607:
+	ADD R4, R12
+	ADD R10, R13
+l612:
+	JMP l613
+l610:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -8804,8 +8803,7 @@ l607:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e23dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
@@ -8814,12 +8812,13 @@ l607:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l610:
-	JMP l611
-l606:
-	TBZ $1, R4, l612
+	ADD R4, R12
+l613:
+	JMP l614
+l609:
+	TBZ $1, R4, l615
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -8832,10 +8831,8 @@ l606:
 	FMOVQ 48(R13), F10
 	WORD $0x4e23d54a // FADD V3, V10, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e24d54a // FADD V4, V10, V10
 	FMOVQ F10, 0(R12)
@@ -8848,26 +8845,23 @@ l606:
 	FMOVQ 48(R13), F10
 	WORD $0x4e27d54a // FADD V7, V10, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l613
-l612:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l616
+l615:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l613:
-l611:
+	ADD R4, R12
+l616:
+l614:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
@@ -8883,40 +8877,40 @@ TEXT product3x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l614:
+l617:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l615:
+l618:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l616
+	TBZ $3, R4, l619
 	MOVD R12, R10
 	MOVD $3, R4
-l617:
+l620:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l617
+	BNE l620
 	MOVD R13, R10
 	MOVD $3, R4
-l618:
+l621:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l618
-l616:
+	BNE l621
+l619:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l619:
+l622:
 	FMOVQ 0(R10), F4
 	VLD1R (R5), [V3.S4]
 	WORD $0x4e24cc60 // FMLA V4, V3, V0
@@ -8929,122 +8923,106 @@ l619:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l619
+	BNE l622
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l620
+	TBZ $0, R4, l623
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.S4]
-	TBZ $1, R4, l621
-	TBZ $2, R4, l622
+	TBZ $1, R4, l624
+	TBZ $2, R4, l625
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc85 // FMUL V31, V4, V5
 	WORD $0x4e20cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc85 // FMUL V31, V4, V5
 	WORD $0x4e21cc65 // FMLA V1, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc85 // FMUL V31, V4, V5
 	WORD $0x4e22cc65 // FMLA V2, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l623
-l622:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l626
+l625:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
 	WORD $0x4e20cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F5
 	WORD $0x4e21cc65 // FMLA V1, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F5
 	WORD $0x4e22cc65 // FMLA V2, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l623:
-	JMP l624
-l621:
+	ADD R4, R12
+	ADD R10, R13
+l626:
+	JMP l627
+l624:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e21dc65 // FMUL V1, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dc65 // FMUL V2, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l624:
-	JMP l625
-l620:
-	TBZ $1, R4, l626
+	ADD R4, R12
+l627:
+	JMP l628
+l623:
+	TBZ $1, R4, l629
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
 	WORD $0x4e20d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F5
 	WORD $0x4e21d4a5 // FADD V1, V5, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F5
 	WORD $0x4e22d4a5 // FADD V2, V5, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l627
-l626:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l630
+l629:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l627:
-l625:
+	ADD R4, R12
+l630:
+l628:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l615
+	BNE l618
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l614
+	BNE l617
 	RET
 
 TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9053,33 +9031,33 @@ TEXT product3x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l628:
+l631:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l629:
+l632:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l630
+	TBZ $3, R4, l633
 	MOVD R12, R10
 	MOVD $3, R4
-l631:
+l634:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l631
+	BNE l634
 	MOVD R13, R10
 	MOVD $3, R4
-l632:
+l635:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l632
-l630:
+	BNE l635
+l633:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -9089,7 +9067,7 @@ l630:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l633:
+l636:
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	VLD1R (R5), [V6.S4]
@@ -9106,15 +9084,17 @@ l633:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l633
+	BNE l636
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l634
+	TBZ $0, R4, l637
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l635
-	TBZ $2, R4, l636
+	TBZ $1, R4, l638
+	TBZ $2, R4, l639
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
@@ -9123,10 +9103,8 @@ l633:
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e21ccc8 // FMLA V1, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e22ccc8 // FMLA V2, V6, V8
@@ -9135,10 +9113,8 @@ l633:
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e23ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e24ccc8 // FMLA V4, V6, V8
@@ -9147,120 +9123,106 @@ l633:
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e25ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l637
-l636:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l640
+l639:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
 	FMOVQ 16(R13), F8
 	WORD $0x4e21ccc8 // FMLA V1, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e22ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 0(R12)
 	FMOVQ 16(R13), F8
 	WORD $0x4e23ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e24ccc8 // FMLA V4, V6, V8
 	FMOVQ F8, 0(R12)
 	FMOVQ 16(R13), F8
 	WORD $0x4e25ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l637:
-	JMP l638
-l635:
+	ADD R4, R12
+	ADD R10, R13
+l640:
+	JMP l641
+l638:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e25dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l638:
-	JMP l639
-l634:
-	TBZ $1, R4, l640
+	ADD R4, R12
+l641:
+	JMP l642
+l637:
+	TBZ $1, R4, l643
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
 	FMOVQ 16(R13), F8
 	WORD $0x4e21d508 // FADD V1, V8, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e22d508 // FADD V2, V8, V8
 	FMOVQ F8, 0(R12)
 	FMOVQ 16(R13), F8
 	WORD $0x4e23d508 // FADD V3, V8, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e24d508 // FADD V4, V8, V8
 	FMOVQ F8, 0(R12)
 	FMOVQ 16(R13), F8
 	WORD $0x4e25d508 // FADD V5, V8, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l641
-l640:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l644
+l643:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l641:
-l639:
+	ADD R4, R12
+l644:
+l642:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l629
+	BNE l632
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l628
+	BNE l631
 	RET
 
 TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9269,33 +9231,33 @@ TEXT product3x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l642:
+l645:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l643:
+l646:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l644
+	TBZ $3, R4, l647
 	MOVD R12, R10
 	MOVD $3, R4
-l645:
+l648:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l645
+	BNE l648
 	MOVD R13, R10
 	MOVD $3, R4
-l646:
+l649:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l646
-l644:
+	BNE l649
+l647:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -9307,8 +9269,10 @@ l644:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l650
 	MOVD (step_k)(R0), R4
-l647:
+l651:
 	FMOVQ 0(R10), F10
 	FMOVQ 16(R10), F11
 	FMOVQ 32(R10), F12
@@ -9330,15 +9294,43 @@ l647:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l647
+	BNE l651
+	JMP l652
+l650:
+	MOVD (step_k)(R0), R4
+l653:
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	VLD1R (R5), [V9.S4]
+	WORD $0x4e2acd20 // FMLA V10, V9, V0
+	WORD $0x4e2bcd21 // FMLA V11, V9, V1
+	WORD $0x4e2ccd22 // FMLA V12, V9, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V9.S4]
+	WORD $0x4e2acd23 // FMLA V10, V9, V3
+	WORD $0x4e2bcd24 // FMLA V11, V9, V4
+	WORD $0x4e2ccd25 // FMLA V12, V9, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V9.S4]
+	WORD $0x4e2acd26 // FMLA V10, V9, V6
+	WORD $0x4e2bcd27 // FMLA V11, V9, V7
+	WORD $0x4e2ccd28 // FMLA V12, V9, V8
+	ADD R9, R5
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l653
+l652:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l648
+	TBZ $0, R4, l654
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.S4]
-	TBZ $1, R4, l649
-	TBZ $2, R4, l650
+	TBZ $1, R4, l655
+	TBZ $2, R4, l656
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd4b // FMUL V31, V10, V11
 	WORD $0x4e20cd2b // FMLA V0, V9, V11
@@ -9351,10 +9343,8 @@ l647:
 	WORD $0x6e3fdd4b // FMUL V31, V10, V11
 	WORD $0x4e22cd2b // FMLA V2, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd4b // FMUL V31, V10, V11
 	WORD $0x4e23cd2b // FMLA V3, V9, V11
@@ -9367,10 +9357,8 @@ l647:
 	WORD $0x6e3fdd4b // FMUL V31, V10, V11
 	WORD $0x4e25cd2b // FMLA V5, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd4b // FMUL V31, V10, V11
 	WORD $0x4e26cd2b // FMLA V6, V9, V11
@@ -9383,12 +9371,12 @@ l647:
 	WORD $0x6e3fdd4b // FMUL V31, V10, V11
 	WORD $0x4e28cd2b // FMLA V8, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l651
-l650:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l657
+l656:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
 	WORD $0x4e20cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -9398,10 +9386,8 @@ l650:
 	FMOVQ 32(R13), F11
 	WORD $0x4e22cd2b // FMLA V2, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e23cd2b // FMLA V3, V9, V11
 	FMOVQ F11, 0(R12)
@@ -9411,10 +9397,8 @@ l650:
 	FMOVQ 32(R13), F11
 	WORD $0x4e25cd2b // FMLA V5, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e26cd2b // FMLA V6, V9, V11
 	FMOVQ F11, 0(R12)
@@ -9424,41 +9408,39 @@ l650:
 	FMOVQ 32(R13), F11
 	WORD $0x4e28cd2b // FMLA V8, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l651:
-	JMP l652
-l649:
+	ADD R4, R12
+	ADD R10, R13
+l657:
+	JMP l658
+l655:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e21dd2b // FMUL V1, V9, V11
 	FMOVQ F11, 16(R12)
 	WORD $0x6e22dd2b // FMUL V2, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e23dd2b // FMUL V3, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e24dd2b // FMUL V4, V9, V11
 	FMOVQ F11, 16(R12)
 	WORD $0x6e25dd2b // FMUL V5, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e26dd2b // FMUL V6, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e27dd2b // FMUL V7, V9, V11
 	FMOVQ F11, 16(R12)
 	WORD $0x6e28dd2b // FMUL V8, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l652:
-	JMP l653
-l648:
-	TBZ $1, R4, l654
+	ADD R4, R12
+l658:
+	JMP l659
+l654:
+	TBZ $1, R4, l660
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
 	WORD $0x4e20d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -9468,10 +9450,8 @@ l648:
 	FMOVQ 32(R13), F11
 	WORD $0x4e22d56b // FADD V2, V11, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e23d56b // FADD V3, V11, V11
 	FMOVQ F11, 0(R12)
@@ -9481,10 +9461,8 @@ l648:
 	FMOVQ 32(R13), F11
 	WORD $0x4e25d56b // FADD V5, V11, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e26d56b // FADD V6, V11, V11
 	FMOVQ F11, 0(R12)
@@ -9494,36 +9472,32 @@ l648:
 	FMOVQ 32(R13), F11
 	WORD $0x4e28d56b // FADD V8, V11, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l655
-l654:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l661
+l660:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l655:
-l653:
+	ADD R4, R12
+l661:
+l659:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l643
+	BNE l646
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l642
+	BNE l645
 	RET
 
 TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9532,33 +9506,33 @@ TEXT product3x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l656:
+l662:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l657:
+l663:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l658
+	TBZ $3, R4, l664
 	MOVD R12, R10
 	MOVD $3, R4
-l659:
+l665:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l659
+	BNE l665
 	MOVD R13, R10
 	MOVD $3, R4
-l660:
+l666:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l660
-l658:
+	BNE l666
+l664:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -9573,8 +9547,10 @@ l658:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l667
 	MOVD (step_k)(R0), R4
-l661:
+l668:
 	VLD1R (R5), [V13.S4]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V14.S4]
@@ -9600,15 +9576,47 @@ l661:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l661
+	BNE l668
+	JMP l669
+l667:
+	MOVD (step_k)(R0), R4
+l670:
+	VLD1R (R5), [V13.S4]
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V14.S4]
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V15.S4]
+	FMOVQ 0(R10), F12
+	WORD $0x4e2dcd80 // FMLA V13, V12, V0
+	WORD $0x4e2ecd84 // FMLA V14, V12, V4
+	WORD $0x4e2fcd88 // FMLA V15, V12, V8
+	FMOVQ 16(R10), F12
+	WORD $0x4e2dcd81 // FMLA V13, V12, V1
+	WORD $0x4e2ecd85 // FMLA V14, V12, V5
+	WORD $0x4e2fcd89 // FMLA V15, V12, V9
+	FMOVQ 32(R10), F12
+	WORD $0x4e2dcd82 // FMLA V13, V12, V2
+	WORD $0x4e2ecd86 // FMLA V14, V12, V6
+	WORD $0x4e2fcd8a // FMLA V15, V12, V10
+	FMOVQ 48(R10), F12
+	WORD $0x4e2dcd83 // FMLA V13, V12, V3
+	WORD $0x4e2ecd87 // FMLA V14, V12, V7
+	WORD $0x4e2fcd8b // FMLA V15, V12, V11
+	ADD R9, R5
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l670
+l669:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l662
+	TBZ $0, R4, l671
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l663
-	TBZ $2, R4, l664
+	TBZ $1, R4, l672
+	TBZ $2, R4, l673
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
@@ -9625,10 +9633,8 @@ l661:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e23cd8e // FMLA V3, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e24cd8e // FMLA V4, V12, V14
@@ -9645,10 +9651,8 @@ l661:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e27cd8e // FMLA V7, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e28cd8e // FMLA V8, V12, V14
@@ -9665,12 +9669,12 @@ l661:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e2bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l665
-l664:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l674
+l673:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -9683,10 +9687,8 @@ l664:
 	FMOVQ 48(R13), F14
 	WORD $0x4e23cd8e // FMLA V3, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e24cd8e // FMLA V4, V12, V14
 	FMOVQ F14, 0(R12)
@@ -9699,10 +9701,8 @@ l664:
 	FMOVQ 48(R13), F14
 	WORD $0x4e27cd8e // FMLA V7, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e28cd8e // FMLA V8, V12, V14
 	FMOVQ F14, 0(R12)
@@ -9715,13 +9715,12 @@ l664:
 	FMOVQ 48(R13), F14
 	WORD $0x4e2bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l665:
-	JMP l666
-l663:
+	ADD R4, R12
+	ADD R10, R13
+l674:
+	JMP l675
+l672:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -9730,8 +9729,7 @@ l663:
 	FMOVQ F14, 32(R12)
 	WORD $0x6e23dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e25dd8e // FMUL V5, V12, V14
@@ -9740,8 +9738,7 @@ l663:
 	FMOVQ F14, 32(R12)
 	WORD $0x6e27dd8e // FMUL V7, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e28dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e29dd8e // FMUL V9, V12, V14
@@ -9750,12 +9747,13 @@ l663:
 	FMOVQ F14, 32(R12)
 	WORD $0x6e2bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l666:
-	JMP l667
-l662:
-	TBZ $1, R4, l668
+	ADD R4, R12
+l675:
+	JMP l676
+l671:
+	TBZ $1, R4, l677
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -9768,10 +9766,8 @@ l662:
 	FMOVQ 48(R13), F14
 	WORD $0x4e23d5ce // FADD V3, V14, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e24d5ce // FADD V4, V14, V14
 	FMOVQ F14, 0(R12)
@@ -9784,10 +9780,8 @@ l662:
 	FMOVQ 48(R13), F14
 	WORD $0x4e27d5ce // FADD V7, V14, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e28d5ce // FADD V8, V14, V14
 	FMOVQ F14, 0(R12)
@@ -9800,39 +9794,35 @@ l662:
 	FMOVQ 48(R13), F14
 	WORD $0x4e2bd5ce // FADD V11, V14, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l669
-l668:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l678
+l677:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l669:
-l667:
+	ADD R4, R12
+l678:
+l676:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l657
+	BNE l663
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l656
+	BNE l662
 	RET
 
 TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -9841,36 +9831,36 @@ TEXT product4x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l670:
+l679:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l671:
+l680:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l672
+	TBZ $3, R4, l681
 	MOVD R12, R10
 	MOVD $4, R4
-l673:
+l682:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l673
+	BNE l682
 	MOVD R13, R10
 	MOVD $4, R4
-l674:
+l683:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l674
-l672:
+	BNE l683
+l681:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -9878,7 +9868,7 @@ l672:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l675:
+l684:
 	FMOVQ 0(R10), F5
 	VLD1R (R5), [V4.S4]
 	WORD $0x4e25cc80 // FMLA V5, V4, V0
@@ -9894,151 +9884,127 @@ l675:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l675
+	BNE l684
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l676
+	TBZ $0, R4, l685
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l677
-	TBZ $2, R4, l678
+	TBZ $1, R4, l686
+	TBZ $2, R4, l687
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e21cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e22cc86 // FMLA V2, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e23cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l679
-l678:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l688
+l687:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e21cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e22cc86 // FMLA V2, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e23cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l679:
-	JMP l680
-l677:
+	ADD R4, R12
+	ADD R10, R13
+l688:
+	JMP l689
+l686:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l680:
-	JMP l681
-l676:
-	TBZ $1, R4, l682
+	ADD R4, R12
+l689:
+	JMP l690
+l685:
+	TBZ $1, R4, l691
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e21d4c6 // FADD V1, V6, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e22d4c6 // FADD V2, V6, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e23d4c6 // FADD V3, V6, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l683
-l682:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l692
+l691:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l683:
-l681:
+	ADD R4, R12
+l692:
+l690:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l671
+	BNE l680
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l670
+	BNE l679
 	RET
 
 TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10047,36 +10013,36 @@ TEXT product4x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l684:
+l693:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l685:
+l694:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l686
+	TBZ $3, R4, l695
 	MOVD R12, R10
 	MOVD $4, R4
-l687:
+l696:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l687
+	BNE l696
 	MOVD R13, R10
 	MOVD $4, R4
-l688:
+l697:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l688
-l686:
+	BNE l697
+l695:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -10087,8 +10053,10 @@ l686:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l698
 	MOVD (step_k)(R0), R4
-l689:
+l699:
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	VLD1R (R5), [V8.S4]
@@ -10110,15 +10078,43 @@ l689:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l689
+	BNE l699
+	JMP l700
+l698:
+	MOVD (step_k)(R0), R4
+l701:
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	VLD1R (R5), [V8.S4]
+	WORD $0x4e29cd00 // FMLA V9, V8, V0
+	WORD $0x4e2acd01 // FMLA V10, V8, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd02 // FMLA V9, V8, V2
+	WORD $0x4e2acd03 // FMLA V10, V8, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd04 // FMLA V9, V8, V4
+	WORD $0x4e2acd05 // FMLA V10, V8, V5
+	VLD1R (R6), [V8.S4]
+	WORD $0x4e29cd06 // FMLA V9, V8, V6
+	WORD $0x4e2acd07 // FMLA V10, V8, V7
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l701
+l700:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l690
+	TBZ $0, R4, l702
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l691
-	TBZ $2, R4, l692
+	TBZ $1, R4, l703
+	TBZ $2, R4, l704
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
@@ -10127,10 +10123,8 @@ l689:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e21cd0a // FMLA V1, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e22cd0a // FMLA V2, V8, V10
@@ -10139,10 +10133,8 @@ l689:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e23cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e24cd0a // FMLA V4, V8, V10
@@ -10151,10 +10143,8 @@ l689:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e25cd0a // FMLA V5, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e26cd0a // FMLA V6, V8, V10
@@ -10163,150 +10153,130 @@ l689:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l693
-l692:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l705
+l704:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e21cd0a // FMLA V1, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e22cd0a // FMLA V2, V8, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e23cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e24cd0a // FMLA V4, V8, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e25cd0a // FMLA V5, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e26cd0a // FMLA V6, V8, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l693:
-	JMP l694
-l691:
+	ADD R4, R12
+	ADD R10, R13
+l705:
+	JMP l706
+l703:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dd0a // FMUL V2, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e23dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e26dd0a // FMUL V6, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l694:
-	JMP l695
-l690:
-	TBZ $1, R4, l696
+	ADD R4, R12
+l706:
+	JMP l707
+l702:
+	TBZ $1, R4, l708
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e21d54a // FADD V1, V10, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e22d54a // FADD V2, V10, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e23d54a // FADD V3, V10, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e24d54a // FADD V4, V10, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e25d54a // FADD V5, V10, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e26d54a // FADD V6, V10, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e27d54a // FADD V7, V10, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l697
-l696:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l709
+l708:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l697:
-l695:
+	ADD R4, R12
+l709:
+l707:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l685
+	BNE l694
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l684
+	BNE l693
 	RET
 
 TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10315,36 +10285,36 @@ TEXT product4x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l698:
+l710:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l699:
+l711:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l700
+	TBZ $3, R4, l712
 	MOVD R12, R10
 	MOVD $4, R4
-l701:
+l713:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l701
+	BNE l713
 	MOVD R13, R10
 	MOVD $4, R4
-l702:
+l714:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l702
-l700:
+	BNE l714
+l712:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -10359,8 +10329,10 @@ l700:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l715
 	MOVD (step_k)(R0), R4
-l703:
+l716:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
@@ -10387,15 +10359,48 @@ l703:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l703
+	BNE l716
+	JMP l717
+l715:
+	MOVD (step_k)(R0), R4
+l718:
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	VLD1R (R5), [V12.S4]
+	WORD $0x4e2dcd80 // FMLA V13, V12, V0
+	WORD $0x4e2ecd81 // FMLA V14, V12, V1
+	WORD $0x4e2fcd82 // FMLA V15, V12, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V12.S4]
+	WORD $0x4e2dcd83 // FMLA V13, V12, V3
+	WORD $0x4e2ecd84 // FMLA V14, V12, V4
+	WORD $0x4e2fcd85 // FMLA V15, V12, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V12.S4]
+	WORD $0x4e2dcd86 // FMLA V13, V12, V6
+	WORD $0x4e2ecd87 // FMLA V14, V12, V7
+	WORD $0x4e2fcd88 // FMLA V15, V12, V8
+	VLD1R (R6), [V12.S4]
+	WORD $0x4e2dcd89 // FMLA V13, V12, V9
+	WORD $0x4e2ecd8a // FMLA V14, V12, V10
+	WORD $0x4e2fcd8b // FMLA V15, V12, V11
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l718
+l717:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l704
+	TBZ $0, R4, l719
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l705
-	TBZ $2, R4, l706
+	TBZ $1, R4, l720
+	TBZ $2, R4, l721
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
@@ -10408,10 +10413,8 @@ l703:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e22cd8e // FMLA V2, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e23cd8e // FMLA V3, V12, V14
@@ -10424,10 +10427,8 @@ l703:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e25cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e26cd8e // FMLA V6, V12, V14
@@ -10440,10 +10441,8 @@ l703:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e28cd8e // FMLA V8, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e29cd8e // FMLA V9, V12, V14
@@ -10456,12 +10455,12 @@ l703:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e2bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l707
-l706:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l722
+l721:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -10471,10 +10470,8 @@ l706:
 	FMOVQ 32(R13), F14
 	WORD $0x4e22cd8e // FMLA V2, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e23cd8e // FMLA V3, V12, V14
 	FMOVQ F14, 0(R12)
@@ -10484,10 +10481,8 @@ l706:
 	FMOVQ 32(R13), F14
 	WORD $0x4e25cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e26cd8e // FMLA V6, V12, V14
 	FMOVQ F14, 0(R12)
@@ -10497,10 +10492,8 @@ l706:
 	FMOVQ 32(R13), F14
 	WORD $0x4e28cd8e // FMLA V8, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e29cd8e // FMLA V9, V12, V14
 	FMOVQ F14, 0(R12)
@@ -10510,49 +10503,46 @@ l706:
 	FMOVQ 32(R13), F14
 	WORD $0x4e2bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l707:
-	JMP l708
-l705:
+	ADD R4, R12
+	ADD R10, R13
+l722:
+	JMP l723
+l720:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
 	FMOVQ F14, 16(R12)
 	WORD $0x6e22dd8e // FMUL V2, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e23dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e24dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 16(R12)
 	WORD $0x6e25dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e26dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e27dd8e // FMUL V7, V12, V14
 	FMOVQ F14, 16(R12)
 	WORD $0x6e28dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e29dd8e // FMUL V9, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e2add8e // FMUL V10, V12, V14
 	FMOVQ F14, 16(R12)
 	WORD $0x6e2bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l708:
-	JMP l709
-l704:
-	TBZ $1, R4, l710
+	ADD R4, R12
+l723:
+	JMP l724
+l719:
+	TBZ $1, R4, l725
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -10562,10 +10552,8 @@ l704:
 	FMOVQ 32(R13), F14
 	WORD $0x4e22d5ce // FADD V2, V14, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e23d5ce // FADD V3, V14, V14
 	FMOVQ F14, 0(R12)
@@ -10575,10 +10563,8 @@ l704:
 	FMOVQ 32(R13), F14
 	WORD $0x4e25d5ce // FADD V5, V14, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e26d5ce // FADD V6, V14, V14
 	FMOVQ F14, 0(R12)
@@ -10588,10 +10574,8 @@ l704:
 	FMOVQ 32(R13), F14
 	WORD $0x4e28d5ce // FADD V8, V14, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e29d5ce // FADD V9, V14, V14
 	FMOVQ F14, 0(R12)
@@ -10601,41 +10585,36 @@ l704:
 	FMOVQ 32(R13), F14
 	WORD $0x4e2bd5ce // FADD V11, V14, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l711
-l710:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l726
+l725:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l711:
-l709:
+	ADD R4, R12
+l726:
+l724:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l699
+	BNE l711
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l698
+	BNE l710
 	RET
 
 TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -10644,36 +10623,36 @@ TEXT product4x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l712:
+l727:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l713:
+l728:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l714
+	TBZ $3, R4, l729
 	MOVD R12, R10
 	MOVD $4, R4
-l715:
+l730:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l715
+	BNE l730
 	MOVD R13, R10
 	MOVD $4, R4
-l716:
+l731:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l716
-l714:
+	BNE l731
+l729:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -10692,8 +10671,10 @@ l714:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l732
 	MOVD (step_k)(R0), R4
-l717:
+l733:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	FMOVQ 32(R10), F19
@@ -10725,15 +10706,53 @@ l717:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l717
+	BNE l733
+	JMP l734
+l732:
+	MOVD (step_k)(R0), R4
+l735:
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	VLD1R (R5), [V16.S4]
+	WORD $0x4e31ce00 // FMLA V17, V16, V0
+	WORD $0x4e32ce01 // FMLA V18, V16, V1
+	WORD $0x4e33ce02 // FMLA V19, V16, V2
+	WORD $0x4e34ce03 // FMLA V20, V16, V3
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce04 // FMLA V17, V16, V4
+	WORD $0x4e32ce05 // FMLA V18, V16, V5
+	WORD $0x4e33ce06 // FMLA V19, V16, V6
+	WORD $0x4e34ce07 // FMLA V20, V16, V7
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce08 // FMLA V17, V16, V8
+	WORD $0x4e32ce09 // FMLA V18, V16, V9
+	WORD $0x4e33ce0a // FMLA V19, V16, V10
+	WORD $0x4e34ce0b // FMLA V20, V16, V11
+	VLD1R (R6), [V16.S4]
+	WORD $0x4e31ce0c // FMLA V17, V16, V12
+	WORD $0x4e32ce0d // FMLA V18, V16, V13
+	WORD $0x4e33ce0e // FMLA V19, V16, V14
+	WORD $0x4e34ce0f // FMLA V20, V16, V15
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l735
+l734:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l718
+	TBZ $0, R4, l736
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	TBZ $1, R4, l719
-	TBZ $2, R4, l720
+	TBZ $1, R4, l737
+	TBZ $2, R4, l738
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
@@ -10750,10 +10769,8 @@ l717:
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e23ce12 // FMLA V3, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e24ce12 // FMLA V4, V16, V18
@@ -10770,10 +10787,8 @@ l717:
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e27ce12 // FMLA V7, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e28ce12 // FMLA V8, V16, V18
@@ -10790,10 +10805,8 @@ l717:
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e2bce12 // FMLA V11, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e2cce12 // FMLA V12, V16, V18
@@ -10810,12 +10823,12 @@ l717:
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e2fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l721
-l720:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l739
+l738:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -10828,10 +10841,8 @@ l720:
 	FMOVQ 48(R13), F18
 	WORD $0x4e23ce12 // FMLA V3, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e24ce12 // FMLA V4, V16, V18
 	FMOVQ F18, 0(R12)
@@ -10844,10 +10855,8 @@ l720:
 	FMOVQ 48(R13), F18
 	WORD $0x4e27ce12 // FMLA V7, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e28ce12 // FMLA V8, V16, V18
 	FMOVQ F18, 0(R12)
@@ -10860,10 +10869,8 @@ l720:
 	FMOVQ 48(R13), F18
 	WORD $0x4e2bce12 // FMLA V11, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e2cce12 // FMLA V12, V16, V18
 	FMOVQ F18, 0(R12)
@@ -10876,13 +10883,12 @@ l720:
 	FMOVQ 48(R13), F18
 	WORD $0x4e2fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l721:
-	JMP l722
-l719:
+	ADD R4, R12
+	ADD R10, R13
+l739:
+	JMP l740
+l737:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e21de12 // FMUL V1, V16, V18
@@ -10891,8 +10897,7 @@ l719:
 	FMOVQ F18, 32(R12)
 	WORD $0x6e23de12 // FMUL V3, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24de12 // FMUL V4, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e25de12 // FMUL V5, V16, V18
@@ -10901,8 +10906,7 @@ l719:
 	FMOVQ F18, 32(R12)
 	WORD $0x6e27de12 // FMUL V7, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e28de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e29de12 // FMUL V9, V16, V18
@@ -10911,8 +10915,7 @@ l719:
 	FMOVQ F18, 32(R12)
 	WORD $0x6e2bde12 // FMUL V11, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2cde12 // FMUL V12, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e2dde12 // FMUL V13, V16, V18
@@ -10921,12 +10924,13 @@ l719:
 	FMOVQ F18, 32(R12)
 	WORD $0x6e2fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l722:
-	JMP l723
-l718:
-	TBZ $1, R4, l724
+	ADD R4, R12
+l740:
+	JMP l741
+l736:
+	TBZ $1, R4, l742
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e20d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -10939,10 +10943,8 @@ l718:
 	FMOVQ 48(R13), F18
 	WORD $0x4e23d652 // FADD V3, V18, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e24d652 // FADD V4, V18, V18
 	FMOVQ F18, 0(R12)
@@ -10955,10 +10957,8 @@ l718:
 	FMOVQ 48(R13), F18
 	WORD $0x4e27d652 // FADD V7, V18, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e28d652 // FADD V8, V18, V18
 	FMOVQ F18, 0(R12)
@@ -10971,10 +10971,8 @@ l718:
 	FMOVQ 48(R13), F18
 	WORD $0x4e2bd652 // FADD V11, V18, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e2cd652 // FADD V12, V18, V18
 	FMOVQ F18, 0(R12)
@@ -10987,45 +10985,40 @@ l718:
 	FMOVQ 48(R13), F18
 	WORD $0x4e2fd652 // FADD V15, V18, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l725
-l724:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l743
+l742:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l725:
-l723:
+	ADD R4, R12
+l743:
+l741:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l713
+	BNE l728
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l712
+	BNE l727
 	RET
 
 TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11034,36 +11027,36 @@ TEXT product5x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l726:
+l744:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l727:
+l745:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l728
+	TBZ $3, R4, l746
 	MOVD R12, R10
 	MOVD $5, R4
-l729:
+l747:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l729
+	BNE l747
 	MOVD R13, R10
 	MOVD $5, R4
-l730:
+l748:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l730
-l728:
+	BNE l748
+l746:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -11072,7 +11065,7 @@ l728:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l731:
+l749:
 	FMOVQ 0(R10), F6
 	VLD1R (R5), [V5.S4]
 	WORD $0x4e26cca0 // FMLA V6, V5, V0
@@ -11091,180 +11084,148 @@ l731:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l731
+	BNE l749
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l732
+	TBZ $0, R4, l750
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.S4]
-	TBZ $1, R4, l733
-	TBZ $2, R4, l734
+	TBZ $1, R4, l751
+	TBZ $2, R4, l752
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e20cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e21cca7 // FMLA V1, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e22cca7 // FMLA V2, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e23cca7 // FMLA V3, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e24cca7 // FMLA V4, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l735
-l734:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l753
+l752:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
 	WORD $0x4e20cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e21cca7 // FMLA V1, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e22cca7 // FMLA V2, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e23cca7 // FMLA V3, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e24cca7 // FMLA V4, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l735:
-	JMP l736
-l733:
+	ADD R4, R12
+	ADD R10, R13
+l753:
+	JMP l754
+l751:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e21dca7 // FMUL V1, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dca7 // FMUL V2, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e23dca7 // FMUL V3, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24dca7 // FMUL V4, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l736:
-	JMP l737
-l732:
-	TBZ $1, R4, l738
+	ADD R4, R12
+l754:
+	JMP l755
+l750:
+	TBZ $1, R4, l756
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
 	WORD $0x4e20d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e21d4e7 // FADD V1, V7, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e22d4e7 // FADD V2, V7, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e23d4e7 // FADD V3, V7, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e24d4e7 // FADD V4, V7, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l739
-l738:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l757
+l756:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l739:
-l737:
+	ADD R4, R12
+l757:
+l755:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l727
+	BNE l745
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l726
+	BNE l744
 	RET
 
 TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11273,36 +11234,36 @@ TEXT product5x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l740:
+l758:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l741:
+l759:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l742
+	TBZ $3, R4, l760
 	MOVD R12, R10
 	MOVD $5, R4
-l743:
+l761:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l743
+	BNE l761
 	MOVD R13, R10
 	MOVD $5, R4
-l744:
+l762:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l744
-l742:
+	BNE l762
+l760:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -11315,8 +11276,10 @@ l742:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l763
 	MOVD (step_k)(R0), R4
-l745:
+l764:
 	FMOVQ 0(R10), F11
 	FMOVQ 16(R10), F12
 	VLD1R (R5), [V10.S4]
@@ -11342,15 +11305,47 @@ l745:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l745
+	BNE l764
+	JMP l765
+l763:
+	MOVD (step_k)(R0), R4
+l766:
+	FMOVQ 0(R10), F11
+	FMOVQ 16(R10), F12
+	VLD1R (R5), [V10.S4]
+	WORD $0x4e2bcd40 // FMLA V11, V10, V0
+	WORD $0x4e2ccd41 // FMLA V12, V10, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V10.S4]
+	WORD $0x4e2bcd42 // FMLA V11, V10, V2
+	WORD $0x4e2ccd43 // FMLA V12, V10, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V10.S4]
+	WORD $0x4e2bcd44 // FMLA V11, V10, V4
+	WORD $0x4e2ccd45 // FMLA V12, V10, V5
+	VLD1R (R6), [V10.S4]
+	WORD $0x4e2bcd46 // FMLA V11, V10, V6
+	WORD $0x4e2ccd47 // FMLA V12, V10, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V10.S4]
+	WORD $0x4e2bcd48 // FMLA V11, V10, V8
+	WORD $0x4e2ccd49 // FMLA V12, V10, V9
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l766
+l765:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l746
+	TBZ $0, R4, l767
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	TBZ $1, R4, l747
-	TBZ $2, R4, l748
+	TBZ $1, R4, l768
+	TBZ $2, R4, l769
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
@@ -11359,10 +11354,8 @@ l745:
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e21cd4c // FMLA V1, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e22cd4c // FMLA V2, V10, V12
@@ -11371,10 +11364,8 @@ l745:
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e23cd4c // FMLA V3, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e24cd4c // FMLA V4, V10, V12
@@ -11383,10 +11374,8 @@ l745:
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e25cd4c // FMLA V5, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e26cd4c // FMLA V6, V10, V12
@@ -11395,10 +11384,8 @@ l745:
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e27cd4c // FMLA V7, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e28cd4c // FMLA V8, V10, V12
@@ -11407,180 +11394,154 @@ l745:
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e29cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l749
-l748:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l770
+l769:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e21cd4c // FMLA V1, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e22cd4c // FMLA V2, V10, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e23cd4c // FMLA V3, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e24cd4c // FMLA V4, V10, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e25cd4c // FMLA V5, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e26cd4c // FMLA V6, V10, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e27cd4c // FMLA V7, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e28cd4c // FMLA V8, V10, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e29cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l749:
-	JMP l750
-l747:
+	ADD R4, R12
+	ADD R10, R13
+l770:
+	JMP l771
+l768:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e21dd4c // FMUL V1, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dd4c // FMUL V2, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e23dd4c // FMUL V3, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24dd4c // FMUL V4, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e25dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e26dd4c // FMUL V6, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e27dd4c // FMUL V7, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e28dd4c // FMUL V8, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e29dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l750:
-	JMP l751
-l746:
-	TBZ $1, R4, l752
+	ADD R4, R12
+l771:
+	JMP l772
+l767:
+	TBZ $1, R4, l773
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e20d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e21d58c // FADD V1, V12, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e22d58c // FADD V2, V12, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e23d58c // FADD V3, V12, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e24d58c // FADD V4, V12, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e25d58c // FADD V5, V12, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e26d58c // FADD V6, V12, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e27d58c // FADD V7, V12, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e28d58c // FADD V8, V12, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e29d58c // FADD V9, V12, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l753
-l752:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l774
+l773:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l753:
-l751:
+	ADD R4, R12
+l774:
+l772:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l741
+	BNE l759
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l740
+	BNE l758
 	RET
 
 TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11589,36 +11550,36 @@ TEXT product5x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l754:
+l775:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l755:
+l776:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l756
+	TBZ $3, R4, l777
 	MOVD R12, R10
 	MOVD $5, R4
-l757:
+l778:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l757
+	BNE l778
 	MOVD R13, R10
 	MOVD $5, R4
-l758:
+l779:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l758
-l756:
+	BNE l779
+l777:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -11636,8 +11597,10 @@ l756:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l780
 	MOVD (step_k)(R0), R4
-l759:
+l781:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -11669,15 +11632,53 @@ l759:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l759
+	BNE l781
+	JMP l782
+l780:
+	MOVD (step_k)(R0), R4
+l783:
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	VLD1R (R5), [V15.S4]
+	WORD $0x4e30cde0 // FMLA V16, V15, V0
+	WORD $0x4e31cde1 // FMLA V17, V15, V1
+	WORD $0x4e32cde2 // FMLA V18, V15, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V15.S4]
+	WORD $0x4e30cde3 // FMLA V16, V15, V3
+	WORD $0x4e31cde4 // FMLA V17, V15, V4
+	WORD $0x4e32cde5 // FMLA V18, V15, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V15.S4]
+	WORD $0x4e30cde6 // FMLA V16, V15, V6
+	WORD $0x4e31cde7 // FMLA V17, V15, V7
+	WORD $0x4e32cde8 // FMLA V18, V15, V8
+	VLD1R (R6), [V15.S4]
+	WORD $0x4e30cde9 // FMLA V16, V15, V9
+	WORD $0x4e31cdea // FMLA V17, V15, V10
+	WORD $0x4e32cdeb // FMLA V18, V15, V11
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V15.S4]
+	WORD $0x4e30cdec // FMLA V16, V15, V12
+	WORD $0x4e31cded // FMLA V17, V15, V13
+	WORD $0x4e32cdee // FMLA V18, V15, V14
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l783
+l782:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l760
+	TBZ $0, R4, l784
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.S4]
-	TBZ $1, R4, l761
-	TBZ $2, R4, l762
+	TBZ $1, R4, l785
+	TBZ $2, R4, l786
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde11 // FMUL V31, V16, V17
 	WORD $0x4e20cdf1 // FMLA V0, V15, V17
@@ -11690,10 +11691,8 @@ l759:
 	WORD $0x6e3fde11 // FMUL V31, V16, V17
 	WORD $0x4e22cdf1 // FMLA V2, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde11 // FMUL V31, V16, V17
 	WORD $0x4e23cdf1 // FMLA V3, V15, V17
@@ -11706,10 +11705,8 @@ l759:
 	WORD $0x6e3fde11 // FMUL V31, V16, V17
 	WORD $0x4e25cdf1 // FMLA V5, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde11 // FMUL V31, V16, V17
 	WORD $0x4e26cdf1 // FMLA V6, V15, V17
@@ -11722,10 +11719,8 @@ l759:
 	WORD $0x6e3fde11 // FMUL V31, V16, V17
 	WORD $0x4e28cdf1 // FMLA V8, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde11 // FMUL V31, V16, V17
 	WORD $0x4e29cdf1 // FMLA V9, V15, V17
@@ -11738,10 +11733,8 @@ l759:
 	WORD $0x6e3fde11 // FMUL V31, V16, V17
 	WORD $0x4e2bcdf1 // FMLA V11, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde11 // FMUL V31, V16, V17
 	WORD $0x4e2ccdf1 // FMLA V12, V15, V17
@@ -11754,12 +11747,12 @@ l759:
 	WORD $0x6e3fde11 // FMUL V31, V16, V17
 	WORD $0x4e2ecdf1 // FMLA V14, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l763
-l762:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l787
+l786:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
 	WORD $0x4e20cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -11769,10 +11762,8 @@ l762:
 	FMOVQ 32(R13), F17
 	WORD $0x4e22cdf1 // FMLA V2, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e23cdf1 // FMLA V3, V15, V17
 	FMOVQ F17, 0(R12)
@@ -11782,10 +11773,8 @@ l762:
 	FMOVQ 32(R13), F17
 	WORD $0x4e25cdf1 // FMLA V5, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e26cdf1 // FMLA V6, V15, V17
 	FMOVQ F17, 0(R12)
@@ -11795,10 +11784,8 @@ l762:
 	FMOVQ 32(R13), F17
 	WORD $0x4e28cdf1 // FMLA V8, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e29cdf1 // FMLA V9, V15, V17
 	FMOVQ F17, 0(R12)
@@ -11808,10 +11795,8 @@ l762:
 	FMOVQ 32(R13), F17
 	WORD $0x4e2bcdf1 // FMLA V11, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e2ccdf1 // FMLA V12, V15, V17
 	FMOVQ F17, 0(R12)
@@ -11821,57 +11806,53 @@ l762:
 	FMOVQ 32(R13), F17
 	WORD $0x4e2ecdf1 // FMLA V14, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l763:
-	JMP l764
-l761:
+	ADD R4, R12
+	ADD R10, R13
+l787:
+	JMP l788
+l785:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e21ddf1 // FMUL V1, V15, V17
 	FMOVQ F17, 16(R12)
 	WORD $0x6e22ddf1 // FMUL V2, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e23ddf1 // FMUL V3, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e24ddf1 // FMUL V4, V15, V17
 	FMOVQ F17, 16(R12)
 	WORD $0x6e25ddf1 // FMUL V5, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e26ddf1 // FMUL V6, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e27ddf1 // FMUL V7, V15, V17
 	FMOVQ F17, 16(R12)
 	WORD $0x6e28ddf1 // FMUL V8, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e29ddf1 // FMUL V9, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e2addf1 // FMUL V10, V15, V17
 	FMOVQ F17, 16(R12)
 	WORD $0x6e2bddf1 // FMUL V11, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2cddf1 // FMUL V12, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e2dddf1 // FMUL V13, V15, V17
 	FMOVQ F17, 16(R12)
 	WORD $0x6e2eddf1 // FMUL V14, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l764:
-	JMP l765
-l760:
-	TBZ $1, R4, l766
+	ADD R4, R12
+l788:
+	JMP l789
+l784:
+	TBZ $1, R4, l790
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
 	WORD $0x4e20d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -11881,10 +11862,8 @@ l760:
 	FMOVQ 32(R13), F17
 	WORD $0x4e22d631 // FADD V2, V17, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e23d631 // FADD V3, V17, V17
 	FMOVQ F17, 0(R12)
@@ -11894,10 +11873,8 @@ l760:
 	FMOVQ 32(R13), F17
 	WORD $0x4e25d631 // FADD V5, V17, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e26d631 // FADD V6, V17, V17
 	FMOVQ F17, 0(R12)
@@ -11907,10 +11884,8 @@ l760:
 	FMOVQ 32(R13), F17
 	WORD $0x4e28d631 // FADD V8, V17, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e29d631 // FADD V9, V17, V17
 	FMOVQ F17, 0(R12)
@@ -11920,10 +11895,8 @@ l760:
 	FMOVQ 32(R13), F17
 	WORD $0x4e2bd631 // FADD V11, V17, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e2cd631 // FADD V12, V17, V17
 	FMOVQ F17, 0(R12)
@@ -11933,46 +11906,40 @@ l760:
 	FMOVQ 32(R13), F17
 	WORD $0x4e2ed631 // FADD V14, V17, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l767
-l766:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l791
+l790:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l767:
-l765:
+	ADD R4, R12
+l791:
+l789:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l755
+	BNE l776
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l754
+	BNE l775
 	RET
 
 TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -11981,36 +11948,36 @@ TEXT product5x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l768:
+l792:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l769:
+l793:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l770
+	TBZ $3, R4, l794
 	MOVD R12, R10
 	MOVD $5, R4
-l771:
+l795:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l771
+	BNE l795
 	MOVD R13, R10
 	MOVD $5, R4
-l772:
+l796:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l772
-l770:
+	BNE l796
+l794:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -12033,8 +12000,10 @@ l770:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l797
 	MOVD (step_k)(R0), R4
-l773:
+l798:
 	FMOVQ 0(R10), F21
 	FMOVQ 16(R10), F22
 	FMOVQ 32(R10), F23
@@ -12072,15 +12041,59 @@ l773:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l773
+	BNE l798
+	JMP l799
+l797:
+	MOVD (step_k)(R0), R4
+l800:
+	FMOVQ 0(R10), F21
+	FMOVQ 16(R10), F22
+	FMOVQ 32(R10), F23
+	FMOVQ 48(R10), F24
+	VLD1R (R5), [V20.S4]
+	WORD $0x4e35ce80 // FMLA V21, V20, V0
+	WORD $0x4e36ce81 // FMLA V22, V20, V1
+	WORD $0x4e37ce82 // FMLA V23, V20, V2
+	WORD $0x4e38ce83 // FMLA V24, V20, V3
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V20.S4]
+	WORD $0x4e35ce84 // FMLA V21, V20, V4
+	WORD $0x4e36ce85 // FMLA V22, V20, V5
+	WORD $0x4e37ce86 // FMLA V23, V20, V6
+	WORD $0x4e38ce87 // FMLA V24, V20, V7
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V20.S4]
+	WORD $0x4e35ce88 // FMLA V21, V20, V8
+	WORD $0x4e36ce89 // FMLA V22, V20, V9
+	WORD $0x4e37ce8a // FMLA V23, V20, V10
+	WORD $0x4e38ce8b // FMLA V24, V20, V11
+	VLD1R (R6), [V20.S4]
+	WORD $0x4e35ce8c // FMLA V21, V20, V12
+	WORD $0x4e36ce8d // FMLA V22, V20, V13
+	WORD $0x4e37ce8e // FMLA V23, V20, V14
+	WORD $0x4e38ce8f // FMLA V24, V20, V15
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V20.S4]
+	WORD $0x4e35ce90 // FMLA V21, V20, V16
+	WORD $0x4e36ce91 // FMLA V22, V20, V17
+	WORD $0x4e37ce92 // FMLA V23, V20, V18
+	WORD $0x4e38ce93 // FMLA V24, V20, V19
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l800
+l799:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l774
+	TBZ $0, R4, l801
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.S4]
-	TBZ $1, R4, l775
-	TBZ $2, R4, l776
+	TBZ $1, R4, l802
+	TBZ $2, R4, l803
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e20ce96 // FMLA V0, V20, V22
@@ -12097,10 +12110,8 @@ l773:
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e23ce96 // FMLA V3, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e24ce96 // FMLA V4, V20, V22
@@ -12117,10 +12128,8 @@ l773:
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e27ce96 // FMLA V7, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e28ce96 // FMLA V8, V20, V22
@@ -12137,10 +12146,8 @@ l773:
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e2bce96 // FMLA V11, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e2cce96 // FMLA V12, V20, V22
@@ -12157,10 +12164,8 @@ l773:
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e2fce96 // FMLA V15, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e30ce96 // FMLA V16, V20, V22
@@ -12177,12 +12182,12 @@ l773:
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e33ce96 // FMLA V19, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l777
-l776:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l804
+l803:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
 	WORD $0x4e20ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -12195,10 +12200,8 @@ l776:
 	FMOVQ 48(R13), F22
 	WORD $0x4e23ce96 // FMLA V3, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e24ce96 // FMLA V4, V20, V22
 	FMOVQ F22, 0(R12)
@@ -12211,10 +12214,8 @@ l776:
 	FMOVQ 48(R13), F22
 	WORD $0x4e27ce96 // FMLA V7, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e28ce96 // FMLA V8, V20, V22
 	FMOVQ F22, 0(R12)
@@ -12227,10 +12228,8 @@ l776:
 	FMOVQ 48(R13), F22
 	WORD $0x4e2bce96 // FMLA V11, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e2cce96 // FMLA V12, V20, V22
 	FMOVQ F22, 0(R12)
@@ -12243,10 +12242,8 @@ l776:
 	FMOVQ 48(R13), F22
 	WORD $0x4e2fce96 // FMLA V15, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e30ce96 // FMLA V16, V20, V22
 	FMOVQ F22, 0(R12)
@@ -12259,13 +12256,12 @@ l776:
 	FMOVQ 48(R13), F22
 	WORD $0x4e33ce96 // FMLA V19, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l777:
-	JMP l778
-l775:
+	ADD R4, R12
+	ADD R10, R13
+l804:
+	JMP l805
+l802:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e21de96 // FMUL V1, V20, V22
@@ -12274,8 +12270,7 @@ l775:
 	FMOVQ F22, 32(R12)
 	WORD $0x6e23de96 // FMUL V3, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24de96 // FMUL V4, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e25de96 // FMUL V5, V20, V22
@@ -12284,8 +12279,7 @@ l775:
 	FMOVQ F22, 32(R12)
 	WORD $0x6e27de96 // FMUL V7, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e28de96 // FMUL V8, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e29de96 // FMUL V9, V20, V22
@@ -12294,8 +12288,7 @@ l775:
 	FMOVQ F22, 32(R12)
 	WORD $0x6e2bde96 // FMUL V11, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2cde96 // FMUL V12, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e2dde96 // FMUL V13, V20, V22
@@ -12304,8 +12297,7 @@ l775:
 	FMOVQ F22, 32(R12)
 	WORD $0x6e2fde96 // FMUL V15, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e30de96 // FMUL V16, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e31de96 // FMUL V17, V20, V22
@@ -12314,12 +12306,13 @@ l775:
 	FMOVQ F22, 32(R12)
 	WORD $0x6e33de96 // FMUL V19, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l778:
-	JMP l779
-l774:
-	TBZ $1, R4, l780
+	ADD R4, R12
+l805:
+	JMP l806
+l801:
+	TBZ $1, R4, l807
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
 	WORD $0x4e20d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -12332,10 +12325,8 @@ l774:
 	FMOVQ 48(R13), F22
 	WORD $0x4e23d6d6 // FADD V3, V22, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e24d6d6 // FADD V4, V22, V22
 	FMOVQ F22, 0(R12)
@@ -12348,10 +12339,8 @@ l774:
 	FMOVQ 48(R13), F22
 	WORD $0x4e27d6d6 // FADD V7, V22, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e28d6d6 // FADD V8, V22, V22
 	FMOVQ F22, 0(R12)
@@ -12364,10 +12353,8 @@ l774:
 	FMOVQ 48(R13), F22
 	WORD $0x4e2bd6d6 // FADD V11, V22, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e2cd6d6 // FADD V12, V22, V22
 	FMOVQ F22, 0(R12)
@@ -12380,10 +12367,8 @@ l774:
 	FMOVQ 48(R13), F22
 	WORD $0x4e2fd6d6 // FADD V15, V22, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e30d6d6 // FADD V16, V22, V22
 	FMOVQ F22, 0(R12)
@@ -12396,51 +12381,45 @@ l774:
 	FMOVQ 48(R13), F22
 	WORD $0x4e33d6d6 // FADD V19, V22, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l781
-l780:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l808
+l807:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F16, 0(R12)
 	FMOVQ F17, 16(R12)
 	FMOVQ F18, 32(R12)
 	FMOVQ F19, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l781:
-l779:
+	ADD R4, R12
+l808:
+l806:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l769
+	BNE l793
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l768
+	BNE l792
 	RET
 
 TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12449,36 +12428,36 @@ TEXT product6x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l782:
+l809:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l783:
+l810:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l784
+	TBZ $3, R4, l811
 	MOVD R12, R10
 	MOVD $6, R4
-l785:
+l812:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l785
+	BNE l812
 	MOVD R13, R10
 	MOVD $6, R4
-l786:
+l813:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l786
-l784:
+	BNE l813
+l811:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -12488,7 +12467,7 @@ l784:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l787:
+l814:
 	FMOVQ 0(R10), F7
 	VLD1R (R5), [V6.S4]
 	WORD $0x4e27ccc0 // FMLA V7, V6, V0
@@ -12510,209 +12489,169 @@ l787:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l787
+	BNE l814
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l788
+	TBZ $0, R4, l815
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l789
-	TBZ $2, R4, l790
+	TBZ $1, R4, l816
+	TBZ $2, R4, l817
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e21ccc8 // FMLA V1, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e22ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e23ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e24ccc8 // FMLA V4, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e25ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l791
-l790:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l818
+l817:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e21ccc8 // FMLA V1, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e22ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e23ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e24ccc8 // FMLA V4, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e25ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l791:
-	JMP l792
-l789:
+	ADD R4, R12
+	ADD R10, R13
+l818:
+	JMP l819
+l816:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e25dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l792:
-	JMP l793
-l788:
-	TBZ $1, R4, l794
+	ADD R4, R12
+l819:
+	JMP l820
+l815:
+	TBZ $1, R4, l821
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e21d508 // FADD V1, V8, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e22d508 // FADD V2, V8, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e23d508 // FADD V3, V8, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e24d508 // FADD V4, V8, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e25d508 // FADD V5, V8, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l795
-l794:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l822
+l821:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l795:
-l793:
+	ADD R4, R12
+l822:
+l820:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l783
+	BNE l810
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l782
+	BNE l809
 	RET
 
 TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -12721,36 +12660,36 @@ TEXT product6x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l796:
+l823:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l797:
+l824:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l798
+	TBZ $3, R4, l825
 	MOVD R12, R10
 	MOVD $6, R4
-l799:
+l826:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l799
+	BNE l826
 	MOVD R13, R10
 	MOVD $6, R4
-l800:
+l827:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l800
-l798:
+	BNE l827
+l825:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -12765,8 +12704,10 @@ l798:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l828
 	MOVD (step_k)(R0), R4
-l801:
+l829:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	VLD1R (R5), [V12.S4]
@@ -12796,15 +12737,51 @@ l801:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l801
+	BNE l829
+	JMP l830
+l828:
+	MOVD (step_k)(R0), R4
+l831:
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	VLD1R (R5), [V12.S4]
+	WORD $0x4e2dcd80 // FMLA V13, V12, V0
+	WORD $0x4e2ecd81 // FMLA V14, V12, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V12.S4]
+	WORD $0x4e2dcd82 // FMLA V13, V12, V2
+	WORD $0x4e2ecd83 // FMLA V14, V12, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V12.S4]
+	WORD $0x4e2dcd84 // FMLA V13, V12, V4
+	WORD $0x4e2ecd85 // FMLA V14, V12, V5
+	VLD1R (R6), [V12.S4]
+	WORD $0x4e2dcd86 // FMLA V13, V12, V6
+	WORD $0x4e2ecd87 // FMLA V14, V12, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V12.S4]
+	WORD $0x4e2dcd88 // FMLA V13, V12, V8
+	WORD $0x4e2ecd89 // FMLA V14, V12, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V12.S4]
+	WORD $0x4e2dcd8a // FMLA V13, V12, V10
+	WORD $0x4e2ecd8b // FMLA V14, V12, V11
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l831
+l830:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l802
+	TBZ $0, R4, l832
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l803
-	TBZ $2, R4, l804
+	TBZ $1, R4, l833
+	TBZ $2, R4, l834
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
@@ -12813,10 +12790,8 @@ l801:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e21cd8e // FMLA V1, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e22cd8e // FMLA V2, V12, V14
@@ -12825,10 +12800,8 @@ l801:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e23cd8e // FMLA V3, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e24cd8e // FMLA V4, V12, V14
@@ -12837,10 +12810,8 @@ l801:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e25cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e26cd8e // FMLA V6, V12, V14
@@ -12849,10 +12820,8 @@ l801:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e27cd8e // FMLA V7, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e28cd8e // FMLA V8, V12, V14
@@ -12861,10 +12830,8 @@ l801:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e29cd8e // FMLA V9, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e2acd8e // FMLA V10, V12, V14
@@ -12873,210 +12840,178 @@ l801:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e2bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l805
-l804:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l835
+l834:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e21cd8e // FMLA V1, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e22cd8e // FMLA V2, V12, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e23cd8e // FMLA V3, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e24cd8e // FMLA V4, V12, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e25cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e26cd8e // FMLA V6, V12, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e27cd8e // FMLA V7, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e28cd8e // FMLA V8, V12, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e29cd8e // FMLA V9, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e2acd8e // FMLA V10, V12, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e2bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l805:
-	JMP l806
-l803:
+	ADD R4, R12
+	ADD R10, R13
+l835:
+	JMP l836
+l833:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dd8e // FMUL V2, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e23dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e25dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e26dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e27dd8e // FMUL V7, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e28dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e29dd8e // FMUL V9, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2add8e // FMUL V10, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e2bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l806:
-	JMP l807
-l802:
-	TBZ $1, R4, l808
+	ADD R4, R12
+l836:
+	JMP l837
+l832:
+	TBZ $1, R4, l838
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e21d5ce // FADD V1, V14, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e22d5ce // FADD V2, V14, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e23d5ce // FADD V3, V14, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e24d5ce // FADD V4, V14, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e25d5ce // FADD V5, V14, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e26d5ce // FADD V6, V14, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e27d5ce // FADD V7, V14, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e28d5ce // FADD V8, V14, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e29d5ce // FADD V9, V14, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e2ad5ce // FADD V10, V14, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e2bd5ce // FADD V11, V14, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l809
-l808:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l839
+l838:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l809:
-l807:
+	ADD R4, R12
+l839:
+l837:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l797
+	BNE l824
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l796
+	BNE l823
 	RET
 
 TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13085,36 +13020,36 @@ TEXT product6x3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l810:
+l840:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l811:
+l841:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l812
+	TBZ $3, R4, l842
 	MOVD R12, R10
 	MOVD $6, R4
-l813:
+l843:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l813
+	BNE l843
 	MOVD R13, R10
 	MOVD $6, R4
-l814:
+l844:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l814
-l812:
+	BNE l844
+l842:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -13135,8 +13070,10 @@ l812:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l845
 	MOVD (step_k)(R0), R4
-l815:
+l846:
 	FMOVQ 0(R10), F19
 	FMOVQ 16(R10), F20
 	FMOVQ 32(R10), F21
@@ -13173,15 +13110,58 @@ l815:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l815
+	BNE l846
+	JMP l847
+l845:
+	MOVD (step_k)(R0), R4
+l848:
+	FMOVQ 0(R10), F19
+	FMOVQ 16(R10), F20
+	FMOVQ 32(R10), F21
+	VLD1R (R5), [V18.S4]
+	WORD $0x4e33ce40 // FMLA V19, V18, V0
+	WORD $0x4e34ce41 // FMLA V20, V18, V1
+	WORD $0x4e35ce42 // FMLA V21, V18, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V18.S4]
+	WORD $0x4e33ce43 // FMLA V19, V18, V3
+	WORD $0x4e34ce44 // FMLA V20, V18, V4
+	WORD $0x4e35ce45 // FMLA V21, V18, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V18.S4]
+	WORD $0x4e33ce46 // FMLA V19, V18, V6
+	WORD $0x4e34ce47 // FMLA V20, V18, V7
+	WORD $0x4e35ce48 // FMLA V21, V18, V8
+	VLD1R (R6), [V18.S4]
+	WORD $0x4e33ce49 // FMLA V19, V18, V9
+	WORD $0x4e34ce4a // FMLA V20, V18, V10
+	WORD $0x4e35ce4b // FMLA V21, V18, V11
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V18.S4]
+	WORD $0x4e33ce4c // FMLA V19, V18, V12
+	WORD $0x4e34ce4d // FMLA V20, V18, V13
+	WORD $0x4e35ce4e // FMLA V21, V18, V14
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V18.S4]
+	WORD $0x4e33ce4f // FMLA V19, V18, V15
+	WORD $0x4e34ce50 // FMLA V20, V18, V16
+	WORD $0x4e35ce51 // FMLA V21, V18, V17
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l848
+l847:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l816
+	TBZ $0, R4, l849
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.S4]
-	TBZ $1, R4, l817
-	TBZ $2, R4, l818
+	TBZ $1, R4, l850
+	TBZ $2, R4, l851
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e20ce54 // FMLA V0, V18, V20
@@ -13194,10 +13174,8 @@ l815:
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e22ce54 // FMLA V2, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e23ce54 // FMLA V3, V18, V20
@@ -13210,10 +13188,8 @@ l815:
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e25ce54 // FMLA V5, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e26ce54 // FMLA V6, V18, V20
@@ -13226,10 +13202,8 @@ l815:
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e28ce54 // FMLA V8, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e29ce54 // FMLA V9, V18, V20
@@ -13242,10 +13216,8 @@ l815:
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e2bce54 // FMLA V11, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e2cce54 // FMLA V12, V18, V20
@@ -13258,10 +13230,8 @@ l815:
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e2ece54 // FMLA V14, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e2fce54 // FMLA V15, V18, V20
@@ -13274,12 +13244,12 @@ l815:
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e31ce54 // FMLA V17, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l819
-l818:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l852
+l851:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
 	WORD $0x4e20ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -13289,10 +13259,8 @@ l818:
 	FMOVQ 32(R13), F20
 	WORD $0x4e22ce54 // FMLA V2, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e23ce54 // FMLA V3, V18, V20
 	FMOVQ F20, 0(R12)
@@ -13302,10 +13270,8 @@ l818:
 	FMOVQ 32(R13), F20
 	WORD $0x4e25ce54 // FMLA V5, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e26ce54 // FMLA V6, V18, V20
 	FMOVQ F20, 0(R12)
@@ -13315,10 +13281,8 @@ l818:
 	FMOVQ 32(R13), F20
 	WORD $0x4e28ce54 // FMLA V8, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e29ce54 // FMLA V9, V18, V20
 	FMOVQ F20, 0(R12)
@@ -13328,10 +13292,8 @@ l818:
 	FMOVQ 32(R13), F20
 	WORD $0x4e2bce54 // FMLA V11, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e2cce54 // FMLA V12, V18, V20
 	FMOVQ F20, 0(R12)
@@ -13341,10 +13303,8 @@ l818:
 	FMOVQ 32(R13), F20
 	WORD $0x4e2ece54 // FMLA V14, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e2fce54 // FMLA V15, V18, V20
 	FMOVQ F20, 0(R12)
@@ -13354,65 +13314,60 @@ l818:
 	FMOVQ 32(R13), F20
 	WORD $0x4e31ce54 // FMLA V17, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l819:
-	JMP l820
-l817:
+	ADD R4, R12
+	ADD R10, R13
+l852:
+	JMP l853
+l850:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e21de54 // FMUL V1, V18, V20
 	FMOVQ F20, 16(R12)
 	WORD $0x6e22de54 // FMUL V2, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e23de54 // FMUL V3, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e24de54 // FMUL V4, V18, V20
 	FMOVQ F20, 16(R12)
 	WORD $0x6e25de54 // FMUL V5, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e26de54 // FMUL V6, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e27de54 // FMUL V7, V18, V20
 	FMOVQ F20, 16(R12)
 	WORD $0x6e28de54 // FMUL V8, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e29de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e2ade54 // FMUL V10, V18, V20
 	FMOVQ F20, 16(R12)
 	WORD $0x6e2bde54 // FMUL V11, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2cde54 // FMUL V12, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e2dde54 // FMUL V13, V18, V20
 	FMOVQ F20, 16(R12)
 	WORD $0x6e2ede54 // FMUL V14, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2fde54 // FMUL V15, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e30de54 // FMUL V16, V18, V20
 	FMOVQ F20, 16(R12)
 	WORD $0x6e31de54 // FMUL V17, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l820:
-	JMP l821
-l816:
-	TBZ $1, R4, l822
+	ADD R4, R12
+l853:
+	JMP l854
+l849:
+	TBZ $1, R4, l855
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
 	WORD $0x4e20d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -13422,10 +13377,8 @@ l816:
 	FMOVQ 32(R13), F20
 	WORD $0x4e22d694 // FADD V2, V20, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e23d694 // FADD V3, V20, V20
 	FMOVQ F20, 0(R12)
@@ -13435,10 +13388,8 @@ l816:
 	FMOVQ 32(R13), F20
 	WORD $0x4e25d694 // FADD V5, V20, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e26d694 // FADD V6, V20, V20
 	FMOVQ F20, 0(R12)
@@ -13448,10 +13399,8 @@ l816:
 	FMOVQ 32(R13), F20
 	WORD $0x4e28d694 // FADD V8, V20, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e29d694 // FADD V9, V20, V20
 	FMOVQ F20, 0(R12)
@@ -13461,10 +13410,8 @@ l816:
 	FMOVQ 32(R13), F20
 	WORD $0x4e2bd694 // FADD V11, V20, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e2cd694 // FADD V12, V20, V20
 	FMOVQ F20, 0(R12)
@@ -13474,10 +13421,8 @@ l816:
 	FMOVQ 32(R13), F20
 	WORD $0x4e2ed694 // FADD V14, V20, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e2fd694 // FADD V15, V20, V20
 	FMOVQ F20, 0(R12)
@@ -13487,51 +13432,44 @@ l816:
 	FMOVQ 32(R13), F20
 	WORD $0x4e31d694 // FADD V17, V20, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l823
-l822:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l856
+l855:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F15, 0(R12)
 	FMOVQ F16, 16(R12)
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l823:
-l821:
+	ADD R4, R12
+l856:
+l854:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l811
+	BNE l841
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l810
+	BNE l840
 	RET
 
 TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -13540,36 +13478,36 @@ TEXT product6x4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l824:
+l857:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l825:
+l858:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l826
+	TBZ $3, R4, l859
 	MOVD R12, R10
 	MOVD $6, R4
-l827:
+l860:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l827
+	BNE l860
 	MOVD R13, R10
 	MOVD $6, R4
-l828:
+l861:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l828
-l826:
+	BNE l861
+l859:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -13596,8 +13534,10 @@ l826:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l862
 	MOVD (step_k)(R0), R4
-l829:
+l863:
 	FMOVQ 0(R10), F25
 	FMOVQ 16(R10), F26
 	FMOVQ 32(R10), F27
@@ -13641,15 +13581,65 @@ l829:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l829
+	BNE l863
+	JMP l864
+l862:
+	MOVD (step_k)(R0), R4
+l865:
+	FMOVQ 0(R10), F25
+	FMOVQ 16(R10), F26
+	FMOVQ 32(R10), F27
+	FMOVQ 48(R10), F28
+	VLD1R (R5), [V24.S4]
+	WORD $0x4e39cf00 // FMLA V25, V24, V0
+	WORD $0x4e3acf01 // FMLA V26, V24, V1
+	WORD $0x4e3bcf02 // FMLA V27, V24, V2
+	WORD $0x4e3ccf03 // FMLA V28, V24, V3
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V24.S4]
+	WORD $0x4e39cf04 // FMLA V25, V24, V4
+	WORD $0x4e3acf05 // FMLA V26, V24, V5
+	WORD $0x4e3bcf06 // FMLA V27, V24, V6
+	WORD $0x4e3ccf07 // FMLA V28, V24, V7
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V24.S4]
+	WORD $0x4e39cf08 // FMLA V25, V24, V8
+	WORD $0x4e3acf09 // FMLA V26, V24, V9
+	WORD $0x4e3bcf0a // FMLA V27, V24, V10
+	WORD $0x4e3ccf0b // FMLA V28, V24, V11
+	VLD1R (R6), [V24.S4]
+	WORD $0x4e39cf0c // FMLA V25, V24, V12
+	WORD $0x4e3acf0d // FMLA V26, V24, V13
+	WORD $0x4e3bcf0e // FMLA V27, V24, V14
+	WORD $0x4e3ccf0f // FMLA V28, V24, V15
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V24.S4]
+	WORD $0x4e39cf10 // FMLA V25, V24, V16
+	WORD $0x4e3acf11 // FMLA V26, V24, V17
+	WORD $0x4e3bcf12 // FMLA V27, V24, V18
+	WORD $0x4e3ccf13 // FMLA V28, V24, V19
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V24.S4]
+	WORD $0x4e39cf14 // FMLA V25, V24, V20
+	WORD $0x4e3acf15 // FMLA V26, V24, V21
+	WORD $0x4e3bcf16 // FMLA V27, V24, V22
+	WORD $0x4e3ccf17 // FMLA V28, V24, V23
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l865
+l864:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l830
+	TBZ $0, R4, l866
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.S4]
-	TBZ $1, R4, l831
-	TBZ $2, R4, l832
+	TBZ $1, R4, l867
+	TBZ $2, R4, l868
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e20cf1a // FMLA V0, V24, V26
@@ -13666,10 +13656,8 @@ l829:
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e23cf1a // FMLA V3, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e24cf1a // FMLA V4, V24, V26
@@ -13686,10 +13674,8 @@ l829:
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e27cf1a // FMLA V7, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e28cf1a // FMLA V8, V24, V26
@@ -13706,10 +13692,8 @@ l829:
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e2bcf1a // FMLA V11, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e2ccf1a // FMLA V12, V24, V26
@@ -13726,10 +13710,8 @@ l829:
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e2fcf1a // FMLA V15, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e30cf1a // FMLA V16, V24, V26
@@ -13746,10 +13728,8 @@ l829:
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e33cf1a // FMLA V19, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e34cf1a // FMLA V20, V24, V26
@@ -13766,12 +13746,12 @@ l829:
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e37cf1a // FMLA V23, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l833
-l832:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l869
+l868:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
 	WORD $0x4e20cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -13784,10 +13764,8 @@ l832:
 	FMOVQ 48(R13), F26
 	WORD $0x4e23cf1a // FMLA V3, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e24cf1a // FMLA V4, V24, V26
 	FMOVQ F26, 0(R12)
@@ -13800,10 +13778,8 @@ l832:
 	FMOVQ 48(R13), F26
 	WORD $0x4e27cf1a // FMLA V7, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e28cf1a // FMLA V8, V24, V26
 	FMOVQ F26, 0(R12)
@@ -13816,10 +13792,8 @@ l832:
 	FMOVQ 48(R13), F26
 	WORD $0x4e2bcf1a // FMLA V11, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e2ccf1a // FMLA V12, V24, V26
 	FMOVQ F26, 0(R12)
@@ -13832,10 +13806,8 @@ l832:
 	FMOVQ 48(R13), F26
 	WORD $0x4e2fcf1a // FMLA V15, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e30cf1a // FMLA V16, V24, V26
 	FMOVQ F26, 0(R12)
@@ -13848,10 +13820,8 @@ l832:
 	FMOVQ 48(R13), F26
 	WORD $0x4e33cf1a // FMLA V19, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e34cf1a // FMLA V20, V24, V26
 	FMOVQ F26, 0(R12)
@@ -13864,13 +13834,12 @@ l832:
 	FMOVQ 48(R13), F26
 	WORD $0x4e37cf1a // FMLA V23, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l833:
-	JMP l834
-l831:
+	ADD R4, R12
+	ADD R10, R13
+l869:
+	JMP l870
+l867:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e21df1a // FMUL V1, V24, V26
@@ -13879,8 +13848,7 @@ l831:
 	FMOVQ F26, 32(R12)
 	WORD $0x6e23df1a // FMUL V3, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24df1a // FMUL V4, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e25df1a // FMUL V5, V24, V26
@@ -13889,8 +13857,7 @@ l831:
 	FMOVQ F26, 32(R12)
 	WORD $0x6e27df1a // FMUL V7, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e28df1a // FMUL V8, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e29df1a // FMUL V9, V24, V26
@@ -13899,8 +13866,7 @@ l831:
 	FMOVQ F26, 32(R12)
 	WORD $0x6e2bdf1a // FMUL V11, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e2ddf1a // FMUL V13, V24, V26
@@ -13909,8 +13875,7 @@ l831:
 	FMOVQ F26, 32(R12)
 	WORD $0x6e2fdf1a // FMUL V15, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e30df1a // FMUL V16, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e31df1a // FMUL V17, V24, V26
@@ -13919,8 +13884,7 @@ l831:
 	FMOVQ F26, 32(R12)
 	WORD $0x6e33df1a // FMUL V19, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e34df1a // FMUL V20, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e35df1a // FMUL V21, V24, V26
@@ -13929,12 +13893,13 @@ l831:
 	FMOVQ F26, 32(R12)
 	WORD $0x6e37df1a // FMUL V23, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l834:
-	JMP l835
-l830:
-	TBZ $1, R4, l836
+	ADD R4, R12
+l870:
+	JMP l871
+l866:
+	TBZ $1, R4, l872
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
 	WORD $0x4e20d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -13947,10 +13912,8 @@ l830:
 	FMOVQ 48(R13), F26
 	WORD $0x4e23d75a // FADD V3, V26, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e24d75a // FADD V4, V26, V26
 	FMOVQ F26, 0(R12)
@@ -13963,10 +13926,8 @@ l830:
 	FMOVQ 48(R13), F26
 	WORD $0x4e27d75a // FADD V7, V26, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e28d75a // FADD V8, V26, V26
 	FMOVQ F26, 0(R12)
@@ -13979,10 +13940,8 @@ l830:
 	FMOVQ 48(R13), F26
 	WORD $0x4e2bd75a // FADD V11, V26, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e2cd75a // FADD V12, V26, V26
 	FMOVQ F26, 0(R12)
@@ -13995,10 +13954,8 @@ l830:
 	FMOVQ 48(R13), F26
 	WORD $0x4e2fd75a // FADD V15, V26, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e30d75a // FADD V16, V26, V26
 	FMOVQ F26, 0(R12)
@@ -14011,10 +13968,8 @@ l830:
 	FMOVQ 48(R13), F26
 	WORD $0x4e33d75a // FADD V19, V26, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e34d75a // FADD V20, V26, V26
 	FMOVQ F26, 0(R12)
@@ -14027,57 +13982,50 @@ l830:
 	FMOVQ 48(R13), F26
 	WORD $0x4e37d75a // FADD V23, V26, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l837
-l836:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l873
+l872:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F16, 0(R12)
 	FMOVQ F17, 16(R12)
 	FMOVQ F18, 32(R12)
 	FMOVQ F19, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F20, 0(R12)
 	FMOVQ F21, 16(R12)
 	FMOVQ F22, 32(R12)
 	FMOVQ F23, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l837:
-l835:
+	ADD R4, R12
+l873:
+l871:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l825
+	BNE l858
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l824
+	BNE l857
 	RET
 
 TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -14086,14 +14034,14 @@ TEXT product7x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l838:
+l874:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l839:
+l875:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -14101,24 +14049,24 @@ l839:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l840
+	TBZ $3, R4, l876
 	MOVD R12, R10
 	MOVD $7, R4
-l841:
+l877:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l841
+	BNE l877
 	MOVD R13, R10
 	MOVD $7, R4
-l842:
+l878:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l842
-l840:
+	BNE l878
+l876:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -14129,7 +14077,7 @@ l840:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l843:
+l879:
 	FMOVQ 0(R10), F8
 	VLD1R (R5), [V7.S4]
 	WORD $0x4e28cce0 // FMLA V8, V7, V0
@@ -14154,254 +14102,206 @@ l843:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l843
+	BNE l879
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l844
+	TBZ $0, R4, l880
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.S4]
-	TBZ $1, R4, l845
-	TBZ $2, R4, l846
+	TBZ $1, R4, l881
+	TBZ $2, R4, l882
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd09 // FMUL V31, V8, V9
 	WORD $0x4e20cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd09 // FMUL V31, V8, V9
 	WORD $0x4e21cce9 // FMLA V1, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd09 // FMUL V31, V8, V9
 	WORD $0x4e22cce9 // FMLA V2, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd09 // FMUL V31, V8, V9
 	WORD $0x4e23cce9 // FMLA V3, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd09 // FMUL V31, V8, V9
 	WORD $0x4e24cce9 // FMLA V4, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd09 // FMUL V31, V8, V9
 	WORD $0x4e25cce9 // FMLA V5, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd09 // FMUL V31, V8, V9
 	WORD $0x4e26cce9 // FMLA V6, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l847
-l846:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l883
+l882:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
 	WORD $0x4e20cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e21cce9 // FMLA V1, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e22cce9 // FMLA V2, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e23cce9 // FMLA V3, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e24cce9 // FMLA V4, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e25cce9 // FMLA V5, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e26cce9 // FMLA V6, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l847:
-	JMP l848
-l845:
+	ADD R4, R12
+	ADD R10, R13
+l883:
+	JMP l884
+l881:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e21dce9 // FMUL V1, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dce9 // FMUL V2, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e23dce9 // FMUL V3, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24dce9 // FMUL V4, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e25dce9 // FMUL V5, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e26dce9 // FMUL V6, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l848:
-	JMP l849
-l844:
-	TBZ $1, R4, l850
+	ADD R4, R12
+l884:
+	JMP l885
+l880:
+	TBZ $1, R4, l886
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
 	WORD $0x4e20d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e21d529 // FADD V1, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e22d529 // FADD V2, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e23d529 // FADD V3, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e24d529 // FADD V4, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e25d529 // FADD V5, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e26d529 // FADD V6, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l851
-l850:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l887
+l886:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l851:
-l849:
+	ADD R4, R12
+l887:
+l885:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l839
+	BNE l875
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l838
+	BNE l874
 	RET
 
-TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT product7x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l852:
+l888:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l853:
+l889:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -14409,24 +14309,24 @@ l853:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l854
+	TBZ $3, R4, l890
 	MOVD R12, R10
-	MOVD $8, R4
-l855:
-	PRFM 8(R10), PLDL2KEEP
+	MOVD $7, R4
+l891:
+	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l855
+	BNE l891
 	MOVD R13, R10
-	MOVD $8, R4
-l856:
-	PRFM 8(R10), PLDL2KEEP
+	MOVD $7, R4
+l892:
+	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l856
-l854:
+	BNE l892
+l890:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -14437,8 +14337,417 @@ l854:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l893
 	MOVD (step_k)(R0), R4
-l857:
+l894:
+	FMOVQ 0(R10), F15
+	FMOVQ 16(R10), F16
+	VLD1R (R5), [V14.S4]
+	WORD $0x4e2fcdc0 // FMLA V15, V14, V0
+	WORD $0x4e30cdc1 // FMLA V16, V14, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V14.S4]
+	WORD $0x4e2fcdc2 // FMLA V15, V14, V2
+	WORD $0x4e30cdc3 // FMLA V16, V14, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V14.S4]
+	WORD $0x4e2fcdc4 // FMLA V15, V14, V4
+	WORD $0x4e30cdc5 // FMLA V16, V14, V5
+	VLD1R (R6), [V14.S4]
+	WORD $0x4e2fcdc6 // FMLA V15, V14, V6
+	WORD $0x4e30cdc7 // FMLA V16, V14, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V14.S4]
+	WORD $0x4e2fcdc8 // FMLA V15, V14, V8
+	WORD $0x4e30cdc9 // FMLA V16, V14, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V14.S4]
+	WORD $0x4e2fcdca // FMLA V15, V14, V10
+	WORD $0x4e30cdcb // FMLA V16, V14, V11
+	VLD1R (R7), [V14.S4]
+	WORD $0x4e2fcdcc // FMLA V15, V14, V12
+	WORD $0x4e30cdcd // FMLA V16, V14, V13
+	PRFM 56(R10), PLDL2KEEP
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l894
+	JMP l895
+l893:
+	MOVD (step_k)(R0), R4
+l896:
+	FMOVQ 0(R10), F15
+	FMOVQ 16(R10), F16
+	VLD1R (R5), [V14.S4]
+	WORD $0x4e2fcdc0 // FMLA V15, V14, V0
+	WORD $0x4e30cdc1 // FMLA V16, V14, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V14.S4]
+	WORD $0x4e2fcdc2 // FMLA V15, V14, V2
+	WORD $0x4e30cdc3 // FMLA V16, V14, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V14.S4]
+	WORD $0x4e2fcdc4 // FMLA V15, V14, V4
+	WORD $0x4e30cdc5 // FMLA V16, V14, V5
+	VLD1R (R6), [V14.S4]
+	WORD $0x4e2fcdc6 // FMLA V15, V14, V6
+	WORD $0x4e30cdc7 // FMLA V16, V14, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V14.S4]
+	WORD $0x4e2fcdc8 // FMLA V15, V14, V8
+	WORD $0x4e30cdc9 // FMLA V16, V14, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V14.S4]
+	WORD $0x4e2fcdca // FMLA V15, V14, V10
+	WORD $0x4e30cdcb // FMLA V16, V14, V11
+	VLD1R (R7), [V14.S4]
+	WORD $0x4e2fcdcc // FMLA V15, V14, V12
+	WORD $0x4e30cdcd // FMLA V16, V14, V13
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l896
+l895:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l897
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V14.S4]
+	TBZ $1, R4, l898
+	TBZ $2, R4, l899
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V15.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e20cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e21cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e22cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e23cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e24cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e25cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e26cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e27cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e28cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e29cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fddf0 // FMUL V31, V15, V16
+	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l900
+l899:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F16
+	WORD $0x4e20cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e21cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e22cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e23cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e24cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e25cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e26cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e27cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e28cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e29cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e2bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+l900:
+	JMP l901
+l898:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20ddd0 // FMUL V0, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e21ddd0 // FMUL V1, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	WORD $0x6e22ddd0 // FMUL V2, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e23ddd0 // FMUL V3, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	WORD $0x6e24ddd0 // FMUL V4, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e25ddd0 // FMUL V5, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	WORD $0x6e26ddd0 // FMUL V6, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e27ddd0 // FMUL V7, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	WORD $0x6e28ddd0 // FMUL V8, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e29ddd0 // FMUL V9, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	WORD $0x6e2addd0 // FMUL V10, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e2bddd0 // FMUL V11, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	WORD $0x6e2cddd0 // FMUL V12, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e2dddd0 // FMUL V13, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+l901:
+	JMP l902
+l897:
+	TBZ $1, R4, l903
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F16
+	WORD $0x4e20d610 // FADD V0, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e21d610 // FADD V1, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e22d610 // FADD V2, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e23d610 // FADD V3, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e24d610 // FADD V4, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e25d610 // FADD V5, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e26d610 // FADD V6, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e27d610 // FADD V7, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e28d610 // FADD V8, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e29d610 // FADD V9, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2ad610 // FADD V10, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e2bd610 // FADD V11, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e2cd610 // FADD V12, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e2dd610 // FADD V13, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l904
+l903:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	ADD R4, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	ADD R4, R12
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	ADD R4, R12
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	ADD R4, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	ADD R4, R12
+	FMOVQ F10, 0(R12)
+	FMOVQ F11, 16(R12)
+	ADD R4, R12
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	ADD R4, R12
+l904:
+l902:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l889
+	ADD $32, R2
+	SUBS $1, R1
+	BNE l888
+	RET
+
+TEXT product8x1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_row)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l905:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_m)(R0), R3
+l906:
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
+	ADD R8<<1, R6, R19
+	MOVD $0(R19), R7
+	ADD R8, R7
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l907
+	MOVD R12, R10
+	MOVD $8, R4
+l908:
+	PRFM 8(R10), PLDL2KEEP
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l908
+	MOVD R13, R10
+	MOVD $8, R4
+l909:
+	PRFM 8(R10), PLDL2KEEP
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l909
+l907:
+	MOVD (step_b+operand_data)(R0), R10
+	ADD R2, R10
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l910
+	MOVD (step_k)(R0), R4
+l911:
 	FMOVQ 0(R10), F9
 	VLD1R (R5), [V8.S4]
 	WORD $0x4e29cd00 // FMLA V9, V8, V0
@@ -14467,273 +14776,711 @@ l857:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l857
+	BNE l911
+	JMP l912
+l910:
+	MOVD (step_k)(R0), R4
+l913:
+	FMOVQ 0(R10), F9
+	VLD1R (R5), [V8.S4]
+	WORD $0x4e29cd00 // FMLA V9, V8, V0
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd01 // FMLA V9, V8, V1
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd02 // FMLA V9, V8, V2
+	VLD1R (R6), [V8.S4]
+	WORD $0x4e29cd03 // FMLA V9, V8, V3
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd04 // FMLA V9, V8, V4
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd05 // FMLA V9, V8, V5
+	VLD1R (R7), [V8.S4]
+	WORD $0x4e29cd06 // FMLA V9, V8, V6
+	ADD R8<<0, R7, R19
+	VLD1R (R19), [V8.S4]
+	WORD $0x4e29cd07 // FMLA V9, V8, V7
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l913
+l912:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l858
+	TBZ $0, R4, l914
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l859
-	TBZ $2, R4, l860
+	TBZ $1, R4, l915
+	TBZ $2, R4, l916
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e21cd0a // FMLA V1, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e22cd0a // FMLA V2, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e23cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e24cd0a // FMLA V4, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e25cd0a // FMLA V5, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e26cd0a // FMLA V6, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l861
-l860:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l917
+l916:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e21cd0a // FMLA V1, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e22cd0a // FMLA V2, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e23cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e24cd0a // FMLA V4, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e25cd0a // FMLA V5, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e26cd0a // FMLA V6, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l861:
-	JMP l862
-l859:
+	ADD R4, R12
+	ADD R10, R13
+l917:
+	JMP l918
+l915:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dd0a // FMUL V2, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e23dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e26dd0a // FMUL V6, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l862:
-	JMP l863
-l858:
-	TBZ $1, R4, l864
+	ADD R4, R12
+l918:
+	JMP l919
+l914:
+	TBZ $1, R4, l920
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e21d54a // FADD V1, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e22d54a // FADD V2, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e23d54a // FADD V3, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e24d54a // FADD V4, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e25d54a // FADD V5, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e26d54a // FADD V6, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e27d54a // FADD V7, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l865
-l864:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l921
+l920:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l865:
-l863:
+	ADD R4, R12
+l921:
+l919:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l853
+	BNE l906
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l852
+	BNE l905
+	RET
+
+TEXT product8x2_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_row)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l922:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_m)(R0), R3
+l923:
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
+	ADD R8<<1, R6, R19
+	MOVD $0(R19), R7
+	ADD R8, R7
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l924
+	MOVD R12, R10
+	MOVD $8, R4
+l925:
+	PRFM 24(R10), PLDL2KEEP
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l925
+	MOVD R13, R10
+	MOVD $8, R4
+l926:
+	PRFM 24(R10), PLDL2KEEP
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l926
+l924:
+	MOVD (step_b+operand_data)(R0), R10
+	ADD R2, R10
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l927
+	MOVD (step_k)(R0), R4
+l928:
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	VLD1R (R5), [V16.S4]
+	WORD $0x4e31ce00 // FMLA V17, V16, V0
+	WORD $0x4e32ce01 // FMLA V18, V16, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce02 // FMLA V17, V16, V2
+	WORD $0x4e32ce03 // FMLA V18, V16, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce04 // FMLA V17, V16, V4
+	WORD $0x4e32ce05 // FMLA V18, V16, V5
+	VLD1R (R6), [V16.S4]
+	WORD $0x4e31ce06 // FMLA V17, V16, V6
+	WORD $0x4e32ce07 // FMLA V18, V16, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce08 // FMLA V17, V16, V8
+	WORD $0x4e32ce09 // FMLA V18, V16, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce0a // FMLA V17, V16, V10
+	WORD $0x4e32ce0b // FMLA V18, V16, V11
+	VLD1R (R7), [V16.S4]
+	WORD $0x4e31ce0c // FMLA V17, V16, V12
+	WORD $0x4e32ce0d // FMLA V18, V16, V13
+	ADD R8<<0, R7, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce0e // FMLA V17, V16, V14
+	WORD $0x4e32ce0f // FMLA V18, V16, V15
+	PRFM 56(R10), PLDL2KEEP
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l928
+	JMP l929
+l927:
+	MOVD (step_k)(R0), R4
+l930:
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	VLD1R (R5), [V16.S4]
+	WORD $0x4e31ce00 // FMLA V17, V16, V0
+	WORD $0x4e32ce01 // FMLA V18, V16, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce02 // FMLA V17, V16, V2
+	WORD $0x4e32ce03 // FMLA V18, V16, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce04 // FMLA V17, V16, V4
+	WORD $0x4e32ce05 // FMLA V18, V16, V5
+	VLD1R (R6), [V16.S4]
+	WORD $0x4e31ce06 // FMLA V17, V16, V6
+	WORD $0x4e32ce07 // FMLA V18, V16, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce08 // FMLA V17, V16, V8
+	WORD $0x4e32ce09 // FMLA V18, V16, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce0a // FMLA V17, V16, V10
+	WORD $0x4e32ce0b // FMLA V18, V16, V11
+	VLD1R (R7), [V16.S4]
+	WORD $0x4e31ce0c // FMLA V17, V16, V12
+	WORD $0x4e32ce0d // FMLA V18, V16, V13
+	ADD R8<<0, R7, R19
+	VLD1R (R19), [V16.S4]
+	WORD $0x4e31ce0e // FMLA V17, V16, V14
+	WORD $0x4e32ce0f // FMLA V18, V16, V15
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l930
+l929:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l931
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V16.S4]
+	TBZ $1, R4, l932
+	TBZ $2, R4, l933
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V17.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e20ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e21ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e22ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e23ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e24ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e25ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e26ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e27ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e28ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e29ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e3fde32 // FMUL V31, V17, V18
+	WORD $0x4e2fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l934
+l933:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F18
+	WORD $0x4e20ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e21ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e22ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e23ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e24ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e25ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e26ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e27ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e28ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e29ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e2bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e2dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e2fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+l934:
+	JMP l935
+l932:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e20de12 // FMUL V0, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e21de12 // FMUL V1, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e22de12 // FMUL V2, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e23de12 // FMUL V3, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e24de12 // FMUL V4, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e25de12 // FMUL V5, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e26de12 // FMUL V6, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e27de12 // FMUL V7, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e28de12 // FMUL V8, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e29de12 // FMUL V9, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e2ade12 // FMUL V10, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e2bde12 // FMUL V11, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e2cde12 // FMUL V12, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e2dde12 // FMUL V13, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e2ede12 // FMUL V14, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e2fde12 // FMUL V15, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+l935:
+	JMP l936
+l931:
+	TBZ $1, R4, l937
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F18
+	WORD $0x4e20d652 // FADD V0, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e21d652 // FADD V1, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e22d652 // FADD V2, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e23d652 // FADD V3, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e24d652 // FADD V4, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e25d652 // FADD V5, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e26d652 // FADD V6, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e27d652 // FADD V7, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e28d652 // FADD V8, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e29d652 // FADD V9, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2ad652 // FADD V10, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e2bd652 // FADD V11, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2cd652 // FADD V12, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e2dd652 // FADD V13, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e2ed652 // FADD V14, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e2fd652 // FADD V15, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l938
+l937:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	ADD R4, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	ADD R4, R12
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	ADD R4, R12
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	ADD R4, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	ADD R4, R12
+	FMOVQ F10, 0(R12)
+	FMOVQ F11, 16(R12)
+	ADD R4, R12
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	ADD R4, R12
+	FMOVQ F14, 0(R12)
+	FMOVQ F15, 16(R12)
+	ADD R4, R12
+l938:
+l936:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l923
+	ADD $32, R2
+	SUBS $1, R1
+	BNE l922
 	RET
 
 TEXT sparse1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_row)(R0), R8
+	MOVD (step_d+operand_row)(R0), R9
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l939
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V2.S4]
+	TBZ $1, R4, l940
+	TBZ $2, R4, l941
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V3.S4]
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l866:
+l942:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -14742,83 +15489,38 @@ l866:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l867:
+l943:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
+	CBZ R4, l944
+l945:
 	ADD $16, R5
-	CBZ R4, l868
-l869:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
 	VLD1R (R19), [V1.S4]
-	ADD $16, R5
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l869
-l868:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l870
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V1.S4]
-	TBZ $1, R4, l871
-	TBZ $2, R4, l872
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V2.S4]
+	BNE l945
+l944:
+	ADD $16, R5
 	FMOVQ 0(R13), F31
-	WORD $0x6e3fdc43 // FMUL V31, V2, V3
-	WORD $0x4e20cc23 // FMLA V0, V1, V3
-	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l873
-l872:
-	FMOVQ 0(R13), F3
-	WORD $0x4e20cc23 // FMLA V0, V1, V3
-	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l873:
-	JMP l874
-l871:
-	WORD $0x6e20dc23 // FMUL V0, V1, V3
-	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l874:
-	JMP l875
-l870:
-	TBZ $1, R4, l876
-	FMOVQ 0(R13), F3
-	WORD $0x4e20d463 // FADD V0, V3, V3
-	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l877
-l876:
-	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l877:
-l875:
+	WORD $0x6e3fdc64 // FMUL V31, V3, V4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R8, R12
+	ADD R9, R13
 	SUBS $1, R3
-	BNE l867
+	BNE l943
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l866
-	RET
-
-TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	BNE l942
+	JMP l946
+l941:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l878:
+l947:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -14827,99 +15529,212 @@ l878:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l879:
+l948:
+	VEOR V0.B16, V0.B16, V0.B16
+	MOVD 0(R5), R4
+	CBZ R4, l949
+l950:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V1.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc20 // FMLA V31, V1, V0
+	SUBS $1, R4
+	BNE l950
+l949:
+	ADD $16, R5
+	FMOVQ 0(R13), F4
+	WORD $0x4e20cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l948
+	ADD $16, R2
+	SUBS $1, R1
+	BNE l947
+l946:
+	JMP l951
+l940:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l952:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l953:
+	VEOR V0.B16, V0.B16, V0.B16
+	MOVD 0(R5), R4
+	CBZ R4, l954
+l955:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V1.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc20 // FMLA V31, V1, V0
+	SUBS $1, R4
+	BNE l955
+l954:
+	ADD $16, R5
+	WORD $0x6e20dc44 // FMUL V0, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l953
+	ADD $16, R2
+	SUBS $1, R1
+	BNE l952
+l951:
+	JMP l956
+l939:
+	TBZ $1, R4, l957
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l958:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l959:
+	VEOR V0.B16, V0.B16, V0.B16
+	MOVD 0(R5), R4
+	CBZ R4, l960
+l961:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V1.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc20 // FMLA V31, V1, V0
+	SUBS $1, R4
+	BNE l961
+l960:
+	ADD $16, R5
+	FMOVQ 0(R13), F4
+	WORD $0x4e20d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l959
+	ADD $16, R2
+	SUBS $1, R1
+	BNE l958
+	JMP l962
+l957:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l963:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l964:
+	VEOR V0.B16, V0.B16, V0.B16
+	MOVD 0(R5), R4
+	CBZ R4, l965
+l966:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V1.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc20 // FMLA V31, V1, V0
+	SUBS $1, R4
+	BNE l966
+l965:
+	ADD $16, R5
+	FMOVQ F0, 0(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l964
+	ADD $16, R2
+	SUBS $1, R1
+	BNE l963
+l962:
+l956:
+	RET
+
+TEXT sparse2_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_row)(R0), R8
+	MOVD (step_d+operand_row)(R0), R9
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l967
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V3.S4]
+	TBZ $1, R4, l968
+	TBZ $2, R4, l969
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V4.S4]
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l970:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l971:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
+	CBZ R4, l972
+l973:
 	ADD $16, R5
-	CBZ R4, l880
-l881:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
 	VLD1R (R19), [V2.S4]
-	ADD $16, R5
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc40 // FMLA V31, V2, V0
 	FMOVQ 16(R10), F31
 	WORD $0x4e3fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l881
-l880:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l882
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l883
-	TBZ $2, R4, l884
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V3.S4]
+	BNE l973
+l972:
+	ADD $16, R5
 	FMOVQ 0(R13), F31
-	WORD $0x6e3fdc64 // FMUL V31, V3, V4
-	WORD $0x4e20cc44 // FMLA V0, V2, V4
-	FMOVQ F4, 0(R12)
+	WORD $0x6e3fdc85 // FMUL V31, V4, V5
+	WORD $0x4e20cc65 // FMLA V0, V3, V5
+	FMOVQ F5, 0(R12)
 	FMOVQ 16(R13), F31
-	WORD $0x6e3fdc64 // FMUL V31, V3, V4
-	WORD $0x4e21cc44 // FMLA V1, V2, V4
-	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l885
-l884:
-	FMOVQ 0(R13), F4
-	WORD $0x4e20cc44 // FMLA V0, V2, V4
-	FMOVQ F4, 0(R12)
-	FMOVQ 16(R13), F4
-	WORD $0x4e21cc44 // FMLA V1, V2, V4
-	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l885:
-	JMP l886
-l883:
-	WORD $0x6e20dc44 // FMUL V0, V2, V4
-	FMOVQ F4, 0(R12)
-	WORD $0x6e21dc44 // FMUL V1, V2, V4
-	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l886:
-	JMP l887
-l882:
-	TBZ $1, R4, l888
-	FMOVQ 0(R13), F4
-	WORD $0x4e20d484 // FADD V0, V4, V4
-	FMOVQ F4, 0(R12)
-	FMOVQ 16(R13), F4
-	WORD $0x4e21d484 // FADD V1, V4, V4
-	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l889
-l888:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l889:
-l887:
+	WORD $0x6e3fdc85 // FMUL V31, V4, V5
+	WORD $0x4e21cc65 // FMLA V1, V3, V5
+	FMOVQ F5, 16(R12)
+	ADD R8, R12
+	ADD R9, R13
 	SUBS $1, R3
-	BNE l879
+	BNE l971
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l878
-	RET
-
-TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	BNE l970
+	JMP l974
+l969:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l890:
+l975:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -14928,20 +15743,207 @@ l890:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l891:
+l976:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	MOVD 0(R5), R4
+	CBZ R4, l977
+l978:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V2.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc40 // FMLA V31, V2, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcc41 // FMLA V31, V2, V1
+	SUBS $1, R4
+	BNE l978
+l977:
+	ADD $16, R5
+	FMOVQ 0(R13), F5
+	WORD $0x4e20cc65 // FMLA V0, V3, V5
+	FMOVQ F5, 0(R12)
+	FMOVQ 16(R13), F5
+	WORD $0x4e21cc65 // FMLA V1, V3, V5
+	FMOVQ F5, 16(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l976
+	ADD $32, R2
+	SUBS $1, R1
+	BNE l975
+l974:
+	JMP l979
+l968:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l980:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l981:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	MOVD 0(R5), R4
+	CBZ R4, l982
+l983:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V2.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc40 // FMLA V31, V2, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcc41 // FMLA V31, V2, V1
+	SUBS $1, R4
+	BNE l983
+l982:
+	ADD $16, R5
+	WORD $0x6e20dc65 // FMUL V0, V3, V5
+	FMOVQ F5, 0(R12)
+	WORD $0x6e21dc65 // FMUL V1, V3, V5
+	FMOVQ F5, 16(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l981
+	ADD $32, R2
+	SUBS $1, R1
+	BNE l980
+l979:
+	JMP l984
+l967:
+	TBZ $1, R4, l985
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l986:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l987:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	MOVD 0(R5), R4
+	CBZ R4, l988
+l989:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V2.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc40 // FMLA V31, V2, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcc41 // FMLA V31, V2, V1
+	SUBS $1, R4
+	BNE l989
+l988:
+	ADD $16, R5
+	FMOVQ 0(R13), F5
+	WORD $0x4e20d4a5 // FADD V0, V5, V5
+	FMOVQ F5, 0(R12)
+	FMOVQ 16(R13), F5
+	WORD $0x4e21d4a5 // FADD V1, V5, V5
+	FMOVQ F5, 16(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l987
+	ADD $32, R2
+	SUBS $1, R1
+	BNE l986
+	JMP l990
+l985:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l991:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l992:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	MOVD 0(R5), R4
+	CBZ R4, l993
+l994:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V2.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc40 // FMLA V31, V2, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcc41 // FMLA V31, V2, V1
+	SUBS $1, R4
+	BNE l994
+l993:
+	ADD $16, R5
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l992
+	ADD $32, R2
+	SUBS $1, R1
+	BNE l991
+l990:
+l984:
+	RET
+
+TEXT sparse4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_row)(R0), R8
+	MOVD (step_d+operand_row)(R0), R9
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l995
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V5.S4]
+	TBZ $1, R4, l996
+	TBZ $2, R4, l997
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V6.S4]
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l998:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l999:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
+	CBZ R4, l1000
+l1001:
 	ADD $16, R5
-	CBZ R4, l892
-l893:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
 	VLD1R (R19), [V4.S4]
-	ADD $16, R5
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
 	FMOVQ 16(R10), F31
@@ -14951,108 +15953,37 @@ l893:
 	FMOVQ 48(R10), F31
 	WORD $0x4e3fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l893
-l892:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l894
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l895
-	TBZ $2, R4, l896
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V5.S4]
+	BNE l1001
+l1000:
+	ADD $16, R5
 	FMOVQ 0(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e20cc86 // FMLA V0, V4, V6
-	FMOVQ F6, 0(R12)
+	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
+	WORD $0x4e20cca7 // FMLA V0, V5, V7
+	FMOVQ F7, 0(R12)
 	FMOVQ 16(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e21cc86 // FMLA V1, V4, V6
-	FMOVQ F6, 16(R12)
+	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
+	WORD $0x4e21cca7 // FMLA V1, V5, V7
+	FMOVQ F7, 16(R12)
 	FMOVQ 32(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e22cc86 // FMLA V2, V4, V6
-	FMOVQ F6, 32(R12)
+	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
+	WORD $0x4e22cca7 // FMLA V2, V5, V7
+	FMOVQ F7, 32(R12)
 	FMOVQ 48(R13), F31
-	WORD $0x6e3fdca6 // FMUL V31, V5, V6
-	WORD $0x4e23cc86 // FMLA V3, V4, V6
-	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l897
-l896:
-	FMOVQ 0(R13), F6
-	WORD $0x4e20cc86 // FMLA V0, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e21cc86 // FMLA V1, V4, V6
-	FMOVQ F6, 16(R12)
-	FMOVQ 32(R13), F6
-	WORD $0x4e22cc86 // FMLA V2, V4, V6
-	FMOVQ F6, 32(R12)
-	FMOVQ 48(R13), F6
-	WORD $0x4e23cc86 // FMLA V3, V4, V6
-	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l897:
-	JMP l898
-l895:
-	WORD $0x6e20dc86 // FMUL V0, V4, V6
-	FMOVQ F6, 0(R12)
-	WORD $0x6e21dc86 // FMUL V1, V4, V6
-	FMOVQ F6, 16(R12)
-	WORD $0x6e22dc86 // FMUL V2, V4, V6
-	FMOVQ F6, 32(R12)
-	WORD $0x6e23dc86 // FMUL V3, V4, V6
-	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l898:
-	JMP l899
-l894:
-	TBZ $1, R4, l900
-	FMOVQ 0(R13), F6
-	WORD $0x4e20d4c6 // FADD V0, V6, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e21d4c6 // FADD V1, V6, V6
-	FMOVQ F6, 16(R12)
-	FMOVQ 32(R13), F6
-	WORD $0x4e22d4c6 // FADD V2, V6, V6
-	FMOVQ F6, 32(R12)
-	FMOVQ 48(R13), F6
-	WORD $0x4e23d4c6 // FADD V3, V6, V6
-	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l901
-l900:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l901:
-l899:
+	WORD $0x6e3fdcc7 // FMUL V31, V6, V7
+	WORD $0x4e23cca7 // FMLA V3, V5, V7
+	FMOVQ F7, 48(R12)
+	ADD R8, R12
+	ADD R9, R13
 	SUBS $1, R3
-	BNE l891
+	BNE l999
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l890
-	RET
-
-TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	BNE l998
+	JMP l1002
+l997:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l902:
+l1003:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -15061,7 +15992,237 @@ l902:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l903:
+l1004:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD 0(R5), R4
+	CBZ R4, l1005
+l1006:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V4.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcc81 // FMLA V31, V4, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcc82 // FMLA V31, V4, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcc83 // FMLA V31, V4, V3
+	SUBS $1, R4
+	BNE l1006
+l1005:
+	ADD $16, R5
+	FMOVQ 0(R13), F7
+	WORD $0x4e20cca7 // FMLA V0, V5, V7
+	FMOVQ F7, 0(R12)
+	FMOVQ 16(R13), F7
+	WORD $0x4e21cca7 // FMLA V1, V5, V7
+	FMOVQ F7, 16(R12)
+	FMOVQ 32(R13), F7
+	WORD $0x4e22cca7 // FMLA V2, V5, V7
+	FMOVQ F7, 32(R12)
+	FMOVQ 48(R13), F7
+	WORD $0x4e23cca7 // FMLA V3, V5, V7
+	FMOVQ F7, 48(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l1004
+	ADD $64, R2
+	SUBS $1, R1
+	BNE l1003
+l1002:
+	JMP l1007
+l996:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1008:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l1009:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD 0(R5), R4
+	CBZ R4, l1010
+l1011:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V4.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcc81 // FMLA V31, V4, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcc82 // FMLA V31, V4, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcc83 // FMLA V31, V4, V3
+	SUBS $1, R4
+	BNE l1011
+l1010:
+	ADD $16, R5
+	WORD $0x6e20dca7 // FMUL V0, V5, V7
+	FMOVQ F7, 0(R12)
+	WORD $0x6e21dca7 // FMUL V1, V5, V7
+	FMOVQ F7, 16(R12)
+	WORD $0x6e22dca7 // FMUL V2, V5, V7
+	FMOVQ F7, 32(R12)
+	WORD $0x6e23dca7 // FMUL V3, V5, V7
+	FMOVQ F7, 48(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l1009
+	ADD $64, R2
+	SUBS $1, R1
+	BNE l1008
+l1007:
+	JMP l1012
+l995:
+	TBZ $1, R4, l1013
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1014:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l1015:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD 0(R5), R4
+	CBZ R4, l1016
+l1017:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V4.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcc81 // FMLA V31, V4, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcc82 // FMLA V31, V4, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcc83 // FMLA V31, V4, V3
+	SUBS $1, R4
+	BNE l1017
+l1016:
+	ADD $16, R5
+	FMOVQ 0(R13), F7
+	WORD $0x4e20d4e7 // FADD V0, V7, V7
+	FMOVQ F7, 0(R12)
+	FMOVQ 16(R13), F7
+	WORD $0x4e21d4e7 // FADD V1, V7, V7
+	FMOVQ F7, 16(R12)
+	FMOVQ 32(R13), F7
+	WORD $0x4e22d4e7 // FADD V2, V7, V7
+	FMOVQ F7, 32(R12)
+	FMOVQ 48(R13), F7
+	WORD $0x4e23d4e7 // FADD V3, V7, V7
+	FMOVQ F7, 48(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l1015
+	ADD $64, R2
+	SUBS $1, R1
+	BNE l1014
+	JMP l1018
+l1013:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1019:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l1020:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD 0(R5), R4
+	CBZ R4, l1021
+l1022:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V4.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcc81 // FMLA V31, V4, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcc82 // FMLA V31, V4, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcc83 // FMLA V31, V4, V3
+	SUBS $1, R4
+	BNE l1022
+l1021:
+	ADD $16, R5
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l1020
+	ADD $64, R2
+	SUBS $1, R1
+	BNE l1019
+l1018:
+l1012:
+	RET
+
+TEXT sparse8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_row)(R0), R8
+	MOVD (step_d+operand_row)(R0), R9
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l1023
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V9.S4]
+	TBZ $1, R4, l1024
+	TBZ $2, R4, l1025
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V10.S4]
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1026:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l1027:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -15071,14 +16232,13 @@ l903:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
+	CBZ R4, l1028
+l1029:
 	ADD $16, R5
-	CBZ R4, l904
-l905:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
 	VLD1R (R19), [V8.S4]
-	ADD $16, R5
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcd00 // FMLA V31, V8, V0
 	FMOVQ 16(R10), F31
@@ -15096,137 +16256,335 @@ l905:
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l905
-l904:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l906
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l907
-	TBZ $2, R4, l908
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.S4]
+	BNE l1029
+l1028:
+	ADD $16, R5
 	FMOVQ 0(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e20cd0a // FMLA V0, V8, V10
-	FMOVQ F10, 0(R12)
+	WORD $0x6e3fdd4b // FMUL V31, V10, V11
+	WORD $0x4e20cd2b // FMLA V0, V9, V11
+	FMOVQ F11, 0(R12)
 	FMOVQ 16(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e21cd0a // FMLA V1, V8, V10
-	FMOVQ F10, 16(R12)
+	WORD $0x6e3fdd4b // FMUL V31, V10, V11
+	WORD $0x4e21cd2b // FMLA V1, V9, V11
+	FMOVQ F11, 16(R12)
 	FMOVQ 32(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e22cd0a // FMLA V2, V8, V10
-	FMOVQ F10, 32(R12)
+	WORD $0x6e3fdd4b // FMUL V31, V10, V11
+	WORD $0x4e22cd2b // FMLA V2, V9, V11
+	FMOVQ F11, 32(R12)
 	FMOVQ 48(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e23cd0a // FMLA V3, V8, V10
-	FMOVQ F10, 48(R12)
+	WORD $0x6e3fdd4b // FMUL V31, V10, V11
+	WORD $0x4e23cd2b // FMLA V3, V9, V11
+	FMOVQ F11, 48(R12)
 	FMOVQ 64(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e24cd0a // FMLA V4, V8, V10
-	FMOVQ F10, 64(R12)
+	WORD $0x6e3fdd4b // FMUL V31, V10, V11
+	WORD $0x4e24cd2b // FMLA V4, V9, V11
+	FMOVQ F11, 64(R12)
 	FMOVQ 80(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e25cd0a // FMLA V5, V8, V10
-	FMOVQ F10, 80(R12)
+	WORD $0x6e3fdd4b // FMUL V31, V10, V11
+	WORD $0x4e25cd2b // FMLA V5, V9, V11
+	FMOVQ F11, 80(R12)
 	FMOVQ 96(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e26cd0a // FMLA V6, V8, V10
-	FMOVQ F10, 96(R12)
+	WORD $0x6e3fdd4b // FMUL V31, V10, V11
+	WORD $0x4e26cd2b // FMLA V6, V9, V11
+	FMOVQ F11, 96(R12)
 	FMOVQ 112(R13), F31
-	WORD $0x6e3fdd2a // FMUL V31, V9, V10
-	WORD $0x4e27cd0a // FMLA V7, V8, V10
-	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l909
-l908:
-	FMOVQ 0(R13), F10
-	WORD $0x4e20cd0a // FMLA V0, V8, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e21cd0a // FMLA V1, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e22cd0a // FMLA V2, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e23cd0a // FMLA V3, V8, V10
-	FMOVQ F10, 48(R12)
-	FMOVQ 64(R13), F10
-	WORD $0x4e24cd0a // FMLA V4, V8, V10
-	FMOVQ F10, 64(R12)
-	FMOVQ 80(R13), F10
-	WORD $0x4e25cd0a // FMLA V5, V8, V10
-	FMOVQ F10, 80(R12)
-	FMOVQ 96(R13), F10
-	WORD $0x4e26cd0a // FMLA V6, V8, V10
-	FMOVQ F10, 96(R12)
-	FMOVQ 112(R13), F10
-	WORD $0x4e27cd0a // FMLA V7, V8, V10
-	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l909:
-	JMP l910
-l907:
-	WORD $0x6e20dd0a // FMUL V0, V8, V10
-	FMOVQ F10, 0(R12)
-	WORD $0x6e21dd0a // FMUL V1, V8, V10
-	FMOVQ F10, 16(R12)
-	WORD $0x6e22dd0a // FMUL V2, V8, V10
-	FMOVQ F10, 32(R12)
-	WORD $0x6e23dd0a // FMUL V3, V8, V10
-	FMOVQ F10, 48(R12)
-	WORD $0x6e24dd0a // FMUL V4, V8, V10
-	FMOVQ F10, 64(R12)
-	WORD $0x6e25dd0a // FMUL V5, V8, V10
-	FMOVQ F10, 80(R12)
-	WORD $0x6e26dd0a // FMUL V6, V8, V10
-	FMOVQ F10, 96(R12)
-	WORD $0x6e27dd0a // FMUL V7, V8, V10
-	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l910:
-	JMP l911
-l906:
-	TBZ $1, R4, l912
-	FMOVQ 0(R13), F10
-	WORD $0x4e20d54a // FADD V0, V10, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e21d54a // FADD V1, V10, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e22d54a // FADD V2, V10, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e23d54a // FADD V3, V10, V10
-	FMOVQ F10, 48(R12)
-	FMOVQ 64(R13), F10
-	WORD $0x4e24d54a // FADD V4, V10, V10
-	FMOVQ F10, 64(R12)
-	FMOVQ 80(R13), F10
-	WORD $0x4e25d54a // FADD V5, V10, V10
-	FMOVQ F10, 80(R12)
-	FMOVQ 96(R13), F10
-	WORD $0x4e26d54a // FADD V6, V10, V10
-	FMOVQ F10, 96(R12)
-	FMOVQ 112(R13), F10
-	WORD $0x4e27d54a // FADD V7, V10, V10
-	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l913
-l912:
+	WORD $0x6e3fdd4b // FMUL V31, V10, V11
+	WORD $0x4e27cd2b // FMLA V7, V9, V11
+	FMOVQ F11, 112(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l1027
+	ADD $128, R2
+	SUBS $1, R1
+	BNE l1026
+	JMP l1030
+l1025:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1031:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l1032:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD 0(R5), R4
+	CBZ R4, l1033
+l1034:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V8.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcd03 // FMLA V31, V8, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fcd04 // FMLA V31, V8, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fcd05 // FMLA V31, V8, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fcd06 // FMLA V31, V8, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fcd07 // FMLA V31, V8, V7
+	SUBS $1, R4
+	BNE l1034
+l1033:
+	ADD $16, R5
+	FMOVQ 0(R13), F11
+	WORD $0x4e20cd2b // FMLA V0, V9, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e21cd2b // FMLA V1, V9, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e22cd2b // FMLA V2, V9, V11
+	FMOVQ F11, 32(R12)
+	FMOVQ 48(R13), F11
+	WORD $0x4e23cd2b // FMLA V3, V9, V11
+	FMOVQ F11, 48(R12)
+	FMOVQ 64(R13), F11
+	WORD $0x4e24cd2b // FMLA V4, V9, V11
+	FMOVQ F11, 64(R12)
+	FMOVQ 80(R13), F11
+	WORD $0x4e25cd2b // FMLA V5, V9, V11
+	FMOVQ F11, 80(R12)
+	FMOVQ 96(R13), F11
+	WORD $0x4e26cd2b // FMLA V6, V9, V11
+	FMOVQ F11, 96(R12)
+	FMOVQ 112(R13), F11
+	WORD $0x4e27cd2b // FMLA V7, V9, V11
+	FMOVQ F11, 112(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l1032
+	ADD $128, R2
+	SUBS $1, R1
+	BNE l1031
+l1030:
+	JMP l1035
+l1024:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1036:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l1037:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD 0(R5), R4
+	CBZ R4, l1038
+l1039:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V8.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcd03 // FMLA V31, V8, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fcd04 // FMLA V31, V8, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fcd05 // FMLA V31, V8, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fcd06 // FMLA V31, V8, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fcd07 // FMLA V31, V8, V7
+	SUBS $1, R4
+	BNE l1039
+l1038:
+	ADD $16, R5
+	WORD $0x6e20dd2b // FMUL V0, V9, V11
+	FMOVQ F11, 0(R12)
+	WORD $0x6e21dd2b // FMUL V1, V9, V11
+	FMOVQ F11, 16(R12)
+	WORD $0x6e22dd2b // FMUL V2, V9, V11
+	FMOVQ F11, 32(R12)
+	WORD $0x6e23dd2b // FMUL V3, V9, V11
+	FMOVQ F11, 48(R12)
+	WORD $0x6e24dd2b // FMUL V4, V9, V11
+	FMOVQ F11, 64(R12)
+	WORD $0x6e25dd2b // FMUL V5, V9, V11
+	FMOVQ F11, 80(R12)
+	WORD $0x6e26dd2b // FMUL V6, V9, V11
+	FMOVQ F11, 96(R12)
+	WORD $0x6e27dd2b // FMUL V7, V9, V11
+	FMOVQ F11, 112(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l1037
+	ADD $128, R2
+	SUBS $1, R1
+	BNE l1036
+l1035:
+	JMP l1040
+l1023:
+	TBZ $1, R4, l1041
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1042:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l1043:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD 0(R5), R4
+	CBZ R4, l1044
+l1045:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V8.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcd03 // FMLA V31, V8, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fcd04 // FMLA V31, V8, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fcd05 // FMLA V31, V8, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fcd06 // FMLA V31, V8, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fcd07 // FMLA V31, V8, V7
+	SUBS $1, R4
+	BNE l1045
+l1044:
+	ADD $16, R5
+	FMOVQ 0(R13), F11
+	WORD $0x4e20d56b // FADD V0, V11, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e21d56b // FADD V1, V11, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e22d56b // FADD V2, V11, V11
+	FMOVQ F11, 32(R12)
+	FMOVQ 48(R13), F11
+	WORD $0x4e23d56b // FADD V3, V11, V11
+	FMOVQ F11, 48(R12)
+	FMOVQ 64(R13), F11
+	WORD $0x4e24d56b // FADD V4, V11, V11
+	FMOVQ F11, 64(R12)
+	FMOVQ 80(R13), F11
+	WORD $0x4e25d56b // FADD V5, V11, V11
+	FMOVQ F11, 80(R12)
+	FMOVQ 96(R13), F11
+	WORD $0x4e26d56b // FADD V6, V11, V11
+	FMOVQ F11, 96(R12)
+	FMOVQ 112(R13), F11
+	WORD $0x4e27d56b // FADD V7, V11, V11
+	FMOVQ F11, 112(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l1043
+	ADD $128, R2
+	SUBS $1, R1
+	BNE l1042
+	JMP l1046
+l1041:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l1047:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l1048:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD 0(R5), R4
+	CBZ R4, l1049
+l1050:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V8.S4]
+	FMOVQ 0(R10), F31
+	WORD $0x4e3fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e3fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e3fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e3fcd03 // FMLA V31, V8, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e3fcd04 // FMLA V31, V8, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e3fcd05 // FMLA V31, V8, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e3fcd06 // FMLA V31, V8, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e3fcd07 // FMLA V31, V8, V7
+	SUBS $1, R4
+	BNE l1050
+l1049:
+	ADD $16, R5
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -15235,21 +16593,22 @@ l912:
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l913:
-l911:
+	ADD R8, R12
 	SUBS $1, R3
-	BNE l903
+	BNE l1048
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l902
+	BNE l1047
+l1046:
+l1040:
 	RET
 
 TEXT dots1_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_row)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l914:
+l1051:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -15260,75 +16619,75 @@ l914:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l915:
+l1052:
 	FMOVQ 0(R5), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc20 // FMLA V31, V1, V0
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R10
+	ADD R8, R5
+	ADD R11, R10
 	SUBS $1, R4
-	BNE l915
+	BNE l1052
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l916
+	TBZ $0, R4, l1053
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.S4]
-	TBZ $1, R4, l917
-	TBZ $2, R4, l918
+	TBZ $1, R4, l1054
+	TBZ $2, R4, l1055
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc43 // FMUL V31, V2, V3
 	WORD $0x4e20cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l919
-l918:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1056
+l1055:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
 	WORD $0x4e20cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l919:
-	JMP l920
-l917:
+	ADD R4, R12
+	ADD R10, R13
+l1056:
+	JMP l1057
+l1054:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l920:
-	JMP l921
-l916:
-	TBZ $1, R4, l922
+	ADD R4, R12
+l1057:
+	JMP l1058
+l1053:
+	TBZ $1, R4, l1059
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
 	WORD $0x4e20d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l923
-l922:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1060
+l1059:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l923:
-l921:
+	ADD R4, R12
+l1060:
+l1058:
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l914
+	BNE l1051
 	RET
 
 TEXT dots2_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_row)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l924:
+l1061:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -15340,27 +16699,27 @@ l924:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l925:
+l1062:
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc40 // FMLA V31, V2, V0
 	FMOVQ 16(R5), F2
 	FMOVQ 16(R10), F31
 	WORD $0x4e3fcc41 // FMLA V31, V2, V1
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R10
+	ADD R8, R5
+	ADD R11, R10
 	SUBS $1, R4
-	BNE l925
+	BNE l1062
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l926
+	TBZ $0, R4, l1063
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l927
-	TBZ $2, R4, l928
+	TBZ $1, R4, l1064
+	TBZ $2, R4, l1065
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
@@ -15369,62 +16728,62 @@ l925:
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
 	WORD $0x4e21cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l929
-l928:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1066
+l1065:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
 	FMOVQ 16(R13), F4
 	WORD $0x4e21cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l929:
-	JMP l930
-l927:
+	ADD R4, R12
+	ADD R10, R13
+l1066:
+	JMP l1067
+l1064:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l930:
-	JMP l931
-l926:
-	TBZ $1, R4, l932
+	ADD R4, R12
+l1067:
+	JMP l1068
+l1063:
+	TBZ $1, R4, l1069
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
 	FMOVQ 16(R13), F4
 	WORD $0x4e21d484 // FADD V1, V4, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l933
-l932:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1070
+l1069:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l933:
-l931:
+	ADD R4, R12
+l1070:
+l1068:
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l924
+	BNE l1061
 	RET
 
 TEXT dots4_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_row)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l934:
+l1071:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -15438,7 +16797,7 @@ l934:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l935:
+l1072:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
@@ -15451,20 +16810,20 @@ l935:
 	FMOVQ 48(R5), F4
 	FMOVQ 48(R10), F31
 	WORD $0x4e3fcc83 // FMLA V31, V4, V3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R10
+	ADD R8, R5
+	ADD R11, R10
 	SUBS $1, R4
-	BNE l935
+	BNE l1072
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l936
+	TBZ $0, R4, l1073
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l937
-	TBZ $2, R4, l938
+	TBZ $1, R4, l1074
+	TBZ $2, R4, l1075
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
@@ -15481,12 +16840,12 @@ l935:
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e23cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l939
-l938:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1076
+l1075:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -15499,13 +16858,12 @@ l938:
 	FMOVQ 48(R13), F6
 	WORD $0x4e23cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l939:
-	JMP l940
-l937:
+	ADD R4, R12
+	ADD R10, R13
+l1076:
+	JMP l1077
+l1074:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
@@ -15514,12 +16872,13 @@ l937:
 	FMOVQ F6, 32(R12)
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l940:
-	JMP l941
-l936:
-	TBZ $1, R4, l942
+	ADD R4, R12
+l1077:
+	JMP l1078
+l1073:
+	TBZ $1, R4, l1079
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -15532,29 +16891,29 @@ l936:
 	FMOVQ 48(R13), F6
 	WORD $0x4e23d4c6 // FADD V3, V6, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l943
-l942:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1080
+l1079:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l943:
-l941:
+	ADD R4, R12
+l1080:
+l1078:
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l934
+	BNE l1071
 	RET
 
 TEXT dots8_32<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_row)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l944:
+l1081:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -15572,7 +16931,7 @@ l944:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l945:
+l1082:
 	FMOVQ 0(R5), F8
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcd00 // FMLA V31, V8, V0
@@ -15597,20 +16956,20 @@ l945:
 	FMOVQ 112(R5), F8
 	FMOVQ 112(R10), F31
 	WORD $0x4e3fcd07 // FMLA V31, V8, V7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R10
+	ADD R8, R5
+	ADD R11, R10
 	SUBS $1, R4
-	BNE l945
+	BNE l1082
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l946
+	TBZ $0, R4, l1083
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l947
-	TBZ $2, R4, l948
+	TBZ $1, R4, l1084
+	TBZ $2, R4, l1085
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
@@ -15643,12 +17002,12 @@ l945:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l949
-l948:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1086
+l1085:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -15673,13 +17032,12 @@ l948:
 	FMOVQ 112(R13), F10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l949:
-	JMP l950
-l947:
+	ADD R4, R12
+	ADD R10, R13
+l1086:
+	JMP l1087
+l1084:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -15696,12 +17054,13 @@ l947:
 	FMOVQ F10, 96(R12)
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l950:
-	JMP l951
-l946:
-	TBZ $1, R4, l952
+	ADD R4, R12
+l1087:
+	JMP l1088
+l1083:
+	TBZ $1, R4, l1089
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -15726,12 +17085,11 @@ l946:
 	FMOVQ 112(R13), F10
 	WORD $0x4e27d54a // FADD V7, V10, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l953
-l952:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1090
+l1089:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -15740,13 +17098,12 @@ l952:
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l953:
-l951:
+	ADD R4, R12
+l1090:
+l1088:
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l944
+	BNE l1081
 	RET
 
 TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15767,7 +17124,7 @@ TEXT skippingAlong1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l954:
+l1091:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -15777,8 +17134,8 @@ l954:
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l955
-l956:
+	CBZ R1, l1092
+l1093:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -15789,10 +17146,10 @@ l956:
 	WORD $0x4e3fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l956
-l955:
-	CBZ R2, l957
-l958:
+	BNE l1093
+l1092:
+	CBZ R2, l1094
+l1095:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -15803,8 +17160,8 @@ l958:
 	WORD $0x4e3fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l958
-l957:
+	BNE l1095
+l1094:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -15814,8 +17171,8 @@ l957:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l959
-l960:
+	CBZ R4, l1096
+l1097:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -15829,93 +17186,85 @@ l960:
 	WORD $0x4e24cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l960
-l959:
+	BNE l1097
+l1096:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l961
+	TBZ $0, R4, l1098
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l962
-	TBZ $2, R4, l963
+	TBZ $1, R4, l1099
+	TBZ $2, R4, l1100
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
 	WORD $0x4e21cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l964
-l963:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1101
+l1100:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F4
 	WORD $0x4e21cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l964:
-	JMP l965
-l962:
+	ADD R4, R12
+	ADD R10, R13
+l1101:
+	JMP l1102
+l1099:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l965:
-	JMP l966
-l961:
-	TBZ $1, R4, l967
+	ADD R4, R12
+l1102:
+	JMP l1103
+l1098:
+	TBZ $1, R4, l1104
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F4
 	WORD $0x4e21d484 // FADD V1, V4, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l968
-l967:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1105
+l1104:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l968:
-l966:
+	ADD R4, R12
+l1105:
+l1103:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l954
+	BNE l1091
 	RET
 
 TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -15936,7 +17285,7 @@ TEXT skippingAlong2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l969:
+l1106:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -15948,8 +17297,8 @@ l969:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l970
-l971:
+	CBZ R1, l1107
+l1108:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -15962,10 +17311,10 @@ l971:
 	WORD $0x4e3fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l971
-l970:
-	CBZ R2, l972
-l973:
+	BNE l1108
+l1107:
+	CBZ R2, l1109
+l1110:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -15978,8 +17327,8 @@ l973:
 	WORD $0x4e3fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l973
-l972:
+	BNE l1110
+l1109:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -15989,8 +17338,8 @@ l972:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l974
-l975:
+	CBZ R4, l1111
+l1112:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -16007,16 +17356,18 @@ l975:
 	WORD $0x4e26cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l975
-l974:
+	BNE l1112
+l1111:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l976
+	TBZ $0, R4, l1113
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l977
-	TBZ $2, R4, l978
+	TBZ $1, R4, l1114
+	TBZ $2, R4, l1115
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
@@ -16025,10 +17376,8 @@ l974:
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e21cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e22cc86 // FMLA V2, V4, V6
@@ -16037,89 +17386,81 @@ l974:
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e23cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l979
-l978:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1116
+l1115:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e21cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e22cc86 // FMLA V2, V4, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e23cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l979:
-	JMP l980
-l977:
+	ADD R4, R12
+	ADD R10, R13
+l1116:
+	JMP l1117
+l1114:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l980:
-	JMP l981
-l976:
-	TBZ $1, R4, l982
+	ADD R4, R12
+l1117:
+	JMP l1118
+l1113:
+	TBZ $1, R4, l1119
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e21d4c6 // FADD V1, V6, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e22d4c6 // FADD V2, V6, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e23d4c6 // FADD V3, V6, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l983
-l982:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1120
+l1119:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l983:
-l981:
+	ADD R4, R12
+l1120:
+l1118:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l969
+	BNE l1106
 	RET
 
 TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16140,7 +17481,7 @@ TEXT skippingAlong3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l984:
+l1121:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -16154,8 +17495,8 @@ l984:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l985
-l986:
+	CBZ R1, l1122
+l1123:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -16170,10 +17511,10 @@ l986:
 	WORD $0x4e3fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l986
-l985:
-	CBZ R2, l987
-l988:
+	BNE l1123
+l1122:
+	CBZ R2, l1124
+l1125:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -16188,8 +17529,8 @@ l988:
 	WORD $0x4e3fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l988
-l987:
+	BNE l1125
+l1124:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -16199,8 +17540,8 @@ l987:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l989
-l990:
+	CBZ R4, l1126
+l1127:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -16220,16 +17561,18 @@ l990:
 	WORD $0x4e28cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l990
-l989:
+	BNE l1127
+l1126:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l991
+	TBZ $0, R4, l1128
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l992
-	TBZ $2, R4, l993
+	TBZ $1, R4, l1129
+	TBZ $2, R4, l1130
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
@@ -16242,10 +17585,8 @@ l989:
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e22ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e23ccc8 // FMLA V3, V6, V8
@@ -16258,12 +17599,12 @@ l989:
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e25ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l994
-l993:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1131
+l1130:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -16273,10 +17614,8 @@ l993:
 	FMOVQ 32(R13), F8
 	WORD $0x4e22ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e23ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 0(R12)
@@ -16286,33 +17625,32 @@ l993:
 	FMOVQ 32(R13), F8
 	WORD $0x4e25ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l994:
-	JMP l995
-l992:
+	ADD R4, R12
+	ADD R10, R13
+l1131:
+	JMP l1132
+l1129:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e22dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e25dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l995:
-	JMP l996
-l991:
-	TBZ $1, R4, l997
+	ADD R4, R12
+l1132:
+	JMP l1133
+l1128:
+	TBZ $1, R4, l1134
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -16322,10 +17660,8 @@ l991:
 	FMOVQ 32(R13), F8
 	WORD $0x4e22d508 // FADD V2, V8, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e23d508 // FADD V3, V8, V8
 	FMOVQ F8, 0(R12)
@@ -16335,30 +17671,27 @@ l991:
 	FMOVQ 32(R13), F8
 	WORD $0x4e25d508 // FADD V5, V8, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l998
-l997:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1135
+l1134:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l998:
-l996:
+	ADD R4, R12
+l1135:
+l1133:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l984
+	BNE l1121
 	RET
 
 TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16379,7 +17712,7 @@ TEXT skippingAlong4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l999:
+l1136:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -16395,8 +17728,8 @@ l999:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l1000
-l1001:
+	CBZ R1, l1137
+l1138:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -16413,10 +17746,10 @@ l1001:
 	WORD $0x4e3fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1001
-l1000:
-	CBZ R2, l1002
-l1003:
+	BNE l1138
+l1137:
+	CBZ R2, l1139
+l1140:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -16433,8 +17766,8 @@ l1003:
 	WORD $0x4e3fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1003
-l1002:
+	BNE l1140
+l1139:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -16444,8 +17777,8 @@ l1002:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1004
-l1005:
+	CBZ R4, l1141
+l1142:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -16468,16 +17801,18 @@ l1005:
 	WORD $0x4e2acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1005
-l1004:
+	BNE l1142
+l1141:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1006
+	TBZ $0, R4, l1143
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l1007
-	TBZ $2, R4, l1008
+	TBZ $1, R4, l1144
+	TBZ $2, R4, l1145
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
@@ -16494,10 +17829,8 @@ l1004:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e23cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e24cd0a // FMLA V4, V8, V10
@@ -16514,12 +17847,12 @@ l1004:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1009
-l1008:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1146
+l1145:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -16532,10 +17865,8 @@ l1008:
 	FMOVQ 48(R13), F10
 	WORD $0x4e23cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e24cd0a // FMLA V4, V8, V10
 	FMOVQ F10, 0(R12)
@@ -16548,13 +17879,12 @@ l1008:
 	FMOVQ 48(R13), F10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1009:
-	JMP l1010
-l1007:
+	ADD R4, R12
+	ADD R10, R13
+l1146:
+	JMP l1147
+l1144:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -16563,8 +17893,7 @@ l1007:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e23dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
@@ -16573,12 +17902,13 @@ l1007:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1010:
-	JMP l1011
-l1006:
-	TBZ $1, R4, l1012
+	ADD R4, R12
+l1147:
+	JMP l1148
+l1143:
+	TBZ $1, R4, l1149
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -16591,10 +17921,8 @@ l1006:
 	FMOVQ 48(R13), F10
 	WORD $0x4e23d54a // FADD V3, V10, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e24d54a // FADD V4, V10, V10
 	FMOVQ F10, 0(R12)
@@ -16607,32 +17935,29 @@ l1006:
 	FMOVQ 48(R13), F10
 	WORD $0x4e27d54a // FADD V7, V10, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1013
-l1012:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1150
+l1149:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1013:
-l1011:
+	ADD R4, R12
+l1150:
+l1148:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l999
+	BNE l1136
 	RET
 
 TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16653,7 +17978,7 @@ TEXT skippingAlong5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1014:
+l1151:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -16671,8 +17996,8 @@ l1014:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l1015
-l1016:
+	CBZ R1, l1152
+l1153:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -16691,10 +18016,10 @@ l1016:
 	WORD $0x4e3fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1016
-l1015:
-	CBZ R2, l1017
-l1018:
+	BNE l1153
+l1152:
+	CBZ R2, l1154
+l1155:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -16713,8 +18038,8 @@ l1018:
 	WORD $0x4e3fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1018
-l1017:
+	BNE l1155
+l1154:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -16724,8 +18049,8 @@ l1017:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1019
-l1020:
+	CBZ R4, l1156
+l1157:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -16751,16 +18076,18 @@ l1020:
 	WORD $0x4e2ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1020
-l1019:
+	BNE l1157
+l1156:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1021
+	TBZ $0, R4, l1158
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	TBZ $1, R4, l1022
-	TBZ $2, R4, l1023
+	TBZ $1, R4, l1159
+	TBZ $2, R4, l1160
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
@@ -16781,10 +18108,8 @@ l1019:
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e24cd4c // FMLA V4, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e25cd4c // FMLA V5, V10, V12
@@ -16805,12 +18130,12 @@ l1019:
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e29cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1024
-l1023:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1161
+l1160:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -16826,10 +18151,8 @@ l1023:
 	FMOVQ 64(R13), F12
 	WORD $0x4e24cd4c // FMLA V4, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e25cd4c // FMLA V5, V10, V12
 	FMOVQ F12, 0(R12)
@@ -16845,13 +18168,12 @@ l1023:
 	FMOVQ 64(R13), F12
 	WORD $0x4e29cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1024:
-	JMP l1025
-l1022:
+	ADD R4, R12
+	ADD R10, R13
+l1161:
+	JMP l1162
+l1159:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e21dd4c // FMUL V1, V10, V12
@@ -16862,8 +18184,7 @@ l1022:
 	FMOVQ F12, 48(R12)
 	WORD $0x6e24dd4c // FMUL V4, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e25dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e26dd4c // FMUL V6, V10, V12
@@ -16874,12 +18195,13 @@ l1022:
 	FMOVQ F12, 48(R12)
 	WORD $0x6e29dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1025:
-	JMP l1026
-l1021:
-	TBZ $1, R4, l1027
+	ADD R4, R12
+l1162:
+	JMP l1163
+l1158:
+	TBZ $1, R4, l1164
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e20d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -16895,10 +18217,8 @@ l1021:
 	FMOVQ 64(R13), F12
 	WORD $0x4e24d58c // FADD V4, V12, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e25d58c // FADD V5, V12, V12
 	FMOVQ F12, 0(R12)
@@ -16914,34 +18234,31 @@ l1021:
 	FMOVQ 64(R13), F12
 	WORD $0x4e29d58c // FADD V9, V12, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1028
-l1027:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1165
+l1164:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F5, 0(R12)
 	FMOVQ F6, 16(R12)
 	FMOVQ F7, 32(R12)
 	FMOVQ F8, 48(R12)
 	FMOVQ F9, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1028:
-l1026:
+	ADD R4, R12
+l1165:
+l1163:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1014
+	BNE l1151
 	RET
 
 TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -16962,7 +18279,7 @@ TEXT skippingAlong6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1029:
+l1166:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -16982,8 +18299,8 @@ l1029:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l1030
-l1031:
+	CBZ R1, l1167
+l1168:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -17004,10 +18321,10 @@ l1031:
 	WORD $0x4e3fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1031
-l1030:
-	CBZ R2, l1032
-l1033:
+	BNE l1168
+l1167:
+	CBZ R2, l1169
+l1170:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -17028,8 +18345,8 @@ l1033:
 	WORD $0x4e3fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1033
-l1032:
+	BNE l1170
+l1169:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -17039,8 +18356,8 @@ l1032:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1034
-l1035:
+	CBZ R4, l1171
+l1172:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -17069,16 +18386,18 @@ l1035:
 	WORD $0x4e2ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1035
-l1034:
+	BNE l1172
+l1171:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1036
+	TBZ $0, R4, l1173
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l1037
-	TBZ $2, R4, l1038
+	TBZ $1, R4, l1174
+	TBZ $2, R4, l1175
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
@@ -17103,10 +18422,8 @@ l1034:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e25cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e26cd8e // FMLA V6, V12, V14
@@ -17131,12 +18448,12 @@ l1034:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e2bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1039
-l1038:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1176
+l1175:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -17155,10 +18472,8 @@ l1038:
 	FMOVQ 80(R13), F14
 	WORD $0x4e25cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e26cd8e // FMLA V6, V12, V14
 	FMOVQ F14, 0(R12)
@@ -17177,13 +18492,12 @@ l1038:
 	FMOVQ 80(R13), F14
 	WORD $0x4e2bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1039:
-	JMP l1040
-l1037:
+	ADD R4, R12
+	ADD R10, R13
+l1176:
+	JMP l1177
+l1174:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -17196,8 +18510,7 @@ l1037:
 	FMOVQ F14, 64(R12)
 	WORD $0x6e25dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e26dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e27dd8e // FMUL V7, V12, V14
@@ -17210,12 +18523,13 @@ l1037:
 	FMOVQ F14, 64(R12)
 	WORD $0x6e2bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1040:
-	JMP l1041
-l1036:
-	TBZ $1, R4, l1042
+	ADD R4, R12
+l1177:
+	JMP l1178
+l1173:
+	TBZ $1, R4, l1179
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -17234,10 +18548,8 @@ l1036:
 	FMOVQ 80(R13), F14
 	WORD $0x4e25d5ce // FADD V5, V14, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e26d5ce // FADD V6, V14, V14
 	FMOVQ F14, 0(R12)
@@ -17256,36 +18568,33 @@ l1036:
 	FMOVQ 80(R13), F14
 	WORD $0x4e2bd5ce // FADD V11, V14, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1043
-l1042:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1180
+l1179:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	FMOVQ F9, 48(R12)
 	FMOVQ F10, 64(R12)
 	FMOVQ F11, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1043:
-l1041:
+	ADD R4, R12
+l1180:
+l1178:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1029
+	BNE l1166
 	RET
 
 TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17306,7 +18615,7 @@ TEXT skippingAlong7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1044:
+l1181:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -17328,8 +18637,8 @@ l1044:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l1045
-l1046:
+	CBZ R1, l1182
+l1183:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -17352,10 +18661,10 @@ l1046:
 	WORD $0x4e3fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1046
-l1045:
-	CBZ R2, l1047
-l1048:
+	BNE l1183
+l1182:
+	CBZ R2, l1184
+l1185:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -17378,8 +18687,8 @@ l1048:
 	WORD $0x4e3fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1048
-l1047:
+	BNE l1185
+l1184:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -17389,8 +18698,8 @@ l1047:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1049
-l1050:
+	CBZ R4, l1186
+l1187:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -17422,16 +18731,18 @@ l1050:
 	WORD $0x4e30cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1050
-l1049:
+	BNE l1187
+l1186:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1051
+	TBZ $0, R4, l1188
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.S4]
-	TBZ $1, R4, l1052
-	TBZ $2, R4, l1053
+	TBZ $1, R4, l1189
+	TBZ $2, R4, l1190
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddf0 // FMUL V31, V15, V16
 	WORD $0x4e20cdd0 // FMLA V0, V14, V16
@@ -17460,10 +18771,8 @@ l1049:
 	WORD $0x6e3fddf0 // FMUL V31, V15, V16
 	WORD $0x4e26cdd0 // FMLA V6, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddf0 // FMUL V31, V15, V16
 	WORD $0x4e27cdd0 // FMLA V7, V14, V16
@@ -17492,12 +18801,12 @@ l1049:
 	WORD $0x6e3fddf0 // FMUL V31, V15, V16
 	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1054
-l1053:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1191
+l1190:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
 	WORD $0x4e20cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -17519,10 +18828,8 @@ l1053:
 	FMOVQ 96(R13), F16
 	WORD $0x4e26cdd0 // FMLA V6, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F16
 	WORD $0x4e27cdd0 // FMLA V7, V14, V16
 	FMOVQ F16, 0(R12)
@@ -17544,13 +18851,12 @@ l1053:
 	FMOVQ 96(R13), F16
 	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1054:
-	JMP l1055
-l1052:
+	ADD R4, R12
+	ADD R10, R13
+l1191:
+	JMP l1192
+l1189:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e21ddd0 // FMUL V1, V14, V16
@@ -17565,8 +18871,7 @@ l1052:
 	FMOVQ F16, 80(R12)
 	WORD $0x6e26ddd0 // FMUL V6, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e27ddd0 // FMUL V7, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e28ddd0 // FMUL V8, V14, V16
@@ -17581,12 +18886,13 @@ l1052:
 	FMOVQ F16, 80(R12)
 	WORD $0x6e2dddd0 // FMUL V13, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1055:
-	JMP l1056
-l1051:
-	TBZ $1, R4, l1057
+	ADD R4, R12
+l1192:
+	JMP l1193
+l1188:
+	TBZ $1, R4, l1194
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
 	WORD $0x4e20d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -17608,10 +18914,8 @@ l1051:
 	FMOVQ 96(R13), F16
 	WORD $0x4e26d610 // FADD V6, V16, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F16
 	WORD $0x4e27d610 // FADD V7, V16, V16
 	FMOVQ F16, 0(R12)
@@ -17633,12 +18937,11 @@ l1051:
 	FMOVQ 96(R13), F16
 	WORD $0x4e2dd610 // FADD V13, V16, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1058
-l1057:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1195
+l1194:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -17646,8 +18949,7 @@ l1057:
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F7, 0(R12)
 	FMOVQ F8, 16(R12)
 	FMOVQ F9, 32(R12)
@@ -17655,16 +18957,15 @@ l1057:
 	FMOVQ F11, 64(R12)
 	FMOVQ F12, 80(R12)
 	FMOVQ F13, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1058:
-l1056:
+	ADD R4, R12
+l1195:
+l1193:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1044
+	BNE l1181
 	RET
 
 TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -17685,7 +18986,7 @@ TEXT skippingAlong8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1059:
+l1196:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -17709,8 +19010,8 @@ l1059:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l1060
-l1061:
+	CBZ R1, l1197
+l1198:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -17735,10 +19036,10 @@ l1061:
 	WORD $0x4e3fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1061
-l1060:
-	CBZ R2, l1062
-l1063:
+	BNE l1198
+l1197:
+	CBZ R2, l1199
+l1200:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -17763,8 +19064,8 @@ l1063:
 	WORD $0x4e3fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1063
-l1062:
+	BNE l1200
+l1199:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -17774,8 +19075,8 @@ l1062:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1064
-l1065:
+	CBZ R4, l1201
+l1202:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -17810,16 +19111,18 @@ l1065:
 	WORD $0x4e32ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1065
-l1064:
+	BNE l1202
+l1201:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1066
+	TBZ $0, R4, l1203
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	TBZ $1, R4, l1067
-	TBZ $2, R4, l1068
+	TBZ $1, R4, l1204
+	TBZ $2, R4, l1205
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
@@ -17852,10 +19155,8 @@ l1064:
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e27ce12 // FMLA V7, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e28ce12 // FMLA V8, V16, V18
@@ -17888,12 +19189,12 @@ l1064:
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e2fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1069
-l1068:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1206
+l1205:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -17918,10 +19219,8 @@ l1068:
 	FMOVQ 112(R13), F18
 	WORD $0x4e27ce12 // FMLA V7, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e28ce12 // FMLA V8, V16, V18
 	FMOVQ F18, 0(R12)
@@ -17946,13 +19245,12 @@ l1068:
 	FMOVQ 112(R13), F18
 	WORD $0x4e2fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1069:
-	JMP l1070
-l1067:
+	ADD R4, R12
+	ADD R10, R13
+l1206:
+	JMP l1207
+l1204:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e21de12 // FMUL V1, V16, V18
@@ -17969,8 +19267,7 @@ l1067:
 	FMOVQ F18, 96(R12)
 	WORD $0x6e27de12 // FMUL V7, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e28de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e29de12 // FMUL V9, V16, V18
@@ -17987,12 +19284,13 @@ l1067:
 	FMOVQ F18, 96(R12)
 	WORD $0x6e2fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1070:
-	JMP l1071
-l1066:
-	TBZ $1, R4, l1072
+	ADD R4, R12
+l1207:
+	JMP l1208
+l1203:
+	TBZ $1, R4, l1209
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e20d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -18017,10 +19315,8 @@ l1066:
 	FMOVQ 112(R13), F18
 	WORD $0x4e27d652 // FADD V7, V18, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e28d652 // FADD V8, V18, V18
 	FMOVQ F18, 0(R12)
@@ -18045,12 +19341,11 @@ l1066:
 	FMOVQ 112(R13), F18
 	WORD $0x4e2fd652 // FADD V15, V18, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1073
-l1072:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1210
+l1209:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -18059,8 +19354,7 @@ l1072:
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
@@ -18069,16 +19363,15 @@ l1072:
 	FMOVQ F13, 80(R12)
 	FMOVQ F14, 96(R12)
 	FMOVQ F15, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1073:
-l1071:
+	ADD R4, R12
+l1210:
+l1208:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1059
+	BNE l1196
 	RET
 
 TEXT skippingAlong9_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18099,7 +19392,7 @@ TEXT skippingAlong9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1074:
+l1211:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -18125,8 +19418,8 @@ l1074:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l1075
-l1076:
+	CBZ R1, l1212
+l1213:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -18153,10 +19446,10 @@ l1076:
 	WORD $0x4e3fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1076
-l1075:
-	CBZ R2, l1077
-l1078:
+	BNE l1213
+l1212:
+	CBZ R2, l1214
+l1215:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -18183,8 +19476,8 @@ l1078:
 	WORD $0x4e3fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1078
-l1077:
+	BNE l1215
+l1214:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -18194,8 +19487,8 @@ l1077:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1079
-l1080:
+	CBZ R4, l1216
+l1217:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -18233,16 +19526,18 @@ l1080:
 	WORD $0x4e34ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1080
-l1079:
+	BNE l1217
+l1216:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1081
+	TBZ $0, R4, l1218
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.S4]
-	TBZ $1, R4, l1082
-	TBZ $2, R4, l1083
+	TBZ $1, R4, l1219
+	TBZ $2, R4, l1220
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e20ce54 // FMLA V0, V18, V20
@@ -18279,10 +19574,8 @@ l1079:
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e28ce54 // FMLA V8, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e29ce54 // FMLA V9, V18, V20
@@ -18319,12 +19612,12 @@ l1079:
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e31ce54 // FMLA V17, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1084
-l1083:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1221
+l1220:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
 	WORD $0x4e20ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -18352,10 +19645,8 @@ l1083:
 	FMOVQ 128(R13), F20
 	WORD $0x4e28ce54 // FMLA V8, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e29ce54 // FMLA V9, V18, V20
 	FMOVQ F20, 0(R12)
@@ -18383,13 +19674,12 @@ l1083:
 	FMOVQ 128(R13), F20
 	WORD $0x4e31ce54 // FMLA V17, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1084:
-	JMP l1085
-l1082:
+	ADD R4, R12
+	ADD R10, R13
+l1221:
+	JMP l1222
+l1219:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e21de54 // FMUL V1, V18, V20
@@ -18408,8 +19698,7 @@ l1082:
 	FMOVQ F20, 112(R12)
 	WORD $0x6e28de54 // FMUL V8, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e29de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e2ade54 // FMUL V10, V18, V20
@@ -18428,12 +19717,13 @@ l1082:
 	FMOVQ F20, 112(R12)
 	WORD $0x6e31de54 // FMUL V17, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1085:
-	JMP l1086
-l1081:
-	TBZ $1, R4, l1087
+	ADD R4, R12
+l1222:
+	JMP l1223
+l1218:
+	TBZ $1, R4, l1224
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
 	WORD $0x4e20d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -18461,10 +19751,8 @@ l1081:
 	FMOVQ 128(R13), F20
 	WORD $0x4e28d694 // FADD V8, V20, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e29d694 // FADD V9, V20, V20
 	FMOVQ F20, 0(R12)
@@ -18492,12 +19780,11 @@ l1081:
 	FMOVQ 128(R13), F20
 	WORD $0x4e31d694 // FADD V17, V20, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1088
-l1087:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1225
+l1224:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -18507,8 +19794,7 @@ l1087:
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
@@ -18518,16 +19804,15 @@ l1087:
 	FMOVQ F15, 96(R12)
 	FMOVQ F16, 112(R12)
 	FMOVQ F17, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1088:
-l1086:
+	ADD R4, R12
+l1225:
+l1223:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1074
+	BNE l1211
 	RET
 
 TEXT skippingAlong10_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -18548,7 +19833,7 @@ TEXT skippingAlong10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1089:
+l1226:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -18576,8 +19861,8 @@ l1089:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l1090
-l1091:
+	CBZ R1, l1227
+l1228:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -18606,10 +19891,10 @@ l1091:
 	WORD $0x4e3fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1091
-l1090:
-	CBZ R2, l1092
-l1093:
+	BNE l1228
+l1227:
+	CBZ R2, l1229
+l1230:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -18638,8 +19923,8 @@ l1093:
 	WORD $0x4e3fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1093
-l1092:
+	BNE l1230
+l1229:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -18649,8 +19934,8 @@ l1092:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1094
-l1095:
+	CBZ R4, l1231
+l1232:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -18691,16 +19976,18 @@ l1095:
 	WORD $0x4e36ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1095
-l1094:
+	BNE l1232
+l1231:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1096
+	TBZ $0, R4, l1233
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.S4]
-	TBZ $1, R4, l1097
-	TBZ $2, R4, l1098
+	TBZ $1, R4, l1234
+	TBZ $2, R4, l1235
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e20ce96 // FMLA V0, V20, V22
@@ -18741,10 +20028,8 @@ l1094:
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e29ce96 // FMLA V9, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e2ace96 // FMLA V10, V20, V22
@@ -18785,12 +20070,12 @@ l1094:
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e33ce96 // FMLA V19, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1099
-l1098:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1236
+l1235:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
 	WORD $0x4e20ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -18821,10 +20106,8 @@ l1098:
 	FMOVQ 144(R13), F22
 	WORD $0x4e29ce96 // FMLA V9, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e2ace96 // FMLA V10, V20, V22
 	FMOVQ F22, 0(R12)
@@ -18855,13 +20138,12 @@ l1098:
 	FMOVQ 144(R13), F22
 	WORD $0x4e33ce96 // FMLA V19, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1099:
-	JMP l1100
-l1097:
+	ADD R4, R12
+	ADD R10, R13
+l1236:
+	JMP l1237
+l1234:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e21de96 // FMUL V1, V20, V22
@@ -18882,8 +20164,7 @@ l1097:
 	FMOVQ F22, 128(R12)
 	WORD $0x6e29de96 // FMUL V9, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2ade96 // FMUL V10, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e2bde96 // FMUL V11, V20, V22
@@ -18904,12 +20185,13 @@ l1097:
 	FMOVQ F22, 128(R12)
 	WORD $0x6e33de96 // FMUL V19, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1100:
-	JMP l1101
-l1096:
-	TBZ $1, R4, l1102
+	ADD R4, R12
+l1237:
+	JMP l1238
+l1233:
+	TBZ $1, R4, l1239
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
 	WORD $0x4e20d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -18940,10 +20222,8 @@ l1096:
 	FMOVQ 144(R13), F22
 	WORD $0x4e29d6d6 // FADD V9, V22, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e2ad6d6 // FADD V10, V22, V22
 	FMOVQ F22, 0(R12)
@@ -18974,12 +20254,11 @@ l1096:
 	FMOVQ 144(R13), F22
 	WORD $0x4e33d6d6 // FADD V19, V22, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1103
-l1102:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1240
+l1239:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -18990,8 +20269,7 @@ l1102:
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
 	FMOVQ F12, 32(R12)
@@ -19002,16 +20280,15 @@ l1102:
 	FMOVQ F17, 112(R12)
 	FMOVQ F18, 128(R12)
 	FMOVQ F19, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1103:
-l1101:
+	ADD R4, R12
+l1240:
+l1238:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1089
+	BNE l1226
 	RET
 
 TEXT skippingAlong11_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19032,7 +20309,7 @@ TEXT skippingAlong11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1104:
+l1241:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -19062,8 +20339,8 @@ l1104:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l1105
-l1106:
+	CBZ R1, l1242
+l1243:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -19094,10 +20371,10 @@ l1106:
 	WORD $0x4e3fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1106
-l1105:
-	CBZ R2, l1107
-l1108:
+	BNE l1243
+l1242:
+	CBZ R2, l1244
+l1245:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -19128,8 +20405,8 @@ l1108:
 	WORD $0x4e3fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1108
-l1107:
+	BNE l1245
+l1244:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -19139,8 +20416,8 @@ l1107:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1109
-l1110:
+	CBZ R4, l1246
+l1247:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -19184,16 +20461,18 @@ l1110:
 	WORD $0x4e38cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1110
-l1109:
+	BNE l1247
+l1246:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1111
+	TBZ $0, R4, l1248
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.S4]
-	TBZ $1, R4, l1112
-	TBZ $2, R4, l1113
+	TBZ $1, R4, l1249
+	TBZ $2, R4, l1250
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdef8 // FMUL V31, V23, V24
 	WORD $0x4e20ced8 // FMLA V0, V22, V24
@@ -19238,10 +20517,8 @@ l1109:
 	WORD $0x6e3fdef8 // FMUL V31, V23, V24
 	WORD $0x4e2aced8 // FMLA V10, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdef8 // FMUL V31, V23, V24
 	WORD $0x4e2bced8 // FMLA V11, V22, V24
@@ -19286,12 +20563,12 @@ l1109:
 	WORD $0x6e3fdef8 // FMUL V31, V23, V24
 	WORD $0x4e35ced8 // FMLA V21, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1114
-l1113:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1251
+l1250:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F24
 	WORD $0x4e20ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -19325,10 +20602,8 @@ l1113:
 	FMOVQ 160(R13), F24
 	WORD $0x4e2aced8 // FMLA V10, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F24
 	WORD $0x4e2bced8 // FMLA V11, V22, V24
 	FMOVQ F24, 0(R12)
@@ -19362,13 +20637,12 @@ l1113:
 	FMOVQ 160(R13), F24
 	WORD $0x4e35ced8 // FMLA V21, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1114:
-	JMP l1115
-l1112:
+	ADD R4, R12
+	ADD R10, R13
+l1251:
+	JMP l1252
+l1249:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e21ded8 // FMUL V1, V22, V24
@@ -19391,8 +20665,7 @@ l1112:
 	FMOVQ F24, 144(R12)
 	WORD $0x6e2aded8 // FMUL V10, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2bded8 // FMUL V11, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e2cded8 // FMUL V12, V22, V24
@@ -19415,12 +20688,13 @@ l1112:
 	FMOVQ F24, 144(R12)
 	WORD $0x6e35ded8 // FMUL V21, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1115:
-	JMP l1116
-l1111:
-	TBZ $1, R4, l1117
+	ADD R4, R12
+l1252:
+	JMP l1253
+l1248:
+	TBZ $1, R4, l1254
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F24
 	WORD $0x4e20d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -19454,10 +20728,8 @@ l1111:
 	FMOVQ 160(R13), F24
 	WORD $0x4e2ad718 // FADD V10, V24, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F24
 	WORD $0x4e2bd718 // FADD V11, V24, V24
 	FMOVQ F24, 0(R12)
@@ -19491,12 +20763,11 @@ l1111:
 	FMOVQ 160(R13), F24
 	WORD $0x4e35d718 // FADD V21, V24, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1118
-l1117:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1255
+l1254:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -19508,8 +20779,7 @@ l1117:
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F11, 0(R12)
 	FMOVQ F12, 16(R12)
 	FMOVQ F13, 32(R12)
@@ -19521,16 +20791,15 @@ l1117:
 	FMOVQ F19, 128(R12)
 	FMOVQ F20, 144(R12)
 	FMOVQ F21, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1118:
-l1116:
+	ADD R4, R12
+l1255:
+l1253:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1104
+	BNE l1241
 	RET
 
 TEXT skippingAlong12_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -19551,7 +20820,7 @@ TEXT skippingAlong12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1119:
+l1256:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -19583,8 +20852,8 @@ l1119:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l1120
-l1121:
+	CBZ R1, l1257
+l1258:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -19617,10 +20886,10 @@ l1121:
 	WORD $0x4e3fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1121
-l1120:
-	CBZ R2, l1122
-l1123:
+	BNE l1258
+l1257:
+	CBZ R2, l1259
+l1260:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<2, R9, R19
@@ -19653,8 +20922,8 @@ l1123:
 	WORD $0x4e3fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1123
-l1122:
+	BNE l1260
+l1259:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -19664,8 +20933,8 @@ l1122:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1124
-l1125:
+	CBZ R4, l1261
+l1262:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<2, R5, R19
@@ -19712,16 +20981,18 @@ l1125:
 	WORD $0x4e3acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1125
-l1124:
+	BNE l1262
+l1261:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1126
+	TBZ $0, R4, l1263
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.S4]
-	TBZ $1, R4, l1127
-	TBZ $2, R4, l1128
+	TBZ $1, R4, l1264
+	TBZ $2, R4, l1265
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e20cf1a // FMLA V0, V24, V26
@@ -19770,10 +21041,8 @@ l1124:
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e2bcf1a // FMLA V11, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e2ccf1a // FMLA V12, V24, V26
@@ -19822,12 +21091,12 @@ l1124:
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e37cf1a // FMLA V23, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1129
-l1128:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1266
+l1265:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
 	WORD $0x4e20cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -19864,10 +21133,8 @@ l1128:
 	FMOVQ 176(R13), F26
 	WORD $0x4e2bcf1a // FMLA V11, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e2ccf1a // FMLA V12, V24, V26
 	FMOVQ F26, 0(R12)
@@ -19904,13 +21171,12 @@ l1128:
 	FMOVQ 176(R13), F26
 	WORD $0x4e37cf1a // FMLA V23, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1129:
-	JMP l1130
-l1127:
+	ADD R4, R12
+	ADD R10, R13
+l1266:
+	JMP l1267
+l1264:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e21df1a // FMUL V1, V24, V26
@@ -19935,8 +21201,7 @@ l1127:
 	FMOVQ F26, 160(R12)
 	WORD $0x6e2bdf1a // FMUL V11, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e2ddf1a // FMUL V13, V24, V26
@@ -19961,12 +21226,13 @@ l1127:
 	FMOVQ F26, 160(R12)
 	WORD $0x6e37df1a // FMUL V23, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1130:
-	JMP l1131
-l1126:
-	TBZ $1, R4, l1132
+	ADD R4, R12
+l1267:
+	JMP l1268
+l1263:
+	TBZ $1, R4, l1269
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
 	WORD $0x4e20d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -20003,10 +21269,8 @@ l1126:
 	FMOVQ 176(R13), F26
 	WORD $0x4e2bd75a // FADD V11, V26, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e2cd75a // FADD V12, V26, V26
 	FMOVQ F26, 0(R12)
@@ -20043,12 +21307,11 @@ l1126:
 	FMOVQ 176(R13), F26
 	WORD $0x4e37d75a // FADD V23, V26, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1133
-l1132:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1270
+l1269:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -20061,8 +21324,7 @@ l1132:
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
 	FMOVQ F11, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
@@ -20075,16 +21337,15 @@ l1132:
 	FMOVQ F21, 144(R12)
 	FMOVQ F22, 160(R12)
 	FMOVQ F23, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1133:
-l1131:
+	ADD R4, R12
+l1270:
+l1268:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1119
+	BNE l1256
 	RET
 
 TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20105,15 +21366,15 @@ TEXT skippingDown1_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1134:
+l1271:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l1135
-l1136:
+	CBZ R1, l1272
+l1273:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20126,10 +21387,10 @@ l1136:
 	WORD $0x4e3fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1136
-l1135:
-	CBZ R2, l1137
-l1138:
+	BNE l1273
+l1272:
+	CBZ R2, l1274
+l1275:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20143,8 +21404,8 @@ l1138:
 	WORD $0x4e3fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1138
-l1137:
+	BNE l1275
+l1274:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -20154,8 +21415,8 @@ l1137:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1139
-l1140:
+	CBZ R4, l1276
+l1277:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20172,93 +21433,85 @@ l1140:
 	WORD $0x4e24cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1140
-l1139:
+	BNE l1277
+l1276:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1141
+	TBZ $0, R4, l1278
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.S4]
-	TBZ $1, R4, l1142
-	TBZ $2, R4, l1143
+	TBZ $1, R4, l1279
+	TBZ $2, R4, l1280
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdc64 // FMUL V31, V3, V4
 	WORD $0x4e21cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1144
-l1143:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1281
+l1280:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e20cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F4
 	WORD $0x4e21cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1144:
-	JMP l1145
-l1142:
+	ADD R4, R12
+	ADD R10, R13
+l1281:
+	JMP l1282
+l1279:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e21dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1145:
-	JMP l1146
-l1141:
-	TBZ $1, R4, l1147
+	ADD R4, R12
+l1282:
+	JMP l1283
+l1278:
+	TBZ $1, R4, l1284
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e20d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F4
 	WORD $0x4e21d484 // FADD V1, V4, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1148
-l1147:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1285
+l1284:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1148:
-l1146:
+	ADD R4, R12
+l1285:
+l1283:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1134
+	BNE l1271
 	RET
 
 TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20279,7 +21532,7 @@ TEXT skippingDown2_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1149:
+l1286:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -20288,8 +21541,8 @@ l1149:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l1150
-l1151:
+	CBZ R1, l1287
+l1288:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20304,10 +21557,10 @@ l1151:
 	WORD $0x4e3fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1151
-l1150:
-	CBZ R2, l1152
-l1153:
+	BNE l1288
+l1287:
+	CBZ R2, l1289
+l1290:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20323,8 +21576,8 @@ l1153:
 	WORD $0x4e3fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1153
-l1152:
+	BNE l1290
+l1289:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -20334,8 +21587,8 @@ l1152:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1154
-l1155:
+	CBZ R4, l1291
+l1292:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20355,16 +21608,18 @@ l1155:
 	WORD $0x4e26cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1155
-l1154:
+	BNE l1292
+l1291:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1156
+	TBZ $0, R4, l1293
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.S4]
-	TBZ $1, R4, l1157
-	TBZ $2, R4, l1158
+	TBZ $1, R4, l1294
+	TBZ $2, R4, l1295
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
@@ -20373,10 +21628,8 @@ l1154:
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e21cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e22cc86 // FMLA V2, V4, V6
@@ -20385,89 +21638,81 @@ l1154:
 	WORD $0x6e3fdca6 // FMUL V31, V5, V6
 	WORD $0x4e23cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1159
-l1158:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1296
+l1295:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e20cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e21cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e22cc86 // FMLA V2, V4, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e23cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1159:
-	JMP l1160
-l1157:
+	ADD R4, R12
+	ADD R10, R13
+l1296:
+	JMP l1297
+l1294:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e21dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e22dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e23dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1160:
-	JMP l1161
-l1156:
-	TBZ $1, R4, l1162
+	ADD R4, R12
+l1297:
+	JMP l1298
+l1293:
+	TBZ $1, R4, l1299
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e20d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e21d4c6 // FADD V1, V6, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e22d4c6 // FADD V2, V6, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e23d4c6 // FADD V3, V6, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1163
-l1162:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1300
+l1299:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1163:
-l1161:
+	ADD R4, R12
+l1300:
+l1298:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1149
+	BNE l1286
 	RET
 
 TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20488,7 +21733,7 @@ TEXT skippingDown3_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1164:
+l1301:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -20499,8 +21744,8 @@ l1164:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l1165
-l1166:
+	CBZ R1, l1302
+l1303:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20517,10 +21762,10 @@ l1166:
 	WORD $0x4e3fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1166
-l1165:
-	CBZ R2, l1167
-l1168:
+	BNE l1303
+l1302:
+	CBZ R2, l1304
+l1305:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20538,8 +21783,8 @@ l1168:
 	WORD $0x4e3fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1168
-l1167:
+	BNE l1305
+l1304:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -20549,8 +21794,8 @@ l1167:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1169
-l1170:
+	CBZ R4, l1306
+l1307:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20573,16 +21818,18 @@ l1170:
 	WORD $0x4e28cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1170
-l1169:
+	BNE l1307
+l1306:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1171
+	TBZ $0, R4, l1308
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.S4]
-	TBZ $1, R4, l1172
-	TBZ $2, R4, l1173
+	TBZ $1, R4, l1309
+	TBZ $2, R4, l1310
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
@@ -20595,10 +21842,8 @@ l1169:
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e22ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e23ccc8 // FMLA V3, V6, V8
@@ -20611,12 +21856,12 @@ l1169:
 	WORD $0x6e3fdce8 // FMUL V31, V7, V8
 	WORD $0x4e25ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1174
-l1173:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1311
+l1310:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e20ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -20626,10 +21871,8 @@ l1173:
 	FMOVQ 32(R13), F8
 	WORD $0x4e22ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e23ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 0(R12)
@@ -20639,33 +21882,32 @@ l1173:
 	FMOVQ 32(R13), F8
 	WORD $0x4e25ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1174:
-	JMP l1175
-l1172:
+	ADD R4, R12
+	ADD R10, R13
+l1311:
+	JMP l1312
+l1309:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e21dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e22dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e23dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e24dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e25dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1175:
-	JMP l1176
-l1171:
-	TBZ $1, R4, l1177
+	ADD R4, R12
+l1312:
+	JMP l1313
+l1308:
+	TBZ $1, R4, l1314
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e20d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -20675,10 +21917,8 @@ l1171:
 	FMOVQ 32(R13), F8
 	WORD $0x4e22d508 // FADD V2, V8, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e23d508 // FADD V3, V8, V8
 	FMOVQ F8, 0(R12)
@@ -20688,30 +21928,27 @@ l1171:
 	FMOVQ 32(R13), F8
 	WORD $0x4e25d508 // FADD V5, V8, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1178
-l1177:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1315
+l1314:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1178:
-l1176:
+	ADD R4, R12
+l1315:
+l1313:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1164
+	BNE l1301
 	RET
 
 TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -20732,7 +21969,7 @@ TEXT skippingDown4_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1179:
+l1316:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -20745,8 +21982,8 @@ l1179:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l1180
-l1181:
+	CBZ R1, l1317
+l1318:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20765,10 +22002,10 @@ l1181:
 	WORD $0x4e3fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1181
-l1180:
-	CBZ R2, l1182
-l1183:
+	BNE l1318
+l1317:
+	CBZ R2, l1319
+l1320:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20788,8 +22025,8 @@ l1183:
 	WORD $0x4e3fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1183
-l1182:
+	BNE l1320
+l1319:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -20799,8 +22036,8 @@ l1182:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1184
-l1185:
+	CBZ R4, l1321
+l1322:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -20826,16 +22063,18 @@ l1185:
 	WORD $0x4e2acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1185
-l1184:
+	BNE l1322
+l1321:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1186
+	TBZ $0, R4, l1323
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.S4]
-	TBZ $1, R4, l1187
-	TBZ $2, R4, l1188
+	TBZ $1, R4, l1324
+	TBZ $2, R4, l1325
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
@@ -20852,10 +22091,8 @@ l1184:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e23cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e24cd0a // FMLA V4, V8, V10
@@ -20872,12 +22109,12 @@ l1184:
 	WORD $0x6e3fdd2a // FMUL V31, V9, V10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1189
-l1188:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1326
+l1325:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -20890,10 +22127,8 @@ l1188:
 	FMOVQ 48(R13), F10
 	WORD $0x4e23cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e24cd0a // FMLA V4, V8, V10
 	FMOVQ F10, 0(R12)
@@ -20906,13 +22141,12 @@ l1188:
 	FMOVQ 48(R13), F10
 	WORD $0x4e27cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1189:
-	JMP l1190
-l1187:
+	ADD R4, R12
+	ADD R10, R13
+l1326:
+	JMP l1327
+l1324:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e21dd0a // FMUL V1, V8, V10
@@ -20921,8 +22155,7 @@ l1187:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e23dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e24dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e25dd0a // FMUL V5, V8, V10
@@ -20931,12 +22164,13 @@ l1187:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e27dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1190:
-	JMP l1191
-l1186:
-	TBZ $1, R4, l1192
+	ADD R4, R12
+l1327:
+	JMP l1328
+l1323:
+	TBZ $1, R4, l1329
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e20d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -20949,10 +22183,8 @@ l1186:
 	FMOVQ 48(R13), F10
 	WORD $0x4e23d54a // FADD V3, V10, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e24d54a // FADD V4, V10, V10
 	FMOVQ F10, 0(R12)
@@ -20965,32 +22197,29 @@ l1186:
 	FMOVQ 48(R13), F10
 	WORD $0x4e27d54a // FADD V7, V10, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1193
-l1192:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1330
+l1329:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1193:
-l1191:
+	ADD R4, R12
+l1330:
+l1328:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1179
+	BNE l1316
 	RET
 
 TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21011,7 +22240,7 @@ TEXT skippingDown5_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1194:
+l1331:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -21026,8 +22255,8 @@ l1194:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l1195
-l1196:
+	CBZ R1, l1332
+l1333:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -21048,10 +22277,10 @@ l1196:
 	WORD $0x4e3fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1196
-l1195:
-	CBZ R2, l1197
-l1198:
+	BNE l1333
+l1332:
+	CBZ R2, l1334
+l1335:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -21073,8 +22302,8 @@ l1198:
 	WORD $0x4e3fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1198
-l1197:
+	BNE l1335
+l1334:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -21084,8 +22313,8 @@ l1197:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1199
-l1200:
+	CBZ R4, l1336
+l1337:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -21114,16 +22343,18 @@ l1200:
 	WORD $0x4e2ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1200
-l1199:
+	BNE l1337
+l1336:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1201
+	TBZ $0, R4, l1338
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.S4]
-	TBZ $1, R4, l1202
-	TBZ $2, R4, l1203
+	TBZ $1, R4, l1339
+	TBZ $2, R4, l1340
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
@@ -21144,10 +22375,8 @@ l1199:
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e24cd4c // FMLA V4, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e25cd4c // FMLA V5, V10, V12
@@ -21168,12 +22397,12 @@ l1199:
 	WORD $0x6e3fdd6c // FMUL V31, V11, V12
 	WORD $0x4e29cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1204
-l1203:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1341
+l1340:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e20cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -21189,10 +22418,8 @@ l1203:
 	FMOVQ 64(R13), F12
 	WORD $0x4e24cd4c // FMLA V4, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e25cd4c // FMLA V5, V10, V12
 	FMOVQ F12, 0(R12)
@@ -21208,13 +22435,12 @@ l1203:
 	FMOVQ 64(R13), F12
 	WORD $0x4e29cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1204:
-	JMP l1205
-l1202:
+	ADD R4, R12
+	ADD R10, R13
+l1341:
+	JMP l1342
+l1339:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e21dd4c // FMUL V1, V10, V12
@@ -21225,8 +22451,7 @@ l1202:
 	FMOVQ F12, 48(R12)
 	WORD $0x6e24dd4c // FMUL V4, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e25dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e26dd4c // FMUL V6, V10, V12
@@ -21237,12 +22462,13 @@ l1202:
 	FMOVQ F12, 48(R12)
 	WORD $0x6e29dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1205:
-	JMP l1206
-l1201:
-	TBZ $1, R4, l1207
+	ADD R4, R12
+l1342:
+	JMP l1343
+l1338:
+	TBZ $1, R4, l1344
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e20d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -21258,10 +22484,8 @@ l1201:
 	FMOVQ 64(R13), F12
 	WORD $0x4e24d58c // FADD V4, V12, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e25d58c // FADD V5, V12, V12
 	FMOVQ F12, 0(R12)
@@ -21277,34 +22501,31 @@ l1201:
 	FMOVQ 64(R13), F12
 	WORD $0x4e29d58c // FADD V9, V12, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1208
-l1207:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1345
+l1344:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F5, 0(R12)
 	FMOVQ F6, 16(R12)
 	FMOVQ F7, 32(R12)
 	FMOVQ F8, 48(R12)
 	FMOVQ F9, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1208:
-l1206:
+	ADD R4, R12
+l1345:
+l1343:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1194
+	BNE l1331
 	RET
 
 TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21325,7 +22546,7 @@ TEXT skippingDown6_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1209:
+l1346:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -21342,8 +22563,8 @@ l1209:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l1210
-l1211:
+	CBZ R1, l1347
+l1348:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -21366,10 +22587,10 @@ l1211:
 	WORD $0x4e3fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1211
-l1210:
-	CBZ R2, l1212
-l1213:
+	BNE l1348
+l1347:
+	CBZ R2, l1349
+l1350:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -21393,8 +22614,8 @@ l1213:
 	WORD $0x4e3fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1213
-l1212:
+	BNE l1350
+l1349:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -21404,8 +22625,8 @@ l1212:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1214
-l1215:
+	CBZ R4, l1351
+l1352:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -21437,16 +22658,18 @@ l1215:
 	WORD $0x4e2ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1215
-l1214:
+	BNE l1352
+l1351:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1216
+	TBZ $0, R4, l1353
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.S4]
-	TBZ $1, R4, l1217
-	TBZ $2, R4, l1218
+	TBZ $1, R4, l1354
+	TBZ $2, R4, l1355
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
@@ -21471,10 +22694,8 @@ l1214:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e25cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e26cd8e // FMLA V6, V12, V14
@@ -21499,12 +22720,12 @@ l1214:
 	WORD $0x6e3fddae // FMUL V31, V13, V14
 	WORD $0x4e2bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1219
-l1218:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1356
+l1355:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e20cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -21523,10 +22744,8 @@ l1218:
 	FMOVQ 80(R13), F14
 	WORD $0x4e25cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e26cd8e // FMLA V6, V12, V14
 	FMOVQ F14, 0(R12)
@@ -21545,13 +22764,12 @@ l1218:
 	FMOVQ 80(R13), F14
 	WORD $0x4e2bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1219:
-	JMP l1220
-l1217:
+	ADD R4, R12
+	ADD R10, R13
+l1356:
+	JMP l1357
+l1354:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e21dd8e // FMUL V1, V12, V14
@@ -21564,8 +22782,7 @@ l1217:
 	FMOVQ F14, 64(R12)
 	WORD $0x6e25dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e26dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e27dd8e // FMUL V7, V12, V14
@@ -21578,12 +22795,13 @@ l1217:
 	FMOVQ F14, 64(R12)
 	WORD $0x6e2bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1220:
-	JMP l1221
-l1216:
-	TBZ $1, R4, l1222
+	ADD R4, R12
+l1357:
+	JMP l1358
+l1353:
+	TBZ $1, R4, l1359
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e20d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -21602,10 +22820,8 @@ l1216:
 	FMOVQ 80(R13), F14
 	WORD $0x4e25d5ce // FADD V5, V14, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e26d5ce // FADD V6, V14, V14
 	FMOVQ F14, 0(R12)
@@ -21624,36 +22840,33 @@ l1216:
 	FMOVQ 80(R13), F14
 	WORD $0x4e2bd5ce // FADD V11, V14, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1223
-l1222:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1360
+l1359:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	FMOVQ F9, 48(R12)
 	FMOVQ F10, 64(R12)
 	FMOVQ F11, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1223:
-l1221:
+	ADD R4, R12
+l1360:
+l1358:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1209
+	BNE l1346
 	RET
 
 TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -21674,7 +22887,7 @@ TEXT skippingDown7_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1224:
+l1361:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -21693,8 +22906,8 @@ l1224:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l1225
-l1226:
+	CBZ R1, l1362
+l1363:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -21719,10 +22932,10 @@ l1226:
 	WORD $0x4e3fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1226
-l1225:
-	CBZ R2, l1227
-l1228:
+	BNE l1363
+l1362:
+	CBZ R2, l1364
+l1365:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -21748,8 +22961,8 @@ l1228:
 	WORD $0x4e3fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1228
-l1227:
+	BNE l1365
+l1364:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -21759,8 +22972,8 @@ l1227:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1229
-l1230:
+	CBZ R4, l1366
+l1367:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -21795,16 +23008,18 @@ l1230:
 	WORD $0x4e30cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1230
-l1229:
+	BNE l1367
+l1366:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1231
+	TBZ $0, R4, l1368
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.S4]
-	TBZ $1, R4, l1232
-	TBZ $2, R4, l1233
+	TBZ $1, R4, l1369
+	TBZ $2, R4, l1370
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddf0 // FMUL V31, V15, V16
 	WORD $0x4e20cdd0 // FMLA V0, V14, V16
@@ -21833,10 +23048,8 @@ l1229:
 	WORD $0x6e3fddf0 // FMUL V31, V15, V16
 	WORD $0x4e26cdd0 // FMLA V6, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fddf0 // FMUL V31, V15, V16
 	WORD $0x4e27cdd0 // FMLA V7, V14, V16
@@ -21865,12 +23078,12 @@ l1229:
 	WORD $0x6e3fddf0 // FMUL V31, V15, V16
 	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1234
-l1233:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1371
+l1370:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
 	WORD $0x4e20cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -21892,10 +23105,8 @@ l1233:
 	FMOVQ 96(R13), F16
 	WORD $0x4e26cdd0 // FMLA V6, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F16
 	WORD $0x4e27cdd0 // FMLA V7, V14, V16
 	FMOVQ F16, 0(R12)
@@ -21917,13 +23128,12 @@ l1233:
 	FMOVQ 96(R13), F16
 	WORD $0x4e2dcdd0 // FMLA V13, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1234:
-	JMP l1235
-l1232:
+	ADD R4, R12
+	ADD R10, R13
+l1371:
+	JMP l1372
+l1369:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e21ddd0 // FMUL V1, V14, V16
@@ -21938,8 +23148,7 @@ l1232:
 	FMOVQ F16, 80(R12)
 	WORD $0x6e26ddd0 // FMUL V6, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e27ddd0 // FMUL V7, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e28ddd0 // FMUL V8, V14, V16
@@ -21954,12 +23163,13 @@ l1232:
 	FMOVQ F16, 80(R12)
 	WORD $0x6e2dddd0 // FMUL V13, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1235:
-	JMP l1236
-l1231:
-	TBZ $1, R4, l1237
+	ADD R4, R12
+l1372:
+	JMP l1373
+l1368:
+	TBZ $1, R4, l1374
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
 	WORD $0x4e20d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -21981,10 +23191,8 @@ l1231:
 	FMOVQ 96(R13), F16
 	WORD $0x4e26d610 // FADD V6, V16, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F16
 	WORD $0x4e27d610 // FADD V7, V16, V16
 	FMOVQ F16, 0(R12)
@@ -22006,12 +23214,11 @@ l1231:
 	FMOVQ 96(R13), F16
 	WORD $0x4e2dd610 // FADD V13, V16, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1238
-l1237:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1375
+l1374:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -22019,8 +23226,7 @@ l1237:
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F7, 0(R12)
 	FMOVQ F8, 16(R12)
 	FMOVQ F9, 32(R12)
@@ -22028,16 +23234,15 @@ l1237:
 	FMOVQ F11, 64(R12)
 	FMOVQ F12, 80(R12)
 	FMOVQ F13, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1238:
-l1236:
+	ADD R4, R12
+l1375:
+l1373:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1224
+	BNE l1361
 	RET
 
 TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22058,7 +23263,7 @@ TEXT skippingDown8_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1239:
+l1376:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -22079,8 +23284,8 @@ l1239:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l1240
-l1241:
+	CBZ R1, l1377
+l1378:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -22107,10 +23312,10 @@ l1241:
 	WORD $0x4e3fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1241
-l1240:
-	CBZ R2, l1242
-l1243:
+	BNE l1378
+l1377:
+	CBZ R2, l1379
+l1380:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -22138,8 +23343,8 @@ l1243:
 	WORD $0x4e3fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1243
-l1242:
+	BNE l1380
+l1379:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -22149,8 +23354,8 @@ l1242:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1244
-l1245:
+	CBZ R4, l1381
+l1382:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -22188,16 +23393,18 @@ l1245:
 	WORD $0x4e32ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1245
-l1244:
+	BNE l1382
+l1381:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1246
+	TBZ $0, R4, l1383
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.S4]
-	TBZ $1, R4, l1247
-	TBZ $2, R4, l1248
+	TBZ $1, R4, l1384
+	TBZ $2, R4, l1385
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
@@ -22230,10 +23437,8 @@ l1244:
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e27ce12 // FMLA V7, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e28ce12 // FMLA V8, V16, V18
@@ -22266,12 +23471,12 @@ l1244:
 	WORD $0x6e3fde32 // FMUL V31, V17, V18
 	WORD $0x4e2fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1249
-l1248:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1386
+l1385:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e20ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -22296,10 +23501,8 @@ l1248:
 	FMOVQ 112(R13), F18
 	WORD $0x4e27ce12 // FMLA V7, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e28ce12 // FMLA V8, V16, V18
 	FMOVQ F18, 0(R12)
@@ -22324,13 +23527,12 @@ l1248:
 	FMOVQ 112(R13), F18
 	WORD $0x4e2fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1249:
-	JMP l1250
-l1247:
+	ADD R4, R12
+	ADD R10, R13
+l1386:
+	JMP l1387
+l1384:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e21de12 // FMUL V1, V16, V18
@@ -22347,8 +23549,7 @@ l1247:
 	FMOVQ F18, 96(R12)
 	WORD $0x6e27de12 // FMUL V7, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e28de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e29de12 // FMUL V9, V16, V18
@@ -22365,12 +23566,13 @@ l1247:
 	FMOVQ F18, 96(R12)
 	WORD $0x6e2fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1250:
-	JMP l1251
-l1246:
-	TBZ $1, R4, l1252
+	ADD R4, R12
+l1387:
+	JMP l1388
+l1383:
+	TBZ $1, R4, l1389
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e20d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -22395,10 +23597,8 @@ l1246:
 	FMOVQ 112(R13), F18
 	WORD $0x4e27d652 // FADD V7, V18, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e28d652 // FADD V8, V18, V18
 	FMOVQ F18, 0(R12)
@@ -22423,12 +23623,11 @@ l1246:
 	FMOVQ 112(R13), F18
 	WORD $0x4e2fd652 // FADD V15, V18, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1253
-l1252:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1390
+l1389:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -22437,8 +23636,7 @@ l1252:
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
@@ -22447,16 +23645,15 @@ l1252:
 	FMOVQ F13, 80(R12)
 	FMOVQ F14, 96(R12)
 	FMOVQ F15, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1253:
-l1251:
+	ADD R4, R12
+l1390:
+l1388:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1239
+	BNE l1376
 	RET
 
 TEXT skippingDown9_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22477,7 +23674,7 @@ TEXT skippingDown9_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1254:
+l1391:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -22500,8 +23697,8 @@ l1254:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l1255
-l1256:
+	CBZ R1, l1392
+l1393:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -22530,10 +23727,10 @@ l1256:
 	WORD $0x4e3fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1256
-l1255:
-	CBZ R2, l1257
-l1258:
+	BNE l1393
+l1392:
+	CBZ R2, l1394
+l1395:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -22563,8 +23760,8 @@ l1258:
 	WORD $0x4e3fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1258
-l1257:
+	BNE l1395
+l1394:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -22574,8 +23771,8 @@ l1257:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1259
-l1260:
+	CBZ R4, l1396
+l1397:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -22616,16 +23813,18 @@ l1260:
 	WORD $0x4e34ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1260
-l1259:
+	BNE l1397
+l1396:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1261
+	TBZ $0, R4, l1398
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.S4]
-	TBZ $1, R4, l1262
-	TBZ $2, R4, l1263
+	TBZ $1, R4, l1399
+	TBZ $2, R4, l1400
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e20ce54 // FMLA V0, V18, V20
@@ -22662,10 +23861,8 @@ l1259:
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e28ce54 // FMLA V8, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e29ce54 // FMLA V9, V18, V20
@@ -22702,12 +23899,12 @@ l1259:
 	WORD $0x6e3fde74 // FMUL V31, V19, V20
 	WORD $0x4e31ce54 // FMLA V17, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1264
-l1263:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1401
+l1400:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
 	WORD $0x4e20ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -22735,10 +23932,8 @@ l1263:
 	FMOVQ 128(R13), F20
 	WORD $0x4e28ce54 // FMLA V8, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e29ce54 // FMLA V9, V18, V20
 	FMOVQ F20, 0(R12)
@@ -22766,13 +23961,12 @@ l1263:
 	FMOVQ 128(R13), F20
 	WORD $0x4e31ce54 // FMLA V17, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1264:
-	JMP l1265
-l1262:
+	ADD R4, R12
+	ADD R10, R13
+l1401:
+	JMP l1402
+l1399:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e21de54 // FMUL V1, V18, V20
@@ -22791,8 +23985,7 @@ l1262:
 	FMOVQ F20, 112(R12)
 	WORD $0x6e28de54 // FMUL V8, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e29de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e2ade54 // FMUL V10, V18, V20
@@ -22811,12 +24004,13 @@ l1262:
 	FMOVQ F20, 112(R12)
 	WORD $0x6e31de54 // FMUL V17, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1265:
-	JMP l1266
-l1261:
-	TBZ $1, R4, l1267
+	ADD R4, R12
+l1402:
+	JMP l1403
+l1398:
+	TBZ $1, R4, l1404
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
 	WORD $0x4e20d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -22844,10 +24038,8 @@ l1261:
 	FMOVQ 128(R13), F20
 	WORD $0x4e28d694 // FADD V8, V20, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e29d694 // FADD V9, V20, V20
 	FMOVQ F20, 0(R12)
@@ -22875,12 +24067,11 @@ l1261:
 	FMOVQ 128(R13), F20
 	WORD $0x4e31d694 // FADD V17, V20, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1268
-l1267:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1405
+l1404:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -22890,8 +24081,7 @@ l1267:
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
@@ -22901,16 +24091,15 @@ l1267:
 	FMOVQ F15, 96(R12)
 	FMOVQ F16, 112(R12)
 	FMOVQ F17, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1268:
-l1266:
+	ADD R4, R12
+l1405:
+l1403:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1254
+	BNE l1391
 	RET
 
 TEXT skippingDown10_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -22931,7 +24120,7 @@ TEXT skippingDown10_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1269:
+l1406:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -22956,8 +24145,8 @@ l1269:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l1270
-l1271:
+	CBZ R1, l1407
+l1408:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -22988,10 +24177,10 @@ l1271:
 	WORD $0x4e3fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1271
-l1270:
-	CBZ R2, l1272
-l1273:
+	BNE l1408
+l1407:
+	CBZ R2, l1409
+l1410:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -23023,8 +24212,8 @@ l1273:
 	WORD $0x4e3fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1273
-l1272:
+	BNE l1410
+l1409:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -23034,8 +24223,8 @@ l1272:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1274
-l1275:
+	CBZ R4, l1411
+l1412:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -23079,16 +24268,18 @@ l1275:
 	WORD $0x4e36ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1275
-l1274:
+	BNE l1412
+l1411:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1276
+	TBZ $0, R4, l1413
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.S4]
-	TBZ $1, R4, l1277
-	TBZ $2, R4, l1278
+	TBZ $1, R4, l1414
+	TBZ $2, R4, l1415
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e20ce96 // FMLA V0, V20, V22
@@ -23129,10 +24320,8 @@ l1274:
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e29ce96 // FMLA V9, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e2ace96 // FMLA V10, V20, V22
@@ -23173,12 +24362,12 @@ l1274:
 	WORD $0x6e3fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e33ce96 // FMLA V19, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1279
-l1278:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1416
+l1415:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
 	WORD $0x4e20ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -23209,10 +24398,8 @@ l1278:
 	FMOVQ 144(R13), F22
 	WORD $0x4e29ce96 // FMLA V9, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e2ace96 // FMLA V10, V20, V22
 	FMOVQ F22, 0(R12)
@@ -23243,13 +24430,12 @@ l1278:
 	FMOVQ 144(R13), F22
 	WORD $0x4e33ce96 // FMLA V19, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1279:
-	JMP l1280
-l1277:
+	ADD R4, R12
+	ADD R10, R13
+l1416:
+	JMP l1417
+l1414:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e21de96 // FMUL V1, V20, V22
@@ -23270,8 +24456,7 @@ l1277:
 	FMOVQ F22, 128(R12)
 	WORD $0x6e29de96 // FMUL V9, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2ade96 // FMUL V10, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e2bde96 // FMUL V11, V20, V22
@@ -23292,12 +24477,13 @@ l1277:
 	FMOVQ F22, 128(R12)
 	WORD $0x6e33de96 // FMUL V19, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1280:
-	JMP l1281
-l1276:
-	TBZ $1, R4, l1282
+	ADD R4, R12
+l1417:
+	JMP l1418
+l1413:
+	TBZ $1, R4, l1419
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
 	WORD $0x4e20d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -23328,10 +24514,8 @@ l1276:
 	FMOVQ 144(R13), F22
 	WORD $0x4e29d6d6 // FADD V9, V22, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e2ad6d6 // FADD V10, V22, V22
 	FMOVQ F22, 0(R12)
@@ -23362,12 +24546,11 @@ l1276:
 	FMOVQ 144(R13), F22
 	WORD $0x4e33d6d6 // FADD V19, V22, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1283
-l1282:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1420
+l1419:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23378,8 +24561,7 @@ l1282:
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
 	FMOVQ F12, 32(R12)
@@ -23390,16 +24572,15 @@ l1282:
 	FMOVQ F17, 112(R12)
 	FMOVQ F18, 128(R12)
 	FMOVQ F19, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1283:
-l1281:
+	ADD R4, R12
+l1420:
+l1418:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1269
+	BNE l1406
 	RET
 
 TEXT skippingDown11_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23420,7 +24601,7 @@ TEXT skippingDown11_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1284:
+l1421:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -23447,8 +24628,8 @@ l1284:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l1285
-l1286:
+	CBZ R1, l1422
+l1423:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -23481,10 +24662,10 @@ l1286:
 	WORD $0x4e3fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1286
-l1285:
-	CBZ R2, l1287
-l1288:
+	BNE l1423
+l1422:
+	CBZ R2, l1424
+l1425:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -23518,8 +24699,8 @@ l1288:
 	WORD $0x4e3fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1288
-l1287:
+	BNE l1425
+l1424:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -23529,8 +24710,8 @@ l1287:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1289
-l1290:
+	CBZ R4, l1426
+l1427:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -23577,16 +24758,18 @@ l1290:
 	WORD $0x4e38cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1290
-l1289:
+	BNE l1427
+l1426:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1291
+	TBZ $0, R4, l1428
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.S4]
-	TBZ $1, R4, l1292
-	TBZ $2, R4, l1293
+	TBZ $1, R4, l1429
+	TBZ $2, R4, l1430
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdef8 // FMUL V31, V23, V24
 	WORD $0x4e20ced8 // FMLA V0, V22, V24
@@ -23631,10 +24814,8 @@ l1289:
 	WORD $0x6e3fdef8 // FMUL V31, V23, V24
 	WORD $0x4e2aced8 // FMLA V10, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdef8 // FMUL V31, V23, V24
 	WORD $0x4e2bced8 // FMLA V11, V22, V24
@@ -23679,12 +24860,12 @@ l1289:
 	WORD $0x6e3fdef8 // FMUL V31, V23, V24
 	WORD $0x4e35ced8 // FMLA V21, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1294
-l1293:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1431
+l1430:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F24
 	WORD $0x4e20ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -23718,10 +24899,8 @@ l1293:
 	FMOVQ 160(R13), F24
 	WORD $0x4e2aced8 // FMLA V10, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F24
 	WORD $0x4e2bced8 // FMLA V11, V22, V24
 	FMOVQ F24, 0(R12)
@@ -23755,13 +24934,12 @@ l1293:
 	FMOVQ 160(R13), F24
 	WORD $0x4e35ced8 // FMLA V21, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1294:
-	JMP l1295
-l1292:
+	ADD R4, R12
+	ADD R10, R13
+l1431:
+	JMP l1432
+l1429:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e21ded8 // FMUL V1, V22, V24
@@ -23784,8 +24962,7 @@ l1292:
 	FMOVQ F24, 144(R12)
 	WORD $0x6e2aded8 // FMUL V10, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2bded8 // FMUL V11, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e2cded8 // FMUL V12, V22, V24
@@ -23808,12 +24985,13 @@ l1292:
 	FMOVQ F24, 144(R12)
 	WORD $0x6e35ded8 // FMUL V21, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1295:
-	JMP l1296
-l1291:
-	TBZ $1, R4, l1297
+	ADD R4, R12
+l1432:
+	JMP l1433
+l1428:
+	TBZ $1, R4, l1434
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F24
 	WORD $0x4e20d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -23847,10 +25025,8 @@ l1291:
 	FMOVQ 160(R13), F24
 	WORD $0x4e2ad718 // FADD V10, V24, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F24
 	WORD $0x4e2bd718 // FADD V11, V24, V24
 	FMOVQ F24, 0(R12)
@@ -23884,12 +25060,11 @@ l1291:
 	FMOVQ 160(R13), F24
 	WORD $0x4e35d718 // FADD V21, V24, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1298
-l1297:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1435
+l1434:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -23901,8 +25076,7 @@ l1297:
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F11, 0(R12)
 	FMOVQ F12, 16(R12)
 	FMOVQ F13, 32(R12)
@@ -23914,16 +25088,15 @@ l1297:
 	FMOVQ F19, 128(R12)
 	FMOVQ F20, 144(R12)
 	FMOVQ F21, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1298:
-l1296:
+	ADD R4, R12
+l1435:
+l1433:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1284
+	BNE l1421
 	RET
 
 TEXT skippingDown12_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -23944,7 +25117,7 @@ TEXT skippingDown12_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-l1299:
+l1436:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -23973,8 +25146,8 @@ l1299:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l1300
-l1301:
+	CBZ R1, l1437
+l1438:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -24009,10 +25182,10 @@ l1301:
 	WORD $0x4e3fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l1301
-l1300:
-	CBZ R2, l1302
-l1303:
+	BNE l1438
+l1437:
+	CBZ R2, l1439
+l1440:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -24048,8 +25221,8 @@ l1303:
 	WORD $0x4e3fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l1303
-l1302:
+	BNE l1440
+l1439:
 	MOVWU 1024(R6), R1
 	MOVWU 0(R6), R7
 	LSL $32, R1
@@ -24059,8 +25232,8 @@ l1302:
 	LSL $32, R2
 	ADD R7, R2
 	ADD $8, R6
-	CBZ R4, l1304
-l1305:
+	CBZ R4, l1441
+l1442:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -24110,16 +25283,18 @@ l1305:
 	WORD $0x4e3acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l1305
-l1304:
+	BNE l1442
+l1441:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1306
+	TBZ $0, R4, l1443
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.S4]
-	TBZ $1, R4, l1307
-	TBZ $2, R4, l1308
+	TBZ $1, R4, l1444
+	TBZ $2, R4, l1445
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.S4]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e20cf1a // FMLA V0, V24, V26
@@ -24168,10 +25343,8 @@ l1304:
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e2bcf1a // FMLA V11, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e2ccf1a // FMLA V12, V24, V26
@@ -24220,12 +25393,12 @@ l1304:
 	WORD $0x6e3fdf3a // FMUL V31, V25, V26
 	WORD $0x4e37cf1a // FMLA V23, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1309
-l1308:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1446
+l1445:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
 	WORD $0x4e20cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -24262,10 +25435,8 @@ l1308:
 	FMOVQ 176(R13), F26
 	WORD $0x4e2bcf1a // FMLA V11, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e2ccf1a // FMLA V12, V24, V26
 	FMOVQ F26, 0(R12)
@@ -24302,13 +25473,12 @@ l1308:
 	FMOVQ 176(R13), F26
 	WORD $0x4e37cf1a // FMLA V23, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1309:
-	JMP l1310
-l1307:
+	ADD R4, R12
+	ADD R10, R13
+l1446:
+	JMP l1447
+l1444:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e20df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e21df1a // FMUL V1, V24, V26
@@ -24333,8 +25503,7 @@ l1307:
 	FMOVQ F26, 160(R12)
 	WORD $0x6e2bdf1a // FMUL V11, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e2cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e2ddf1a // FMUL V13, V24, V26
@@ -24359,12 +25528,13 @@ l1307:
 	FMOVQ F26, 160(R12)
 	WORD $0x6e37df1a // FMUL V23, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1310:
-	JMP l1311
-l1306:
-	TBZ $1, R4, l1312
+	ADD R4, R12
+l1447:
+	JMP l1448
+l1443:
+	TBZ $1, R4, l1449
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
 	WORD $0x4e20d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -24401,10 +25571,8 @@ l1306:
 	FMOVQ 176(R13), F26
 	WORD $0x4e2bd75a // FADD V11, V26, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e2cd75a // FADD V12, V26, V26
 	FMOVQ F26, 0(R12)
@@ -24441,12 +25609,11 @@ l1306:
 	FMOVQ 176(R13), F26
 	WORD $0x4e37d75a // FADD V23, V26, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1313
-l1312:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1450
+l1449:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -24459,8 +25626,7 @@ l1312:
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
 	FMOVQ F11, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
@@ -24473,16 +25639,15 @@ l1312:
 	FMOVQ F21, 144(R12)
 	FMOVQ F22, 160(R12)
 	FMOVQ F23, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1313:
-l1311:
+	ADD R4, R12
+l1450:
+l1448:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1299
+	BNE l1436
 	RET
 
 TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24491,11 +25656,11 @@ TEXT masksAlongRows_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_masks)(R0), R5
 	MOVD (step_k)(R0), R8
 	MOVD (step_m)(R0), R1
-l1314:
+l1451:
 	MOVD R3, R4
 	MOVD $0, R6
 	MOVD (step_n)(R0), R2
-l1315:
+l1452:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	MOVD $0, R7
@@ -24516,7 +25681,7 @@ l1315:
 	ADD R7, R6
 	ADD $-16, R4
 	SUBS $1, R2
-	BNE l1315
+	BNE l1452
 	AND R8, R6
 	MOVWU R6, 0(R5)
 	LSR $32, R6
@@ -24525,7 +25690,7 @@ l1315:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1314
+	BNE l1451
 	RET
 
 TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24536,13 +25701,13 @@ TEXT masksDownColumns_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R1
-l1316:
+l1453:
 	MOVD R3, R4
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1317
-l1318:
+	CBZ R2, l1454
+l1455:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -24550,14 +25715,14 @@ l1318:
 	VADD V3.S4, V3.S4, V3.S4
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l1318
-l1317:
+	BNE l1455
+l1454:
 	FMOVQ F4, 0(R6)
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1319
-l1320:
+	CBZ R2, l1456
+l1457:
 	FMOVQ 0(R4), F0
 	WORD $0x4e21e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -24565,19 +25730,19 @@ l1320:
 	VADD V3.S4, V3.S4, V3.S4
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l1320
-l1319:
+	BNE l1457
+l1456:
 	FMOVQ F4, 1024(R6)
 	ADD $16, R3
 	ADD $16, R6
 	SUBS $1, R1
-	BNE l1316
+	BNE l1453
 	RET
 
 TEXT gatherValues_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l1321:
+l1458:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -24586,12 +25751,12 @@ l1321:
 	ADD $8, R4
 	MOVWU 0(R7), R11
 	SUBS $1, R1
-	BNE l1321
+	BNE l1458
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1322:
+l1459:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -24606,7 +25771,7 @@ l1322:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1323:
+l1460:
 	PRFM 248(R7), PLDL2KEEP
 	PRFM 184(R7), PLDL2KEEP
 	PRFM 120(R7), PLDL2KEEP
@@ -24663,18 +25828,18 @@ l1323:
 	ADD $256, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l1323
+	BNE l1460
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1322
+	BNE l1459
 	RET
 
 TEXT gatherCodes_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l1324:
+l1461:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -24683,12 +25848,12 @@ l1324:
 	ADD $8, R4
 	MOVWU 0(R7), R11
 	SUBS $1, R1
-	BNE l1324
+	BNE l1461
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1325:
+l1462:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -24703,7 +25868,7 @@ l1325:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1326:
+l1463:
 	PRFM 24(R7), PLDL2KEEP
 	MOVD 0(R5), R10
 	MOVBU R10, R11
@@ -24869,11 +26034,11 @@ l1326:
 	ADD $32, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l1326
+	BNE l1463
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1325
+	BNE l1462
 	RET
 
 TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -24887,7 +26052,7 @@ TEXT gatherLevels_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	VLD1R (R19), [V3.S4]
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l1327:
+l1464:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -24896,12 +26061,12 @@ l1327:
 	ADD $8, R4
 	MOVWU 0(R7), R11
 	SUBS $1, R1
-	BNE l1327
+	BNE l1464
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l1328:
+l1465:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -24916,7 +26081,7 @@ l1328:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l1329:
+l1466:
 	PRFM 24(R7), PLDL2KEEP
 	FMOVS 0(R5), F4
 	VUXTL V4.B8, V4.H8
@@ -25002,11 +26167,11 @@ l1329:
 	ADD $32, R5
 	ADD $128, R6
 	SUBS $1, R2
-	BNE l1329
+	BNE l1466
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l1328
+	BNE l1465
 	RET
 
 TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25015,11 +26180,11 @@ TEXT transpose_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R9
 	MOVD (step_c+operand_row)(R0), R12
 	MOVD (step_m)(R0), R1
-l1330:
+l1467:
 	MOVD R3, R4
 	MOVD R9, R10
 	MOVD (step_n)(R0), R2
-l1331:
+l1468:
 	ADD R12<<1, R10, R19
 	MOVD $0(R19), R11
 	ADD R8<<1, R4, R19
@@ -25072,12 +26237,12 @@ l1331:
 	MOVD $0(R19), R4
 	ADD $32, R10
 	SUBS $1, R2
-	BNE l1331
+	BNE l1468
 	ADD $16, R3
 	ADD R12<<2, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R1
-	BNE l1330
+	BNE l1467
 	RET
 
 TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25091,7 +26256,7 @@ TEXT rowDots_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l1332:
+l1469:
 	MOVD R8, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -25099,8 +26264,8 @@ l1332:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l1333
-l1334:
+	CBZ R4, l1470
+l1471:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
@@ -25116,19 +26281,19 @@ l1334:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l1334
-l1333:
+	BNE l1471
+l1470:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l1335
-l1336:
+	CBZ R4, l1472
+l1473:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e3fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l1336
-l1335:
+	BNE l1473
+l1472:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e3fdc84 // FMUL V31, V4, V4
@@ -25140,25 +26305,25 @@ l1335:
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e20d400 // FADDP V0, V0, V0
 	WORD $0x6e26dc00 // FMUL V6, V0, V0
-	CBZ R13, l1337
+	CBZ R13, l1474
 	VLD1R (R13), [V4.S4]
 	WORD $0x4e27cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l1337:
+l1474:
 	FMOVS F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R3
-	BNE l1332
+	BNE l1469
 	RET
 
 TEXT columnMax_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1338:
+l1475:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -25167,7 +26332,7 @@ l1338:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l1339:
+l1476:
 	FMOVQ 0(R5), F5
 	WORD $0x4e25f401 // FMAX V5, V0, V1
 	WORD $0x4e20f4a0 // FMAX V0, V5, V0
@@ -25175,11 +26340,11 @@ l1339:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l1339
+	BNE l1476
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1338
+	BNE l1475
 	RET
 
 DATA ·kernels32NEON+0(SB)/8, $copy_32<>(SB)
@@ -25236,7 +26401,9 @@ DATA ·kernels32NEON+784(SB)/8, $product6x2_32<>(SB)
 DATA ·kernels32NEON+792(SB)/8, $product6x3_32<>(SB)
 DATA ·kernels32NEON+800(SB)/8, $product6x4_32<>(SB)
 DATA ·kernels32NEON+904(SB)/8, $product7x1_32<>(SB)
+DATA ·kernels32NEON+912(SB)/8, $product7x2_32<>(SB)
 DATA ·kernels32NEON+1032(SB)/8, $product8x1_32<>(SB)
+DATA ·kernels32NEON+1040(SB)/8, $product8x2_32<>(SB)
 DATA ·kernels32NEON+1160(SB)/8, $sparse1_32<>(SB)
 DATA ·kernels32NEON+1168(SB)/8, $sparse2_32<>(SB)
 DATA ·kernels32NEON+1176(SB)/8, $sparse4_32<>(SB)
@@ -25287,7 +26454,7 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1340
+	TBZ $5, R1, l1477
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -25297,21 +26464,21 @@ TEXT copy_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1340:
+l1477:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1341
+	TBZ $0, R1, l1478
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1342
-	TBZ $2, R1, l1343
+	TBZ $1, R1, l1479
+	TBZ $2, R1, l1480
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1344:
+l1481:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1345
-l1346:
+	CBZ R2, l1482
+l1483:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F31
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
@@ -25351,11 +26518,11 @@ l1346:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1346
-l1345:
+	BNE l1483
+l1482:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1347
-l1348:
+	CBZ R2, l1484
+l1485:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F31
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
@@ -25368,8 +26535,8 @@ l1348:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1348
-l1347:
+	BNE l1485
+l1484:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -25377,14 +26544,14 @@ l1347:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1344
-	JMP l1349
-l1343:
+	BNE l1481
+	JMP l1486
+l1480:
 	MOVD (step_m)(R0), R1
-l1350:
+l1487:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1351
-l1352:
+	CBZ R2, l1488
+l1489:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
@@ -25420,11 +26587,11 @@ l1352:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1352
-l1351:
+	BNE l1489
+l1488:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1353
-l1354:
+	CBZ R2, l1490
+l1491:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
@@ -25436,8 +26603,8 @@ l1354:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1354
-l1353:
+	BNE l1491
+l1490:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -25445,15 +26612,15 @@ l1353:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1350
-l1349:
-	JMP l1355
-l1342:
+	BNE l1487
+l1486:
+	JMP l1492
+l1479:
 	MOVD (step_m)(R0), R1
-l1356:
+l1493:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1357
-l1358:
+	CBZ R2, l1494
+l1495:
 	FMOVQ 0(R3), F0
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R7)
@@ -25479,11 +26646,11 @@ l1358:
 	ADD R4<<1, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1358
-l1357:
+	BNE l1495
+l1494:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1359
-l1360:
+	CBZ R2, l1496
+l1497:
 	FMOVQ 0(R3), F0
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R7)
@@ -25492,23 +26659,23 @@ l1360:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1360
-l1359:
+	BNE l1497
+l1496:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1356
-l1355:
-	JMP l1361
-l1341:
-	TBZ $1, R1, l1362
+	BNE l1493
+l1492:
+	JMP l1498
+l1478:
+	TBZ $1, R1, l1499
 	MOVD (step_m)(R0), R1
-l1363:
+l1500:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1364
-l1365:
+	CBZ R2, l1501
+l1502:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F9
 	WORD $0x4e60d529 // FADD V0, V9, V9
@@ -25544,11 +26711,11 @@ l1365:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1365
-l1364:
+	BNE l1502
+l1501:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1366
-l1367:
+	CBZ R2, l1503
+l1504:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R9), F9
 	WORD $0x4e60d529 // FADD V0, V9, V9
@@ -25560,8 +26727,8 @@ l1367:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1367
-l1366:
+	BNE l1504
+l1503:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -25569,14 +26736,14 @@ l1366:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1363
-	JMP l1368
-l1362:
+	BNE l1500
+	JMP l1505
+l1499:
 	MOVD (step_m)(R0), R1
-l1369:
+l1506:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1370
-l1371:
+	CBZ R2, l1507
+l1508:
 	FMOVQ 0(R3), F0
 	FMOVQ F0, 0(R7)
 	ADD R4<<0, R3, R19
@@ -25598,11 +26765,11 @@ l1371:
 	ADD R4<<1, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1371
-l1370:
+	BNE l1508
+l1507:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1372
-l1373:
+	CBZ R2, l1509
+l1510:
 	FMOVQ 0(R3), F0
 	FMOVQ F0, 0(R7)
 	ADD R8<<0, R7, R19
@@ -25610,16 +26777,16 @@ l1373:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1373
-l1372:
+	BNE l1510
+l1509:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1369
-l1368:
-l1361:
+	BNE l1506
+l1505:
+l1498:
 	RET
 
 TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -25632,7 +26799,7 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1374
+	TBZ $5, R1, l1511
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -25645,21 +26812,21 @@ TEXT add_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1374:
+l1511:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1375
+	TBZ $0, R1, l1512
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1376
-	TBZ $2, R1, l1377
+	TBZ $1, R1, l1513
+	TBZ $2, R1, l1514
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1378:
+l1515:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1379
-l1380:
+	CBZ R2, l1516
+l1517:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -25713,11 +26880,11 @@ l1380:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1380
-l1379:
+	BNE l1517
+l1516:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1381
-l1382:
+	CBZ R2, l1518
+l1519:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -25734,8 +26901,8 @@ l1382:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1382
-l1381:
+	BNE l1519
+l1518:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -25745,14 +26912,14 @@ l1381:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1378
-	JMP l1383
-l1377:
+	BNE l1515
+	JMP l1520
+l1514:
 	MOVD (step_m)(R0), R1
-l1384:
+l1521:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1385
-l1386:
+	CBZ R2, l1522
+l1523:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -25802,11 +26969,11 @@ l1386:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1386
-l1385:
+	BNE l1523
+l1522:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1387
-l1388:
+	CBZ R2, l1524
+l1525:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -25822,8 +26989,8 @@ l1388:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1388
-l1387:
+	BNE l1525
+l1524:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -25833,15 +27000,15 @@ l1387:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1384
-l1383:
-	JMP l1389
-l1376:
+	BNE l1521
+l1520:
+	JMP l1526
+l1513:
 	MOVD (step_m)(R0), R1
-l1390:
+l1527:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1391
-l1392:
+	CBZ R2, l1528
+l1529:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -25881,11 +27048,11 @@ l1392:
 	ADD R6<<1, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1392
-l1391:
+	BNE l1529
+l1528:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1393
-l1394:
+	CBZ R2, l1530
+l1531:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -25898,8 +27065,8 @@ l1394:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1394
-l1393:
+	BNE l1531
+l1530:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -25907,16 +27074,16 @@ l1393:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1390
-l1389:
-	JMP l1395
-l1375:
-	TBZ $1, R1, l1396
+	BNE l1527
+l1526:
+	JMP l1532
+l1512:
+	TBZ $1, R1, l1533
 	MOVD (step_m)(R0), R1
-l1397:
+l1534:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1398
-l1399:
+	CBZ R2, l1535
+l1536:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -25966,11 +27133,11 @@ l1399:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1399
-l1398:
+	BNE l1536
+l1535:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1400
-l1401:
+	CBZ R2, l1537
+l1538:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -25986,8 +27153,8 @@ l1401:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1401
-l1400:
+	BNE l1538
+l1537:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -25997,14 +27164,14 @@ l1400:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1397
-	JMP l1402
-l1396:
+	BNE l1534
+	JMP l1539
+l1533:
 	MOVD (step_m)(R0), R1
-l1403:
+l1540:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1404
-l1405:
+	CBZ R2, l1541
+l1542:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -26040,11 +27207,11 @@ l1405:
 	ADD R6<<1, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1405
-l1404:
+	BNE l1542
+l1541:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1406
-l1407:
+	CBZ R2, l1543
+l1544:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65ccc0 // FMLA V5, V6, V0
@@ -26056,8 +27223,8 @@ l1407:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1407
-l1406:
+	BNE l1544
+l1543:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -26065,9 +27232,9 @@ l1406:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1403
-l1402:
-l1395:
+	BNE l1540
+l1539:
+l1532:
 	RET
 
 TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26080,7 +27247,7 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1408
+	TBZ $5, R1, l1545
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -26093,21 +27260,21 @@ TEXT mul_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1408:
+l1545:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1409
+	TBZ $0, R1, l1546
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1410
-	TBZ $2, R1, l1411
+	TBZ $1, R1, l1547
+	TBZ $2, R1, l1548
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1412:
+l1549:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1413
-l1414:
+	CBZ R2, l1550
+l1551:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -26161,11 +27328,11 @@ l1414:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1414
-l1413:
+	BNE l1551
+l1550:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1415
-l1416:
+	CBZ R2, l1552
+l1553:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -26182,8 +27349,8 @@ l1416:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1416
-l1415:
+	BNE l1553
+l1552:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -26193,14 +27360,14 @@ l1415:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1412
-	JMP l1417
-l1411:
+	BNE l1549
+	JMP l1554
+l1548:
 	MOVD (step_m)(R0), R1
-l1418:
+l1555:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1419
-l1420:
+	CBZ R2, l1556
+l1557:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -26250,11 +27417,11 @@ l1420:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1420
-l1419:
+	BNE l1557
+l1556:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1421
-l1422:
+	CBZ R2, l1558
+l1559:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -26270,8 +27437,8 @@ l1422:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1422
-l1421:
+	BNE l1559
+l1558:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -26281,15 +27448,15 @@ l1421:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1418
-l1417:
-	JMP l1423
-l1410:
+	BNE l1555
+l1554:
+	JMP l1560
+l1547:
 	MOVD (step_m)(R0), R1
-l1424:
+l1561:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1425
-l1426:
+	CBZ R2, l1562
+l1563:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -26329,11 +27496,11 @@ l1426:
 	ADD R6<<1, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1426
-l1425:
+	BNE l1563
+l1562:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1427
-l1428:
+	CBZ R2, l1564
+l1565:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -26346,8 +27513,8 @@ l1428:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1428
-l1427:
+	BNE l1565
+l1564:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -26355,16 +27522,16 @@ l1427:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1424
-l1423:
-	JMP l1429
-l1409:
-	TBZ $1, R1, l1430
+	BNE l1561
+l1560:
+	JMP l1566
+l1546:
+	TBZ $1, R1, l1567
 	MOVD (step_m)(R0), R1
-l1431:
+l1568:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1432
-l1433:
+	CBZ R2, l1569
+l1570:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -26414,11 +27581,11 @@ l1433:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1433
-l1432:
+	BNE l1570
+l1569:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1434
-l1435:
+	CBZ R2, l1571
+l1572:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -26434,8 +27601,8 @@ l1435:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1435
-l1434:
+	BNE l1572
+l1571:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -26445,14 +27612,14 @@ l1434:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1431
-	JMP l1436
-l1430:
+	BNE l1568
+	JMP l1573
+l1567:
 	MOVD (step_m)(R0), R1
-l1437:
+l1574:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1438
-l1439:
+	CBZ R2, l1575
+l1576:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -26488,11 +27655,11 @@ l1439:
 	ADD R6<<1, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1439
-l1438:
+	BNE l1576
+l1575:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1440
-l1441:
+	CBZ R2, l1577
+l1578:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65dc00 // FMUL V5, V0, V0
@@ -26504,8 +27671,8 @@ l1441:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1441
-l1440:
+	BNE l1578
+l1577:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -26513,9 +27680,9 @@ l1440:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1437
-l1436:
-l1429:
+	BNE l1574
+l1573:
+l1566:
 	RET
 
 TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -26528,7 +27695,7 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1442
+	TBZ $5, R1, l1579
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -26541,23 +27708,23 @@ TEXT slope_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1442:
+l1579:
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1443
+	TBZ $0, R1, l1580
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1444
-	TBZ $2, R1, l1445
+	TBZ $1, R1, l1581
+	TBZ $2, R1, l1582
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1446:
+l1583:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1447
-l1448:
+	CBZ R2, l1584
+l1585:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -26623,11 +27790,11 @@ l1448:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1448
-l1447:
+	BNE l1585
+l1584:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1449
-l1450:
+	CBZ R2, l1586
+l1587:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -26647,8 +27814,8 @@ l1450:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1450
-l1449:
+	BNE l1587
+l1586:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -26658,14 +27825,14 @@ l1449:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1446
-	JMP l1451
-l1445:
+	BNE l1583
+	JMP l1588
+l1582:
 	MOVD (step_m)(R0), R1
-l1452:
+l1589:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1453
-l1454:
+	CBZ R2, l1590
+l1591:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -26727,11 +27894,11 @@ l1454:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1454
-l1453:
+	BNE l1591
+l1590:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1455
-l1456:
+	CBZ R2, l1592
+l1593:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -26750,8 +27917,8 @@ l1456:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1456
-l1455:
+	BNE l1593
+l1592:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -26761,15 +27928,15 @@ l1455:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1452
-l1451:
-	JMP l1457
-l1444:
+	BNE l1589
+l1588:
+	JMP l1594
+l1581:
 	MOVD (step_m)(R0), R1
-l1458:
+l1595:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1459
-l1460:
+	CBZ R2, l1596
+l1597:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -26821,11 +27988,11 @@ l1460:
 	ADD R6<<1, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1460
-l1459:
+	BNE l1597
+l1596:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1461
-l1462:
+	CBZ R2, l1598
+l1599:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -26841,8 +28008,8 @@ l1462:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1462
-l1461:
+	BNE l1599
+l1598:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -26850,16 +28017,16 @@ l1461:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1458
-l1457:
-	JMP l1463
-l1443:
-	TBZ $1, R1, l1464
+	BNE l1595
+l1594:
+	JMP l1600
+l1580:
+	TBZ $1, R1, l1601
 	MOVD (step_m)(R0), R1
-l1465:
+l1602:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1466
-l1467:
+	CBZ R2, l1603
+l1604:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -26921,11 +28088,11 @@ l1467:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1467
-l1466:
+	BNE l1604
+l1603:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1468
-l1469:
+	CBZ R2, l1605
+l1606:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -26944,8 +28111,8 @@ l1469:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1469
-l1468:
+	BNE l1606
+l1605:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -26955,14 +28122,14 @@ l1468:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1465
-	JMP l1470
-l1464:
+	BNE l1602
+	JMP l1607
+l1601:
 	MOVD (step_m)(R0), R1
-l1471:
+l1608:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1472
-l1473:
+	CBZ R2, l1609
+l1610:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -27010,11 +28177,11 @@ l1473:
 	ADD R6<<1, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1473
-l1472:
+	BNE l1610
+l1609:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1474
-l1475:
+	CBZ R2, l1611
+l1612:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5d7c1 // FSUB V5, V30, V1
@@ -27029,8 +28196,8 @@ l1475:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1475
-l1474:
+	BNE l1612
+l1611:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27038,9 +28205,9 @@ l1474:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1471
-l1470:
-l1463:
+	BNE l1608
+l1607:
+l1600:
 	RET
 
 TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27053,7 +28220,7 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1476
+	TBZ $5, R1, l1613
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -27066,21 +28233,21 @@ TEXT div_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1476:
+l1613:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1477
+	TBZ $0, R1, l1614
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1478
-	TBZ $2, R1, l1479
+	TBZ $1, R1, l1615
+	TBZ $2, R1, l1616
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1480:
+l1617:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1481
-l1482:
+	CBZ R2, l1618
+l1619:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -27134,11 +28301,11 @@ l1482:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1482
-l1481:
+	BNE l1619
+l1618:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1483
-l1484:
+	CBZ R2, l1620
+l1621:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -27155,8 +28322,8 @@ l1484:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1484
-l1483:
+	BNE l1621
+l1620:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27166,14 +28333,14 @@ l1483:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1480
-	JMP l1485
-l1479:
+	BNE l1617
+	JMP l1622
+l1616:
 	MOVD (step_m)(R0), R1
-l1486:
+l1623:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1487
-l1488:
+	CBZ R2, l1624
+l1625:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -27223,11 +28390,11 @@ l1488:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1488
-l1487:
+	BNE l1625
+l1624:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1489
-l1490:
+	CBZ R2, l1626
+l1627:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -27243,8 +28410,8 @@ l1490:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1490
-l1489:
+	BNE l1627
+l1626:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27254,15 +28421,15 @@ l1489:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1486
-l1485:
-	JMP l1491
-l1478:
+	BNE l1623
+l1622:
+	JMP l1628
+l1615:
 	MOVD (step_m)(R0), R1
-l1492:
+l1629:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1493
-l1494:
+	CBZ R2, l1630
+l1631:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -27302,11 +28469,11 @@ l1494:
 	ADD R6<<1, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1494
-l1493:
+	BNE l1631
+l1630:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1495
-l1496:
+	CBZ R2, l1632
+l1633:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -27319,8 +28486,8 @@ l1496:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1496
-l1495:
+	BNE l1633
+l1632:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27328,16 +28495,16 @@ l1495:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1492
-l1491:
-	JMP l1497
-l1477:
-	TBZ $1, R1, l1498
+	BNE l1629
+l1628:
+	JMP l1634
+l1614:
+	TBZ $1, R1, l1635
 	MOVD (step_m)(R0), R1
-l1499:
+l1636:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1500
-l1501:
+	CBZ R2, l1637
+l1638:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -27387,11 +28554,11 @@ l1501:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1501
-l1500:
+	BNE l1638
+l1637:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1502
-l1503:
+	CBZ R2, l1639
+l1640:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -27407,8 +28574,8 @@ l1503:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1503
-l1502:
+	BNE l1640
+l1639:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27418,14 +28585,14 @@ l1502:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1499
-	JMP l1504
-l1498:
+	BNE l1636
+	JMP l1641
+l1635:
 	MOVD (step_m)(R0), R1
-l1505:
+l1642:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1506
-l1507:
+	CBZ R2, l1643
+l1644:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -27461,11 +28628,11 @@ l1507:
 	ADD R6<<1, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1507
-l1506:
+	BNE l1644
+l1643:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1508
-l1509:
+	CBZ R2, l1645
+l1646:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x6e65fc00 // FDIV V5, V0, V0
@@ -27477,8 +28644,8 @@ l1509:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1509
-l1508:
+	BNE l1646
+l1645:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27486,9 +28653,9 @@ l1508:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1505
-l1504:
-l1497:
+	BNE l1642
+l1641:
+l1634:
 	RET
 
 TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27501,7 +28668,7 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1510
+	TBZ $5, R1, l1647
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -27514,21 +28681,21 @@ TEXT max_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1510:
+l1647:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1511
+	TBZ $0, R1, l1648
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1512
-	TBZ $2, R1, l1513
+	TBZ $1, R1, l1649
+	TBZ $2, R1, l1650
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1514:
+l1651:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1515
-l1516:
+	CBZ R2, l1652
+l1653:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -27590,11 +28757,11 @@ l1516:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1516
-l1515:
+	BNE l1653
+l1652:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1517
-l1518:
+	CBZ R2, l1654
+l1655:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -27613,8 +28780,8 @@ l1518:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1518
-l1517:
+	BNE l1655
+l1654:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27624,14 +28791,14 @@ l1517:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1514
-	JMP l1519
-l1513:
+	BNE l1651
+	JMP l1656
+l1650:
 	MOVD (step_m)(R0), R1
-l1520:
+l1657:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1521
-l1522:
+	CBZ R2, l1658
+l1659:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -27689,11 +28856,11 @@ l1522:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1522
-l1521:
+	BNE l1659
+l1658:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1523
-l1524:
+	CBZ R2, l1660
+l1661:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -27711,8 +28878,8 @@ l1524:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1524
-l1523:
+	BNE l1661
+l1660:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27722,15 +28889,15 @@ l1523:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1520
-l1519:
-	JMP l1525
-l1512:
+	BNE l1657
+l1656:
+	JMP l1662
+l1649:
 	MOVD (step_m)(R0), R1
-l1526:
+l1663:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1527
-l1528:
+	CBZ R2, l1664
+l1665:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -27778,11 +28945,11 @@ l1528:
 	ADD R6<<1, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1528
-l1527:
+	BNE l1665
+l1664:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1529
-l1530:
+	CBZ R2, l1666
+l1667:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -27797,8 +28964,8 @@ l1530:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1530
-l1529:
+	BNE l1667
+l1666:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27806,16 +28973,16 @@ l1529:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1526
-l1525:
-	JMP l1531
-l1511:
-	TBZ $1, R1, l1532
+	BNE l1663
+l1662:
+	JMP l1668
+l1648:
+	TBZ $1, R1, l1669
 	MOVD (step_m)(R0), R1
-l1533:
+l1670:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1534
-l1535:
+	CBZ R2, l1671
+l1672:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -27873,11 +29040,11 @@ l1535:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1535
-l1534:
+	BNE l1672
+l1671:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1536
-l1537:
+	CBZ R2, l1673
+l1674:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -27895,8 +29062,8 @@ l1537:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1537
-l1536:
+	BNE l1674
+l1673:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27906,14 +29073,14 @@ l1536:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1533
-	JMP l1538
-l1532:
+	BNE l1670
+	JMP l1675
+l1669:
 	MOVD (step_m)(R0), R1
-l1539:
+l1676:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1540
-l1541:
+	CBZ R2, l1677
+l1678:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -27957,11 +29124,11 @@ l1541:
 	ADD R6<<1, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1541
-l1540:
+	BNE l1678
+l1677:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1542
-l1543:
+	CBZ R2, l1679
+l1680:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
@@ -27975,8 +29142,8 @@ l1543:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1543
-l1542:
+	BNE l1680
+l1679:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -27984,9 +29151,9 @@ l1542:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1539
-l1538:
-l1531:
+	BNE l1676
+l1675:
+l1668:
 	RET
 
 TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -27999,7 +29166,7 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1544
+	TBZ $5, R1, l1681
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -28012,21 +29179,21 @@ TEXT min_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1544:
+l1681:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1545
+	TBZ $0, R1, l1682
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1546
-	TBZ $2, R1, l1547
+	TBZ $1, R1, l1683
+	TBZ $2, R1, l1684
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1548:
+l1685:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1549
-l1550:
+	CBZ R2, l1686
+l1687:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -28088,11 +29255,11 @@ l1550:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1550
-l1549:
+	BNE l1687
+l1686:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1551
-l1552:
+	CBZ R2, l1688
+l1689:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -28111,8 +29278,8 @@ l1552:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1552
-l1551:
+	BNE l1689
+l1688:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28122,14 +29289,14 @@ l1551:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1548
-	JMP l1553
-l1547:
+	BNE l1685
+	JMP l1690
+l1684:
 	MOVD (step_m)(R0), R1
-l1554:
+l1691:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1555
-l1556:
+	CBZ R2, l1692
+l1693:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -28187,11 +29354,11 @@ l1556:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1556
-l1555:
+	BNE l1693
+l1692:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1557
-l1558:
+	CBZ R2, l1694
+l1695:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -28209,8 +29376,8 @@ l1558:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1558
-l1557:
+	BNE l1695
+l1694:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28220,15 +29387,15 @@ l1557:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1554
-l1553:
-	JMP l1559
-l1546:
+	BNE l1691
+l1690:
+	JMP l1696
+l1683:
 	MOVD (step_m)(R0), R1
-l1560:
+l1697:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1561
-l1562:
+	CBZ R2, l1698
+l1699:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -28276,11 +29443,11 @@ l1562:
 	ADD R6<<1, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1562
-l1561:
+	BNE l1699
+l1698:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1563
-l1564:
+	CBZ R2, l1700
+l1701:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -28295,8 +29462,8 @@ l1564:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1564
-l1563:
+	BNE l1701
+l1700:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28304,16 +29471,16 @@ l1563:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1560
-l1559:
-	JMP l1565
-l1545:
-	TBZ $1, R1, l1566
+	BNE l1697
+l1696:
+	JMP l1702
+l1682:
+	TBZ $1, R1, l1703
 	MOVD (step_m)(R0), R1
-l1567:
+l1704:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1568
-l1569:
+	CBZ R2, l1705
+l1706:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -28371,11 +29538,11 @@ l1569:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1569
-l1568:
+	BNE l1706
+l1705:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1570
-l1571:
+	CBZ R2, l1707
+l1708:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -28393,8 +29560,8 @@ l1571:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1571
-l1570:
+	BNE l1708
+l1707:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28404,14 +29571,14 @@ l1570:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1567
-	JMP l1572
-l1566:
+	BNE l1704
+	JMP l1709
+l1703:
 	MOVD (step_m)(R0), R1
-l1573:
+l1710:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1574
-l1575:
+	CBZ R2, l1711
+l1712:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -28455,11 +29622,11 @@ l1575:
 	ADD R6<<1, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1575
-l1574:
+	BNE l1712
+l1711:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1576
-l1577:
+	CBZ R2, l1713
+l1714:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	WORD $0x4ee5f401 // FMIN V5, V0, V1
@@ -28473,8 +29640,8 @@ l1577:
 	ADD R6<<0, R5, R19
 	MOVD $0(R19), R5
 	SUBS $1, R2
-	BNE l1577
-l1576:
+	BNE l1714
+l1713:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28482,9 +29649,9 @@ l1576:
 	MOVD (step_b+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R1
-	BNE l1573
-l1572:
-l1565:
+	BNE l1710
+l1709:
+l1702:
 	RET
 
 TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28495,7 +29662,7 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1578
+	TBZ $5, R1, l1715
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -28505,23 +29672,23 @@ TEXT abs_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1578:
+l1715:
 	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1579
+	TBZ $0, R1, l1716
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1580
-	TBZ $2, R1, l1581
+	TBZ $1, R1, l1717
+	TBZ $2, R1, l1718
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1582:
+l1719:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1583
-l1584:
+	CBZ R2, l1720
+l1721:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ 0(R9), F31
@@ -28565,11 +29732,11 @@ l1584:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1584
-l1583:
+	BNE l1721
+l1720:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1585
-l1586:
+	CBZ R2, l1722
+l1723:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ 0(R9), F31
@@ -28583,8 +29750,8 @@ l1586:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1586
-l1585:
+	BNE l1723
+l1722:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28592,14 +29759,14 @@ l1585:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1582
-	JMP l1587
-l1581:
+	BNE l1719
+	JMP l1724
+l1718:
 	MOVD (step_m)(R0), R1
-l1588:
+l1725:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1589
-l1590:
+	CBZ R2, l1726
+l1727:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ 0(R9), F9
@@ -28639,11 +29806,11 @@ l1590:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1590
-l1589:
+	BNE l1727
+l1726:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1591
-l1592:
+	CBZ R2, l1728
+l1729:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ 0(R9), F9
@@ -28656,8 +29823,8 @@ l1592:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1592
-l1591:
+	BNE l1729
+l1728:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28665,15 +29832,15 @@ l1591:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1588
-l1587:
-	JMP l1593
-l1580:
+	BNE l1725
+l1724:
+	JMP l1730
+l1717:
 	MOVD (step_m)(R0), R1
-l1594:
+l1731:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1595
-l1596:
+	CBZ R2, l1732
+l1733:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
@@ -28703,11 +29870,11 @@ l1596:
 	ADD R4<<1, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1596
-l1595:
+	BNE l1733
+l1732:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1597
-l1598:
+	CBZ R2, l1734
+l1735:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
@@ -28717,23 +29884,23 @@ l1598:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1598
-l1597:
+	BNE l1735
+l1734:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1594
-l1593:
-	JMP l1599
-l1579:
-	TBZ $1, R1, l1600
+	BNE l1731
+l1730:
+	JMP l1736
+l1716:
+	TBZ $1, R1, l1737
 	MOVD (step_m)(R0), R1
-l1601:
+l1738:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1602
-l1603:
+	CBZ R2, l1739
+l1740:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ 0(R9), F9
@@ -28773,11 +29940,11 @@ l1603:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1603
-l1602:
+	BNE l1740
+l1739:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1604
-l1605:
+	CBZ R2, l1741
+l1742:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ 0(R9), F9
@@ -28790,8 +29957,8 @@ l1605:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1605
-l1604:
+	BNE l1742
+l1741:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28799,14 +29966,14 @@ l1604:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1601
-	JMP l1606
-l1600:
+	BNE l1738
+	JMP l1743
+l1737:
 	MOVD (step_m)(R0), R1
-l1607:
+l1744:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1608
-l1609:
+	CBZ R2, l1745
+l1746:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R7)
@@ -28832,11 +29999,11 @@ l1609:
 	ADD R4<<1, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1609
-l1608:
+	BNE l1746
+l1745:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1610
-l1611:
+	CBZ R2, l1747
+l1748:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V0.B16
 	FMOVQ F0, 0(R7)
@@ -28845,16 +30012,16 @@ l1611:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1611
-l1610:
+	BNE l1748
+l1747:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1607
-l1606:
-l1599:
+	BNE l1744
+l1743:
+l1736:
 	RET
 
 TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -28865,7 +30032,7 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1612
+	TBZ $5, R1, l1749
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -28875,21 +30042,21 @@ TEXT sqrt_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1612:
+l1749:
 	MOVD $(step_gamma)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $0, R1, l1613
+	TBZ $0, R1, l1750
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R1, l1614
-	TBZ $2, R1, l1615
+	TBZ $1, R1, l1751
+	TBZ $2, R1, l1752
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
 	MOVD (step_m)(R0), R1
-l1616:
+l1753:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1617
-l1618:
+	CBZ R2, l1754
+l1755:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ 0(R9), F31
@@ -28933,11 +30100,11 @@ l1618:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1618
-l1617:
+	BNE l1755
+l1754:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1619
-l1620:
+	CBZ R2, l1756
+l1757:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ 0(R9), F31
@@ -28951,8 +30118,8 @@ l1620:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1620
-l1619:
+	BNE l1757
+l1756:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -28960,14 +30127,14 @@ l1619:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1616
-	JMP l1621
-l1615:
+	BNE l1753
+	JMP l1758
+l1752:
 	MOVD (step_m)(R0), R1
-l1622:
+l1759:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1623
-l1624:
+	CBZ R2, l1760
+l1761:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ 0(R9), F9
@@ -29007,11 +30174,11 @@ l1624:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1624
-l1623:
+	BNE l1761
+l1760:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1625
-l1626:
+	CBZ R2, l1762
+l1763:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ 0(R9), F9
@@ -29024,8 +30191,8 @@ l1626:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1626
-l1625:
+	BNE l1763
+l1762:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -29033,15 +30200,15 @@ l1625:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1622
-l1621:
-	JMP l1627
-l1614:
+	BNE l1759
+l1758:
+	JMP l1764
+l1751:
 	MOVD (step_m)(R0), R1
-l1628:
+l1765:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1629
-l1630:
+	CBZ R2, l1766
+l1767:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
@@ -29071,11 +30238,11 @@ l1630:
 	ADD R4<<1, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1630
-l1629:
+	BNE l1767
+l1766:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1631
-l1632:
+	CBZ R2, l1768
+l1769:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
@@ -29085,23 +30252,23 @@ l1632:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1632
-l1631:
+	BNE l1769
+l1768:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1628
-l1627:
-	JMP l1633
-l1613:
-	TBZ $1, R1, l1634
+	BNE l1765
+l1764:
+	JMP l1770
+l1750:
+	TBZ $1, R1, l1771
 	MOVD (step_m)(R0), R1
-l1635:
+l1772:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1636
-l1637:
+	CBZ R2, l1773
+l1774:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ 0(R9), F9
@@ -29141,11 +30308,11 @@ l1637:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1637
-l1636:
+	BNE l1774
+l1773:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1638
-l1639:
+	CBZ R2, l1775
+l1776:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ 0(R9), F9
@@ -29158,8 +30325,8 @@ l1639:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1639
-l1638:
+	BNE l1776
+l1775:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -29167,14 +30334,14 @@ l1638:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1635
-	JMP l1640
-l1634:
+	BNE l1772
+	JMP l1777
+l1771:
 	MOVD (step_m)(R0), R1
-l1641:
+l1778:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1642
-l1643:
+	CBZ R2, l1779
+l1780:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ F0, 0(R7)
@@ -29200,11 +30367,11 @@ l1643:
 	ADD R4<<1, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1643
-l1642:
+	BNE l1780
+l1779:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1644
-l1645:
+	CBZ R2, l1781
+l1782:
 	FMOVQ 0(R3), F0
 	WORD $0x6ee1f800 // FSQRT V0, V0, V0
 	FMOVQ F0, 0(R7)
@@ -29213,16 +30380,16 @@ l1645:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1645
-l1644:
+	BNE l1782
+l1781:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1641
-l1640:
-l1633:
+	BNE l1778
+l1777:
+l1770:
 	RET
 
 TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29235,7 +30402,7 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_data)(R0), R9
 	MOVD (step_d+operand_col)(R0), R10
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1646
+	TBZ $5, R1, l1783
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
@@ -29248,12 +30415,12 @@ TEXT select_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_d+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R9
-l1646:
+l1783:
 	MOVD (step_m)(R0), R1
-l1647:
+l1784:
 	MOVD (step_n)(R0), R2
-	CBZ R2, l1648
-l1649:
+	CBZ R2, l1785
+l1786:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	FMOVQ 0(R9), F1
@@ -29307,11 +30474,11 @@ l1649:
 	ADD R10<<1, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1649
-l1648:
+	BNE l1786
+l1785:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1650
-l1651:
+	CBZ R2, l1787
+l1788:
 	FMOVQ 0(R3), F0
 	FMOVQ 0(R5), F5
 	FMOVQ 0(R9), F1
@@ -29328,8 +30495,8 @@ l1651:
 	ADD R10<<0, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R2
-	BNE l1651
-l1650:
+	BNE l1788
+l1787:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
@@ -29339,7 +30506,7 @@ l1650:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R9
 	SUBS $1, R1
-	BNE l1647
+	BNE l1784
 	RET
 
 TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29348,14 +30515,14 @@ TEXT exp_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1652
+	TBZ $5, R1, l1789
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
 	MOVD (step_a+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R3
-l1652:
+l1789:
 	MOVD $pool<>+400(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+408(SB), R19
@@ -29381,10 +30548,10 @@ l1652:
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l1653:
+l1790:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1654
-l1655:
+	CBZ R2, l1791
+l1792:
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V5.B16
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
@@ -29419,14 +30586,14 @@ l1655:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1655
-l1654:
+	BNE l1792
+l1791:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1653
+	BNE l1790
 	RET
 
 TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29435,14 +30602,14 @@ TEXT log_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1656
+	TBZ $5, R1, l1793
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
 	MOVD (step_a+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R3
-l1656:
+l1793:
 	MOVD $pool<>+488(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+496(SB), R19
@@ -29488,10 +30655,10 @@ l1656:
 	MOVD $pool<>+624(SB), R19
 	VLD1R (R19), [V9.D2]
 	MOVD (step_m)(R0), R1
-l1657:
+l1794:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1658
-l1659:
+	CBZ R2, l1795
+l1796:
 	FMOVQ 0(R3), F0
 	VMOV V0.B16, V5.B16
 	VADD V30.D2, V0.D2, V0.D2
@@ -29541,14 +30708,14 @@ l1659:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1659
-l1658:
+	BNE l1796
+l1795:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1657
+	BNE l1794
 	RET
 
 TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29557,14 +30724,14 @@ TEXT tanh_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1660
+	TBZ $5, R1, l1797
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
 	MOVD (step_a+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R3
-l1660:
+l1797:
 	MOVD $pool<>+632(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+640(SB), R19
@@ -29588,10 +30755,10 @@ l1660:
 	MOVD $pool<>+464(SB), R19
 	VLD1R (R19), [V20.D2]
 	MOVD (step_m)(R0), R1
-l1661:
+l1798:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1662
-l1663:
+	CBZ R2, l1799
+l1800:
 	FMOVQ 0(R3), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -29621,14 +30788,14 @@ l1663:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1663
-l1662:
+	BNE l1800
+l1799:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1661
+	BNE l1798
 	RET
 
 TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29637,14 +30804,14 @@ TEXT sigmoid_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1664
+	TBZ $5, R1, l1801
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
 	MOVD (step_a+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R3
-l1664:
+l1801:
 	MOVD $pool<>+696(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+704(SB), R19
@@ -29670,10 +30837,10 @@ l1664:
 	MOVD $pool<>+384(SB), R19
 	VLD1R (R19), [V19.D2]
 	MOVD (step_m)(R0), R1
-l1665:
+l1802:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1666
-l1667:
+	CBZ R2, l1803
+l1804:
 	FMOVQ 0(R3), F0
 	WORD $0x4e60f7c0 // FMAX V0, V30, V0
 	WORD $0x4ee0f7a0 // FMIN V0, V29, V0
@@ -29704,14 +30871,14 @@ l1667:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1667
-l1666:
+	BNE l1804
+l1803:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1665
+	BNE l1802
 	RET
 
 TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29720,14 +30887,14 @@ TEXT sin_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_data)(R0), R3
 	MOVD (step_a+operand_col)(R0), R4
 	MOVD (step_flags)(R0), R1
-	TBZ $4, R1, l1668
+	TBZ $5, R1, l1805
 	MOVD (step_c+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R7
 	MOVD (step_a+operand_next)(R0), R2
 	MUL R13, R2
 	ADD R2, R3
-l1668:
+l1805:
 	MOVD $pool<>+392(SB), R19
 	VLD1R (R19), [V30.D2]
 	MOVD $pool<>+768(SB), R19
@@ -29765,10 +30932,10 @@ l1668:
 	MOVD $pool<>+896(SB), R19
 	VLD1R (R19), [V13.D2]
 	MOVD (step_m)(R0), R1
-l1669:
+l1806:
 	MOVD (step_k)(R0), R2
-	CBZ R2, l1670
-l1671:
+	CBZ R2, l1807
+l1808:
 	FMOVQ 0(R3), F0
 	VAND V30.B16, V0.B16, V5.B16
 	VMOV V29.B16, V1.B16
@@ -29810,14 +30977,14 @@ l1671:
 	ADD R4<<0, R3, R19
 	MOVD $0(R19), R3
 	SUBS $1, R2
-	BNE l1671
-l1670:
+	BNE l1808
+l1807:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R7
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l1669
+	BNE l1806
 	RET
 
 TEXT firstTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29828,10 +30995,10 @@ TEXT nextTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	ADD $1, R13
 	MOVD (step_m)(R0), R1
 	BIC R13, R1
-	CBZ R1, l1672
+	CBZ R1, l1809
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R0
-l1672:
+l1809:
 	RET
 
 TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29840,102 +31007,102 @@ TEXT product1x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1673:
+l1810:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1674:
+l1811:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1675
+	TBZ $3, R4, l1812
 	MOVD R12, R10
 	MOVD $1, R4
-l1676:
+l1813:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1676
+	BNE l1813
 	MOVD R13, R10
 	MOVD $1, R4
-l1677:
+l1814:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1677
-l1675:
+	BNE l1814
+l1812:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l1678:
+l1815:
 	FMOVQ 0(R10), F2
 	VLD1R (R5), [V1.D2]
 	WORD $0x4e62cc20 // FMLA V2, V1, V0
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1678
+	BNE l1815
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1679
+	TBZ $0, R4, l1816
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l1680
-	TBZ $2, R4, l1681
+	TBZ $1, R4, l1817
+	TBZ $2, R4, l1818
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc43 // FMUL V31, V2, V3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1682
-l1681:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1819
+l1818:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1682:
-	JMP l1683
-l1680:
+	ADD R4, R12
+	ADD R10, R13
+l1819:
+	JMP l1820
+l1817:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1683:
-	JMP l1684
-l1679:
-	TBZ $1, R4, l1685
+	ADD R4, R12
+l1820:
+	JMP l1821
+l1816:
+	TBZ $1, R4, l1822
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1686
-l1685:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1823
+l1822:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1686:
-l1684:
+	ADD R4, R12
+l1823:
+l1821:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1674
+	BNE l1811
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1673
+	BNE l1810
 	RET
 
 TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -29944,39 +31111,39 @@ TEXT product1x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1687:
+l1824:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1688:
+l1825:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1689
+	TBZ $3, R4, l1826
 	MOVD R12, R10
 	MOVD $1, R4
-l1690:
+l1827:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1690
+	BNE l1827
 	MOVD R13, R10
 	MOVD $1, R4
-l1691:
+l1828:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1691
-l1689:
+	BNE l1828
+l1826:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1692:
+l1829:
 	VLD1R (R5), [V3.D2]
 	FMOVQ 0(R10), F2
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -29985,15 +31152,17 @@ l1692:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1692
+	BNE l1829
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1693
+	TBZ $0, R4, l1830
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1694
-	TBZ $2, R4, l1695
+	TBZ $1, R4, l1831
+	TBZ $2, R4, l1832
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
@@ -30002,60 +31171,58 @@ l1692:
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
 	WORD $0x4e61cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1696
-l1695:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1833
+l1832:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
 	FMOVQ 16(R13), F4
 	WORD $0x4e61cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1696:
-	JMP l1697
-l1694:
+	ADD R4, R12
+	ADD R10, R13
+l1833:
+	JMP l1834
+l1831:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1697:
-	JMP l1698
-l1693:
-	TBZ $1, R4, l1699
+	ADD R4, R12
+l1834:
+	JMP l1835
+l1830:
+	TBZ $1, R4, l1836
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
 	FMOVQ 16(R13), F4
 	WORD $0x4e61d484 // FADD V1, V4, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1700
-l1699:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1837
+l1836:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1700:
-l1698:
+	ADD R4, R12
+l1837:
+l1835:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1688
+	BNE l1825
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1687
+	BNE l1824
 	RET
 
 TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30064,40 +31231,40 @@ TEXT product1x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1701:
+l1838:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1702:
+l1839:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1703
+	TBZ $3, R4, l1840
 	MOVD R12, R10
 	MOVD $1, R4
-l1704:
+l1841:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1704
+	BNE l1841
 	MOVD R13, R10
 	MOVD $1, R4
-l1705:
+l1842:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1705
-l1703:
+	BNE l1842
+l1840:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l1706:
+l1843:
 	VLD1R (R5), [V4.D2]
 	FMOVQ 0(R10), F3
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -30108,15 +31275,17 @@ l1706:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1706
+	BNE l1843
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1707
+	TBZ $0, R4, l1844
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l1708
-	TBZ $2, R4, l1709
+	TBZ $1, R4, l1845
+	TBZ $2, R4, l1846
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc85 // FMUL V31, V4, V5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
@@ -30129,12 +31298,12 @@ l1706:
 	WORD $0x6e7fdc85 // FMUL V31, V4, V5
 	WORD $0x4e62cc65 // FMLA V2, V3, V5
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1710
-l1709:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1847
+l1846:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
@@ -30144,25 +31313,25 @@ l1709:
 	FMOVQ 32(R13), F5
 	WORD $0x4e62cc65 // FMLA V2, V3, V5
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1710:
-	JMP l1711
-l1708:
+	ADD R4, R12
+	ADD R10, R13
+l1847:
+	JMP l1848
+l1845:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
 	WORD $0x6e61dc65 // FMUL V1, V3, V5
 	FMOVQ F5, 16(R12)
 	WORD $0x6e62dc65 // FMUL V2, V3, V5
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1711:
-	JMP l1712
-l1707:
-	TBZ $1, R4, l1713
+	ADD R4, R12
+l1848:
+	JMP l1849
+l1844:
+	TBZ $1, R4, l1850
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
 	WORD $0x4e60d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
@@ -30172,26 +31341,24 @@ l1707:
 	FMOVQ 32(R13), F5
 	WORD $0x4e62d4a5 // FADD V2, V5, V5
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1714
-l1713:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1851
+l1850:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1714:
-l1712:
+	ADD R4, R12
+l1851:
+l1849:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1702
+	BNE l1839
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1701
+	BNE l1838
 	RET
 
 TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30200,33 +31367,33 @@ TEXT product1x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1715:
+l1852:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1716:
+l1853:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1717
+	TBZ $3, R4, l1854
 	MOVD R12, R10
 	MOVD $1, R4
-l1718:
+l1855:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1718
+	BNE l1855
 	MOVD R13, R10
 	MOVD $1, R4
-l1719:
+l1856:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1719
-l1717:
+	BNE l1856
+l1854:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30234,7 +31401,7 @@ l1717:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1720:
+l1857:
 	VLD1R (R5), [V5.D2]
 	FMOVQ 0(R10), F4
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -30247,15 +31414,17 @@ l1720:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1720
+	BNE l1857
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1721
+	TBZ $0, R4, l1858
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1722
-	TBZ $2, R4, l1723
+	TBZ $1, R4, l1859
+	TBZ $2, R4, l1860
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
@@ -30272,12 +31441,12 @@ l1720:
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1724
-l1723:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1861
+l1860:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -30290,13 +31459,12 @@ l1723:
 	FMOVQ 48(R13), F6
 	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1724:
-	JMP l1725
-l1722:
+	ADD R4, R12
+	ADD R10, R13
+l1861:
+	JMP l1862
+l1859:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -30305,12 +31473,13 @@ l1722:
 	FMOVQ F6, 32(R12)
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1725:
-	JMP l1726
-l1721:
-	TBZ $1, R4, l1727
+	ADD R4, R12
+l1862:
+	JMP l1863
+l1858:
+	TBZ $1, R4, l1864
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -30323,27 +31492,25 @@ l1721:
 	FMOVQ 48(R13), F6
 	WORD $0x4e63d4c6 // FADD V3, V6, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1728
-l1727:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1865
+l1864:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1728:
-l1726:
+	ADD R4, R12
+l1865:
+l1863:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1716
+	BNE l1853
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1715
+	BNE l1852
 	RET
 
 TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30352,35 +31519,35 @@ TEXT product1x5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1729:
+l1866:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1730:
+l1867:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1731
+	TBZ $3, R4, l1868
 	MOVD R12, R10
 	MOVD $1, R4
-l1732:
+l1869:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1732
+	BNE l1869
 	MOVD R13, R10
 	MOVD $1, R4
-l1733:
+l1870:
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1733
-l1731:
+	BNE l1870
+l1868:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30389,7 +31556,7 @@ l1731:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l1734:
+l1871:
 	VLD1R (R5), [V6.D2]
 	FMOVQ 0(R10), F5
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -30404,15 +31571,17 @@ l1734:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1734
+	BNE l1871
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1735
+	TBZ $0, R4, l1872
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l1736
-	TBZ $2, R4, l1737
+	TBZ $1, R4, l1873
+	TBZ $2, R4, l1874
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
@@ -30433,12 +31602,12 @@ l1734:
 	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e64cca7 // FMLA V4, V5, V7
 	FMOVQ F7, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1738
-l1737:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1875
+l1874:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
@@ -30454,13 +31623,12 @@ l1737:
 	FMOVQ 64(R13), F7
 	WORD $0x4e64cca7 // FMLA V4, V5, V7
 	FMOVQ F7, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1738:
-	JMP l1739
-l1736:
+	ADD R4, R12
+	ADD R10, R13
+l1875:
+	JMP l1876
+l1873:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
 	WORD $0x6e61dca7 // FMUL V1, V5, V7
@@ -30471,12 +31639,13 @@ l1736:
 	FMOVQ F7, 48(R12)
 	WORD $0x6e64dca7 // FMUL V4, V5, V7
 	FMOVQ F7, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1739:
-	JMP l1740
-l1735:
-	TBZ $1, R4, l1741
+	ADD R4, R12
+l1876:
+	JMP l1877
+l1872:
+	TBZ $1, R4, l1878
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
 	WORD $0x4e60d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
@@ -30492,28 +31661,26 @@ l1735:
 	FMOVQ 64(R13), F7
 	WORD $0x4e64d4e7 // FADD V4, V7, V7
 	FMOVQ F7, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1742
-l1741:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1879
+l1878:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1742:
-l1740:
+	ADD R4, R12
+l1879:
+l1877:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1730
+	BNE l1867
 	ADD $80, R2
 	SUBS $1, R1
-	BNE l1729
+	BNE l1866
 	RET
 
 TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30522,35 +31689,35 @@ TEXT product1x6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1743:
+l1880:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1744:
+l1881:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1745
+	TBZ $3, R4, l1882
 	MOVD R12, R10
 	MOVD $1, R4
-l1746:
+l1883:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1746
+	BNE l1883
 	MOVD R13, R10
 	MOVD $1, R4
-l1747:
+l1884:
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1747
-l1745:
+	BNE l1884
+l1882:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30560,7 +31727,7 @@ l1745:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1748:
+l1885:
 	VLD1R (R5), [V7.D2]
 	FMOVQ 0(R10), F6
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -30577,15 +31744,17 @@ l1748:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1748
+	BNE l1885
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1749
+	TBZ $0, R4, l1886
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1750
-	TBZ $2, R4, l1751
+	TBZ $1, R4, l1887
+	TBZ $2, R4, l1888
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
@@ -30610,12 +31779,12 @@ l1748:
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e65ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1752
-l1751:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1889
+l1888:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -30634,13 +31803,12 @@ l1751:
 	FMOVQ 80(R13), F8
 	WORD $0x4e65ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1752:
-	JMP l1753
-l1750:
+	ADD R4, R12
+	ADD R10, R13
+l1889:
+	JMP l1890
+l1887:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
@@ -30653,12 +31821,13 @@ l1750:
 	FMOVQ F8, 64(R12)
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1753:
-	JMP l1754
-l1749:
-	TBZ $1, R4, l1755
+	ADD R4, R12
+l1890:
+	JMP l1891
+l1886:
+	TBZ $1, R4, l1892
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -30677,29 +31846,27 @@ l1749:
 	FMOVQ 80(R13), F8
 	WORD $0x4e65d508 // FADD V5, V8, V8
 	FMOVQ F8, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1756
-l1755:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1893
+l1892:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1756:
-l1754:
+	ADD R4, R12
+l1893:
+l1891:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1744
+	BNE l1881
 	ADD $96, R2
 	SUBS $1, R1
-	BNE l1743
+	BNE l1880
 	RET
 
 TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30708,35 +31875,35 @@ TEXT product1x7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1757:
+l1894:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1758:
+l1895:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1759
+	TBZ $3, R4, l1896
 	MOVD R12, R10
 	MOVD $1, R4
-l1760:
+l1897:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1760
+	BNE l1897
 	MOVD R13, R10
 	MOVD $1, R4
-l1761:
+l1898:
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1761
-l1759:
+	BNE l1898
+l1896:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30747,7 +31914,7 @@ l1759:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l1762:
+l1899:
 	VLD1R (R5), [V8.D2]
 	FMOVQ 0(R10), F7
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -30766,15 +31933,17 @@ l1762:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1762
+	BNE l1899
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1763
+	TBZ $0, R4, l1900
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R4, l1764
-	TBZ $2, R4, l1765
+	TBZ $1, R4, l1901
+	TBZ $2, R4, l1902
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
@@ -30803,12 +31972,12 @@ l1762:
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
 	WORD $0x4e66cce9 // FMLA V6, V7, V9
 	FMOVQ F9, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1766
-l1765:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1903
+l1902:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
@@ -30830,13 +31999,12 @@ l1765:
 	FMOVQ 96(R13), F9
 	WORD $0x4e66cce9 // FMLA V6, V7, V9
 	FMOVQ F9, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1766:
-	JMP l1767
-l1764:
+	ADD R4, R12
+	ADD R10, R13
+l1903:
+	JMP l1904
+l1901:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
 	WORD $0x6e61dce9 // FMUL V1, V7, V9
@@ -30851,12 +32019,13 @@ l1764:
 	FMOVQ F9, 80(R12)
 	WORD $0x6e66dce9 // FMUL V6, V7, V9
 	FMOVQ F9, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1767:
-	JMP l1768
-l1763:
-	TBZ $1, R4, l1769
+	ADD R4, R12
+l1904:
+	JMP l1905
+l1900:
+	TBZ $1, R4, l1906
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
 	WORD $0x4e60d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
@@ -30878,12 +32047,11 @@ l1763:
 	FMOVQ 96(R13), F9
 	WORD $0x4e66d529 // FADD V6, V9, V9
 	FMOVQ F9, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1770
-l1769:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1907
+l1906:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -30891,17 +32059,16 @@ l1769:
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1770:
-l1768:
+	ADD R4, R12
+l1907:
+l1905:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1758
+	BNE l1895
 	ADD $112, R2
 	SUBS $1, R1
-	BNE l1757
+	BNE l1894
 	RET
 
 TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -30910,35 +32077,35 @@ TEXT product1x8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1771:
+l1908:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1772:
+l1909:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1773
+	TBZ $3, R4, l1910
 	MOVD R12, R10
 	MOVD $1, R4
-l1774:
+l1911:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1774
+	BNE l1911
 	MOVD R13, R10
 	MOVD $1, R4
-l1775:
+l1912:
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1775
-l1773:
+	BNE l1912
+l1910:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -30950,7 +32117,7 @@ l1773:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l1776:
+l1913:
 	VLD1R (R5), [V9.D2]
 	FMOVQ 0(R10), F8
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -30971,15 +32138,17 @@ l1776:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1776
+	BNE l1913
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1777
+	TBZ $0, R4, l1914
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1778
-	TBZ $2, R4, l1779
+	TBZ $1, R4, l1915
+	TBZ $2, R4, l1916
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
@@ -31012,12 +32181,12 @@ l1776:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1780
-l1779:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1917
+l1916:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -31042,13 +32211,12 @@ l1779:
 	FMOVQ 112(R13), F10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1780:
-	JMP l1781
-l1778:
+	ADD R4, R12
+	ADD R10, R13
+l1917:
+	JMP l1918
+l1915:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -31065,12 +32233,13 @@ l1778:
 	FMOVQ F10, 96(R12)
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1781:
-	JMP l1782
-l1777:
-	TBZ $1, R4, l1783
+	ADD R4, R12
+l1918:
+	JMP l1919
+l1914:
+	TBZ $1, R4, l1920
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -31095,12 +32264,11 @@ l1777:
 	FMOVQ 112(R13), F10
 	WORD $0x4e67d54a // FADD V7, V10, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1784
-l1783:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1921
+l1920:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -31109,17 +32277,16 @@ l1783:
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1784:
-l1782:
+	ADD R4, R12
+l1921:
+l1919:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1772
+	BNE l1909
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l1771
+	BNE l1908
 	RET
 
 TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31128,37 +32295,37 @@ TEXT product1x9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1785:
+l1922:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1786:
+l1923:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1787
+	TBZ $3, R4, l1924
 	MOVD R12, R10
 	MOVD $1, R4
-l1788:
+l1925:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1788
+	BNE l1925
 	MOVD R13, R10
 	MOVD $1, R4
-l1789:
+l1926:
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1789
-l1787:
+	BNE l1926
+l1924:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -31171,7 +32338,7 @@ l1787:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	MOVD (step_k)(R0), R4
-l1790:
+l1927:
 	VLD1R (R5), [V10.D2]
 	FMOVQ 0(R10), F9
 	WORD $0x4e6acd20 // FMLA V10, V9, V0
@@ -31194,15 +32361,17 @@ l1790:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1790
+	BNE l1927
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1791
+	TBZ $0, R4, l1928
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l1792
-	TBZ $2, R4, l1793
+	TBZ $1, R4, l1929
+	TBZ $2, R4, l1930
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd4b // FMUL V31, V10, V11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
@@ -31239,12 +32408,12 @@ l1790:
 	WORD $0x6e7fdd4b // FMUL V31, V10, V11
 	WORD $0x4e68cd2b // FMLA V8, V9, V11
 	FMOVQ F11, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1794
-l1793:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1931
+l1930:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -31272,13 +32441,12 @@ l1793:
 	FMOVQ 128(R13), F11
 	WORD $0x4e68cd2b // FMLA V8, V9, V11
 	FMOVQ F11, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1794:
-	JMP l1795
-l1792:
+	ADD R4, R12
+	ADD R10, R13
+l1931:
+	JMP l1932
+l1929:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
@@ -31297,12 +32465,13 @@ l1792:
 	FMOVQ F11, 112(R12)
 	WORD $0x6e68dd2b // FMUL V8, V9, V11
 	FMOVQ F11, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1795:
-	JMP l1796
-l1791:
-	TBZ $1, R4, l1797
+	ADD R4, R12
+l1932:
+	JMP l1933
+l1928:
+	TBZ $1, R4, l1934
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
 	WORD $0x4e60d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -31330,12 +32499,11 @@ l1791:
 	FMOVQ 128(R13), F11
 	WORD $0x4e68d56b // FADD V8, V11, V11
 	FMOVQ F11, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1798
-l1797:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1935
+l1934:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -31345,17 +32513,16 @@ l1797:
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1798:
-l1796:
+	ADD R4, R12
+l1935:
+l1933:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1786
+	BNE l1923
 	ADD $144, R2
 	SUBS $1, R1
-	BNE l1785
+	BNE l1922
 	RET
 
 TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31364,37 +32531,37 @@ TEXT product1x10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1799:
+l1936:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1800:
+l1937:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1801
+	TBZ $3, R4, l1938
 	MOVD R12, R10
 	MOVD $1, R4
-l1802:
+l1939:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1802
+	BNE l1939
 	MOVD R13, R10
 	MOVD $1, R4
-l1803:
+l1940:
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1803
-l1801:
+	BNE l1940
+l1938:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -31408,7 +32575,7 @@ l1801:
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
 	MOVD (step_k)(R0), R4
-l1804:
+l1941:
 	VLD1R (R5), [V11.D2]
 	FMOVQ 0(R10), F10
 	WORD $0x4e6bcd40 // FMLA V11, V10, V0
@@ -31433,15 +32600,17 @@ l1804:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1804
+	BNE l1941
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1805
+	TBZ $0, R4, l1942
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l1806
-	TBZ $2, R4, l1807
+	TBZ $1, R4, l1943
+	TBZ $2, R4, l1944
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
@@ -31482,12 +32651,12 @@ l1804:
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e69cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1808
-l1807:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1945
+l1944:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -31518,13 +32687,12 @@ l1807:
 	FMOVQ 144(R13), F12
 	WORD $0x4e69cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1808:
-	JMP l1809
-l1806:
+	ADD R4, R12
+	ADD R10, R13
+l1945:
+	JMP l1946
+l1943:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -31545,12 +32713,13 @@ l1806:
 	FMOVQ F12, 128(R12)
 	WORD $0x6e69dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1809:
-	JMP l1810
-l1805:
-	TBZ $1, R4, l1811
+	ADD R4, R12
+l1946:
+	JMP l1947
+l1942:
+	TBZ $1, R4, l1948
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -31581,12 +32750,11 @@ l1805:
 	FMOVQ 144(R13), F12
 	WORD $0x4e69d58c // FADD V9, V12, V12
 	FMOVQ F12, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1812
-l1811:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1949
+l1948:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -31597,17 +32765,16 @@ l1811:
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1812:
-l1810:
+	ADD R4, R12
+l1949:
+l1947:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1800
+	BNE l1937
 	ADD $160, R2
 	SUBS $1, R1
-	BNE l1799
+	BNE l1936
 	RET
 
 TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31616,37 +32783,37 @@ TEXT product1x11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1813:
+l1950:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1814:
+l1951:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1815
+	TBZ $3, R4, l1952
 	MOVD R12, R10
 	MOVD $1, R4
-l1816:
+l1953:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1816
+	BNE l1953
 	MOVD R13, R10
 	MOVD $1, R4
-l1817:
+l1954:
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1817
-l1815:
+	BNE l1954
+l1952:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -31661,7 +32828,7 @@ l1815:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	MOVD (step_k)(R0), R4
-l1818:
+l1955:
 	VLD1R (R5), [V12.D2]
 	FMOVQ 0(R10), F11
 	WORD $0x4e6ccd60 // FMLA V12, V11, V0
@@ -31688,15 +32855,17 @@ l1818:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1818
+	BNE l1955
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1819
+	TBZ $0, R4, l1956
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V11.D2]
-	TBZ $1, R4, l1820
-	TBZ $2, R4, l1821
+	TBZ $1, R4, l1957
+	TBZ $2, R4, l1958
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V12.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd8d // FMUL V31, V12, V13
 	WORD $0x4e60cd6d // FMLA V0, V11, V13
@@ -31741,12 +32910,12 @@ l1818:
 	WORD $0x6e7fdd8d // FMUL V31, V12, V13
 	WORD $0x4e6acd6d // FMLA V10, V11, V13
 	FMOVQ F13, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1822
-l1821:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1959
+l1958:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F13
 	WORD $0x4e60cd6d // FMLA V0, V11, V13
 	FMOVQ F13, 0(R12)
@@ -31780,13 +32949,12 @@ l1821:
 	FMOVQ 160(R13), F13
 	WORD $0x4e6acd6d // FMLA V10, V11, V13
 	FMOVQ F13, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1822:
-	JMP l1823
-l1820:
+	ADD R4, R12
+	ADD R10, R13
+l1959:
+	JMP l1960
+l1957:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd6d // FMUL V0, V11, V13
 	FMOVQ F13, 0(R12)
 	WORD $0x6e61dd6d // FMUL V1, V11, V13
@@ -31809,12 +32977,13 @@ l1820:
 	FMOVQ F13, 144(R12)
 	WORD $0x6e6add6d // FMUL V10, V11, V13
 	FMOVQ F13, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1823:
-	JMP l1824
-l1819:
-	TBZ $1, R4, l1825
+	ADD R4, R12
+l1960:
+	JMP l1961
+l1956:
+	TBZ $1, R4, l1962
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F13
 	WORD $0x4e60d5ad // FADD V0, V13, V13
 	FMOVQ F13, 0(R12)
@@ -31848,12 +33017,11 @@ l1819:
 	FMOVQ 160(R13), F13
 	WORD $0x4e6ad5ad // FADD V10, V13, V13
 	FMOVQ F13, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1826
-l1825:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1963
+l1962:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -31865,17 +33033,16 @@ l1825:
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1826:
-l1824:
+	ADD R4, R12
+l1963:
+l1961:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1814
+	BNE l1951
 	ADD $176, R2
 	SUBS $1, R1
-	BNE l1813
+	BNE l1950
 	RET
 
 TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -31884,37 +33051,37 @@ TEXT product1x12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1827:
+l1964:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1828:
+l1965:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1829
+	TBZ $3, R4, l1966
 	MOVD R12, R10
 	MOVD $1, R4
-l1830:
+l1967:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1830
+	BNE l1967
 	MOVD R13, R10
 	MOVD $1, R4
-l1831:
+l1968:
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1831
-l1829:
+	BNE l1968
+l1966:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -31930,7 +33097,7 @@ l1829:
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
 	MOVD (step_k)(R0), R4
-l1832:
+l1969:
 	VLD1R (R5), [V13.D2]
 	FMOVQ 0(R10), F12
 	WORD $0x4e6dcd80 // FMLA V13, V12, V0
@@ -31959,15 +33126,17 @@ l1832:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1832
+	BNE l1969
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1833
+	TBZ $0, R4, l1970
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l1834
-	TBZ $2, R4, l1835
+	TBZ $1, R4, l1971
+	TBZ $2, R4, l1972
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
@@ -32016,12 +33185,12 @@ l1832:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e6bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1836
-l1835:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1973
+l1972:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -32058,13 +33227,12 @@ l1835:
 	FMOVQ 176(R13), F14
 	WORD $0x4e6bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1836:
-	JMP l1837
-l1834:
+	ADD R4, R12
+	ADD R10, R13
+l1973:
+	JMP l1974
+l1971:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -32089,12 +33257,13 @@ l1834:
 	FMOVQ F14, 160(R12)
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1837:
-	JMP l1838
-l1833:
-	TBZ $1, R4, l1839
+	ADD R4, R12
+l1974:
+	JMP l1975
+l1970:
+	TBZ $1, R4, l1976
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -32131,12 +33300,11 @@ l1833:
 	FMOVQ 176(R13), F14
 	WORD $0x4e6bd5ce // FADD V11, V14, V14
 	FMOVQ F14, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1840
-l1839:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1977
+l1976:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -32149,17 +33317,16 @@ l1839:
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
 	FMOVQ F11, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1840:
-l1838:
+	ADD R4, R12
+l1977:
+l1975:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1828
+	BNE l1965
 	ADD $192, R2
 	SUBS $1, R1
-	BNE l1827
+	BNE l1964
 	RET
 
 TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -32168,19 +33335,19 @@ TEXT product1x13_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1841:
+l1978:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1842:
+l1979:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1843
+	TBZ $3, R4, l1980
 	MOVD R12, R10
 	MOVD $1, R4
-l1844:
+l1981:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -32188,10 +33355,10 @@ l1844:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1844
+	BNE l1981
 	MOVD R13, R10
 	MOVD $1, R4
-l1845:
+l1982:
 	PRFM 200(R10), PLDL2KEEP
 	PRFM 136(R10), PLDL2KEEP
 	PRFM 72(R10), PLDL2KEEP
@@ -32199,8 +33366,8 @@ l1845:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1845
-l1843:
+	BNE l1982
+l1980:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32217,7 +33384,7 @@ l1843:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	MOVD (step_k)(R0), R4
-l1846:
+l1983:
 	VLD1R (R5), [V14.D2]
 	FMOVQ 0(R10), F13
 	WORD $0x4e6ecda0 // FMLA V14, V13, V0
@@ -32248,15 +33415,17 @@ l1846:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1846
+	BNE l1983
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1847
+	TBZ $0, R4, l1984
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V13.D2]
-	TBZ $1, R4, l1848
-	TBZ $2, R4, l1849
+	TBZ $1, R4, l1985
+	TBZ $2, R4, l1986
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V14.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddcf // FMUL V31, V14, V15
 	WORD $0x4e60cdaf // FMLA V0, V13, V15
@@ -32309,12 +33478,12 @@ l1846:
 	WORD $0x6e7fddcf // FMUL V31, V14, V15
 	WORD $0x4e6ccdaf // FMLA V12, V13, V15
 	FMOVQ F15, 192(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1850
-l1849:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1987
+l1986:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F15
 	WORD $0x4e60cdaf // FMLA V0, V13, V15
 	FMOVQ F15, 0(R12)
@@ -32354,13 +33523,12 @@ l1849:
 	FMOVQ 192(R13), F15
 	WORD $0x4e6ccdaf // FMLA V12, V13, V15
 	FMOVQ F15, 192(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1850:
-	JMP l1851
-l1848:
+	ADD R4, R12
+	ADD R10, R13
+l1987:
+	JMP l1988
+l1985:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ddaf // FMUL V0, V13, V15
 	FMOVQ F15, 0(R12)
 	WORD $0x6e61ddaf // FMUL V1, V13, V15
@@ -32387,12 +33555,13 @@ l1848:
 	FMOVQ F15, 176(R12)
 	WORD $0x6e6cddaf // FMUL V12, V13, V15
 	FMOVQ F15, 192(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1851:
-	JMP l1852
-l1847:
-	TBZ $1, R4, l1853
+	ADD R4, R12
+l1988:
+	JMP l1989
+l1984:
+	TBZ $1, R4, l1990
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F15
 	WORD $0x4e60d5ef // FADD V0, V15, V15
 	FMOVQ F15, 0(R12)
@@ -32432,12 +33601,11 @@ l1847:
 	FMOVQ 192(R13), F15
 	WORD $0x4e6cd5ef // FADD V12, V15, V15
 	FMOVQ F15, 192(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1854
-l1853:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l1991
+l1990:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -32451,17 +33619,16 @@ l1853:
 	FMOVQ F10, 160(R12)
 	FMOVQ F11, 176(R12)
 	FMOVQ F12, 192(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1854:
-l1852:
+	ADD R4, R12
+l1991:
+l1989:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1842
+	BNE l1979
 	ADD $208, R2
 	SUBS $1, R1
-	BNE l1841
+	BNE l1978
 	RET
 
 TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -32470,19 +33637,19 @@ TEXT product1x14_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1855:
+l1992:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1856:
+l1993:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1857
+	TBZ $3, R4, l1994
 	MOVD R12, R10
 	MOVD $1, R4
-l1858:
+l1995:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -32490,10 +33657,10 @@ l1858:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1858
+	BNE l1995
 	MOVD R13, R10
 	MOVD $1, R4
-l1859:
+l1996:
 	PRFM 216(R10), PLDL2KEEP
 	PRFM 152(R10), PLDL2KEEP
 	PRFM 88(R10), PLDL2KEEP
@@ -32501,8 +33668,8 @@ l1859:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1859
-l1857:
+	BNE l1996
+l1994:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32520,7 +33687,7 @@ l1857:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	MOVD (step_k)(R0), R4
-l1860:
+l1997:
 	VLD1R (R5), [V15.D2]
 	FMOVQ 0(R10), F14
 	WORD $0x4e6fcdc0 // FMLA V15, V14, V0
@@ -32553,15 +33720,17 @@ l1860:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1860
+	BNE l1997
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1861
+	TBZ $0, R4, l1998
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l1862
-	TBZ $2, R4, l1863
+	TBZ $1, R4, l1999
+	TBZ $2, R4, l2000
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddf0 // FMUL V31, V15, V16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
@@ -32618,12 +33787,12 @@ l1860:
 	WORD $0x6e7fddf0 // FMUL V31, V15, V16
 	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
 	FMOVQ F16, 208(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1864
-l1863:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2001
+l2000:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -32666,13 +33835,12 @@ l1863:
 	FMOVQ 208(R13), F16
 	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
 	FMOVQ F16, 208(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1864:
-	JMP l1865
-l1862:
+	ADD R4, R12
+	ADD R10, R13
+l2001:
+	JMP l2002
+l1999:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -32701,12 +33869,13 @@ l1862:
 	FMOVQ F16, 192(R12)
 	WORD $0x6e6dddd0 // FMUL V13, V14, V16
 	FMOVQ F16, 208(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1865:
-	JMP l1866
-l1861:
-	TBZ $1, R4, l1867
+	ADD R4, R12
+l2002:
+	JMP l2003
+l1998:
+	TBZ $1, R4, l2004
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -32749,12 +33918,11 @@ l1861:
 	FMOVQ 208(R13), F16
 	WORD $0x4e6dd610 // FADD V13, V16, V16
 	FMOVQ F16, 208(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1868
-l1867:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2005
+l2004:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -32769,17 +33937,16 @@ l1867:
 	FMOVQ F11, 176(R12)
 	FMOVQ F12, 192(R12)
 	FMOVQ F13, 208(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1868:
-l1866:
+	ADD R4, R12
+l2005:
+l2003:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1856
+	BNE l1993
 	ADD $224, R2
 	SUBS $1, R1
-	BNE l1855
+	BNE l1992
 	RET
 
 TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -32788,19 +33955,19 @@ TEXT product1x15_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1869:
+l2006:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1870:
+l2007:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1871
+	TBZ $3, R4, l2008
 	MOVD R12, R10
 	MOVD $1, R4
-l1872:
+l2009:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -32808,10 +33975,10 @@ l1872:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1872
+	BNE l2009
 	MOVD R13, R10
 	MOVD $1, R4
-l1873:
+l2010:
 	PRFM 232(R10), PLDL2KEEP
 	PRFM 168(R10), PLDL2KEEP
 	PRFM 104(R10), PLDL2KEEP
@@ -32819,8 +33986,8 @@ l1873:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1873
-l1871:
+	BNE l2010
+l2008:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -32839,7 +34006,7 @@ l1871:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	MOVD (step_k)(R0), R4
-l1874:
+l2011:
 	VLD1R (R5), [V16.D2]
 	FMOVQ 0(R10), F15
 	WORD $0x4e70cde0 // FMLA V16, V15, V0
@@ -32874,15 +34041,17 @@ l1874:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1874
+	BNE l2011
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1875
+	TBZ $0, R4, l2012
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	TBZ $1, R4, l1876
-	TBZ $2, R4, l1877
+	TBZ $1, R4, l2013
+	TBZ $2, R4, l2014
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde11 // FMUL V31, V16, V17
 	WORD $0x4e60cdf1 // FMLA V0, V15, V17
@@ -32943,12 +34112,12 @@ l1874:
 	WORD $0x6e7fde11 // FMUL V31, V16, V17
 	WORD $0x4e6ecdf1 // FMLA V14, V15, V17
 	FMOVQ F17, 224(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1878
-l1877:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2015
+l2014:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
 	WORD $0x4e60cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -32994,13 +34163,12 @@ l1877:
 	FMOVQ 224(R13), F17
 	WORD $0x4e6ecdf1 // FMLA V14, V15, V17
 	FMOVQ F17, 224(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1878:
-	JMP l1879
-l1876:
+	ADD R4, R12
+	ADD R10, R13
+l2015:
+	JMP l2016
+l2013:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
@@ -33031,12 +34199,13 @@ l1876:
 	FMOVQ F17, 208(R12)
 	WORD $0x6e6eddf1 // FMUL V14, V15, V17
 	FMOVQ F17, 224(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1879:
-	JMP l1880
-l1875:
-	TBZ $1, R4, l1881
+	ADD R4, R12
+l2016:
+	JMP l2017
+l2012:
+	TBZ $1, R4, l2018
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
 	WORD $0x4e60d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -33082,12 +34251,11 @@ l1875:
 	FMOVQ 224(R13), F17
 	WORD $0x4e6ed631 // FADD V14, V17, V17
 	FMOVQ F17, 224(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1882
-l1881:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2019
+l2018:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -33103,17 +34271,16 @@ l1881:
 	FMOVQ F12, 192(R12)
 	FMOVQ F13, 208(R12)
 	FMOVQ F14, 224(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1882:
-l1880:
+	ADD R4, R12
+l2019:
+l2017:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1870
+	BNE l2007
 	ADD $240, R2
 	SUBS $1, R1
-	BNE l1869
+	BNE l2006
 	RET
 
 TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -33122,19 +34289,19 @@ TEXT product1x16_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1883:
+l2020:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1884:
+l2021:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1885
+	TBZ $3, R4, l2022
 	MOVD R12, R10
 	MOVD $1, R4
-l1886:
+l2023:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -33142,10 +34309,10 @@ l1886:
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1886
+	BNE l2023
 	MOVD R13, R10
 	MOVD $1, R4
-l1887:
+l2024:
 	PRFM 248(R10), PLDL2KEEP
 	PRFM 184(R10), PLDL2KEEP
 	PRFM 120(R10), PLDL2KEEP
@@ -33153,8 +34320,8 @@ l1887:
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1887
-l1885:
+	BNE l2024
+l2022:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -33174,7 +34341,7 @@ l1885:
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
 	MOVD (step_k)(R0), R4
-l1888:
+l2025:
 	VLD1R (R5), [V17.D2]
 	FMOVQ 0(R10), F16
 	WORD $0x4e71ce00 // FMLA V17, V16, V0
@@ -33211,15 +34378,17 @@ l1888:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1888
+	BNE l2025
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1889
+	TBZ $0, R4, l2026
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l1890
-	TBZ $2, R4, l1891
+	TBZ $1, R4, l2027
+	TBZ $2, R4, l2028
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
@@ -33284,12 +34453,12 @@ l1888:
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e6fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 240(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1892
-l1891:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2029
+l2028:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -33338,13 +34507,12 @@ l1891:
 	FMOVQ 240(R13), F18
 	WORD $0x4e6fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 240(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1892:
-	JMP l1893
-l1890:
+	ADD R4, R12
+	ADD R10, R13
+l2029:
+	JMP l2030
+l2027:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -33377,12 +34545,13 @@ l1890:
 	FMOVQ F18, 224(R12)
 	WORD $0x6e6fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 240(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1893:
-	JMP l1894
-l1889:
-	TBZ $1, R4, l1895
+	ADD R4, R12
+l2030:
+	JMP l2031
+l2026:
+	TBZ $1, R4, l2032
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -33431,12 +34600,11 @@ l1889:
 	FMOVQ 240(R13), F18
 	WORD $0x4e6fd652 // FADD V15, V18, V18
 	FMOVQ F18, 240(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1896
-l1895:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2033
+l2032:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -33453,17 +34621,16 @@ l1895:
 	FMOVQ F13, 208(R12)
 	FMOVQ F14, 224(R12)
 	FMOVQ F15, 240(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1896:
-l1894:
+	ADD R4, R12
+l2033:
+l2031:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1884
+	BNE l2021
 	ADD $256, R2
 	SUBS $1, R1
-	BNE l1883
+	BNE l2020
 	RET
 
 TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -33472,39 +34639,39 @@ TEXT product2x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1897:
+l2034:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1898:
+l2035:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1899
+	TBZ $3, R4, l2036
 	MOVD R12, R10
 	MOVD $2, R4
-l1900:
+l2037:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1900
+	BNE l2037
 	MOVD R13, R10
 	MOVD $2, R4
-l1901:
+l2038:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1901
-l1899:
+	BNE l2038
+l2036:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l1902:
+l2039:
 	FMOVQ 0(R10), F3
 	VLD1R (R5), [V2.D2]
 	WORD $0x4e63cc40 // FMLA V3, V2, V0
@@ -33514,93 +34681,85 @@ l1902:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1902
+	BNE l2039
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1903
+	TBZ $0, R4, l2040
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l1904
-	TBZ $2, R4, l1905
+	TBZ $1, R4, l2041
+	TBZ $2, R4, l2042
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
 	WORD $0x4e61cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1906
-l1905:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2043
+l2042:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F4
 	WORD $0x4e61cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1906:
-	JMP l1907
-l1904:
+	ADD R4, R12
+	ADD R10, R13
+l2043:
+	JMP l2044
+l2041:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1907:
-	JMP l1908
-l1903:
-	TBZ $1, R4, l1909
+	ADD R4, R12
+l2044:
+	JMP l2045
+l2040:
+	TBZ $1, R4, l2046
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F4
 	WORD $0x4e61d484 // FADD V1, V4, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1910
-l1909:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2047
+l2046:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1910:
-l1908:
+	ADD R4, R12
+l2047:
+l2045:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1898
+	BNE l2035
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1897
+	BNE l2034
 	RET
 
 TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -33609,33 +34768,33 @@ TEXT product2x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1911:
+l2048:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1912:
+l2049:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1913
+	TBZ $3, R4, l2050
 	MOVD R12, R10
 	MOVD $2, R4
-l1914:
+l2051:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1914
+	BNE l2051
 	MOVD R13, R10
 	MOVD $2, R4
-l1915:
+l2052:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1915
-l1913:
+	BNE l2052
+l2050:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -33643,7 +34802,7 @@ l1913:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l1916:
+l2053:
 	FMOVQ 0(R10), F5
 	FMOVQ 16(R10), F6
 	VLD1R (R5), [V4.D2]
@@ -33656,15 +34815,17 @@ l1916:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1916
+	BNE l2053
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1917
+	TBZ $0, R4, l2054
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l1918
-	TBZ $2, R4, l1919
+	TBZ $1, R4, l2055
+	TBZ $2, R4, l2056
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
@@ -33673,10 +34834,8 @@ l1916:
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e61cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e62cc86 // FMLA V2, V4, V6
@@ -33685,90 +34844,82 @@ l1916:
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1920
-l1919:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2057
+l2056:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e61cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e62cc86 // FMLA V2, V4, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1920:
-	JMP l1921
-l1918:
+	ADD R4, R12
+	ADD R10, R13
+l2057:
+	JMP l2058
+l2055:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1921:
-	JMP l1922
-l1917:
-	TBZ $1, R4, l1923
+	ADD R4, R12
+l2058:
+	JMP l2059
+l2054:
+	TBZ $1, R4, l2060
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e61d4c6 // FADD V1, V6, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e62d4c6 // FADD V2, V6, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e63d4c6 // FADD V3, V6, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1924
-l1923:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2061
+l2060:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1924:
-l1922:
+	ADD R4, R12
+l2061:
+l2059:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1912
+	BNE l2049
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1911
+	BNE l2048
 	RET
 
 TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -33777,33 +34928,33 @@ TEXT product2x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1925:
+l2062:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1926:
+l2063:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1927
+	TBZ $3, R4, l2064
 	MOVD R12, R10
 	MOVD $2, R4
-l1928:
+l2065:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1928
+	BNE l2065
 	MOVD R13, R10
 	MOVD $2, R4
-l1929:
+l2066:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1929
-l1927:
+	BNE l2066
+l2064:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -33813,7 +34964,7 @@ l1927:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1930:
+l2067:
 	VLD1R (R5), [V7.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V8.D2]
@@ -33829,15 +34980,17 @@ l1930:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1930
+	BNE l2067
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1931
+	TBZ $0, R4, l2068
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1932
-	TBZ $2, R4, l1933
+	TBZ $1, R4, l2069
+	TBZ $2, R4, l2070
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
@@ -33850,10 +35003,8 @@ l1930:
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e62ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e63ccc8 // FMLA V3, V6, V8
@@ -33866,12 +35017,12 @@ l1930:
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e65ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1934
-l1933:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2071
+l2070:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -33881,10 +35032,8 @@ l1933:
 	FMOVQ 32(R13), F8
 	WORD $0x4e62ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e63ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 0(R12)
@@ -33894,33 +35043,32 @@ l1933:
 	FMOVQ 32(R13), F8
 	WORD $0x4e65ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1934:
-	JMP l1935
-l1932:
+	ADD R4, R12
+	ADD R10, R13
+l2071:
+	JMP l2072
+l2069:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e62dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1935:
-	JMP l1936
-l1931:
-	TBZ $1, R4, l1937
+	ADD R4, R12
+l2072:
+	JMP l2073
+l2068:
+	TBZ $1, R4, l2074
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -33930,10 +35078,8 @@ l1931:
 	FMOVQ 32(R13), F8
 	WORD $0x4e62d508 // FADD V2, V8, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e63d508 // FADD V3, V8, V8
 	FMOVQ F8, 0(R12)
@@ -33943,31 +35089,28 @@ l1931:
 	FMOVQ 32(R13), F8
 	WORD $0x4e65d508 // FADD V5, V8, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1938
-l1937:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2075
+l2074:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1938:
-l1936:
+	ADD R4, R12
+l2075:
+l2073:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1926
+	BNE l2063
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1925
+	BNE l2062
 	RET
 
 TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -33976,33 +35119,33 @@ TEXT product2x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1939:
+l2076:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1940:
+l2077:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1941
+	TBZ $3, R4, l2078
 	MOVD R12, R10
 	MOVD $2, R4
-l1942:
+l2079:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1942
+	BNE l2079
 	MOVD R13, R10
 	MOVD $2, R4
-l1943:
+l2080:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1943
-l1941:
+	BNE l2080
+l2078:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -34013,8 +35156,10 @@ l1941:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2081
 	MOVD (step_k)(R0), R4
-l1944:
+l2082:
 	VLD1R (R5), [V9.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V10.D2]
@@ -34034,15 +35179,41 @@ l1944:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1944
+	BNE l2082
+	JMP l2083
+l2081:
+	MOVD (step_k)(R0), R4
+l2084:
+	VLD1R (R5), [V9.D2]
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V10.D2]
+	FMOVQ 0(R10), F8
+	WORD $0x4e69cd00 // FMLA V9, V8, V0
+	WORD $0x4e6acd04 // FMLA V10, V8, V4
+	FMOVQ 16(R10), F8
+	WORD $0x4e69cd01 // FMLA V9, V8, V1
+	WORD $0x4e6acd05 // FMLA V10, V8, V5
+	FMOVQ 32(R10), F8
+	WORD $0x4e69cd02 // FMLA V9, V8, V2
+	WORD $0x4e6acd06 // FMLA V10, V8, V6
+	FMOVQ 48(R10), F8
+	WORD $0x4e69cd03 // FMLA V9, V8, V3
+	WORD $0x4e6acd07 // FMLA V10, V8, V7
+	ADD R9, R5
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2084
+l2083:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1945
+	TBZ $0, R4, l2085
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l1946
-	TBZ $2, R4, l1947
+	TBZ $1, R4, l2086
+	TBZ $2, R4, l2087
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
@@ -34059,10 +35230,8 @@ l1944:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e63cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e64cd0a // FMLA V4, V8, V10
@@ -34079,12 +35248,12 @@ l1944:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1948
-l1947:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2088
+l2087:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -34097,10 +35266,8 @@ l1947:
 	FMOVQ 48(R13), F10
 	WORD $0x4e63cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e64cd0a // FMLA V4, V8, V10
 	FMOVQ F10, 0(R12)
@@ -34113,13 +35280,12 @@ l1947:
 	FMOVQ 48(R13), F10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1948:
-	JMP l1949
-l1946:
+	ADD R4, R12
+	ADD R10, R13
+l2088:
+	JMP l2089
+l2086:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -34128,8 +35294,7 @@ l1946:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e63dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
@@ -34138,12 +35303,13 @@ l1946:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1949:
-	JMP l1950
-l1945:
-	TBZ $1, R4, l1951
+	ADD R4, R12
+l2089:
+	JMP l2090
+l2085:
+	TBZ $1, R4, l2091
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -34156,10 +35322,8 @@ l1945:
 	FMOVQ 48(R13), F10
 	WORD $0x4e63d54a // FADD V3, V10, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e64d54a // FADD V4, V10, V10
 	FMOVQ F10, 0(R12)
@@ -34172,33 +35336,30 @@ l1945:
 	FMOVQ 48(R13), F10
 	WORD $0x4e67d54a // FADD V7, V10, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1952
-l1951:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2092
+l2091:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1952:
-l1950:
+	ADD R4, R12
+l2092:
+l2090:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1940
+	BNE l2077
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1939
+	BNE l2076
 	RET
 
 TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34207,40 +35368,40 @@ TEXT product3x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1953:
+l2093:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1954:
+l2094:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1955
+	TBZ $3, R4, l2095
 	MOVD R12, R10
 	MOVD $3, R4
-l1956:
+l2096:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1956
+	BNE l2096
 	MOVD R13, R10
 	MOVD $3, R4
-l1957:
+l2097:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1957
-l1955:
+	BNE l2097
+l2095:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	MOVD (step_k)(R0), R4
-l1958:
+l2098:
 	FMOVQ 0(R10), F4
 	VLD1R (R5), [V3.D2]
 	WORD $0x4e64cc60 // FMLA V4, V3, V0
@@ -34253,122 +35414,106 @@ l1958:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1958
+	BNE l2098
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1959
+	TBZ $0, R4, l2099
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V3.D2]
-	TBZ $1, R4, l1960
-	TBZ $2, R4, l1961
+	TBZ $1, R4, l2100
+	TBZ $2, R4, l2101
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V4.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc85 // FMUL V31, V4, V5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc85 // FMUL V31, V4, V5
 	WORD $0x4e61cc65 // FMLA V1, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc85 // FMUL V31, V4, V5
 	WORD $0x4e62cc65 // FMLA V2, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1962
-l1961:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2102
+l2101:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
 	WORD $0x4e60cc65 // FMLA V0, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F5
 	WORD $0x4e61cc65 // FMLA V1, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F5
 	WORD $0x4e62cc65 // FMLA V2, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1962:
-	JMP l1963
-l1960:
+	ADD R4, R12
+	ADD R10, R13
+l2102:
+	JMP l2103
+l2100:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc65 // FMUL V0, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e61dc65 // FMUL V1, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dc65 // FMUL V2, V3, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1963:
-	JMP l1964
-l1959:
-	TBZ $1, R4, l1965
+	ADD R4, R12
+l2103:
+	JMP l2104
+l2099:
+	TBZ $1, R4, l2105
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F5
 	WORD $0x4e60d4a5 // FADD V0, V5, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F5
 	WORD $0x4e61d4a5 // FADD V1, V5, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F5
 	WORD $0x4e62d4a5 // FADD V2, V5, V5
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1966
-l1965:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2106
+l2105:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1966:
-l1964:
+	ADD R4, R12
+l2106:
+l2104:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1954
+	BNE l2094
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l1953
+	BNE l2093
 	RET
 
 TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34377,33 +35522,33 @@ TEXT product3x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1967:
+l2107:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1968:
+l2108:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1969
+	TBZ $3, R4, l2109
 	MOVD R12, R10
 	MOVD $3, R4
-l1970:
+l2110:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1970
+	BNE l2110
 	MOVD R13, R10
 	MOVD $3, R4
-l1971:
+l2111:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1971
-l1969:
+	BNE l2111
+l2109:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -34413,7 +35558,7 @@ l1969:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l1972:
+l2112:
 	FMOVQ 0(R10), F7
 	FMOVQ 16(R10), F8
 	VLD1R (R5), [V6.D2]
@@ -34430,15 +35575,17 @@ l1972:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1972
+	BNE l2112
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1973
+	TBZ $0, R4, l2113
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l1974
-	TBZ $2, R4, l1975
+	TBZ $1, R4, l2114
+	TBZ $2, R4, l2115
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
@@ -34447,10 +35594,8 @@ l1972:
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e61ccc8 // FMLA V1, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e62ccc8 // FMLA V2, V6, V8
@@ -34459,10 +35604,8 @@ l1972:
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e63ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e64ccc8 // FMLA V4, V6, V8
@@ -34471,120 +35614,106 @@ l1972:
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e65ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1976
-l1975:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2116
+l2115:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
 	FMOVQ 16(R13), F8
 	WORD $0x4e61ccc8 // FMLA V1, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e62ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 0(R12)
 	FMOVQ 16(R13), F8
 	WORD $0x4e63ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e64ccc8 // FMLA V4, V6, V8
 	FMOVQ F8, 0(R12)
 	FMOVQ 16(R13), F8
 	WORD $0x4e65ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1976:
-	JMP l1977
-l1974:
+	ADD R4, R12
+	ADD R10, R13
+l2116:
+	JMP l2117
+l2114:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1977:
-	JMP l1978
-l1973:
-	TBZ $1, R4, l1979
+	ADD R4, R12
+l2117:
+	JMP l2118
+l2113:
+	TBZ $1, R4, l2119
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
 	FMOVQ 16(R13), F8
 	WORD $0x4e61d508 // FADD V1, V8, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e62d508 // FADD V2, V8, V8
 	FMOVQ F8, 0(R12)
 	FMOVQ 16(R13), F8
 	WORD $0x4e63d508 // FADD V3, V8, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e64d508 // FADD V4, V8, V8
 	FMOVQ F8, 0(R12)
 	FMOVQ 16(R13), F8
 	WORD $0x4e65d508 // FADD V5, V8, V8
 	FMOVQ F8, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1980
-l1979:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2120
+l2119:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1980:
-l1978:
+	ADD R4, R12
+l2120:
+l2118:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1968
+	BNE l2108
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l1967
+	BNE l2107
 	RET
 
 TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34593,33 +35722,33 @@ TEXT product3x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1981:
+l2121:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1982:
+l2122:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1983
+	TBZ $3, R4, l2123
 	MOVD R12, R10
 	MOVD $3, R4
-l1984:
+l2124:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1984
+	BNE l2124
 	MOVD R13, R10
 	MOVD $3, R4
-l1985:
+l2125:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1985
-l1983:
+	BNE l2125
+l2123:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -34631,8 +35760,10 @@ l1983:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2126
 	MOVD (step_k)(R0), R4
-l1986:
+l2127:
 	FMOVQ 0(R10), F10
 	FMOVQ 16(R10), F11
 	FMOVQ 32(R10), F12
@@ -34654,15 +35785,43 @@ l1986:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l1986
+	BNE l2127
+	JMP l2128
+l2126:
+	MOVD (step_k)(R0), R4
+l2129:
+	FMOVQ 0(R10), F10
+	FMOVQ 16(R10), F11
+	FMOVQ 32(R10), F12
+	VLD1R (R5), [V9.D2]
+	WORD $0x4e6acd20 // FMLA V10, V9, V0
+	WORD $0x4e6bcd21 // FMLA V11, V9, V1
+	WORD $0x4e6ccd22 // FMLA V12, V9, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V9.D2]
+	WORD $0x4e6acd23 // FMLA V10, V9, V3
+	WORD $0x4e6bcd24 // FMLA V11, V9, V4
+	WORD $0x4e6ccd25 // FMLA V12, V9, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V9.D2]
+	WORD $0x4e6acd26 // FMLA V10, V9, V6
+	WORD $0x4e6bcd27 // FMLA V11, V9, V7
+	WORD $0x4e6ccd28 // FMLA V12, V9, V8
+	ADD R9, R5
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2129
+l2128:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l1987
+	TBZ $0, R4, l2130
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V9.D2]
-	TBZ $1, R4, l1988
-	TBZ $2, R4, l1989
+	TBZ $1, R4, l2131
+	TBZ $2, R4, l2132
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V10.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd4b // FMUL V31, V10, V11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
@@ -34675,10 +35834,8 @@ l1986:
 	WORD $0x6e7fdd4b // FMUL V31, V10, V11
 	WORD $0x4e62cd2b // FMLA V2, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd4b // FMUL V31, V10, V11
 	WORD $0x4e63cd2b // FMLA V3, V9, V11
@@ -34691,10 +35848,8 @@ l1986:
 	WORD $0x6e7fdd4b // FMUL V31, V10, V11
 	WORD $0x4e65cd2b // FMLA V5, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd4b // FMUL V31, V10, V11
 	WORD $0x4e66cd2b // FMLA V6, V9, V11
@@ -34707,12 +35862,12 @@ l1986:
 	WORD $0x6e7fdd4b // FMUL V31, V10, V11
 	WORD $0x4e68cd2b // FMLA V8, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1990
-l1989:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2133
+l2132:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
 	WORD $0x4e60cd2b // FMLA V0, V9, V11
 	FMOVQ F11, 0(R12)
@@ -34722,10 +35877,8 @@ l1989:
 	FMOVQ 32(R13), F11
 	WORD $0x4e62cd2b // FMLA V2, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e63cd2b // FMLA V3, V9, V11
 	FMOVQ F11, 0(R12)
@@ -34735,10 +35888,8 @@ l1989:
 	FMOVQ 32(R13), F11
 	WORD $0x4e65cd2b // FMLA V5, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e66cd2b // FMLA V6, V9, V11
 	FMOVQ F11, 0(R12)
@@ -34748,41 +35899,39 @@ l1989:
 	FMOVQ 32(R13), F11
 	WORD $0x4e68cd2b // FMLA V8, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l1990:
-	JMP l1991
-l1988:
+	ADD R4, R12
+	ADD R10, R13
+l2133:
+	JMP l2134
+l2131:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd2b // FMUL V0, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e61dd2b // FMUL V1, V9, V11
 	FMOVQ F11, 16(R12)
 	WORD $0x6e62dd2b // FMUL V2, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e63dd2b // FMUL V3, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e64dd2b // FMUL V4, V9, V11
 	FMOVQ F11, 16(R12)
 	WORD $0x6e65dd2b // FMUL V5, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e66dd2b // FMUL V6, V9, V11
 	FMOVQ F11, 0(R12)
 	WORD $0x6e67dd2b // FMUL V7, V9, V11
 	FMOVQ F11, 16(R12)
 	WORD $0x6e68dd2b // FMUL V8, V9, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1991:
-	JMP l1992
-l1987:
-	TBZ $1, R4, l1993
+	ADD R4, R12
+l2134:
+	JMP l2135
+l2130:
+	TBZ $1, R4, l2136
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F11
 	WORD $0x4e60d56b // FADD V0, V11, V11
 	FMOVQ F11, 0(R12)
@@ -34792,10 +35941,8 @@ l1987:
 	FMOVQ 32(R13), F11
 	WORD $0x4e62d56b // FADD V2, V11, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e63d56b // FADD V3, V11, V11
 	FMOVQ F11, 0(R12)
@@ -34805,10 +35952,8 @@ l1987:
 	FMOVQ 32(R13), F11
 	WORD $0x4e65d56b // FADD V5, V11, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F11
 	WORD $0x4e66d56b // FADD V6, V11, V11
 	FMOVQ F11, 0(R12)
@@ -34818,36 +35963,32 @@ l1987:
 	FMOVQ 32(R13), F11
 	WORD $0x4e68d56b // FADD V8, V11, V11
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l1994
-l1993:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2137
+l2136:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l1994:
-l1992:
+	ADD R4, R12
+l2137:
+l2135:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1982
+	BNE l2122
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l1981
+	BNE l2121
 	RET
 
 TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -34856,33 +35997,33 @@ TEXT product3x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l1995:
+l2138:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l1996:
+l2139:
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l1997
+	TBZ $3, R4, l2140
 	MOVD R12, R10
 	MOVD $3, R4
-l1998:
+l2141:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1998
+	BNE l2141
 	MOVD R13, R10
 	MOVD $3, R4
-l1999:
+l2142:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l1999
-l1997:
+	BNE l2142
+l2140:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -34897,8 +36038,10 @@ l1997:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2143
 	MOVD (step_k)(R0), R4
-l2000:
+l2144:
 	VLD1R (R5), [V13.D2]
 	ADD R8<<0, R5, R19
 	VLD1R (R19), [V14.D2]
@@ -34924,15 +36067,47 @@ l2000:
 	ADD R9, R5
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2000
+	BNE l2144
+	JMP l2145
+l2143:
+	MOVD (step_k)(R0), R4
+l2146:
+	VLD1R (R5), [V13.D2]
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V14.D2]
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V15.D2]
+	FMOVQ 0(R10), F12
+	WORD $0x4e6dcd80 // FMLA V13, V12, V0
+	WORD $0x4e6ecd84 // FMLA V14, V12, V4
+	WORD $0x4e6fcd88 // FMLA V15, V12, V8
+	FMOVQ 16(R10), F12
+	WORD $0x4e6dcd81 // FMLA V13, V12, V1
+	WORD $0x4e6ecd85 // FMLA V14, V12, V5
+	WORD $0x4e6fcd89 // FMLA V15, V12, V9
+	FMOVQ 32(R10), F12
+	WORD $0x4e6dcd82 // FMLA V13, V12, V2
+	WORD $0x4e6ecd86 // FMLA V14, V12, V6
+	WORD $0x4e6fcd8a // FMLA V15, V12, V10
+	FMOVQ 48(R10), F12
+	WORD $0x4e6dcd83 // FMLA V13, V12, V3
+	WORD $0x4e6ecd87 // FMLA V14, V12, V7
+	WORD $0x4e6fcd8b // FMLA V15, V12, V11
+	ADD R9, R5
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2146
+l2145:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2001
+	TBZ $0, R4, l2147
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l2002
-	TBZ $2, R4, l2003
+	TBZ $1, R4, l2148
+	TBZ $2, R4, l2149
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
@@ -34949,10 +36124,8 @@ l2000:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e63cd8e // FMLA V3, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e64cd8e // FMLA V4, V12, V14
@@ -34969,10 +36142,8 @@ l2000:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e67cd8e // FMLA V7, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e68cd8e // FMLA V8, V12, V14
@@ -34989,12 +36160,12 @@ l2000:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e6bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2004
-l2003:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2150
+l2149:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -35007,10 +36178,8 @@ l2003:
 	FMOVQ 48(R13), F14
 	WORD $0x4e63cd8e // FMLA V3, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e64cd8e // FMLA V4, V12, V14
 	FMOVQ F14, 0(R12)
@@ -35023,10 +36192,8 @@ l2003:
 	FMOVQ 48(R13), F14
 	WORD $0x4e67cd8e // FMLA V7, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e68cd8e // FMLA V8, V12, V14
 	FMOVQ F14, 0(R12)
@@ -35039,13 +36206,12 @@ l2003:
 	FMOVQ 48(R13), F14
 	WORD $0x4e6bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2004:
-	JMP l2005
-l2002:
+	ADD R4, R12
+	ADD R10, R13
+l2150:
+	JMP l2151
+l2148:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -35054,8 +36220,7 @@ l2002:
 	FMOVQ F14, 32(R12)
 	WORD $0x6e63dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e65dd8e // FMUL V5, V12, V14
@@ -35064,8 +36229,7 @@ l2002:
 	FMOVQ F14, 32(R12)
 	WORD $0x6e67dd8e // FMUL V7, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e68dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e69dd8e // FMUL V9, V12, V14
@@ -35074,12 +36238,13 @@ l2002:
 	FMOVQ F14, 32(R12)
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2005:
-	JMP l2006
-l2001:
-	TBZ $1, R4, l2007
+	ADD R4, R12
+l2151:
+	JMP l2152
+l2147:
+	TBZ $1, R4, l2153
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -35092,10 +36257,8 @@ l2001:
 	FMOVQ 48(R13), F14
 	WORD $0x4e63d5ce // FADD V3, V14, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e64d5ce // FADD V4, V14, V14
 	FMOVQ F14, 0(R12)
@@ -35108,10 +36271,8 @@ l2001:
 	FMOVQ 48(R13), F14
 	WORD $0x4e67d5ce // FADD V7, V14, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e68d5ce // FADD V8, V14, V14
 	FMOVQ F14, 0(R12)
@@ -35124,39 +36285,35 @@ l2001:
 	FMOVQ 48(R13), F14
 	WORD $0x4e6bd5ce // FADD V11, V14, V14
 	FMOVQ F14, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2008
-l2007:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2154
+l2153:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2008:
-l2006:
+	ADD R4, R12
+l2154:
+l2152:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l1996
+	BNE l2139
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l1995
+	BNE l2138
 	RET
 
 TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35165,36 +36322,36 @@ TEXT product4x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2009:
+l2155:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2010:
+l2156:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2011
+	TBZ $3, R4, l2157
 	MOVD R12, R10
 	MOVD $4, R4
-l2012:
+l2158:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2012
+	BNE l2158
 	MOVD R13, R10
 	MOVD $4, R4
-l2013:
+l2159:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2013
-l2011:
+	BNE l2159
+l2157:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -35202,7 +36359,7 @@ l2011:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l2014:
+l2160:
 	FMOVQ 0(R10), F5
 	VLD1R (R5), [V4.D2]
 	WORD $0x4e65cc80 // FMLA V5, V4, V0
@@ -35218,151 +36375,127 @@ l2014:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2014
+	BNE l2160
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2015
+	TBZ $0, R4, l2161
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l2016
-	TBZ $2, R4, l2017
+	TBZ $1, R4, l2162
+	TBZ $2, R4, l2163
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e61cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e62cc86 // FMLA V2, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2018
-l2017:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2164
+l2163:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e61cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e62cc86 // FMLA V2, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2018:
-	JMP l2019
-l2016:
+	ADD R4, R12
+	ADD R10, R13
+l2164:
+	JMP l2165
+l2162:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2019:
-	JMP l2020
-l2015:
-	TBZ $1, R4, l2021
+	ADD R4, R12
+l2165:
+	JMP l2166
+l2161:
+	TBZ $1, R4, l2167
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e61d4c6 // FADD V1, V6, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e62d4c6 // FADD V2, V6, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e63d4c6 // FADD V3, V6, V6
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2022
-l2021:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2168
+l2167:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2022:
-l2020:
+	ADD R4, R12
+l2168:
+l2166:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2010
+	BNE l2156
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2009
+	BNE l2155
 	RET
 
 TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35371,36 +36504,36 @@ TEXT product4x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2023:
+l2169:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2024:
+l2170:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2025
+	TBZ $3, R4, l2171
 	MOVD R12, R10
 	MOVD $4, R4
-l2026:
+l2172:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2026
+	BNE l2172
 	MOVD R13, R10
 	MOVD $4, R4
-l2027:
+l2173:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2027
-l2025:
+	BNE l2173
+l2171:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -35411,8 +36544,10 @@ l2025:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2174
 	MOVD (step_k)(R0), R4
-l2028:
+l2175:
 	FMOVQ 0(R10), F9
 	FMOVQ 16(R10), F10
 	VLD1R (R5), [V8.D2]
@@ -35434,15 +36569,43 @@ l2028:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2028
+	BNE l2175
+	JMP l2176
+l2174:
+	MOVD (step_k)(R0), R4
+l2177:
+	FMOVQ 0(R10), F9
+	FMOVQ 16(R10), F10
+	VLD1R (R5), [V8.D2]
+	WORD $0x4e69cd00 // FMLA V9, V8, V0
+	WORD $0x4e6acd01 // FMLA V10, V8, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd02 // FMLA V9, V8, V2
+	WORD $0x4e6acd03 // FMLA V10, V8, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd04 // FMLA V9, V8, V4
+	WORD $0x4e6acd05 // FMLA V10, V8, V5
+	VLD1R (R6), [V8.D2]
+	WORD $0x4e69cd06 // FMLA V9, V8, V6
+	WORD $0x4e6acd07 // FMLA V10, V8, V7
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2177
+l2176:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2029
+	TBZ $0, R4, l2178
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l2030
-	TBZ $2, R4, l2031
+	TBZ $1, R4, l2179
+	TBZ $2, R4, l2180
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
@@ -35451,10 +36614,8 @@ l2028:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e61cd0a // FMLA V1, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e62cd0a // FMLA V2, V8, V10
@@ -35463,10 +36624,8 @@ l2028:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e63cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e64cd0a // FMLA V4, V8, V10
@@ -35475,10 +36634,8 @@ l2028:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e65cd0a // FMLA V5, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e66cd0a // FMLA V6, V8, V10
@@ -35487,150 +36644,130 @@ l2028:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2032
-l2031:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2181
+l2180:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e61cd0a // FMLA V1, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e62cd0a // FMLA V2, V8, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e63cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e64cd0a // FMLA V4, V8, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e65cd0a // FMLA V5, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e66cd0a // FMLA V6, V8, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2032:
-	JMP l2033
-l2030:
+	ADD R4, R12
+	ADD R10, R13
+l2181:
+	JMP l2182
+l2179:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dd0a // FMUL V2, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e63dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e66dd0a // FMUL V6, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2033:
-	JMP l2034
-l2029:
-	TBZ $1, R4, l2035
+	ADD R4, R12
+l2182:
+	JMP l2183
+l2178:
+	TBZ $1, R4, l2184
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e61d54a // FADD V1, V10, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e62d54a // FADD V2, V10, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e63d54a // FADD V3, V10, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e64d54a // FADD V4, V10, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e65d54a // FADD V5, V10, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e66d54a // FADD V6, V10, V10
 	FMOVQ F10, 0(R12)
 	FMOVQ 16(R13), F10
 	WORD $0x4e67d54a // FADD V7, V10, V10
 	FMOVQ F10, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2036
-l2035:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2185
+l2184:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2036:
-l2034:
+	ADD R4, R12
+l2185:
+l2183:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2024
+	BNE l2170
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2023
+	BNE l2169
 	RET
 
 TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35639,36 +36776,36 @@ TEXT product4x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2037:
+l2186:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2038:
+l2187:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2039
+	TBZ $3, R4, l2188
 	MOVD R12, R10
 	MOVD $4, R4
-l2040:
+l2189:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2040
+	BNE l2189
 	MOVD R13, R10
 	MOVD $4, R4
-l2041:
+l2190:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2041
-l2039:
+	BNE l2190
+l2188:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -35683,8 +36820,10 @@ l2039:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2191
 	MOVD (step_k)(R0), R4
-l2042:
+l2192:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	FMOVQ 32(R10), F15
@@ -35711,15 +36850,48 @@ l2042:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2042
+	BNE l2192
+	JMP l2193
+l2191:
+	MOVD (step_k)(R0), R4
+l2194:
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	FMOVQ 32(R10), F15
+	VLD1R (R5), [V12.D2]
+	WORD $0x4e6dcd80 // FMLA V13, V12, V0
+	WORD $0x4e6ecd81 // FMLA V14, V12, V1
+	WORD $0x4e6fcd82 // FMLA V15, V12, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V12.D2]
+	WORD $0x4e6dcd83 // FMLA V13, V12, V3
+	WORD $0x4e6ecd84 // FMLA V14, V12, V4
+	WORD $0x4e6fcd85 // FMLA V15, V12, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V12.D2]
+	WORD $0x4e6dcd86 // FMLA V13, V12, V6
+	WORD $0x4e6ecd87 // FMLA V14, V12, V7
+	WORD $0x4e6fcd88 // FMLA V15, V12, V8
+	VLD1R (R6), [V12.D2]
+	WORD $0x4e6dcd89 // FMLA V13, V12, V9
+	WORD $0x4e6ecd8a // FMLA V14, V12, V10
+	WORD $0x4e6fcd8b // FMLA V15, V12, V11
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2194
+l2193:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2043
+	TBZ $0, R4, l2195
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l2044
-	TBZ $2, R4, l2045
+	TBZ $1, R4, l2196
+	TBZ $2, R4, l2197
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
@@ -35732,10 +36904,8 @@ l2042:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e62cd8e // FMLA V2, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e63cd8e // FMLA V3, V12, V14
@@ -35748,10 +36918,8 @@ l2042:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e65cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e66cd8e // FMLA V6, V12, V14
@@ -35764,10 +36932,8 @@ l2042:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e68cd8e // FMLA V8, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e69cd8e // FMLA V9, V12, V14
@@ -35780,12 +36946,12 @@ l2042:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e6bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2046
-l2045:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2198
+l2197:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -35795,10 +36961,8 @@ l2045:
 	FMOVQ 32(R13), F14
 	WORD $0x4e62cd8e // FMLA V2, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e63cd8e // FMLA V3, V12, V14
 	FMOVQ F14, 0(R12)
@@ -35808,10 +36972,8 @@ l2045:
 	FMOVQ 32(R13), F14
 	WORD $0x4e65cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e66cd8e // FMLA V6, V12, V14
 	FMOVQ F14, 0(R12)
@@ -35821,10 +36983,8 @@ l2045:
 	FMOVQ 32(R13), F14
 	WORD $0x4e68cd8e // FMLA V8, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e69cd8e // FMLA V9, V12, V14
 	FMOVQ F14, 0(R12)
@@ -35834,49 +36994,46 @@ l2045:
 	FMOVQ 32(R13), F14
 	WORD $0x4e6bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2046:
-	JMP l2047
-l2044:
+	ADD R4, R12
+	ADD R10, R13
+l2198:
+	JMP l2199
+l2196:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
 	FMOVQ F14, 16(R12)
 	WORD $0x6e62dd8e // FMUL V2, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e63dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e64dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 16(R12)
 	WORD $0x6e65dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e66dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e67dd8e // FMUL V7, V12, V14
 	FMOVQ F14, 16(R12)
 	WORD $0x6e68dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e69dd8e // FMUL V9, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e6add8e // FMUL V10, V12, V14
 	FMOVQ F14, 16(R12)
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2047:
-	JMP l2048
-l2043:
-	TBZ $1, R4, l2049
+	ADD R4, R12
+l2199:
+	JMP l2200
+l2195:
+	TBZ $1, R4, l2201
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -35886,10 +37043,8 @@ l2043:
 	FMOVQ 32(R13), F14
 	WORD $0x4e62d5ce // FADD V2, V14, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e63d5ce // FADD V3, V14, V14
 	FMOVQ F14, 0(R12)
@@ -35899,10 +37054,8 @@ l2043:
 	FMOVQ 32(R13), F14
 	WORD $0x4e65d5ce // FADD V5, V14, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e66d5ce // FADD V6, V14, V14
 	FMOVQ F14, 0(R12)
@@ -35912,10 +37065,8 @@ l2043:
 	FMOVQ 32(R13), F14
 	WORD $0x4e68d5ce // FADD V8, V14, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e69d5ce // FADD V9, V14, V14
 	FMOVQ F14, 0(R12)
@@ -35925,41 +37076,36 @@ l2043:
 	FMOVQ 32(R13), F14
 	WORD $0x4e6bd5ce // FADD V11, V14, V14
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2050
-l2049:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2202
+l2201:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2050:
-l2048:
+	ADD R4, R12
+l2202:
+l2200:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2038
+	BNE l2187
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l2037
+	BNE l2186
 	RET
 
 TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -35968,36 +37114,36 @@ TEXT product4x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2051:
+l2203:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2052:
+l2204:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2053
+	TBZ $3, R4, l2205
 	MOVD R12, R10
 	MOVD $4, R4
-l2054:
+l2206:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2054
+	BNE l2206
 	MOVD R13, R10
 	MOVD $4, R4
-l2055:
+l2207:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2055
-l2053:
+	BNE l2207
+l2205:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -36016,8 +37162,10 @@ l2053:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2208
 	MOVD (step_k)(R0), R4
-l2056:
+l2209:
 	FMOVQ 0(R10), F17
 	FMOVQ 16(R10), F18
 	FMOVQ 32(R10), F19
@@ -36049,15 +37197,53 @@ l2056:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2056
+	BNE l2209
+	JMP l2210
+l2208:
+	MOVD (step_k)(R0), R4
+l2211:
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	VLD1R (R5), [V16.D2]
+	WORD $0x4e71ce00 // FMLA V17, V16, V0
+	WORD $0x4e72ce01 // FMLA V18, V16, V1
+	WORD $0x4e73ce02 // FMLA V19, V16, V2
+	WORD $0x4e74ce03 // FMLA V20, V16, V3
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce04 // FMLA V17, V16, V4
+	WORD $0x4e72ce05 // FMLA V18, V16, V5
+	WORD $0x4e73ce06 // FMLA V19, V16, V6
+	WORD $0x4e74ce07 // FMLA V20, V16, V7
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce08 // FMLA V17, V16, V8
+	WORD $0x4e72ce09 // FMLA V18, V16, V9
+	WORD $0x4e73ce0a // FMLA V19, V16, V10
+	WORD $0x4e74ce0b // FMLA V20, V16, V11
+	VLD1R (R6), [V16.D2]
+	WORD $0x4e71ce0c // FMLA V17, V16, V12
+	WORD $0x4e72ce0d // FMLA V18, V16, V13
+	WORD $0x4e73ce0e // FMLA V19, V16, V14
+	WORD $0x4e74ce0f // FMLA V20, V16, V15
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2211
+l2210:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2057
+	TBZ $0, R4, l2212
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l2058
-	TBZ $2, R4, l2059
+	TBZ $1, R4, l2213
+	TBZ $2, R4, l2214
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
@@ -36074,10 +37260,8 @@ l2056:
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e63ce12 // FMLA V3, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e64ce12 // FMLA V4, V16, V18
@@ -36094,10 +37278,8 @@ l2056:
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e67ce12 // FMLA V7, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e68ce12 // FMLA V8, V16, V18
@@ -36114,10 +37296,8 @@ l2056:
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e6bce12 // FMLA V11, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e6cce12 // FMLA V12, V16, V18
@@ -36134,12 +37314,12 @@ l2056:
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e6fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2060
-l2059:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2215
+l2214:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -36152,10 +37332,8 @@ l2059:
 	FMOVQ 48(R13), F18
 	WORD $0x4e63ce12 // FMLA V3, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e64ce12 // FMLA V4, V16, V18
 	FMOVQ F18, 0(R12)
@@ -36168,10 +37346,8 @@ l2059:
 	FMOVQ 48(R13), F18
 	WORD $0x4e67ce12 // FMLA V7, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e68ce12 // FMLA V8, V16, V18
 	FMOVQ F18, 0(R12)
@@ -36184,10 +37360,8 @@ l2059:
 	FMOVQ 48(R13), F18
 	WORD $0x4e6bce12 // FMLA V11, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e6cce12 // FMLA V12, V16, V18
 	FMOVQ F18, 0(R12)
@@ -36200,13 +37374,12 @@ l2059:
 	FMOVQ 48(R13), F18
 	WORD $0x4e6fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2060:
-	JMP l2061
-l2058:
+	ADD R4, R12
+	ADD R10, R13
+l2215:
+	JMP l2216
+l2213:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -36215,8 +37388,7 @@ l2058:
 	FMOVQ F18, 32(R12)
 	WORD $0x6e63de12 // FMUL V3, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64de12 // FMUL V4, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e65de12 // FMUL V5, V16, V18
@@ -36225,8 +37397,7 @@ l2058:
 	FMOVQ F18, 32(R12)
 	WORD $0x6e67de12 // FMUL V7, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e68de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e69de12 // FMUL V9, V16, V18
@@ -36235,8 +37406,7 @@ l2058:
 	FMOVQ F18, 32(R12)
 	WORD $0x6e6bde12 // FMUL V11, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6cde12 // FMUL V12, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e6dde12 // FMUL V13, V16, V18
@@ -36245,12 +37415,13 @@ l2058:
 	FMOVQ F18, 32(R12)
 	WORD $0x6e6fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2061:
-	JMP l2062
-l2057:
-	TBZ $1, R4, l2063
+	ADD R4, R12
+l2216:
+	JMP l2217
+l2212:
+	TBZ $1, R4, l2218
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -36263,10 +37434,8 @@ l2057:
 	FMOVQ 48(R13), F18
 	WORD $0x4e63d652 // FADD V3, V18, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e64d652 // FADD V4, V18, V18
 	FMOVQ F18, 0(R12)
@@ -36279,10 +37448,8 @@ l2057:
 	FMOVQ 48(R13), F18
 	WORD $0x4e67d652 // FADD V7, V18, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e68d652 // FADD V8, V18, V18
 	FMOVQ F18, 0(R12)
@@ -36295,10 +37462,8 @@ l2057:
 	FMOVQ 48(R13), F18
 	WORD $0x4e6bd652 // FADD V11, V18, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e6cd652 // FADD V12, V18, V18
 	FMOVQ F18, 0(R12)
@@ -36311,45 +37476,40 @@ l2057:
 	FMOVQ 48(R13), F18
 	WORD $0x4e6fd652 // FADD V15, V18, V18
 	FMOVQ F18, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2064
-l2063:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2219
+l2218:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2064:
-l2062:
+	ADD R4, R12
+l2219:
+l2217:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2052
+	BNE l2204
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2051
+	BNE l2203
 	RET
 
 TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -36358,36 +37518,36 @@ TEXT product5x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2065:
+l2220:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2066:
+l2221:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2067
+	TBZ $3, R4, l2222
 	MOVD R12, R10
 	MOVD $5, R4
-l2068:
+l2223:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2068
+	BNE l2223
 	MOVD R13, R10
 	MOVD $5, R4
-l2069:
+l2224:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2069
-l2067:
+	BNE l2224
+l2222:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -36396,7 +37556,7 @@ l2067:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	MOVD (step_k)(R0), R4
-l2070:
+l2225:
 	FMOVQ 0(R10), F6
 	VLD1R (R5), [V5.D2]
 	WORD $0x4e66cca0 // FMLA V6, V5, V0
@@ -36415,180 +37575,148 @@ l2070:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2070
+	BNE l2225
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2071
+	TBZ $0, R4, l2226
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V5.D2]
-	TBZ $1, R4, l2072
-	TBZ $2, R4, l2073
+	TBZ $1, R4, l2227
+	TBZ $2, R4, l2228
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V6.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e61cca7 // FMLA V1, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e62cca7 // FMLA V2, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e63cca7 // FMLA V3, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
 	WORD $0x4e64cca7 // FMLA V4, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2074
-l2073:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2229
+l2228:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
 	WORD $0x4e60cca7 // FMLA V0, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e61cca7 // FMLA V1, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e62cca7 // FMLA V2, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e63cca7 // FMLA V3, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e64cca7 // FMLA V4, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2074:
-	JMP l2075
-l2072:
+	ADD R4, R12
+	ADD R10, R13
+l2229:
+	JMP l2230
+l2227:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dca7 // FMUL V0, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e61dca7 // FMUL V1, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dca7 // FMUL V2, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e63dca7 // FMUL V3, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64dca7 // FMUL V4, V5, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2075:
-	JMP l2076
-l2071:
-	TBZ $1, R4, l2077
+	ADD R4, R12
+l2230:
+	JMP l2231
+l2226:
+	TBZ $1, R4, l2232
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F7
 	WORD $0x4e60d4e7 // FADD V0, V7, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e61d4e7 // FADD V1, V7, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e62d4e7 // FADD V2, V7, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e63d4e7 // FADD V3, V7, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F7
 	WORD $0x4e64d4e7 // FADD V4, V7, V7
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2078
-l2077:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2233
+l2232:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2078:
-l2076:
+	ADD R4, R12
+l2233:
+l2231:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2066
+	BNE l2221
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2065
+	BNE l2220
 	RET
 
 TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -36597,36 +37725,36 @@ TEXT product5x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2079:
+l2234:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2080:
+l2235:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2081
+	TBZ $3, R4, l2236
 	MOVD R12, R10
 	MOVD $5, R4
-l2082:
+l2237:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2082
+	BNE l2237
 	MOVD R13, R10
 	MOVD $5, R4
-l2083:
+l2238:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2083
-l2081:
+	BNE l2238
+l2236:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -36639,8 +37767,10 @@ l2081:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2239
 	MOVD (step_k)(R0), R4
-l2084:
+l2240:
 	FMOVQ 0(R10), F11
 	FMOVQ 16(R10), F12
 	VLD1R (R5), [V10.D2]
@@ -36666,15 +37796,47 @@ l2084:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2084
+	BNE l2240
+	JMP l2241
+l2239:
+	MOVD (step_k)(R0), R4
+l2242:
+	FMOVQ 0(R10), F11
+	FMOVQ 16(R10), F12
+	VLD1R (R5), [V10.D2]
+	WORD $0x4e6bcd40 // FMLA V11, V10, V0
+	WORD $0x4e6ccd41 // FMLA V12, V10, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V10.D2]
+	WORD $0x4e6bcd42 // FMLA V11, V10, V2
+	WORD $0x4e6ccd43 // FMLA V12, V10, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V10.D2]
+	WORD $0x4e6bcd44 // FMLA V11, V10, V4
+	WORD $0x4e6ccd45 // FMLA V12, V10, V5
+	VLD1R (R6), [V10.D2]
+	WORD $0x4e6bcd46 // FMLA V11, V10, V6
+	WORD $0x4e6ccd47 // FMLA V12, V10, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V10.D2]
+	WORD $0x4e6bcd48 // FMLA V11, V10, V8
+	WORD $0x4e6ccd49 // FMLA V12, V10, V9
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2242
+l2241:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2085
+	TBZ $0, R4, l2243
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l2086
-	TBZ $2, R4, l2087
+	TBZ $1, R4, l2244
+	TBZ $2, R4, l2245
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
@@ -36683,10 +37845,8 @@ l2084:
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e61cd4c // FMLA V1, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e62cd4c // FMLA V2, V10, V12
@@ -36695,10 +37855,8 @@ l2084:
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e63cd4c // FMLA V3, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e64cd4c // FMLA V4, V10, V12
@@ -36707,10 +37865,8 @@ l2084:
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e65cd4c // FMLA V5, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e66cd4c // FMLA V6, V10, V12
@@ -36719,10 +37875,8 @@ l2084:
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e67cd4c // FMLA V7, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e68cd4c // FMLA V8, V10, V12
@@ -36731,180 +37885,154 @@ l2084:
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e69cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2088
-l2087:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2246
+l2245:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e61cd4c // FMLA V1, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e62cd4c // FMLA V2, V10, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e63cd4c // FMLA V3, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e64cd4c // FMLA V4, V10, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e65cd4c // FMLA V5, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e66cd4c // FMLA V6, V10, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e67cd4c // FMLA V7, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e68cd4c // FMLA V8, V10, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e69cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2088:
-	JMP l2089
-l2086:
+	ADD R4, R12
+	ADD R10, R13
+l2246:
+	JMP l2247
+l2244:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dd4c // FMUL V2, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e63dd4c // FMUL V3, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64dd4c // FMUL V4, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e65dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e66dd4c // FMUL V6, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e67dd4c // FMUL V7, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e68dd4c // FMUL V8, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e69dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2089:
-	JMP l2090
-l2085:
-	TBZ $1, R4, l2091
+	ADD R4, R12
+l2247:
+	JMP l2248
+l2243:
+	TBZ $1, R4, l2249
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e61d58c // FADD V1, V12, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e62d58c // FADD V2, V12, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e63d58c // FADD V3, V12, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e64d58c // FADD V4, V12, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e65d58c // FADD V5, V12, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e66d58c // FADD V6, V12, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e67d58c // FADD V7, V12, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e68d58c // FADD V8, V12, V12
 	FMOVQ F12, 0(R12)
 	FMOVQ 16(R13), F12
 	WORD $0x4e69d58c // FADD V9, V12, V12
 	FMOVQ F12, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2092
-l2091:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2250
+l2249:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2092:
-l2090:
+	ADD R4, R12
+l2250:
+l2248:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2080
+	BNE l2235
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2079
+	BNE l2234
 	RET
 
 TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -36913,36 +38041,36 @@ TEXT product5x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2093:
+l2251:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2094:
+l2252:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2095
+	TBZ $3, R4, l2253
 	MOVD R12, R10
 	MOVD $5, R4
-l2096:
+l2254:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2096
+	BNE l2254
 	MOVD R13, R10
 	MOVD $5, R4
-l2097:
+l2255:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2097
-l2095:
+	BNE l2255
+l2253:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -36960,8 +38088,10 @@ l2095:
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2256
 	MOVD (step_k)(R0), R4
-l2098:
+l2257:
 	FMOVQ 0(R10), F16
 	FMOVQ 16(R10), F17
 	FMOVQ 32(R10), F18
@@ -36993,15 +38123,53 @@ l2098:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2098
+	BNE l2257
+	JMP l2258
+l2256:
+	MOVD (step_k)(R0), R4
+l2259:
+	FMOVQ 0(R10), F16
+	FMOVQ 16(R10), F17
+	FMOVQ 32(R10), F18
+	VLD1R (R5), [V15.D2]
+	WORD $0x4e70cde0 // FMLA V16, V15, V0
+	WORD $0x4e71cde1 // FMLA V17, V15, V1
+	WORD $0x4e72cde2 // FMLA V18, V15, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V15.D2]
+	WORD $0x4e70cde3 // FMLA V16, V15, V3
+	WORD $0x4e71cde4 // FMLA V17, V15, V4
+	WORD $0x4e72cde5 // FMLA V18, V15, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V15.D2]
+	WORD $0x4e70cde6 // FMLA V16, V15, V6
+	WORD $0x4e71cde7 // FMLA V17, V15, V7
+	WORD $0x4e72cde8 // FMLA V18, V15, V8
+	VLD1R (R6), [V15.D2]
+	WORD $0x4e70cde9 // FMLA V16, V15, V9
+	WORD $0x4e71cdea // FMLA V17, V15, V10
+	WORD $0x4e72cdeb // FMLA V18, V15, V11
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V15.D2]
+	WORD $0x4e70cdec // FMLA V16, V15, V12
+	WORD $0x4e71cded // FMLA V17, V15, V13
+	WORD $0x4e72cdee // FMLA V18, V15, V14
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2259
+l2258:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2099
+	TBZ $0, R4, l2260
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V15.D2]
-	TBZ $1, R4, l2100
-	TBZ $2, R4, l2101
+	TBZ $1, R4, l2261
+	TBZ $2, R4, l2262
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V16.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde11 // FMUL V31, V16, V17
 	WORD $0x4e60cdf1 // FMLA V0, V15, V17
@@ -37014,10 +38182,8 @@ l2098:
 	WORD $0x6e7fde11 // FMUL V31, V16, V17
 	WORD $0x4e62cdf1 // FMLA V2, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde11 // FMUL V31, V16, V17
 	WORD $0x4e63cdf1 // FMLA V3, V15, V17
@@ -37030,10 +38196,8 @@ l2098:
 	WORD $0x6e7fde11 // FMUL V31, V16, V17
 	WORD $0x4e65cdf1 // FMLA V5, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde11 // FMUL V31, V16, V17
 	WORD $0x4e66cdf1 // FMLA V6, V15, V17
@@ -37046,10 +38210,8 @@ l2098:
 	WORD $0x6e7fde11 // FMUL V31, V16, V17
 	WORD $0x4e68cdf1 // FMLA V8, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde11 // FMUL V31, V16, V17
 	WORD $0x4e69cdf1 // FMLA V9, V15, V17
@@ -37062,10 +38224,8 @@ l2098:
 	WORD $0x6e7fde11 // FMUL V31, V16, V17
 	WORD $0x4e6bcdf1 // FMLA V11, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde11 // FMUL V31, V16, V17
 	WORD $0x4e6ccdf1 // FMLA V12, V15, V17
@@ -37078,12 +38238,12 @@ l2098:
 	WORD $0x6e7fde11 // FMUL V31, V16, V17
 	WORD $0x4e6ecdf1 // FMLA V14, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2102
-l2101:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2263
+l2262:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
 	WORD $0x4e60cdf1 // FMLA V0, V15, V17
 	FMOVQ F17, 0(R12)
@@ -37093,10 +38253,8 @@ l2101:
 	FMOVQ 32(R13), F17
 	WORD $0x4e62cdf1 // FMLA V2, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e63cdf1 // FMLA V3, V15, V17
 	FMOVQ F17, 0(R12)
@@ -37106,10 +38264,8 @@ l2101:
 	FMOVQ 32(R13), F17
 	WORD $0x4e65cdf1 // FMLA V5, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e66cdf1 // FMLA V6, V15, V17
 	FMOVQ F17, 0(R12)
@@ -37119,10 +38275,8 @@ l2101:
 	FMOVQ 32(R13), F17
 	WORD $0x4e68cdf1 // FMLA V8, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e69cdf1 // FMLA V9, V15, V17
 	FMOVQ F17, 0(R12)
@@ -37132,10 +38286,8 @@ l2101:
 	FMOVQ 32(R13), F17
 	WORD $0x4e6bcdf1 // FMLA V11, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e6ccdf1 // FMLA V12, V15, V17
 	FMOVQ F17, 0(R12)
@@ -37145,57 +38297,53 @@ l2101:
 	FMOVQ 32(R13), F17
 	WORD $0x4e6ecdf1 // FMLA V14, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2102:
-	JMP l2103
-l2100:
+	ADD R4, R12
+	ADD R10, R13
+l2263:
+	JMP l2264
+l2261:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ddf1 // FMUL V0, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e61ddf1 // FMUL V1, V15, V17
 	FMOVQ F17, 16(R12)
 	WORD $0x6e62ddf1 // FMUL V2, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e63ddf1 // FMUL V3, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e64ddf1 // FMUL V4, V15, V17
 	FMOVQ F17, 16(R12)
 	WORD $0x6e65ddf1 // FMUL V5, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e66ddf1 // FMUL V6, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e67ddf1 // FMUL V7, V15, V17
 	FMOVQ F17, 16(R12)
 	WORD $0x6e68ddf1 // FMUL V8, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e69ddf1 // FMUL V9, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e6addf1 // FMUL V10, V15, V17
 	FMOVQ F17, 16(R12)
 	WORD $0x6e6bddf1 // FMUL V11, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6cddf1 // FMUL V12, V15, V17
 	FMOVQ F17, 0(R12)
 	WORD $0x6e6dddf1 // FMUL V13, V15, V17
 	FMOVQ F17, 16(R12)
 	WORD $0x6e6eddf1 // FMUL V14, V15, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2103:
-	JMP l2104
-l2099:
-	TBZ $1, R4, l2105
+	ADD R4, R12
+l2264:
+	JMP l2265
+l2260:
+	TBZ $1, R4, l2266
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F17
 	WORD $0x4e60d631 // FADD V0, V17, V17
 	FMOVQ F17, 0(R12)
@@ -37205,10 +38353,8 @@ l2099:
 	FMOVQ 32(R13), F17
 	WORD $0x4e62d631 // FADD V2, V17, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e63d631 // FADD V3, V17, V17
 	FMOVQ F17, 0(R12)
@@ -37218,10 +38364,8 @@ l2099:
 	FMOVQ 32(R13), F17
 	WORD $0x4e65d631 // FADD V5, V17, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e66d631 // FADD V6, V17, V17
 	FMOVQ F17, 0(R12)
@@ -37231,10 +38375,8 @@ l2099:
 	FMOVQ 32(R13), F17
 	WORD $0x4e68d631 // FADD V8, V17, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e69d631 // FADD V9, V17, V17
 	FMOVQ F17, 0(R12)
@@ -37244,10 +38386,8 @@ l2099:
 	FMOVQ 32(R13), F17
 	WORD $0x4e6bd631 // FADD V11, V17, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F17
 	WORD $0x4e6cd631 // FADD V12, V17, V17
 	FMOVQ F17, 0(R12)
@@ -37257,46 +38397,40 @@ l2099:
 	FMOVQ 32(R13), F17
 	WORD $0x4e6ed631 // FADD V14, V17, V17
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2106
-l2105:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2267
+l2266:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2106:
-l2104:
+	ADD R4, R12
+l2267:
+l2265:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2094
+	BNE l2252
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l2093
+	BNE l2251
 	RET
 
 TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -37305,36 +38439,36 @@ TEXT product5x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2107:
+l2268:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2108:
+l2269:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2109
+	TBZ $3, R4, l2270
 	MOVD R12, R10
 	MOVD $5, R4
-l2110:
+l2271:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2110
+	BNE l2271
 	MOVD R13, R10
 	MOVD $5, R4
-l2111:
+l2272:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2111
-l2109:
+	BNE l2272
+l2270:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -37357,8 +38491,10 @@ l2109:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2273
 	MOVD (step_k)(R0), R4
-l2112:
+l2274:
 	FMOVQ 0(R10), F21
 	FMOVQ 16(R10), F22
 	FMOVQ 32(R10), F23
@@ -37396,15 +38532,59 @@ l2112:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2112
+	BNE l2274
+	JMP l2275
+l2273:
+	MOVD (step_k)(R0), R4
+l2276:
+	FMOVQ 0(R10), F21
+	FMOVQ 16(R10), F22
+	FMOVQ 32(R10), F23
+	FMOVQ 48(R10), F24
+	VLD1R (R5), [V20.D2]
+	WORD $0x4e75ce80 // FMLA V21, V20, V0
+	WORD $0x4e76ce81 // FMLA V22, V20, V1
+	WORD $0x4e77ce82 // FMLA V23, V20, V2
+	WORD $0x4e78ce83 // FMLA V24, V20, V3
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V20.D2]
+	WORD $0x4e75ce84 // FMLA V21, V20, V4
+	WORD $0x4e76ce85 // FMLA V22, V20, V5
+	WORD $0x4e77ce86 // FMLA V23, V20, V6
+	WORD $0x4e78ce87 // FMLA V24, V20, V7
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V20.D2]
+	WORD $0x4e75ce88 // FMLA V21, V20, V8
+	WORD $0x4e76ce89 // FMLA V22, V20, V9
+	WORD $0x4e77ce8a // FMLA V23, V20, V10
+	WORD $0x4e78ce8b // FMLA V24, V20, V11
+	VLD1R (R6), [V20.D2]
+	WORD $0x4e75ce8c // FMLA V21, V20, V12
+	WORD $0x4e76ce8d // FMLA V22, V20, V13
+	WORD $0x4e77ce8e // FMLA V23, V20, V14
+	WORD $0x4e78ce8f // FMLA V24, V20, V15
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V20.D2]
+	WORD $0x4e75ce90 // FMLA V21, V20, V16
+	WORD $0x4e76ce91 // FMLA V22, V20, V17
+	WORD $0x4e77ce92 // FMLA V23, V20, V18
+	WORD $0x4e78ce93 // FMLA V24, V20, V19
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2276
+l2275:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2113
+	TBZ $0, R4, l2277
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l2114
-	TBZ $2, R4, l2115
+	TBZ $1, R4, l2278
+	TBZ $2, R4, l2279
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
@@ -37421,10 +38601,8 @@ l2112:
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e63ce96 // FMLA V3, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e64ce96 // FMLA V4, V20, V22
@@ -37441,10 +38619,8 @@ l2112:
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e67ce96 // FMLA V7, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e68ce96 // FMLA V8, V20, V22
@@ -37461,10 +38637,8 @@ l2112:
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e6bce96 // FMLA V11, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e6cce96 // FMLA V12, V20, V22
@@ -37481,10 +38655,8 @@ l2112:
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e6fce96 // FMLA V15, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e70ce96 // FMLA V16, V20, V22
@@ -37501,12 +38673,12 @@ l2112:
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e73ce96 // FMLA V19, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2116
-l2115:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2280
+l2279:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -37519,10 +38691,8 @@ l2115:
 	FMOVQ 48(R13), F22
 	WORD $0x4e63ce96 // FMLA V3, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e64ce96 // FMLA V4, V20, V22
 	FMOVQ F22, 0(R12)
@@ -37535,10 +38705,8 @@ l2115:
 	FMOVQ 48(R13), F22
 	WORD $0x4e67ce96 // FMLA V7, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e68ce96 // FMLA V8, V20, V22
 	FMOVQ F22, 0(R12)
@@ -37551,10 +38719,8 @@ l2115:
 	FMOVQ 48(R13), F22
 	WORD $0x4e6bce96 // FMLA V11, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e6cce96 // FMLA V12, V20, V22
 	FMOVQ F22, 0(R12)
@@ -37567,10 +38733,8 @@ l2115:
 	FMOVQ 48(R13), F22
 	WORD $0x4e6fce96 // FMLA V15, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e70ce96 // FMLA V16, V20, V22
 	FMOVQ F22, 0(R12)
@@ -37583,13 +38747,12 @@ l2115:
 	FMOVQ 48(R13), F22
 	WORD $0x4e73ce96 // FMLA V19, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2116:
-	JMP l2117
-l2114:
+	ADD R4, R12
+	ADD R10, R13
+l2280:
+	JMP l2281
+l2278:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -37598,8 +38761,7 @@ l2114:
 	FMOVQ F22, 32(R12)
 	WORD $0x6e63de96 // FMUL V3, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64de96 // FMUL V4, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e65de96 // FMUL V5, V20, V22
@@ -37608,8 +38770,7 @@ l2114:
 	FMOVQ F22, 32(R12)
 	WORD $0x6e67de96 // FMUL V7, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e68de96 // FMUL V8, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e69de96 // FMUL V9, V20, V22
@@ -37618,8 +38779,7 @@ l2114:
 	FMOVQ F22, 32(R12)
 	WORD $0x6e6bde96 // FMUL V11, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6cde96 // FMUL V12, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e6dde96 // FMUL V13, V20, V22
@@ -37628,8 +38788,7 @@ l2114:
 	FMOVQ F22, 32(R12)
 	WORD $0x6e6fde96 // FMUL V15, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e70de96 // FMUL V16, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e71de96 // FMUL V17, V20, V22
@@ -37638,12 +38797,13 @@ l2114:
 	FMOVQ F22, 32(R12)
 	WORD $0x6e73de96 // FMUL V19, V20, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2117:
-	JMP l2118
-l2113:
-	TBZ $1, R4, l2119
+	ADD R4, R12
+l2281:
+	JMP l2282
+l2277:
+	TBZ $1, R4, l2283
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -37656,10 +38816,8 @@ l2113:
 	FMOVQ 48(R13), F22
 	WORD $0x4e63d6d6 // FADD V3, V22, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e64d6d6 // FADD V4, V22, V22
 	FMOVQ F22, 0(R12)
@@ -37672,10 +38830,8 @@ l2113:
 	FMOVQ 48(R13), F22
 	WORD $0x4e67d6d6 // FADD V7, V22, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e68d6d6 // FADD V8, V22, V22
 	FMOVQ F22, 0(R12)
@@ -37688,10 +38844,8 @@ l2113:
 	FMOVQ 48(R13), F22
 	WORD $0x4e6bd6d6 // FADD V11, V22, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e6cd6d6 // FADD V12, V22, V22
 	FMOVQ F22, 0(R12)
@@ -37704,10 +38858,8 @@ l2113:
 	FMOVQ 48(R13), F22
 	WORD $0x4e6fd6d6 // FADD V15, V22, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e70d6d6 // FADD V16, V22, V22
 	FMOVQ F22, 0(R12)
@@ -37720,51 +38872,45 @@ l2113:
 	FMOVQ 48(R13), F22
 	WORD $0x4e73d6d6 // FADD V19, V22, V22
 	FMOVQ F22, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2120
-l2119:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2284
+l2283:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F16, 0(R12)
 	FMOVQ F17, 16(R12)
 	FMOVQ F18, 32(R12)
 	FMOVQ F19, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2120:
-l2118:
+	ADD R4, R12
+l2284:
+l2282:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2108
+	BNE l2269
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2107
+	BNE l2268
 	RET
 
 TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -37773,36 +38919,36 @@ TEXT product6x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2121:
+l2285:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2122:
+l2286:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2123
+	TBZ $3, R4, l2287
 	MOVD R12, R10
 	MOVD $6, R4
-l2124:
+l2288:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2124
+	BNE l2288
 	MOVD R13, R10
 	MOVD $6, R4
-l2125:
+l2289:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2125
-l2123:
+	BNE l2289
+l2287:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -37812,7 +38958,7 @@ l2123:
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
 	MOVD (step_k)(R0), R4
-l2126:
+l2290:
 	FMOVQ 0(R10), F7
 	VLD1R (R5), [V6.D2]
 	WORD $0x4e67ccc0 // FMLA V7, V6, V0
@@ -37834,209 +38980,169 @@ l2126:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2126
+	BNE l2290
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2127
+	TBZ $0, R4, l2291
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l2128
-	TBZ $2, R4, l2129
+	TBZ $1, R4, l2292
+	TBZ $2, R4, l2293
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e61ccc8 // FMLA V1, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e62ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e63ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e64ccc8 // FMLA V4, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e65ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2130
-l2129:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2294
+l2293:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e61ccc8 // FMLA V1, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e62ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e63ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e64ccc8 // FMLA V4, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e65ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2130:
-	JMP l2131
-l2128:
+	ADD R4, R12
+	ADD R10, R13
+l2294:
+	JMP l2295
+l2292:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2131:
-	JMP l2132
-l2127:
-	TBZ $1, R4, l2133
+	ADD R4, R12
+l2295:
+	JMP l2296
+l2291:
+	TBZ $1, R4, l2297
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e61d508 // FADD V1, V8, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e62d508 // FADD V2, V8, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e63d508 // FADD V3, V8, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e64d508 // FADD V4, V8, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e65d508 // FADD V5, V8, V8
 	FMOVQ F8, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2134
-l2133:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2298
+l2297:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2134:
-l2132:
+	ADD R4, R12
+l2298:
+l2296:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2122
+	BNE l2286
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2121
+	BNE l2285
 	RET
 
 TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38045,36 +39151,36 @@ TEXT product6x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2135:
+l2299:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2136:
+l2300:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2137
+	TBZ $3, R4, l2301
 	MOVD R12, R10
 	MOVD $6, R4
-l2138:
+l2302:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2138
+	BNE l2302
 	MOVD R13, R10
 	MOVD $6, R4
-l2139:
+l2303:
 	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2139
-l2137:
+	BNE l2303
+l2301:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -38089,8 +39195,10 @@ l2137:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2304
 	MOVD (step_k)(R0), R4
-l2140:
+l2305:
 	FMOVQ 0(R10), F13
 	FMOVQ 16(R10), F14
 	VLD1R (R5), [V12.D2]
@@ -38120,15 +39228,51 @@ l2140:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2140
+	BNE l2305
+	JMP l2306
+l2304:
+	MOVD (step_k)(R0), R4
+l2307:
+	FMOVQ 0(R10), F13
+	FMOVQ 16(R10), F14
+	VLD1R (R5), [V12.D2]
+	WORD $0x4e6dcd80 // FMLA V13, V12, V0
+	WORD $0x4e6ecd81 // FMLA V14, V12, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V12.D2]
+	WORD $0x4e6dcd82 // FMLA V13, V12, V2
+	WORD $0x4e6ecd83 // FMLA V14, V12, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V12.D2]
+	WORD $0x4e6dcd84 // FMLA V13, V12, V4
+	WORD $0x4e6ecd85 // FMLA V14, V12, V5
+	VLD1R (R6), [V12.D2]
+	WORD $0x4e6dcd86 // FMLA V13, V12, V6
+	WORD $0x4e6ecd87 // FMLA V14, V12, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V12.D2]
+	WORD $0x4e6dcd88 // FMLA V13, V12, V8
+	WORD $0x4e6ecd89 // FMLA V14, V12, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V12.D2]
+	WORD $0x4e6dcd8a // FMLA V13, V12, V10
+	WORD $0x4e6ecd8b // FMLA V14, V12, V11
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2307
+l2306:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2141
+	TBZ $0, R4, l2308
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l2142
-	TBZ $2, R4, l2143
+	TBZ $1, R4, l2309
+	TBZ $2, R4, l2310
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
@@ -38137,10 +39281,8 @@ l2140:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e61cd8e // FMLA V1, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e62cd8e // FMLA V2, V12, V14
@@ -38149,10 +39291,8 @@ l2140:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e63cd8e // FMLA V3, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e64cd8e // FMLA V4, V12, V14
@@ -38161,10 +39301,8 @@ l2140:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e65cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e66cd8e // FMLA V6, V12, V14
@@ -38173,10 +39311,8 @@ l2140:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e67cd8e // FMLA V7, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e68cd8e // FMLA V8, V12, V14
@@ -38185,10 +39321,8 @@ l2140:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e69cd8e // FMLA V9, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e6acd8e // FMLA V10, V12, V14
@@ -38197,210 +39331,178 @@ l2140:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e6bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2144
-l2143:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2311
+l2310:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e61cd8e // FMLA V1, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e62cd8e // FMLA V2, V12, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e63cd8e // FMLA V3, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e64cd8e // FMLA V4, V12, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e65cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e66cd8e // FMLA V6, V12, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e67cd8e // FMLA V7, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e68cd8e // FMLA V8, V12, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e69cd8e // FMLA V9, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e6acd8e // FMLA V10, V12, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e6bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2144:
-	JMP l2145
-l2142:
+	ADD R4, R12
+	ADD R10, R13
+l2311:
+	JMP l2312
+l2309:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dd8e // FMUL V2, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e63dd8e // FMUL V3, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64dd8e // FMUL V4, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e65dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e66dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e67dd8e // FMUL V7, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e68dd8e // FMUL V8, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e69dd8e // FMUL V9, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6add8e // FMUL V10, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2145:
-	JMP l2146
-l2141:
-	TBZ $1, R4, l2147
+	ADD R4, R12
+l2312:
+	JMP l2313
+l2308:
+	TBZ $1, R4, l2314
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e61d5ce // FADD V1, V14, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e62d5ce // FADD V2, V14, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e63d5ce // FADD V3, V14, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e64d5ce // FADD V4, V14, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e65d5ce // FADD V5, V14, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e66d5ce // FADD V6, V14, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e67d5ce // FADD V7, V14, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e68d5ce // FADD V8, V14, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e69d5ce // FADD V9, V14, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e6ad5ce // FADD V10, V14, V14
 	FMOVQ F14, 0(R12)
 	FMOVQ 16(R13), F14
 	WORD $0x4e6bd5ce // FADD V11, V14, V14
 	FMOVQ F14, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2148
-l2147:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2315
+l2314:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2148:
-l2146:
+	ADD R4, R12
+l2315:
+l2313:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2136
+	BNE l2300
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2135
+	BNE l2299
 	RET
 
 TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38409,36 +39511,36 @@ TEXT product6x3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2149:
+l2316:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2150:
+l2317:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2151
+	TBZ $3, R4, l2318
 	MOVD R12, R10
 	MOVD $6, R4
-l2152:
+l2319:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2152
+	BNE l2319
 	MOVD R13, R10
 	MOVD $6, R4
-l2153:
+l2320:
 	PRFM 40(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2153
-l2151:
+	BNE l2320
+l2318:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -38459,8 +39561,10 @@ l2151:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2321
 	MOVD (step_k)(R0), R4
-l2154:
+l2322:
 	FMOVQ 0(R10), F19
 	FMOVQ 16(R10), F20
 	FMOVQ 32(R10), F21
@@ -38497,15 +39601,58 @@ l2154:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2154
+	BNE l2322
+	JMP l2323
+l2321:
+	MOVD (step_k)(R0), R4
+l2324:
+	FMOVQ 0(R10), F19
+	FMOVQ 16(R10), F20
+	FMOVQ 32(R10), F21
+	VLD1R (R5), [V18.D2]
+	WORD $0x4e73ce40 // FMLA V19, V18, V0
+	WORD $0x4e74ce41 // FMLA V20, V18, V1
+	WORD $0x4e75ce42 // FMLA V21, V18, V2
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V18.D2]
+	WORD $0x4e73ce43 // FMLA V19, V18, V3
+	WORD $0x4e74ce44 // FMLA V20, V18, V4
+	WORD $0x4e75ce45 // FMLA V21, V18, V5
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V18.D2]
+	WORD $0x4e73ce46 // FMLA V19, V18, V6
+	WORD $0x4e74ce47 // FMLA V20, V18, V7
+	WORD $0x4e75ce48 // FMLA V21, V18, V8
+	VLD1R (R6), [V18.D2]
+	WORD $0x4e73ce49 // FMLA V19, V18, V9
+	WORD $0x4e74ce4a // FMLA V20, V18, V10
+	WORD $0x4e75ce4b // FMLA V21, V18, V11
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V18.D2]
+	WORD $0x4e73ce4c // FMLA V19, V18, V12
+	WORD $0x4e74ce4d // FMLA V20, V18, V13
+	WORD $0x4e75ce4e // FMLA V21, V18, V14
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V18.D2]
+	WORD $0x4e73ce4f // FMLA V19, V18, V15
+	WORD $0x4e74ce50 // FMLA V20, V18, V16
+	WORD $0x4e75ce51 // FMLA V21, V18, V17
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2324
+l2323:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2155
+	TBZ $0, R4, l2325
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l2156
-	TBZ $2, R4, l2157
+	TBZ $1, R4, l2326
+	TBZ $2, R4, l2327
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
@@ -38518,10 +39665,8 @@ l2154:
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e62ce54 // FMLA V2, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e63ce54 // FMLA V3, V18, V20
@@ -38534,10 +39679,8 @@ l2154:
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e65ce54 // FMLA V5, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e66ce54 // FMLA V6, V18, V20
@@ -38550,10 +39693,8 @@ l2154:
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e68ce54 // FMLA V8, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e69ce54 // FMLA V9, V18, V20
@@ -38566,10 +39707,8 @@ l2154:
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e6bce54 // FMLA V11, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e6cce54 // FMLA V12, V18, V20
@@ -38582,10 +39721,8 @@ l2154:
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e6ece54 // FMLA V14, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e6fce54 // FMLA V15, V18, V20
@@ -38598,12 +39735,12 @@ l2154:
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e71ce54 // FMLA V17, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2158
-l2157:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2328
+l2327:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -38613,10 +39750,8 @@ l2157:
 	FMOVQ 32(R13), F20
 	WORD $0x4e62ce54 // FMLA V2, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e63ce54 // FMLA V3, V18, V20
 	FMOVQ F20, 0(R12)
@@ -38626,10 +39761,8 @@ l2157:
 	FMOVQ 32(R13), F20
 	WORD $0x4e65ce54 // FMLA V5, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e66ce54 // FMLA V6, V18, V20
 	FMOVQ F20, 0(R12)
@@ -38639,10 +39772,8 @@ l2157:
 	FMOVQ 32(R13), F20
 	WORD $0x4e68ce54 // FMLA V8, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e69ce54 // FMLA V9, V18, V20
 	FMOVQ F20, 0(R12)
@@ -38652,10 +39783,8 @@ l2157:
 	FMOVQ 32(R13), F20
 	WORD $0x4e6bce54 // FMLA V11, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e6cce54 // FMLA V12, V18, V20
 	FMOVQ F20, 0(R12)
@@ -38665,10 +39794,8 @@ l2157:
 	FMOVQ 32(R13), F20
 	WORD $0x4e6ece54 // FMLA V14, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e6fce54 // FMLA V15, V18, V20
 	FMOVQ F20, 0(R12)
@@ -38678,65 +39805,60 @@ l2157:
 	FMOVQ 32(R13), F20
 	WORD $0x4e71ce54 // FMLA V17, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2158:
-	JMP l2159
-l2156:
+	ADD R4, R12
+	ADD R10, R13
+l2328:
+	JMP l2329
+l2326:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
 	FMOVQ F20, 16(R12)
 	WORD $0x6e62de54 // FMUL V2, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e63de54 // FMUL V3, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e64de54 // FMUL V4, V18, V20
 	FMOVQ F20, 16(R12)
 	WORD $0x6e65de54 // FMUL V5, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e66de54 // FMUL V6, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e67de54 // FMUL V7, V18, V20
 	FMOVQ F20, 16(R12)
 	WORD $0x6e68de54 // FMUL V8, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e69de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e6ade54 // FMUL V10, V18, V20
 	FMOVQ F20, 16(R12)
 	WORD $0x6e6bde54 // FMUL V11, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6cde54 // FMUL V12, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e6dde54 // FMUL V13, V18, V20
 	FMOVQ F20, 16(R12)
 	WORD $0x6e6ede54 // FMUL V14, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6fde54 // FMUL V15, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e70de54 // FMUL V16, V18, V20
 	FMOVQ F20, 16(R12)
 	WORD $0x6e71de54 // FMUL V17, V18, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2159:
-	JMP l2160
-l2155:
-	TBZ $1, R4, l2161
+	ADD R4, R12
+l2329:
+	JMP l2330
+l2325:
+	TBZ $1, R4, l2331
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -38746,10 +39868,8 @@ l2155:
 	FMOVQ 32(R13), F20
 	WORD $0x4e62d694 // FADD V2, V20, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e63d694 // FADD V3, V20, V20
 	FMOVQ F20, 0(R12)
@@ -38759,10 +39879,8 @@ l2155:
 	FMOVQ 32(R13), F20
 	WORD $0x4e65d694 // FADD V5, V20, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e66d694 // FADD V6, V20, V20
 	FMOVQ F20, 0(R12)
@@ -38772,10 +39890,8 @@ l2155:
 	FMOVQ 32(R13), F20
 	WORD $0x4e68d694 // FADD V8, V20, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e69d694 // FADD V9, V20, V20
 	FMOVQ F20, 0(R12)
@@ -38785,10 +39901,8 @@ l2155:
 	FMOVQ 32(R13), F20
 	WORD $0x4e6bd694 // FADD V11, V20, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e6cd694 // FADD V12, V20, V20
 	FMOVQ F20, 0(R12)
@@ -38798,10 +39912,8 @@ l2155:
 	FMOVQ 32(R13), F20
 	WORD $0x4e6ed694 // FADD V14, V20, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e6fd694 // FADD V15, V20, V20
 	FMOVQ F20, 0(R12)
@@ -38811,51 +39923,44 @@ l2155:
 	FMOVQ 32(R13), F20
 	WORD $0x4e71d694 // FADD V17, V20, V20
 	FMOVQ F20, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2162
-l2161:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2332
+l2331:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F15, 0(R12)
 	FMOVQ F16, 16(R12)
 	FMOVQ F17, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2162:
-l2160:
+	ADD R4, R12
+l2332:
+l2330:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2150
+	BNE l2317
 	ADD $48, R2
 	SUBS $1, R1
-	BNE l2149
+	BNE l2316
 	RET
 
 TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -38864,36 +39969,36 @@ TEXT product6x4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2163:
+l2333:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2164:
+l2334:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2165
+	TBZ $3, R4, l2335
 	MOVD R12, R10
 	MOVD $6, R4
-l2166:
+l2336:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2166
+	BNE l2336
 	MOVD R13, R10
 	MOVD $6, R4
-l2167:
+l2337:
 	PRFM 56(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2167
-l2165:
+	BNE l2337
+l2335:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -38920,8 +40025,10 @@ l2165:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2338
 	MOVD (step_k)(R0), R4
-l2168:
+l2339:
 	FMOVQ 0(R10), F25
 	FMOVQ 16(R10), F26
 	FMOVQ 32(R10), F27
@@ -38965,15 +40072,65 @@ l2168:
 	ADD R9, R6
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2168
+	BNE l2339
+	JMP l2340
+l2338:
+	MOVD (step_k)(R0), R4
+l2341:
+	FMOVQ 0(R10), F25
+	FMOVQ 16(R10), F26
+	FMOVQ 32(R10), F27
+	FMOVQ 48(R10), F28
+	VLD1R (R5), [V24.D2]
+	WORD $0x4e79cf00 // FMLA V25, V24, V0
+	WORD $0x4e7acf01 // FMLA V26, V24, V1
+	WORD $0x4e7bcf02 // FMLA V27, V24, V2
+	WORD $0x4e7ccf03 // FMLA V28, V24, V3
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V24.D2]
+	WORD $0x4e79cf04 // FMLA V25, V24, V4
+	WORD $0x4e7acf05 // FMLA V26, V24, V5
+	WORD $0x4e7bcf06 // FMLA V27, V24, V6
+	WORD $0x4e7ccf07 // FMLA V28, V24, V7
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V24.D2]
+	WORD $0x4e79cf08 // FMLA V25, V24, V8
+	WORD $0x4e7acf09 // FMLA V26, V24, V9
+	WORD $0x4e7bcf0a // FMLA V27, V24, V10
+	WORD $0x4e7ccf0b // FMLA V28, V24, V11
+	VLD1R (R6), [V24.D2]
+	WORD $0x4e79cf0c // FMLA V25, V24, V12
+	WORD $0x4e7acf0d // FMLA V26, V24, V13
+	WORD $0x4e7bcf0e // FMLA V27, V24, V14
+	WORD $0x4e7ccf0f // FMLA V28, V24, V15
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V24.D2]
+	WORD $0x4e79cf10 // FMLA V25, V24, V16
+	WORD $0x4e7acf11 // FMLA V26, V24, V17
+	WORD $0x4e7bcf12 // FMLA V27, V24, V18
+	WORD $0x4e7ccf13 // FMLA V28, V24, V19
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V24.D2]
+	WORD $0x4e79cf14 // FMLA V25, V24, V20
+	WORD $0x4e7acf15 // FMLA V26, V24, V21
+	WORD $0x4e7bcf16 // FMLA V27, V24, V22
+	WORD $0x4e7ccf17 // FMLA V28, V24, V23
+	ADD R9, R5
+	ADD R9, R6
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2341
+l2340:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2169
+	TBZ $0, R4, l2342
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l2170
-	TBZ $2, R4, l2171
+	TBZ $1, R4, l2343
+	TBZ $2, R4, l2344
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
@@ -38990,10 +40147,8 @@ l2168:
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e63cf1a // FMLA V3, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e64cf1a // FMLA V4, V24, V26
@@ -39010,10 +40165,8 @@ l2168:
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e67cf1a // FMLA V7, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e68cf1a // FMLA V8, V24, V26
@@ -39030,10 +40183,8 @@ l2168:
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e6bcf1a // FMLA V11, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e6ccf1a // FMLA V12, V24, V26
@@ -39050,10 +40201,8 @@ l2168:
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e6fcf1a // FMLA V15, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e70cf1a // FMLA V16, V24, V26
@@ -39070,10 +40219,8 @@ l2168:
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e73cf1a // FMLA V19, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e74cf1a // FMLA V20, V24, V26
@@ -39090,12 +40237,12 @@ l2168:
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e77cf1a // FMLA V23, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2172
-l2171:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2345
+l2344:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -39108,10 +40255,8 @@ l2171:
 	FMOVQ 48(R13), F26
 	WORD $0x4e63cf1a // FMLA V3, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e64cf1a // FMLA V4, V24, V26
 	FMOVQ F26, 0(R12)
@@ -39124,10 +40269,8 @@ l2171:
 	FMOVQ 48(R13), F26
 	WORD $0x4e67cf1a // FMLA V7, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e68cf1a // FMLA V8, V24, V26
 	FMOVQ F26, 0(R12)
@@ -39140,10 +40283,8 @@ l2171:
 	FMOVQ 48(R13), F26
 	WORD $0x4e6bcf1a // FMLA V11, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e6ccf1a // FMLA V12, V24, V26
 	FMOVQ F26, 0(R12)
@@ -39156,10 +40297,8 @@ l2171:
 	FMOVQ 48(R13), F26
 	WORD $0x4e6fcf1a // FMLA V15, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e70cf1a // FMLA V16, V24, V26
 	FMOVQ F26, 0(R12)
@@ -39172,10 +40311,8 @@ l2171:
 	FMOVQ 48(R13), F26
 	WORD $0x4e73cf1a // FMLA V19, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e74cf1a // FMLA V20, V24, V26
 	FMOVQ F26, 0(R12)
@@ -39188,13 +40325,12 @@ l2171:
 	FMOVQ 48(R13), F26
 	WORD $0x4e77cf1a // FMLA V23, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2172:
-	JMP l2173
-l2170:
+	ADD R4, R12
+	ADD R10, R13
+l2345:
+	JMP l2346
+l2343:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -39203,8 +40339,7 @@ l2170:
 	FMOVQ F26, 32(R12)
 	WORD $0x6e63df1a // FMUL V3, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64df1a // FMUL V4, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e65df1a // FMUL V5, V24, V26
@@ -39213,8 +40348,7 @@ l2170:
 	FMOVQ F26, 32(R12)
 	WORD $0x6e67df1a // FMUL V7, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e68df1a // FMUL V8, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e69df1a // FMUL V9, V24, V26
@@ -39223,8 +40357,7 @@ l2170:
 	FMOVQ F26, 32(R12)
 	WORD $0x6e6bdf1a // FMUL V11, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e6ddf1a // FMUL V13, V24, V26
@@ -39233,8 +40366,7 @@ l2170:
 	FMOVQ F26, 32(R12)
 	WORD $0x6e6fdf1a // FMUL V15, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e70df1a // FMUL V16, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e71df1a // FMUL V17, V24, V26
@@ -39243,8 +40375,7 @@ l2170:
 	FMOVQ F26, 32(R12)
 	WORD $0x6e73df1a // FMUL V19, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e74df1a // FMUL V20, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e75df1a // FMUL V21, V24, V26
@@ -39253,12 +40384,13 @@ l2170:
 	FMOVQ F26, 32(R12)
 	WORD $0x6e77df1a // FMUL V23, V24, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2173:
-	JMP l2174
-l2169:
-	TBZ $1, R4, l2175
+	ADD R4, R12
+l2346:
+	JMP l2347
+l2342:
+	TBZ $1, R4, l2348
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -39271,10 +40403,8 @@ l2169:
 	FMOVQ 48(R13), F26
 	WORD $0x4e63d75a // FADD V3, V26, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e64d75a // FADD V4, V26, V26
 	FMOVQ F26, 0(R12)
@@ -39287,10 +40417,8 @@ l2169:
 	FMOVQ 48(R13), F26
 	WORD $0x4e67d75a // FADD V7, V26, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e68d75a // FADD V8, V26, V26
 	FMOVQ F26, 0(R12)
@@ -39303,10 +40431,8 @@ l2169:
 	FMOVQ 48(R13), F26
 	WORD $0x4e6bd75a // FADD V11, V26, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e6cd75a // FADD V12, V26, V26
 	FMOVQ F26, 0(R12)
@@ -39319,10 +40445,8 @@ l2169:
 	FMOVQ 48(R13), F26
 	WORD $0x4e6fd75a // FADD V15, V26, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e70d75a // FADD V16, V26, V26
 	FMOVQ F26, 0(R12)
@@ -39335,10 +40459,8 @@ l2169:
 	FMOVQ 48(R13), F26
 	WORD $0x4e73d75a // FADD V19, V26, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e74d75a // FADD V20, V26, V26
 	FMOVQ F26, 0(R12)
@@ -39351,57 +40473,50 @@ l2169:
 	FMOVQ 48(R13), F26
 	WORD $0x4e77d75a // FADD V23, V26, V26
 	FMOVQ F26, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2176
-l2175:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2349
+l2348:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
 	FMOVQ F11, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
 	FMOVQ F15, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F16, 0(R12)
 	FMOVQ F17, 16(R12)
 	FMOVQ F18, 32(R12)
 	FMOVQ F19, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F20, 0(R12)
 	FMOVQ F21, 16(R12)
 	FMOVQ F22, 32(R12)
 	FMOVQ F23, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2176:
-l2174:
+	ADD R4, R12
+l2349:
+l2347:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2164
+	BNE l2334
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2163
+	BNE l2333
 	RET
 
 TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -39410,14 +40525,14 @@ TEXT product7x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2177:
+l2350:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2178:
+l2351:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -39425,24 +40540,24 @@ l2178:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2179
+	TBZ $3, R4, l2352
 	MOVD R12, R10
 	MOVD $7, R4
-l2180:
+l2353:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2180
+	BNE l2353
 	MOVD R13, R10
 	MOVD $7, R4
-l2181:
+l2354:
 	PRFM 8(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2181
-l2179:
+	BNE l2354
+l2352:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -39453,7 +40568,7 @@ l2179:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	MOVD (step_k)(R0), R4
-l2182:
+l2355:
 	FMOVQ 0(R10), F8
 	VLD1R (R5), [V7.D2]
 	WORD $0x4e68cce0 // FMLA V8, V7, V0
@@ -39478,254 +40593,206 @@ l2182:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2182
+	BNE l2355
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2183
+	TBZ $0, R4, l2356
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V7.D2]
-	TBZ $1, R4, l2184
-	TBZ $2, R4, l2185
+	TBZ $1, R4, l2357
+	TBZ $2, R4, l2358
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V8.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
 	WORD $0x4e61cce9 // FMLA V1, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
 	WORD $0x4e62cce9 // FMLA V2, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
 	WORD $0x4e63cce9 // FMLA V3, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
 	WORD $0x4e64cce9 // FMLA V4, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
 	WORD $0x4e65cce9 // FMLA V5, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd09 // FMUL V31, V8, V9
 	WORD $0x4e66cce9 // FMLA V6, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2186
-l2185:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2359
+l2358:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
 	WORD $0x4e60cce9 // FMLA V0, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e61cce9 // FMLA V1, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e62cce9 // FMLA V2, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e63cce9 // FMLA V3, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e64cce9 // FMLA V4, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e65cce9 // FMLA V5, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e66cce9 // FMLA V6, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2186:
-	JMP l2187
-l2184:
+	ADD R4, R12
+	ADD R10, R13
+l2359:
+	JMP l2360
+l2357:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dce9 // FMUL V0, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e61dce9 // FMUL V1, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dce9 // FMUL V2, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e63dce9 // FMUL V3, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64dce9 // FMUL V4, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e65dce9 // FMUL V5, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e66dce9 // FMUL V6, V7, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2187:
-	JMP l2188
-l2183:
-	TBZ $1, R4, l2189
+	ADD R4, R12
+l2360:
+	JMP l2361
+l2356:
+	TBZ $1, R4, l2362
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F9
 	WORD $0x4e60d529 // FADD V0, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e61d529 // FADD V1, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e62d529 // FADD V2, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e63d529 // FADD V3, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e64d529 // FADD V4, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e65d529 // FADD V5, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F9
 	WORD $0x4e66d529 // FADD V6, V9, V9
 	FMOVQ F9, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2190
-l2189:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2363
+l2362:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2190:
-l2188:
+	ADD R4, R12
+l2363:
+l2361:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2178
+	BNE l2351
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2177
+	BNE l2350
 	RET
 
-TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+TEXT product7x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_row)(R0), R8
 	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_a+operand_col)(R0), R9
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2191:
+l2364:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
 	ADD R2, R13
 	MOVD (step_a+operand_data)(R0), R5
 	MOVD (step_m)(R0), R3
-l2192:
+l2365:
 	ADD R8<<1, R5, R19
 	MOVD $0(R19), R6
 	ADD R8, R6
@@ -39733,24 +40800,24 @@ l2192:
 	MOVD $0(R19), R7
 	ADD R8, R7
 	MOVD (step_flags)(R0), R4
-	TBZ $3, R4, l2193
+	TBZ $3, R4, l2366
 	MOVD R12, R10
-	MOVD $8, R4
-l2194:
-	PRFM 8(R10), PLDL2KEEP
+	MOVD $7, R4
+l2367:
+	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2194
+	BNE l2367
 	MOVD R13, R10
-	MOVD $8, R4
-l2195:
-	PRFM 8(R10), PLDL2KEEP
+	MOVD $7, R4
+l2368:
+	PRFM 24(R10), PLDL2KEEP
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R10
 	SUBS $1, R4
-	BNE l2195
-l2193:
+	BNE l2368
+l2366:
 	MOVD (step_b+operand_data)(R0), R10
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -39761,8 +40828,417 @@ l2193:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2369
 	MOVD (step_k)(R0), R4
-l2196:
+l2370:
+	FMOVQ 0(R10), F15
+	FMOVQ 16(R10), F16
+	VLD1R (R5), [V14.D2]
+	WORD $0x4e6fcdc0 // FMLA V15, V14, V0
+	WORD $0x4e70cdc1 // FMLA V16, V14, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V14.D2]
+	WORD $0x4e6fcdc2 // FMLA V15, V14, V2
+	WORD $0x4e70cdc3 // FMLA V16, V14, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V14.D2]
+	WORD $0x4e6fcdc4 // FMLA V15, V14, V4
+	WORD $0x4e70cdc5 // FMLA V16, V14, V5
+	VLD1R (R6), [V14.D2]
+	WORD $0x4e6fcdc6 // FMLA V15, V14, V6
+	WORD $0x4e70cdc7 // FMLA V16, V14, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V14.D2]
+	WORD $0x4e6fcdc8 // FMLA V15, V14, V8
+	WORD $0x4e70cdc9 // FMLA V16, V14, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V14.D2]
+	WORD $0x4e6fcdca // FMLA V15, V14, V10
+	WORD $0x4e70cdcb // FMLA V16, V14, V11
+	VLD1R (R7), [V14.D2]
+	WORD $0x4e6fcdcc // FMLA V15, V14, V12
+	WORD $0x4e70cdcd // FMLA V16, V14, V13
+	PRFM 56(R10), PLDL2KEEP
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2370
+	JMP l2371
+l2369:
+	MOVD (step_k)(R0), R4
+l2372:
+	FMOVQ 0(R10), F15
+	FMOVQ 16(R10), F16
+	VLD1R (R5), [V14.D2]
+	WORD $0x4e6fcdc0 // FMLA V15, V14, V0
+	WORD $0x4e70cdc1 // FMLA V16, V14, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V14.D2]
+	WORD $0x4e6fcdc2 // FMLA V15, V14, V2
+	WORD $0x4e70cdc3 // FMLA V16, V14, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V14.D2]
+	WORD $0x4e6fcdc4 // FMLA V15, V14, V4
+	WORD $0x4e70cdc5 // FMLA V16, V14, V5
+	VLD1R (R6), [V14.D2]
+	WORD $0x4e6fcdc6 // FMLA V15, V14, V6
+	WORD $0x4e70cdc7 // FMLA V16, V14, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V14.D2]
+	WORD $0x4e6fcdc8 // FMLA V15, V14, V8
+	WORD $0x4e70cdc9 // FMLA V16, V14, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V14.D2]
+	WORD $0x4e6fcdca // FMLA V15, V14, V10
+	WORD $0x4e70cdcb // FMLA V16, V14, V11
+	VLD1R (R7), [V14.D2]
+	WORD $0x4e6fcdcc // FMLA V15, V14, V12
+	WORD $0x4e70cdcd // FMLA V16, V14, V13
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2372
+l2371:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2373
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V14.D2]
+	TBZ $1, R4, l2374
+	TBZ $2, R4, l2375
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V15.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e60cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e61cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e62cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e63cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e64cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e65cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e66cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e67cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e68cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e69cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fddf0 // FMUL V31, V15, V16
+	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2376
+l2375:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F16
+	WORD $0x4e60cdd0 // FMLA V0, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e61cdd0 // FMLA V1, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e62cdd0 // FMLA V2, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e63cdd0 // FMLA V3, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e64cdd0 // FMLA V4, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e65cdd0 // FMLA V5, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e66cdd0 // FMLA V6, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e67cdd0 // FMLA V7, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e68cdd0 // FMLA V8, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e69cdd0 // FMLA V9, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e6acdd0 // FMLA V10, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e6bcdd0 // FMLA V11, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e6ccdd0 // FMLA V12, V14, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+l2376:
+	JMP l2377
+l2374:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60ddd0 // FMUL V0, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e61ddd0 // FMUL V1, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	WORD $0x6e62ddd0 // FMUL V2, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e63ddd0 // FMUL V3, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	WORD $0x6e64ddd0 // FMUL V4, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e65ddd0 // FMUL V5, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	WORD $0x6e66ddd0 // FMUL V6, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e67ddd0 // FMUL V7, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	WORD $0x6e68ddd0 // FMUL V8, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e69ddd0 // FMUL V9, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	WORD $0x6e6addd0 // FMUL V10, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e6bddd0 // FMUL V11, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	WORD $0x6e6cddd0 // FMUL V12, V14, V16
+	FMOVQ F16, 0(R12)
+	WORD $0x6e6dddd0 // FMUL V13, V14, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+l2377:
+	JMP l2378
+l2373:
+	TBZ $1, R4, l2379
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F16
+	WORD $0x4e60d610 // FADD V0, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e61d610 // FADD V1, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e62d610 // FADD V2, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e63d610 // FADD V3, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e64d610 // FADD V4, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e65d610 // FADD V5, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e66d610 // FADD V6, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e67d610 // FADD V7, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e68d610 // FADD V8, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e69d610 // FADD V9, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e6ad610 // FADD V10, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e6bd610 // FADD V11, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F16
+	WORD $0x4e6cd610 // FADD V12, V16, V16
+	FMOVQ F16, 0(R12)
+	FMOVQ 16(R13), F16
+	WORD $0x4e6dd610 // FADD V13, V16, V16
+	FMOVQ F16, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2380
+l2379:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	ADD R4, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	ADD R4, R12
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	ADD R4, R12
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	ADD R4, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	ADD R4, R12
+	FMOVQ F10, 0(R12)
+	FMOVQ F11, 16(R12)
+	ADD R4, R12
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	ADD R4, R12
+l2380:
+l2378:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2365
+	ADD $32, R2
+	SUBS $1, R1
+	BNE l2364
+	RET
+
+TEXT product8x1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_row)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2381:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_m)(R0), R3
+l2382:
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
+	ADD R8<<1, R6, R19
+	MOVD $0(R19), R7
+	ADD R8, R7
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l2383
+	MOVD R12, R10
+	MOVD $8, R4
+l2384:
+	PRFM 8(R10), PLDL2KEEP
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2384
+	MOVD R13, R10
+	MOVD $8, R4
+l2385:
+	PRFM 8(R10), PLDL2KEEP
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2385
+l2383:
+	MOVD (step_b+operand_data)(R0), R10
+	ADD R2, R10
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2386
+	MOVD (step_k)(R0), R4
+l2387:
 	FMOVQ 0(R10), F9
 	VLD1R (R5), [V8.D2]
 	WORD $0x4e69cd00 // FMLA V9, V8, V0
@@ -39791,273 +41267,711 @@ l2196:
 	ADD R9, R7
 	ADD R11, R10
 	SUBS $1, R4
-	BNE l2196
+	BNE l2387
+	JMP l2388
+l2386:
+	MOVD (step_k)(R0), R4
+l2389:
+	FMOVQ 0(R10), F9
+	VLD1R (R5), [V8.D2]
+	WORD $0x4e69cd00 // FMLA V9, V8, V0
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd01 // FMLA V9, V8, V1
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd02 // FMLA V9, V8, V2
+	VLD1R (R6), [V8.D2]
+	WORD $0x4e69cd03 // FMLA V9, V8, V3
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd04 // FMLA V9, V8, V4
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd05 // FMLA V9, V8, V5
+	VLD1R (R7), [V8.D2]
+	WORD $0x4e69cd06 // FMLA V9, V8, V6
+	ADD R8<<0, R7, R19
+	VLD1R (R19), [V8.D2]
+	WORD $0x4e69cd07 // FMLA V9, V8, V7
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2389
+l2388:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2197
+	TBZ $0, R4, l2390
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l2198
-	TBZ $2, R4, l2199
+	TBZ $1, R4, l2391
+	TBZ $2, R4, l2392
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e61cd0a // FMLA V1, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e62cd0a // FMLA V2, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e63cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e64cd0a // FMLA V4, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e65cd0a // FMLA V5, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e66cd0a // FMLA V6, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2200
-l2199:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2393
+l2392:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e61cd0a // FMLA V1, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e62cd0a // FMLA V2, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e63cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e64cd0a // FMLA V4, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e65cd0a // FMLA V5, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e66cd0a // FMLA V6, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2200:
-	JMP l2201
-l2198:
+	ADD R4, R12
+	ADD R10, R13
+l2393:
+	JMP l2394
+l2391:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dd0a // FMUL V2, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e63dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e66dd0a // FMUL V6, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2201:
-	JMP l2202
-l2197:
-	TBZ $1, R4, l2203
+	ADD R4, R12
+l2394:
+	JMP l2395
+l2390:
+	TBZ $1, R4, l2396
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e61d54a // FADD V1, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e62d54a // FADD V2, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e63d54a // FADD V3, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e64d54a // FADD V4, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e65d54a // FADD V5, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e66d54a // FADD V6, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e67d54a // FADD V7, V10, V10
 	FMOVQ F10, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2204
-l2203:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2397
+l2396:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F5, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F7, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2204:
-l2202:
+	ADD R4, R12
+l2397:
+l2395:
 	MOVD (step_nextTile)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2192
+	BNE l2382
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2191
+	BNE l2381
+	RET
+
+TEXT product8x2_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_row)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
+	MOVD (step_a+operand_col)(R0), R9
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2398:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_a+operand_data)(R0), R5
+	MOVD (step_m)(R0), R3
+l2399:
+	ADD R8<<1, R5, R19
+	MOVD $0(R19), R6
+	ADD R8, R6
+	ADD R8<<1, R6, R19
+	MOVD $0(R19), R7
+	ADD R8, R7
+	MOVD (step_flags)(R0), R4
+	TBZ $3, R4, l2400
+	MOVD R12, R10
+	MOVD $8, R4
+l2401:
+	PRFM 24(R10), PLDL2KEEP
+	MOVD (step_c+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2401
+	MOVD R13, R10
+	MOVD $8, R4
+l2402:
+	PRFM 24(R10), PLDL2KEEP
+	MOVD (step_d+operand_row)(R0), R19
+	ADD R19, R10
+	SUBS $1, R4
+	BNE l2402
+l2400:
+	MOVD (step_b+operand_data)(R0), R10
+	ADD R2, R10
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	VEOR V8.B16, V8.B16, V8.B16
+	VEOR V9.B16, V9.B16, V9.B16
+	VEOR V10.B16, V10.B16, V10.B16
+	VEOR V11.B16, V11.B16, V11.B16
+	VEOR V12.B16, V12.B16, V12.B16
+	VEOR V13.B16, V13.B16, V13.B16
+	VEOR V14.B16, V14.B16, V14.B16
+	VEOR V15.B16, V15.B16, V15.B16
+	MOVD (step_flags)(R0), R4
+	TBZ $4, R4, l2403
+	MOVD (step_k)(R0), R4
+l2404:
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	VLD1R (R5), [V16.D2]
+	WORD $0x4e71ce00 // FMLA V17, V16, V0
+	WORD $0x4e72ce01 // FMLA V18, V16, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce02 // FMLA V17, V16, V2
+	WORD $0x4e72ce03 // FMLA V18, V16, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce04 // FMLA V17, V16, V4
+	WORD $0x4e72ce05 // FMLA V18, V16, V5
+	VLD1R (R6), [V16.D2]
+	WORD $0x4e71ce06 // FMLA V17, V16, V6
+	WORD $0x4e72ce07 // FMLA V18, V16, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce08 // FMLA V17, V16, V8
+	WORD $0x4e72ce09 // FMLA V18, V16, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce0a // FMLA V17, V16, V10
+	WORD $0x4e72ce0b // FMLA V18, V16, V11
+	VLD1R (R7), [V16.D2]
+	WORD $0x4e71ce0c // FMLA V17, V16, V12
+	WORD $0x4e72ce0d // FMLA V18, V16, V13
+	ADD R8<<0, R7, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce0e // FMLA V17, V16, V14
+	WORD $0x4e72ce0f // FMLA V18, V16, V15
+	PRFM 56(R10), PLDL2KEEP
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2404
+	JMP l2405
+l2403:
+	MOVD (step_k)(R0), R4
+l2406:
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	VLD1R (R5), [V16.D2]
+	WORD $0x4e71ce00 // FMLA V17, V16, V0
+	WORD $0x4e72ce01 // FMLA V18, V16, V1
+	ADD R8<<0, R5, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce02 // FMLA V17, V16, V2
+	WORD $0x4e72ce03 // FMLA V18, V16, V3
+	ADD R8<<1, R5, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce04 // FMLA V17, V16, V4
+	WORD $0x4e72ce05 // FMLA V18, V16, V5
+	VLD1R (R6), [V16.D2]
+	WORD $0x4e71ce06 // FMLA V17, V16, V6
+	WORD $0x4e72ce07 // FMLA V18, V16, V7
+	ADD R8<<0, R6, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce08 // FMLA V17, V16, V8
+	WORD $0x4e72ce09 // FMLA V18, V16, V9
+	ADD R8<<1, R6, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce0a // FMLA V17, V16, V10
+	WORD $0x4e72ce0b // FMLA V18, V16, V11
+	VLD1R (R7), [V16.D2]
+	WORD $0x4e71ce0c // FMLA V17, V16, V12
+	WORD $0x4e72ce0d // FMLA V18, V16, V13
+	ADD R8<<0, R7, R19
+	VLD1R (R19), [V16.D2]
+	WORD $0x4e71ce0e // FMLA V17, V16, V14
+	WORD $0x4e72ce0f // FMLA V18, V16, V15
+	ADD R9, R5
+	ADD R9, R6
+	ADD R9, R7
+	ADD R11, R10
+	SUBS $1, R4
+	BNE l2406
+l2405:
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2407
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V16.D2]
+	TBZ $1, R4, l2408
+	TBZ $2, R4, l2409
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V17.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e60ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e61ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e62ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e63ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e64ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e65ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e66ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e67ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e68ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e69ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F31
+	WORD $0x6e7fde32 // FMUL V31, V17, V18
+	WORD $0x4e6fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2410
+l2409:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F18
+	WORD $0x4e60ce12 // FMLA V0, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e61ce12 // FMLA V1, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e62ce12 // FMLA V2, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e63ce12 // FMLA V3, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e64ce12 // FMLA V4, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e65ce12 // FMLA V5, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e66ce12 // FMLA V6, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e67ce12 // FMLA V7, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e68ce12 // FMLA V8, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e69ce12 // FMLA V9, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e6ace12 // FMLA V10, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e6bce12 // FMLA V11, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e6cce12 // FMLA V12, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e6dce12 // FMLA V13, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e6ece12 // FMLA V14, V16, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e6fce12 // FMLA V15, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+l2410:
+	JMP l2411
+l2408:
+	MOVD (step_c+operand_row)(R0), R4
+	WORD $0x6e60de12 // FMUL V0, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e61de12 // FMUL V1, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e62de12 // FMUL V2, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e63de12 // FMUL V3, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e64de12 // FMUL V4, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e65de12 // FMUL V5, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e66de12 // FMUL V6, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e67de12 // FMUL V7, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e68de12 // FMUL V8, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e69de12 // FMUL V9, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e6ade12 // FMUL V10, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e6bde12 // FMUL V11, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e6cde12 // FMUL V12, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e6dde12 // FMUL V13, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	WORD $0x6e6ede12 // FMUL V14, V16, V18
+	FMOVQ F18, 0(R12)
+	WORD $0x6e6fde12 // FMUL V15, V16, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+l2411:
+	JMP l2412
+l2407:
+	TBZ $1, R4, l2413
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
+	FMOVQ 0(R13), F18
+	WORD $0x4e60d652 // FADD V0, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e61d652 // FADD V1, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e62d652 // FADD V2, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e63d652 // FADD V3, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e64d652 // FADD V4, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e65d652 // FADD V5, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e66d652 // FADD V6, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e67d652 // FADD V7, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e68d652 // FADD V8, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e69d652 // FADD V9, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e6ad652 // FADD V10, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e6bd652 // FADD V11, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e6cd652 // FADD V12, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e6dd652 // FADD V13, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	FMOVQ 0(R13), F18
+	WORD $0x4e6ed652 // FADD V14, V18, V18
+	FMOVQ F18, 0(R12)
+	FMOVQ 16(R13), F18
+	WORD $0x4e6fd652 // FADD V15, V18, V18
+	FMOVQ F18, 16(R12)
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2414
+l2413:
+	MOVD (step_c+operand_row)(R0), R4
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	ADD R4, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F3, 16(R12)
+	ADD R4, R12
+	FMOVQ F4, 0(R12)
+	FMOVQ F5, 16(R12)
+	ADD R4, R12
+	FMOVQ F6, 0(R12)
+	FMOVQ F7, 16(R12)
+	ADD R4, R12
+	FMOVQ F8, 0(R12)
+	FMOVQ F9, 16(R12)
+	ADD R4, R12
+	FMOVQ F10, 0(R12)
+	FMOVQ F11, 16(R12)
+	ADD R4, R12
+	FMOVQ F12, 0(R12)
+	FMOVQ F13, 16(R12)
+	ADD R4, R12
+	FMOVQ F14, 0(R12)
+	FMOVQ F15, 16(R12)
+	ADD R4, R12
+l2414:
+l2412:
+	MOVD (step_nextTile)(R0), R19
+	ADD R19, R5
+	SUBS $1, R3
+	BNE l2399
+	ADD $32, R2
+	SUBS $1, R1
+	BNE l2398
 	RET
 
 TEXT sparse1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_row)(R0), R8
+	MOVD (step_d+operand_row)(R0), R9
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2415
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V2.D2]
+	TBZ $1, R4, l2416
+	TBZ $2, R4, l2417
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V3.D2]
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2205:
+l2418:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -40066,83 +41980,38 @@ l2205:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2206:
+l2419:
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD 0(R5), R4
+	CBZ R4, l2420
+l2421:
 	ADD $16, R5
-	CBZ R4, l2207
-l2208:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
 	VLD1R (R19), [V1.D2]
-	ADD $16, R5
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
 	SUBS $1, R4
-	BNE l2208
-l2207:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2209
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l2210
-	TBZ $2, R4, l2211
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V2.D2]
+	BNE l2421
+l2420:
+	ADD $16, R5
 	FMOVQ 0(R13), F31
-	WORD $0x6e7fdc43 // FMUL V31, V2, V3
-	WORD $0x4e60cc23 // FMLA V0, V1, V3
-	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2212
-l2211:
-	FMOVQ 0(R13), F3
-	WORD $0x4e60cc23 // FMLA V0, V1, V3
-	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2212:
-	JMP l2213
-l2210:
-	WORD $0x6e60dc23 // FMUL V0, V1, V3
-	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2213:
-	JMP l2214
-l2209:
-	TBZ $1, R4, l2215
-	FMOVQ 0(R13), F3
-	WORD $0x4e60d463 // FADD V0, V3, V3
-	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2216
-l2215:
-	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2216:
-l2214:
+	WORD $0x6e7fdc64 // FMUL V31, V3, V4
+	WORD $0x4e60cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R8, R12
+	ADD R9, R13
 	SUBS $1, R3
-	BNE l2206
+	BNE l2419
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2205
-	RET
-
-TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	BNE l2418
+	JMP l2422
+l2417:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2217:
+l2423:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -40151,99 +42020,212 @@ l2217:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2218:
+l2424:
+	VEOR V0.B16, V0.B16, V0.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2425
+l2426:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V1.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc20 // FMLA V31, V1, V0
+	SUBS $1, R4
+	BNE l2426
+l2425:
+	ADD $16, R5
+	FMOVQ 0(R13), F4
+	WORD $0x4e60cc44 // FMLA V0, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l2424
+	ADD $16, R2
+	SUBS $1, R1
+	BNE l2423
+l2422:
+	JMP l2427
+l2416:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2428:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2429:
+	VEOR V0.B16, V0.B16, V0.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2430
+l2431:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V1.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc20 // FMLA V31, V1, V0
+	SUBS $1, R4
+	BNE l2431
+l2430:
+	ADD $16, R5
+	WORD $0x6e60dc44 // FMUL V0, V2, V4
+	FMOVQ F4, 0(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l2429
+	ADD $16, R2
+	SUBS $1, R1
+	BNE l2428
+l2427:
+	JMP l2432
+l2415:
+	TBZ $1, R4, l2433
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2434:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2435:
+	VEOR V0.B16, V0.B16, V0.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2436
+l2437:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V1.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc20 // FMLA V31, V1, V0
+	SUBS $1, R4
+	BNE l2437
+l2436:
+	ADD $16, R5
+	FMOVQ 0(R13), F4
+	WORD $0x4e60d484 // FADD V0, V4, V4
+	FMOVQ F4, 0(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l2435
+	ADD $16, R2
+	SUBS $1, R1
+	BNE l2434
+	JMP l2438
+l2433:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2439:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2440:
+	VEOR V0.B16, V0.B16, V0.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2441
+l2442:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V1.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc20 // FMLA V31, V1, V0
+	SUBS $1, R4
+	BNE l2442
+l2441:
+	ADD $16, R5
+	FMOVQ F0, 0(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l2440
+	ADD $16, R2
+	SUBS $1, R1
+	BNE l2439
+l2438:
+l2432:
+	RET
+
+TEXT sparse2_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_row)(R0), R8
+	MOVD (step_d+operand_row)(R0), R9
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2443
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V3.D2]
+	TBZ $1, R4, l2444
+	TBZ $2, R4, l2445
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V4.D2]
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2446:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2447:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD 0(R5), R4
+	CBZ R4, l2448
+l2449:
 	ADD $16, R5
-	CBZ R4, l2219
-l2220:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
 	VLD1R (R19), [V2.D2]
-	ADD $16, R5
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
 	SUBS $1, R4
-	BNE l2220
-l2219:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2221
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l2222
-	TBZ $2, R4, l2223
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V3.D2]
+	BNE l2449
+l2448:
+	ADD $16, R5
 	FMOVQ 0(R13), F31
-	WORD $0x6e7fdc64 // FMUL V31, V3, V4
-	WORD $0x4e60cc44 // FMLA V0, V2, V4
-	FMOVQ F4, 0(R12)
+	WORD $0x6e7fdc85 // FMUL V31, V4, V5
+	WORD $0x4e60cc65 // FMLA V0, V3, V5
+	FMOVQ F5, 0(R12)
 	FMOVQ 16(R13), F31
-	WORD $0x6e7fdc64 // FMUL V31, V3, V4
-	WORD $0x4e61cc44 // FMLA V1, V2, V4
-	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2224
-l2223:
-	FMOVQ 0(R13), F4
-	WORD $0x4e60cc44 // FMLA V0, V2, V4
-	FMOVQ F4, 0(R12)
-	FMOVQ 16(R13), F4
-	WORD $0x4e61cc44 // FMLA V1, V2, V4
-	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2224:
-	JMP l2225
-l2222:
-	WORD $0x6e60dc44 // FMUL V0, V2, V4
-	FMOVQ F4, 0(R12)
-	WORD $0x6e61dc44 // FMUL V1, V2, V4
-	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2225:
-	JMP l2226
-l2221:
-	TBZ $1, R4, l2227
-	FMOVQ 0(R13), F4
-	WORD $0x4e60d484 // FADD V0, V4, V4
-	FMOVQ F4, 0(R12)
-	FMOVQ 16(R13), F4
-	WORD $0x4e61d484 // FADD V1, V4, V4
-	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2228
-l2227:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2228:
-l2226:
+	WORD $0x6e7fdc85 // FMUL V31, V4, V5
+	WORD $0x4e61cc65 // FMLA V1, V3, V5
+	FMOVQ F5, 16(R12)
+	ADD R8, R12
+	ADD R9, R13
 	SUBS $1, R3
-	BNE l2218
+	BNE l2447
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2217
-	RET
-
-TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	BNE l2446
+	JMP l2450
+l2445:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2229:
+l2451:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -40252,20 +42234,207 @@ l2229:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2230:
+l2452:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2453
+l2454:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V2.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc40 // FMLA V31, V2, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcc41 // FMLA V31, V2, V1
+	SUBS $1, R4
+	BNE l2454
+l2453:
+	ADD $16, R5
+	FMOVQ 0(R13), F5
+	WORD $0x4e60cc65 // FMLA V0, V3, V5
+	FMOVQ F5, 0(R12)
+	FMOVQ 16(R13), F5
+	WORD $0x4e61cc65 // FMLA V1, V3, V5
+	FMOVQ F5, 16(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l2452
+	ADD $32, R2
+	SUBS $1, R1
+	BNE l2451
+l2450:
+	JMP l2455
+l2444:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2456:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2457:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2458
+l2459:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V2.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc40 // FMLA V31, V2, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcc41 // FMLA V31, V2, V1
+	SUBS $1, R4
+	BNE l2459
+l2458:
+	ADD $16, R5
+	WORD $0x6e60dc65 // FMUL V0, V3, V5
+	FMOVQ F5, 0(R12)
+	WORD $0x6e61dc65 // FMUL V1, V3, V5
+	FMOVQ F5, 16(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l2457
+	ADD $32, R2
+	SUBS $1, R1
+	BNE l2456
+l2455:
+	JMP l2460
+l2443:
+	TBZ $1, R4, l2461
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2462:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2463:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2464
+l2465:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V2.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc40 // FMLA V31, V2, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcc41 // FMLA V31, V2, V1
+	SUBS $1, R4
+	BNE l2465
+l2464:
+	ADD $16, R5
+	FMOVQ 0(R13), F5
+	WORD $0x4e60d4a5 // FADD V0, V5, V5
+	FMOVQ F5, 0(R12)
+	FMOVQ 16(R13), F5
+	WORD $0x4e61d4a5 // FADD V1, V5, V5
+	FMOVQ F5, 16(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l2463
+	ADD $32, R2
+	SUBS $1, R1
+	BNE l2462
+	JMP l2466
+l2461:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2467:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2468:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2469
+l2470:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V2.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc40 // FMLA V31, V2, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcc41 // FMLA V31, V2, V1
+	SUBS $1, R4
+	BNE l2470
+l2469:
+	ADD $16, R5
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l2468
+	ADD $32, R2
+	SUBS $1, R1
+	BNE l2467
+l2466:
+l2460:
+	RET
+
+TEXT sparse4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_row)(R0), R8
+	MOVD (step_d+operand_row)(R0), R9
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2471
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V5.D2]
+	TBZ $1, R4, l2472
+	TBZ $2, R4, l2473
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V6.D2]
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2474:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2475:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD 0(R5), R4
+	CBZ R4, l2476
+l2477:
 	ADD $16, R5
-	CBZ R4, l2231
-l2232:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
 	VLD1R (R19), [V4.D2]
-	ADD $16, R5
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
 	FMOVQ 16(R10), F31
@@ -40275,108 +42444,37 @@ l2232:
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
 	SUBS $1, R4
-	BNE l2232
-l2231:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2233
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l2234
-	TBZ $2, R4, l2235
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V5.D2]
+	BNE l2477
+l2476:
+	ADD $16, R5
 	FMOVQ 0(R13), F31
-	WORD $0x6e7fdca6 // FMUL V31, V5, V6
-	WORD $0x4e60cc86 // FMLA V0, V4, V6
-	FMOVQ F6, 0(R12)
+	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
+	WORD $0x4e60cca7 // FMLA V0, V5, V7
+	FMOVQ F7, 0(R12)
 	FMOVQ 16(R13), F31
-	WORD $0x6e7fdca6 // FMUL V31, V5, V6
-	WORD $0x4e61cc86 // FMLA V1, V4, V6
-	FMOVQ F6, 16(R12)
+	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
+	WORD $0x4e61cca7 // FMLA V1, V5, V7
+	FMOVQ F7, 16(R12)
 	FMOVQ 32(R13), F31
-	WORD $0x6e7fdca6 // FMUL V31, V5, V6
-	WORD $0x4e62cc86 // FMLA V2, V4, V6
-	FMOVQ F6, 32(R12)
+	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
+	WORD $0x4e62cca7 // FMLA V2, V5, V7
+	FMOVQ F7, 32(R12)
 	FMOVQ 48(R13), F31
-	WORD $0x6e7fdca6 // FMUL V31, V5, V6
-	WORD $0x4e63cc86 // FMLA V3, V4, V6
-	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2236
-l2235:
-	FMOVQ 0(R13), F6
-	WORD $0x4e60cc86 // FMLA V0, V4, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e61cc86 // FMLA V1, V4, V6
-	FMOVQ F6, 16(R12)
-	FMOVQ 32(R13), F6
-	WORD $0x4e62cc86 // FMLA V2, V4, V6
-	FMOVQ F6, 32(R12)
-	FMOVQ 48(R13), F6
-	WORD $0x4e63cc86 // FMLA V3, V4, V6
-	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2236:
-	JMP l2237
-l2234:
-	WORD $0x6e60dc86 // FMUL V0, V4, V6
-	FMOVQ F6, 0(R12)
-	WORD $0x6e61dc86 // FMUL V1, V4, V6
-	FMOVQ F6, 16(R12)
-	WORD $0x6e62dc86 // FMUL V2, V4, V6
-	FMOVQ F6, 32(R12)
-	WORD $0x6e63dc86 // FMUL V3, V4, V6
-	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2237:
-	JMP l2238
-l2233:
-	TBZ $1, R4, l2239
-	FMOVQ 0(R13), F6
-	WORD $0x4e60d4c6 // FADD V0, V6, V6
-	FMOVQ F6, 0(R12)
-	FMOVQ 16(R13), F6
-	WORD $0x4e61d4c6 // FADD V1, V6, V6
-	FMOVQ F6, 16(R12)
-	FMOVQ 32(R13), F6
-	WORD $0x4e62d4c6 // FADD V2, V6, V6
-	FMOVQ F6, 32(R12)
-	FMOVQ 48(R13), F6
-	WORD $0x4e63d4c6 // FADD V3, V6, V6
-	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2240
-l2239:
-	FMOVQ F0, 0(R12)
-	FMOVQ F1, 16(R12)
-	FMOVQ F2, 32(R12)
-	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2240:
-l2238:
+	WORD $0x6e7fdcc7 // FMUL V31, V6, V7
+	WORD $0x4e63cca7 // FMLA V3, V5, V7
+	FMOVQ F7, 48(R12)
+	ADD R8, R12
+	ADD R9, R13
 	SUBS $1, R3
-	BNE l2230
+	BNE l2475
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2229
-	RET
-
-TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	BNE l2474
+	JMP l2478
+l2473:
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2241:
+l2479:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -40385,7 +42483,237 @@ l2241:
 	ADD R2, R11
 	MOVD (step_entries)(R0), R5
 	MOVD (step_m)(R0), R3
-l2242:
+l2480:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2481
+l2482:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V4.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcc81 // FMLA V31, V4, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcc82 // FMLA V31, V4, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcc83 // FMLA V31, V4, V3
+	SUBS $1, R4
+	BNE l2482
+l2481:
+	ADD $16, R5
+	FMOVQ 0(R13), F7
+	WORD $0x4e60cca7 // FMLA V0, V5, V7
+	FMOVQ F7, 0(R12)
+	FMOVQ 16(R13), F7
+	WORD $0x4e61cca7 // FMLA V1, V5, V7
+	FMOVQ F7, 16(R12)
+	FMOVQ 32(R13), F7
+	WORD $0x4e62cca7 // FMLA V2, V5, V7
+	FMOVQ F7, 32(R12)
+	FMOVQ 48(R13), F7
+	WORD $0x4e63cca7 // FMLA V3, V5, V7
+	FMOVQ F7, 48(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l2480
+	ADD $64, R2
+	SUBS $1, R1
+	BNE l2479
+l2478:
+	JMP l2483
+l2472:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2484:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2485:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2486
+l2487:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V4.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcc81 // FMLA V31, V4, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcc82 // FMLA V31, V4, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcc83 // FMLA V31, V4, V3
+	SUBS $1, R4
+	BNE l2487
+l2486:
+	ADD $16, R5
+	WORD $0x6e60dca7 // FMUL V0, V5, V7
+	FMOVQ F7, 0(R12)
+	WORD $0x6e61dca7 // FMUL V1, V5, V7
+	FMOVQ F7, 16(R12)
+	WORD $0x6e62dca7 // FMUL V2, V5, V7
+	FMOVQ F7, 32(R12)
+	WORD $0x6e63dca7 // FMUL V3, V5, V7
+	FMOVQ F7, 48(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l2485
+	ADD $64, R2
+	SUBS $1, R1
+	BNE l2484
+l2483:
+	JMP l2488
+l2471:
+	TBZ $1, R4, l2489
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2490:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2491:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2492
+l2493:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V4.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcc81 // FMLA V31, V4, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcc82 // FMLA V31, V4, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcc83 // FMLA V31, V4, V3
+	SUBS $1, R4
+	BNE l2493
+l2492:
+	ADD $16, R5
+	FMOVQ 0(R13), F7
+	WORD $0x4e60d4e7 // FADD V0, V7, V7
+	FMOVQ F7, 0(R12)
+	FMOVQ 16(R13), F7
+	WORD $0x4e61d4e7 // FADD V1, V7, V7
+	FMOVQ F7, 16(R12)
+	FMOVQ 32(R13), F7
+	WORD $0x4e62d4e7 // FADD V2, V7, V7
+	FMOVQ F7, 32(R12)
+	FMOVQ 48(R13), F7
+	WORD $0x4e63d4e7 // FADD V3, V7, V7
+	FMOVQ F7, 48(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l2491
+	ADD $64, R2
+	SUBS $1, R1
+	BNE l2490
+	JMP l2494
+l2489:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2495:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2496:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2497
+l2498:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V4.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcc80 // FMLA V31, V4, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcc81 // FMLA V31, V4, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcc82 // FMLA V31, V4, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcc83 // FMLA V31, V4, V3
+	SUBS $1, R4
+	BNE l2498
+l2497:
+	ADD $16, R5
+	FMOVQ F0, 0(R12)
+	FMOVQ F1, 16(R12)
+	FMOVQ F2, 32(R12)
+	FMOVQ F3, 48(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l2496
+	ADD $64, R2
+	SUBS $1, R1
+	BNE l2495
+l2494:
+l2488:
+	RET
+
+TEXT sparse8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_c+operand_row)(R0), R8
+	MOVD (step_d+operand_row)(R0), R9
+	MOVD (step_flags)(R0), R4
+	TBZ $0, R4, l2499
+	MOVD $(step_alpha)(R0), R19
+	VLD1R (R19), [V9.D2]
+	TBZ $1, R4, l2500
+	TBZ $2, R4, l2501
+	MOVD $(step_beta)(R0), R19
+	VLD1R (R19), [V10.D2]
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2502:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2503:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -40395,14 +42723,13 @@ l2242:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD 0(R5), R4
+	CBZ R4, l2504
+l2505:
 	ADD $16, R5
-	CBZ R4, l2243
-l2244:
 	MOVD 0(R5), R10
 	ADD R11, R10
 	MOVD $8(R5), R19
 	VLD1R (R19), [V8.D2]
-	ADD $16, R5
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcd00 // FMLA V31, V8, V0
 	FMOVQ 16(R10), F31
@@ -40420,137 +42747,335 @@ l2244:
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
 	SUBS $1, R4
-	BNE l2244
-l2243:
-	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2245
-	MOVD $(step_alpha)(R0), R19
-	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l2246
-	TBZ $2, R4, l2247
-	MOVD $(step_beta)(R0), R19
-	VLD1R (R19), [V9.D2]
+	BNE l2505
+l2504:
+	ADD $16, R5
 	FMOVQ 0(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e60cd0a // FMLA V0, V8, V10
-	FMOVQ F10, 0(R12)
+	WORD $0x6e7fdd4b // FMUL V31, V10, V11
+	WORD $0x4e60cd2b // FMLA V0, V9, V11
+	FMOVQ F11, 0(R12)
 	FMOVQ 16(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e61cd0a // FMLA V1, V8, V10
-	FMOVQ F10, 16(R12)
+	WORD $0x6e7fdd4b // FMUL V31, V10, V11
+	WORD $0x4e61cd2b // FMLA V1, V9, V11
+	FMOVQ F11, 16(R12)
 	FMOVQ 32(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e62cd0a // FMLA V2, V8, V10
-	FMOVQ F10, 32(R12)
+	WORD $0x6e7fdd4b // FMUL V31, V10, V11
+	WORD $0x4e62cd2b // FMLA V2, V9, V11
+	FMOVQ F11, 32(R12)
 	FMOVQ 48(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e63cd0a // FMLA V3, V8, V10
-	FMOVQ F10, 48(R12)
+	WORD $0x6e7fdd4b // FMUL V31, V10, V11
+	WORD $0x4e63cd2b // FMLA V3, V9, V11
+	FMOVQ F11, 48(R12)
 	FMOVQ 64(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e64cd0a // FMLA V4, V8, V10
-	FMOVQ F10, 64(R12)
+	WORD $0x6e7fdd4b // FMUL V31, V10, V11
+	WORD $0x4e64cd2b // FMLA V4, V9, V11
+	FMOVQ F11, 64(R12)
 	FMOVQ 80(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e65cd0a // FMLA V5, V8, V10
-	FMOVQ F10, 80(R12)
+	WORD $0x6e7fdd4b // FMUL V31, V10, V11
+	WORD $0x4e65cd2b // FMLA V5, V9, V11
+	FMOVQ F11, 80(R12)
 	FMOVQ 96(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e66cd0a // FMLA V6, V8, V10
-	FMOVQ F10, 96(R12)
+	WORD $0x6e7fdd4b // FMUL V31, V10, V11
+	WORD $0x4e66cd2b // FMLA V6, V9, V11
+	FMOVQ F11, 96(R12)
 	FMOVQ 112(R13), F31
-	WORD $0x6e7fdd2a // FMUL V31, V9, V10
-	WORD $0x4e67cd0a // FMLA V7, V8, V10
-	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2248
-l2247:
-	FMOVQ 0(R13), F10
-	WORD $0x4e60cd0a // FMLA V0, V8, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e61cd0a // FMLA V1, V8, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e62cd0a // FMLA V2, V8, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e63cd0a // FMLA V3, V8, V10
-	FMOVQ F10, 48(R12)
-	FMOVQ 64(R13), F10
-	WORD $0x4e64cd0a // FMLA V4, V8, V10
-	FMOVQ F10, 64(R12)
-	FMOVQ 80(R13), F10
-	WORD $0x4e65cd0a // FMLA V5, V8, V10
-	FMOVQ F10, 80(R12)
-	FMOVQ 96(R13), F10
-	WORD $0x4e66cd0a // FMLA V6, V8, V10
-	FMOVQ F10, 96(R12)
-	FMOVQ 112(R13), F10
-	WORD $0x4e67cd0a // FMLA V7, V8, V10
-	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2248:
-	JMP l2249
-l2246:
-	WORD $0x6e60dd0a // FMUL V0, V8, V10
-	FMOVQ F10, 0(R12)
-	WORD $0x6e61dd0a // FMUL V1, V8, V10
-	FMOVQ F10, 16(R12)
-	WORD $0x6e62dd0a // FMUL V2, V8, V10
-	FMOVQ F10, 32(R12)
-	WORD $0x6e63dd0a // FMUL V3, V8, V10
-	FMOVQ F10, 48(R12)
-	WORD $0x6e64dd0a // FMUL V4, V8, V10
-	FMOVQ F10, 64(R12)
-	WORD $0x6e65dd0a // FMUL V5, V8, V10
-	FMOVQ F10, 80(R12)
-	WORD $0x6e66dd0a // FMUL V6, V8, V10
-	FMOVQ F10, 96(R12)
-	WORD $0x6e67dd0a // FMUL V7, V8, V10
-	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2249:
-	JMP l2250
-l2245:
-	TBZ $1, R4, l2251
-	FMOVQ 0(R13), F10
-	WORD $0x4e60d54a // FADD V0, V10, V10
-	FMOVQ F10, 0(R12)
-	FMOVQ 16(R13), F10
-	WORD $0x4e61d54a // FADD V1, V10, V10
-	FMOVQ F10, 16(R12)
-	FMOVQ 32(R13), F10
-	WORD $0x4e62d54a // FADD V2, V10, V10
-	FMOVQ F10, 32(R12)
-	FMOVQ 48(R13), F10
-	WORD $0x4e63d54a // FADD V3, V10, V10
-	FMOVQ F10, 48(R12)
-	FMOVQ 64(R13), F10
-	WORD $0x4e64d54a // FADD V4, V10, V10
-	FMOVQ F10, 64(R12)
-	FMOVQ 80(R13), F10
-	WORD $0x4e65d54a // FADD V5, V10, V10
-	FMOVQ F10, 80(R12)
-	FMOVQ 96(R13), F10
-	WORD $0x4e66d54a // FADD V6, V10, V10
-	FMOVQ F10, 96(R12)
-	FMOVQ 112(R13), F10
-	WORD $0x4e67d54a // FADD V7, V10, V10
-	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2252
-l2251:
+	WORD $0x6e7fdd4b // FMUL V31, V10, V11
+	WORD $0x4e67cd2b // FMLA V7, V9, V11
+	FMOVQ F11, 112(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l2503
+	ADD $128, R2
+	SUBS $1, R1
+	BNE l2502
+	JMP l2506
+l2501:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2507:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2508:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2509
+l2510:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V8.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcd03 // FMLA V31, V8, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fcd04 // FMLA V31, V8, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fcd05 // FMLA V31, V8, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fcd06 // FMLA V31, V8, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fcd07 // FMLA V31, V8, V7
+	SUBS $1, R4
+	BNE l2510
+l2509:
+	ADD $16, R5
+	FMOVQ 0(R13), F11
+	WORD $0x4e60cd2b // FMLA V0, V9, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e61cd2b // FMLA V1, V9, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e62cd2b // FMLA V2, V9, V11
+	FMOVQ F11, 32(R12)
+	FMOVQ 48(R13), F11
+	WORD $0x4e63cd2b // FMLA V3, V9, V11
+	FMOVQ F11, 48(R12)
+	FMOVQ 64(R13), F11
+	WORD $0x4e64cd2b // FMLA V4, V9, V11
+	FMOVQ F11, 64(R12)
+	FMOVQ 80(R13), F11
+	WORD $0x4e65cd2b // FMLA V5, V9, V11
+	FMOVQ F11, 80(R12)
+	FMOVQ 96(R13), F11
+	WORD $0x4e66cd2b // FMLA V6, V9, V11
+	FMOVQ F11, 96(R12)
+	FMOVQ 112(R13), F11
+	WORD $0x4e67cd2b // FMLA V7, V9, V11
+	FMOVQ F11, 112(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l2508
+	ADD $128, R2
+	SUBS $1, R1
+	BNE l2507
+l2506:
+	JMP l2511
+l2500:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2512:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2513:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2514
+l2515:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V8.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcd03 // FMLA V31, V8, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fcd04 // FMLA V31, V8, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fcd05 // FMLA V31, V8, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fcd06 // FMLA V31, V8, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fcd07 // FMLA V31, V8, V7
+	SUBS $1, R4
+	BNE l2515
+l2514:
+	ADD $16, R5
+	WORD $0x6e60dd2b // FMUL V0, V9, V11
+	FMOVQ F11, 0(R12)
+	WORD $0x6e61dd2b // FMUL V1, V9, V11
+	FMOVQ F11, 16(R12)
+	WORD $0x6e62dd2b // FMUL V2, V9, V11
+	FMOVQ F11, 32(R12)
+	WORD $0x6e63dd2b // FMUL V3, V9, V11
+	FMOVQ F11, 48(R12)
+	WORD $0x6e64dd2b // FMUL V4, V9, V11
+	FMOVQ F11, 64(R12)
+	WORD $0x6e65dd2b // FMUL V5, V9, V11
+	FMOVQ F11, 80(R12)
+	WORD $0x6e66dd2b // FMUL V6, V9, V11
+	FMOVQ F11, 96(R12)
+	WORD $0x6e67dd2b // FMUL V7, V9, V11
+	FMOVQ F11, 112(R12)
+	ADD R8, R12
+	SUBS $1, R3
+	BNE l2513
+	ADD $128, R2
+	SUBS $1, R1
+	BNE l2512
+l2511:
+	JMP l2516
+l2499:
+	TBZ $1, R4, l2517
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2518:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2519:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2520
+l2521:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V8.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcd03 // FMLA V31, V8, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fcd04 // FMLA V31, V8, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fcd05 // FMLA V31, V8, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fcd06 // FMLA V31, V8, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fcd07 // FMLA V31, V8, V7
+	SUBS $1, R4
+	BNE l2521
+l2520:
+	ADD $16, R5
+	FMOVQ 0(R13), F11
+	WORD $0x4e60d56b // FADD V0, V11, V11
+	FMOVQ F11, 0(R12)
+	FMOVQ 16(R13), F11
+	WORD $0x4e61d56b // FADD V1, V11, V11
+	FMOVQ F11, 16(R12)
+	FMOVQ 32(R13), F11
+	WORD $0x4e62d56b // FADD V2, V11, V11
+	FMOVQ F11, 32(R12)
+	FMOVQ 48(R13), F11
+	WORD $0x4e63d56b // FADD V3, V11, V11
+	FMOVQ F11, 48(R12)
+	FMOVQ 64(R13), F11
+	WORD $0x4e64d56b // FADD V4, V11, V11
+	FMOVQ F11, 64(R12)
+	FMOVQ 80(R13), F11
+	WORD $0x4e65d56b // FADD V5, V11, V11
+	FMOVQ F11, 80(R12)
+	FMOVQ 96(R13), F11
+	WORD $0x4e66d56b // FADD V6, V11, V11
+	FMOVQ F11, 96(R12)
+	FMOVQ 112(R13), F11
+	WORD $0x4e67d56b // FADD V7, V11, V11
+	FMOVQ F11, 112(R12)
+	ADD R8, R12
+	ADD R9, R13
+	SUBS $1, R3
+	BNE l2519
+	ADD $128, R2
+	SUBS $1, R1
+	BNE l2518
+	JMP l2522
+l2517:
+	MOVD (step_n)(R0), R1
+	MOVD $0, R2
+l2523:
+	MOVD (step_c+operand_data)(R0), R12
+	ADD R2, R12
+	MOVD (step_d+operand_data)(R0), R13
+	ADD R2, R13
+	MOVD (step_b+operand_data)(R0), R11
+	ADD R2, R11
+	MOVD (step_entries)(R0), R5
+	MOVD (step_m)(R0), R3
+l2524:
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	VEOR V4.B16, V4.B16, V4.B16
+	VEOR V5.B16, V5.B16, V5.B16
+	VEOR V6.B16, V6.B16, V6.B16
+	VEOR V7.B16, V7.B16, V7.B16
+	MOVD 0(R5), R4
+	CBZ R4, l2525
+l2526:
+	ADD $16, R5
+	MOVD 0(R5), R10
+	ADD R11, R10
+	MOVD $8(R5), R19
+	VLD1R (R19), [V8.D2]
+	FMOVQ 0(R10), F31
+	WORD $0x4e7fcd00 // FMLA V31, V8, V0
+	FMOVQ 16(R10), F31
+	WORD $0x4e7fcd01 // FMLA V31, V8, V1
+	FMOVQ 32(R10), F31
+	WORD $0x4e7fcd02 // FMLA V31, V8, V2
+	FMOVQ 48(R10), F31
+	WORD $0x4e7fcd03 // FMLA V31, V8, V3
+	FMOVQ 64(R10), F31
+	WORD $0x4e7fcd04 // FMLA V31, V8, V4
+	FMOVQ 80(R10), F31
+	WORD $0x4e7fcd05 // FMLA V31, V8, V5
+	FMOVQ 96(R10), F31
+	WORD $0x4e7fcd06 // FMLA V31, V8, V6
+	FMOVQ 112(R10), F31
+	WORD $0x4e7fcd07 // FMLA V31, V8, V7
+	SUBS $1, R4
+	BNE l2526
+l2525:
+	ADD $16, R5
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -40559,21 +43084,22 @@ l2251:
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2252:
-l2250:
+	ADD R8, R12
 	SUBS $1, R3
-	BNE l2242
+	BNE l2524
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l2241
+	BNE l2523
+l2522:
+l2516:
 	RET
 
 TEXT dots1_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_row)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2253:
+l2527:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -40584,75 +43110,75 @@ l2253:
 	ADD R2, R10
 	VEOR V0.B16, V0.B16, V0.B16
 	MOVD (step_k)(R0), R4
-l2254:
+l2528:
 	FMOVQ 0(R5), F1
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc20 // FMLA V31, V1, V0
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R10
+	ADD R8, R5
+	ADD R11, R10
 	SUBS $1, R4
-	BNE l2254
+	BNE l2528
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2255
+	TBZ $0, R4, l2529
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V1.D2]
-	TBZ $1, R4, l2256
-	TBZ $2, R4, l2257
+	TBZ $1, R4, l2530
+	TBZ $2, R4, l2531
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V2.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc43 // FMUL V31, V2, V3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2258
-l2257:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2532
+l2531:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
 	WORD $0x4e60cc23 // FMLA V0, V1, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2258:
-	JMP l2259
-l2256:
+	ADD R4, R12
+	ADD R10, R13
+l2532:
+	JMP l2533
+l2530:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc23 // FMUL V0, V1, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2259:
-	JMP l2260
-l2255:
-	TBZ $1, R4, l2261
+	ADD R4, R12
+l2533:
+	JMP l2534
+l2529:
+	TBZ $1, R4, l2535
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F3
 	WORD $0x4e60d463 // FADD V0, V3, V3
 	FMOVQ F3, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2262
-l2261:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2536
+l2535:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2262:
-l2260:
+	ADD R4, R12
+l2536:
+l2534:
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2253
+	BNE l2527
 	RET
 
 TEXT dots2_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_row)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2263:
+l2537:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -40664,27 +43190,27 @@ l2263:
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD (step_k)(R0), R4
-l2264:
+l2538:
 	FMOVQ 0(R5), F2
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	FMOVQ 16(R5), F2
 	FMOVQ 16(R10), F31
 	WORD $0x4e7fcc41 // FMLA V31, V2, V1
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R10
+	ADD R8, R5
+	ADD R11, R10
 	SUBS $1, R4
-	BNE l2264
+	BNE l2538
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2265
+	TBZ $0, R4, l2539
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l2266
-	TBZ $2, R4, l2267
+	TBZ $1, R4, l2540
+	TBZ $2, R4, l2541
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
@@ -40693,62 +43219,62 @@ l2264:
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
 	WORD $0x4e61cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2268
-l2267:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2542
+l2541:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
 	FMOVQ 16(R13), F4
 	WORD $0x4e61cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2268:
-	JMP l2269
-l2266:
+	ADD R4, R12
+	ADD R10, R13
+l2542:
+	JMP l2543
+l2540:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2269:
-	JMP l2270
-l2265:
-	TBZ $1, R4, l2271
+	ADD R4, R12
+l2543:
+	JMP l2544
+l2539:
+	TBZ $1, R4, l2545
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
 	FMOVQ 16(R13), F4
 	WORD $0x4e61d484 // FADD V1, V4, V4
 	FMOVQ F4, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2272
-l2271:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2546
+l2545:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2272:
-l2270:
+	ADD R4, R12
+l2546:
+l2544:
 	ADD $32, R2
 	SUBS $1, R1
-	BNE l2263
+	BNE l2537
 	RET
 
 TEXT dots4_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_row)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2273:
+l2547:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -40762,7 +43288,7 @@ l2273:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-l2274:
+l2548:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -40775,20 +43301,20 @@ l2274:
 	FMOVQ 48(R5), F4
 	FMOVQ 48(R10), F31
 	WORD $0x4e7fcc83 // FMLA V31, V4, V3
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R10
+	ADD R8, R5
+	ADD R11, R10
 	SUBS $1, R4
-	BNE l2274
+	BNE l2548
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2275
+	TBZ $0, R4, l2549
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l2276
-	TBZ $2, R4, l2277
+	TBZ $1, R4, l2550
+	TBZ $2, R4, l2551
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
@@ -40805,12 +43331,12 @@ l2274:
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2278
-l2277:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2552
+l2551:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
@@ -40823,13 +43349,12 @@ l2277:
 	FMOVQ 48(R13), F6
 	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2278:
-	JMP l2279
-l2276:
+	ADD R4, R12
+	ADD R10, R13
+l2552:
+	JMP l2553
+l2550:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
@@ -40838,12 +43363,13 @@ l2276:
 	FMOVQ F6, 32(R12)
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2279:
-	JMP l2280
-l2275:
-	TBZ $1, R4, l2281
+	ADD R4, R12
+l2553:
+	JMP l2554
+l2549:
+	TBZ $1, R4, l2555
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
@@ -40856,29 +43382,29 @@ l2275:
 	FMOVQ 48(R13), F6
 	WORD $0x4e63d4c6 // FADD V3, V6, V6
 	FMOVQ F6, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2282
-l2281:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2556
+l2555:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2282:
-l2280:
+	ADD R4, R12
+l2556:
+l2554:
 	ADD $64, R2
 	SUBS $1, R1
-	BNE l2273
+	BNE l2547
 	RET
 
 TEXT dots8_64<>(SB), NOSPLIT|NOFRAME, $0-0
+	MOVD (step_a+operand_row)(R0), R8
+	MOVD (step_b+operand_row)(R0), R11
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2283:
+l2557:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -40896,7 +43422,7 @@ l2283:
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
 	MOVD (step_k)(R0), R4
-l2284:
+l2558:
 	FMOVQ 0(R5), F8
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcd00 // FMLA V31, V8, V0
@@ -40921,20 +43447,20 @@ l2284:
 	FMOVQ 112(R5), F8
 	FMOVQ 112(R10), F31
 	WORD $0x4e7fcd07 // FMLA V31, V8, V7
-	MOVD (step_a+operand_row)(R0), R19
-	ADD R19, R5
-	MOVD (step_b+operand_row)(R0), R19
-	ADD R19, R10
+	ADD R8, R5
+	ADD R11, R10
 	SUBS $1, R4
-	BNE l2284
+	BNE l2558
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2285
+	TBZ $0, R4, l2559
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l2286
-	TBZ $2, R4, l2287
+	TBZ $1, R4, l2560
+	TBZ $2, R4, l2561
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
@@ -40967,12 +43493,12 @@ l2284:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2288
-l2287:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2562
+l2561:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -40997,13 +43523,12 @@ l2287:
 	FMOVQ 112(R13), F10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2288:
-	JMP l2289
-l2286:
+	ADD R4, R12
+	ADD R10, R13
+l2562:
+	JMP l2563
+l2560:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -41020,12 +43545,13 @@ l2286:
 	FMOVQ F10, 96(R12)
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2289:
-	JMP l2290
-l2285:
-	TBZ $1, R4, l2291
+	ADD R4, R12
+l2563:
+	JMP l2564
+l2559:
+	TBZ $1, R4, l2565
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -41050,12 +43576,11 @@ l2285:
 	FMOVQ 112(R13), F10
 	WORD $0x4e67d54a // FADD V7, V10, V10
 	FMOVQ F10, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2292
-l2291:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2566
+l2565:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -41064,13 +43589,12 @@ l2291:
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2292:
-l2290:
+	ADD R4, R12
+l2566:
+l2564:
 	ADD $128, R2
 	SUBS $1, R1
-	BNE l2283
+	BNE l2557
 	RET
 
 TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -41085,7 +43609,7 @@ TEXT skippingAlong1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2293:
+l2567:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -41095,8 +43619,8 @@ l2293:
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l2294
-l2295:
+	CBZ R1, l2568
+l2569:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -41107,10 +43631,10 @@ l2295:
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2295
-l2294:
-	CBZ R2, l2296
-l2297:
+	BNE l2569
+l2568:
+	CBZ R2, l2570
+l2571:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -41121,13 +43645,13 @@ l2297:
 	WORD $0x4e7fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2297
-l2296:
+	BNE l2571
+l2570:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2298
-l2299:
+	CBZ R4, l2572
+l2573:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -41141,93 +43665,85 @@ l2299:
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2299
-l2298:
+	BNE l2573
+l2572:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2300
+	TBZ $0, R4, l2574
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l2301
-	TBZ $2, R4, l2302
+	TBZ $1, R4, l2575
+	TBZ $2, R4, l2576
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
 	WORD $0x4e61cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2303
-l2302:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2577
+l2576:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F4
 	WORD $0x4e61cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2303:
-	JMP l2304
-l2301:
+	ADD R4, R12
+	ADD R10, R13
+l2577:
+	JMP l2578
+l2575:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2304:
-	JMP l2305
-l2300:
-	TBZ $1, R4, l2306
+	ADD R4, R12
+l2578:
+	JMP l2579
+l2574:
+	TBZ $1, R4, l2580
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F4
 	WORD $0x4e61d484 // FADD V1, V4, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2307
-l2306:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2581
+l2580:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2307:
-l2305:
+	ADD R4, R12
+l2581:
+l2579:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2293
+	BNE l2567
 	RET
 
 TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -41242,7 +43758,7 @@ TEXT skippingAlong2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2308:
+l2582:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -41254,8 +43770,8 @@ l2308:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l2309
-l2310:
+	CBZ R1, l2583
+l2584:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -41268,10 +43784,10 @@ l2310:
 	WORD $0x4e7fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2310
-l2309:
-	CBZ R2, l2311
-l2312:
+	BNE l2584
+l2583:
+	CBZ R2, l2585
+l2586:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -41284,13 +43800,13 @@ l2312:
 	WORD $0x4e7fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2312
-l2311:
+	BNE l2586
+l2585:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2313
-l2314:
+	CBZ R4, l2587
+l2588:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -41307,16 +43823,18 @@ l2314:
 	WORD $0x4e66cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2314
-l2313:
+	BNE l2588
+l2587:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2315
+	TBZ $0, R4, l2589
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l2316
-	TBZ $2, R4, l2317
+	TBZ $1, R4, l2590
+	TBZ $2, R4, l2591
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
@@ -41325,10 +43843,8 @@ l2313:
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e61cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e62cc86 // FMLA V2, V4, V6
@@ -41337,89 +43853,81 @@ l2313:
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2318
-l2317:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2592
+l2591:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e61cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e62cc86 // FMLA V2, V4, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2318:
-	JMP l2319
-l2316:
+	ADD R4, R12
+	ADD R10, R13
+l2592:
+	JMP l2593
+l2590:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2319:
-	JMP l2320
-l2315:
-	TBZ $1, R4, l2321
+	ADD R4, R12
+l2593:
+	JMP l2594
+l2589:
+	TBZ $1, R4, l2595
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e61d4c6 // FADD V1, V6, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e62d4c6 // FADD V2, V6, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e63d4c6 // FADD V3, V6, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2322
-l2321:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2596
+l2595:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2322:
-l2320:
+	ADD R4, R12
+l2596:
+l2594:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2308
+	BNE l2582
 	RET
 
 TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -41434,7 +43942,7 @@ TEXT skippingAlong3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2323:
+l2597:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -41448,8 +43956,8 @@ l2323:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l2324
-l2325:
+	CBZ R1, l2598
+l2599:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -41464,10 +43972,10 @@ l2325:
 	WORD $0x4e7fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2325
-l2324:
-	CBZ R2, l2326
-l2327:
+	BNE l2599
+l2598:
+	CBZ R2, l2600
+l2601:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -41482,13 +43990,13 @@ l2327:
 	WORD $0x4e7fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2327
-l2326:
+	BNE l2601
+l2600:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2328
-l2329:
+	CBZ R4, l2602
+l2603:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -41508,16 +44016,18 @@ l2329:
 	WORD $0x4e68cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2329
-l2328:
+	BNE l2603
+l2602:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2330
+	TBZ $0, R4, l2604
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l2331
-	TBZ $2, R4, l2332
+	TBZ $1, R4, l2605
+	TBZ $2, R4, l2606
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
@@ -41530,10 +44040,8 @@ l2328:
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e62ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e63ccc8 // FMLA V3, V6, V8
@@ -41546,12 +44054,12 @@ l2328:
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e65ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2333
-l2332:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2607
+l2606:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -41561,10 +44069,8 @@ l2332:
 	FMOVQ 32(R13), F8
 	WORD $0x4e62ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e63ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 0(R12)
@@ -41574,33 +44080,32 @@ l2332:
 	FMOVQ 32(R13), F8
 	WORD $0x4e65ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2333:
-	JMP l2334
-l2331:
+	ADD R4, R12
+	ADD R10, R13
+l2607:
+	JMP l2608
+l2605:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e62dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2334:
-	JMP l2335
-l2330:
-	TBZ $1, R4, l2336
+	ADD R4, R12
+l2608:
+	JMP l2609
+l2604:
+	TBZ $1, R4, l2610
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -41610,10 +44115,8 @@ l2330:
 	FMOVQ 32(R13), F8
 	WORD $0x4e62d508 // FADD V2, V8, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e63d508 // FADD V3, V8, V8
 	FMOVQ F8, 0(R12)
@@ -41623,30 +44126,27 @@ l2330:
 	FMOVQ 32(R13), F8
 	WORD $0x4e65d508 // FADD V5, V8, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2337
-l2336:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2611
+l2610:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2337:
-l2335:
+	ADD R4, R12
+l2611:
+l2609:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2323
+	BNE l2597
 	RET
 
 TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -41661,7 +44161,7 @@ TEXT skippingAlong4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2338:
+l2612:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -41677,8 +44177,8 @@ l2338:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l2339
-l2340:
+	CBZ R1, l2613
+l2614:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -41695,10 +44195,10 @@ l2340:
 	WORD $0x4e7fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2340
-l2339:
-	CBZ R2, l2341
-l2342:
+	BNE l2614
+l2613:
+	CBZ R2, l2615
+l2616:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -41715,13 +44215,13 @@ l2342:
 	WORD $0x4e7fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2342
-l2341:
+	BNE l2616
+l2615:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2343
-l2344:
+	CBZ R4, l2617
+l2618:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -41744,16 +44244,18 @@ l2344:
 	WORD $0x4e6acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2344
-l2343:
+	BNE l2618
+l2617:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2345
+	TBZ $0, R4, l2619
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l2346
-	TBZ $2, R4, l2347
+	TBZ $1, R4, l2620
+	TBZ $2, R4, l2621
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
@@ -41770,10 +44272,8 @@ l2343:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e63cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e64cd0a // FMLA V4, V8, V10
@@ -41790,12 +44290,12 @@ l2343:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2348
-l2347:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2622
+l2621:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -41808,10 +44308,8 @@ l2347:
 	FMOVQ 48(R13), F10
 	WORD $0x4e63cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e64cd0a // FMLA V4, V8, V10
 	FMOVQ F10, 0(R12)
@@ -41824,13 +44322,12 @@ l2347:
 	FMOVQ 48(R13), F10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2348:
-	JMP l2349
-l2346:
+	ADD R4, R12
+	ADD R10, R13
+l2622:
+	JMP l2623
+l2620:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -41839,8 +44336,7 @@ l2346:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e63dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
@@ -41849,12 +44345,13 @@ l2346:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2349:
-	JMP l2350
-l2345:
-	TBZ $1, R4, l2351
+	ADD R4, R12
+l2623:
+	JMP l2624
+l2619:
+	TBZ $1, R4, l2625
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -41867,10 +44364,8 @@ l2345:
 	FMOVQ 48(R13), F10
 	WORD $0x4e63d54a // FADD V3, V10, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e64d54a // FADD V4, V10, V10
 	FMOVQ F10, 0(R12)
@@ -41883,32 +44378,29 @@ l2345:
 	FMOVQ 48(R13), F10
 	WORD $0x4e67d54a // FADD V7, V10, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2352
-l2351:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2626
+l2625:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2352:
-l2350:
+	ADD R4, R12
+l2626:
+l2624:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2338
+	BNE l2612
 	RET
 
 TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -41923,7 +44415,7 @@ TEXT skippingAlong5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2353:
+l2627:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -41941,8 +44433,8 @@ l2353:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l2354
-l2355:
+	CBZ R1, l2628
+l2629:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -41961,10 +44453,10 @@ l2355:
 	WORD $0x4e7fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2355
-l2354:
-	CBZ R2, l2356
-l2357:
+	BNE l2629
+l2628:
+	CBZ R2, l2630
+l2631:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -41983,13 +44475,13 @@ l2357:
 	WORD $0x4e7fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2357
-l2356:
+	BNE l2631
+l2630:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2358
-l2359:
+	CBZ R4, l2632
+l2633:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -42015,16 +44507,18 @@ l2359:
 	WORD $0x4e6ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2359
-l2358:
+	BNE l2633
+l2632:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2360
+	TBZ $0, R4, l2634
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l2361
-	TBZ $2, R4, l2362
+	TBZ $1, R4, l2635
+	TBZ $2, R4, l2636
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
@@ -42045,10 +44539,8 @@ l2358:
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e64cd4c // FMLA V4, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e65cd4c // FMLA V5, V10, V12
@@ -42069,12 +44561,12 @@ l2358:
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e69cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2363
-l2362:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2637
+l2636:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -42090,10 +44582,8 @@ l2362:
 	FMOVQ 64(R13), F12
 	WORD $0x4e64cd4c // FMLA V4, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e65cd4c // FMLA V5, V10, V12
 	FMOVQ F12, 0(R12)
@@ -42109,13 +44599,12 @@ l2362:
 	FMOVQ 64(R13), F12
 	WORD $0x4e69cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2363:
-	JMP l2364
-l2361:
+	ADD R4, R12
+	ADD R10, R13
+l2637:
+	JMP l2638
+l2635:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -42126,8 +44615,7 @@ l2361:
 	FMOVQ F12, 48(R12)
 	WORD $0x6e64dd4c // FMUL V4, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e65dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e66dd4c // FMUL V6, V10, V12
@@ -42138,12 +44626,13 @@ l2361:
 	FMOVQ F12, 48(R12)
 	WORD $0x6e69dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2364:
-	JMP l2365
-l2360:
-	TBZ $1, R4, l2366
+	ADD R4, R12
+l2638:
+	JMP l2639
+l2634:
+	TBZ $1, R4, l2640
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -42159,10 +44648,8 @@ l2360:
 	FMOVQ 64(R13), F12
 	WORD $0x4e64d58c // FADD V4, V12, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e65d58c // FADD V5, V12, V12
 	FMOVQ F12, 0(R12)
@@ -42178,34 +44665,31 @@ l2360:
 	FMOVQ 64(R13), F12
 	WORD $0x4e69d58c // FADD V9, V12, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2367
-l2366:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2641
+l2640:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F5, 0(R12)
 	FMOVQ F6, 16(R12)
 	FMOVQ F7, 32(R12)
 	FMOVQ F8, 48(R12)
 	FMOVQ F9, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2367:
-l2365:
+	ADD R4, R12
+l2641:
+l2639:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2353
+	BNE l2627
 	RET
 
 TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42220,7 +44704,7 @@ TEXT skippingAlong6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2368:
+l2642:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -42240,8 +44724,8 @@ l2368:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l2369
-l2370:
+	CBZ R1, l2643
+l2644:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -42262,10 +44746,10 @@ l2370:
 	WORD $0x4e7fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2370
-l2369:
-	CBZ R2, l2371
-l2372:
+	BNE l2644
+l2643:
+	CBZ R2, l2645
+l2646:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -42286,13 +44770,13 @@ l2372:
 	WORD $0x4e7fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2372
-l2371:
+	BNE l2646
+l2645:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2373
-l2374:
+	CBZ R4, l2647
+l2648:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -42321,16 +44805,18 @@ l2374:
 	WORD $0x4e6ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2374
-l2373:
+	BNE l2648
+l2647:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2375
+	TBZ $0, R4, l2649
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l2376
-	TBZ $2, R4, l2377
+	TBZ $1, R4, l2650
+	TBZ $2, R4, l2651
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
@@ -42355,10 +44841,8 @@ l2373:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e65cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e66cd8e // FMLA V6, V12, V14
@@ -42383,12 +44867,12 @@ l2373:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e6bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2378
-l2377:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2652
+l2651:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -42407,10 +44891,8 @@ l2377:
 	FMOVQ 80(R13), F14
 	WORD $0x4e65cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e66cd8e // FMLA V6, V12, V14
 	FMOVQ F14, 0(R12)
@@ -42429,13 +44911,12 @@ l2377:
 	FMOVQ 80(R13), F14
 	WORD $0x4e6bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2378:
-	JMP l2379
-l2376:
+	ADD R4, R12
+	ADD R10, R13
+l2652:
+	JMP l2653
+l2650:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -42448,8 +44929,7 @@ l2376:
 	FMOVQ F14, 64(R12)
 	WORD $0x6e65dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e66dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e67dd8e // FMUL V7, V12, V14
@@ -42462,12 +44942,13 @@ l2376:
 	FMOVQ F14, 64(R12)
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2379:
-	JMP l2380
-l2375:
-	TBZ $1, R4, l2381
+	ADD R4, R12
+l2653:
+	JMP l2654
+l2649:
+	TBZ $1, R4, l2655
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -42486,10 +44967,8 @@ l2375:
 	FMOVQ 80(R13), F14
 	WORD $0x4e65d5ce // FADD V5, V14, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e66d5ce // FADD V6, V14, V14
 	FMOVQ F14, 0(R12)
@@ -42508,36 +44987,33 @@ l2375:
 	FMOVQ 80(R13), F14
 	WORD $0x4e6bd5ce // FADD V11, V14, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2382
-l2381:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2656
+l2655:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	FMOVQ F9, 48(R12)
 	FMOVQ F10, 64(R12)
 	FMOVQ F11, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2382:
-l2380:
+	ADD R4, R12
+l2656:
+l2654:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2368
+	BNE l2642
 	RET
 
 TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42552,7 +45028,7 @@ TEXT skippingAlong7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2383:
+l2657:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -42574,8 +45050,8 @@ l2383:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l2384
-l2385:
+	CBZ R1, l2658
+l2659:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -42598,10 +45074,10 @@ l2385:
 	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2385
-l2384:
-	CBZ R2, l2386
-l2387:
+	BNE l2659
+l2658:
+	CBZ R2, l2660
+l2661:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -42624,13 +45100,13 @@ l2387:
 	WORD $0x4e7fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2387
-l2386:
+	BNE l2661
+l2660:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2388
-l2389:
+	CBZ R4, l2662
+l2663:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -42662,16 +45138,18 @@ l2389:
 	WORD $0x4e70cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2389
-l2388:
+	BNE l2663
+l2662:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2390
+	TBZ $0, R4, l2664
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l2391
-	TBZ $2, R4, l2392
+	TBZ $1, R4, l2665
+	TBZ $2, R4, l2666
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddf0 // FMUL V31, V15, V16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
@@ -42700,10 +45178,8 @@ l2388:
 	WORD $0x6e7fddf0 // FMUL V31, V15, V16
 	WORD $0x4e66cdd0 // FMLA V6, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddf0 // FMUL V31, V15, V16
 	WORD $0x4e67cdd0 // FMLA V7, V14, V16
@@ -42732,12 +45208,12 @@ l2388:
 	WORD $0x6e7fddf0 // FMUL V31, V15, V16
 	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2393
-l2392:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2667
+l2666:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -42759,10 +45235,8 @@ l2392:
 	FMOVQ 96(R13), F16
 	WORD $0x4e66cdd0 // FMLA V6, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F16
 	WORD $0x4e67cdd0 // FMLA V7, V14, V16
 	FMOVQ F16, 0(R12)
@@ -42784,13 +45258,12 @@ l2392:
 	FMOVQ 96(R13), F16
 	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2393:
-	JMP l2394
-l2391:
+	ADD R4, R12
+	ADD R10, R13
+l2667:
+	JMP l2668
+l2665:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -42805,8 +45278,7 @@ l2391:
 	FMOVQ F16, 80(R12)
 	WORD $0x6e66ddd0 // FMUL V6, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e67ddd0 // FMUL V7, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e68ddd0 // FMUL V8, V14, V16
@@ -42821,12 +45293,13 @@ l2391:
 	FMOVQ F16, 80(R12)
 	WORD $0x6e6dddd0 // FMUL V13, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2394:
-	JMP l2395
-l2390:
-	TBZ $1, R4, l2396
+	ADD R4, R12
+l2668:
+	JMP l2669
+l2664:
+	TBZ $1, R4, l2670
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -42848,10 +45321,8 @@ l2390:
 	FMOVQ 96(R13), F16
 	WORD $0x4e66d610 // FADD V6, V16, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F16
 	WORD $0x4e67d610 // FADD V7, V16, V16
 	FMOVQ F16, 0(R12)
@@ -42873,12 +45344,11 @@ l2390:
 	FMOVQ 96(R13), F16
 	WORD $0x4e6dd610 // FADD V13, V16, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2397
-l2396:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2671
+l2670:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -42886,8 +45356,7 @@ l2396:
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F7, 0(R12)
 	FMOVQ F8, 16(R12)
 	FMOVQ F9, 32(R12)
@@ -42895,16 +45364,15 @@ l2396:
 	FMOVQ F11, 64(R12)
 	FMOVQ F12, 80(R12)
 	FMOVQ F13, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2397:
-l2395:
+	ADD R4, R12
+l2671:
+l2669:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2383
+	BNE l2657
 	RET
 
 TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -42919,7 +45387,7 @@ TEXT skippingAlong8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2398:
+l2672:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -42943,8 +45411,8 @@ l2398:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l2399
-l2400:
+	CBZ R1, l2673
+l2674:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -42969,10 +45437,10 @@ l2400:
 	WORD $0x4e7fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2400
-l2399:
-	CBZ R2, l2401
-l2402:
+	BNE l2674
+l2673:
+	CBZ R2, l2675
+l2676:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -42997,13 +45465,13 @@ l2402:
 	WORD $0x4e7fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2402
-l2401:
+	BNE l2676
+l2675:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2403
-l2404:
+	CBZ R4, l2677
+l2678:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -43038,16 +45506,18 @@ l2404:
 	WORD $0x4e72ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2404
-l2403:
+	BNE l2678
+l2677:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2405
+	TBZ $0, R4, l2679
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l2406
-	TBZ $2, R4, l2407
+	TBZ $1, R4, l2680
+	TBZ $2, R4, l2681
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
@@ -43080,10 +45550,8 @@ l2403:
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e67ce12 // FMLA V7, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e68ce12 // FMLA V8, V16, V18
@@ -43116,12 +45584,12 @@ l2403:
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e6fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2408
-l2407:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2682
+l2681:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -43146,10 +45614,8 @@ l2407:
 	FMOVQ 112(R13), F18
 	WORD $0x4e67ce12 // FMLA V7, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e68ce12 // FMLA V8, V16, V18
 	FMOVQ F18, 0(R12)
@@ -43174,13 +45640,12 @@ l2407:
 	FMOVQ 112(R13), F18
 	WORD $0x4e6fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2408:
-	JMP l2409
-l2406:
+	ADD R4, R12
+	ADD R10, R13
+l2682:
+	JMP l2683
+l2680:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -43197,8 +45662,7 @@ l2406:
 	FMOVQ F18, 96(R12)
 	WORD $0x6e67de12 // FMUL V7, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e68de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e69de12 // FMUL V9, V16, V18
@@ -43215,12 +45679,13 @@ l2406:
 	FMOVQ F18, 96(R12)
 	WORD $0x6e6fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2409:
-	JMP l2410
-l2405:
-	TBZ $1, R4, l2411
+	ADD R4, R12
+l2683:
+	JMP l2684
+l2679:
+	TBZ $1, R4, l2685
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -43245,10 +45710,8 @@ l2405:
 	FMOVQ 112(R13), F18
 	WORD $0x4e67d652 // FADD V7, V18, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e68d652 // FADD V8, V18, V18
 	FMOVQ F18, 0(R12)
@@ -43273,12 +45736,11 @@ l2405:
 	FMOVQ 112(R13), F18
 	WORD $0x4e6fd652 // FADD V15, V18, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2412
-l2411:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2686
+l2685:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -43287,8 +45749,7 @@ l2411:
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
@@ -43297,16 +45758,15 @@ l2411:
 	FMOVQ F13, 80(R12)
 	FMOVQ F14, 96(R12)
 	FMOVQ F15, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2412:
-l2410:
+	ADD R4, R12
+l2686:
+l2684:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2398
+	BNE l2672
 	RET
 
 TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -43321,7 +45781,7 @@ TEXT skippingAlong9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2413:
+l2687:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -43347,8 +45807,8 @@ l2413:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l2414
-l2415:
+	CBZ R1, l2688
+l2689:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -43375,10 +45835,10 @@ l2415:
 	WORD $0x4e7fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2415
-l2414:
-	CBZ R2, l2416
-l2417:
+	BNE l2689
+l2688:
+	CBZ R2, l2690
+l2691:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -43405,13 +45865,13 @@ l2417:
 	WORD $0x4e7fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2417
-l2416:
+	BNE l2691
+l2690:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2418
-l2419:
+	CBZ R4, l2692
+l2693:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -43449,16 +45909,18 @@ l2419:
 	WORD $0x4e74ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2419
-l2418:
+	BNE l2693
+l2692:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2420
+	TBZ $0, R4, l2694
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l2421
-	TBZ $2, R4, l2422
+	TBZ $1, R4, l2695
+	TBZ $2, R4, l2696
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
@@ -43495,10 +45957,8 @@ l2418:
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e68ce54 // FMLA V8, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e69ce54 // FMLA V9, V18, V20
@@ -43535,12 +45995,12 @@ l2418:
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e71ce54 // FMLA V17, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2423
-l2422:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2697
+l2696:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -43568,10 +46028,8 @@ l2422:
 	FMOVQ 128(R13), F20
 	WORD $0x4e68ce54 // FMLA V8, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e69ce54 // FMLA V9, V18, V20
 	FMOVQ F20, 0(R12)
@@ -43599,13 +46057,12 @@ l2422:
 	FMOVQ 128(R13), F20
 	WORD $0x4e71ce54 // FMLA V17, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2423:
-	JMP l2424
-l2421:
+	ADD R4, R12
+	ADD R10, R13
+l2697:
+	JMP l2698
+l2695:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -43624,8 +46081,7 @@ l2421:
 	FMOVQ F20, 112(R12)
 	WORD $0x6e68de54 // FMUL V8, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e69de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e6ade54 // FMUL V10, V18, V20
@@ -43644,12 +46100,13 @@ l2421:
 	FMOVQ F20, 112(R12)
 	WORD $0x6e71de54 // FMUL V17, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2424:
-	JMP l2425
-l2420:
-	TBZ $1, R4, l2426
+	ADD R4, R12
+l2698:
+	JMP l2699
+l2694:
+	TBZ $1, R4, l2700
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -43677,10 +46134,8 @@ l2420:
 	FMOVQ 128(R13), F20
 	WORD $0x4e68d694 // FADD V8, V20, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e69d694 // FADD V9, V20, V20
 	FMOVQ F20, 0(R12)
@@ -43708,12 +46163,11 @@ l2420:
 	FMOVQ 128(R13), F20
 	WORD $0x4e71d694 // FADD V17, V20, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2427
-l2426:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2701
+l2700:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -43723,8 +46177,7 @@ l2426:
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
@@ -43734,16 +46187,15 @@ l2426:
 	FMOVQ F15, 96(R12)
 	FMOVQ F16, 112(R12)
 	FMOVQ F17, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2427:
-l2425:
+	ADD R4, R12
+l2701:
+l2699:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2413
+	BNE l2687
 	RET
 
 TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -43758,7 +46210,7 @@ TEXT skippingAlong10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2428:
+l2702:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -43786,8 +46238,8 @@ l2428:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l2429
-l2430:
+	CBZ R1, l2703
+l2704:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -43816,10 +46268,10 @@ l2430:
 	WORD $0x4e7fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2430
-l2429:
-	CBZ R2, l2431
-l2432:
+	BNE l2704
+l2703:
+	CBZ R2, l2705
+l2706:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -43848,13 +46300,13 @@ l2432:
 	WORD $0x4e7fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2432
-l2431:
+	BNE l2706
+l2705:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2433
-l2434:
+	CBZ R4, l2707
+l2708:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -43895,16 +46347,18 @@ l2434:
 	WORD $0x4e76ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2434
-l2433:
+	BNE l2708
+l2707:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2435
+	TBZ $0, R4, l2709
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l2436
-	TBZ $2, R4, l2437
+	TBZ $1, R4, l2710
+	TBZ $2, R4, l2711
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
@@ -43945,10 +46399,8 @@ l2433:
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e69ce96 // FMLA V9, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e6ace96 // FMLA V10, V20, V22
@@ -43989,12 +46441,12 @@ l2433:
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e73ce96 // FMLA V19, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2438
-l2437:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2712
+l2711:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -44025,10 +46477,8 @@ l2437:
 	FMOVQ 144(R13), F22
 	WORD $0x4e69ce96 // FMLA V9, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e6ace96 // FMLA V10, V20, V22
 	FMOVQ F22, 0(R12)
@@ -44059,13 +46509,12 @@ l2437:
 	FMOVQ 144(R13), F22
 	WORD $0x4e73ce96 // FMLA V19, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2438:
-	JMP l2439
-l2436:
+	ADD R4, R12
+	ADD R10, R13
+l2712:
+	JMP l2713
+l2710:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -44086,8 +46535,7 @@ l2436:
 	FMOVQ F22, 128(R12)
 	WORD $0x6e69de96 // FMUL V9, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6ade96 // FMUL V10, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e6bde96 // FMUL V11, V20, V22
@@ -44108,12 +46556,13 @@ l2436:
 	FMOVQ F22, 128(R12)
 	WORD $0x6e73de96 // FMUL V19, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2439:
-	JMP l2440
-l2435:
-	TBZ $1, R4, l2441
+	ADD R4, R12
+l2713:
+	JMP l2714
+l2709:
+	TBZ $1, R4, l2715
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -44144,10 +46593,8 @@ l2435:
 	FMOVQ 144(R13), F22
 	WORD $0x4e69d6d6 // FADD V9, V22, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e6ad6d6 // FADD V10, V22, V22
 	FMOVQ F22, 0(R12)
@@ -44178,12 +46625,11 @@ l2435:
 	FMOVQ 144(R13), F22
 	WORD $0x4e73d6d6 // FADD V19, V22, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2442
-l2441:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2716
+l2715:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -44194,8 +46640,7 @@ l2441:
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
 	FMOVQ F12, 32(R12)
@@ -44206,16 +46651,15 @@ l2441:
 	FMOVQ F17, 112(R12)
 	FMOVQ F18, 128(R12)
 	FMOVQ F19, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2442:
-l2440:
+	ADD R4, R12
+l2716:
+l2714:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2428
+	BNE l2702
 	RET
 
 TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -44230,7 +46674,7 @@ TEXT skippingAlong11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2443:
+l2717:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -44260,8 +46704,8 @@ l2443:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l2444
-l2445:
+	CBZ R1, l2718
+l2719:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -44292,10 +46736,10 @@ l2445:
 	WORD $0x4e7fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2445
-l2444:
-	CBZ R2, l2446
-l2447:
+	BNE l2719
+l2718:
+	CBZ R2, l2720
+l2721:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -44326,13 +46770,13 @@ l2447:
 	WORD $0x4e7fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2447
-l2446:
+	BNE l2721
+l2720:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2448
-l2449:
+	CBZ R4, l2722
+l2723:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -44376,16 +46820,18 @@ l2449:
 	WORD $0x4e78cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2449
-l2448:
+	BNE l2723
+l2722:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2450
+	TBZ $0, R4, l2724
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.D2]
-	TBZ $1, R4, l2451
-	TBZ $2, R4, l2452
+	TBZ $1, R4, l2725
+	TBZ $2, R4, l2726
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdef8 // FMUL V31, V23, V24
 	WORD $0x4e60ced8 // FMLA V0, V22, V24
@@ -44430,10 +46876,8 @@ l2448:
 	WORD $0x6e7fdef8 // FMUL V31, V23, V24
 	WORD $0x4e6aced8 // FMLA V10, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdef8 // FMUL V31, V23, V24
 	WORD $0x4e6bced8 // FMLA V11, V22, V24
@@ -44478,12 +46922,12 @@ l2448:
 	WORD $0x6e7fdef8 // FMUL V31, V23, V24
 	WORD $0x4e75ced8 // FMLA V21, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2453
-l2452:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2727
+l2726:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F24
 	WORD $0x4e60ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -44517,10 +46961,8 @@ l2452:
 	FMOVQ 160(R13), F24
 	WORD $0x4e6aced8 // FMLA V10, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F24
 	WORD $0x4e6bced8 // FMLA V11, V22, V24
 	FMOVQ F24, 0(R12)
@@ -44554,13 +46996,12 @@ l2452:
 	FMOVQ 160(R13), F24
 	WORD $0x4e75ced8 // FMLA V21, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2453:
-	JMP l2454
-l2451:
+	ADD R4, R12
+	ADD R10, R13
+l2727:
+	JMP l2728
+l2725:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e61ded8 // FMUL V1, V22, V24
@@ -44583,8 +47024,7 @@ l2451:
 	FMOVQ F24, 144(R12)
 	WORD $0x6e6aded8 // FMUL V10, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6bded8 // FMUL V11, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e6cded8 // FMUL V12, V22, V24
@@ -44607,12 +47047,13 @@ l2451:
 	FMOVQ F24, 144(R12)
 	WORD $0x6e75ded8 // FMUL V21, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2454:
-	JMP l2455
-l2450:
-	TBZ $1, R4, l2456
+	ADD R4, R12
+l2728:
+	JMP l2729
+l2724:
+	TBZ $1, R4, l2730
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F24
 	WORD $0x4e60d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -44646,10 +47087,8 @@ l2450:
 	FMOVQ 160(R13), F24
 	WORD $0x4e6ad718 // FADD V10, V24, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F24
 	WORD $0x4e6bd718 // FADD V11, V24, V24
 	FMOVQ F24, 0(R12)
@@ -44683,12 +47122,11 @@ l2450:
 	FMOVQ 160(R13), F24
 	WORD $0x4e75d718 // FADD V21, V24, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2457
-l2456:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2731
+l2730:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -44700,8 +47138,7 @@ l2456:
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F11, 0(R12)
 	FMOVQ F12, 16(R12)
 	FMOVQ F13, 32(R12)
@@ -44713,16 +47150,15 @@ l2456:
 	FMOVQ F19, 128(R12)
 	FMOVQ F20, 144(R12)
 	FMOVQ F21, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2457:
-l2455:
+	ADD R4, R12
+l2731:
+l2729:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2443
+	BNE l2717
 	RET
 
 TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -44737,7 +47173,7 @@ TEXT skippingAlong12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2458:
+l2732:
 	MOVD R5, R9
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R9
@@ -44769,8 +47205,8 @@ l2458:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l2459
-l2460:
+	CBZ R1, l2733
+l2734:
 	RBIT R1, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -44803,10 +47239,10 @@ l2460:
 	WORD $0x4e7fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2460
-l2459:
-	CBZ R2, l2461
-l2462:
+	BNE l2734
+l2733:
+	CBZ R2, l2735
+l2736:
 	RBIT R2, R7
 	CLZ R7, R7
 	ADD R7<<3, R9, R19
@@ -44839,13 +47275,13 @@ l2462:
 	WORD $0x4e7fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2462
-l2461:
+	BNE l2736
+l2735:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2463
-l2464:
+	CBZ R4, l2737
+l2738:
 	RBIT R4, R7
 	CLZ R7, R7
 	ADD R7<<3, R5, R19
@@ -44892,16 +47328,18 @@ l2464:
 	WORD $0x4e7acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2464
-l2463:
+	BNE l2738
+l2737:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2465
+	TBZ $0, R4, l2739
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l2466
-	TBZ $2, R4, l2467
+	TBZ $1, R4, l2740
+	TBZ $2, R4, l2741
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
@@ -44950,10 +47388,8 @@ l2463:
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e6bcf1a // FMLA V11, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e6ccf1a // FMLA V12, V24, V26
@@ -45002,12 +47438,12 @@ l2463:
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e77cf1a // FMLA V23, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2468
-l2467:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2742
+l2741:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -45044,10 +47480,8 @@ l2467:
 	FMOVQ 176(R13), F26
 	WORD $0x4e6bcf1a // FMLA V11, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e6ccf1a // FMLA V12, V24, V26
 	FMOVQ F26, 0(R12)
@@ -45084,13 +47518,12 @@ l2467:
 	FMOVQ 176(R13), F26
 	WORD $0x4e77cf1a // FMLA V23, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2468:
-	JMP l2469
-l2466:
+	ADD R4, R12
+	ADD R10, R13
+l2742:
+	JMP l2743
+l2740:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -45115,8 +47548,7 @@ l2466:
 	FMOVQ F26, 160(R12)
 	WORD $0x6e6bdf1a // FMUL V11, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e6ddf1a // FMUL V13, V24, V26
@@ -45141,12 +47573,13 @@ l2466:
 	FMOVQ F26, 160(R12)
 	WORD $0x6e77df1a // FMUL V23, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2469:
-	JMP l2470
-l2465:
-	TBZ $1, R4, l2471
+	ADD R4, R12
+l2743:
+	JMP l2744
+l2739:
+	TBZ $1, R4, l2745
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -45183,10 +47616,8 @@ l2465:
 	FMOVQ 176(R13), F26
 	WORD $0x4e6bd75a // FADD V11, V26, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e6cd75a // FADD V12, V26, V26
 	FMOVQ F26, 0(R12)
@@ -45223,12 +47654,11 @@ l2465:
 	FMOVQ 176(R13), F26
 	WORD $0x4e77d75a // FADD V23, V26, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2472
-l2471:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2746
+l2745:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -45241,8 +47671,7 @@ l2471:
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
 	FMOVQ F11, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
@@ -45255,16 +47684,15 @@ l2471:
 	FMOVQ F21, 144(R12)
 	FMOVQ F22, 160(R12)
 	FMOVQ F23, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2472:
-l2470:
+	ADD R4, R12
+l2746:
+l2744:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2458
+	BNE l2732
 	RET
 
 TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -45279,15 +47707,15 @@ TEXT skippingDown1_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2473:
+l2747:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
 	BIC R4, R2
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
-	CBZ R1, l2474
-l2475:
+	CBZ R1, l2748
+l2749:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -45300,10 +47728,10 @@ l2475:
 	WORD $0x4e7fcc40 // FMLA V31, V2, V0
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2475
-l2474:
-	CBZ R2, l2476
-l2477:
+	BNE l2749
+l2748:
+	CBZ R2, l2750
+l2751:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -45317,13 +47745,13 @@ l2477:
 	WORD $0x4e7fcc61 // FMLA V31, V3, V1
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2477
-l2476:
+	BNE l2751
+l2750:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2478
-l2479:
+	CBZ R4, l2752
+l2753:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -45340,93 +47768,85 @@ l2479:
 	WORD $0x4e64cc61 // FMLA V4, V3, V1
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2479
-l2478:
+	BNE l2753
+l2752:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2480
+	TBZ $0, R4, l2754
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V2.D2]
-	TBZ $1, R4, l2481
-	TBZ $2, R4, l2482
+	TBZ $1, R4, l2755
+	TBZ $2, R4, l2756
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V3.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdc64 // FMUL V31, V3, V4
 	WORD $0x4e61cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2483
-l2482:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2757
+l2756:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e60cc44 // FMLA V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F4
 	WORD $0x4e61cc44 // FMLA V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2483:
-	JMP l2484
-l2481:
+	ADD R4, R12
+	ADD R10, R13
+l2757:
+	JMP l2758
+l2755:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc44 // FMUL V0, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e61dc44 // FMUL V1, V2, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2484:
-	JMP l2485
-l2480:
-	TBZ $1, R4, l2486
+	ADD R4, R12
+l2758:
+	JMP l2759
+l2754:
+	TBZ $1, R4, l2760
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F4
 	WORD $0x4e60d484 // FADD V0, V4, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F4
 	WORD $0x4e61d484 // FADD V1, V4, V4
 	FMOVQ F4, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2487
-l2486:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2761
+l2760:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F1, 0(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2487:
-l2485:
+	ADD R4, R12
+l2761:
+l2759:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2473
+	BNE l2747
 	RET
 
 TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -45441,7 +47861,7 @@ TEXT skippingDown2_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2488:
+l2762:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -45450,8 +47870,8 @@ l2488:
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
-	CBZ R1, l2489
-l2490:
+	CBZ R1, l2763
+l2764:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -45466,10 +47886,10 @@ l2490:
 	WORD $0x4e7fcc81 // FMLA V31, V4, V1
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2490
-l2489:
-	CBZ R2, l2491
-l2492:
+	BNE l2764
+l2763:
+	CBZ R2, l2765
+l2766:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -45485,13 +47905,13 @@ l2492:
 	WORD $0x4e7fcca3 // FMLA V31, V5, V3
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2492
-l2491:
+	BNE l2766
+l2765:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2493
-l2494:
+	CBZ R4, l2767
+l2768:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -45511,16 +47931,18 @@ l2494:
 	WORD $0x4e66cca3 // FMLA V6, V5, V3
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2494
-l2493:
+	BNE l2768
+l2767:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2495
+	TBZ $0, R4, l2769
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V4.D2]
-	TBZ $1, R4, l2496
-	TBZ $2, R4, l2497
+	TBZ $1, R4, l2770
+	TBZ $2, R4, l2771
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V5.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
@@ -45529,10 +47951,8 @@ l2493:
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e61cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e62cc86 // FMLA V2, V4, V6
@@ -45541,89 +47961,81 @@ l2493:
 	WORD $0x6e7fdca6 // FMUL V31, V5, V6
 	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2498
-l2497:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2772
+l2771:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e60cc86 // FMLA V0, V4, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e61cc86 // FMLA V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e62cc86 // FMLA V2, V4, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e63cc86 // FMLA V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2498:
-	JMP l2499
-l2496:
+	ADD R4, R12
+	ADD R10, R13
+l2772:
+	JMP l2773
+l2770:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dc86 // FMUL V0, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e61dc86 // FMUL V1, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e62dc86 // FMUL V2, V4, V6
 	FMOVQ F6, 0(R12)
 	WORD $0x6e63dc86 // FMUL V3, V4, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2499:
-	JMP l2500
-l2495:
-	TBZ $1, R4, l2501
+	ADD R4, R12
+l2773:
+	JMP l2774
+l2769:
+	TBZ $1, R4, l2775
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F6
 	WORD $0x4e60d4c6 // FADD V0, V6, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e61d4c6 // FADD V1, V6, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F6
 	WORD $0x4e62d4c6 // FADD V2, V6, V6
 	FMOVQ F6, 0(R12)
 	FMOVQ 16(R13), F6
 	WORD $0x4e63d4c6 // FADD V3, V6, V6
 	FMOVQ F6, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2502
-l2501:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2776
+l2775:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F2, 0(R12)
 	FMOVQ F3, 16(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2502:
-l2500:
+	ADD R4, R12
+l2776:
+l2774:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2488
+	BNE l2762
 	RET
 
 TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -45638,7 +48050,7 @@ TEXT skippingDown3_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2503:
+l2777:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -45649,8 +48061,8 @@ l2503:
 	VEOR V3.B16, V3.B16, V3.B16
 	VEOR V4.B16, V4.B16, V4.B16
 	VEOR V5.B16, V5.B16, V5.B16
-	CBZ R1, l2504
-l2505:
+	CBZ R1, l2778
+l2779:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -45667,10 +48079,10 @@ l2505:
 	WORD $0x4e7fccc2 // FMLA V31, V6, V2
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2505
-l2504:
-	CBZ R2, l2506
-l2507:
+	BNE l2779
+l2778:
+	CBZ R2, l2780
+l2781:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -45688,13 +48100,13 @@ l2507:
 	WORD $0x4e7fcce5 // FMLA V31, V7, V5
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2507
-l2506:
+	BNE l2781
+l2780:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2508
-l2509:
+	CBZ R4, l2782
+l2783:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -45717,16 +48129,18 @@ l2509:
 	WORD $0x4e68cce5 // FMLA V8, V7, V5
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2509
-l2508:
+	BNE l2783
+l2782:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2510
+	TBZ $0, R4, l2784
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V6.D2]
-	TBZ $1, R4, l2511
-	TBZ $2, R4, l2512
+	TBZ $1, R4, l2785
+	TBZ $2, R4, l2786
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V7.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
@@ -45739,10 +48153,8 @@ l2508:
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e62ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e63ccc8 // FMLA V3, V6, V8
@@ -45755,12 +48167,12 @@ l2508:
 	WORD $0x6e7fdce8 // FMUL V31, V7, V8
 	WORD $0x4e65ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2513
-l2512:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2787
+l2786:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e60ccc8 // FMLA V0, V6, V8
 	FMOVQ F8, 0(R12)
@@ -45770,10 +48182,8 @@ l2512:
 	FMOVQ 32(R13), F8
 	WORD $0x4e62ccc8 // FMLA V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e63ccc8 // FMLA V3, V6, V8
 	FMOVQ F8, 0(R12)
@@ -45783,33 +48193,32 @@ l2512:
 	FMOVQ 32(R13), F8
 	WORD $0x4e65ccc8 // FMLA V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2513:
-	JMP l2514
-l2511:
+	ADD R4, R12
+	ADD R10, R13
+l2787:
+	JMP l2788
+l2785:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dcc8 // FMUL V0, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e61dcc8 // FMUL V1, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e62dcc8 // FMUL V2, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e63dcc8 // FMUL V3, V6, V8
 	FMOVQ F8, 0(R12)
 	WORD $0x6e64dcc8 // FMUL V4, V6, V8
 	FMOVQ F8, 16(R12)
 	WORD $0x6e65dcc8 // FMUL V5, V6, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2514:
-	JMP l2515
-l2510:
-	TBZ $1, R4, l2516
+	ADD R4, R12
+l2788:
+	JMP l2789
+l2784:
+	TBZ $1, R4, l2790
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F8
 	WORD $0x4e60d508 // FADD V0, V8, V8
 	FMOVQ F8, 0(R12)
@@ -45819,10 +48228,8 @@ l2510:
 	FMOVQ 32(R13), F8
 	WORD $0x4e62d508 // FADD V2, V8, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F8
 	WORD $0x4e63d508 // FADD V3, V8, V8
 	FMOVQ F8, 0(R12)
@@ -45832,30 +48239,27 @@ l2510:
 	FMOVQ 32(R13), F8
 	WORD $0x4e65d508 // FADD V5, V8, V8
 	FMOVQ F8, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2517
-l2516:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2791
+l2790:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F3, 0(R12)
 	FMOVQ F4, 16(R12)
 	FMOVQ F5, 32(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2517:
-l2515:
+	ADD R4, R12
+l2791:
+l2789:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2503
+	BNE l2777
 	RET
 
 TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -45870,7 +48274,7 @@ TEXT skippingDown4_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2518:
+l2792:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -45883,8 +48287,8 @@ l2518:
 	VEOR V5.B16, V5.B16, V5.B16
 	VEOR V6.B16, V6.B16, V6.B16
 	VEOR V7.B16, V7.B16, V7.B16
-	CBZ R1, l2519
-l2520:
+	CBZ R1, l2793
+l2794:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -45903,10 +48307,10 @@ l2520:
 	WORD $0x4e7fcd03 // FMLA V31, V8, V3
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2520
-l2519:
-	CBZ R2, l2521
-l2522:
+	BNE l2794
+l2793:
+	CBZ R2, l2795
+l2796:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -45926,13 +48330,13 @@ l2522:
 	WORD $0x4e7fcd27 // FMLA V31, V9, V7
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2522
-l2521:
+	BNE l2796
+l2795:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2523
-l2524:
+	CBZ R4, l2797
+l2798:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -45958,16 +48362,18 @@ l2524:
 	WORD $0x4e6acd27 // FMLA V10, V9, V7
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2524
-l2523:
+	BNE l2798
+l2797:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2525
+	TBZ $0, R4, l2799
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V8.D2]
-	TBZ $1, R4, l2526
-	TBZ $2, R4, l2527
+	TBZ $1, R4, l2800
+	TBZ $2, R4, l2801
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V9.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
@@ -45984,10 +48390,8 @@ l2523:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e63cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e64cd0a // FMLA V4, V8, V10
@@ -46004,12 +48408,12 @@ l2523:
 	WORD $0x6e7fdd2a // FMUL V31, V9, V10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2528
-l2527:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2802
+l2801:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60cd0a // FMLA V0, V8, V10
 	FMOVQ F10, 0(R12)
@@ -46022,10 +48426,8 @@ l2527:
 	FMOVQ 48(R13), F10
 	WORD $0x4e63cd0a // FMLA V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e64cd0a // FMLA V4, V8, V10
 	FMOVQ F10, 0(R12)
@@ -46038,13 +48440,12 @@ l2527:
 	FMOVQ 48(R13), F10
 	WORD $0x4e67cd0a // FMLA V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2528:
-	JMP l2529
-l2526:
+	ADD R4, R12
+	ADD R10, R13
+l2802:
+	JMP l2803
+l2800:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd0a // FMUL V0, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e61dd0a // FMUL V1, V8, V10
@@ -46053,8 +48454,7 @@ l2526:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e63dd0a // FMUL V3, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e64dd0a // FMUL V4, V8, V10
 	FMOVQ F10, 0(R12)
 	WORD $0x6e65dd0a // FMUL V5, V8, V10
@@ -46063,12 +48463,13 @@ l2526:
 	FMOVQ F10, 32(R12)
 	WORD $0x6e67dd0a // FMUL V7, V8, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2529:
-	JMP l2530
-l2525:
-	TBZ $1, R4, l2531
+	ADD R4, R12
+l2803:
+	JMP l2804
+l2799:
+	TBZ $1, R4, l2805
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F10
 	WORD $0x4e60d54a // FADD V0, V10, V10
 	FMOVQ F10, 0(R12)
@@ -46081,10 +48482,8 @@ l2525:
 	FMOVQ 48(R13), F10
 	WORD $0x4e63d54a // FADD V3, V10, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F10
 	WORD $0x4e64d54a // FADD V4, V10, V10
 	FMOVQ F10, 0(R12)
@@ -46097,32 +48496,29 @@ l2525:
 	FMOVQ 48(R13), F10
 	WORD $0x4e67d54a // FADD V7, V10, V10
 	FMOVQ F10, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2532
-l2531:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2806
+l2805:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F4, 0(R12)
 	FMOVQ F5, 16(R12)
 	FMOVQ F6, 32(R12)
 	FMOVQ F7, 48(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2532:
-l2530:
+	ADD R4, R12
+l2806:
+l2804:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2518
+	BNE l2792
 	RET
 
 TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -46137,7 +48533,7 @@ TEXT skippingDown5_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2533:
+l2807:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -46152,8 +48548,8 @@ l2533:
 	VEOR V7.B16, V7.B16, V7.B16
 	VEOR V8.B16, V8.B16, V8.B16
 	VEOR V9.B16, V9.B16, V9.B16
-	CBZ R1, l2534
-l2535:
+	CBZ R1, l2808
+l2809:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -46174,10 +48570,10 @@ l2535:
 	WORD $0x4e7fcd44 // FMLA V31, V10, V4
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2535
-l2534:
-	CBZ R2, l2536
-l2537:
+	BNE l2809
+l2808:
+	CBZ R2, l2810
+l2811:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -46199,13 +48595,13 @@ l2537:
 	WORD $0x4e7fcd69 // FMLA V31, V11, V9
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2537
-l2536:
+	BNE l2811
+l2810:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2538
-l2539:
+	CBZ R4, l2812
+l2813:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -46234,16 +48630,18 @@ l2539:
 	WORD $0x4e6ccd69 // FMLA V12, V11, V9
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2539
-l2538:
+	BNE l2813
+l2812:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2540
+	TBZ $0, R4, l2814
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V10.D2]
-	TBZ $1, R4, l2541
-	TBZ $2, R4, l2542
+	TBZ $1, R4, l2815
+	TBZ $2, R4, l2816
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V11.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
@@ -46264,10 +48662,8 @@ l2538:
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e64cd4c // FMLA V4, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e65cd4c // FMLA V5, V10, V12
@@ -46288,12 +48684,12 @@ l2538:
 	WORD $0x6e7fdd6c // FMUL V31, V11, V12
 	WORD $0x4e69cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2543
-l2542:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2817
+l2816:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e60cd4c // FMLA V0, V10, V12
 	FMOVQ F12, 0(R12)
@@ -46309,10 +48705,8 @@ l2542:
 	FMOVQ 64(R13), F12
 	WORD $0x4e64cd4c // FMLA V4, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e65cd4c // FMLA V5, V10, V12
 	FMOVQ F12, 0(R12)
@@ -46328,13 +48722,12 @@ l2542:
 	FMOVQ 64(R13), F12
 	WORD $0x4e69cd4c // FMLA V9, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2543:
-	JMP l2544
-l2541:
+	ADD R4, R12
+	ADD R10, R13
+l2817:
+	JMP l2818
+l2815:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd4c // FMUL V0, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e61dd4c // FMUL V1, V10, V12
@@ -46345,8 +48738,7 @@ l2541:
 	FMOVQ F12, 48(R12)
 	WORD $0x6e64dd4c // FMUL V4, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e65dd4c // FMUL V5, V10, V12
 	FMOVQ F12, 0(R12)
 	WORD $0x6e66dd4c // FMUL V6, V10, V12
@@ -46357,12 +48749,13 @@ l2541:
 	FMOVQ F12, 48(R12)
 	WORD $0x6e69dd4c // FMUL V9, V10, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2544:
-	JMP l2545
-l2540:
-	TBZ $1, R4, l2546
+	ADD R4, R12
+l2818:
+	JMP l2819
+l2814:
+	TBZ $1, R4, l2820
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F12
 	WORD $0x4e60d58c // FADD V0, V12, V12
 	FMOVQ F12, 0(R12)
@@ -46378,10 +48771,8 @@ l2540:
 	FMOVQ 64(R13), F12
 	WORD $0x4e64d58c // FADD V4, V12, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F12
 	WORD $0x4e65d58c // FADD V5, V12, V12
 	FMOVQ F12, 0(R12)
@@ -46397,34 +48788,31 @@ l2540:
 	FMOVQ 64(R13), F12
 	WORD $0x4e69d58c // FADD V9, V12, V12
 	FMOVQ F12, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2547
-l2546:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2821
+l2820:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F5, 0(R12)
 	FMOVQ F6, 16(R12)
 	FMOVQ F7, 32(R12)
 	FMOVQ F8, 48(R12)
 	FMOVQ F9, 64(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2547:
-l2545:
+	ADD R4, R12
+l2821:
+l2819:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2533
+	BNE l2807
 	RET
 
 TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -46439,7 +48827,7 @@ TEXT skippingDown6_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2548:
+l2822:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -46456,8 +48844,8 @@ l2548:
 	VEOR V9.B16, V9.B16, V9.B16
 	VEOR V10.B16, V10.B16, V10.B16
 	VEOR V11.B16, V11.B16, V11.B16
-	CBZ R1, l2549
-l2550:
+	CBZ R1, l2823
+l2824:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -46480,10 +48868,10 @@ l2550:
 	WORD $0x4e7fcd85 // FMLA V31, V12, V5
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2550
-l2549:
-	CBZ R2, l2551
-l2552:
+	BNE l2824
+l2823:
+	CBZ R2, l2825
+l2826:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -46507,13 +48895,13 @@ l2552:
 	WORD $0x4e7fcdab // FMLA V31, V13, V11
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2552
-l2551:
+	BNE l2826
+l2825:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2553
-l2554:
+	CBZ R4, l2827
+l2828:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -46545,16 +48933,18 @@ l2554:
 	WORD $0x4e6ecdab // FMLA V14, V13, V11
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2554
-l2553:
+	BNE l2828
+l2827:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2555
+	TBZ $0, R4, l2829
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V12.D2]
-	TBZ $1, R4, l2556
-	TBZ $2, R4, l2557
+	TBZ $1, R4, l2830
+	TBZ $2, R4, l2831
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V13.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
@@ -46579,10 +48969,8 @@ l2553:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e65cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e66cd8e // FMLA V6, V12, V14
@@ -46607,12 +48995,12 @@ l2553:
 	WORD $0x6e7fddae // FMUL V31, V13, V14
 	WORD $0x4e6bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2558
-l2557:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2832
+l2831:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e60cd8e // FMLA V0, V12, V14
 	FMOVQ F14, 0(R12)
@@ -46631,10 +49019,8 @@ l2557:
 	FMOVQ 80(R13), F14
 	WORD $0x4e65cd8e // FMLA V5, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e66cd8e // FMLA V6, V12, V14
 	FMOVQ F14, 0(R12)
@@ -46653,13 +49039,12 @@ l2557:
 	FMOVQ 80(R13), F14
 	WORD $0x4e6bcd8e // FMLA V11, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2558:
-	JMP l2559
-l2556:
+	ADD R4, R12
+	ADD R10, R13
+l2832:
+	JMP l2833
+l2830:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60dd8e // FMUL V0, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e61dd8e // FMUL V1, V12, V14
@@ -46672,8 +49057,7 @@ l2556:
 	FMOVQ F14, 64(R12)
 	WORD $0x6e65dd8e // FMUL V5, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e66dd8e // FMUL V6, V12, V14
 	FMOVQ F14, 0(R12)
 	WORD $0x6e67dd8e // FMUL V7, V12, V14
@@ -46686,12 +49070,13 @@ l2556:
 	FMOVQ F14, 64(R12)
 	WORD $0x6e6bdd8e // FMUL V11, V12, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2559:
-	JMP l2560
-l2555:
-	TBZ $1, R4, l2561
+	ADD R4, R12
+l2833:
+	JMP l2834
+l2829:
+	TBZ $1, R4, l2835
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F14
 	WORD $0x4e60d5ce // FADD V0, V14, V14
 	FMOVQ F14, 0(R12)
@@ -46710,10 +49095,8 @@ l2555:
 	FMOVQ 80(R13), F14
 	WORD $0x4e65d5ce // FADD V5, V14, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F14
 	WORD $0x4e66d5ce // FADD V6, V14, V14
 	FMOVQ F14, 0(R12)
@@ -46732,36 +49115,33 @@ l2555:
 	FMOVQ 80(R13), F14
 	WORD $0x4e6bd5ce // FADD V11, V14, V14
 	FMOVQ F14, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2562
-l2561:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2836
+l2835:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
 	FMOVQ F3, 48(R12)
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F6, 0(R12)
 	FMOVQ F7, 16(R12)
 	FMOVQ F8, 32(R12)
 	FMOVQ F9, 48(R12)
 	FMOVQ F10, 64(R12)
 	FMOVQ F11, 80(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2562:
-l2560:
+	ADD R4, R12
+l2836:
+l2834:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2548
+	BNE l2822
 	RET
 
 TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -46776,7 +49156,7 @@ TEXT skippingDown7_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2563:
+l2837:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -46795,8 +49175,8 @@ l2563:
 	VEOR V11.B16, V11.B16, V11.B16
 	VEOR V12.B16, V12.B16, V12.B16
 	VEOR V13.B16, V13.B16, V13.B16
-	CBZ R1, l2564
-l2565:
+	CBZ R1, l2838
+l2839:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -46821,10 +49201,10 @@ l2565:
 	WORD $0x4e7fcdc6 // FMLA V31, V14, V6
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2565
-l2564:
-	CBZ R2, l2566
-l2567:
+	BNE l2839
+l2838:
+	CBZ R2, l2840
+l2841:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -46850,13 +49230,13 @@ l2567:
 	WORD $0x4e7fcded // FMLA V31, V15, V13
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2567
-l2566:
+	BNE l2841
+l2840:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2568
-l2569:
+	CBZ R4, l2842
+l2843:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -46891,16 +49271,18 @@ l2569:
 	WORD $0x4e70cded // FMLA V16, V15, V13
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2569
-l2568:
+	BNE l2843
+l2842:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2570
+	TBZ $0, R4, l2844
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V14.D2]
-	TBZ $1, R4, l2571
-	TBZ $2, R4, l2572
+	TBZ $1, R4, l2845
+	TBZ $2, R4, l2846
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V15.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddf0 // FMUL V31, V15, V16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
@@ -46929,10 +49311,8 @@ l2568:
 	WORD $0x6e7fddf0 // FMUL V31, V15, V16
 	WORD $0x4e66cdd0 // FMLA V6, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fddf0 // FMUL V31, V15, V16
 	WORD $0x4e67cdd0 // FMLA V7, V14, V16
@@ -46961,12 +49341,12 @@ l2568:
 	WORD $0x6e7fddf0 // FMUL V31, V15, V16
 	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2573
-l2572:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2847
+l2846:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
 	WORD $0x4e60cdd0 // FMLA V0, V14, V16
 	FMOVQ F16, 0(R12)
@@ -46988,10 +49368,8 @@ l2572:
 	FMOVQ 96(R13), F16
 	WORD $0x4e66cdd0 // FMLA V6, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F16
 	WORD $0x4e67cdd0 // FMLA V7, V14, V16
 	FMOVQ F16, 0(R12)
@@ -47013,13 +49391,12 @@ l2572:
 	FMOVQ 96(R13), F16
 	WORD $0x4e6dcdd0 // FMLA V13, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2573:
-	JMP l2574
-l2571:
+	ADD R4, R12
+	ADD R10, R13
+l2847:
+	JMP l2848
+l2845:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ddd0 // FMUL V0, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e61ddd0 // FMUL V1, V14, V16
@@ -47034,8 +49411,7 @@ l2571:
 	FMOVQ F16, 80(R12)
 	WORD $0x6e66ddd0 // FMUL V6, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e67ddd0 // FMUL V7, V14, V16
 	FMOVQ F16, 0(R12)
 	WORD $0x6e68ddd0 // FMUL V8, V14, V16
@@ -47050,12 +49426,13 @@ l2571:
 	FMOVQ F16, 80(R12)
 	WORD $0x6e6dddd0 // FMUL V13, V14, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2574:
-	JMP l2575
-l2570:
-	TBZ $1, R4, l2576
+	ADD R4, R12
+l2848:
+	JMP l2849
+l2844:
+	TBZ $1, R4, l2850
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F16
 	WORD $0x4e60d610 // FADD V0, V16, V16
 	FMOVQ F16, 0(R12)
@@ -47077,10 +49454,8 @@ l2570:
 	FMOVQ 96(R13), F16
 	WORD $0x4e66d610 // FADD V6, V16, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F16
 	WORD $0x4e67d610 // FADD V7, V16, V16
 	FMOVQ F16, 0(R12)
@@ -47102,12 +49477,11 @@ l2570:
 	FMOVQ 96(R13), F16
 	WORD $0x4e6dd610 // FADD V13, V16, V16
 	FMOVQ F16, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2577
-l2576:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2851
+l2850:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -47115,8 +49489,7 @@ l2576:
 	FMOVQ F4, 64(R12)
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F7, 0(R12)
 	FMOVQ F8, 16(R12)
 	FMOVQ F9, 32(R12)
@@ -47124,16 +49497,15 @@ l2576:
 	FMOVQ F11, 64(R12)
 	FMOVQ F12, 80(R12)
 	FMOVQ F13, 96(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2577:
-l2575:
+	ADD R4, R12
+l2851:
+l2849:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2563
+	BNE l2837
 	RET
 
 TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -47148,7 +49520,7 @@ TEXT skippingDown8_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2578:
+l2852:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -47169,8 +49541,8 @@ l2578:
 	VEOR V13.B16, V13.B16, V13.B16
 	VEOR V14.B16, V14.B16, V14.B16
 	VEOR V15.B16, V15.B16, V15.B16
-	CBZ R1, l2579
-l2580:
+	CBZ R1, l2853
+l2854:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -47197,10 +49569,10 @@ l2580:
 	WORD $0x4e7fce07 // FMLA V31, V16, V7
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2580
-l2579:
-	CBZ R2, l2581
-l2582:
+	BNE l2854
+l2853:
+	CBZ R2, l2855
+l2856:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -47228,13 +49600,13 @@ l2582:
 	WORD $0x4e7fce2f // FMLA V31, V17, V15
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2582
-l2581:
+	BNE l2856
+l2855:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2583
-l2584:
+	CBZ R4, l2857
+l2858:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -47272,16 +49644,18 @@ l2584:
 	WORD $0x4e72ce2f // FMLA V18, V17, V15
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2584
-l2583:
+	BNE l2858
+l2857:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2585
+	TBZ $0, R4, l2859
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V16.D2]
-	TBZ $1, R4, l2586
-	TBZ $2, R4, l2587
+	TBZ $1, R4, l2860
+	TBZ $2, R4, l2861
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V17.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
@@ -47314,10 +49688,8 @@ l2583:
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e67ce12 // FMLA V7, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e68ce12 // FMLA V8, V16, V18
@@ -47350,12 +49722,12 @@ l2583:
 	WORD $0x6e7fde32 // FMUL V31, V17, V18
 	WORD $0x4e6fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2588
-l2587:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2862
+l2861:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e60ce12 // FMLA V0, V16, V18
 	FMOVQ F18, 0(R12)
@@ -47380,10 +49752,8 @@ l2587:
 	FMOVQ 112(R13), F18
 	WORD $0x4e67ce12 // FMLA V7, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e68ce12 // FMLA V8, V16, V18
 	FMOVQ F18, 0(R12)
@@ -47408,13 +49778,12 @@ l2587:
 	FMOVQ 112(R13), F18
 	WORD $0x4e6fce12 // FMLA V15, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2588:
-	JMP l2589
-l2586:
+	ADD R4, R12
+	ADD R10, R13
+l2862:
+	JMP l2863
+l2860:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de12 // FMUL V0, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e61de12 // FMUL V1, V16, V18
@@ -47431,8 +49800,7 @@ l2586:
 	FMOVQ F18, 96(R12)
 	WORD $0x6e67de12 // FMUL V7, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e68de12 // FMUL V8, V16, V18
 	FMOVQ F18, 0(R12)
 	WORD $0x6e69de12 // FMUL V9, V16, V18
@@ -47449,12 +49817,13 @@ l2586:
 	FMOVQ F18, 96(R12)
 	WORD $0x6e6fde12 // FMUL V15, V16, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2589:
-	JMP l2590
-l2585:
-	TBZ $1, R4, l2591
+	ADD R4, R12
+l2863:
+	JMP l2864
+l2859:
+	TBZ $1, R4, l2865
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F18
 	WORD $0x4e60d652 // FADD V0, V18, V18
 	FMOVQ F18, 0(R12)
@@ -47479,10 +49848,8 @@ l2585:
 	FMOVQ 112(R13), F18
 	WORD $0x4e67d652 // FADD V7, V18, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F18
 	WORD $0x4e68d652 // FADD V8, V18, V18
 	FMOVQ F18, 0(R12)
@@ -47507,12 +49874,11 @@ l2585:
 	FMOVQ 112(R13), F18
 	WORD $0x4e6fd652 // FADD V15, V18, V18
 	FMOVQ F18, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2592
-l2591:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2866
+l2865:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -47521,8 +49887,7 @@ l2591:
 	FMOVQ F5, 80(R12)
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F8, 0(R12)
 	FMOVQ F9, 16(R12)
 	FMOVQ F10, 32(R12)
@@ -47531,16 +49896,15 @@ l2591:
 	FMOVQ F13, 80(R12)
 	FMOVQ F14, 96(R12)
 	FMOVQ F15, 112(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2592:
-l2590:
+	ADD R4, R12
+l2866:
+l2864:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2578
+	BNE l2852
 	RET
 
 TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -47555,7 +49919,7 @@ TEXT skippingDown9_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2593:
+l2867:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -47578,8 +49942,8 @@ l2593:
 	VEOR V15.B16, V15.B16, V15.B16
 	VEOR V16.B16, V16.B16, V16.B16
 	VEOR V17.B16, V17.B16, V17.B16
-	CBZ R1, l2594
-l2595:
+	CBZ R1, l2868
+l2869:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -47608,10 +49972,10 @@ l2595:
 	WORD $0x4e7fce48 // FMLA V31, V18, V8
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2595
-l2594:
-	CBZ R2, l2596
-l2597:
+	BNE l2869
+l2868:
+	CBZ R2, l2870
+l2871:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -47641,13 +50005,13 @@ l2597:
 	WORD $0x4e7fce71 // FMLA V31, V19, V17
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2597
-l2596:
+	BNE l2871
+l2870:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2598
-l2599:
+	CBZ R4, l2872
+l2873:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -47688,16 +50052,18 @@ l2599:
 	WORD $0x4e74ce71 // FMLA V20, V19, V17
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2599
-l2598:
+	BNE l2873
+l2872:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2600
+	TBZ $0, R4, l2874
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V18.D2]
-	TBZ $1, R4, l2601
-	TBZ $2, R4, l2602
+	TBZ $1, R4, l2875
+	TBZ $2, R4, l2876
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V19.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
@@ -47734,10 +50100,8 @@ l2598:
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e68ce54 // FMLA V8, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e69ce54 // FMLA V9, V18, V20
@@ -47774,12 +50138,12 @@ l2598:
 	WORD $0x6e7fde74 // FMUL V31, V19, V20
 	WORD $0x4e71ce54 // FMLA V17, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2603
-l2602:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2877
+l2876:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
 	WORD $0x4e60ce54 // FMLA V0, V18, V20
 	FMOVQ F20, 0(R12)
@@ -47807,10 +50171,8 @@ l2602:
 	FMOVQ 128(R13), F20
 	WORD $0x4e68ce54 // FMLA V8, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e69ce54 // FMLA V9, V18, V20
 	FMOVQ F20, 0(R12)
@@ -47838,13 +50200,12 @@ l2602:
 	FMOVQ 128(R13), F20
 	WORD $0x4e71ce54 // FMLA V17, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2603:
-	JMP l2604
-l2601:
+	ADD R4, R12
+	ADD R10, R13
+l2877:
+	JMP l2878
+l2875:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de54 // FMUL V0, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e61de54 // FMUL V1, V18, V20
@@ -47863,8 +50224,7 @@ l2601:
 	FMOVQ F20, 112(R12)
 	WORD $0x6e68de54 // FMUL V8, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e69de54 // FMUL V9, V18, V20
 	FMOVQ F20, 0(R12)
 	WORD $0x6e6ade54 // FMUL V10, V18, V20
@@ -47883,12 +50243,13 @@ l2601:
 	FMOVQ F20, 112(R12)
 	WORD $0x6e71de54 // FMUL V17, V18, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2604:
-	JMP l2605
-l2600:
-	TBZ $1, R4, l2606
+	ADD R4, R12
+l2878:
+	JMP l2879
+l2874:
+	TBZ $1, R4, l2880
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F20
 	WORD $0x4e60d694 // FADD V0, V20, V20
 	FMOVQ F20, 0(R12)
@@ -47916,10 +50277,8 @@ l2600:
 	FMOVQ 128(R13), F20
 	WORD $0x4e68d694 // FADD V8, V20, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F20
 	WORD $0x4e69d694 // FADD V9, V20, V20
 	FMOVQ F20, 0(R12)
@@ -47947,12 +50306,11 @@ l2600:
 	FMOVQ 128(R13), F20
 	WORD $0x4e71d694 // FADD V17, V20, V20
 	FMOVQ F20, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2607
-l2606:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2881
+l2880:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -47962,8 +50320,7 @@ l2606:
 	FMOVQ F6, 96(R12)
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F9, 0(R12)
 	FMOVQ F10, 16(R12)
 	FMOVQ F11, 32(R12)
@@ -47973,16 +50330,15 @@ l2606:
 	FMOVQ F15, 96(R12)
 	FMOVQ F16, 112(R12)
 	FMOVQ F17, 128(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2607:
-l2605:
+	ADD R4, R12
+l2881:
+l2879:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2593
+	BNE l2867
 	RET
 
 TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -47997,7 +50353,7 @@ TEXT skippingDown10_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2608:
+l2882:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -48022,8 +50378,8 @@ l2608:
 	VEOR V17.B16, V17.B16, V17.B16
 	VEOR V18.B16, V18.B16, V18.B16
 	VEOR V19.B16, V19.B16, V19.B16
-	CBZ R1, l2609
-l2610:
+	CBZ R1, l2883
+l2884:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -48054,10 +50410,10 @@ l2610:
 	WORD $0x4e7fce89 // FMLA V31, V20, V9
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2610
-l2609:
-	CBZ R2, l2611
-l2612:
+	BNE l2884
+l2883:
+	CBZ R2, l2885
+l2886:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -48089,13 +50445,13 @@ l2612:
 	WORD $0x4e7fceb3 // FMLA V31, V21, V19
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2612
-l2611:
+	BNE l2886
+l2885:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2613
-l2614:
+	CBZ R4, l2887
+l2888:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -48139,16 +50495,18 @@ l2614:
 	WORD $0x4e76ceb3 // FMLA V22, V21, V19
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2614
-l2613:
+	BNE l2888
+l2887:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2615
+	TBZ $0, R4, l2889
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V20.D2]
-	TBZ $1, R4, l2616
-	TBZ $2, R4, l2617
+	TBZ $1, R4, l2890
+	TBZ $2, R4, l2891
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V21.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
@@ -48189,10 +50547,8 @@ l2613:
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e69ce96 // FMLA V9, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e6ace96 // FMLA V10, V20, V22
@@ -48233,12 +50589,12 @@ l2613:
 	WORD $0x6e7fdeb6 // FMUL V31, V21, V22
 	WORD $0x4e73ce96 // FMLA V19, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2618
-l2617:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2892
+l2891:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
 	WORD $0x4e60ce96 // FMLA V0, V20, V22
 	FMOVQ F22, 0(R12)
@@ -48269,10 +50625,8 @@ l2617:
 	FMOVQ 144(R13), F22
 	WORD $0x4e69ce96 // FMLA V9, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e6ace96 // FMLA V10, V20, V22
 	FMOVQ F22, 0(R12)
@@ -48303,13 +50657,12 @@ l2617:
 	FMOVQ 144(R13), F22
 	WORD $0x4e73ce96 // FMLA V19, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2618:
-	JMP l2619
-l2616:
+	ADD R4, R12
+	ADD R10, R13
+l2892:
+	JMP l2893
+l2890:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60de96 // FMUL V0, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e61de96 // FMUL V1, V20, V22
@@ -48330,8 +50683,7 @@ l2616:
 	FMOVQ F22, 128(R12)
 	WORD $0x6e69de96 // FMUL V9, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6ade96 // FMUL V10, V20, V22
 	FMOVQ F22, 0(R12)
 	WORD $0x6e6bde96 // FMUL V11, V20, V22
@@ -48352,12 +50704,13 @@ l2616:
 	FMOVQ F22, 128(R12)
 	WORD $0x6e73de96 // FMUL V19, V20, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2619:
-	JMP l2620
-l2615:
-	TBZ $1, R4, l2621
+	ADD R4, R12
+l2893:
+	JMP l2894
+l2889:
+	TBZ $1, R4, l2895
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F22
 	WORD $0x4e60d6d6 // FADD V0, V22, V22
 	FMOVQ F22, 0(R12)
@@ -48388,10 +50741,8 @@ l2615:
 	FMOVQ 144(R13), F22
 	WORD $0x4e69d6d6 // FADD V9, V22, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F22
 	WORD $0x4e6ad6d6 // FADD V10, V22, V22
 	FMOVQ F22, 0(R12)
@@ -48422,12 +50773,11 @@ l2615:
 	FMOVQ 144(R13), F22
 	WORD $0x4e73d6d6 // FADD V19, V22, V22
 	FMOVQ F22, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2622
-l2621:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2896
+l2895:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -48438,8 +50788,7 @@ l2621:
 	FMOVQ F7, 112(R12)
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F10, 0(R12)
 	FMOVQ F11, 16(R12)
 	FMOVQ F12, 32(R12)
@@ -48450,16 +50799,15 @@ l2621:
 	FMOVQ F17, 112(R12)
 	FMOVQ F18, 128(R12)
 	FMOVQ F19, 144(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2622:
-l2620:
+	ADD R4, R12
+l2896:
+l2894:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2608
+	BNE l2882
 	RET
 
 TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -48474,7 +50822,7 @@ TEXT skippingDown11_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2623:
+l2897:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -48501,8 +50849,8 @@ l2623:
 	VEOR V19.B16, V19.B16, V19.B16
 	VEOR V20.B16, V20.B16, V20.B16
 	VEOR V21.B16, V21.B16, V21.B16
-	CBZ R1, l2624
-l2625:
+	CBZ R1, l2898
+l2899:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -48535,10 +50883,10 @@ l2625:
 	WORD $0x4e7fceca // FMLA V31, V22, V10
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2625
-l2624:
-	CBZ R2, l2626
-l2627:
+	BNE l2899
+l2898:
+	CBZ R2, l2900
+l2901:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -48572,13 +50920,13 @@ l2627:
 	WORD $0x4e7fcef5 // FMLA V31, V23, V21
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2627
-l2626:
+	BNE l2901
+l2900:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2628
-l2629:
+	CBZ R4, l2902
+l2903:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -48625,16 +50973,18 @@ l2629:
 	WORD $0x4e78cef5 // FMLA V24, V23, V21
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2629
-l2628:
+	BNE l2903
+l2902:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2630
+	TBZ $0, R4, l2904
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V22.D2]
-	TBZ $1, R4, l2631
-	TBZ $2, R4, l2632
+	TBZ $1, R4, l2905
+	TBZ $2, R4, l2906
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V23.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdef8 // FMUL V31, V23, V24
 	WORD $0x4e60ced8 // FMLA V0, V22, V24
@@ -48679,10 +51029,8 @@ l2628:
 	WORD $0x6e7fdef8 // FMUL V31, V23, V24
 	WORD $0x4e6aced8 // FMLA V10, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdef8 // FMUL V31, V23, V24
 	WORD $0x4e6bced8 // FMLA V11, V22, V24
@@ -48727,12 +51075,12 @@ l2628:
 	WORD $0x6e7fdef8 // FMUL V31, V23, V24
 	WORD $0x4e75ced8 // FMLA V21, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2633
-l2632:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2907
+l2906:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F24
 	WORD $0x4e60ced8 // FMLA V0, V22, V24
 	FMOVQ F24, 0(R12)
@@ -48766,10 +51114,8 @@ l2632:
 	FMOVQ 160(R13), F24
 	WORD $0x4e6aced8 // FMLA V10, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F24
 	WORD $0x4e6bced8 // FMLA V11, V22, V24
 	FMOVQ F24, 0(R12)
@@ -48803,13 +51149,12 @@ l2632:
 	FMOVQ 160(R13), F24
 	WORD $0x4e75ced8 // FMLA V21, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2633:
-	JMP l2634
-l2631:
+	ADD R4, R12
+	ADD R10, R13
+l2907:
+	JMP l2908
+l2905:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60ded8 // FMUL V0, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e61ded8 // FMUL V1, V22, V24
@@ -48832,8 +51177,7 @@ l2631:
 	FMOVQ F24, 144(R12)
 	WORD $0x6e6aded8 // FMUL V10, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6bded8 // FMUL V11, V22, V24
 	FMOVQ F24, 0(R12)
 	WORD $0x6e6cded8 // FMUL V12, V22, V24
@@ -48856,12 +51200,13 @@ l2631:
 	FMOVQ F24, 144(R12)
 	WORD $0x6e75ded8 // FMUL V21, V22, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2634:
-	JMP l2635
-l2630:
-	TBZ $1, R4, l2636
+	ADD R4, R12
+l2908:
+	JMP l2909
+l2904:
+	TBZ $1, R4, l2910
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F24
 	WORD $0x4e60d718 // FADD V0, V24, V24
 	FMOVQ F24, 0(R12)
@@ -48895,10 +51240,8 @@ l2630:
 	FMOVQ 160(R13), F24
 	WORD $0x4e6ad718 // FADD V10, V24, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F24
 	WORD $0x4e6bd718 // FADD V11, V24, V24
 	FMOVQ F24, 0(R12)
@@ -48932,12 +51275,11 @@ l2630:
 	FMOVQ 160(R13), F24
 	WORD $0x4e75d718 // FADD V21, V24, V24
 	FMOVQ F24, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2637
-l2636:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2911
+l2910:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -48949,8 +51291,7 @@ l2636:
 	FMOVQ F8, 128(R12)
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F11, 0(R12)
 	FMOVQ F12, 16(R12)
 	FMOVQ F13, 32(R12)
@@ -48962,16 +51303,15 @@ l2636:
 	FMOVQ F19, 128(R12)
 	FMOVQ F20, 144(R12)
 	FMOVQ F21, 160(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2637:
-l2635:
+	ADD R4, R12
+l2911:
+l2909:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2623
+	BNE l2897
 	RET
 
 TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -48986,7 +51326,7 @@ TEXT skippingDown12_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-l2638:
+l2912:
 	MOVD R1, R4
 	AND R2, R4
 	BIC R4, R1
@@ -49015,8 +51355,8 @@ l2638:
 	VEOR V21.B16, V21.B16, V21.B16
 	VEOR V22.B16, V22.B16, V22.B16
 	VEOR V23.B16, V23.B16, V23.B16
-	CBZ R1, l2639
-l2640:
+	CBZ R1, l2913
+l2914:
 	RBIT R1, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -49051,10 +51391,10 @@ l2640:
 	WORD $0x4e7fcf0b // FMLA V31, V24, V11
 	SUB $1, R1, R19
 	ANDS R19, R1
-	BNE l2640
-l2639:
-	CBZ R2, l2641
-l2642:
+	BNE l2914
+l2913:
+	CBZ R2, l2915
+l2916:
 	RBIT R2, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -49090,13 +51430,13 @@ l2642:
 	WORD $0x4e7fcf37 // FMLA V31, V25, V23
 	SUB $1, R2, R19
 	ANDS R19, R2
-	BNE l2642
-l2641:
+	BNE l2916
+l2915:
 	MOVD 0(R6), R1
 	MOVD 8(R6), R2
 	ADD $16, R6
-	CBZ R4, l2643
-l2644:
+	CBZ R4, l2917
+l2918:
 	RBIT R4, R7
 	CLZ R7, R7
 	MOVD R7, R10
@@ -49146,16 +51486,18 @@ l2644:
 	WORD $0x4e7acf37 // FMLA V26, V25, V23
 	SUB $1, R4, R19
 	ANDS R19, R4
-	BNE l2644
-l2643:
+	BNE l2918
+l2917:
 	MOVD (step_flags)(R0), R4
-	TBZ $0, R4, l2645
+	TBZ $0, R4, l2919
 	MOVD $(step_alpha)(R0), R19
 	VLD1R (R19), [V24.D2]
-	TBZ $1, R4, l2646
-	TBZ $2, R4, l2647
+	TBZ $1, R4, l2920
+	TBZ $2, R4, l2921
 	MOVD $(step_beta)(R0), R19
 	VLD1R (R19), [V25.D2]
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
@@ -49204,10 +51546,8 @@ l2643:
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e6bcf1a // FMLA V11, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F31
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e6ccf1a // FMLA V12, V24, V26
@@ -49256,12 +51596,12 @@ l2643:
 	WORD $0x6e7fdf3a // FMUL V31, V25, V26
 	WORD $0x4e77cf1a // FMLA V23, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2648
-l2647:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2922
+l2921:
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
 	WORD $0x4e60cf1a // FMLA V0, V24, V26
 	FMOVQ F26, 0(R12)
@@ -49298,10 +51638,8 @@ l2647:
 	FMOVQ 176(R13), F26
 	WORD $0x4e6bcf1a // FMLA V11, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e6ccf1a // FMLA V12, V24, V26
 	FMOVQ F26, 0(R12)
@@ -49338,13 +51676,12 @@ l2647:
 	FMOVQ 176(R13), F26
 	WORD $0x4e77cf1a // FMLA V23, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-l2648:
-	JMP l2649
-l2646:
+	ADD R4, R12
+	ADD R10, R13
+l2922:
+	JMP l2923
+l2920:
+	MOVD (step_c+operand_row)(R0), R4
 	WORD $0x6e60df1a // FMUL V0, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e61df1a // FMUL V1, V24, V26
@@ -49369,8 +51706,7 @@ l2646:
 	FMOVQ F26, 160(R12)
 	WORD $0x6e6bdf1a // FMUL V11, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	WORD $0x6e6cdf1a // FMUL V12, V24, V26
 	FMOVQ F26, 0(R12)
 	WORD $0x6e6ddf1a // FMUL V13, V24, V26
@@ -49395,12 +51731,13 @@ l2646:
 	FMOVQ F26, 160(R12)
 	WORD $0x6e77df1a // FMUL V23, V24, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2649:
-	JMP l2650
-l2645:
-	TBZ $1, R4, l2651
+	ADD R4, R12
+l2923:
+	JMP l2924
+l2919:
+	TBZ $1, R4, l2925
+	MOVD (step_c+operand_row)(R0), R4
+	MOVD (step_d+operand_row)(R0), R10
 	FMOVQ 0(R13), F26
 	WORD $0x4e60d75a // FADD V0, V26, V26
 	FMOVQ F26, 0(R12)
@@ -49437,10 +51774,8 @@ l2645:
 	FMOVQ 176(R13), F26
 	WORD $0x4e6bd75a // FADD V11, V26, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
+	ADD R4, R12
+	ADD R10, R13
 	FMOVQ 0(R13), F26
 	WORD $0x4e6cd75a // FADD V12, V26, V26
 	FMOVQ F26, 0(R12)
@@ -49477,12 +51812,11 @@ l2645:
 	FMOVQ 176(R13), F26
 	WORD $0x4e77d75a // FADD V23, V26, V26
 	FMOVQ F26, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-	MOVD (step_d+operand_row)(R0), R19
-	ADD R19, R13
-	JMP l2652
-l2651:
+	ADD R4, R12
+	ADD R10, R13
+	JMP l2926
+l2925:
+	MOVD (step_c+operand_row)(R0), R4
 	FMOVQ F0, 0(R12)
 	FMOVQ F1, 16(R12)
 	FMOVQ F2, 32(R12)
@@ -49495,8 +51829,7 @@ l2651:
 	FMOVQ F9, 144(R12)
 	FMOVQ F10, 160(R12)
 	FMOVQ F11, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
+	ADD R4, R12
 	FMOVQ F12, 0(R12)
 	FMOVQ F13, 16(R12)
 	FMOVQ F14, 32(R12)
@@ -49509,16 +51842,15 @@ l2651:
 	FMOVQ F21, 144(R12)
 	FMOVQ F22, 160(R12)
 	FMOVQ F23, 176(R12)
-	MOVD (step_c+operand_row)(R0), R19
-	ADD R19, R12
-l2652:
-l2650:
+	ADD R4, R12
+l2926:
+l2924:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
-	BNE l2638
+	BNE l2912
 	RET
 
 TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -49527,11 +51859,11 @@ TEXT masksAlongRows_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_masks)(R0), R5
 	MOVD (step_k)(R0), R8
 	MOVD (step_m)(R0), R1
-l2653:
+l2927:
 	MOVD R3, R4
 	MOVD $0, R6
 	MOVD (step_n)(R0), R2
-l2654:
+l2928:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	MOVD $0, R7
@@ -49546,14 +51878,14 @@ l2654:
 	ADD R7, R6
 	ADD $-16, R4
 	SUBS $1, R2
-	BNE l2654
+	BNE l2928
 	AND R8, R6
 	MOVD R6, 0(R5)
 	ADD $8, R5
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R3
 	SUBS $1, R1
-	BNE l2653
+	BNE l2927
 	RET
 
 TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -49564,13 +51896,13 @@ TEXT masksDownColumns_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_a+operand_col)(R0), R5
 	MOVD (step_masks)(R0), R6
 	MOVD (step_m)(R0), R1
-l2655:
+l2929:
 	MOVD R3, R4
 	VEOR V4.B16, V4.B16, V4.B16
 	VMOV V2.B16, V3.B16
 	MOVD (step_k)(R0), R2
-	CBZ R2, l2656
-l2657:
+	CBZ R2, l2930
+l2931:
 	FMOVQ 0(R4), F0
 	WORD $0x4e61e400 // FCMEQ V1, V0, V0
 	VBSL V3.B16, V1.B16, V0.B16
@@ -49578,19 +51910,19 @@ l2657:
 	VADD V3.D2, V3.D2, V3.D2
 	ADD R5, R4
 	SUBS $1, R2
-	BNE l2657
-l2656:
+	BNE l2931
+l2930:
 	FMOVQ F4, 0(R6)
 	ADD $16, R3
 	ADD $16, R6
 	SUBS $1, R1
-	BNE l2655
+	BNE l2929
 	RET
 
 TEXT gatherValues_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l2658:
+l2932:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -49599,12 +51931,12 @@ l2658:
 	ADD $8, R4
 	MOVD 0(R7), R11
 	SUBS $1, R1
-	BNE l2658
+	BNE l2932
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l2659:
+l2933:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -49619,7 +51951,7 @@ l2659:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l2660:
+l2934:
 	PRFM 248(R7), PLDL2KEEP
 	PRFM 184(R7), PLDL2KEEP
 	PRFM 120(R7), PLDL2KEEP
@@ -49660,18 +51992,18 @@ l2660:
 	ADD $256, R5
 	ADD $256, R6
 	SUBS $1, R2
-	BNE l2660
+	BNE l2934
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l2659
+	BNE l2933
 	RET
 
 TEXT gatherCodes_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_b+operand_data)(R0), R9
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_m)(R0), R1
-l2661:
+l2935:
 	MOVD 0(R4), R7
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R7
@@ -49680,12 +52012,12 @@ l2661:
 	ADD $8, R4
 	MOVD 0(R7), R11
 	SUBS $1, R1
-	BNE l2661
+	BNE l2935
 	MOVD (step_rows)(R0), R3
 	MOVD (step_nextRows)(R0), R4
 	MOVD (step_c+operand_data)(R0), R8
 	MOVD (step_m)(R0), R1
-l2662:
+l2936:
 	MOVD 0(R3), R5
 	MOVD (step_a+operand_row)(R0), R11
 	MUL R11, R5
@@ -49700,7 +52032,7 @@ l2662:
 	ADD $8, R4
 	MOVD R8, R6
 	MOVD (step_n)(R0), R2
-l2663:
+l2937:
 	PRFM 24(R7), PLDL2KEEP
 	MOVD 0(R5), R10
 	MOVBU R10, R11
@@ -49866,11 +52198,11 @@ l2663:
 	ADD $32, R5
 	ADD $256, R6
 	SUBS $1, R2
-	BNE l2663
+	BNE l2937
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R1
-	BNE l2662
+	BNE l2936
 	RET
 
 TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -49879,11 +52211,11 @@ TEXT transpose_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R9
 	MOVD (step_c+operand_row)(R0), R12
 	MOVD (step_m)(R0), R1
-l2664:
+l2938:
 	MOVD R3, R4
 	MOVD R9, R10
 	MOVD (step_n)(R0), R2
-l2665:
+l2939:
 	ADD R12<<1, R10, R19
 	MOVD $0(R19), R11
 	ADD R8<<1, R4, R19
@@ -49924,12 +52256,12 @@ l2665:
 	MOVD $0(R19), R4
 	ADD $32, R10
 	SUBS $1, R2
-	BNE l2665
+	BNE l2939
 	ADD $32, R3
 	ADD R12<<2, R9, R19
 	MOVD $0(R19), R9
 	SUBS $1, R1
-	BNE l2664
+	BNE l2938
 	RET
 
 TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
@@ -49943,7 +52275,7 @@ TEXT rowDots_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_c+operand_data)(R0), R12
 	MOVD (step_d+operand_data)(R0), R13
 	MOVD (step_m)(R0), R3
-l2666:
+l2940:
 	MOVD R8, R5
 	MOVD (step_b+operand_data)(R0), R10
 	VEOR V0.B16, V0.B16, V0.B16
@@ -49951,8 +52283,8 @@ l2666:
 	VEOR V2.B16, V2.B16, V2.B16
 	VEOR V3.B16, V3.B16, V3.B16
 	MOVD (step_k)(R0), R4
-	CBZ R4, l2667
-l2668:
+	CBZ R4, l2941
+l2942:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
@@ -49968,19 +52300,19 @@ l2668:
 	ADD $64, R5
 	ADD $64, R10
 	SUBS $1, R4
-	BNE l2668
-l2667:
+	BNE l2942
+l2941:
 	MOVD (step_n)(R0), R4
-	CBZ R4, l2669
-l2670:
+	CBZ R4, l2943
+l2944:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x4e7fcc80 // FMLA V31, V4, V0
 	ADD $16, R5
 	ADD $16, R10
 	SUBS $1, R4
-	BNE l2670
-l2669:
+	BNE l2944
+l2943:
 	FMOVQ 0(R5), F4
 	FMOVQ 0(R10), F31
 	WORD $0x6e7fdc84 // FMUL V31, V4, V4
@@ -49991,25 +52323,25 @@ l2669:
 	WORD $0x4e62d400 // FADD V2, V0, V0
 	WORD $0x6e60d400 // FADDP V0, V0, V0
 	WORD $0x6e66dc00 // FMUL V6, V0, V0
-	CBZ R13, l2671
+	CBZ R13, l2945
 	VLD1R (R13), [V4.D2]
 	WORD $0x4e67cc80 // FMLA V7, V4, V0
 	MOVD (step_d+operand_row)(R0), R19
 	ADD R19, R13
-l2671:
+l2945:
 	FMOVD F0, 0(R12)
 	MOVD (step_c+operand_row)(R0), R19
 	ADD R19, R12
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R8
 	SUBS $1, R3
-	BNE l2666
+	BNE l2940
 	RET
 
 TEXT columnMax_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_n)(R0), R1
 	MOVD $0, R2
-l2672:
+l2946:
 	MOVD (step_c+operand_data)(R0), R12
 	ADD R2, R12
 	MOVD (step_d+operand_data)(R0), R13
@@ -50018,7 +52350,7 @@ l2672:
 	ADD R2, R5
 	FMOVQ 0(R5), F0
 	MOVD (step_k)(R0), R4
-l2673:
+l2947:
 	FMOVQ 0(R5), F5
 	WORD $0x4e65f401 // FMAX V5, V0, V1
 	WORD $0x4e60f4a0 // FMAX V0, V5, V0
@@ -50026,11 +52358,11 @@ l2673:
 	MOVD (step_a+operand_row)(R0), R19
 	ADD R19, R5
 	SUBS $1, R4
-	BNE l2673
+	BNE l2947
 	FMOVQ F0, 0(R12)
 	ADD $16, R2
 	SUBS $1, R1
-	BNE l2672
+	BNE l2946
 	RET
 
 DATA ·kernels64NEON+0(SB)/8, $copy_64<>(SB)
@@ -50087,7 +52419,9 @@ DATA ·kernels64NEON+784(SB)/8, $product6x2_64<>(SB)
 DATA ·kernels64NEON+792(SB)/8, $product6x3_64<>(SB)
 DATA ·kernels64NEON+800(SB)/8, $product6x4_64<>(SB)
 DATA ·kernels64NEON+904(SB)/8, $product7x1_64<>(SB)
+DATA ·kernels64NEON+912(SB)/8, $product7x2_64<>(SB)
 DATA ·kernels64NEON+1032(SB)/8, $product8x1_64<>(SB)
+DATA ·kernels64NEON+1040(SB)/8, $product8x2_64<>(SB)
 DATA ·kernels64NEON+1160(SB)/8, $sparse1_64<>(SB)
 DATA ·kernels64NEON+1168(SB)/8, $sparse2_64<>(SB)
 DATA ·kernels64NEON+1176(SB)/8, $sparse4_64<>(SB)

@@ -124,6 +124,9 @@ func (e *encoder) encodeTiles(o Op, across span) {
 	if o.K > thin && o.C.Len() > largeElements {
 		far = isFar
 	}
+	if o.B.Len() > nearElements {
+		far |= fetchesB
+	}
 	for _, down := range spans(o.M, e.tallest(across.size)) {
 		if down.count > 0 {
 			kernel := e.product[down.size-1][across.size-1]

@@ -24,9 +24,10 @@ type step struct {
 const (
 	scalesSum = 1 << iota
 	addsD
-	scalesD // only with the two before
-	isFar   // C and D are unlikely to be in the cache
-	isTile  // it is repeated for each tile of a chain
+	scalesD  // only with the two before
+	isFar    // C and D are unlikely to be in the cache
+	fetchesB // nor is B
+	isTile   // it is repeated for each tile of a chain
 )
 
 func (o *Op) flags() (flags int) {
@@ -78,7 +79,8 @@ type machine struct {
 const (
 	maxTileRows    = 8
 	maxTileVectors = 16
-	unrolled       = 4 // vectors in a group
+	nearVectors    = 128 // so many of each operand stay in the first cache
+	unrolled       = 4   // vectors in a group
 )
 
 // firstBytes holds, from each place, a mask that keeps some first bytes of a vector.
@@ -171,13 +173,19 @@ func (e *encoder) encodeElementwise(o Op) *step {
 	if oneRow {
 		o.M, vectors = 1, o.M*vectors
 	}
+	rows, down := o.M, o.M > vectors && (vectors == 1 || o.M*vectors <= nearVectors)
+	if down { // each row costs as much as a vector or two
+		rows, vectors = vectors, rows
+	}
 	groups := 0
 	if o.Fn <= Select {
 		groups = vectors / unrolled
 	}
-	s := e.add(e.elementwise[o.Fn], o, o.M, groups, vectors-groups*unrolled)
+	s := e.add(e.elementwise[o.Fn], o, rows, groups, vectors-groups*unrolled)
 	for _, x := range s.operands() {
-		x.col *= e.lanes
+		if x.col *= e.lanes; down {
+			x.row, x.col = x.col, x.row
+		}
 		x.row -= vectors * x.col
 	}
 	return s

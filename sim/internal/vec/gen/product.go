@@ -40,7 +40,7 @@ func (g gen) startStrip(ptr asmgen.R, operand string) {
 func oneRow(vectors int) asmgen.Tile { return asmgen.Tile{Rows: 1, Vectors: vectors} }
 
 func (g gen) fits(t asmgen.Tile) bool {
-	if t.Rows > 6 && t.Vectors > 1 || t.Rows > 1 && t.Vectors > 4 {
+	if t.Rows > 6 && t.Vectors > 2 || t.Rows > 1 && t.Vectors > 4 {
 		return false // no faster than a smaller one, and only more code
 	}
 	return max(t.Regs(), int(t.Free())+3) <= g.Regs
@@ -50,6 +50,18 @@ func (g gen) fits(t asmgen.Tile) bool {
 func (g gen) product(t asmgen.Tile) {
 	rows, vectors := t.Rows, t.Vectors
 	bases := []asmgen.R{ptrA, ptrA3, ptrA6}[:(rows+2)/3]
+	sum := func(fetches bool) {
+		g.LoadInt(depth, field("k"))
+		g.SumProducts(t, asmgen.Factors{A: bases, RowA: rowA, B: ptrB}, depth, func() {
+			if fetches {
+				g.fetch(ptrB, vectors*g.Bytes, vectors*g.Bytes) // the next strip's row
+			}
+			for _, base := range bases {
+				g.AddInt(base, colA)
+			}
+			g.AddInt(ptrB, rowB)
+		})
+	}
 	g.LoadInt(rowA, row("a"))
 	g.LoadInt(rowB, row("b"))
 	g.LoadInt(colA, col("a"))
@@ -64,16 +76,12 @@ func (g gen) product(t asmgen.Tile) {
 			g.fetchTile(rows, vectors)
 			g.startStrip(ptrB, "b")
 			g.ClearTile(t)
-			g.LoadInt(depth, field("k"))
-			g.SumProducts(t, asmgen.Factors{A: bases, RowA: rowA, B: ptrB}, depth, func() {
-				if rows > 1 && rows*vectors >= 8 { // a smaller tile has no loads to spare
-					g.fetch(ptrB, vectors*g.Bytes, vectors*g.Bytes) // the next strip's row
-				}
-				for _, base := range bases {
-					g.AddInt(base, colA)
-				}
-				g.AddInt(ptrB, rowB)
-			})
+			if rows > 1 && rows*vectors >= 8 { // a smaller tile has no loads to spare
+				g.LoadInt(depth, field("flags"))
+				g.IfBit(depth, fetchesB, func() { sum(true) }, func() { sum(false) })
+			} else {
+				sum(false)
+			}
 			g.storeTile(t)
 			g.AddFrom(ptrA, field("nextTile"))
 		})
@@ -105,35 +113,46 @@ func (g gen) fetchTile(rows, vectors int) {
 
 // sparse computes step.n strips of step.m rows, from step.entries.
 func (g gen) sparse(vectors int) {
-	const entrySize = 16
-	weight := asmgen.V(vectors)
-	g.eachStrip(vectors, func() {
-		g.startStrip(rowB, "b")
-		g.LoadInt(ptrA, field("entries"))
-		g.LoadInt(tiles, field("m"))
-		g.Loop(tiles, func() {
-			g.ClearTile(oneRow(vectors))
-			g.LoadInt(depth, asmgen.At(ptrA, 0))
-			g.AddConst(ptrA, entrySize)
-			g.If(depth, func() {
-				g.Loop(depth, func() {
-					g.LoadInt(ptrB, asmgen.At(ptrA, 0))
-					g.AddInt(ptrB, rowB)
-					g.Broadcast(weight, asmgen.At(ptrA, 8))
-					g.AddConst(ptrA, entrySize)
-					for j := range vectors {
-						g.FMAFrom(asmgen.V(j), weight, asmgen.At(ptrB, j*g.Bytes))
-					}
-				})
-			}, nil)
-			g.storeTile(oneRow(vectors))
+	const flags, rowC, rowD, topB = depth, rowA, colA, rowB
+	t := oneRow(vectors)
+	g.LoadInt(rowC, row("c"))
+	g.LoadInt(rowD, row("d"))
+	g.LoadInt(flags, field("flags"))
+	g.eachForm(flags, t.Free()+1, func(readsD bool, finish form) {
+		g.eachStrip(vectors, func() {
+			g.startStrip(topB, "b")
+			g.LoadInt(ptrA, field("entries"))
+			g.LoadInt(tiles, field("m"))
+			g.Loop(tiles, func() {
+				g.sumEntries(t, topB)
+				g.storeRows(t, rowC, rowD, readsD, finish)
+			})
 		})
 	})
+}
+
+// sumEntries sets a tile of one row from the entries at ptrA, and moves past them.
+func (g gen) sumEntries(t asmgen.Tile, topB asmgen.R) {
+	const entrySize = 16
+	weight := t.Free()
+	g.ClearTile(t)
+	g.repeat(depth, asmgen.At(ptrA, 0), func() {
+		g.AddConst(ptrA, entrySize)
+		g.LoadInt(ptrB, asmgen.At(ptrA, 0))
+		g.AddInt(ptrB, topB)
+		g.Broadcast(weight, asmgen.At(ptrA, 8))
+		for j := range t.Vectors {
+			g.FMAFrom(t.Sum(0, j), weight, asmgen.At(ptrB, j*g.Bytes))
+		}
+	})
+	g.AddConst(ptrA, entrySize)
 }
 
 // dots computes step.n strips of one row, each summed over step.k.
 func (g gen) dots(vectors int) {
 	x := asmgen.V(vectors)
+	g.LoadInt(rowA, row("a"))
+	g.LoadInt(rowB, row("b"))
 	g.eachStrip(vectors, func() {
 		g.startStrip(ptrA, "a")
 		g.startStrip(ptrB, "b")
@@ -144,8 +163,8 @@ func (g gen) dots(vectors int) {
 				g.Load(x, asmgen.At(ptrA, j*g.Bytes))
 				g.FMAFrom(asmgen.V(j), x, asmgen.At(ptrB, j*g.Bytes))
 			}
-			g.AddFrom(ptrA, row("a"))
-			g.AddFrom(ptrB, row("b"))
+			g.AddInt(ptrA, rowA)
+			g.AddInt(ptrB, rowB)
 		})
 		g.storeTile(oneRow(vectors))
 	})

@@ -8,6 +8,7 @@ const (
 	addsD
 	scalesD
 	isFar
+	fetchesB
 	isTile
 )
 
@@ -50,19 +51,28 @@ func (g gen) eachForm(flags asmgen.R, alpha asmgen.V, body func(readsD bool, fin
 	}, func() { g.IfBit(flags, addsD, added, plain) })
 }
 
-// storeTile stores alpha·tile + beta·D, and moves ptrC and ptrD past it.
+// storeTile stores alpha·tile + beta·D, and moves ptrC and ptrD past it. It changes depth and ptrB.
 func (g gen) storeTile(t asmgen.Tile) {
-	const flags = depth
+	const flags, rowC, rowD = depth, depth, ptrB
 	g.LoadInt(flags, field("flags"))
 	g.eachForm(flags, t.Free(), func(readsD bool, finish form) {
-		for i := range t.Rows {
-			for j := range t.Vectors {
-				g.Store(asmgen.At(ptrC, j*g.Bytes), finish(t.Sum(i, j), asmgen.At(ptrD, j*g.Bytes)))
-			}
-			g.AddFrom(ptrC, row("c"))
-			if readsD {
-				g.AddFrom(ptrD, row("d"))
-			}
+		g.LoadInt(rowC, row("c"))
+		if readsD {
+			g.LoadInt(rowD, row("d"))
 		}
+		g.storeRows(t, rowC, rowD, readsD, finish)
 	})
+}
+
+// storeRows is storeTile for one form, with the strides of C and D in registers.
+func (g gen) storeRows(t asmgen.Tile, rowC, rowD asmgen.R, readsD bool, finish form) {
+	for i := range t.Rows {
+		for j := range t.Vectors {
+			g.Store(asmgen.At(ptrC, j*g.Bytes), finish(t.Sum(i, j), asmgen.At(ptrD, j*g.Bytes)))
+		}
+		g.AddInt(ptrC, rowC)
+		if readsD {
+			g.AddInt(ptrD, rowD)
+		}
+	}
 }
