@@ -52,7 +52,7 @@ func (p *schedule) commit() {
 			if !written || read && (i < lastOld || i == lastOld && !in.mayOverwrite(home)) {
 				break
 			}
-			b.home, home.blocked = home, home.blocked || b.blocked
+			b.home, home.block = home, max(home.block, b.block)
 			b = in.in[2].buffer
 			if b == nil || b.owner != p || last[b] != i || !in.mayOverwrite(b) {
 				break

@@ -208,7 +208,7 @@ func (p *schedule) read(r ref, how access) view {
 // transpose makes a transposed copy of b.
 func (p *schedule) transpose(b *buffer) *buffer {
 	out := p.newBuffer(b.T(), p)
-	b.blocked, out.blocked = true, true
+	b.block, out.block = p.format.Block(), p.format.Block()
 	op := vec.Op{Fn: vec.Transpose, M: out.Rows, N: out.Cols}
 	return p.add(&instruction{Op: op, in: [3]view{b.view(false)}, out: out})
 }

@@ -9,8 +9,8 @@ import (
 type buffer struct {
 	graph.Shape
 	stride int
-	// blocked is set if it is transposed to or from, and so needs whole blocks of rows.
-	blocked bool
+	// block is the multiple to which its rows are padded. That is more than 1 if it is transposed to or from.
+	block int
 	// owner is the schedule that gives it memory. Constants and variables have none: their memory is theirs alone.
 	owner   *schedule
 	content term    // a constant's
@@ -21,12 +21,7 @@ type buffer struct {
 	offset int
 }
 
-func (b *buffer) size() int {
-	if b.blocked {
-		return vec.RoundUp(b.Rows, vec.Block) * b.stride
-	}
-	return b.Rows * b.stride
-}
+func (b *buffer) size() int { return vec.RoundUp(b.Rows, b.block) * b.stride }
 
 // A view is an operand within a buffer. The zero view stands for none.
 type view struct {
@@ -65,7 +60,7 @@ type store struct {
 }
 
 func (s *store) newBuffer(shape graph.Shape, owner *schedule) *buffer {
-	return &buffer{Shape: shape, stride: s.format.Stride(shape.Cols), owner: owner}
+	return &buffer{Shape: shape, stride: s.format.Stride(shape.Cols), block: 1, owner: owner}
 }
 
 // stored returns the lasting buffer of a constant in any form, or of a variable in its own.

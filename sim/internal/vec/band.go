@@ -9,7 +9,7 @@ import (
 // takes a few items through all of those, while they stay in its core's cache.
 
 const (
-	// bandUnit is a multiple of the cache line, the usual tiles and Block. Bands are cut at multiples of it.
+	// bandUnit is a multiple of the cache line, the usual tiles and [Format.Block]. Bands are cut at multiples of it.
 	bandUnit = 16
 	// mostParts bounds a band's operations times its pieces, and so the memory of its steps.
 	mostParts = 1 << 14
@@ -110,7 +110,7 @@ func (b *band) pieces(f Format, cores int) (pieces [][]Op) {
 		// What only the band reads stays in memory that no other core ever takes.
 		own := scratch{}
 		redirect(parts, func(i int) Matrix {
-			return own.room(f, b.ops[i].C, RoundUp(parts[i].M, Block), parts[i].N)
+			return own.room(f, b.ops[i].C, RoundUp(parts[i].M, f.Block()), parts[i].N)
 		})
 		pieces = append(pieces, parts)
 	}

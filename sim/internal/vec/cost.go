@@ -32,7 +32,7 @@ func (w Work) Cycles(lanes int) float64 {
 	case RowDots:
 		return call + m*(12+float64(ceilDiv(w.K, lanes)))
 	case Transpose:
-		return call + 0.4*float64(RoundUp(w.M, blockRows)*RoundUp(w.N, blockRows))
+		return call + 0.4*float64(RoundUp(w.M, 4)*RoundUp(w.N, 4))
 	case Div, Sqrt:
 		return call + m*(2+6*vectors)
 	case Exp, Log, Tanh, Sigmoid, Sin:

@@ -73,9 +73,12 @@ func (f Format) cutRows(o *Op, wanted, least, cores int) []stripe {
 	if o.M < wanted*leastRows {
 		count = max(least, o.M/leastRows/cores*cores)
 	}
-	unit := blockRows
-	if o.M >= 4*count*CacheLine {
+	unit := 4
+	switch {
+	case o.M >= 4*count*CacheLine:
 		unit = CacheLine // so that vectors down the columns of A are aligned
+	case o.Fn == Transpose:
+		unit = f.blockRows()
 	}
 	rows := make([]stripe, count)
 	for i := range rows {

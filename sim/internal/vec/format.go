@@ -13,14 +13,12 @@ type Format struct {
 }
 
 const (
-	// Block is the multiple to which both matrices of a Transpose need their number of rows padded.
-	Block = 8
 	// CacheLine is the best alignment for a matrix of either type, in elements.
 	CacheLine = 16
 
 	lineBytes = 64
-	// Transpose writes blocks of so many rows and bytes.
-	blockRows, blockBytes = 4, 32
+	// blockBytes is how much of a row Transpose reads at a time.
+	blockBytes = 32
 )
 
 // Size returns the number of bytes in an element.
@@ -34,12 +32,18 @@ func (f Format) Size() int {
 // Lanes returns the number of elements in a vector.
 func (f Format) Lanes() int { return max(1, f.Set.Bytes()/f.Size()) }
 
+// Block returns the multiple to which both matrices of a Transpose need their number of rows padded.
+func (f Format) Block() int { return max(f.Lanes(), f.blockRows()) }
+
+// blockRows returns how many Transpose writes at a time.
+func (f Format) blockRows() int { return blockBytes / f.Size() }
+
 // Lines returns the number of cache lines that n elements fill.
 func (f Format) Lines(n int) float64 { return float64(n*f.Size()) / lineBytes }
 
 // Stride returns the distance between rows of the given length.
 func (f Format) Stride(cols int) int {
-	bytes := RoundUp(cols*f.Size(), max(blockBytes, f.Set.Bytes()))
+	bytes := RoundUp(cols*f.Size(), f.Block()*f.Size())
 	if bytes%512 == 0 {
 		// Such rows would crowd into a few cache sets.
 		bytes += lineBytes
@@ -65,7 +69,7 @@ func Floats(n int) []float64 { return Format{}.Aligned(n).Data }
 
 // NewMatrix returns a matrix of zeros that suits any operation.
 func (f Format) NewMatrix(rows, cols int) Matrix {
-	m := f.Aligned(RoundUp(rows, Block) * f.Stride(cols))
+	m := f.Aligned(RoundUp(rows, f.Block()) * f.Stride(cols))
 	m.Row = f.Stride(cols)
 	return m
 }

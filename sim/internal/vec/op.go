@@ -118,9 +118,8 @@ func (o *Op) checkBounds(f Format) {
 	rows := o.M
 	switch o.Fn {
 	case Transpose:
-		blockCols := blockBytes / f.Size()
-		holds(o.A, RoundUp(o.N, blockCols), o.M, blockRows)
-		holds(o.C, RoundUp(o.M, blockRows), o.N, blockCols)
+		holds(o.A, RoundUp(o.N, lanes), o.M, f.blockRows())
+		holds(o.C, RoundUp(o.M, f.blockRows()), o.N, lanes)
 		return
 	case RowDots:
 		holds(o.A, o.M, o.K, lanes)

@@ -42,7 +42,7 @@ func (s scratch) room(f Format, home Matrix, rows, cols int) Matrix {
 	key := standIn{home.address(), rows, cols}
 	if s[key].Empty() {
 		// Rows that follow without a gap cannot crowd the cache, and one step covers them all.
-		stride := RoundUp(cols, max(f.Lanes(), blockBytes/f.Size()))
+		stride := RoundUp(cols, f.Block())
 		m := f.Aligned(rows * stride)
 		m.Row = stride
 		s[key] = m

@@ -136,7 +136,7 @@ func (e *encoder) encode(o Op) {
 		s := e.add(e.rowDots, o, o.M, whole%unrolled, whole/unrolled)
 		s.mask = &firstBytes[lineBytes-(o.K-whole*e.lanes)*e.Size()]
 	case Transpose:
-		e.add(e.transpose, o, ceilDiv(o.M, blockRows), ceilDiv(o.N*e.Size(), blockBytes), 0)
+		e.add(e.transpose, o, ceilDiv(o.M, e.blockRows()), ceilDiv(o.N, e.lanes), 0)
 	default:
 		e.encodeElementwise(o)
 	}

@@ -18,7 +18,7 @@ const guard, guards = 12345.0, 16
 // padded returns a random matrix whose padding is NaN, and which guard values follow.
 func padded(f Format, rng *rand.Rand, rows, cols int) Matrix {
 	stride := f.Stride(cols)
-	size := RoundUp(rows, Block) * stride
+	size := RoundUp(rows, f.Block()) * stride
 	m := f.Aligned(size + guards)
 	for i := range m.Len() {
 		switch {

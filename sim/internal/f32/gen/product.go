@@ -77,20 +77,17 @@ func (k kernels) mix(terms int) {
 }
 
 func (k kernels) transpose() {
-	const stride = r4
-	k.LoadInt(stride, asmgen.Field("call_a", "operand_row"))
-	k.SetInt(count, block/8)
+	src, dst := asmgen.Rows{At: r0, Stride: r1}, asmgen.Rows{At: r2, Stride: r3}
+	k.LoadInt(src.Stride, asmgen.Field("call_a", "operand_row"))
+	k.SetInt(dst.Stride, 4*block)
+	k.SetInt(count, block/k.Lanes)
 	k.Loop(count, func() {
-		pairs := []asmgen.R{r0, r1, r2, r3}
-		for _, r := range pairs {
-			k.MoveInt(r, ra)
-			k.Address(ra, asmgen.At(ra, 0).Plus(stride, 2))
+		k.MoveInt(dst.At, rc)
+		for offset := 0; offset < 4*block; offset += 32 {
+			k.Address(src.At, asmgen.At(ra, offset))
+			k.Transpose(dst, src)
 		}
-		for col := 0; col < block; col += 4 {
-			k.Transpose(
-				func(row, offset int) asmgen.Mem { return asmgen.At(rc, 4*block*(col+row)+offset) },
-				func(row, offset int) asmgen.Mem { return asmgen.At(pairs[row/2], 4*col+offset).Plus(stride, row%2) })
-		}
-		k.AddConst(rc, 4*8)
+		k.Address(ra, asmgen.At(src.At, 32-4*block))
+		k.AddConst(rc, k.Bytes)
 	})
 }

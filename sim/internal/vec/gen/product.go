@@ -233,30 +233,19 @@ func (g gen) rowDots() {
 	})
 }
 
-// transpose fills step.m by step.n blocks of C, each of 4 rows and 32 bytes.
+// transpose fills step.m by step.n blocks of C. Each is a vector wide, and takes 32 bytes from rows of A.
 func (g gen) transpose() {
 	const (
 		down asmgen.R = iota + 1
 		across
 		srcTop
 		src
-		src2
-		src4
-		src6
 		srcRow
 		dstLeft
+		dstTop
 		dst
-		dst2
 		dstRow
 	)
-	// rows points each of the pairs after the first two rows beyond the one before.
-	rows := func(stride asmgen.R, pairs ...asmgen.R) func(int, int) asmgen.Mem {
-		for i, pair := range pairs[1:] {
-			g.Address(pair, asmgen.At(pairs[i], 0).Plus(stride, 2))
-		}
-		return func(i, offset int) asmgen.Mem { return asmgen.At(pairs[i/2], offset).Plus(stride, i%2) }
-	}
-	srcRows := 32 / int(g.Elem)
 	g.LoadInt(srcTop, data("a"))
 	g.LoadInt(srcRow, row("a"))
 	g.LoadInt(dstLeft, data("c"))
@@ -264,14 +253,14 @@ func (g gen) transpose() {
 	g.LoadInt(down, field("m"))
 	g.Loop(down, func() {
 		g.MoveInt(src, srcTop)
-		g.MoveInt(dst, dstLeft)
+		g.MoveInt(dstTop, dstLeft)
 		g.LoadInt(across, field("n"))
 		g.Loop(across, func() {
-			g.Transpose(rows(dstRow, dst, dst2), rows(srcRow, []asmgen.R{src, src2, src4, src6}[:srcRows/2]...))
-			g.Address(src, asmgen.At(src, 0).Plus(srcRow, srcRows))
-			g.AddConst(dst, 32)
+			g.MoveInt(dst, dstTop)
+			g.Transpose(asmgen.Rows{At: dst, Stride: dstRow}, asmgen.Rows{At: src, Stride: srcRow})
+			g.AddConst(dstTop, g.Bytes)
 		})
-		g.AddConst(srcTop, 4*int(g.Elem))
-		g.Address(dstLeft, asmgen.At(dstLeft, 0).Plus(dstRow, 4))
+		g.AddConst(srcTop, 32)
+		g.Address(dstLeft, asmgen.At(dstLeft, 0).Plus(dstRow, 32/int(g.Elem)))
 	})
 }
