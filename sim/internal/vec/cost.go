@@ -21,8 +21,10 @@ func (w Work) Cycles(lanes int) float64 {
 			return w.skippingCycles(lanes)
 		}
 		perFMA := 0.5
-		if w.M == 1 || vectors == 1 {
+		if w.M == 1 {
 			perFMA = 0.7
+		} else if vectors == 1 {
+			perFMA = 0.6
 		}
 		return call + k*max(4, m*vectors*perFMA) + m*vectors
 	case SparseProduct:
@@ -32,7 +34,7 @@ func (w Work) Cycles(lanes int) float64 {
 	case RowDots:
 		return call + m*(12+float64(ceilDiv(w.K, lanes)))
 	case Transpose:
-		return call + 0.4*float64(RoundUp(w.M, 4)*RoundUp(w.N, 4))
+		return call + 1.6*float64(RoundUp(w.M, 4))*vectors
 	case Div, Sqrt:
 		return call + m*(2+6*vectors)
 	case Exp, Log, Tanh, Sigmoid, Sin:
