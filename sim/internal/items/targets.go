@@ -85,15 +85,25 @@ func (s *Set) classified(outputs []float64) float64 {
 			continue
 		}
 		item, first := n/steps, n%steps*classes
-		chosen, most := first, outputs[first*s.Y.Cols+item]
-		for row := first + 1; row < first+classes; row++ {
-			if x := outputs[row*s.Y.Cols+item]; x > most {
-				chosen, most = row, x
-			}
-		}
+		chosen := first + firstLargest(outputs[first*s.Y.Cols+item:], s.Y.Cols, classes)
 		if all++; s.Y.at(item*s.Y.Rows+chosen) == largest {
 			right++
 		}
 	}
 	return float64(right) / float64(all)
+}
+
+// firstLargest returns which of count numbers, that lie stride apart, is the largest.
+//
+//go:noinline
+func firstLargest(xs []float64, stride, count int) (chosen int) {
+	most := xs[0]
+	for i := 1; i < count; i++ {
+		x := xs[i*stride]
+		if x > most { // Go compiles this without a branch, unless it is inlined where chosen is an index
+			chosen = i
+		}
+		most = max(most, x)
+	}
+	return chosen
 }
