@@ -54,6 +54,9 @@ func (p *pass) factor(s graph.Shape, terms []term) term {
 		for _, t := range products {
 			left, right := t.flipIf(transposed).factors()
 			switch group := lefts[right.order()]; {
+			case s.Scalar() && right.kind == ones:
+				// Joining the totals of layers of one size saves nothing, and two sides could no longer cut them apart.
+				alone = append(alone, t)
 			case len(group) == 1 || len(group) > 1 && cheaperApart(group):
 				alone = append(alone, t)
 			case len(group) > 1:
