@@ -90,7 +90,7 @@ func (g gen) masksDownColumns() {
 
 // pairFits reports whether the registers hold two rows of so many vectors, with an element of each and a vector of B.
 // Wider strips of B would not stay in the first cache.
-func (g gen) pairFits(vectors int) bool { return 2*vectors+3 <= g.Regs && vectors*g.Bytes <= 512 }
+func (g gen) pairFits(vectors int) bool { return 2*vectors+3 <= g.Regs && vectors*g.Bytes <= 640 }
 
 // The integer registers of the kernels that skip zeros, besides ptrA, colA, rowB, ptrC, ptrD and tiles.
 const (
