@@ -62,3 +62,21 @@ func TestALargeClassifierIsTheSameOnAnyCores(t *testing.T) {
 		t.Errorf("the losses are %v, and the last must be lower and %v", first.Loss, want)
 	}
 }
+
+func TestAPlainFunctionSeesEachBatchOfALargeNetwork(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	const batch = 48
+	ds := pictures(t, 500, 5, 2*batch)
+	addFirstItem := rule.Func("first item", nil, func(v *rule.Values) []*mat.Dense {
+		change := mat.NewDense(150, 500, nil)
+		change.SetRow(0, mat.Col(nil, 0, v.X))
+		return []*mat.Dense{change, mat.NewDense(5, 150, nil)}
+	})
+	run := train(t, ds, addFirstItem, sim.Options{Hidden: []int{150}, Units: sim.ReLU, Batch: batch, Epochs: 1, InOrder: true})
+	want := mat.Row(nil, 0, run.Snapshots[0].Weights[0])
+	floats.Add(want, mat.Col(nil, 0, ds.X))
+	floats.Add(want, mat.Col(nil, batch, ds.X))
+	if !floats.EqualApprox(run.Weights[0].RawRowView(0), want, 1e-14) {
+		t.Error("the weights did not gain the first item of each batch")
+	}
+}

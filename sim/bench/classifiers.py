@@ -98,6 +98,8 @@ def jobs() -> Iterator[Job]:
     yield Job("backprop", "adam", offset=0.01)
     yield Job("backprop", "adam", "100,100", 32)
     yield Job("backprop", "adam", "512,256", 128)
+    yield Job("backprop", "sgd", "512,512")
+    yield Job("backprop", "sgd", batch=256)
 
 
 def execute(command: list[str], folder: Path) -> Result:

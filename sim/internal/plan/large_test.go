@@ -303,3 +303,25 @@ func valuesOf(s Spec) []*value {
 	}
 	return j.draft().values
 }
+
+// A total over layers of one size must not tie them together, or the sides could only divide the items.
+func TestSidesDivideTheWeightsOfEqualLayers(t *testing.T) {
+	m := newMaker(0)
+	g, apply := m.g, m.g.Apply
+	turned := func(x graph.ID) graph.ID { return apply(graph.Transpose, x) }
+	x, w1, w2 := m.variable(500, 64), m.variable(256, 500), m.variable(256, 256)
+	b1, b2, ones := m.variable(256, 1), m.variable(256, 1), g.Fill(graph.Shape{Rows: 64, Cols: 1}, 1)
+	h1 := apply(graph.Tanh, apply(graph.Add, apply(graph.Product, w1, x), b1))
+	h2 := apply(graph.Tanh, apply(graph.Add, apply(graph.Product, w2, h1), b2))
+	back := apply(graph.Product, turned(w2), h2)
+	s := Spec{Graph: g, Cores: 2, Updates: []Update{
+		{Variable: w1, Next: apply(graph.Add, w1, apply(graph.Product, back, turned(x)))},
+		{Variable: w2, Next: apply(graph.Add, w2, apply(graph.Product, h2, turned(h1)))},
+		{Variable: b1, Next: apply(graph.Add, b1, apply(graph.Product, back, ones))},
+		{Variable: b2, Next: apply(graph.Add, b2, apply(graph.Product, h2, ones))},
+	}}
+	s.Outputs = []graph.ID{g.Total(graph.Shape{}, []graph.ID{g.Sum(w1), g.Sum(w2), g.Sum(b1), g.Sum(b2)})}
+	if w := compiled(t, s, m.values).Variable(g.Nodes[w2].Name); w.second == nil || w.second.isCopy() {
+		t.Error("the weights between the layers are not divided")
+	}
+}
