@@ -93,7 +93,7 @@ func (s *Set) classified(outputs []float64) float64 {
 	return float64(right) / float64(all)
 }
 
-// firstLargest returns which of count numbers, that lie stride apart, is the largest.
+// firstLargest returns which of count numbers, that lie stride apart, is the largest. None after a NaN counts.
 //
 //go:noinline
 func firstLargest(xs []float64, stride, count int) (chosen int) {

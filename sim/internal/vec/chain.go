@@ -15,7 +15,7 @@ const (
 	widestTile  = 4 << 10 // in bytes. Narrower parts of a row would not be fetched ahead.
 	// leastTiled is the size of matrix from which a few of them overflow the first cache.
 	leastTiled = 16 << 10
-	// leastFar is the size from which one does.
+	// leastFar is the size of matrix that overflows it alone.
 	leastFar = 48 << 10
 )
 
@@ -96,5 +96,5 @@ func (e *encoder) repeatTile(chain []Op, rows, cols stripe, count int) {
 		}
 	}
 	back := (len(chain) + 1) * int(unsafe.Sizeof(step{}))
-	e.steps = append(e.steps, step{code: e.nextTile, m: count, nextTile: -back})
+	e.steps = append(e.steps, step{code: e.nextTile, m: count, advance: -back})
 }

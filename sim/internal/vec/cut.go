@@ -73,7 +73,7 @@ func (f Format) cutRows(o *Op, wanted, least, cores int) []stripe {
 	if o.M < wanted*leastRows {
 		count = max(least, o.M/leastRows/cores*cores)
 	}
-	unit := 4
+	unit := 4 // which keeps the pairs of a product that skips zeros
 	switch {
 	case o.M >= 4*count*CacheLine:
 		unit = CacheLine // so that vectors down the columns of A are aligned

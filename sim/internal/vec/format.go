@@ -32,10 +32,10 @@ func (f Format) Size() int {
 // Lanes returns the number of elements in a vector.
 func (f Format) Lanes() int { return max(1, f.Set.Bytes()/f.Size()) }
 
-// Block returns the multiple to which both matrices of a Transpose need their number of rows padded.
+// Block returns the multiple to which both matrices of a Transpose need their rows and columns padded.
 func (f Format) Block() int { return max(f.Lanes(), f.blockRows()) }
 
-// blockRows returns how many Transpose writes at a time.
+// blockRows returns how many rows Transpose writes at a time.
 func (f Format) blockRows() int { return blockBytes / f.Size() }
 
 // Lines returns the number of cache lines that n elements fill.

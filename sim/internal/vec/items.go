@@ -54,7 +54,7 @@ func (f Format) NewGatherer(t *team.Team, cores int) *Gatherer {
 // Gathered is the number of elements that a kernel copies at a time.
 const Gathered = 32
 
-// A Choice names some items, and as many that are likely to be chosen next.
+// A Choice names some items, and as many that are likely to be chosen next. All must exist.
 type Choice struct{ Now, Next []int }
 
 func (c Choice) part(rows stripe) Choice {

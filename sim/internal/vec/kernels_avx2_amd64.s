@@ -3450,7 +3450,7 @@ TEXT nextTile_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_m)(DI), AX
 	ANDNQ AX, R15, AX
 	TESTQ AX, AX; JEQ l333
-	ADDQ (step_nextTile)(DI), DI
+	ADDQ (step_advance)(DI), DI
 l333:
 	RET
 
@@ -3544,7 +3544,7 @@ l346:
 	ADDQ DX, R14
 l347:
 l345:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l335
 	ADDQ $32, BX
@@ -3657,7 +3657,7 @@ l360:
 	ADDQ DX, R14
 l361:
 l359:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l349
 	ADDQ $64, BX
@@ -3787,7 +3787,7 @@ l374:
 	ADDQ DX, R14
 l375:
 l373:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l363
 	ADDQ $96, BX
@@ -3932,7 +3932,7 @@ l388:
 	ADDQ DX, R14
 l389:
 l387:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l377
 	ADDQ $128, BX
@@ -4094,7 +4094,7 @@ l402:
 	ADDQ DX, R14
 l403:
 l401:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l391
 	ADDQ $160, BX
@@ -4271,7 +4271,7 @@ l416:
 	ADDQ DX, R14
 l417:
 l415:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l405
 	ADDQ $192, BX
@@ -4465,7 +4465,7 @@ l430:
 	ADDQ DX, R14
 l431:
 l429:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l419
 	ADDQ $224, BX
@@ -4674,7 +4674,7 @@ l444:
 	ADDQ DX, R14
 l445:
 l443:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l433
 	ADDQ $256, BX
@@ -4900,7 +4900,7 @@ l458:
 	ADDQ DX, R14
 l459:
 l457:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l447
 	ADDQ $288, BX
@@ -5141,7 +5141,7 @@ l472:
 	ADDQ DX, R14
 l473:
 l471:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l461
 	ADDQ $320, BX
@@ -5399,7 +5399,7 @@ l486:
 	ADDQ DX, R14
 l487:
 l485:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l475
 	ADDQ $352, BX
@@ -5672,7 +5672,7 @@ l500:
 	ADDQ DX, R14
 l501:
 l499:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l489
 	ADDQ $384, BX
@@ -5962,7 +5962,7 @@ l514:
 	ADDQ DX, R14
 l515:
 l513:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l503
 	ADDQ $416, BX
@@ -6083,7 +6083,7 @@ l528:
 	ADDQ DX, R14
 l529:
 l527:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l517
 	ADDQ $32, BX
@@ -6233,7 +6233,7 @@ l542:
 	ADDQ DX, R14
 l543:
 l541:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l531
 	ADDQ $64, BX
@@ -6414,7 +6414,7 @@ l556:
 	ADDQ DX, R14
 l557:
 l555:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l545
 	ADDQ $96, BX
@@ -6651,7 +6651,7 @@ l573:
 	ADDQ DX, R14
 l574:
 l572:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l559
 	ADDQ $128, BX
@@ -6795,7 +6795,7 @@ l587:
 	ADDQ DX, R14
 l588:
 l586:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l576
 	ADDQ $32, BX
@@ -6982,7 +6982,7 @@ l601:
 	ADDQ DX, R14
 l602:
 l600:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l590
 	ADDQ $64, BX
@@ -7242,7 +7242,7 @@ l618:
 	ADDQ DX, R14
 l619:
 l617:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l604
 	ADDQ $96, BX
@@ -7549,7 +7549,7 @@ l635:
 	ADDQ DX, R14
 l636:
 l634:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l621
 	ADDQ $128, BX
@@ -7719,7 +7719,7 @@ l649:
 	ADDQ DX, R14
 l650:
 l648:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l638
 	ADDQ $32, BX
@@ -7973,7 +7973,7 @@ l666:
 	ADDQ DX, R14
 l667:
 l665:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l652
 	ADDQ $64, BX
@@ -8292,7 +8292,7 @@ l683:
 	ADDQ DX, R14
 l684:
 l682:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l669
 	ADDQ $96, BX
@@ -8485,7 +8485,7 @@ l697:
 	ADDQ DX, R14
 l698:
 l696:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l686
 	ADDQ $32, BX
@@ -8779,7 +8779,7 @@ l714:
 	ADDQ DX, R14
 l715:
 l713:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l700
 	ADDQ $64, BX
@@ -8995,7 +8995,7 @@ l728:
 	ADDQ DX, R14
 l729:
 l727:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l717
 	ADDQ $32, BX
@@ -9329,7 +9329,7 @@ l745:
 	ADDQ DX, R14
 l746:
 l744:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l731
 	ADDQ $64, BX
@@ -9571,7 +9571,7 @@ l759:
 	ADDQ DX, R14
 l760:
 l758:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l748
 	ADDQ $32, BX
@@ -9867,7 +9867,7 @@ l776:
 	ADDQ DX, R14
 l777:
 l775:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l762
 	ADDQ $32, BX
@@ -18113,7 +18113,7 @@ TEXT nextTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_m)(DI), AX
 	ANDNQ AX, R15, AX
 	TESTQ AX, AX; JEQ l1468
-	ADDQ (step_nextTile)(DI), DI
+	ADDQ (step_advance)(DI), DI
 l1468:
 	RET
 
@@ -18207,7 +18207,7 @@ l1481:
 	ADDQ DX, R14
 l1482:
 l1480:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1470
 	ADDQ $32, BX
@@ -18320,7 +18320,7 @@ l1495:
 	ADDQ DX, R14
 l1496:
 l1494:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1484
 	ADDQ $64, BX
@@ -18450,7 +18450,7 @@ l1509:
 	ADDQ DX, R14
 l1510:
 l1508:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1498
 	ADDQ $96, BX
@@ -18595,7 +18595,7 @@ l1523:
 	ADDQ DX, R14
 l1524:
 l1522:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1512
 	ADDQ $128, BX
@@ -18757,7 +18757,7 @@ l1537:
 	ADDQ DX, R14
 l1538:
 l1536:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1526
 	ADDQ $160, BX
@@ -18934,7 +18934,7 @@ l1551:
 	ADDQ DX, R14
 l1552:
 l1550:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1540
 	ADDQ $192, BX
@@ -19128,7 +19128,7 @@ l1565:
 	ADDQ DX, R14
 l1566:
 l1564:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1554
 	ADDQ $224, BX
@@ -19337,7 +19337,7 @@ l1579:
 	ADDQ DX, R14
 l1580:
 l1578:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1568
 	ADDQ $256, BX
@@ -19563,7 +19563,7 @@ l1593:
 	ADDQ DX, R14
 l1594:
 l1592:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1582
 	ADDQ $288, BX
@@ -19804,7 +19804,7 @@ l1607:
 	ADDQ DX, R14
 l1608:
 l1606:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1596
 	ADDQ $320, BX
@@ -20062,7 +20062,7 @@ l1621:
 	ADDQ DX, R14
 l1622:
 l1620:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1610
 	ADDQ $352, BX
@@ -20335,7 +20335,7 @@ l1635:
 	ADDQ DX, R14
 l1636:
 l1634:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1624
 	ADDQ $384, BX
@@ -20625,7 +20625,7 @@ l1649:
 	ADDQ DX, R14
 l1650:
 l1648:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1638
 	ADDQ $416, BX
@@ -20746,7 +20746,7 @@ l1663:
 	ADDQ DX, R14
 l1664:
 l1662:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1652
 	ADDQ $32, BX
@@ -20896,7 +20896,7 @@ l1677:
 	ADDQ DX, R14
 l1678:
 l1676:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1666
 	ADDQ $64, BX
@@ -21077,7 +21077,7 @@ l1691:
 	ADDQ DX, R14
 l1692:
 l1690:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1680
 	ADDQ $96, BX
@@ -21314,7 +21314,7 @@ l1708:
 	ADDQ DX, R14
 l1709:
 l1707:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1694
 	ADDQ $128, BX
@@ -21458,7 +21458,7 @@ l1722:
 	ADDQ DX, R14
 l1723:
 l1721:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1711
 	ADDQ $32, BX
@@ -21645,7 +21645,7 @@ l1736:
 	ADDQ DX, R14
 l1737:
 l1735:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1725
 	ADDQ $64, BX
@@ -21905,7 +21905,7 @@ l1753:
 	ADDQ DX, R14
 l1754:
 l1752:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1739
 	ADDQ $96, BX
@@ -22212,7 +22212,7 @@ l1770:
 	ADDQ DX, R14
 l1771:
 l1769:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1756
 	ADDQ $128, BX
@@ -22382,7 +22382,7 @@ l1784:
 	ADDQ DX, R14
 l1785:
 l1783:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1773
 	ADDQ $32, BX
@@ -22636,7 +22636,7 @@ l1801:
 	ADDQ DX, R14
 l1802:
 l1800:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1787
 	ADDQ $64, BX
@@ -22955,7 +22955,7 @@ l1818:
 	ADDQ DX, R14
 l1819:
 l1817:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1804
 	ADDQ $96, BX
@@ -23148,7 +23148,7 @@ l1832:
 	ADDQ DX, R14
 l1833:
 l1831:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1821
 	ADDQ $32, BX
@@ -23442,7 +23442,7 @@ l1849:
 	ADDQ DX, R14
 l1850:
 l1848:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1835
 	ADDQ $64, BX
@@ -23658,7 +23658,7 @@ l1863:
 	ADDQ DX, R14
 l1864:
 l1862:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1852
 	ADDQ $32, BX
@@ -23992,7 +23992,7 @@ l1880:
 	ADDQ DX, R14
 l1881:
 l1879:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1866
 	ADDQ $64, BX
@@ -24234,7 +24234,7 @@ l1894:
 	ADDQ DX, R14
 l1895:
 l1893:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1883
 	ADDQ $32, BX
@@ -24530,7 +24530,7 @@ l1911:
 	ADDQ DX, R14
 l1912:
 l1910:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1897
 	ADDQ $32, BX

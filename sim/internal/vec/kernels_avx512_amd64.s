@@ -3452,7 +3452,7 @@ TEXT nextTile_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_m)(DI), AX
 	ANDNQ AX, R15, AX
 	TESTQ AX, AX; JEQ l333
-	ADDQ (step_nextTile)(DI), DI
+	ADDQ (step_advance)(DI), DI
 l333:
 	RET
 
@@ -3546,7 +3546,7 @@ l346:
 	ADDQ DX, R14
 l347:
 l345:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l335
 	ADDQ $64, BX
@@ -3661,7 +3661,7 @@ l360:
 	ADDQ DX, R14
 l361:
 l359:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l349
 	ADDQ $128, BX
@@ -3793,7 +3793,7 @@ l374:
 	ADDQ DX, R14
 l375:
 l373:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l363
 	ADDQ $192, BX
@@ -3942,7 +3942,7 @@ l388:
 	ADDQ DX, R14
 l389:
 l387:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l377
 	ADDQ $256, BX
@@ -4108,7 +4108,7 @@ l402:
 	ADDQ DX, R14
 l403:
 l401:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l391
 	ADDQ $320, BX
@@ -4291,7 +4291,7 @@ l416:
 	ADDQ DX, R14
 l417:
 l415:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l405
 	ADDQ $384, BX
@@ -4491,7 +4491,7 @@ l430:
 	ADDQ DX, R14
 l431:
 l429:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l419
 	ADDQ $448, BX
@@ -4708,7 +4708,7 @@ l444:
 	ADDQ DX, R14
 l445:
 l443:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l433
 	ADDQ $512, BX
@@ -4942,7 +4942,7 @@ l458:
 	ADDQ DX, R14
 l459:
 l457:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l447
 	ADDQ $576, BX
@@ -5193,7 +5193,7 @@ l472:
 	ADDQ DX, R14
 l473:
 l471:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l461
 	ADDQ $640, BX
@@ -5461,7 +5461,7 @@ l486:
 	ADDQ DX, R14
 l487:
 l485:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l475
 	ADDQ $704, BX
@@ -5746,7 +5746,7 @@ l500:
 	ADDQ DX, R14
 l501:
 l499:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l489
 	ADDQ $768, BX
@@ -6048,7 +6048,7 @@ l514:
 	ADDQ DX, R14
 l515:
 l513:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l503
 	ADDQ $832, BX
@@ -6367,7 +6367,7 @@ l528:
 	ADDQ DX, R14
 l529:
 l527:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l517
 	ADDQ $896, BX
@@ -6703,7 +6703,7 @@ l542:
 	ADDQ DX, R14
 l543:
 l541:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l531
 	ADDQ $960, BX
@@ -7056,7 +7056,7 @@ l556:
 	ADDQ DX, R14
 l557:
 l555:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l545
 	ADDQ $1024, BX
@@ -7177,7 +7177,7 @@ l570:
 	ADDQ DX, R14
 l571:
 l569:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l559
 	ADDQ $64, BX
@@ -7329,7 +7329,7 @@ l584:
 	ADDQ DX, R14
 l585:
 l583:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l573
 	ADDQ $128, BX
@@ -7512,7 +7512,7 @@ l598:
 	ADDQ DX, R14
 l599:
 l597:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l587
 	ADDQ $192, BX
@@ -7755,7 +7755,7 @@ l615:
 	ADDQ DX, R14
 l616:
 l614:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l601
 	ADDQ $256, BX
@@ -7899,7 +7899,7 @@ l629:
 	ADDQ DX, R14
 l630:
 l628:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l618
 	ADDQ $64, BX
@@ -8088,7 +8088,7 @@ l643:
 	ADDQ DX, R14
 l644:
 l642:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l632
 	ADDQ $128, BX
@@ -8351,7 +8351,7 @@ l660:
 	ADDQ DX, R14
 l661:
 l659:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l646
 	ADDQ $192, BX
@@ -8664,7 +8664,7 @@ l677:
 	ADDQ DX, R14
 l678:
 l676:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l663
 	ADDQ $256, BX
@@ -8834,7 +8834,7 @@ l691:
 	ADDQ DX, R14
 l692:
 l690:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l680
 	ADDQ $64, BX
@@ -9091,7 +9091,7 @@ l708:
 	ADDQ DX, R14
 l709:
 l707:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l694
 	ADDQ $128, BX
@@ -9413,7 +9413,7 @@ l725:
 	ADDQ DX, R14
 l726:
 l724:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l711
 	ADDQ $192, BX
@@ -9800,7 +9800,7 @@ l742:
 	ADDQ DX, R14
 l743:
 l741:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l728
 	ADDQ $256, BX
@@ -9993,7 +9993,7 @@ l756:
 	ADDQ DX, R14
 l757:
 l755:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l745
 	ADDQ $64, BX
@@ -10290,7 +10290,7 @@ l773:
 	ADDQ DX, R14
 l774:
 l772:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l759
 	ADDQ $128, BX
@@ -10667,7 +10667,7 @@ l790:
 	ADDQ DX, R14
 l791:
 l789:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l776
 	ADDQ $192, BX
@@ -11124,7 +11124,7 @@ l807:
 	ADDQ DX, R14
 l808:
 l806:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l793
 	ADDQ $256, BX
@@ -11340,7 +11340,7 @@ l821:
 	ADDQ DX, R14
 l822:
 l820:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l810
 	ADDQ $64, BX
@@ -11677,7 +11677,7 @@ l838:
 	ADDQ DX, R14
 l839:
 l837:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l824
 	ADDQ $128, BX
@@ -12109,7 +12109,7 @@ l855:
 	ADDQ DX, R14
 l856:
 l854:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l841
 	ADDQ $192, BX
@@ -12636,7 +12636,7 @@ l872:
 	ADDQ DX, R14
 l873:
 l871:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l858
 	ADDQ $256, BX
@@ -12878,7 +12878,7 @@ l886:
 	ADDQ DX, R14
 l887:
 l885:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l875
 	ADDQ $64, BX
@@ -13259,7 +13259,7 @@ l903:
 	ADDQ DX, R14
 l904:
 l902:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l889
 	ADDQ $128, BX
@@ -13555,7 +13555,7 @@ l920:
 	ADDQ DX, R14
 l921:
 l919:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l906
 	ADDQ $64, BX
@@ -13976,7 +13976,7 @@ l937:
 	ADDQ DX, R14
 l938:
 l936:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l923
 	ADDQ $128, BX
@@ -25258,7 +25258,7 @@ TEXT nextTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (step_m)(DI), AX
 	ANDNQ AX, R15, AX
 	TESTQ AX, AX; JEQ l1749
-	ADDQ (step_nextTile)(DI), DI
+	ADDQ (step_advance)(DI), DI
 l1749:
 	RET
 
@@ -25352,7 +25352,7 @@ l1762:
 	ADDQ DX, R14
 l1763:
 l1761:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1751
 	ADDQ $64, BX
@@ -25467,7 +25467,7 @@ l1776:
 	ADDQ DX, R14
 l1777:
 l1775:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1765
 	ADDQ $128, BX
@@ -25599,7 +25599,7 @@ l1790:
 	ADDQ DX, R14
 l1791:
 l1789:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1779
 	ADDQ $192, BX
@@ -25748,7 +25748,7 @@ l1804:
 	ADDQ DX, R14
 l1805:
 l1803:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1793
 	ADDQ $256, BX
@@ -25914,7 +25914,7 @@ l1818:
 	ADDQ DX, R14
 l1819:
 l1817:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1807
 	ADDQ $320, BX
@@ -26097,7 +26097,7 @@ l1832:
 	ADDQ DX, R14
 l1833:
 l1831:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1821
 	ADDQ $384, BX
@@ -26297,7 +26297,7 @@ l1846:
 	ADDQ DX, R14
 l1847:
 l1845:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1835
 	ADDQ $448, BX
@@ -26514,7 +26514,7 @@ l1860:
 	ADDQ DX, R14
 l1861:
 l1859:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1849
 	ADDQ $512, BX
@@ -26748,7 +26748,7 @@ l1874:
 	ADDQ DX, R14
 l1875:
 l1873:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1863
 	ADDQ $576, BX
@@ -26999,7 +26999,7 @@ l1888:
 	ADDQ DX, R14
 l1889:
 l1887:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1877
 	ADDQ $640, BX
@@ -27267,7 +27267,7 @@ l1902:
 	ADDQ DX, R14
 l1903:
 l1901:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1891
 	ADDQ $704, BX
@@ -27552,7 +27552,7 @@ l1916:
 	ADDQ DX, R14
 l1917:
 l1915:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1905
 	ADDQ $768, BX
@@ -27854,7 +27854,7 @@ l1930:
 	ADDQ DX, R14
 l1931:
 l1929:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1919
 	ADDQ $832, BX
@@ -28173,7 +28173,7 @@ l1944:
 	ADDQ DX, R14
 l1945:
 l1943:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1933
 	ADDQ $896, BX
@@ -28509,7 +28509,7 @@ l1958:
 	ADDQ DX, R14
 l1959:
 l1957:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1947
 	ADDQ $960, BX
@@ -28862,7 +28862,7 @@ l1972:
 	ADDQ DX, R14
 l1973:
 l1971:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1961
 	ADDQ $1024, BX
@@ -28983,7 +28983,7 @@ l1986:
 	ADDQ DX, R14
 l1987:
 l1985:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1975
 	ADDQ $64, BX
@@ -29135,7 +29135,7 @@ l2000:
 	ADDQ DX, R14
 l2001:
 l1999:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l1989
 	ADDQ $128, BX
@@ -29318,7 +29318,7 @@ l2014:
 	ADDQ DX, R14
 l2015:
 l2013:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2003
 	ADDQ $192, BX
@@ -29561,7 +29561,7 @@ l2031:
 	ADDQ DX, R14
 l2032:
 l2030:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2017
 	ADDQ $256, BX
@@ -29705,7 +29705,7 @@ l2045:
 	ADDQ DX, R14
 l2046:
 l2044:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2034
 	ADDQ $64, BX
@@ -29894,7 +29894,7 @@ l2059:
 	ADDQ DX, R14
 l2060:
 l2058:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2048
 	ADDQ $128, BX
@@ -30157,7 +30157,7 @@ l2076:
 	ADDQ DX, R14
 l2077:
 l2075:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2062
 	ADDQ $192, BX
@@ -30470,7 +30470,7 @@ l2093:
 	ADDQ DX, R14
 l2094:
 l2092:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2079
 	ADDQ $256, BX
@@ -30640,7 +30640,7 @@ l2107:
 	ADDQ DX, R14
 l2108:
 l2106:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2096
 	ADDQ $64, BX
@@ -30897,7 +30897,7 @@ l2124:
 	ADDQ DX, R14
 l2125:
 l2123:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2110
 	ADDQ $128, BX
@@ -31219,7 +31219,7 @@ l2141:
 	ADDQ DX, R14
 l2142:
 l2140:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2127
 	ADDQ $192, BX
@@ -31606,7 +31606,7 @@ l2158:
 	ADDQ DX, R14
 l2159:
 l2157:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2144
 	ADDQ $256, BX
@@ -31799,7 +31799,7 @@ l2172:
 	ADDQ DX, R14
 l2173:
 l2171:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2161
 	ADDQ $64, BX
@@ -32096,7 +32096,7 @@ l2189:
 	ADDQ DX, R14
 l2190:
 l2188:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2175
 	ADDQ $128, BX
@@ -32473,7 +32473,7 @@ l2206:
 	ADDQ DX, R14
 l2207:
 l2205:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2192
 	ADDQ $192, BX
@@ -32930,7 +32930,7 @@ l2223:
 	ADDQ DX, R14
 l2224:
 l2222:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2209
 	ADDQ $256, BX
@@ -33146,7 +33146,7 @@ l2237:
 	ADDQ DX, R14
 l2238:
 l2236:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2226
 	ADDQ $64, BX
@@ -33483,7 +33483,7 @@ l2254:
 	ADDQ DX, R14
 l2255:
 l2253:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2240
 	ADDQ $128, BX
@@ -33915,7 +33915,7 @@ l2271:
 	ADDQ DX, R14
 l2272:
 l2270:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2257
 	ADDQ $192, BX
@@ -34442,7 +34442,7 @@ l2288:
 	ADDQ DX, R14
 l2289:
 l2287:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2274
 	ADDQ $256, BX
@@ -34684,7 +34684,7 @@ l2302:
 	ADDQ DX, R14
 l2303:
 l2301:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2291
 	ADDQ $64, BX
@@ -35065,7 +35065,7 @@ l2319:
 	ADDQ DX, R14
 l2320:
 l2318:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2305
 	ADDQ $128, BX
@@ -35361,7 +35361,7 @@ l2336:
 	ADDQ DX, R14
 l2337:
 l2335:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2322
 	ADDQ $64, BX
@@ -35782,7 +35782,7 @@ l2353:
 	ADDQ DX, R14
 l2354:
 l2352:
-	ADDQ (step_nextTile)(DI), SI
+	ADDQ (step_advance)(DI), SI
 	DECQ CX
 	JNE l2339
 	ADDQ $128, BX

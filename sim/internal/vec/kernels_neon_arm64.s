@@ -4505,7 +4505,7 @@ TEXT nextTile_32<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_m)(R0), R1
 	BIC R13, R1
 	CBZ R1, l333
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R0
 l333:
 	RET
@@ -4605,7 +4605,7 @@ l346:
 	ADD R4, R12
 l347:
 l345:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l335
@@ -4725,7 +4725,7 @@ l360:
 	ADD R4, R12
 l361:
 l359:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l349
@@ -4861,7 +4861,7 @@ l374:
 	ADD R4, R12
 l375:
 l373:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l363
@@ -5013,7 +5013,7 @@ l388:
 	ADD R4, R12
 l389:
 l387:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l377
@@ -5183,7 +5183,7 @@ l402:
 	ADD R4, R12
 l403:
 l401:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l391
@@ -5369,7 +5369,7 @@ l416:
 	ADD R4, R12
 l417:
 l415:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l405
@@ -5571,7 +5571,7 @@ l430:
 	ADD R4, R12
 l431:
 l429:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l419
@@ -5789,7 +5789,7 @@ l444:
 	ADD R4, R12
 l445:
 l443:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l433
@@ -6025,7 +6025,7 @@ l458:
 	ADD R4, R12
 l459:
 l457:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l447
@@ -6277,7 +6277,7 @@ l472:
 	ADD R4, R12
 l473:
 l471:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l461
@@ -6545,7 +6545,7 @@ l486:
 	ADD R4, R12
 l487:
 l485:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l475
@@ -6829,7 +6829,7 @@ l500:
 	ADD R4, R12
 l501:
 l499:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l489
@@ -7131,7 +7131,7 @@ l514:
 	ADD R4, R12
 l515:
 l513:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l503
@@ -7449,7 +7449,7 @@ l528:
 	ADD R4, R12
 l529:
 l527:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l517
@@ -7783,7 +7783,7 @@ l542:
 	ADD R4, R12
 l543:
 l541:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l531
@@ -8133,7 +8133,7 @@ l556:
 	ADD R4, R12
 l557:
 l555:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l545
@@ -8262,7 +8262,7 @@ l570:
 	ADD R4, R12
 l571:
 l569:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l559
@@ -8422,7 +8422,7 @@ l584:
 	ADD R4, R12
 l585:
 l583:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l573
@@ -8613,7 +8613,7 @@ l598:
 	ADD R4, R12
 l599:
 l597:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l587
@@ -8862,7 +8862,7 @@ l615:
 	ADD R4, R12
 l616:
 l614:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l601
@@ -9016,7 +9016,7 @@ l629:
 	ADD R4, R12
 l630:
 l628:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l618
@@ -9216,7 +9216,7 @@ l643:
 	ADD R4, R12
 l644:
 l642:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l632
@@ -9491,7 +9491,7 @@ l660:
 	ADD R4, R12
 l661:
 l659:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l646
@@ -9816,7 +9816,7 @@ l677:
 	ADD R4, R12
 l678:
 l676:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l663
@@ -9998,7 +9998,7 @@ l691:
 	ADD R4, R12
 l692:
 l690:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l680
@@ -10270,7 +10270,7 @@ l708:
 	ADD R4, R12
 l709:
 l707:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l694
@@ -10608,7 +10608,7 @@ l725:
 	ADD R4, R12
 l726:
 l724:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l711
@@ -11012,7 +11012,7 @@ l742:
 	ADD R4, R12
 l743:
 l741:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l728
@@ -11219,7 +11219,7 @@ l756:
 	ADD R4, R12
 l757:
 l755:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l745
@@ -11535,7 +11535,7 @@ l773:
 	ADD R4, R12
 l774:
 l772:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l759
@@ -11933,7 +11933,7 @@ l790:
 	ADD R4, R12
 l791:
 l789:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l776
@@ -12413,7 +12413,7 @@ l807:
 	ADD R4, R12
 l808:
 l806:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l793
@@ -12645,7 +12645,7 @@ l821:
 	ADD R4, R12
 l822:
 l820:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l810
@@ -13005,7 +13005,7 @@ l838:
 	ADD R4, R12
 l839:
 l837:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l824
@@ -13463,7 +13463,7 @@ l855:
 	ADD R4, R12
 l856:
 l854:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l841
@@ -14019,7 +14019,7 @@ l872:
 	ADD R4, R12
 l873:
 l871:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l858
@@ -14279,7 +14279,7 @@ l886:
 	ADD R4, R12
 l887:
 l885:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l875
@@ -14686,7 +14686,7 @@ l903:
 	ADD R4, R12
 l904:
 l902:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l889
@@ -15007,7 +15007,7 @@ l920:
 	ADD R4, R12
 l921:
 l919:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l906
@@ -15458,7 +15458,7 @@ l937:
 	ADD R4, R12
 l938:
 l936:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l923
@@ -30991,7 +30991,7 @@ TEXT nextTile_64<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (step_m)(R0), R1
 	BIC R13, R1
 	CBZ R1, l1809
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R0
 l1809:
 	RET
@@ -31091,7 +31091,7 @@ l1822:
 	ADD R4, R12
 l1823:
 l1821:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1811
@@ -31211,7 +31211,7 @@ l1836:
 	ADD R4, R12
 l1837:
 l1835:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1825
@@ -31347,7 +31347,7 @@ l1850:
 	ADD R4, R12
 l1851:
 l1849:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1839
@@ -31499,7 +31499,7 @@ l1864:
 	ADD R4, R12
 l1865:
 l1863:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1853
@@ -31669,7 +31669,7 @@ l1878:
 	ADD R4, R12
 l1879:
 l1877:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1867
@@ -31855,7 +31855,7 @@ l1892:
 	ADD R4, R12
 l1893:
 l1891:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1881
@@ -32057,7 +32057,7 @@ l1906:
 	ADD R4, R12
 l1907:
 l1905:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1895
@@ -32275,7 +32275,7 @@ l1920:
 	ADD R4, R12
 l1921:
 l1919:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1909
@@ -32511,7 +32511,7 @@ l1934:
 	ADD R4, R12
 l1935:
 l1933:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1923
@@ -32763,7 +32763,7 @@ l1948:
 	ADD R4, R12
 l1949:
 l1947:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1937
@@ -33031,7 +33031,7 @@ l1962:
 	ADD R4, R12
 l1963:
 l1961:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1951
@@ -33315,7 +33315,7 @@ l1976:
 	ADD R4, R12
 l1977:
 l1975:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1965
@@ -33617,7 +33617,7 @@ l1990:
 	ADD R4, R12
 l1991:
 l1989:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1979
@@ -33935,7 +33935,7 @@ l2004:
 	ADD R4, R12
 l2005:
 l2003:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l1993
@@ -34269,7 +34269,7 @@ l2018:
 	ADD R4, R12
 l2019:
 l2017:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2007
@@ -34619,7 +34619,7 @@ l2032:
 	ADD R4, R12
 l2033:
 l2031:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2021
@@ -34748,7 +34748,7 @@ l2046:
 	ADD R4, R12
 l2047:
 l2045:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2035
@@ -34908,7 +34908,7 @@ l2060:
 	ADD R4, R12
 l2061:
 l2059:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2049
@@ -35099,7 +35099,7 @@ l2074:
 	ADD R4, R12
 l2075:
 l2073:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2063
@@ -35348,7 +35348,7 @@ l2091:
 	ADD R4, R12
 l2092:
 l2090:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2077
@@ -35502,7 +35502,7 @@ l2105:
 	ADD R4, R12
 l2106:
 l2104:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2094
@@ -35702,7 +35702,7 @@ l2119:
 	ADD R4, R12
 l2120:
 l2118:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2108
@@ -35977,7 +35977,7 @@ l2136:
 	ADD R4, R12
 l2137:
 l2135:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2122
@@ -36302,7 +36302,7 @@ l2153:
 	ADD R4, R12
 l2154:
 l2152:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2139
@@ -36484,7 +36484,7 @@ l2167:
 	ADD R4, R12
 l2168:
 l2166:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2156
@@ -36756,7 +36756,7 @@ l2184:
 	ADD R4, R12
 l2185:
 l2183:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2170
@@ -37094,7 +37094,7 @@ l2201:
 	ADD R4, R12
 l2202:
 l2200:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2187
@@ -37498,7 +37498,7 @@ l2218:
 	ADD R4, R12
 l2219:
 l2217:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2204
@@ -37705,7 +37705,7 @@ l2232:
 	ADD R4, R12
 l2233:
 l2231:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2221
@@ -38021,7 +38021,7 @@ l2249:
 	ADD R4, R12
 l2250:
 l2248:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2235
@@ -38419,7 +38419,7 @@ l2266:
 	ADD R4, R12
 l2267:
 l2265:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2252
@@ -38899,7 +38899,7 @@ l2283:
 	ADD R4, R12
 l2284:
 l2282:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2269
@@ -39131,7 +39131,7 @@ l2297:
 	ADD R4, R12
 l2298:
 l2296:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2286
@@ -39491,7 +39491,7 @@ l2314:
 	ADD R4, R12
 l2315:
 l2313:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2300
@@ -39949,7 +39949,7 @@ l2331:
 	ADD R4, R12
 l2332:
 l2330:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2317
@@ -40505,7 +40505,7 @@ l2348:
 	ADD R4, R12
 l2349:
 l2347:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2334
@@ -40765,7 +40765,7 @@ l2362:
 	ADD R4, R12
 l2363:
 l2361:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2351
@@ -41172,7 +41172,7 @@ l2379:
 	ADD R4, R12
 l2380:
 l2378:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2365
@@ -41493,7 +41493,7 @@ l2396:
 	ADD R4, R12
 l2397:
 l2395:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2382
@@ -41944,7 +41944,7 @@ l2413:
 	ADD R4, R12
 l2414:
 l2412:
-	MOVD (step_nextTile)(R0), R19
+	MOVD (step_advance)(R0), R19
 	ADD R19, R5
 	SUBS $1, R3
 	BNE l2399

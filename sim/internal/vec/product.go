@@ -120,19 +120,19 @@ func (e *encoder) encodeProduct(o Op) {
 }
 
 func (e *encoder) encodeTiles(o Op, across span) {
-	i, far := 0, 0
+	i, fetches := 0, 0
 	if o.K > thin && o.C.Len() > largeElements {
-		far = isFar
+		fetches = isFar
 	}
 	if o.B.Len() > nearElements {
-		far |= fetchesB
+		fetches |= fetchesB
 	}
 	for _, down := range spans(o.M, e.tallest(across.size)) {
 		if down.count > 0 {
 			kernel := e.product[down.size-1][across.size-1]
 			s := e.add(kernel, o.part(i, 0, o.M-i, o.N), down.count, across.count, o.K)
-			s.flags |= far
-			s.nextTile = down.size*s.a.row - o.K*s.a.col
+			s.flags |= fetches
+			s.advance = down.size*s.a.row - o.K*s.a.col
 			i += down.count * down.size
 		}
 	}

@@ -11,7 +11,7 @@ type step struct {
 	code               uintptr
 	a, b, c, d         operand
 	m, n, k            int
-	nextTile           int // in bytes: how far a product's A moves on after a tile, or how far back a chain begins
+	advance            int // in bytes, after a tile: of A in a product, and of the steps at the end of a chain
 	flags              int
 	alpha, beta, gamma uint64 // see [Format.bits]
 	entries            *entry
@@ -20,7 +20,7 @@ type step struct {
 	mask               *byte
 }
 
-// The bits of a step's flags, which tell a kernel how to store its result.
+// The bits of a step's flags. The first three choose the form of its result.
 const (
 	scalesSum = 1 << iota
 	addsD
@@ -174,11 +174,11 @@ func (e *encoder) encodeElementwise(o Op) *step {
 		o.M, vectors = 1, o.M*vectors
 	}
 	rows, down := o.M, o.M > vectors && (vectors == 1 || o.M*vectors <= nearVectors)
-	if down { // each row costs as much as a vector or two
+	if down { // the kernel goes down the columns, since starting a row costs as much as a vector or two
 		rows, vectors = vectors, rows
 	}
 	groups := 0
-	if o.Fn <= Select {
+	if o.Fn <= Select { // only these kernels are unrolled
 		groups = vectors / unrolled
 	}
 	s := e.add(e.elementwise[o.Fn], o, rows, groups, vectors-groups*unrolled)

@@ -30,8 +30,8 @@ type function struct {
 
 func (f function) accumulates() bool { return f.free > alpha }
 
-// short reports whether it takes so few instructions that its loop is unrolled.
-func (f function) short() bool { return strings.Contains(f.operands, "d") }
+// unrolled reports whether its kernel takes groups of vectors. Those up to vec.Select do.
+func (f function) unrolled() bool { return strings.Contains(f.operands, "d") }
 
 // functions lists them in the order of vec's constants.
 func (g gen) functions() []function {
@@ -114,7 +114,7 @@ func (g gen) eachRow(f function, read string, finish form) {
 	}
 	g.LoadInt(rows, field("m"))
 	g.Loop(rows, func() {
-		if f.short() {
+		if f.unrolled() {
 			g.repeat(left, field("n"), func() {
 				some(2)
 				some(2)
@@ -142,11 +142,11 @@ func (g gen) oneVector(f function, finish form, at func(operand rune) asmgen.Mem
 // firstTile comes before the steps of a chain.
 func (g gen) firstTile() { g.SetInt(tileNumber, 0) }
 
-// nextTile comes after them, and goes back by step.nextTile bytes until they have treated step.m tiles.
+// nextTile comes after them, and jumps back to the first until they have treated step.m tiles.
 func (g gen) nextTile() {
 	const left asmgen.R = 1
 	g.AddConst(tileNumber, 1)
 	g.LoadInt(left, field("m"))
-	g.ClearInt(left, tileNumber) // which leaves a bit of any larger number
-	g.If(left, func() { g.AddFrom(asmgen.Args, field("nextTile")) }, nil)
+	g.ClearInt(left, tileNumber) // which first gives zero when the two are equal
+	g.If(left, func() { g.AddFrom(asmgen.Args, field("advance")) }, nil)
 }

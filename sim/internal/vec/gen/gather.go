@@ -77,7 +77,7 @@ func (g gen) gather(size int, copyGroup func()) {
 		g.AddFrom(ptr, data("a"))
 		g.AddConst(list, 8)
 	}
-	// A row far away needs its address translated. Loads have several translations under way at once, and fetches one.
+	// Touch each of the next rows first. A run of loads has their addresses translated sooner than the fetches below.
 	g.LoadInt(upcoming, field("nextRows"))
 	g.LoadInt(itemsLeft, field("m"))
 	g.Loop(itemsLeft, func() {

@@ -83,7 +83,7 @@ func (g gen) product(t asmgen.Tile) {
 				sum(false)
 			}
 			g.storeTile(t)
-			g.AddFrom(ptrA, field("nextTile"))
+			g.AddFrom(ptrA, field("advance"))
 		})
 	})
 }
