@@ -10,7 +10,7 @@
 //   - lower and slope fold scaling and summing into the operation before;
 //   - layout, with the guesses of zeros, chooses which matrices are stored transposed;
 //   - schedule, order and memory arrange the operations and let them work in place;
-//   - split chooses how two groups of cores share large weights;
+//   - dimension and split choose how two groups of cores share large weights;
 //   - assemble and program join their kernels with the loops and solves between them.
 //
 // The rewriting is that of real numbers, so rounding may differ from the

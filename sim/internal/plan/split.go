@@ -22,77 +22,6 @@ const (
 	sharedShare, movedCycles = 0.7, 10
 )
 
-// An axis is the rows or columns of a buffer, or what one cut of an instruction would cut.
-type axis struct {
-	buffer      *buffer
-	instruction *instruction
-	cut         vec.Cut
-}
-
-// dimensions joins the axes that must be cut alike into trees. The root of each stands for its dimension.
-type dimensions map[axis]axis
-
-func (d dimensions) of(a axis) axis {
-	parent, ok := d[a]
-	if !ok {
-		return a
-	}
-	d[a] = d.of(parent)
-	return d[a]
-}
-
-func (d dimensions) join(a, b axis) {
-	if a, b = d.of(a), d.of(b); a != b {
-		d[a] = b
-	}
-}
-
-var (
-	bufferCuts      = [2]vec.Cut{vec.ByRows, vec.ByColumns}
-	instructionCuts = [3]vec.Cut{vec.ByRows, vec.ByColumns, vec.ByTerms}
-)
-
-// length returns that of the side which a cut would cut.
-func (in *instruction) length(cut vec.Cut) int { return [...]int{0, in.M, in.N, in.K}[cut] }
-
-func (b *buffer) length(cut vec.Cut) int { return [...]int{0, b.Rows, b.Cols}[cut] }
-
-// operandCuts returns the cuts of an operation that cut the rows and the columns of A, B, D and C.
-func operandCuts(fn vec.Fn) [4][2]vec.Cut {
-	const m, n, k = vec.ByRows, vec.ByColumns, vec.ByTerms
-	switch fn {
-	case vec.Product, vec.SparseProduct:
-		return [4][2]vec.Cut{{m, k}, {k, n}, {m, n}, {m, n}}
-	case vec.ColumnDots, vec.ColumnMax:
-		return [4][2]vec.Cut{{k, n}, {k, n}, {m, n}, {m, n}}
-	case vec.RowDots:
-		return [4][2]vec.Cut{{m, k}, {n, k}, {m, n}, {m, n}}
-	case vec.Transpose:
-		return [4][2]vec.Cut{{n, m}, {}, {}, {m, n}}
-	}
-	return [4][2]vec.Cut{{m, n}, {m, n}, {m, n}, {m, n}}
-}
-
-// add joins the axes of an instruction to those of its operands. Both sides have all of a constant or an input.
-func (d dimensions) add(in *instruction) {
-	cuts := operandCuts(in.Fn)
-	for i, v := range in.views() {
-		if v.buffer == nil || v.owner == nil && !v.updated {
-			continue
-		}
-		stored := bufferCuts
-		if v.transposed() {
-			slices.Reverse(stored[:])
-		}
-		for side, stride := range [2]int{v.row, v.col} {
-			cut := cuts[i][side]
-			if stride > 0 && v.length(stored[side]) == in.length(cut) {
-				d.join(axis{instruction: in, cut: cut}, axis{buffer: v.memory(), cut: stored[side]})
-			}
-		}
-	}
-}
-
 // A splitter chooses the dimensions to cut.
 type splitter struct {
 	format vec.Format
@@ -107,6 +36,7 @@ func (s *splitter) collect(p *schedule, frequency float64) bool {
 		switch r := in.rounds; {
 		case in.kernel():
 			s.instructions, s.frequencies = append(s.instructions, in), append(s.frequencies, frequency)
+			s.grow()
 		case in.solves, len(r.made()) > 0, !s.collect(r.schedule, frequency*r.loop.usualRounds()):
 			return false
 		}
@@ -120,7 +50,7 @@ func (s *splitter) cut(chosen []axis) (cycles float64, ok bool) {
 	for i, in := range s.instructions {
 		in.Cut = vec.Whole
 		for _, cut := range instructionCuts {
-			if !slices.Contains(chosen, s.of(axis{instruction: in, cut: cut})) {
+			if !slices.Contains(chosen, s.of(instructionAxis(i, cut))) {
 				continue
 			}
 			if in.Cut != vec.Whole {
@@ -148,7 +78,7 @@ func (s *splitter) candidates() (found []axis) {
 	const most = 64 // which bounds the time of the search
 	for i, in := range s.instructions {
 		for _, cut := range instructionCuts {
-			a := s.of(axis{instruction: in, cut: cut})
+			a := s.of(instructionAxis(i, cut))
 			if s.frequencies[i] > 0 && in.length(cut) >= 2*vec.CacheLine && !slices.Contains(found, a) {
 				found = append(found, a)
 			}
@@ -183,22 +113,22 @@ func (s *splitter) choose(cycles, limit float64) (chosen []axis) {
 // split sets Cut in the instructions and buffers of the schedules, and reports whether it cut any.
 // The frequencies say how often each is run for an update, and state is the size of the updated variables.
 func split(f vec.Format, schedules []*schedule, frequencies []float64, state int) bool {
-	s := &splitter{format: f, dimensions: dimensions{}}
+	s := &splitter{format: f, dimensions: dimensions{buffers: map[*buffer]axis{}}}
 	for i, p := range schedules {
 		if !s.collect(p, frequencies[i]) {
 			return false
 		}
 	}
 	// The schedules compute the same values in buffers of their own, and must round them alike.
-	first := map[*value]*instruction{}
-	for _, in := range s.instructions {
-		s.add(in)
-		if twin := first[in.value]; twin != nil {
+	first := map[*value]int{}
+	for i, in := range s.instructions {
+		s.add(i, in)
+		if twin, ok := first[in.value]; ok {
 			for _, cut := range instructionCuts {
-				s.join(axis{instruction: in, cut: cut}, axis{instruction: twin, cut: cut})
+				s.join(instructionAxis(i, cut), instructionAxis(twin, cut))
 			}
 		} else if in.value != nil {
-			first[in.value] = in
+			first[in.value] = i
 		}
 	}
 	whole, _ := s.cut(nil)
@@ -208,7 +138,7 @@ func split(f vec.Format, schedules []*schedule, frequencies []float64, state int
 	for _, in := range s.instructions {
 		for _, v := range in.views() {
 			for _, cut := range bufferCuts {
-				if v.buffer != nil && slices.Contains(chosen, s.of(axis{buffer: v.memory(), cut: cut})) {
+				if v.buffer != nil && slices.Contains(chosen, s.of(s.bufferAxis(v.memory(), cut))) {
 					v.cut, v.memory().cut = cut, cut
 				}
 			}
