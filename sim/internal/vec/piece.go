@@ -21,7 +21,7 @@ func (e *encoder) piece(parts ...[]Op) piece {
 		return piece{ops: slices.Concat(parts...)}
 	}
 	e.tiles, e.masks = scratch{}, nil
-	e.steps = make([]step, 0, 3*len(parts[0])/2+1)
+	e.steps = make([]step, 0, max(3*len(parts[0])/2, len(e.steps))+1) // most pieces are like the one before
 	for _, ops := range parts {
 		for len(ops) > 0 {
 			ops = ops[e.encodeChain(ops):]
