@@ -114,20 +114,12 @@ func transfer[To, From float](dst grid[To], src grid[From], rows, cols int, copy
 	const strip = 128 // so many columns of a matrix that is stored transposed stay in the cache from row to row
 	for first := 0; first < cols; first += strip {
 		for i := range rows {
-			to, from := dst.data[i*dst.row+first*dst.col:], src.data[i*src.row+first*src.col:]
-			copyApart(to, from, dst.col, src.col, min(strip, cols-first))
+			to, from := i*dst.row+first*dst.col, i*src.row+first*src.col
+			for range min(strip, cols-first) {
+				dst.data[to] = To(src.data[from])
+				to, from = to+dst.col, from+src.col
+			}
 		}
-	}
-}
-
-// copyApart copies n elements, which lie some way apart on each side.
-//
-//go:noinline
-func copyApart[To, From float](dst []To, src []From, dstStride, srcStride, n int) {
-	to, from := 0, 0
-	for range n {
-		dst[to] = To(src[from])
-		to, from = to+dstStride, from+srcStride
 	}
 }
 
