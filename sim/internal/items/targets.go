@@ -93,17 +93,17 @@ func (s *Set) classified(outputs []float64) float64 {
 	return float64(right) / float64(all)
 }
 
-// firstLargest returns which of count numbers, that lie stride apart, is the largest. None after a NaN counts.
+// firstLargest returns which of count numbers, that lie stride apart, is the largest.
 //
 //go:noinline
 func firstLargest(xs []float64, stride, count int) (chosen int) {
-	most := xs[0]
+	// Go chooses between integers without a branch, unless this is inlined where chosen is an index.
+	most := math.Float64bits(xs[0])
 	for i := 1; i < count; i++ {
 		x := xs[i*stride]
-		if x > most { // Go compiles this without a branch, unless it is inlined where chosen is an index
-			chosen = i
+		if bits := math.Float64bits(x); x > math.Float64frombits(most) {
+			chosen, most = i, bits
 		}
-		most = max(most, x)
 	}
 	return chosen
 }
