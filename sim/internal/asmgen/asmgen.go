@@ -79,7 +79,7 @@ func (a *Asm) Func(name string, body func()) {
 }
 
 // Step emits a routine that only assembly calls, with [Args] already set.
-// The next one finds the registers as it leaves them, and follows the one to which Args then points.
+// It may change any register, and the next step finds them so. Moving Args jumps within the steps.
 func (a *Asm) Step(name string, body func()) {
 	a.line("\nTEXT %s<>(SB), NOSPLIT|NOFRAME, $0-0", name)
 	body()

@@ -3,52 +3,32 @@ package plan
 import (
 	"slices"
 
+	"rulelab/sim/internal/forest"
 	"rulelab/sim/internal/vec"
 )
 
 // An axis is the number of the rows or columns of a buffer, or of what one cut of an instruction would cut.
-type axis int
+type axis = int
 
 // axesEach is how many numbers an instruction or a buffer takes: one for each Cut.
 const axesEach = axis(vec.ByTerms) + 1
 
 // instructionAxis returns an axis of instruction i. Those of the buffers follow those of all instructions.
-func instructionAxis(i int, cut vec.Cut) axis { return axis(i)*axesEach + axis(cut) }
+func instructionAxis(i int, cut vec.Cut) axis { return i*axesEach + axis(cut) }
 
 // dimensions joins the axes that must be cut alike into trees. The root of each stands for its dimension.
 type dimensions struct {
-	parents []axis
+	forest.Forest
 	buffers map[*buffer]axis // the first of each
-}
-
-// grow adds the axes of one instruction or buffer, and returns the first.
-func (d *dimensions) grow() axis {
-	first := axis(len(d.parents))
-	for a := range axesEach {
-		d.parents = append(d.parents, first+a)
-	}
-	return first
 }
 
 func (d *dimensions) bufferAxis(b *buffer, cut vec.Cut) axis {
 	first, ok := d.buffers[b]
 	if !ok {
-		first = d.grow()
+		first = d.Grow(axesEach)
 		d.buffers[b] = first
 	}
 	return first + axis(cut)
-}
-
-func (d *dimensions) of(a axis) axis {
-	if d.parents[a] != a {
-		d.parents[a] = d.of(d.parents[a])
-	}
-	return d.parents[a]
-}
-
-func (d *dimensions) join(a, b axis) {
-	a, b = d.of(a), d.of(b)
-	d.parents[a] = b
 }
 
 var (
@@ -91,7 +71,7 @@ func (d *dimensions) add(n int, in *instruction) {
 		for side, stride := range [2]int{v.row, v.col} {
 			cut := cuts[i][side]
 			if stride > 0 && v.length(stored[side]) == in.length(cut) {
-				d.join(instructionAxis(n, cut), d.bufferAxis(v.memory(), stored[side]))
+				d.Join(instructionAxis(n, cut), d.bufferAxis(v.memory(), stored[side]))
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func (s *splitter) collect(p *schedule, frequency float64) bool {
 		switch r := in.rounds; {
 		case in.kernel():
 			s.instructions, s.frequencies = append(s.instructions, in), append(s.frequencies, frequency)
-			s.grow()
+			s.Grow(axesEach)
 		case in.solves, len(r.made()) > 0, !s.collect(r.schedule, frequency*r.loop.usualRounds()):
 			return false
 		}
@@ -50,7 +50,7 @@ func (s *splitter) cut(chosen []axis) (cycles float64, ok bool) {
 	for i, in := range s.instructions {
 		in.Cut = vec.Whole
 		for _, cut := range instructionCuts {
-			if !slices.Contains(chosen, s.of(instructionAxis(i, cut))) {
+			if !slices.Contains(chosen, s.Root(instructionAxis(i, cut))) {
 				continue
 			}
 			if in.Cut != vec.Whole {
@@ -78,7 +78,7 @@ func (s *splitter) candidates() (found []axis) {
 	const most = 64 // which bounds the time of the search
 	for i, in := range s.instructions {
 		for _, cut := range instructionCuts {
-			a := s.of(instructionAxis(i, cut))
+			a := s.Root(instructionAxis(i, cut))
 			if s.frequencies[i] > 0 && in.length(cut) >= 2*vec.CacheLine && !slices.Contains(found, a) {
 				found = append(found, a)
 			}
@@ -125,7 +125,7 @@ func split(f vec.Format, schedules []*schedule, frequencies []float64, state int
 		s.add(i, in)
 		if twin, ok := first[in.value]; ok {
 			for _, cut := range instructionCuts {
-				s.join(instructionAxis(i, cut), instructionAxis(twin, cut))
+				s.Join(instructionAxis(i, cut), instructionAxis(twin, cut))
 			}
 		} else if in.value != nil {
 			first[in.value] = i
@@ -138,7 +138,7 @@ func split(f vec.Format, schedules []*schedule, frequencies []float64, state int
 	for _, in := range s.instructions {
 		for _, v := range in.views() {
 			for _, cut := range bufferCuts {
-				if v.buffer != nil && slices.Contains(chosen, s.of(s.bufferAxis(v.memory(), cut))) {
+				if v.buffer != nil && slices.Contains(chosen, s.Root(s.bufferAxis(v.memory(), cut))) {
 					v.cut, v.memory().cut = cut, cut
 				}
 			}

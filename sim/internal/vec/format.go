@@ -43,7 +43,7 @@ func (f Format) Lines(n int) float64 { return float64(n*f.Size()) / lineBytes }
 
 // Stride returns the distance between rows of the given length.
 func (f Format) Stride(cols int) int {
-	bytes := RoundUp(cols*f.Size(), f.Block()*f.Size())
+	bytes := RoundUp(cols, f.Block()) * f.Size()
 	if bytes%512 == 0 {
 		// Such rows would crowd into a few cache sets.
 		bytes += lineBytes

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"unsafe"
+
+	"rulelab/sim/internal/forest"
 )
 
 // Cores wait for each other between stages, so a pass has as few as it can. Each group of operations goes into the
@@ -128,28 +130,23 @@ func (l *level) dealWhole(f Format) {
 
 // independent sorts ops into groups, none of which writes memory that another uses. Each keeps their order.
 func independent(ops []Op) [][]Op {
-	// Operations that use the same written matrix are joined into a tree, whose root names their group.
-	parent := make([]int, len(ops))
-	root := func(i int) int {
-		for parent[i] != i {
-			i, parent[i] = parent[i], parent[parent[i]]
-		}
-		return i
-	}
+	var joined forest.Forest // the operations that use the same written matrix
+	joined.Grow(len(ops))
 	writer := map[unsafe.Pointer]int{}
 	for i := range ops {
-		parent[i], writer[ops[i].C.address()] = i, i
+		writer[ops[i].C.address()] = i
 	}
 	for i := range ops {
 		for _, m := range ops[i].operands() {
 			if w, ok := writer[m.address()]; ok {
-				parent[root(i)] = root(w)
+				joined.Join(i, w)
 			}
 		}
 	}
 	groups := make([][]Op, len(ops))
 	for i := range ops {
-		groups[root(i)] = append(groups[root(i)], ops[i])
+		root := joined.Root(i)
+		groups[root] = append(groups[root], ops[i])
 	}
 	return slices.DeleteFunc(groups, func(group []Op) bool { return group == nil })
 }

@@ -87,7 +87,7 @@ func (g gen) elementwise(f function) {
 	}, nil)
 	g.hold(f.free, f.emit)
 	if !f.accumulates() {
-		g.eachRow(f, f.operands, func(value asmgen.V, _ asmgen.Mem) asmgen.V { return value })
+		g.eachRow(f, f.operands, asItIs)
 		return
 	}
 	g.Broadcast(gamma, field("gamma"))

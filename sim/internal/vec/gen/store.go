@@ -15,12 +15,15 @@ const (
 // A form makes alpha·value + beta·D, for one vector. It returns the register of the result.
 type form func(value asmgen.V, d asmgen.Mem) asmgen.V
 
+// asItIs is the form that neither scales nor adds.
+func asItIs(value asmgen.V, _ asmgen.Mem) asmgen.V { return value }
+
 // eachForm emits body for each form, of which the flags choose one. A factor of 1 then costs no multiplication.
 // The forms use the register alpha and the two after it.
 func (g gen) eachForm(flags asmgen.R, alpha asmgen.V, body func(readsD bool, finish form)) {
 	beta, sum := alpha+1, alpha+2
 	with := func(readsD bool, finish form) func() { return func() { body(readsD, finish) } }
-	plain := with(false, func(value asmgen.V, _ asmgen.Mem) asmgen.V { return value })
+	plain := with(false, asItIs)
 	scaled := with(false, func(value asmgen.V, _ asmgen.Mem) asmgen.V {
 		g.Mul(sum, alpha, value)
 		return sum
