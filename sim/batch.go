@@ -54,11 +54,19 @@ func (f *feeder) begin(epoch int) {
 	}
 }
 
-// show comes before each of an epoch's updates, which count from 0.
+// updates returns how many the epoch has.
+func (f *feeder) updates() int { return len(f.order) / f.batch }
+
+// gather gives the network the batch of one of an epoch's updates, which count from 0.
+func (f *feeder) gather(net *learner.Learner, update int) {
+	batch := f.take(update*f.batch, f.batch)
+	f.data.X.Gather(net.Plan, net.X, batch)
+	f.data.Y.Gather(net.Plan, net.Y, batch)
+}
+
+// show comes before each update. It gathers the batch, and any window's items.
 func (f *feeder) show(ctx context.Context, net *learner.Learner, update int) error {
-	first := update * f.batch
-	f.data.X.Gather(net.Plan, net.X, f.take(first, f.batch))
-	f.data.Y.Gather(net.Plan, net.Y, f.take(first, f.batch))
+	f.gather(net, update)
 	w := net.Window
 	if w == nil {
 		return nil
@@ -67,7 +75,7 @@ func (f *feeder) show(ctx context.Context, net *learner.Learner, update int) err
 	if update%w.Updates > 0 {
 		return nil
 	}
-	f.data.X.Gather(net.Plan, w.Items, f.take(first, w.Items.Cols))
+	f.data.X.Gather(net.Plan, w.Items, f.take(update*f.batch, w.Items.Cols))
 	return w.Open(ctx)
 }
 
@@ -85,7 +93,7 @@ func (f *feeder) take(first, count int) vec.Choice {
 
 // done comes after each update, and reports whether it was the epoch's last.
 func (f *feeder) done(ctx context.Context, net *learner.Learner, update int) (last bool, err error) {
-	last = (update+1)*f.batch == len(f.order)
+	last = update+1 == f.updates()
 	if w := net.Window; w != nil && (last || (update+1)%w.Updates == 0) {
 		err = w.Close(ctx)
 	}

@@ -140,7 +140,7 @@ func (t *stepper) observeAll(epochs int, observed func()) error {
 				return err
 			}
 			observed()
-			last = t.feeder == nil || (update+1)*t.feeder.batch == len(t.feeder.order)
+			last = t.feeder == nil || update+1 == t.feeder.updates()
 		}
 		t.progress(1)
 	}

@@ -100,6 +100,10 @@ func (t *stepper) finishEpoch() error {
 	if t.feeder == nil {
 		return nil
 	}
+	if t.net.Prepared() && t.net.Window == nil {
+		gather := func(n int) { t.feeder.gather(t.net, n+1) }
+		return t.net.StepThrough(t.ctx, t.feeder.updates()-1, gather)
+	}
 	for n := 0; ; n++ {
 		if last, err := t.feeder.done(t.ctx, t.net, n); last || err != nil {
 			return err

@@ -63,6 +63,9 @@ func (a *Asm) LoadInt(dst R, m Mem) { a.op("%s %s, %s", a.pick("MOVQ", "MOVD"), 
 // Prefetch starts to bring m into the second cache. Any address will do.
 func (a *Asm) Prefetch(m Mem) { a.op(a.pick("PREFETCHT1 %s", "PRFM %s, PLDL2KEEP"), a.mem(m)) }
 
+// PrefetchNear is Prefetch for the first cache. What comes from memory is then less often dropped on the way.
+func (a *Asm) PrefetchNear(m Mem) { a.op(a.pick("PREFETCHT0 %s", "PRFM %s, PLDL1KEEP"), a.mem(m)) }
+
 // SetInt sets dst to n.
 func (a *Asm) SetInt(dst R, n int) { a.op("%s $%d, %s", a.pick("MOVQ", "MOVD"), n, a.r(dst)) }
 

@@ -98,7 +98,7 @@ func (t *Table) Zeros() float64 {
 
 // Gather sets each column j of a plan's matrix, if that exists, to item c.Now[j]. See [plan.Plan.Gather] for when.
 func (t *Table) Gather(p *plan.Plan, dst plan.Matrix, c vec.Choice) {
-	if len(c.Now) == 1 && t.Codes == nil && dst.Exists() {
+	if len(c.Now) == 1 && t.Codes == nil && dst.Exists() && !p.Sided() {
 		dst.SetColumn(0, t.Item(c.Now[0], nil)) // a small network's update takes little longer than the calls below
 		return
 	}

@@ -106,6 +106,9 @@ func (l *Learner) addUnread(memory *plan.Matrix, name string, s graph.Shape) {
 // [plan.Plan.Step] can make many at once without [Learner.Begin] or [Learner.Prepare].
 func (l *Learner) Steady() bool { return l.steady }
 
+// Prepared reports whether [Learner.Prepare] has nothing to do.
+func (l *Learner) Prepared() bool { return len(l.noise) == 0 && l.model.Plain == nil }
+
 // Begin sets the time. The noise that follows depends only on it and the seed.
 func (l *Learner) Begin(epoch int) {
 	if l.time.Exists() {

@@ -94,6 +94,14 @@ func (a *assembler) assemble(p *schedule) program {
 	return parts
 }
 
+// ended returns a program that does p, and leaves nothing of it undone.
+func (a *assembler) ended(p program) program {
+	if a.sides == nil {
+		return p
+	}
+	return sequence{p, meeting{a.sides}}
+}
+
 func (a *assembler) kernels(instructions []*instruction, temporary func(*buffer) bool) program {
 	var halves [2][]vec.Op
 	for side := range a.arenas {
@@ -140,7 +148,7 @@ func (a *assembler) loop(r *rounds) program {
 	l := &loopProgram{loop: r.loop, body: a.assemble(r.schedule), unsettled: a.unsettled}
 	l.slices, l.early, l.late = a.movers(r.slices), a.movers(r.early), a.movers(r.late)
 	if r.test != nil {
-		l.test = a.matrix(r.test.view(false))
+		l.body, l.test = a.ended(l.body), a.matrix(r.test.view(false))
 	}
 	return l
 }

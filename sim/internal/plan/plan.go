@@ -52,6 +52,9 @@ type Plan struct {
 // Variable returns the memory of the named variable. It does not exist if the plan never reads it.
 func (p *Plan) Variable(name string) Matrix { return p.variables[name] }
 
+// Sided reports whether the plan runs on two sides.
+func (p *Plan) Sided() bool { return p.sides != nil }
+
 // Gather sets each column j of dst, if that exists, to item c.Now[j]. That
 // may wait until the plan next runs, or until [Plan.EndGathering], so c must not change before.
 func (p *Plan) Gather(dst Matrix, items *vec.Items, c vec.Choice) {
@@ -68,13 +71,27 @@ func (p *Plan) Gather(dst Matrix, items *vec.Items, c vec.Choice) {
 // EndGathering makes all that was gathered ready to be read.
 func (p *Plan) EndGathering() {
 	if p.sides != nil {
-		p.sides.Do(func(_, _ int) {})
+		p.sides.Meet()
 	}
 }
 
 // Step applies the updates the given number of times. If ctx is cancelled it
 // soon returns the cause, and the variables are then of no use.
 func (p *Plan) Step(ctx context.Context, times int) error { return p.update(ctx, p.step, times) }
+
+// StepThrough is Step with a call of gather before each update. That may use the plan only
+// through [Plan.Gather], for two sides go from one update to the next without meeting.
+func (p *Plan) StepThrough(ctx context.Context, times int, gather func(update int)) (err error) {
+	for update := 0; update < times && err == nil; update++ {
+		gather(update)
+		if p.dual == nil {
+			err = p.start(ctx, p.step, 1)
+		} else {
+			err = p.Step(ctx, 1)
+		}
+	}
+	return p.finish(ctx, err)
+}
 
 // Observe computes the outputs from the variables as they are, and then does exactly what one Step does.
 func (p *Plan) Observe(ctx context.Context) error { return p.update(ctx, p.observe, 1) }
@@ -100,6 +117,19 @@ func (p *Plan) update(ctx context.Context, updates program, times int) error {
 }
 
 func (p *Plan) run(ctx context.Context, work program, times int) error {
+	return p.finish(ctx, p.start(ctx, work, times))
+}
+
+// finish ends the work that was started, whose error so far is given. That can only be a cancel.
+func (p *Plan) finish(ctx context.Context, err error) error {
+	if p.sides == nil {
+		return err
+	}
+	return meeting{p.sides}.Run(ctx, 1)
+}
+
+// start is run, but two sides may leave its end until they next meet.
+func (p *Plan) start(ctx context.Context, work program, times int) error {
 	if p.stale {
 		if err := p.steady.Run(ctx, 1); err != nil {
 			return err

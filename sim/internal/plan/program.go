@@ -3,11 +3,14 @@ package plan
 import (
 	"context"
 	"math"
+
+	"rulelab/sim/internal/vec"
 )
 
 // A program is compiled work on a plan's memory: kernels, a loop, a solve, or a sequence of those.
 type program interface {
-	// Run does the work the given number of times. If ctx is cancelled it soon returns the cause.
+	// Run does the work the given number of times, but two sides may leave its end to their next [meeting].
+	// If ctx is cancelled it soon returns the cause.
 	Run(ctx context.Context, times int) error
 }
 
@@ -21,6 +24,14 @@ func (s sequence) Run(ctx context.Context, times int) error {
 			}
 		}
 	}
+	return context.Cause(ctx)
+}
+
+// A meeting ends what two sides have deferred, so that their memory can be read.
+type meeting struct{ sides *vec.Sides }
+
+func (m meeting) Run(ctx context.Context, _ int) error {
+	m.sides.Meet()
 	return context.Cause(ctx)
 }
 

@@ -31,7 +31,7 @@ func NewItems(width int, values []float64, codes []byte) *Items {
 }
 
 func (s *Items) has(chosen []int) bool {
-	return slices.Min(chosen) >= 0 && slices.Max(chosen) < s.count
+	return !slices.ContainsFunc(chosen, func(item int) bool { return uint(item) >= uint(s.count) })
 }
 
 // A Gatherer copies chosen items into matrices of one format. It is not safe for concurrent use.
@@ -92,15 +92,15 @@ func (g *Gatherer) copy(core int, dst Matrix, s *Items, c Choice) {
 		g.run(&steps[0], 1)
 		return
 	}
-	for i, item := range c.Now {
-		switch {
-		case s.codes == nil:
+	switch {
+	case s.codes == nil:
+		for i, item := range c.Now {
 			dst.SetRow(i, s.values[item*s.width:][:s.width])
-		case dst.Data32 != nil:
-			decode(dst.Data32[i*dst.Row:], dst.Col, s.codes[item*s.width:][:s.width], s.values32)
-		default:
-			decode(dst.Data[i*dst.Row:], dst.Col, s.codes[item*s.width:][:s.width], s.values)
 		}
+	case dst.Data32 != nil:
+		decode(grid[float32]{dst.Data32, dst.Row, dst.Col}, s, c.Now, s.values32)
+	default:
+		decode(grid[float64]{dst.Data, dst.Row, dst.Col}, s, c.Now, s.values)
 	}
 }
 
@@ -123,8 +123,13 @@ func (g *Gatherer) step(dst Matrix, s *Items, c Choice, column, groups int) step
 	return call
 }
 
-func decode[T float](dst []T, stride int, codes []byte, values []T) {
-	for j, code := range codes {
-		dst[j*stride] = values[code]
+// decode takes one number of every item before the next, so that the processor waits for all the items at once.
+func decode[T float](dst grid[T], s *Items, chosen []int, values []T) {
+	palette, width := (*[256]T)(values), s.width
+	for j := range width {
+		codes, column := s.codes[j:], dst.data[j*dst.col:]
+		for i, item := range chosen {
+			column[i*dst.row] = palette[codes[item*width]]
+		}
 	}
 }

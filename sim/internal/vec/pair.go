@@ -16,33 +16,32 @@ type Sides struct {
 	both  team.Team
 	teams [2]*team.Team
 	cores [2]int
-	// deferred holds what each side is to do before its next job.
-	deferred []func(side int)
+	// jobs holds what each side is to do before they next meet, and work does that.
+	jobs []func(side int)
+	work func(side, rank int)
 }
 
 // NewSides divides so many cores, which are at least two.
 func NewSides(cores int) *Sides {
-	return &Sides{teams: [2]*team.Team{{}, {}}, cores: [2]int{cores - cores/2, cores / 2}}
-}
-
-// Do calls job for each side at once.
-func (s *Sides) Do(job func(side, rank int)) {
-	if len(s.deferred) == 0 {
-		s.both.Do(2, 2, job)
-		return
-	}
-	deferred := s.deferred
-	s.deferred = deferred[:0]
-	s.both.Do(2, 2, func(side, rank int) {
-		for _, first := range deferred {
-			first(side)
+	s := &Sides{teams: [2]*team.Team{{}, {}}, cores: [2]int{cores - cores/2, cores / 2}}
+	s.work = func(side, _ int) {
+		for _, job := range s.jobs {
+			job(side)
 		}
-		job(side, rank)
-	})
+	}
+	return s
 }
 
-// Defer leaves a job to the start of the next Do, which spares the sides a meeting.
-func (s *Sides) Defer(job func(side int)) { s.deferred = append(s.deferred, job) }
+// Defer leaves a job, which each side does on its own memory, to the next [Sides.Meet].
+func (s *Sides) Defer(job func(side int)) { s.jobs = append(s.jobs, job) }
+
+// Meet has both sides do the deferred jobs in order, and waits for them.
+func (s *Sides) Meet() {
+	if len(s.jobs) > 0 {
+		s.both.Do(2, 2, s.work)
+		s.jobs = s.jobs[:0]
+	}
+}
 
 // Team returns one side's own, and its number of cores.
 func (s *Sides) Team(side int) (*team.Team, int) { return s.teams[side], s.cores[side] }
@@ -50,7 +49,7 @@ func (s *Sides) Team(side int) (*team.Team, int) { return s.teams[side], s.cores
 // A Pair is a program that two sides run together. It is not safe for concurrent use.
 type Pair struct {
 	sides  *Sides
-	rounds []func(side, rank int)
+	rounds []func(side int)
 	ctx    context.Context // of the last Run
 }
 
@@ -122,7 +121,7 @@ func (f Format) exchange(before [2]*leg, halves [2]Op) (after [2]*leg) {
 
 // add appends a round.
 func (p *Pair) add(legs [2]*leg) {
-	p.rounds = append(p.rounds, func(side, _ int) {
+	p.rounds = append(p.rounds, func(side int) {
 		l := legs[side]
 		form := l.runs % 2
 		l.runs++
@@ -134,14 +133,20 @@ func (p *Pair) add(legs [2]*leg) {
 	})
 }
 
-// Run is like [Program.Run].
+// Run is like [Program.Run], but the sides meet only to exchange. What follows the last
+// exchange is deferred, so their memory is of no use to others until [Sides.Meet].
 func (p *Pair) Run(ctx context.Context, passes int) error {
 	if p.ctx.Done() != ctx.Done() { // or else the other side would have to fetch it again
 		p.ctx = ctx
 	}
 	for ; passes > 0 && ctx.Err() == nil; passes-- {
-		for _, round := range p.rounds {
-			p.sides.Do(round)
+		p.sides.Defer(p.rounds[0])
+		for _, round := range p.rounds[1:] {
+			p.sides.Meet()
+			p.sides.Defer(round)
+		}
+		if len(p.rounds) == 1 {
+			p.sides.Meet() // or else the deferred jobs would pile up
 		}
 	}
 	return context.Cause(ctx)

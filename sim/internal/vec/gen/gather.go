@@ -95,7 +95,9 @@ func (g gen) gather(size int, copyGroup func()) {
 		g.MoveInt(to, toRow)
 		g.LoadInt(groupsLeft, field("n"))
 		g.Loop(groupsLeft, func() {
-			g.fetch(later, 0, gathered*size)
+			for end := gathered * size; end > 0; end -= line {
+				g.PrefetchNear(asmgen.At(later, end-8))
+			}
 			copyGroup()
 			g.AddConst(later, gathered*size)
 			g.AddConst(from, gathered*size)

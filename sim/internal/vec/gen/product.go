@@ -88,9 +88,11 @@ func (g gen) product(t asmgen.Tile) {
 	})
 }
 
+// line is the number of bytes in a cache line.
+const line = 64
+
 // fetch starts to bring some bytes into the cache. Rows far apart are beyond the processor's own foresight.
 func (g gen) fetch(ptr asmgen.R, offset, bytes int) {
-	const line = 64
 	for end := bytes; end > 0; end -= line {
 		g.Prefetch(asmgen.At(ptr, offset+end-8))
 	}
