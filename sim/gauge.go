@@ -120,7 +120,7 @@ func (g *gauge) take(net *learner.Learner) {
 }
 
 // measure reads the meter, for the given weights.
-func (g *gauge) measure(ctx context.Context, weights learner.Values) error {
+func (g *gauge) measure(ctx context.Context, weights meter.Weights) error {
 	values, err := g.meter.Read(ctx, weights)
 	if err != nil {
 		return err

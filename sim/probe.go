@@ -126,7 +126,7 @@ func (r *Run) evaluate(s Snapshot, data *items.Set, pick picker) []*mat.Dense {
 	}
 	task := work.Start(context.Background(), "Measuring", 0)
 	defer task.End()
-	return must(meter.New(config).Read(task.Context(), weights))
+	return must(meter.New(config).Read(task.Context(), meter.View(weights)))
 }
 
 func must(values []*mat.Dense, err error) []*mat.Dense {

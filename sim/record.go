@@ -10,6 +10,7 @@ import (
 
 	"rulelab/sim/internal/graph"
 	"rulelab/sim/internal/learner"
+	"rulelab/sim/internal/meter"
 	"rulelab/sim/internal/model"
 	"rulelab/sim/internal/plan"
 	"rulelab/sim/internal/vec"
@@ -109,7 +110,7 @@ func (r *recorder) read(ctx context.Context, net *learner.Learner, saved *plan.S
 	if !finite(net.Outputs[weightSumOutput].Number()) {
 		return false, nil
 	}
-	var weights learner.Values
+	var weights meter.Weights
 	for _, g := range r.gauges {
 		if g.first >= 0 {
 			g.take(net)
@@ -125,13 +126,13 @@ func (r *recorder) read(ctx context.Context, net *learner.Learner, saved *plan.S
 	return r.setup.template.Loss == model.None || finite(r.gauges[0].loss), nil
 }
 
-func savedWeights(m *model.Model, net *learner.Learner, saved *plan.State) learner.Values {
-	weights := learner.Values{}
+func savedWeights(m *model.Model, net *learner.Learner, saved *plan.State) meter.Weights {
+	weights := meter.Weights{}
 	for _, v := range slices.Concat(m.Of(model.Weight), m.Of(model.Bias)) {
 		if memory := net.Saved(saved, v.Input()); memory.Exists() {
-			weights[v.Input()] = memory.Dense()
+			weights[v.Input()] = memory
 		} else {
-			weights[v.Input()] = net.Value(v.Input())
+			weights[v.Input()] = plan.View(net.Value(v.Input()))
 		}
 	}
 	return weights

@@ -9,6 +9,7 @@ import (
 
 	"rulelab/sim/dataset"
 	"rulelab/sim/internal/learner"
+	"rulelab/sim/internal/meter"
 	"rulelab/sim/work"
 )
 
@@ -99,7 +100,7 @@ func (r *Run) measureSnapshots(s *Setup) (*Run, error) {
 	}
 	for _, snapshot := range snapshots {
 		for _, g := range recorder.gauges {
-			if err := g.measure(task.Context(), s.values(snapshot)); err != nil {
+			if err := g.measure(task.Context(), meter.View(s.values(snapshot))); err != nil {
 				return nil, err
 			}
 		}

@@ -117,7 +117,8 @@ func (r *Run) Trials() (outputs, targets *mat.Dense, err error) {
 	_, err = r.retrain(r.private.first, from, to, watch, func(t *stepper, epochs int) error {
 		return t.observeAll(epochs, func() {
 			for i, output := range t.net.Outputs {
-				kept[i] = output.T().AppendTo(kept[i])
+				byItem := output.T()
+				kept[i] = byItem.AppendTo(kept[i])
 			}
 		})
 	})

@@ -112,9 +112,21 @@ func Quickly(c Config, weights learner.Values) (values []*mat.Dense, quick bool,
 	return values, true, err
 }
 
+// Weights are those of a network, with its biases, by their input names.
+type Weights map[string]plan.Matrix
+
+// View returns the weights among values, on the same memory.
+func View(values learner.Values) Weights {
+	weights := make(Weights, len(values))
+	for name, m := range values {
+		weights[name] = plan.View(m)
+	}
+	return weights
+}
+
 // Read returns the values that Pick chose, for all items. The next Read may overwrite them.
 // A network with noise gets the same noise each time.
-func (m *Meter) Read(ctx context.Context, weights learner.Values) ([]*mat.Dense, error) {
+func (m *Meter) Read(ctx context.Context, weights Weights) ([]*mat.Dense, error) {
 	if m.order == nil {
 		m.order = items.InOrder(m.Data.Len())
 	}
@@ -141,7 +153,7 @@ func (m *Meter) Read(ctx context.Context, weights learner.Values) ([]*mat.Dense,
 	return slices.Concat(r.perItem, r.totals()), nil
 }
 
-func (m *Meter) readBlock(ctx context.Context, weights learner.Values, n, core int) (err error) {
+func (m *Meter) readBlock(ctx context.Context, weights Weights, n, core int) (err error) {
 	defer graph.Catch(&err)
 	first := n * m.size
 	count := min(m.size, len(m.order)-first)
@@ -181,10 +193,10 @@ func (m *Meter) compile(count int) (*block, error) {
 }
 
 // load gives the block the weights, unless it has them.
-func (b *block) load(weights learner.Values) {
+func (b *block) load(weights Weights) {
 	for _, v := range b.network.Variables {
 		if memory := b.Variable(v.Input()); memory.Exists() && !b.loaded {
-			memory.Load(weights[v.Input()])
+			memory.CopyFrom(new(weights[v.Input()]))
 		}
 	}
 	b.loaded = true

@@ -26,12 +26,38 @@ type second struct {
 
 func (s *second) isCopy() bool { return s.row+s.col == 0 }
 
-// sides returns what each holds of a matrix that has two.
-func (m Matrix) sides() (first, other Matrix) {
+// A part is what one memory holds of a matrix: from a row and column up to another.
+type part struct {
+	memory                   *vec.Matrix
+	top, left, bottom, right int
+}
+
+// parts returns what each side holds of m. The second is empty if there is no other.
+func (m *Matrix) parts() [2]part {
 	s := m.second
-	first = Matrix{Shape: graph.Shape{Rows: cmp.Or(s.row, m.Rows), Cols: cmp.Or(s.col, m.Cols)}, memory: m.memory}
-	other = Matrix{Shape: graph.Shape{Rows: m.Rows - s.row, Cols: m.Cols - s.col}, memory: s.memory}
-	return first, other
+	if s == nil {
+		return [2]part{{&m.memory, 0, 0, m.Rows, m.Cols}}
+	}
+	return [2]part{
+		{&m.memory, 0, 0, cmp.Or(s.row, m.Rows), cmp.Or(s.col, m.Cols)},
+		{&s.memory, s.row, s.col, m.Rows, m.Cols},
+	}
+}
+
+// copyFrom copies the elements that p and src both hold.
+func (p part) copyFrom(src part) {
+	top, left := max(p.top, src.top), max(p.left, src.left)
+	rows, cols := min(p.bottom, src.bottom)-top, min(p.right, src.right)-left
+	if rows > 0 && cols > 0 {
+		to, from := p.memory.From(top-p.top, left-p.left), src.memory.From(top-src.top, left-src.left)
+		vec.Transfer(&to, &from, rows, cols)
+	}
+}
+
+// View returns a matrix that belongs to no plan, on the memory of m.
+func View(m *mat.Dense) Matrix {
+	raw := m.RawMatrix()
+	return Matrix{Shape: graph.ShapeOf(m), memory: vec.Matrix{Data: raw.Data, Row: raw.Stride, Col: 1}}
 }
 
 // NewMatrix returns a matrix of zeros that belongs to no plan.
@@ -111,38 +137,33 @@ func fill[T float32 | float64](m *Matrix, data []T, next func() float64) {
 	}
 }
 
-// Load copies src, which has m's shape, into m.
-func (m Matrix) Load(src *mat.Dense) { m.loadRows(src.RawMatrix().Data, src.RawMatrix().Stride) }
-
-func (m *Matrix) loadRows(src []float64, stride int) {
-	if s := m.second; s != nil {
-		first, other := m.sides()
-		first.loadRows(src, stride)
-		other.loadRows(src[s.row*stride+s.col:], stride)
+// CopyFrom copies src, which has m's shape, into m.
+func (m *Matrix) CopyFrom(src *Matrix) {
+	if m.second == nil && (src.second == nil || src.second.isCopy()) {
+		vec.Transfer(&m.memory, &src.memory, m.Rows, m.Cols)
 		return
 	}
-	m.memory.Load(src, stride, m.Rows, m.Cols)
+	for _, to := range m.parts() {
+		for _, from := range src.parts() {
+			to.copyFrom(from)
+		}
+	}
 }
+
+// Load copies src, which has m's shape, into m.
+func (m Matrix) Load(src *mat.Dense) { m.CopyFrom(new(View(src))) }
 
 // CopyTo copies m into dst, which has its shape.
-func (m Matrix) CopyTo(dst *mat.Dense) { m.copyRows(dst.RawMatrix().Data, dst.RawMatrix().Stride) }
+func (m Matrix) CopyTo(dst *mat.Dense) { new(View(dst)).CopyFrom(&m) }
 
 // AppendTo appends the elements to dst, row by row.
-func (m Matrix) AppendTo(dst []float64) []float64 {
+func (m *Matrix) AppendTo(dst []float64) []float64 {
 	first := len(dst)
 	dst = slices.Grow(dst, m.Rows*m.Cols)[:first+m.Rows*m.Cols]
-	m.copyRows(dst[first:], m.Cols)
+	var end Matrix
+	end.Shape, end.memory.Data, end.memory.Row, end.memory.Col = m.Shape, dst[first:], m.Cols, 1
+	end.CopyFrom(m)
 	return dst
-}
-
-func (m *Matrix) copyRows(dst []float64, stride int) {
-	if s := m.second; s != nil && !s.isCopy() {
-		first, other := m.sides()
-		first.copyRows(dst, stride)
-		other.copyRows(dst[s.row*stride+s.col:], stride)
-		return
-	}
-	m.memory.Store(dst, stride, m.Rows, m.Cols)
 }
 
 // Dense returns a copy of m.

@@ -66,7 +66,7 @@ func (d *dual) worry(first term) term {
 func (f *dualForm) value(p *Plan, saved *State) Matrix {
 	for name, part := range f.whole.variables {
 		if name != f.firstName {
-			part.Load(p.Saved(saved, name).Dense())
+			part.CopyFrom(new(p.Saved(saved, name)))
 		} else if f.wholeFirst != saved.first {
 			f.wholeFirst = saved.first
 			f.whole.loadSteady(name, saved.first)

@@ -100,14 +100,14 @@ func evenStripe(n, i, parts, unit int) stripe {
 func (o Op) part(i, j, m, n int) Op {
 	switch o.Fn {
 	case SparseProduct:
-		o.Sparse, o.B = o.Sparse[i:][:m], o.B.from(0, j)
+		o.Sparse, o.B = o.Sparse[i:][:m], o.B.From(0, j)
 	case Product, RowDots:
-		o.A, o.B = o.A.from(i, 0), o.B.from(0, j)
+		o.A, o.B = o.A.From(i, 0), o.B.From(0, j)
 	case Transpose:
-		o.A = o.A.from(j, i)
+		o.A = o.A.From(j, i)
 	default:
-		o.A, o.B = o.A.from(i, j), o.B.from(i, j)
+		o.A, o.B = o.A.From(i, j), o.B.From(i, j)
 	}
-	o.M, o.N, o.C, o.D = m, n, o.C.from(i, j), o.D.from(i, j)
+	o.M, o.N, o.C, o.D = m, n, o.C.From(i, j), o.D.From(i, j)
 	return o
 }

@@ -56,11 +56,11 @@ func (o Op) terms(first, end int) Op {
 func (o *Op) factorsFrom(k int) (a, b Matrix) {
 	switch o.Fn {
 	case Product, SparseProduct:
-		return o.A.from(0, k), o.B.from(k, 0)
+		return o.A.From(0, k), o.B.From(k, 0)
 	case RowDots:
-		return o.A.from(0, k), o.B.from(0, k)
+		return o.A.From(0, k), o.B.From(0, k)
 	}
-	return o.A.from(k, 0), o.B.from(k, 0)
+	return o.A.From(k, 0), o.B.From(k, 0)
 }
 
 func columnsOf(rows [][]Element, first, end int) [][]Element {

@@ -77,7 +77,7 @@ func (g *Gatherer) Gather(dst Matrix, s *Items, c Choice) {
 	}
 	g.team.Do(cores, cores, func(i, core int) {
 		if rows := evenStripe(count, i, cores, CacheLine); rows.first < rows.end {
-			g.copy(core, dst.from(rows.first, 0), s, c.part(rows))
+			g.copy(core, dst.From(rows.first, 0), s, c.part(rows))
 		}
 	})
 }
@@ -98,15 +98,15 @@ func (g *Gatherer) copy(core int, dst Matrix, s *Items, c Choice) {
 			dst.SetRow(i, s.values[item*s.width:][:s.width])
 		}
 	case dst.Data32 != nil:
-		decode(grid[float32]{dst.Data32, dst.Row, dst.Col}, s, c.Now, s.values32)
+		decode(*dst.grid32(), s, c.Now, s.values32)
 	default:
-		decode(grid[float64]{dst.Data, dst.Row, dst.Col}, s, c.Now, s.values)
+		decode(*dst.grid64(), s, c.Now, s.values)
 	}
 }
 
 // step returns the call that copies some groups, from the given column on.
 func (g *Gatherer) step(dst Matrix, s *Items, c Choice, column, groups int) step {
-	call := step{c: dst.from(0, column).operand(), m: len(c.Now), n: groups, rows: &c.Now[0], nextRows: &c.Next[0]}
+	call := step{c: dst.From(0, column).operand(), m: len(c.Now), n: groups, rows: &c.Now[0], nextRows: &c.Next[0]}
 	if s.codes == nil {
 		call.code, call.a = g.gatherValues, operand{data: unsafe.Pointer(&s.values[column]), row: 8 * s.width}
 		return call

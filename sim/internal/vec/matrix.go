@@ -30,8 +30,8 @@ func (m Matrix) Slice(offset, n int) Matrix {
 	return m
 }
 
-// from returns the part of m that starts at row i and column j.
-func (m Matrix) from(i, j int) Matrix {
+// From returns the part of m that starts at row i and column j.
+func (m Matrix) From(i, j int) Matrix {
 	offset := i*m.Row + j*m.Col
 	return m.Slice(offset, m.Len()-offset)
 }
@@ -65,69 +65,6 @@ func (m Matrix) Set(i, j int, x float64) {
 		m.Data32[i*m.Row+j*m.Col] = float32(x)
 	} else {
 		m.Data[i*m.Row+j*m.Col] = x
-	}
-}
-
-// Load copies into m some rows of numbers, which begin stride apart in src.
-func (m *Matrix) Load(src []float64, stride, rows, cols int) {
-	if m.Data32 != nil {
-		transfer(grid[float32]{m.Data32, m.Row, m.Col}, grid[float64]{src, stride, 1}, rows, cols, convert)
-	} else {
-		transfer(grid[float64]{m.Data, m.Row, m.Col}, grid[float64]{src, stride, 1}, rows, cols, move)
-	}
-}
-
-// SetRow copies src to the start of row i.
-func (m Matrix) SetRow(i int, src []float64) {
-	m = m.from(i, 0)
-	m.Load(src, 0, 1, len(src))
-}
-
-// Store is the reverse of Load.
-func (m *Matrix) Store(dst []float64, stride, rows, cols int) {
-	if m.Data32 != nil {
-		transfer(grid[float64]{dst, stride, 1}, grid[float32]{m.Data32, m.Row, m.Col}, rows, cols, convert)
-	} else {
-		transfer(grid[float64]{dst, stride, 1}, grid[float64]{m.Data, m.Row, m.Col}, rows, cols, move)
-	}
-}
-
-type float interface{ float32 | float64 }
-
-// A grid is a matrix of one type.
-type grid[T float] struct {
-	data     []T
-	row, col int
-}
-
-// transfer copies a matrix, with copyRun for each run of elements that lie together on both sides.
-func transfer[To, From float](dst grid[To], src grid[From], rows, cols int, copyRun func([]To, []From)) {
-	if dst.col == 1 && src.col == 1 {
-		if dst.row == cols && src.row == cols {
-			rows, cols = 1, rows*cols
-		}
-		for i := range rows {
-			copyRun(dst.data[i*dst.row:][:cols], src.data[i*src.row:][:cols])
-		}
-		return
-	}
-	const strip = 128 // so many columns of a matrix that is stored transposed stay in the cache from row to row
-	for first := 0; first < cols; first += strip {
-		for i := range rows {
-			to, from := i*dst.row+first*dst.col, i*src.row+first*src.col
-			for range min(strip, cols-first) {
-				dst.data[to] = To(src.data[from])
-				to, from = to+dst.col, from+src.col
-			}
-		}
-	}
-}
-
-func move(dst, src []float64) { copy(dst, src) }
-
-func convert[To, From float](dst []To, src []From) {
-	for i, x := range src[:len(dst)] {
-		dst[i] = To(x)
 	}
 }
 

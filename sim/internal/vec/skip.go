@@ -74,7 +74,7 @@ func (e *encoder) encodeMasks(o Op) {
 	}
 	if o.A.Col == 1 {
 		vectors := ceilDiv(o.K, e.lanes)
-		o.A = o.A.from(0, (vectors-1)*e.lanes)
+		o.A = o.A.From(0, (vectors-1)*e.lanes)
 		e.add(e.masksAlongRows, o, o.M, vectors, 1<<o.K-1).masks = e.masks
 		return
 	}

@@ -164,7 +164,7 @@ func TestFunctionsAgreeWithPackageMath(t *testing.T) {
 			o.A.Set(0, j, values[j/special])
 			o.B.Set(0, j, values[j%special])
 		}
-		o.A.from(0, special*special).SetRow(0, values)
+		o.A.From(0, special*special).SetRow(0, values)
 		for o.Fn = range Product {
 			if o.D = (Matrix{}); o.Fn == Select {
 				o.D = padded(f, rng, 1, n)

@@ -115,9 +115,11 @@ func (r *Readout) Update(ctx context.Context) error {
 	if err := update(ctx, r.learner, r.trials/r.Model.Task.Items-1); err != nil {
 		return err
 	}
-	r.unorder(r.Weights, r.learner.Current(weights(r.Model).Input()).AppendTo(r.ordered[:0]))
+	w := r.learner.Current(weights(r.Model).Input())
+	r.unorder(r.Weights, w.AppendTo(r.ordered[:0]))
 	if b, ok := feedback(r.Model); ok && b.Next != b.Node {
-		r.unorder(r.Feedback, r.learner.Current(b.Input()).AppendTo(r.ordered[:0]))
+		back := r.learner.Current(b.Input())
+		r.unorder(r.Feedback, back.AppendTo(r.ordered[:0]))
 	}
 	return nil
 }
