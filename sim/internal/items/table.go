@@ -33,8 +33,6 @@ const (
 	leastCoded = 1 << 16
 	// tile is how many items are turned at a time, so that both sides stay in the cache.
 	tile = 1024
-	// band is how many rows are read side by side, so that the processor fetches several at once.
-	band = 16
 	// leastShared is the number of elements that is worth a core.
 	leastShared = 1 << 20
 )
@@ -46,7 +44,12 @@ func NewTable(m *mat.Dense) *Table {
 		return t
 	}
 	t.Values = vec.Floats(t.Rows * t.Cols)
-	t.eachTile(func(n int) { t.turnTile(m, n) })
+	raw := m.RawMatrix()
+	t.eachTile(func(n int) {
+		first := n * tile
+		src := vec.Matrix{Data: raw.Data[first:], Row: raw.Stride, Col: 1}
+		vec.Transfer(t.valuesFrom(first), &src, t.Rows, min(tile, t.Cols-first))
+	})
 	return t
 }
 
@@ -58,17 +61,9 @@ func (t *Table) eachTile(job func(n int)) {
 	new(team.Team).Do(cores, t.tiles(), func(n, _ int) { job(n) })
 }
 
-func (t *Table) turnTile(m *mat.Dense, n int) {
-	raw := m.RawMatrix()
-	for top := 0; top < t.Rows; top += band {
-		for j := n * tile; j < min((n+1)*tile, t.Cols); j++ {
-			from := raw.Data[top*raw.Stride+j:]
-			to := t.Values[j*t.Rows+top:][:min(band, t.Rows-top)]
-			for i := range to {
-				to[i] = from[i*raw.Stride]
-			}
-		}
-	}
+// valuesFrom returns the items from the given one on, of a table without codes.
+func (t *Table) valuesFrom(item int) *vec.Matrix {
+	return &vec.Matrix{Data: t.Values[item*t.Rows:], Row: 1, Col: t.Rows}
 }
 
 // Item returns an item's numbers, for reading. It may use scratch, which has room for them.
@@ -142,7 +137,14 @@ func (t *Table) at(index int) float64 {
 }
 
 // Dense returns all items as a new matrix.
-func (t *Table) Dense() *mat.Dense { return t.Pick(InOrder(t.Cols)) }
+func (t *Table) Dense() *mat.Dense {
+	if t.Codes != nil || t.Rows == 0 {
+		return t.Pick(InOrder(t.Cols))
+	}
+	all := vec.Matrix{Data: vec.Floats(t.Rows * t.Cols), Row: t.Cols, Col: 1}
+	vec.Transfer(&all, t.valuesFrom(0), t.Rows, t.Cols)
+	return mat.NewDense(t.Rows, t.Cols, all.Data)
+}
 
 // InOrder returns the numbers from 0 to n − 1.
 func InOrder(n int) []int {

@@ -101,14 +101,17 @@ func (b *band) pieces(f Format, cores int) (pieces [][]Op) {
 		return [][]Op{b.ops}
 	}
 	count := min(wanted, b.mostPieces(len(b.ops)))
+	own := scratch{}
 	for n := range count {
 		s := evenStripe(b.length, n, count, bandUnit)
 		parts := make([]Op, len(b.ops))
 		for i, o := range b.ops {
 			parts[i] = o.slice(b.byRows[i], s.first, s.end)
 		}
-		// What only the band reads stays in memory that no other core ever takes.
-		own := scratch{}
+		// What only the band reads stays in memory that no other core ever takes. One core uses the same for all pieces.
+		if cores > 1 {
+			own = scratch{}
+		}
 		redirect(parts, func(i int) Matrix {
 			return own.room(f, b.ops[i].C, RoundUp(parts[i].M, f.Block()), parts[i].N)
 		})

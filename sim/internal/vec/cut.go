@@ -100,14 +100,19 @@ func evenStripe(n, i, parts, unit int) stripe {
 func (o Op) part(i, j, m, n int) Op {
 	switch o.Fn {
 	case SparseProduct:
-		o.Sparse, o.B = o.Sparse[i:][:m], o.B.From(0, j)
+		o.Sparse = o.Sparse[i:][:m]
+		o.B.moveTo(0, j)
 	case Product, RowDots:
-		o.A, o.B = o.A.From(i, 0), o.B.From(0, j)
+		o.A.moveTo(i, 0)
+		o.B.moveTo(0, j)
 	case Transpose:
-		o.A = o.A.From(j, i)
+		o.A.moveTo(j, i)
 	default:
-		o.A, o.B = o.A.From(i, j), o.B.From(i, j)
+		o.A.moveTo(i, j)
+		o.B.moveTo(i, j)
 	}
-	o.M, o.N, o.C, o.D = m, n, o.C.From(i, j), o.D.From(i, j)
+	o.C.moveTo(i, j)
+	o.D.moveTo(i, j)
+	o.M, o.N = m, n
 	return o
 }

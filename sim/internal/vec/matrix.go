@@ -32,8 +32,17 @@ func (m Matrix) Slice(offset, n int) Matrix {
 
 // From returns the part of m that starts at row i and column j.
 func (m Matrix) From(i, j int) Matrix {
-	offset := i*m.Row + j*m.Col
-	return m.Slice(offset, m.Len()-offset)
+	m.moveTo(i, j)
+	return m
+}
+
+// moveTo is From in place.
+func (m *Matrix) moveTo(i, j int) {
+	if offset := i*m.Row + j*m.Col; m.Data32 != nil {
+		m.Data32 = m.Data32[offset:]
+	} else if m.Data != nil {
+		m.Data = m.Data[offset:]
+	}
 }
 
 // Like returns m with the strides of another matrix.

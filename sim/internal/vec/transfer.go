@@ -56,11 +56,11 @@ func transfer[To, From float](dst *grid[To], src *grid[From], rows, cols int, co
 }
 
 // turned is how many columns turnOver copies side by side.
-const turned = 4
+const turned = 8
 
 // turnOver is transfer from a matrix that is stored down its columns to one that is stored along its rows.
 func turnOver[To, From float](dst *grid[To], src *grid[From], rows, cols int) {
-	const band = 64 // so many rows stay in the cache while their columns are filled
+	const band = 256 // so many rows stay in the second cache while their columns are filled
 	for top := 0; top < rows; top += band {
 		height := min(band, rows-top)
 		for j := 0; j < cols; j += turned {
@@ -73,13 +73,18 @@ func turnOver[To, From float](dst *grid[To], src *grid[From], rows, cols int) {
 // turnColumns copies some rows, which lie row apart in dst, of the first columns, which lie col apart in src.
 func turnColumns[To, From float](dst []To, row int, src []From, col, height int) {
 	a := src[:height]
-	b, c, d := src[col:][:len(a)], src[2*col:][:len(a)], src[3*col:][:len(a)]
+	column := func(j int) []From { return src[j*col:][:len(a)] }
+	b, c, d, e, f, g, h := column(1), column(2), column(3), column(4), column(5), column(6), column(7)
 	for i := range a {
 		to := dst[i*row : i*row+turned : i*row+turned]
 		to[0] = To(a[i])
 		to[1] = To(b[i])
 		to[2] = To(c[i])
 		to[3] = To(d[i])
+		to[4] = To(e[i])
+		to[5] = To(f[i])
+		to[6] = To(g[i])
+		to[7] = To(h[i])
 	}
 }
 
