@@ -3,7 +3,7 @@ package vec
 // A product is cut three ways: into pieces of C that a core takes on its own
 // (see cut.go), into stretches of K that keep a panel of B in the first
 // cache, and into tiles of C that fill the registers.
-const depthBlock = 192
+const depthBlock = 128
 
 // A span is count tiles of one size, side by side.
 type span struct{ size, count int }
