@@ -232,7 +232,7 @@ func (l *lowering) operation(t term, d ref, beta float64) ref {
 	}
 	for i := 0; i < 2 && v.fn == vec.Mul; i++ {
 		if s, ok := asSlope(args[i]); ok {
-			v.fn, v.alpha, v.gamma, args = vec.Slope, v.alpha*s.sign, s.gamma, []term{args[1-i], s.b}
+			v.fn, v.alpha, v.gamma, args = s.fn, v.alpha*s.sign, s.gamma, []term{args[1-i], s.b}
 		}
 	}
 	operands := []*ref{&v.a, &v.b, &v.d}

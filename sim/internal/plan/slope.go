@@ -1,24 +1,34 @@
 package plan
 
-import "rulelab/sim/internal/vec"
+import (
+	"math"
 
-// A slope is sign·(1 − B)(gamma + B), element by element. Rules multiply their
-// errors by it at every tanh or sigmoid, so that product has a kernel of its own.
+	"rulelab/sim/internal/vec"
+)
+
+// A slope is sign times a function of B, element by element. Rules multiply their errors by
+// one at every tanh, sigmoid or rectifier, so that product has a kernel of its own.
 type slope struct {
+	fn          vec.Fn // vec.Slope or vec.Gate
 	b           term
 	gamma, sign float64
 }
 
-// asSlope recognises 1 − B∘B and B∘(1 − B), of either sign.
+// asSlope recognises B > 0, and 1 − B∘B and B∘(1 − B) of either sign.
 func asSlope(t term) (s slope, ok bool) {
+	if t.kind == function && t.fn == vec.Select {
+		yes, no := t.args[1], t.args[2]
+		isStep := yes.kind == ones && yes.coef == 1 && no.kind == ones && math.Float64bits(no.coef) == 0
+		return slope{vec.Gate, t.args[0].flipIf(t.transposed), 0, 1}, isStep
+	}
 	if square, sign, ok := asComplement(t); ok {
 		x, y, ok := square.multiplied()
-		return slope{x, 1, sign}, ok && x == y
+		return slope{vec.Slope, x, 1, sign}, ok && x == y
 	}
 	if x, y, ok := t.multiplied(); ok {
 		for _, pair := range [][2]term{{x, y}, {y, x}} {
 			if b, sign, ok := asComplement(pair[1]); ok && b == pair[0] {
-				return slope{b, 0, sign}, true
+				return slope{vec.Slope, b, 0, sign}, true
 			}
 		}
 	}

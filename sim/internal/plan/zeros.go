@@ -23,6 +23,8 @@ func (a *algebra) guessZeros(values []*value, updates []link) {
 			}
 		case v.fn == vec.Select, v.fn == vec.Max && v.d.value == nil:
 			v.zeros = 0.5
+		case v.fn == vec.Gate && v.d.value == nil:
+			v.zeros = max(v.a.zeros, 0.5)
 		case v.fn == vec.Mul && v.d.value == nil:
 			v.zeros = max(v.a.zeros, v.b.zeros)
 		case v.role == slice, v.role == stack, v.fn == vec.Copy && v.role < solution && v.d.value == nil:

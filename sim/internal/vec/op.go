@@ -22,6 +22,7 @@ const (
 	Add            // A + Gamma·B
 	Mul
 	Slope // A·(1 − B)(Gamma + B): A times the slope of tanh (Gamma 1) or of the sigmoid (0) where its value is B
+	Gate  // A times 1 where B > 0, and times 0 elsewhere: A times the slope of a rectifier
 	Div
 	Max // keeps NaN, as Min does
 	Min

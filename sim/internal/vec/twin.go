@@ -11,6 +11,8 @@ func (f Fn) Scalar(a, b, d, gamma float64) float64 {
 		return a * b
 	case Slope:
 		return a * ((1 - b) * (gamma + b))
+	case Gate:
+		return a * Select.Scalar(b, 1, 0, 0)
 	case Div:
 		return a / b
 	case Max:

@@ -46,6 +46,11 @@ func (g gen) functions() []function {
 			g.Mul(y, y, t0)
 			g.Mul(x, x, y)
 		}},
+		{"gate", "abd", all, func() {
+			zero := g.read(t1, 0)
+			g.IfGreater(y, y, zero, g.read(t0, 1), zero)
+			g.Mul(x, x, y)
+		}},
 		{"div", "abd", all, func() { g.Div(x, x, y) }},
 		{"max", "abd", all, func() { g.keepingNaN(g.Max) }},
 		{"min", "abd", all, func() { g.keepingNaN(g.Min) }},
