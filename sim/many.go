@@ -28,14 +28,13 @@ func (p *Preparer) hold(ds, main *dataset.Set) (held *items.Set, err error) {
 	if held = p.held[heldAs{ds, main}]; held != nil {
 		return held, nil
 	}
-	if ds != main {
-		held, err = holdLike(ds, main)
-	} else if err = ds.Check(); err == nil {
-		held = items.Hold(ds)
+	if held, err = holdLike(ds, main); err != nil {
+		return nil, err
+	}
+	if p.held[heldAs{ds, main}] = held; ds == main {
 		p.modes[held] = newModes(held)
 	}
-	p.held[heldAs{ds, main}] = held
-	return held, err
+	return held, nil
 }
 
 // ForRuns returns s with modes, if finding them once adds little to the time of so many runs,

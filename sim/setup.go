@@ -108,14 +108,18 @@ func (s *Setup) holdSets(main *dataset.Set, sets *Preparer) (err error) {
 
 // holdLike returns a copy of ds whose inputs and features are matched by name with those of main.
 func holdLike(ds, main *dataset.Set) (*items.Set, error) {
-	if err := ds.Check(); err != nil {
-		return nil, err
-	}
-	ds, err := ds.Like(main)
+	ordered, err := ds.Like(main) // which checks the shapes
 	if err != nil {
 		return nil, err
 	}
-	return items.Hold(ds), nil
+	held := items.Hold(ordered)
+	if held.Finite() { // which is quicker to tell of the copy
+		return held, nil
+	}
+	if err := ds.Check(); err != nil {
+		return nil, err
+	}
+	return held, nil
 }
 
 // model returns the first phase's model. All phases have the same variables, parameters and records.

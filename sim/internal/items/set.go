@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"math"
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"rulelab/sim/dataset"
@@ -37,7 +39,7 @@ func Lent(inputs *mat.Dense) bool {
 	return inputs.RawMatrix().Rows*inputs.RawMatrix().Cols > mostCopied
 }
 
-// Hold returns a copy of ds, which must have passed its check.
+// Hold returns a copy of ds, whose shapes must agree.
 func Hold(ds *dataset.Set) *Set {
 	ds = ds.Named()
 	y := cmp.Or(ds.Y, &mat.Dense{})
@@ -68,6 +70,12 @@ func (s *Set) Len() int { return s.X.Cols }
 // Sizes returns the inputs and outputs of one step.
 func (s *Set) Sizes() (inputs, outputs int) {
 	return s.X.Rows / max(1, s.Steps), s.Y.Rows / max(1, s.Steps)
+}
+
+// Finite reports whether the sum of the different numbers is finite. If so, each of them is.
+func (s *Set) Finite() bool {
+	sum := floats.Sum(s.X.Values) + floats.Sum(s.Y.Values)
+	return !math.IsNaN(sum) && !math.IsInf(sum, 0)
 }
 
 // Dense returns the inputs and targets as matrices, for reading.
