@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -60,6 +61,43 @@ func TestALargeClassifierIsTheSameOnAnyCores(t *testing.T) {
 	}
 	if got := first.Loss[2]; math.Abs(got-want) > 1e-5*want || got >= first.Loss[0] {
 		t.Errorf("the losses are %v, and the last must be lower and %v", first.Loss, want)
+	}
+}
+
+// Two sides go from one update to the next without meeting, unless something else must come between.
+func TestSidesKeepTheOrderOfUpdates(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow under emulation")
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	ds := pictures(t, 500, 5, 120) // too few for codes
+	for _, job := range []struct {
+		rule  *rule.Rule
+		batch int
+	}{
+		{rule.Adam(rule.Backprop()), 1}, {rule.Backprop(), 1}, {rule.Backprop(), 50},
+		{rule.PredictiveCoding(3), 24}, {rule.NodePerturbation(), 24},
+	} {
+		var weights []*mat.Dense
+		for cores := 1; cores <= 2; cores++ {
+			runtime.GOMAXPROCS(cores)
+			o := sim.Options{Hidden: []int{200}, Units: sim.ReLU, Batch: job.batch, Epochs: 3, Every: 2, Rate: 1e-5}
+			weights = append(weights, train(t, ds, job.rule, o).Weights[0])
+		}
+		if !mat.Equal(weights[0], weights[1]) {
+			t.Errorf("%v in batches of %d gives other weights on two cores", job.rule.Name(), job.batch)
+		}
+	}
+}
+
+func TestALargeSetWithFewValuesMustBeFinite(t *testing.T) {
+	for _, bad := range []float64{math.NaN(), math.Inf(-1)} {
+		ds := pictures(t, 100, 5, 3000)
+		ds.X.Set(7, 2500, bad)
+		_, err := sim.Train(ds, rule.Backprop(), sim.Options{Epochs: 1})
+		if err == nil || !strings.Contains(err.Error(), "X.At(7, 2500)") {
+			t.Errorf("with %v among the inputs, the error is %v", bad, err)
+		}
 	}
 }
 

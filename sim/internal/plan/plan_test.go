@@ -119,7 +119,11 @@ func (m *maker) operation(s graph.Shape, depth int) graph.ID {
 		return apply(graph.Div, whole(), positive(part()))
 	case choice == 9:
 		// The offset keeps conditions that cancel to zero away from the edge.
-		return apply(graph.Select, apply(graph.Sub, part(), m.g.Number(0.01234)), whole(), part())
+		condition := apply(graph.Sub, part(), m.g.Number(0.01234))
+		if m.IntN(2) == 0 {
+			return apply(graph.Mul, whole(), apply(graph.Select, condition, m.g.Number(1), m.g.Number(0)))
+		}
+		return apply(graph.Select, condition, whole(), part())
 	case choice == 10:
 		x := whole()
 		return []graph.ID{
