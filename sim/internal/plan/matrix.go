@@ -139,12 +139,16 @@ func fill[T float32 | float64](m *Matrix, data []T, next func() float64) {
 
 // CopyFrom copies src, which has m's shape, into m.
 func (m *Matrix) CopyFrom(src *Matrix) {
-	if m.second == nil && (src.second == nil || src.second.isCopy()) {
+	if m.second == nil && src.second == nil {
 		vec.Transfer(&m.memory, &src.memory, m.Rows, m.Cols)
 		return
 	}
+	sources := src.parts()
+	if src.second != nil && src.second.isCopy() {
+		sources[1] = part{}
+	}
 	for _, to := range m.parts() {
-		for _, from := range src.parts() {
+		for _, from := range sources {
 			to.copyFrom(from)
 		}
 	}

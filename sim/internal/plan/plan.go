@@ -20,6 +20,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/mat"
@@ -120,12 +121,12 @@ func (p *Plan) run(ctx context.Context, work program, times int) error {
 	return p.finish(ctx, p.start(ctx, work, times))
 }
 
-// finish ends the work that was started, whose error so far is given. That can only be a cancel.
+// finish ends the work that was started, whose error so far is given.
 func (p *Plan) finish(ctx context.Context, err error) error {
 	if p.sides == nil {
 		return err
 	}
-	return meeting{p.sides}.Run(ctx, 1)
+	return cmp.Or(err, meeting{p.sides}.Run(ctx, 1))
 }
 
 // start is run, but two sides may leave its end until they next meet.
@@ -180,7 +181,7 @@ func (p *Plan) Current(name string) Matrix {
 }
 
 // Saved returns an updated variable as it is within what Save gave, for reading
-// until the next call. It does not exist for any other name.
+// until that name is next asked for. It does not exist for any other name.
 func (p *Plan) Saved(saved *State, name string) Matrix {
 	if p.dual != nil && name == p.dual.variable {
 		return p.dual.value(p, saved)

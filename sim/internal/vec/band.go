@@ -108,7 +108,7 @@ func (b *band) pieces(f Format, cores int) (pieces [][]Op) {
 		for i, o := range b.ops {
 			parts[i] = o.slice(b.byRows[i], s.first, s.end)
 		}
-		// What only the band reads stays in memory that no other core ever takes. One core uses the same for all pieces.
+		// What only the band reads stays in small matrices. Pieces that may run at once each have their own.
 		if cores > 1 {
 			own = scratch{}
 		}

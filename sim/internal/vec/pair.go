@@ -38,8 +38,8 @@ func (s *Sides) Defer(job func(side int)) { s.jobs = append(s.jobs, job) }
 // Meet has both sides do the deferred jobs in order, and waits for them.
 func (s *Sides) Meet() {
 	if len(s.jobs) > 0 {
+		defer func() { s.jobs = s.jobs[:0] }()
 		s.both.Do(2, 2, s.work)
-		s.jobs = s.jobs[:0]
 	}
 }
 
@@ -53,7 +53,7 @@ type Pair struct {
 	ctx    context.Context // of the last Run
 }
 
-// A leg is what one side does between two meetings.
+// A leg is what one side does between two exchanges.
 type leg struct {
 	// receive and send, where it has them, come in two forms that alternate.
 	receive, send [2]*Program
