@@ -3,8 +3,7 @@ package sim
 import (
 	"errors"
 	"fmt"
-	"math"
-	"math/bits"
+	"hash/crc32"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -12,6 +11,7 @@ import (
 	"rulelab/sim/dataset"
 	"rulelab/sim/internal/learner"
 	"rulelab/sim/internal/model"
+	"rulelab/sim/internal/vec"
 )
 
 // A Run is the result of training one network. It owns all that it holds, except that
@@ -224,15 +224,20 @@ func (r *Run) mustBeWhole() {
 
 // checksum is that of the weights and biases, and is never 0.
 func (s Snapshot) checksum() uint64 {
-	sum := uint64(1)
-	for _, matrices := range [][]*mat.Dense{s.Weights, s.Biases} {
-		for _, m := range matrices {
-			for i := 0; m != nil && i < m.RawMatrix().Rows; i++ {
-				for _, x := range m.RawRowView(i) {
-					sum = (bits.RotateLeft64(sum, 23) ^ math.Float64bits(x)) * 0x9e3779b97f4a7c15
-				}
-			}
+	var sum uint32
+	add := func(numbers []float64) { sum = crc32.Update(sum, crc32.IEEETable, vec.Matrix{Data: numbers}.Bytes()) }
+	for _, m := range slices.Concat(s.Weights, s.Biases) {
+		if m == nil {
+			continue
+		}
+		raw := m.RawMatrix()
+		if raw.Stride == raw.Cols { // which gives the same sooner
+			add(raw.Data[:raw.Rows*raw.Cols])
+			continue
+		}
+		for i := range raw.Rows {
+			add(m.RawRowView(i))
 		}
 	}
-	return max(sum, 1)
+	return uint64(sum) + 1
 }
