@@ -2,6 +2,7 @@ package vec
 
 import (
 	"context"
+	"slices"
 
 	"rulelab/sim/internal/team"
 )
@@ -46,7 +47,9 @@ func (f Format) Assemble(ops []Op, cores int) *Program {
 		cycles[i] = f.Cycles(ops[i])
 	}
 	total := sum(cycles)
-	if total < 2*pieceCycles {
+	large := func(o Op) bool { return o.M*o.N*f.Size() >= leastTiled }
+	if total < 2*pieceCycles || cores <= 1 && total < callCycles && !slices.ContainsFunc(ops, large) {
+		// There is nothing to share, and all stays in the cache.
 		for i := range ops {
 			ops[i].index, ops[i].lastReader = i, len(ops)
 		}
