@@ -92,7 +92,7 @@ func TestSidesKeepTheOrderOfUpdates(t *testing.T) {
 
 func TestALargeSetWithFewValuesMustBeFinite(t *testing.T) {
 	for _, bad := range []float64{math.NaN(), math.Inf(-1)} {
-		ds := pictures(t, 100, 5, 3000)
+		ds := pictures(t, 100, 2, 3000)
 		ds.X.Set(7, 2500, bad)
 		_, err := sim.Train(ds, rule.Backprop(), sim.Options{Epochs: 1})
 		if err == nil || !strings.Contains(err.Error(), "X.At(7, 2500)") {
