@@ -54,7 +54,8 @@ func (j job) withDual(plain *draft, c change, first *mat.Dense) *draft {
 	d.substitute(base, d.basis)
 	worry := j.newVariable(c.variable.name+" worry", 1, 1)
 	check := routine{[]change{{worry, d.worry(base)}}, 1.0 / checkEvery}
-	result := job{j.algebra, d.changes(j.changes), func() []term { return d.all(j.outputs()) }, j.ahead}.draft(check)
+	outputs := func() []term { return d.outputs(j.outputs()) }
+	result := job{j.algebra, d.changes(j.changes), outputs, j.ahead}.draft(check)
 	if result.cycles > limit {
 		return plain
 	}

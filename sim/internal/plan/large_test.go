@@ -152,7 +152,7 @@ func (m *maker) wideSpec(items, ahead int) Spec {
 		settled := apply(graph.Sub, drive, apply(graph.Product, square, apply(graph.Tanh, h)))
 		drive = m.g.Ends(open.Close([]graph.ID{settled}))[0]
 	}
-	next := w
+	next, last := w, w
 	for range 1 + m.IntN(3) {
 		errors := apply(graph.Tanh, apply(graph.Sub, m.expr(activity, 2), drive))
 		plain := apply(graph.Product, errors, xt)
@@ -166,12 +166,13 @@ func (m *maker) wideSpec(items, ahead int) Spec {
 			apply(graph.Mul, apply(graph.ColSums, w), plain),
 			apply(graph.Add, plain, number(1)),
 		}[m.IntN(9)]
-		next = apply(graph.Add, next, apply(graph.Mul, number(0.1*m.NormFloat64()), change))
+		last = apply(graph.Mul, number(0.1*m.NormFloat64()), change)
+		next = apply(graph.Add, next, last)
 	}
 	turned := apply(graph.Product, apply(graph.Tanh, drive), apply(graph.Transpose, drive))
 	return Spec{
 		Graph: m.g, Constants: m.constants, Ahead: ahead, Items: x,
-		Outputs: []graph.ID{m.g.Sum(w), drive, m.g.SumSquares(next)},
+		Outputs: []graph.ID{m.g.Sum(w), drive, m.g.SumSquares(next), m.g.SumSquares(last)},
 		Updates: []Update{{Variable: square, Next: apply(graph.Mul, number(0.1), turned)}, {w, next, first}},
 	}
 }
