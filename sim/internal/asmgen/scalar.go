@@ -63,7 +63,7 @@ func (a *Asm) LoadInt(dst R, m Mem) { a.op("%s %s, %s", a.pick("MOVQ", "MOVD"), 
 // Prefetch starts to bring m into the second cache. Any address will do.
 func (a *Asm) Prefetch(m Mem) { a.op(a.pick("PREFETCHT1 %s", "PRFM %s, PLDL2KEEP"), a.mem(m)) }
 
-// PrefetchNear is Prefetch for the first cache. What comes from memory is then less often dropped on the way.
+// PrefetchNear is Prefetch for the first cache.
 func (a *Asm) PrefetchNear(m Mem) { a.op(a.pick("PREFETCHT0 %s", "PRFM %s, PLDL1KEEP"), a.mem(m)) }
 
 // SetInt sets dst to n.

@@ -5,7 +5,7 @@
 //   - translate and algebra share equal subexpressions, compute what is constant,
 //     and drop identities, zeros and branches not taken;
 //   - loop and trace say what each round of a loop must do, and leave the rest outside it;
-//   - dual, rebase and window hold weights as a mix of the items, where those are fewer than the inputs;
+//   - dual, dual_norm, rebase and window hold weights as a mix of the items, where those are fewer than the inputs;
 //   - rewrite, factor and chain reuse or expand products, take out common factors and order chains;
 //   - lower and slope fold scaling and summing into the operation before;
 //   - layout, with the guesses of zeros, chooses which matrices are stored transposed;
