@@ -113,7 +113,7 @@ func holdLike(ds, main *dataset.Set) (*items.Set, error) {
 		return nil, err
 	}
 	held := items.Hold(ordered)
-	if held.Finite() { // which is quicker to tell of the copy
+	if finite(held.ValueSum()) { // which is quicker to tell of the copy
 		return held, nil
 	}
 	if err := ds.Check(); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"math"
 	"slices"
 	"sync"
 
@@ -72,11 +71,8 @@ func (s *Set) Sizes() (inputs, outputs int) {
 	return s.X.Rows / max(1, s.Steps), s.Y.Rows / max(1, s.Steps)
 }
 
-// Finite reports whether the sum of the different numbers is finite. If so, each of them is.
-func (s *Set) Finite() bool {
-	sum := floats.Sum(s.X.Values) + floats.Sum(s.Y.Values)
-	return !math.IsNaN(sum) && !math.IsInf(sum, 0)
-}
+// ValueSum adds up the Values of both tables. If the sum is finite, so is every number of the set.
+func (s *Set) ValueSum() float64 { return floats.Sum(s.X.Values) + floats.Sum(s.Y.Values) }
 
 // Dense returns the inputs and targets as matrices, for reading.
 func (s *Set) Dense() (x, y *mat.Dense) { return s.dense() }

@@ -98,7 +98,7 @@ func New(c Config) (_ *Learner, err error) {
 // addUnread gives memory to an input if only a plain Go function reads it.
 func (l *Learner) addUnread(memory *plan.Matrix, name string, s graph.Shape) {
 	if !memory.Exists() && l.constants[name] == nil && s.Rows > 0 {
-		*memory = plan.NewMatrix(s)
+		*memory = plan.View(mat.NewDense(s.Rows, s.Cols, nil))
 	}
 }
 

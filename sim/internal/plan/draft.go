@@ -112,7 +112,8 @@ func (d *draft) build(cores int) *Plan {
 	for _, s := range schedules {
 		programs = append(programs, a.assemble(s))
 	}
-	p.steady, p.step, p.observe = a.ended(a.assemble(steady)), programs[0], programs[len(programs)-1]
+	p.steady = a.ended(a.assemble(steady)) // or else a cancel could leave it half done, and no longer stale
+	p.step, p.observe = programs[0], programs[len(programs)-1]
 	for _, v := range results {
 		p.Outputs = append(p.Outputs, a.matrix(v))
 	}

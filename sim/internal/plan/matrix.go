@@ -60,11 +60,6 @@ func View(m *mat.Dense) Matrix {
 	return Matrix{Shape: graph.ShapeOf(m), memory: vec.Matrix{Data: raw.Data, Row: raw.Stride, Col: 1}}
 }
 
-// NewMatrix returns a matrix of zeros that belongs to no plan.
-func NewMatrix(s graph.Shape) Matrix {
-	return Matrix{Shape: s, memory: vec.Matrix{Data: make([]float64, s.Rows*s.Cols), Row: s.Cols, Col: 1}}
-}
-
 // Exists reports whether m has memory.
 func (m Matrix) Exists() bool { return !m.memory.Empty() }
 

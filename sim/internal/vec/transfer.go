@@ -34,7 +34,9 @@ func (m *Matrix) grid64() *grid[float64] { return &grid[float64]{m.Data, m.Row, 
 // transfer is Transfer, with copyRun for each run of elements that lie together on both sides. It changes the grids.
 func transfer[To, From float](dst *grid[To], src *grid[From], rows, cols int, copyRun func([]To, []From)) {
 	if dst.col != 1 && dst.row == 1 {
-		dst.row, dst.col, src.row, src.col, rows, cols = dst.col, dst.row, src.col, src.row, cols, rows
+		dst.row, dst.col = dst.col, dst.row
+		src.row, src.col = src.col, src.row
+		rows, cols = cols, rows
 	}
 	switch {
 	case dst.col == 1 && src.col == 1:

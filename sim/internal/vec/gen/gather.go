@@ -95,9 +95,7 @@ func (g gen) gather(size int, copyGroup func()) {
 		g.MoveInt(to, toRow)
 		g.LoadInt(groupsLeft, field("n"))
 		g.Loop(groupsLeft, func() {
-			for end := gathered * size; end > 0; end -= line {
-				g.PrefetchNear(asmgen.At(later, end-8))
-			}
+			fetch(g.PrefetchNear, later, 0, gathered*size)
 			copyGroup()
 			g.AddConst(later, gathered*size)
 			g.AddConst(from, gathered*size)

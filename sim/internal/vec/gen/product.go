@@ -54,7 +54,7 @@ func (g gen) product(t asmgen.Tile) {
 		g.LoadInt(depth, field("k"))
 		g.SumProducts(t, asmgen.Factors{A: bases, RowA: rowA, B: ptrB}, depth, func() {
 			if fetches {
-				g.fetch(ptrB, vectors*g.Bytes, vectors*g.Bytes) // the next strip's row
+				fetch(g.Prefetch, ptrB, vectors*g.Bytes, vectors*g.Bytes) // the next strip's row
 			}
 			for _, base := range bases {
 				g.AddInt(base, colA)
@@ -88,13 +88,11 @@ func (g gen) product(t asmgen.Tile) {
 	})
 }
 
-// line is the number of bytes in a cache line.
-const line = 64
-
-// fetch starts to bring some bytes into the cache. Rows far apart are beyond the processor's own foresight.
-func (g gen) fetch(ptr asmgen.R, offset, bytes int) {
+// fetch starts to bring some bytes into a cache. Rows far apart are beyond the processor's own foresight.
+func fetch(prefetch func(asmgen.Mem), ptr asmgen.R, offset, bytes int) {
+	const line = 64
 	for end := bytes; end > 0; end -= line {
-		g.Prefetch(asmgen.At(ptr, offset+end-8))
+		prefetch(asmgen.At(ptr, offset+end-8))
 	}
 }
 
@@ -106,7 +104,7 @@ func (g gen) fetchTile(rows, vectors int) {
 			g.MoveInt(ptrB, []asmgen.R{ptrC, ptrD}[i])
 			g.SetInt(depth, rows)
 			g.Loop(depth, func() {
-				g.fetch(ptrB, 0, vectors*g.Bytes)
+				fetch(g.Prefetch, ptrB, 0, vectors*g.Bytes)
 				g.AddFrom(ptrB, row(operand))
 			})
 		}
